@@ -1,12 +1,10 @@
-import { fork } from "node:child_process";
-import { once } from "node:events";
 import { type Installation, install, orSkip } from "../contestants/install.ts";
 import { prose } from "../input/prose.ts";
 import { Random } from "../input/random.ts";
 import { type Figure, figure, ratios, under } from "../measure/figures.ts";
-import { cleanEnvironment } from "../measure/processes.ts";
-import { type Backend, startBackend } from "../sdk/backend.ts";
-import type { Bench, Part } from "./part.ts";
+import { type Application, startApplication } from "../sdk/application.ts";
+import { onOneCore } from "../sdk/one-core.ts";
+import type { Part } from "./part.ts";
 
 /** The official instrumentation's later releases need Node 22. */
 const PEERS = {
@@ -34,15 +32,30 @@ const turns = (count: number, characters: number) =>
   }));
 
 const ANSWER = prose(random, 360);
-/** `share` of `--calls` makes a round of each about equally long. */
-const SHAPES = {
-  short: { share: 1, request: { messages: turns(2, 100) } },
-  long: { share: 0.5, request: { messages: turns(40, 1200) } },
-  streamed: { share: 0.4, request: { messages: turns(2, 100), stream: true, stream_options: { include_usage: true } } },
+const STREAM = { stream: true, stream_options: { include_usage: true } };
+
+interface Shape {
+  request: object;
+  /** How many calls are made for each of `--calls`. */
+  share: number;
+  /** Calls in a turn, about 10 ms of work. The machine's speed changes within a second, and all must meet the same. */
+  turn: number;
+  /** Node goes on compiling `fetch` and the client for the first few thousand calls of a process. */
+  warmUp: number;
+}
+
+const SHAPES: Record<string, Shape> = {
+  short: { request: { messages: turns(2, 100) }, share: 1, turn: 10, warmUp: 4000 },
+  long: { request: { messages: turns(40, 1200) }, share: 0.25, turn: 4, warmUp: 150 },
+  streamed: { request: { messages: turns(2, 100), ...STREAM }, share: 0.05, turn: 1, warmUp: 40 },
 };
-/** Node goes on compiling `fetch` and the client for the first few thousand calls. */
-const FIRST_WARM_UP_ROUNDS = 8;
-const WARM_UP_ROUNDS = 2;
+
+interface Entry {
+  key: string;
+  name: string;
+  /** Microseconds per call for each shape, round by round. */
+  cpu: Record<string, number[]>;
+}
 
 export const sdkCpu: Part = {
   name: "sdk-cpu",
@@ -50,91 +63,62 @@ export const sdkCpu: Part = {
   async measure(bench) {
     const wanted = Object.entries(PEERS).filter(([key]) => bench.flags.peers.includes(key));
     const home = wanted.length > 0 ? await orSkip(install(bench.flags.cache, INSTALLATION), bench.note) : undefined;
-    const names: Record<string, string> = { bare: "bare call", runlight: "Runlight" };
+    const entries: Entry[] = [
+      { key: "bare", name: "bare call", cpu: {} },
+      { key: "runlight", name: "Runlight", cpu: {} },
+    ];
     for (const [key, [name, , version]] of home ? wanted : []) {
-      names[key] = name;
+      entries.push({ key, name, cpu: {} });
       bench.versions[`${name} for openai`] = version;
     }
 
-    const backend = await startBackend(ANSWER);
-    const apps = Object.entries(names).map(([key, name]) => startApp(key, name, home ?? process.cwd(), backend));
-    try {
-      for (const app of apps) await app.call(SHAPES.short.request, bench.flags.calls * FIRST_WARM_UP_ROUNDS);
-      const figures: Figure[] = [];
-      for (const [shape, plan] of Object.entries(SHAPES)) figures.push(...(await race(bench, apps, shape, plan)));
-      bench.note("short: 2 messages; long: 40 messages, 50 KB; streamed: short, answered in about 100 chunks");
-      bench.note("every call's first message, last message and answer were found in the export");
-      return figures;
-    } finally {
-      for (const app of apps) app.stop();
-      backend.stop();
+    for (let round = 0; round < bench.flags.rounds; round++) {
+      await playRound(entries, home ?? process.cwd(), bench.flags.calls);
     }
+    bench.note("short: 2 messages; long: 40 messages, 50 KB; streamed: short, answered in about 100 events");
+    bench.note("every call's first message, last message and answer were found in the export");
+    return Object.keys(SHAPES).flatMap((title) => compare(title, entries));
   },
 };
 
-/** The applications take many short turns, and each is compared with the bare call of the same round. */
-async function race(
-  { flags }: Bench,
-  apps: ReturnType<typeof startApp>[],
-  shape: string,
-  { share, request }: { share: number; request: object },
-): Promise<Figure[]> {
-  const entries = apps.map((app) => ({ app, cpu: [] as number[] }));
-  for (let round = -WARM_UP_ROUNDS; round < flags.rounds * 2 + 1; round++) {
-    for (const { app, cpu } of entries) {
-      const perCall = await app.call(request, Math.ceil(flags.calls * share));
-      if (round >= 0) cpu.push(perCall);
+/** Each round has new processes, because one keeps its luck with the compiler and the heap's size for life. */
+async function playRound(entries: Entry[], peersFolder: string, calls: number): Promise<void> {
+  const apps = await Promise.all(entries.map(({ key, name }) => startApplication(key, name, peersFolder, ANSWER)));
+  try {
+    for (const [title, shape] of Object.entries(SHAPES)) {
+      const perCall = await race(apps, shape, calls);
+      for (const [i, { cpu }] of entries.entries()) cpu[title] = [...(cpu[title] ?? []), perCall[i] as number];
     }
+  } finally {
+    for (const app of apps) app.stop();
   }
-  const [bare = [], ...others] = entries.map(({ cpu }) => cpu);
-  const [ours = [], ...theirs] = others.map((cpu) => cpu.map((perCall, i) => perCall - (bare[i] as number)));
-  return [
-    figure(`${shape}: a bare call`, "µs", bare),
-    figure(`${shape}: Runlight adds`, "µs", ours),
-    ...theirs.map((added, i) => figure(`${shape}: ${apps[i + 2]?.name} adds`, "µs", added)),
-    // Whole calls are compared: the ratio of two small differences would be mostly noise, and can change its sign.
-    ...others
-      .slice(1)
-      .map((cpu, i) =>
-        figure(
-          `${shape}: call with Runlight / with ${apps[i + 2]?.name}`,
-          "times",
-          ratios(others[0] ?? [], cpu),
-          under(1),
-        ),
-      ),
-  ];
 }
 
-function startApp(key: string, name: string, peersFolder: string, backend: Backend) {
-  const env = cleanEnvironment({
-    OPENAI_BASE_URL: `${backend.url}/v1`,
-    OPENAI_API_KEY: "unused",
-    RUNLIGHT_URL: backend.url,
-    OTEL_EXPORTER_OTLP_ENDPOINT: backend.url,
-    OTEL_EXPORTER_OTLP_PROTOCOL: "http/protobuf",
-    // The peers are spared metrics, and get room for a log record or two attributes for each message.
-    OTEL_METRICS_EXPORTER: "none",
-    OTEL_BLRP_MAX_QUEUE_SIZE: "100000",
-    OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT: "1000",
+/** Counts one unbroken stretch, with its full garbage collections: a median of shorter ones would leave those out. */
+async function race(apps: Application[], { request, share, turn, warmUp }: Shape, calls: number): Promise<number[]> {
+  const all = <Result>(order: (app: Application) => Promise<Result>) => Promise.all(apps.map(order));
+  await all((app) => app.prepare(request));
+  await all((app) => app.call(warmUp));
+  const pids = apps.map(({ pid }) => pid);
+  return onOneCore(pids, async () => {
+    await all((app) => app.settle());
+    for (let made = 0; made < calls * share; made += turn) {
+      for (const app of random.shuffled(apps)) await app.call(turn);
+    }
+    return all((app) => app.settle());
   });
-  const child = fork(new URL("../sdk/app.cjs", import.meta.url), [key, peersFolder], {
-    env,
-    execArgv: [],
-    stdio: ["ignore", "ignore", "inherit", "ipc"],
-  });
-  const exited = once(child, "exit");
-  return {
-    name,
-    stop: () => child.kill(),
-    /** Returns the CPU microseconds per call. */
-    async call(request: object, calls: number): Promise<number> {
-      child.send({ request: { model: "gpt-4o", ...request }, calls }, () => {});
-      const [perCall] = (await Promise.race([once(child, "message"), exited.then(() => null)])) ?? [];
-      if (perCall === undefined) throw new Error(`the application crashed with ${name}`);
-      const [captured, expected] = [backend.takeCaptured(), key === "bare" ? 0 : calls];
-      if (captured !== expected) throw new Error(`${name} exported the content of ${captured} of ${calls} calls`);
-      return perCall;
-    },
-  };
+}
+
+function compare(title: string, entries: Entry[]): Figure[] {
+  const [bare, ours, ...peers] = entries as [Entry, Entry, ...Entry[]];
+  const cpuOf = ({ cpu }: Entry) => cpu[title] ?? [];
+  const added = (entry: Entry) => cpuOf(entry).map((perCall, round) => perCall - (cpuOf(bare)[round] as number));
+  return [
+    figure(`${title}: a bare call`, "µs", cpuOf(bare)),
+    ...[ours, ...peers].map((entry) => figure(`${title}: ${entry.name} adds`, "µs", added(entry))),
+    // Whole calls are compared: the ratio of two small differences would be mostly noise, and can change its sign.
+    ...peers.map((peer) =>
+      figure(`${title}: call with Runlight / with ${peer.name}`, "times", ratios(cpuOf(ours), cpuOf(peer)), under(1)),
+    ),
+  ];
 }

@@ -1,4 +1,5 @@
 // The application under test: node app.cjs INSTRUMENTATION PEERS_FOLDER. Plain JavaScript, so that no loader is timed.
+const { writeSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { join } = require("node:path");
 
@@ -40,17 +41,32 @@ async function call(request) {
   messages.at(-1).content += ` last-${serial}.`;
   const reply = await client.chat.completions.create({ ...request, messages });
   let text = reply.choices?.[0].message.content ?? "";
-  if (request.stream) for await (const chunk of reply) text += chunk.choices[0]?.delta.content ?? "";
+  if (request.stream) {
+    for await (const chunk of reply) {
+      text += chunk.choices[0]?.delta.content ?? "";
+      // Asks the backend for the next event.
+      writeSync(1, ".");
+    }
+  }
   if (!text.includes("answer-")) throw new Error("the application did not get its answer");
 }
 
-// Counted from the last round's end, so that garbage collection between rounds is paid for.
-let counted;
-process.on("message", async ({ request, calls }) => {
-  for (let i = 0; i < calls; i++) await call(request);
-  await flush();
-  const { user, system } = process.cpuUsage(counted);
-  counted = process.cpuUsage();
-  process.send((user + system) / calls);
+let request;
+
+const ORDERS = {
+  prepare(given) {
+    request = given;
+  },
+  async call(calls) {
+    for (let i = 0; i < calls; i++) await call(request);
+  },
+  flush: () => flush(),
+};
+
+// The count is of all threads since the start, so that exports and garbage collection between orders are paid for.
+process.on("message", async ({ order, given }) => {
+  await ORDERS[order](given);
+  const { user, system } = process.cpuUsage();
+  process.send(user + system);
 });
 process.on("disconnect", () => process.exit());

@@ -3,20 +3,20 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 
-export type Backend = Awaited<ReturnType<typeof startBackend>>;
-
 /** Every call has a numbered mark in its first message, its last message and its answer. */
 const MARKS = ["first", "last", "answer"];
 const USAGE = { prompt_tokens: 900, completion_tokens: 100, total_tokens: 1000 };
 
-export async function startBackend(answer: string) {
+export async function startBackend(answer: string, wasRead: () => Promise<unknown>) {
   const seen = new Set<string>();
   let serial = 0;
   const server = createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString("latin1");
     if (request.url?.endsWith("/chat/completions")) {
       serial++;
-      return reply(response, `chatcmpl-${serial}`, `${answer} answer-${serial}.`, body.includes('"stream":true'));
+      const head = { id: `chatcmpl-${serial}`, created: 1_760_000_000, model: "gpt-4o-2024-08-06" };
+      const content = `${answer} answer-${serial}.`;
+      return body.includes('"stream":true') ? stream(response, head, content, wasRead) : reply(response, head, content);
     }
     for (const [mark] of body.matchAll(/(?:first|last|answer)-\d+\./g)) seen.add(mark);
     response.writeHead(200, { "content-type": "application/x-protobuf" }).end();
@@ -39,23 +39,31 @@ export async function startBackend(answer: string) {
   };
 }
 
-function reply(response: ServerResponse, id: string, content: string, isStream: boolean): void {
-  const head = { id, created: 1_760_000_000, model: "gpt-4o-2024-08-06" };
-  if (!isStream) {
-    const choices = [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }];
-    response.writeHead(200, { "content-type": "application/json" });
-    response.end(JSON.stringify({ ...head, object: "chat.completion", choices, usage: USAGE }));
-    return;
-  }
-  const event = (rest: object) =>
-    response.write(`data: ${JSON.stringify({ ...head, object: "chat.completion.chunk", ...rest })}\n\n`);
-  const delta = (part: object, finish_reason: string | null = null) =>
-    event({ choices: [{ index: 0, delta: part, finish_reason }] });
+function reply(response: ServerResponse, head: object, content: string): void {
+  const choices = [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }];
+  response.writeHead(200, { "content-type": "application/json" });
+  response.end(JSON.stringify({ ...head, object: "chat.completion", choices, usage: USAGE }));
+}
+
+/**
+ * Each event waits until the last has been read, so that it arrives alone, as a model's do. Of events that arrive
+ * together the client copies all the rest for each one, and the garbage of that varies by more than tracing costs.
+ */
+async function stream(response: ServerResponse, head: object, content: string, wasRead: () => Promise<unknown>) {
+  const delta = (part: object, finish_reason: string | null = null) => ({
+    choices: [{ index: 0, delta: part, finish_reason }],
+  });
+  const events = [
+    delta({ role: "assistant", content: "" }),
+    // The mark is cut up with the rest, so only an instrumentation that joins the stream can export it.
+    ...(content.match(/.{1,4}/gs) ?? []).map((token) => delta({ content: token })),
+    delta({}, "stop"),
+    { choices: [], usage: USAGE },
+  ];
   response.writeHead(200, { "content-type": "text/event-stream" });
-  delta({ role: "assistant", content: "" });
-  // The mark is cut up with the rest, so only an instrumentation that joins the stream can export it.
-  for (const token of content.match(/.{1,4}/gs) ?? []) delta({ content: token });
-  delta({}, "stop");
-  event({ choices: [], usage: USAGE });
+  for (const event of events) {
+    response.write(`data: ${JSON.stringify({ ...head, object: "chat.completion.chunk", ...event })}\n\n`);
+    await wasRead();
+  }
   response.end("data: [DONE]\n\n");
 }
