@@ -1,38 +1,30 @@
 import type { MaskRule } from "../../../src/contract/masking.ts";
 
-/** Below this length, starting a dozen searches costs more than one pattern for all the hints. */
-const SHORT = 2000;
-
 const literal = (text: string): string => text.replace(/\W/g, "\\$&");
 
-/**
- * Gives the rules that could match a text, about three times faster than a search for each hint. A search is slow when
- * its first character is common, so each hint is looked for from a rare one on, and most share `_` or `-`.
- */
+/** A search is slow when its first character is common, so a hint is looked for from a rare one on. */
+const tailOf = (hint: string): string => hint.slice(Math.max(0, hint.search(/[A-Z_=/-]/)));
+
+/** Gives the rules that could match a text, in one pass. It is quick because most hints share a tail, `_` or `-`. */
 export function rulesFinder(rules: readonly MaskRule[]): (text: string) => MaskRule[] {
-  const byTail = new Map<string, { head: string; rule: number }[]>();
-  rules.forEach(({ hints }, rule) => {
-    for (const hint of hints) {
-      const rare = Math.max(0, hint.search(/[A-Z_=/-]/));
-      const tail = hint.slice(rare);
-      byTail.set(tail, [...(byTail.get(tail) ?? []), { head: hint.slice(0, rare), rule }]);
-    }
+  const hints = rules.flatMap(({ hints }, rule) => hints.map((hint) => ({ hint, tail: tailOf(hint), rule })));
+  const branches = [...new Set(hints.map(({ tail }) => tail))].map((tail) => {
+    const wholes = hints.filter((other) => other.tail === tail).map(({ hint }) => literal(hint));
+    return `${literal(tail)}(?<=${wholes.join("|")})`;
   });
+  const anyHint = new RegExp(branches.join("|"), "g");
   const always = rules.map(({ hints }) => hints.length === 0);
   const unhinted = rules.map((rule) => ({ ...rule, hints: [] }));
   const forAnyText = unhinted.filter((_, rule) => always[rule]);
-  const anyHint = new RegExp(rules.flatMap(({ hints }) => hints.map(literal)).join("|"));
 
   return (text) => {
-    if (text.length < SHORT && !anyHint.test(text)) return forAnyText;
+    let match = anyHint.exec(text);
+    if (!match) return forAnyText;
     const found = [...always];
-    for (const [tail, hints] of byTail) {
-      for (let at = text.indexOf(tail); at !== -1; at = text.indexOf(tail, at + 1)) {
-        const before = text.charCodeAt(at - 1);
-        for (const { head, rule } of hints) {
-          found[rule] ||= head === "" || (before === head.charCodeAt(head.length - 1) && text.endsWith(head, at));
-        }
-      }
+    for (; match; match = anyHint.exec(text)) {
+      for (const { hint, tail, rule } of hints) found[rule] ||= text.endsWith(hint, match.index + tail.length);
+      // Hints may overlap.
+      anyHint.lastIndex = match.index + 1;
     }
     return unhinted.filter((_, rule) => found[rule]);
   };
