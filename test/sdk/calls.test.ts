@@ -65,6 +65,13 @@ describe("failures", () => {
     expect(calls).toMatchObject([{ error_class: "rate_limit", error_message: "Slow down" }]);
   });
 
+  test("an error as plain JSON in place of a stream fails the call, although Gemini's client reads no further", async () => {
+    const body = { error: { code: 503, status: "UNAVAILABLE", message: "The model is overloaded." } };
+    const { runs, calls } = await sdk.record(() => CLIENTS.Gemini.agent(sdk.provider.url, say({ body }), true));
+    expect(calls).toMatchObject([{ error_class: "overloaded", error_message: body.error.message }]);
+    expect(runs).toMatchObject([{ ending: "error" }]);
+  });
+
   test("a refusal keeps the provider's code, the wait and the headroom, and flush ends its run", async () => {
     const headers = {
       "retry-after": "7",

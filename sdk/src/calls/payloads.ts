@@ -11,6 +11,8 @@ export interface PayloadParser {
 const MAX_BYTES = 64 * 1024 * 1024;
 
 const BARE_JSON = /^\{.*/ms;
+const ERROR_OBJECT = /^\s*\{\s*"error"\s*:\s*\{/;
+const MAX_ERROR_LENGTH = 64 * 1024;
 
 export const DONE = Symbol("[DONE]");
 
@@ -57,12 +59,14 @@ export function eventParser(emit: (payload: unknown) => void): PayloadParser {
 }
 
 /** One JSON value, or an array of them, which is how Gemini streams when it is not asked for events. */
-export function jsonParser(emit: (payload: unknown) => void): PayloadParser {
+export function jsonParser(emit: (payload: unknown) => void, isStream: boolean): PayloadParser {
   const decoder = new StringDecoder();
   let text: string | undefined = "";
   return {
     write(bytes) {
       text = text !== undefined && text.length < MAX_BYTES ? text + decoder.write(bytes) : undefined;
+      // A client that asked for a stream stops reading at an error, so the end would never be seen.
+      if (isStream && text && text.length < MAX_ERROR_LENGTH && ERROR_OBJECT.test(text)) emit(parse(text));
     },
     end() {
       if (text === undefined) return true;

@@ -105,11 +105,13 @@ function listenerFor(recorder: Recorder, run: ActiveRun | undefined): Listener {
 
 function recorderOf(call: ModelCall, isEvents: boolean, signal: AbortSignal | undefined): Recorder {
   const reading = new Reading(call, isEvents, signal);
-  const parser = (isEvents ? eventParser : jsonParser)((payload) => {
+  const isStream = isEvents || call.request.stream === true;
+  const take = (payload: unknown) => {
     if (payload !== DONE) guarded(() => call.read(payload, isEvents));
     // Some clients walk away from a stream at its last event or at an error, without a cancel.
-    if (payload === DONE || (isEvents && call.reply.failure)) reading.end(() => call.end());
-  });
+    if (payload === DONE || (isStream && call.reply.failure)) reading.end(() => call.end());
+  };
+  const parser = isEvents ? eventParser(take) : jsonParser(take, isStream);
   /** How long a whole reply lay there before the application turned to it. That is not the provider's time. */
   let unreadMs: number | undefined;
 
