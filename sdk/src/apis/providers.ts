@@ -1,3 +1,5 @@
+import { byName } from "../../../src/contract/memo.ts";
+
 /** Providers by host, with the conventions' name and, where it differs, the price list's. */
 const PROVIDERS: { host: RegExp; name: string; priceList?: string }[] = [
   { host: /(?:^|\.)openai\.com$/, name: "openai" },
@@ -26,8 +28,10 @@ const PATHS = [
   { path: "/publishers/", name: "gcp.vertex_ai" },
 ];
 
+const providerOf = byName((host) => PROVIDERS.find((provider) => provider.host.test(host))?.name ?? "");
+
 export const providerAt = (host: string, path: string): string | undefined =>
-  (PROVIDERS.find((provider) => provider.host.test(host)) ?? PATHS.find((known) => path.includes(known.path)))?.name;
+  providerOf(host) || PATHS.find((known) => path.includes(known.path))?.name;
 
 export const priceListOf = (provider: string): string =>
   PROVIDERS.find(({ name }) => name === provider)?.priceList ?? provider;

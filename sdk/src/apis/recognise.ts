@@ -9,7 +9,7 @@ import { openaiResponses } from "./openai-responses.ts";
 
 export type Body = Record<string, unknown>;
 
-interface Endpoint {
+export interface Endpoint {
   path: RegExp;
   api: Api;
   /** Paths such as `/messages` are common outside model APIs. */

@@ -1,6 +1,7 @@
 /** Writes a request and its reply onto a span, in the GenAI conventions. */
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
 import type { ModelRequest } from "../apis/api.ts";
+import type { Message } from "../apis/messages.ts";
 import type { Reply } from "../apis/reply.ts";
 import { concealMessages, concealParts, concealTools } from "../privacy/messages.ts";
 import type { Span } from "../tracing/span.ts";
@@ -34,14 +35,14 @@ export function writeReply(span: Span, reply: Reply): void {
   span.set(GEN_AI.reasoningTokens, amount(usage.reasoning));
   span.set(RUNLIGHT.billedUsd, amount(reply.billedUsd));
 
-  const messages = [...reply.choices.values()]
-    .filter(({ parts, finishReason }) => parts.size > 0 || finishReason)
-    .map(({ parts, finishReason }) => ({
-      role: "assistant",
-      parts: [...parts.values()],
-      finish_reason: name(finishReason),
-    }));
-  const reasons = messages.flatMap((message) => message.finish_reason ?? []);
+  const messages: Message[] = [];
+  const reasons: string[] = [];
+  for (const { parts, finishReason } of reply.choices.values()) {
+    if (parts.size === 0 && !finishReason) continue;
+    const reason = name(finishReason);
+    messages.push({ role: "assistant", parts: [...parts.values()], finish_reason: reason });
+    if (reason !== undefined) reasons.push(reason);
+  }
   if (reasons.length > 0) span.set(GEN_AI.finishReasons, reasons);
   span.set(GEN_AI.outputMessages, concealMessages(messages));
 }

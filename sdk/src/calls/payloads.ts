@@ -44,10 +44,13 @@ export function eventParser(emit: (payload: unknown) => void): PayloadParser {
       const text = decoder.write(bytes);
       // Gemini breaks off a stream with an error as bare JSON.
       if (text.includes('"error"')) emit(parse(BARE_JSON.exec(rest + text)?.[0] ?? "null"));
-      const lines = text.split("\n");
-      lines[0] = rest + lines[0];
-      rest = lines.pop() ?? "";
-      for (const whole of lines) line(whole);
+      let start = 0;
+      for (let end = text.indexOf("\n"); end !== -1; end = text.indexOf("\n", start)) {
+        line(rest + text.slice(start, end));
+        rest = "";
+        start = end + 1;
+      }
+      rest += text.slice(start);
       if (rest.length + data.length > MAX_BYTES) rest = data = "";
     },
     end() {

@@ -1,6 +1,7 @@
 /** Reads the arguments of a `fetch` without changing them or using them up. */
-import { apiByShape, type Body, endpointAt, mayBeChat } from "../apis/recognise.ts";
+import { apiByShape, type Body, mayBeChat } from "../apis/recognise.ts";
 import { neverSend } from "../privacy/error-text.ts";
+import { type Address, addressOf } from "./address.ts";
 import type { Attempt } from "./call.ts";
 import { type HeaderReader, readerOf } from "./headers.ts";
 
@@ -11,21 +12,21 @@ const CREDENTIAL_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api
 /** The model call that these arguments make, if they make one. Only a body that cannot be read at once gives a promise. */
 export function attemptIn([input, init]: FetchArguments): Attempt | Promise<Attempt | undefined> | undefined {
   const request = typeof input === "object" && "method" in input ? input : undefined;
-  const address = request?.url ?? String(input);
-  if ((init?.method ?? request?.method)?.toUpperCase() !== "POST" || !URL.canParse(address)) return undefined;
+  const isPost = (init?.method ?? request?.method)?.toUpperCase() === "POST";
+  const address = isPost ? addressOf(request?.url ?? String(input)) : undefined;
+  if (!address) return undefined;
 
-  const url = new URL(address);
   const header = readerOf(init?.headers ?? request?.headers);
   const body = init?.body;
-  if (typeof body === "string") return recognise(url, header, body);
-  if (!endpointAt(url.pathname)) return undefined;
+  if (typeof body === "string") return recognise(address, header, body);
+  if (!address.endpoint) return undefined;
   if (body instanceof Uint8Array || body instanceof ArrayBuffer) {
-    return recognise(url, header, new TextDecoder().decode(body));
+    return recognise(address, header, new TextDecoder().decode(body));
   }
   const copy = body instanceof Blob ? body : !body && !request?.bodyUsed ? request?.clone() : undefined;
-  if (!copy) return unread(url, header);
+  if (!copy) return unread(address, header);
   return copy.text().then(
-    (text) => recognise(url, header, text),
+    (text) => recognise(address, header, text),
     () => undefined,
   );
 }
@@ -33,8 +34,7 @@ export function attemptIn([input, init]: FetchArguments): Attempt | Promise<Atte
 export const signalIn = ([input, init]: FetchArguments): AbortSignal | undefined =>
   init?.signal ?? (input as Partial<Request>).signal;
 
-function recognise(url: URL, header: HeaderReader, text: string): Attempt | undefined {
-  const endpoint = endpointAt(url.pathname);
+function recognise({ url, endpoint }: Address, header: HeaderReader, text: string): Attempt | undefined {
   const body = endpoint || mayBeChat(url.pathname, text) ? objectIn(text) : undefined;
   if (!body) return undefined;
   if (endpoint) return endpoint.fits(body) ? { api: endpoint.api, url, header, body, identity: text } : undefined;
@@ -43,9 +43,8 @@ function recognise(url: URL, header: HeaderReader, text: string): Attempt | unde
 }
 
 /** A proxy passes the body on as a stream, which is not ours to read. The reply still tells most. */
-function unread(url: URL, header: HeaderReader): Attempt | undefined {
-  const api = endpointAt(url.pathname)?.api;
-  return api && { api, url, header, body: {}, identity: String(Math.random()), isGuess: true };
+function unread({ url, endpoint }: Address, header: HeaderReader): Attempt | undefined {
+  return endpoint && { api: endpoint.api, url, header, body: {}, identity: String(Math.random()), isGuess: true };
 }
 
 function objectIn(text: string): Body | undefined {

@@ -63,7 +63,7 @@ function watch(reader: object, read: string, cancel: string | undefined, listene
   const [readNext, stop] = [methods[read], methods[cancel ?? ""]] as [Method, Method];
   const seen = (result: Result) => {
     const { done, value } = result;
-    if (value?.byteLength) listener.chunk(new Uint8Array(value.buffer, value.byteOffset, value.byteLength));
+    if (value?.byteLength) listener.chunk(bytesOf(value));
     if (done) listener.done();
     return result;
   };
@@ -82,6 +82,10 @@ function watch(reader: object, read: string, cancel: string | undefined, listene
     return stop.apply(reader, args);
   };
 }
+
+/** A reader that brings its own buffer may bring any kind of view. */
+const bytesOf = (view: ArrayBufferView): Uint8Array =>
+  view instanceof Uint8Array ? view : new Uint8Array(view.buffer, view.byteOffset, view.byteLength);
 
 function relay(source: Stream): Stream {
   const reader = source.getReader();
