@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { describeRun, findRun } from "../../src/reports/run-detail.ts";
+import { describeRun } from "../../src/reports/run-detail.ts";
 import { listRuns, runFilterSchema } from "../../src/reports/run-list.ts";
 import { route } from "./route.ts";
 
@@ -18,8 +18,6 @@ export const runRoute = route({
   summary: "One run with its steps, their content and its findings. Returns {run, steps, findings}",
   right: "read",
   input: z.object({ id: z.string().trim() }),
-  async handle({ id }, { storage, analyst }) {
-    const run = await findRun(storage.sql, id);
-    return describeRun(storage.sql, run, () => analyst.inspect(run.trace_id, run.run_id));
-  },
+  handle: ({ id }, { storage, analyst }) =>
+    describeRun(storage.sql, id, (traceId, runId) => analyst.inspect(traceId, runId)),
 });

@@ -4,6 +4,7 @@ import type { Blame, Cluster, Severity } from "../runs/judgement.ts";
 import type { Message, ToolDefinition } from "../runs/message.ts";
 import type { Run } from "../runs/run.ts";
 import type { Step, StepKind } from "../runs/step.ts";
+import { narrowSteps } from "../store/narrow-steps.ts";
 import type { Sql } from "../store/read-only-sql.ts";
 import type { RunSummary } from "./run-list.ts";
 
@@ -103,44 +104,56 @@ export async function findRun(sql: Sql, id: string): Promise<RunSummary> {
   throw new RunLookupError(`no run has the id "${id}"`);
 }
 
-const OF_RUN = `
-  trace_id = {trace_id:String} AND run_id = {run_id:String}
-  AND run_started_at = parseDateTime64BestEffort({started_at:String}, 6, 'UTC')`;
+const OF_RUN = "WHERE trace_id = {traceId:String} AND run_id = {runId:String}";
+
+const STEPS = narrowSteps(`
+  SELECT run_started_at, step_id, parent_step_id, span_id, kind, name, step_agent, started_at,
+    dateDiff('microsecond', run_started_at, started_at) / 1000 AS offset_ms, duration_ms, outcome,
+    error_class, error_type, error_message, http_status, retryable, retry_after_ms,
+    provider, request_model, model, attempt, time_to_first_token_ms,
+    input_tokens, cached_input_tokens, output_tokens, reasoning_tokens, cost_usd, cost_source, effect, detail
+  FROM steps ${OF_RUN} ORDER BY position`);
+
+const FINDINGS = `
+  SELECT run_started_at, step_id, label, cluster, severity, basis, blame, is_first_cause, message, evidence
+  FROM findings ${OF_RUN} ORDER BY position, label`;
+
+type Owned = { run_started_at: string };
+type StepRow = Owned & Omit<StepDetail, "detail" | "content"> & { detail: string };
+type FindingRow = Owned & Omit<FindingDetail, "evidence"> & { evidence: string };
+
+const TRACE_ID = /^[0-9a-f]{32}$/;
 
 /** The stored figures and findings of a run, with content from `reassemble`, which builds it again from its spans. */
 export async function describeRun(
   sql: Sql,
-  run: RunSummary,
-  reassemble: () => Promise<Run | null>,
+  id: string,
+  reassemble: (traceId: string, runId: string) => Promise<Run | null>,
 ): Promise<RunDetail> {
-  const key = { trace_id: run.trace_id, run_id: run.run_id, started_at: run.started_at };
-  const [steps, findings, whole] = await Promise.all([
-    sql<Omit<StepDetail, "detail" | "content"> & { detail: string }>(
-      `SELECT step_id, parent_step_id, span_id, kind, name, step_agent, started_at,
-         dateDiff('microsecond', run_started_at, started_at) / 1000 AS offset_ms, duration_ms, outcome,
-         error_class, error_type, error_message, http_status, retryable, retry_after_ms,
-         provider, request_model, model, attempt, time_to_first_token_ms,
-         input_tokens, cached_input_tokens, output_tokens, reasoning_tokens, cost_usd, cost_source, effect, detail
-       FROM steps WHERE ${OF_RUN} ORDER BY position`,
-      key,
-    ),
-    sql<Omit<FindingDetail, "evidence"> & { evidence: string }>(
-      `SELECT step_id, label, cluster, severity, basis, blame, is_first_cause, message, evidence
-       FROM findings WHERE ${OF_RUN} ORDER BY position, label`,
-      key,
-    ),
-    reassemble(),
-  ]);
+  const partsOf = (traceId: string, runId: string) =>
+    Promise.all([
+      sql<StepRow>(STEPS, { traceId, runId }),
+      sql<FindingRow>(FINDINGS, { traceId, runId }),
+      reassemble(traceId, runId),
+    ]);
+  // Most runs have their trace's id, so their parts need not wait until the run is found.
+  const [run, guessed] = await Promise.all([findRun(sql, id), TRACE_ID.test(id) ? partsOf(id, id) : null]);
+  const isAsGuessed = guessed && run.trace_id === id && run.run_id === id;
+  const [steps, findings, whole] = isAsGuessed ? guessed : await partsOf(run.trace_id, run.run_id);
+
+  // While two collectors disagree on a run's start, it can be stored under both.
+  const own = <Row extends Owned>(rows: Row[]) =>
+    rows.flatMap(({ run_started_at, ...row }) => (run_started_at === run.started_at ? [row] : []));
   const contents = contentsOf(whole?.steps ?? []);
   const object = (json: string) => (parseJson(json) ?? {}) as Record<string, unknown>;
   return {
     run,
-    steps: steps.rows.map((step) => ({
+    steps: own(steps.rows).map((step) => ({
       ...step,
       detail: object(step.detail),
       content: contents.get(step.step_id) ?? null,
     })),
-    findings: findings.rows.map((finding) => ({ ...finding, evidence: object(finding.evidence) })),
+    findings: own(findings.rows).map((finding) => ({ ...finding, evidence: object(finding.evidence) })),
   };
 }
 
