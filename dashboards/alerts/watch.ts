@@ -2,7 +2,7 @@
 import type { Objectives } from "../settings.ts";
 import { literal } from "../sql/objectives.ts";
 import { TO } from "../sql/placeholders.ts";
-import { all, ofRunsActive, runsEnded, STEP_TIME } from "../sql/scope.ts";
+import { all, ofRunsActive, runsEnded, runsUnderWay, STEP_TIME } from "../sql/scope.ts";
 import { nested } from "../sql/shapes.ts";
 
 export const HOUR = 60;
@@ -29,7 +29,7 @@ export class Watch {
   lag(): string {
     return `SELECT dateDiff('millisecond', max(ended_at), ${TO}) AS value
 FROM runs
-WHERE ${all(within(6 * HOUR), `started_at <= ${TO}`, this.#live)}
+WHERE ${all(runsUnderWay(ago(6 * HOUR)), this.#live)}
 HAVING ${all(
       `max(ended_at) < ${ago(LAG_MINUTES)}`,
       // A run that closes after the quiet period is late by design.

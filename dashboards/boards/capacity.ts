@@ -1,7 +1,7 @@
 import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { labelled } from "../links.ts";
-import { CAPACITY_ERROR, count, HEADROOM, outOf, percentile, share, total } from "../sql/measures.ts";
+import { CAPACITY_ERROR, count, HEADROOM, lesser, outOf, percentile, share, total } from "../sql/measures.ts";
 import { REQUESTED, runs, STEP_TIME, steps } from "../sql/scope.ts";
 import { linesBy, overTime, single, stacksBy, table } from "../sql/shapes.ts";
 
@@ -66,7 +66,7 @@ const LIMITS: Panel[] = [
     description: "Every failed model call, for capacity or another reason.",
     width: 12,
     unit: "count",
-    sql: stacksBy({ time: STEP_TIME, by: "error_class", value: count(), rows: `${CALLS} AND error_class != ''` }),
+    sql: stacksBy({ time: STEP_TIME, by: "error_class", value: count(), rows: steps("model", "error_class != ''") }),
     link: { to: "runs", columns: { error_class: "series" } },
   },
   {
@@ -96,7 +96,7 @@ const LIMITS: Panel[] = [
         overloaded: ["Overload", "count", count("error_class = 'overloaded'")],
         other_errors: ["Other errors", "count", count(`error_class != '' AND NOT ${CAPACITY_ERROR}`)],
         error_rate: ["Error rate", "ratio", share("error_class != ''")],
-        headroom: ["Least headroom", "ratio", `min(${HEADROOM})`, LOW],
+        headroom: ["Least headroom", "ratio", lesser("min(requests_headroom)", "min(tokens_headroom)"), LOW],
       },
       `${CALLS}
 GROUP BY provider, requested, gateway
@@ -117,8 +117,8 @@ ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
     sql: linesBy({
       time: STEP_TIME,
       by: REQUESTED,
-      value: percentile(50, HEADROOM),
-      rows: `${CALLS} AND ${HEADROOM} IS NOT NULL`,
+      value: percentile(50, `assumeNotNull(${HEADROOM})`),
+      rows: steps("model", `${HEADROOM} IS NOT NULL`),
     }),
     link: { to: "runs", columns: { model: "series" } },
   },

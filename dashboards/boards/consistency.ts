@@ -1,4 +1,7 @@
-/** The figures of `runlight consistency`, over releases. The task is the unit, so nothing is weighted for sampling. */
+/**
+ * The figures of `runlight consistency`, over releases. Unlike it, they do not weigh trials for sampling. That matters
+ * only where one task's trials differ in weight, so the table counts such tasks.
+ */
 import type { Panel } from "../definition.ts";
 import { has } from "../sql/placeholders.ts";
 import { runs } from "../sql/scope.ts";
@@ -15,8 +18,9 @@ const TRIALS = `SELECT
   max(failed) AS any_failed,
   max(verdict = 'pass') AS any_passed,
   max(ended_at) AS last_run,
-  groupUniqArrayIf(agent, agent != '') AS own_agents,
-  groupUniqArrayArray(arrayConcat(models, request_models)) AS own_models,
+  min(sample_weight) AS weight,
+  groupArrayIf(agent, agent != '') AS own_agents,
+  groupArrayArray(arrayConcat(models, request_models)) AS own_models,
   if(empty(own_agents), groupUniqArrayArray(own_agents) OVER together, own_agents) AS trial_agents,
   if(empty(own_models), groupUniqArrayArray(own_models) OVER together, own_models) AS trial_models
 ${runs({ without: ["source", "agent", "model"] })} AND task_id != '' AND source != 'replay'
@@ -29,6 +33,7 @@ const TASKS = `FROM ${nested(`SELECT
   countIf(any_failed OR any_passed) AS n,
   countIf(NOT any_failed AND any_passed) AS c,
   count() - n AS left_out,
+  minIf(weight, any_failed OR any_passed) < maxIf(weight, any_failed OR any_passed) AS is_uneven,
   max(last_run) AS last_ended_at
 FROM ${nested(TRIALS)}
 WHERE ${has("agent", "trial_agents")} AND ${has("model", "trial_models")}
@@ -47,7 +52,7 @@ export const CONSISTENCY: Panel[] = [
     id: "consistency",
     title: "Consistency over releases",
     description:
-      "pass^k: all of k trials pass. pass@k: at least one does. Each is over the tasks with k checked trials.",
+      "pass^k: all of k trials pass. pass@k: at least one does. Over tasks with k checked trials, not weighted for sampling.",
     width: 24,
     ...table(
       {
@@ -61,6 +66,7 @@ export const CONSISTENCY: Panel[] = [
         ...Object.fromEntries(KS.map((k) => [`pass_hat_${k}`, passHat(k)])),
         ...Object.fromEntries(KS.map((k) => [`pass_at_${k}`, passAt(k)])),
         always_passed: ["Always passed", "count", "countIf(n > 0 AND c = n)"],
+        uneven: ["Unevenly sampled", "count", "countIf(is_uneven)", { worse: "above", warning: 1 }],
       },
       `${TASKS}\nGROUP BY agent, release, source\nORDER BY agent, source, max(last_ended_at) DESC`,
     ),
@@ -70,7 +76,8 @@ export const CONSISTENCY: Panel[] = [
   {
     id: "flaky",
     title: "Flaky tasks",
-    description: "Tasks that one release both passed and failed, least reliable first.",
+    description:
+      "Tasks that one release both passed and failed, least reliable first. Stored trials, not weighted for sampling.",
     width: 24,
     ...table(
       {

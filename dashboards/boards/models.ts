@@ -11,6 +11,7 @@ import {
   FAILURE_RATE,
   mean,
   percentile,
+  percentiles,
   ratio,
   share,
   total,
@@ -20,7 +21,7 @@ import {
 import { runs, STEP_TIME, steps } from "../sql/scope.ts";
 import { linesBy, overTime, single, stacksBy, table } from "../sql/shapes.ts";
 
-const ANSWERS = `${steps("model")} AND error_class = ''`;
+const ANSWERS = steps("model", "error_class = ''");
 const CACHE_HITS = ratio(
   total("cached_input_tokens", "input_tokens IS NOT NULL"),
   total("input_tokens", "cached_input_tokens IS NOT NULL"),
@@ -104,7 +105,7 @@ const SPEND: Panel[] = [
       time: STEP_TIME,
       by: "model",
       value: total("cost_usd"),
-      rows: `${steps("model")} AND cost_usd IS NOT NULL`,
+      rows: steps("model", "cost_usd IS NOT NULL"),
     }),
     link: { to: "runs", columns: { model: "series" } },
   },
@@ -154,9 +155,12 @@ const p95ByModel = (value: string): string =>
   linesBy({
     time: STEP_TIME,
     by: "model",
-    value: percentile(95, value),
-    rows: `${steps("model")} AND ${ANSWERED} AND ${value} IS NOT NULL`,
+    value: percentile(95, `assumeNotNull(${value})`),
+    rows: steps("model", ANSWERED, `${value} IS NOT NULL`),
   });
+
+const CALL_MS = percentiles([50, 95, 99], "duration_ms");
+const FIRST_TOKEN_MS = percentiles([50, 95], "time_to_first_token_ms");
 
 const SPEED: Panel[] = [
   {
@@ -191,13 +195,13 @@ const SPEED: Panel[] = [
         provider: ["Provider", "text"],
         model: ["Model", "text"],
         calls: ["Calls", "count", count()],
-        p50_ms: ["Call, p50", "ms", percentile(50, "duration_ms")],
-        p95_ms: ["Call, p95", "ms", percentile(95, "duration_ms")],
-        p99_ms: ["Call, p99", "ms", percentile(99, "duration_ms")],
-        first_p50_ms: ["First token, p50", "ms", percentile(50, "time_to_first_token_ms")],
-        first_p95_ms: ["First token, p95", "ms", percentile(95, "time_to_first_token_ms")],
+        p50_ms: ["Call, p50", "ms", CALL_MS[50]],
+        p95_ms: ["Call, p95", "ms", CALL_MS[95]],
+        p99_ms: ["Call, p99", "ms", CALL_MS[99]],
+        first_p50_ms: ["First token, p50", "ms", FIRST_TOKEN_MS[50]],
+        first_p95_ms: ["First token, p95", "ms", FIRST_TOKEN_MS[95]],
       },
-      `${steps("model")} AND ${ANSWERED}\nGROUP BY provider, model\nORDER BY calls DESC, provider, model`,
+      `${steps("model", ANSWERED)}\nGROUP BY provider, model\nORDER BY calls DESC, provider, model`,
     ),
     empty: "No answered model calls in this range.",
     link: { to: "runs", columns: { model: "model" } },

@@ -13,7 +13,7 @@ const WAITING = total("waiting_ms", "waiting_ms > 0");
 const OVERRIDE_RATE = share("ifNull(overridden, false)", "overridden IS NOT NULL");
 
 /** A rule that approves by itself says nothing about trust. */
-const BY_PEOPLE = `${steps("approval")} AND JSONExtractBool(detail, 'by_person')`;
+const BY_PEOPLE = steps("approval", "JSONExtractBool(detail, 'by_person')");
 const ACCEPTANCE = share("outcome = 'approved'", "outcome != 'pending'");
 
 function costWith(time: string, rate: number | undefined): string {

@@ -2,7 +2,7 @@ import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { labelsOverTime, latestFindings, runsLabelled } from "../findings.ts";
 import { count } from "../sql/measures.ts";
-import { findings, steps } from "../sql/scope.ts";
+import { findings, newestSteps } from "../sql/scope.ts";
 import { ranking, table } from "../sql/shapes.ts";
 
 const ANY: Thresholds = { worse: "above", critical: 1 };
@@ -74,7 +74,7 @@ const AUDIT: Panel[] = [
         run_id: ["", "text"],
         step_id: ["", "text"],
       },
-      `${steps("tool")} AND likely_effect != 'read'\nORDER BY started_at DESC`,
+      newestSteps(TRAIL_ROWS, "tool", "likely_effect != 'read'"),
       TRAIL_ROWS,
     ),
     empty: "No tool that may write was called.",
@@ -96,7 +96,7 @@ const AUDIT: Panel[] = [
         run_id: ["", "text"],
         step_id: ["", "text"],
       },
-      `${steps("approval")}\nORDER BY started_at DESC`,
+      newestSteps(TRAIL_ROWS, "approval"),
       TRAIL_ROWS,
     ),
     empty: "No approval was asked for.",

@@ -15,8 +15,12 @@ export const CAPACITY_ERROR = "error_class IN ('rate_limit', 'quota_exhausted', 
 /** A failure or a cancellation ends a call early, so only the others say how fast a model is. */
 export const ANSWERED = "outcome NOT IN ('error', 'cancelled')";
 
-/** The smaller share left of the two rate limits. Older servers' `least` is NULL if either is. */
-export const HEADROOM = "least(ifNull(requests_headroom, tokens_headroom), ifNull(tokens_headroom, requests_headroom))";
+/** Of those that are known. Older servers' `least` is NULL if either is. */
+export const lesser = (one: string, other: string): string =>
+  `least(ifNull(${one}, ${other}), ifNull(${other}, ${one}))`;
+
+/** The smaller share left of the two rate limits. */
+export const HEADROOM = lesser("requests_headroom", "tokens_headroom");
 
 export const FALSE_SUCCESS = "ending = 'normal' AND verdict = 'fail'";
 export const CHECKED = "verdict != 'unchecked'";
@@ -30,18 +34,29 @@ export const ratio = (part: string, whole: string): string => `${part} / nullIf(
 export const share = (condition: string, among?: string): string =>
   ratio(count(among ? `(${condition}) AND ${among}` : condition), count(among));
 
-/** NULL where no value is known. */
+/** NULL where no value is known. `sumOrNull` says the same, and is slower. */
 export const total = (value: string, condition?: string): string =>
-  condition ? `sumIfOrNull(${value} * sample_weight, ${condition})` : `sumOrNull(${value} * sample_weight)`;
+  condition ? `sumIf(toNullable(${value} * sample_weight), ${condition})` : `sum(toNullable(${value} * sample_weight))`;
 
 /** Over the rows whose value is known. */
 export const mean = (value: string, condition?: string): string =>
   ratio(total(value, condition), count(`${value} IS NOT NULL${condition ? ` AND ${condition}` : ""}`));
 
-/** Up to 0.8% low, in constant memory. Weights must be whole, so they are scaled to keep their fractions. */
+/** A percentile's weights must be whole, so they are scaled to keep their fractions. */
+const WHOLE_WEIGHT = "toUInt64(sample_weight * 100)";
+
+/** Up to 0.8% low, in constant memory. */
 export function percentile(level: number, value: string, condition?: string): string {
   const known = condition ? `if(${condition}, ${value}, NULL)` : value;
-  return `quantileBFloat16Weighted(${level / 100})(${known}, toUInt64(sample_weight * 100))`;
+  return `quantileBFloat16Weighted(${level / 100})(${known}, ${WHOLE_WEIGHT})`;
+}
+
+/** Several percentiles of one value, from one histogram. */
+export function percentiles<Level extends number>(levels: Level[], value: string): Record<Level, string> {
+  const all = `quantilesBFloat16Weighted(${levels.map((level) => level / 100).join(", ")})(${value}, ${WHOLE_WEIGHT})`;
+  // An array cannot be NULL, so with no known value its elements are NaN.
+  const entries = levels.map((level, i) => [level, `ifNotFinite(${all}[${i + 1}], NULL)`]);
+  return Object.fromEntries(entries);
 }
 
 export const FAILURE_RATE = share("failed", DECIDED);

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Verdict } from "../runs/judgement.ts";
 import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
-import { narrowSteps } from "../store/narrow-steps.ts";
+import { earliestStart, narrowSteps } from "../store/narrow-steps.ts";
 import type { Sql } from "../store/read-only-sql.ts";
 import { parseRange } from "./time.ts";
 
@@ -56,8 +56,10 @@ export interface RunList {
   total: number;
 }
 
+const FROM = "fromUnixTimestamp64Milli({from:Int64})";
+const TO = "fromUnixTimestamp64Milli({to:Int64})";
 const IN_RANGE = (start: string, end: string): string =>
-  `${start} <= fromUnixTimestamp64Milli({to:Int64}) AND ${end} >= fromUnixTimestamp64Milli({from:Int64})`;
+  `${start} BETWEEN ${earliestStart(FROM, TO)} AND ${TO} AND ${end} >= ${FROM}`;
 const having = (view: string, condition: string): string =>
   `(trace_id, run_id) IN (SELECT trace_id, run_id FROM ${view} WHERE ${IN_RANGE("run_started_at", "run_ended_at")} AND ${condition})`;
 

@@ -1,3 +1,4 @@
+/** Shortcuts past the views, for the queries that a person waits for. None changes a result. */
 import { VIEWS } from "./views.ts";
 
 const [, SELECTED = "", TABLE = "", JOINED = ""] = /SELECT(.*)FROM(.*)ARRAY JOIN(.*)/s.exec(VIEWS.steps ?? "") ?? [];
@@ -18,7 +19,8 @@ const COMPUTED_ARRAYS = itemsOf(JOINED).filter((item) => item.includes(" AS "));
  */
 export function narrowSteps(sql: string): string {
   if (!sql.includes("FROM steps")) return sql;
-  const words = new Set(sql.match(/\w+/g));
+  // A word after a dot is another table's column, and one after a quote is text.
+  const words = new Set(sql.match(/(?<![\w.'])\w+/g));
   const isNamed = (item: string) => words.has(item.split(" ").at(-1) ?? "");
   const columns = COLUMNS.filter(isNamed).join(",\n    ");
   const arrays = [
@@ -28,3 +30,12 @@ export function narrowSteps(sql: string): string {
   const narrow = `(\n  SELECT\n    ${columns}\n  FROM ${TABLE.trim()}\n  ARRAY JOIN ${arrays.join(", ")}\n)`;
   return sql.replace(/\bFROM steps\b/g, `FROM ${narrow}`);
 }
+
+/**
+ * A time at or before the start of every run that was under way in a range. The end is not in the sort key, and with
+ * FINAL its index does not suffice: when an old run is rewritten beside a new one, all that lies between them is read.
+ * Without FINAL the index holds, and replaced rows can only make the bound earlier.
+ */
+export const earliestStart = (from: string, to: string): string =>
+  `(SELECT toStartOfHour(min(stored.started_at)) FROM stored_runs AS stored
+    WHERE stored.ended_at >= ${from} AND stored.started_at <= ${to})`;

@@ -5,6 +5,7 @@ import { dashboards } from "../../dashboards/dashboards.ts";
 import { runs } from "../../dashboards/grafana-files/runs.ts";
 import { objectivesSchema } from "../../dashboards/settings.ts";
 import { bind } from "../../dashboards/sql/bind.ts";
+import { ofRunsActive } from "../../dashboards/sql/scope.ts";
 
 const objectives = objectivesSchema.parse({});
 const BOARDS = dashboards({ objectives, people: {} });
@@ -32,9 +33,12 @@ describe.each(BOARDS)("$title", (dashboard) => {
 
 test("every read of steps or findings is narrowed by the runs' times, and none reads spans", () => {
   const queries = [...[...BOARDS, runs].flatMap((each) => [...panelsOf(each), ...each.variables]), ...ALERTS];
-  const reads = queries.flatMap(({ sql }) => sql.match(/FROM (?:steps|findings|spans|logs|messages)\b\s*.*/g) ?? []);
+  const reads = queries.flatMap(
+    ({ sql }) => sql.match(/FROM (?:steps|findings|spans|logs|messages)\b\s*.*\s*.*/g) ?? [],
+  );
   expect(reads.length).toBeGreaterThan(30);
-  for (const read of reads) expect(read).toMatch(/WHERE run_ended_at >= .* AND run_started_at <= /);
+  for (const read of reads)
+    expect(read).toMatch(/WHERE run_ended_at >= .* AND run_started_at <= .*\s+AND run_started_at >= /);
 });
 
 test("every alert has a runbook and a dashboard", () => {
@@ -52,6 +56,7 @@ test("an objective given as a percentage is refused with an example", () => {
 });
 
 test("a query on steps joins only the arrays that it names", () => {
-  const { sql } = bind("SELECT model, sum(cost_usd) FROM steps GROUP BY model", { from: 0, to: 1 });
+  const template = `SELECT model, sum(cost_usd) FROM steps WHERE ${ofRunsActive()} GROUP BY model`;
+  const { sql } = bind(template, { from: 0, to: 1 });
   expect(/ARRAY JOIN (.*)/.exec(sql)[1]).toBe("step.kind, step.model, step.cost_usd");
 });

@@ -180,7 +180,9 @@ const outcomes = {
   checks: [["support", "refunded", 5, 1, 4 / 5]],
   latest: [[30, "support", "false_success", "refunded", "agent", TEXT], WRONG_VALUE],
   // One task passed 4 of 4, and the other 2 of 4: of its 6 pairs, one passed both times and one neither.
-  consistency: [["support", "v2", "trial", 2, 8, 1, 3 / 4, (1 + 1 / 6) / 2, 1 / 2, null, (1 + 5 / 6) / 2, 1, null, 1]],
+  consistency: [
+    ["support", "v2", "trial", 2, 8, 1, 3 / 4, (1 + 1 / 6) / 2, 1 / 2, null, (1 + 5 / 6) / 2, 1, null, 1, 0],
+  ],
   flaky: [["support", "v2", "trial", "flaky", 4, 2, 1 / 2]],
 };
 

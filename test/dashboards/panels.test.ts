@@ -3,6 +3,7 @@ import { dashboards } from "../../dashboards/dashboards.ts";
 import { objectivesSchema } from "../../dashboards/settings.ts";
 import { bind } from "../../dashboards/sql/bind.ts";
 import { useCollector } from "../support/collector.ts";
+import { newTraceId } from "../support/records.ts";
 import { EXPECTED } from "./expected.ts";
 import { figuresOf, rounded } from "./figures.ts";
 import { AWKWARD, at, CONFIG, FROM, playScenario, TO } from "./scenario.ts";
@@ -134,6 +135,38 @@ test("a long run counts where it ended, and each of its calls where that ended",
   expect(await figures("capacity", "error-rate", earlier)).toEqual([1, "1 of 1 calls"]);
 });
 
+test("a run that began days before the range is in it, and a late check does not count it twice", async () => {
+  const id = newTraceId();
+  const days = 48 * HOUR;
+  const steps = [call("alpha", { gap: days })];
+  const range = await elsewhen(20, (from) => [
+    run({ id, start: from - days + MINUTE, ms: days + 1000, steps }),
+    run({ start: from + MINUTE }),
+  ]);
+  await collector.api("/api/v1/checks", { run_id: id, name: "refunded", passed: false });
+  await collector.flush(false);
+  expect(await figures("overview", "failure-rate", range)).toEqual([0.5, "1 of 2 decided"]);
+  expect(await figures("capacity", "error-rate", range)).toEqual([0, "0 of 2 calls"]);
+  expect((await collector.get(`/api/v1/runs?from=${range.from}&to=${range.to}`)).total).toBe(2);
+});
+
+test.each([
+  [120, 10],
+  [60, 12],
+])("the audit trail has the 100 newest writes when %i came in the last minute", async (lately, daysAgo) => {
+  const writes = (count, name) => Array.from({ length: count }, (_, i) => tool(`update_${name}_${i}`));
+  const range = await elsewhen(daysAgo, (from) => [
+    run({ start: from, ms: MINUTE, steps: writes(60, "early") }),
+    run({ start: from + HOUR - MINUTE, ms: MINUTE / 2, steps: writes(lately, "late") }),
+    run({ start: from - HOUR, ms: 2 * HOUR, steps: [tool("update_last", { gap: 2 * HOUR - 1000 })] }),
+  ]);
+  const names = [...writes(60, "early"), ...writes(lately, "late"), tool("update_last")].map(
+    ({ attributes }) => attributes["gen_ai.tool.name"],
+  );
+  const { rows } = await ask("safety/panels/writes", range);
+  expect(rows.map(({ name }) => name)).toEqual(names.reverse().slice(0, 100));
+});
+
 test("a trial of several runs counts once, and one that crashed before naming its agent still fails", async () => {
   const trial = (start, task, number, more) =>
     run({ start, task, source: "trial", release: "v3", attributes: { "runlight.trial": number }, ...more });
@@ -149,6 +182,15 @@ test("a trial of several runs counts once, and one that crashed before naming it
   const [row, ...others] = (await ask("outcomes/panels/consistency", { ...range, filters })).rows;
   expect(others).toEqual([]);
   expect(row).toMatchObject({ tasks: 2, trials: 4, pass_at_1: 0.75, pass_hat_2: 0.5, pass_at_2: 1, always_passed: 1 });
+});
+
+test("the consistency table counts the tasks whose trials were sampled unevenly", async () => {
+  const trial = (start, task, weight) => run({ start, task, weight, steps: [call("alpha"), check(true)] });
+  const range = await elsewhen(14, (start) => [
+    ...[4, 4].map((weight) => trial(start, "even", weight)),
+    ...[1, 4].map((weight) => trial(start, "uneven", weight)),
+  ]);
+  expect((await ask("outcomes/panels/consistency", range)).rows).toMatchObject([{ tasks: 2, uneven: 1 }]);
 });
 
 test("a label that became much commoner is rising, and one unseen before is new", async () => {
