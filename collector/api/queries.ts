@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { QUERIES, runQuery } from "../../src/reports/queries/library.ts";
+import { refuseMistypedLabels } from "./labels.ts";
 import { route } from "./route.ts";
 
 export const queriesRoute = route({
@@ -25,5 +26,8 @@ export const queryRoute = route({
       .describe("Times as people type them: 2h, yesterday, ISO 8601 or epoch time"),
     zone: z.string().default("UTC").describe("For times that name none"),
   }),
-  handle: ({ name, params, zone }, { storage }) => runQuery(storage.sql, name, params, { now: Date.now(), zone }),
+  async handle({ name, params, zone }, { config, storage }) {
+    await refuseMistypedLabels([String(params.label ?? "")], config.policy, storage.sql);
+    return runQuery(storage.sql, name, params, { now: Date.now(), zone });
+  },
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { describeRun } from "../../src/reports/run-detail.ts";
 import { listRuns, runFilterSchema } from "../../src/reports/run-list.ts";
+import { refuseMistypedLabels } from "./labels.ts";
 import { route } from "./route.ts";
 
 export const runsRoute = route({
@@ -9,7 +10,10 @@ export const runsRoute = route({
   summary: "Lists runs. A filter given several times matches any of its values. Returns {runs, total}",
   right: "read",
   input: runFilterSchema,
-  handle: (filter, { storage }) => listRuns(storage.sql, filter, Date.now()),
+  async handle(filter, { config, storage }) {
+    await refuseMistypedLabels([filter.label ?? [], filter.cause ?? []].flat(), config.policy, storage.sql);
+    return listRuns(storage.sql, filter, Date.now());
+  },
 });
 
 export const runRoute = route({

@@ -2,7 +2,8 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { useCollector } from "../../support/collector.ts";
 import { agentSpan, chatSpan, runSpans, span } from "../../support/records.ts";
 
-const collector = useCollector();
+const policy = { agents: { billing: { labels: [{ label: "gave_refund", when: { tool: "refund" } }] } } };
+const collector = useCollector({ config: { policy } });
 const start = Date.now() - 60_000;
 const root = agentSpan({
   agent: "o'brien\\\x1b[2J",
@@ -74,6 +75,21 @@ it("runlight runs refuses a blame that does not exist, rather than finding no ru
     stderr: expect.stringContaining("Expected one of provider, gateway"),
   });
   expect((await collector.cli("runs", "--blame", "tool", "--blame", "provider")).stdout).toContain(root.traceId);
+});
+
+it.each([
+  ["runs", "--label", "lop"],
+  ["runs", "--cause", "lop"],
+  ["query", "findings", "--label", "lop"],
+])("runlight %s %s refuses a label that does not exist", async (...words) => {
+  expect(await collector.cli(...words)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('no label is named "lop"'),
+  });
+});
+
+it("runlight runs takes a label of the policy that no run has yet", async () => {
+  expect(await collector.cli("runs", "--label", "gave_refund")).toMatchObject({ code: 0 });
 });
 
 it("runlight show prints a tree with each finding under its step", async () => {
