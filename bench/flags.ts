@@ -17,7 +17,7 @@ const SIZES = {
   olderSteps: [1_000_000, "dashboards: steps in each earlier day. Ten million take some minutes more to fill"],
   days: [7, "dashboards: days stored in the end"],
   scalingSpans: [2000, "scaling: the base, which is then made ten times as large"],
-  calls: [2000, "sdk-cpu: short calls timed in a round, with a quarter as many long ones and a twentieth streamed"],
+  calls: [5000, "sdk-cpu: short calls timed in a round, with a tenth as many long ones and a fiftieth streamed"],
 } as const;
 
 const PEERS = ["go", "phoenix", "otel", "openinference", "openllmetry"];

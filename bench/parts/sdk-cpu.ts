@@ -45,9 +45,9 @@ interface Shape {
 }
 
 const SHAPES: Record<string, Shape> = {
-  short: { request: { messages: turns(2, 100) }, share: 1, turn: 10, warmUp: 4000 },
-  long: { request: { messages: turns(40, 1200) }, share: 0.25, turn: 4, warmUp: 150 },
-  streamed: { request: { messages: turns(2, 100), ...STREAM }, share: 0.05, turn: 1, warmUp: 40 },
+  short: { request: { messages: turns(2, 100) }, share: 1, turn: 10, warmUp: 3500 },
+  long: { request: { messages: turns(40, 1200) }, share: 1 / 10, turn: 4, warmUp: 150 },
+  streamed: { request: { messages: turns(2, 100), ...STREAM }, share: 1 / 50, turn: 1, warmUp: 40 },
 };
 
 interface Entry {
