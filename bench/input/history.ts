@@ -29,6 +29,18 @@ function copied({ name, type }: { name: string; type: string }): string {
   return `\`${name}\``;
 }
 
+/**
+ * Writes the oldest run again beside the newest, as the analysis does when feedback comes days late. That part's one
+ * granule then spans all of the history.
+ */
+export async function reviseOldestRun(database: ClickHouse): Promise<void> {
+  await database.command(`
+    INSERT INTO runlight.stored_runs
+    SELECT * REPLACE (version + 1 AS version)
+    FROM runlight.stored_runs FINAL
+    WHERE run_id IN (SELECT arrayJoin([argMin(run_id, started_at), argMax(run_id, ended_at)]) FROM runlight.stored_runs)`);
+}
+
 /** Returns a function that gives each day of a range `stepsADay` steps. Day 0 is the 24 hours before `end`. */
 export async function prepareHistory(database: ClickHouse, end: number) {
   await database.command("CREATE TABLE runlight.originals ENGINE = Memory AS SELECT * FROM runlight.stored_runs FINAL");

@@ -1,7 +1,7 @@
 import type { Dashboard, QueryReply } from "../../dashboards/definition.ts";
 import type { RunDetail } from "../../src/reports/run-detail.ts";
 import type { Runlight } from "../contestants/runlight.ts";
-import { DAY_MS, prepareHistory } from "../input/history.ts";
+import { DAY_MS, prepareHistory, reviseOldestRun } from "../input/history.ts";
 import { asInProduction } from "../input/production.ts";
 import { atMost, type Figure, figure, median, ratios, under } from "../measure/figures.ts";
 import { send } from "../measure/sender.ts";
@@ -13,10 +13,29 @@ interface Query {
   path: string;
 }
 
+interface Timing {
+  query: Query;
+  samples: number[];
+}
+
+/** `ms` is by round, then by query. `bytes` is what ClickHouse read for all of them. */
+interface Passes {
+  ms: number[][];
+  bytes: number;
+}
+
 const QUARTER_HOUR_MS = 900_000;
 /** Each dashboard's queries are timed once over 24 hours, and this many of the slowest again in every round. */
 const CANDIDATES = 2;
 const LOOKUPS = 15;
+const PAIRS = 7;
+
+/** The least that a panel on steps must do: find the model calls, with their times. */
+const PLAIN_SCAN = `
+  SELECT max(step.started_at), sum(step.duration_ms)
+  FROM stored_runs FINAL
+  ARRAY JOIN step.kind, step.started_at, step.duration_ms
+  WHERE step.kind = 'model'`;
 
 export const dashboards: Part = {
   name: "dashboards",
@@ -41,68 +60,89 @@ export const dashboards: Part = {
         if (rangeMs === DAY_MS && rows.length === 0) empty.add(`${dashboard}/${path}`);
         return ms;
       };
-      const quarterHours = () =>
-        inTurn(Array.from({ length: rounds }), () => inTurn(queries, (query) => time(query, QUARTER_HOUR_MS)));
+      const timeSql = async (sql: string) => (await timed(() => instance.api("sql", { sql })))[0];
+      let mostBytes = 0;
+      const wholeDay = async (query: Query) => {
+        const [bytes, ms] = await metered(instance, () => time(query, DAY_MS));
+        mostBytes = Math.max(mostBytes, bytes);
+        return ms;
+      };
+      const quarterHours = async (): Promise<Passes> => {
+        const pass = () => inTurn(queries, (query) => time(query, QUARTER_HOUR_MS));
+        const [bytes, ms] = await metered(instance, () => repeat(rounds, pass));
+        return { ms, bytes };
+      };
 
       await fill(0, 0, steps);
       await noteStored(end);
       const slowest = await inTurn([...new Set(queries.map((query) => query.dashboard))], (dashboard) => {
         const own = queries.filter((query) => query.dashboard === dashboard);
-        return slowestOf(own, rounds, (query) => time(query, DAY_MS));
+        return slowestOf(own, rounds, wholeDay);
       });
+      const { query: worst } = slowestFirst(slowest)[0] as Timing;
+      const overScan = await repeat(PAIRS, async () => (await time(worst, DAY_MS)) / (await timeSql(PLAIN_SCAN)));
+      const [scanBytes] = await metered(instance, () => timeSql(PLAIN_SCAN));
       const withDay = await quarterHours();
 
       const began = Date.now();
       await fill(1, days - 1, olderSteps);
+      await reviseOldestRun(instance.database);
       await noteStored(began);
       const withAll = await quarterHours();
       const recent = originals.flatMap((request) => request.ends.map((run) => run.traceId)).slice(0, LOOKUPS);
       const old = await instance.database.rows<{ run_id: string }>(
         `SELECT run_id FROM runlight.runs WHERE user_id != '' ORDER BY run_id LIMIT ${LOOKUPS}`,
       );
+      const lookups = await inTurn(recent, async (id) => ({
+        ms: await lookUp(instance, id),
+        baseMs: await timeSql(`SELECT * FROM runs WHERE run_id = '${id}'`),
+      }));
+      const withContent = lookups.map(({ ms }) => ms);
+      const overRow = lookups.map(({ ms, baseMs }) => ms / baseMs);
+      const copied = await inTurn(old, (run) => lookUp(instance, run.run_id));
 
       bench.note(`${queries.length} queries; the copies are runs only, with no spans behind them`);
       if (olderSteps < steps) bench.note(`earlier days are thinner: --older-steps ${steps} fills them alike`);
       if (empty.size > 0) bench.note(`no rows over 24 hours: ${[...empty].join(", ")}`);
       return [
-        ...slowest,
-        ...compareQuarterHours(queries, withDay, withAll, days),
-        figure("one run by id, with its content", "ms", await lookUp(instance, recent), under(100)),
-        figure(
-          "one copied run by id",
-          "ms",
-          await lookUp(
-            instance,
-            old.map((run) => run.run_id),
-          ),
-          under(100),
+        ...slowest.map(({ query, samples }) =>
+          figure(`24 hours, slowest of ${query.dashboard}: ${query.path}`, "ms", samples, under(1000)),
         ),
+        figure("24 hours, slowest panel / plain scan", "times", overScan),
+        figure("24 hours, most bytes read by a panel / plain scan", "times", [mostBytes / scanBytes]),
+        ...compareQuarterHours(queries, withDay, withAll, days),
+        figure("one run by id, with its content", "ms", withContent, under(100)),
+        figure("one copied run by id", "ms", copied, under(100)),
+        figure("one run by id / its row alone", "times", overRow),
       ];
     }),
 };
 
 async function listQueries(instance: Runlight): Promise<Query[]> {
   const reply = await instance.api<{ dashboards: Dashboard[] }>("dashboards");
-  return reply.dashboards.flatMap(({ id: dashboard, sections, variables, annotations }) =>
+  const queries = reply.dashboards.flatMap(({ id: dashboard, sections, variables, annotations }) =>
     Object.entries({ panels: sections.flatMap((section) => section.panels), variables, annotations }).flatMap(
-      ([part, items]) => items.map(({ id }) => ({ dashboard, path: `${part}/${id}` })),
+      ([part, items]) => items.map(({ id, sql }) => ({ dashboard, path: `${part}/${id}`, sql })),
     ),
   );
+  // The dashboards share their filters.
+  return queries.filter(({ sql }, i) => queries.findIndex((other) => other.sql === sql) === i);
 }
 
-async function slowestOf(queries: Query[], rounds: number, time: (query: Query) => Promise<number>): Promise<Figure> {
+const slowestFirst = (timings: Timing[]): Timing[] => timings.toSorted((a, b) => median(b.samples) - median(a.samples));
+
+async function slowestOf(queries: Query[], rounds: number, time: (query: Query) => Promise<number>): Promise<Timing> {
   const timings = await inTurn(queries, async (query) => ({ query, samples: [await time(query)] }));
-  const slowestFirst = (list: typeof timings) => list.toSorted((a, b) => median(b.samples) - median(a.samples));
   const candidates = slowestFirst(timings).slice(0, CANDIDATES);
   for (let round = 1; round < rounds; round++) {
     for (const { query, samples } of candidates) samples.push(await time(query));
   }
-  const { query, samples } = slowestFirst(candidates)[0] as (typeof timings)[number];
-  return figure(`24 hours, slowest of ${query.dashboard}: ${query.path}`, "ms", samples, under(1000));
+  return slowestFirst(candidates)[0] as Timing;
 }
 
-/** The timings are by round, then by query. "No slower" is given a tenth for noise. */
-function compareQuarterHours(queries: Query[], withDay: number[][], withAll: number[][], days: number): Figure[] {
+/** "No slower" is given a tenth for noise. The bytes read do not depend on the machine's speed. */
+function compareQuarterHours(queries: Query[], day: Passes, all: Passes, days: number): Figure[] {
+  const [withDay, withAll] = [day.ms, all.ms];
   const mean = (round: number[]) => round.reduce((sum, ms) => sum + ms) / round.length;
   const ofQuery = (timings: number[][], i: number) => timings.map((round) => round[i] as number);
   const growth = queries.map((_, i) => median(ofQuery(withAll, i)) - median(ofQuery(withDay, i)));
@@ -113,17 +153,25 @@ function compareQuarterHours(queries: Query[], withDay: number[][], withAll: num
     figure("15 minutes, mean query, 1 day stored", "ms", before),
     figure(`15 minutes, mean query, ${days} days stored`, "ms", after),
     figure(`15 minutes, ${days} days / 1 day`, "times", ratios(after, before), atMost(1.1)),
+    figure(`15 minutes, bytes read, ${days} days / 1 day`, "times", [all.bytes / day.bytes]),
     figure(`slowed most: ${name}, 1 day stored`, "ms", ofQuery(withDay, worst)),
     figure(`slowed most: ${name}, ${days} days stored`, "ms", ofQuery(withAll, worst)),
   ];
 }
 
-const lookUp = (instance: Runlight, ids: string[]): Promise<number[]> =>
-  inTurn(ids, async (id) => {
-    const [ms, { steps }] = await timed(() => instance.api<RunDetail>(`runs/${id}`));
-    if (steps.length === 0) throw new Error(`the run ${id} came back without steps`);
-    return ms;
-  });
+async function lookUp(instance: Runlight, id: string): Promise<number> {
+  const [ms, { steps }] = await timed(() => instance.api<RunDetail>(`runs/${id}`));
+  if (steps.length === 0) throw new Error(`the run ${id} came back without steps`);
+  return ms;
+}
+
+/** What ClickHouse read meanwhile, uncompressed. */
+async function metered<Result>(instance: Runlight, task: () => Promise<Result>): Promise<[bytes: number, Result]> {
+  const read = () => instance.database.number("SELECT sum(value) FROM system.events WHERE event = 'SelectedBytes'");
+  const before = await read();
+  const result = await task();
+  return [(await read()) - before, result];
+}
 
 async function timed<Result>(task: () => Promise<Result>): Promise<[ms: number, result: Result]> {
   const began = performance.now();
@@ -136,3 +184,6 @@ async function inTurn<Item, Result>(items: Item[], task: (item: Item) => Promise
   for (const item of items) results.push(await task(item));
   return results;
 }
+
+const repeat = <Result>(times: number, task: () => Promise<Result>): Promise<Result[]> =>
+  inTurn(Array.from({ length: times }), task);
