@@ -105,6 +105,19 @@ it("runlight show prints a tree with each finding under its step", async () => {
   });
 });
 
+it("a run with an id of its own is found by that and by its trace's", async () => {
+  const own = "1".repeat(32);
+  const past = start - 9 * 86_400_000;
+  const agent = agentSpan({ start: past, attributes: { "runlight.run.id": own } });
+  await collector.send([agent, chatSpan({ traceId: agent.traceId, parent: agent.spanId, start: past })]);
+  await collector.flush();
+  for (const id of [own, agent.traceId]) {
+    const { run, steps } = await collector.get(`/api/v1/runs/${id}`);
+    expect([run.run_id, steps.map(({ kind }) => kind)]).toEqual([own, ["agent", "model"]]);
+    expect(steps[1].content).not.toBeNull();
+  }
+});
+
 it("runlight sql prints rows, shows unknown as NULL, and exits with 2 on a mistake", async () => {
   expect((await collector.cli("sql", "SELECT model_calls, cost_usd FROM runs WHERE failed")).stdout).toBe(
     "model_calls  cost_usd\n          1  NULL\n",
