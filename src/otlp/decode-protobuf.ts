@@ -85,9 +85,13 @@ function each(message: WireReader, wanted: number, visit: (field: WireReader) =>
 
 function readResource(group: WireReader, batch: Batch): Attributes {
   const attributes = new Attributes();
-  each(group, HEADER, (resource) =>
-    each(resource, RESOURCE_ATTRIBUTE, (pair) => readAttribute(pair, attributes, batch)),
-  );
+  each(group, HEADER, (wire) => {
+    while (wire.more) {
+      const tag = wire.varint();
+      if (tag === RESOURCE_ATTRIBUTE) readAttribute(wire, attributes, batch);
+      else wire.skip(tag);
+    }
+  });
   return attributes;
 }
 

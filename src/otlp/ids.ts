@@ -7,7 +7,7 @@ const ZEROS = /^0*$/;
 
 /** The hex id if it is valid, else `""`. */
 export const optionalId = (hex: string, length: number): string =>
-  hex.length === length && !ZEROS.test(hex) ? hex : "";
+  hex.length === length && (hex[0] !== "0" || !ZEROS.test(hex)) ? hex : "";
 
 export function requiredId(hex: string, length: number, name: string): string {
   if (optionalId(hex, length) === "") throw new RecordError(`the ${name} must be ${length / 2} bytes, not all zero`);

@@ -43,7 +43,7 @@ export function readSpan(wire: WireReader, resource: Attributes, scope: Scope, b
   const span = blankSpan(resource, scope);
   while (wire.more) {
     const tag = wire.varint();
-    if (tag === SPAN.attribute) readAttribute(wire.message(), span.attributes, batch);
+    if (tag === SPAN.attribute) readAttribute(wire, span.attributes, batch);
     else if (tag === SPAN.traceId) span.traceId = wire.bytesAs("hex");
     else if (tag === SPAN.spanId) span.spanId = wire.bytesAs("hex");
     else if (tag === SPAN.parentSpanId) span.parentSpanId = optionalId(wire.bytesAs("hex"), SPAN_ID_LENGTH);
@@ -69,7 +69,7 @@ function readEvent(wire: WireReader, span: SpanRecord, batch: Batch): void {
   const event = { name: "", timeNs: 0n, attributes: new Attributes() };
   while (wire.more) {
     const tag = wire.varint();
-    if (tag === EVENT.attribute) readAttribute(wire.message(), event.attributes, batch);
+    if (tag === EVENT.attribute) readAttribute(wire, event.attributes, batch);
     else if (tag === EVENT.time) event.timeNs = wire.fixed64();
     else if (tag === EVENT.name) event.name = wire.string();
     else wire.skip(tag);
@@ -82,7 +82,7 @@ function readLink(wire: WireReader, span: SpanRecord, batch: Batch): void {
   const link = { traceId: "", spanId: "", attributes: new Attributes() };
   while (wire.more) {
     const tag = wire.varint();
-    if (tag === LINK.attribute) readAttribute(wire.message(), link.attributes, batch);
+    if (tag === LINK.attribute) readAttribute(wire, link.attributes, batch);
     else if (tag === LINK.traceId) link.traceId = optionalId(wire.bytesAs("hex"), TRACE_ID_LENGTH);
     else if (tag === LINK.spanId) link.spanId = optionalId(wire.bytesAs("hex"), SPAN_ID_LENGTH);
     else wire.skip(tag);
@@ -104,12 +104,12 @@ export function readLog(wire: WireReader, resource: Attributes, scope: Scope, ba
   let observedNs = 0n;
   while (wire.more) {
     const tag = wire.varint();
-    if (tag === LOG.attribute) readAttribute(wire.message(), log.attributes, batch);
+    if (tag === LOG.attribute) readAttribute(wire, log.attributes, batch);
     else if (tag === LOG.time) log.timeNs = wire.fixed64();
     else if (tag === LOG.observedTime) observedNs = wire.fixed64();
     else if (tag === LOG.severityNumber) log.severityNumber = wire.varint();
     else if (tag === LOG.severityText) log.severityText = wire.string();
-    else if (tag === LOG.body) log.body = readText(wire.message(), batch);
+    else if (tag === LOG.body) log.body = readText(wire, batch);
     else if (tag === LOG.droppedAttributes) log.droppedAttributes = wire.varint();
     else if (tag === LOG.flags) log.flags = wire.fixed32();
     else if (tag === LOG.traceId) log.traceId = optionalId(wire.bytesAs("hex"), TRACE_ID_LENGTH);

@@ -16,28 +16,36 @@ const KEY = delimited(1);
 const VALUE = delimited(2);
 const ELEMENT = delimited(1);
 
-/** Reads one `KeyValue` message into `attributes`. */
-export function readAttribute(pair: WireReader, attributes: Attributes, batch: Batch): void {
+/** Reads the `KeyValue` message that comes next into `attributes`. */
+export function readAttribute(wire: WireReader, attributes: Attributes, batch: Batch): void {
   batch.countItem();
+  const outer = wire.enter();
   let key = "";
   let text: Text = "";
-  while (pair.more) {
-    const tag = pair.varint();
-    if (tag === KEY) key = pair.string();
-    else if (tag === VALUE) text = readText(pair.message(), batch);
-    else pair.skip(tag);
+  while (wire.more) {
+    const tag = wire.varint();
+    if (tag === KEY) key = wire.key();
+    else if (tag === VALUE) text = readText(wire, batch);
+    else wire.skip(tag);
   }
+  wire.leave(outer);
   attributes.set(key, text);
 }
 
-/** Reads an `AnyValue` message in its stored form. */
-export function readText(any: WireReader, batch: Batch): Text {
+/** Reads the `AnyValue` message that comes next, in its stored form. */
+export function readText(wire: WireReader, batch: Batch): Text {
+  const outer = wire.enter();
   let text: Text = "";
-  while (any.more) {
-    const tag = any.varint();
-    const value = tag === ANY_VALUE.string ? any.text() : readMember(any, tag, batch, 0);
-    if (value !== undefined) text = textOf(value);
+  while (wire.more) {
+    const tag = wire.varint();
+    if (tag === ANY_VALUE.string) {
+      text = wire.text();
+    } else {
+      const value = readMember(wire, tag, batch, 0);
+      if (value !== undefined) text = textOf(value);
+    }
   }
+  wire.leave(outer);
   return text;
 }
 

@@ -9,6 +9,7 @@ export const LONG_TEXT = 512;
 /** The stored form of a value: see `Attributes`. */
 export function textOf(value: Value | Buffer): Text {
   if (value === null) return "";
+  if (typeof value === "number") return String(value);
   if (Buffer.isBuffer(value)) return value;
   const text = typeof value === "object" ? JSON.stringify(value) : String(value);
   return text.length >= LONG_TEXT ? Buffer.from(text) : text;

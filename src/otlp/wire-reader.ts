@@ -1,5 +1,6 @@
 import type { Text } from "./attributes.ts";
 import { RecordError } from "./batch.ts";
+import { interned, RecentStrings } from "./recent-strings.ts";
 import { LONG_TEXT } from "./values.ts";
 
 const WIRE = { varint: 0, fixed64: 1, delimited: 2, fixed32: 5 } as const;
@@ -10,18 +11,21 @@ export const fixed64 = (field: number): number => (field << 3) | WIRE.fixed64;
 export const delimited = (field: number): number => (field << 3) | WIRE.delimited;
 export const fixed32 = (field: number): number => (field << 3) | WIRE.fixed32;
 
-const SHORT_TEXT = 64;
-/** Keys and short values repeat from span to span, and finding one here is cheaper than decoding it again. */
-const recentStrings: string[] = new Array(4096).fill("");
+const keys = new RecentStrings(interned);
+const values = new RecentStrings((text) => text);
+
+const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** A cursor over one protobuf message. */
 export class WireReader {
   readonly #bytes: Buffer;
-  readonly #end: number;
+  readonly #view: DataView;
+  #end: number;
   #at: number;
 
-  constructor(bytes: Buffer, start = 0, end = bytes.length) {
+  constructor(bytes: Buffer, start = 0, end = bytes.length, view = viewOf(bytes)) {
     this.#bytes = bytes;
+    this.#view = view;
     this.#at = start;
     this.#end = end;
   }
@@ -32,16 +36,24 @@ export class WireReader {
 
   /** Another cursor at the same place. */
   fork(): WireReader {
-    return new WireReader(this.#bytes, this.#at, this.#end);
+    return new WireReader(this.#bytes, this.#at, this.#end, this.#view);
   }
 
   /** Exact up to 2^53. */
   varint(): number {
+    const first = this.#bytes[this.#at] as number;
+    if (first >= 128 || !this.more) return this.#longVarint();
+    this.#at++;
+    return first;
+  }
+
+  #longVarint(): number {
     let value = 0;
     for (let scale = 1; scale <= 2 ** 63; scale *= 128) {
       const byte = this.#bytes[this.#take(1)] as number;
       value += (byte & 127) * scale;
-      if (byte < 128) return value;
+      // As a small integer where it is one, or every position that it is added to would become a float.
+      if (byte < 128) return value < 2 ** 30 ? value | 0 : value;
     }
     throw new RecordError("a number is longer than 10 bytes");
   }
@@ -57,19 +69,33 @@ export class WireReader {
   }
 
   fixed64(): bigint {
-    return this.#bytes.readBigUInt64LE(this.#take(8));
+    return this.#view.getBigUint64(this.#take(8), true);
   }
 
   fixed32(): number {
-    return this.#bytes.readUInt32LE(this.#take(4));
+    return this.#view.getUint32(this.#take(4), true);
   }
 
   double(): number {
-    return this.#bytes.readDoubleLE(this.#take(8));
+    return this.#view.getFloat64(this.#take(8), true);
   }
 
   message(): WireReader {
-    return new WireReader(this.#bytes, this.#take(this.varint()), this.#at);
+    return new WireReader(this.#bytes, this.#take(this.varint()), this.#at, this.#view);
+  }
+
+  /** Narrows this cursor to a nested message, which spares making another. Pass the result to `leave`. */
+  enter(): number {
+    const outerEnd = this.#end;
+    const start = this.#take(this.varint());
+    this.#end = this.#at;
+    this.#at = start;
+    return outerEnd;
+  }
+
+  leave(outerEnd: number): void {
+    this.#at = this.#end;
+    this.#end = outerEnd;
   }
 
   bytesAs(encoding: "hex" | "base64"): string {
@@ -77,12 +103,18 @@ export class WireReader {
   }
 
   string(): string {
-    return this.#string(this.#take(this.varint()), this.#at);
+    return values.get(this.#bytes, this.#view, this.#take(this.varint()), this.#at);
+  }
+
+  /** A string that will be looked up by. */
+  key(): string {
+    return keys.get(this.#bytes, this.#view, this.#take(this.varint()), this.#at);
   }
 
   text(): Text {
     const start = this.#take(this.varint());
-    return this.#at - start >= LONG_TEXT ? this.#bytes.subarray(start, this.#at) : this.#string(start, this.#at);
+    if (this.#at - start >= LONG_TEXT) return this.#bytes.subarray(start, this.#at);
+    return values.get(this.#bytes, this.#view, start, this.#at);
   }
 
   skip(tag: number): void {
@@ -100,26 +132,5 @@ export class WireReader {
     if (length > this.#end - start) throw new RecordError("a field runs past the end of its message");
     this.#at += length;
     return start;
-  }
-
-  #string(start: number, end: number): string {
-    const bytes = this.#bytes;
-    const length = end - start;
-    if (length > SHORT_TEXT) return bytes.toString("utf8", start, end);
-    let hash = length;
-    let highBits = 0;
-    for (let i = start; i < end; i++) {
-      hash = (Math.imul(hash, 31) + (bytes[i] as number)) | 0;
-      highBits |= bytes[i] as number;
-    }
-    if (highBits > 127) return bytes.toString("utf8", start, end);
-
-    const slot = hash & (recentStrings.length - 1);
-    const known = recentStrings[slot] as string;
-    let same = known.length === length;
-    for (let i = 0; same && i < length; i++) same = known.charCodeAt(i) === bytes[start + i];
-    if (same) return known;
-    recentStrings[slot] = bytes.toString("latin1", start, end);
-    return recentStrings[slot];
   }
 }
