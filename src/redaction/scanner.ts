@@ -1,6 +1,7 @@
 import { endianness } from "node:os";
 import type { MaskRule } from "../contract/masking.ts";
 import { asString, type Text } from "../otlp/attributes.ts";
+import { CleanTexts } from "./clean-texts.ts";
 
 /** Around a hint there is room for what a pattern looks back at, and for its shortest match. */
 const BEFORE = 64;
@@ -23,6 +24,7 @@ export class Scanner {
   readonly #pairs = new Uint8Array(2 ** 16);
   readonly #anchors = new Map<number, Anchor[]>();
   readonly #anyHint: RegExp;
+  readonly #clean = new CleanTexts();
 
   /** Every rule needs hints, of three bytes or more. */
   static of(rules: MaskRule[]): Scanner | undefined {
@@ -46,12 +48,22 @@ export class Scanner {
 
   finds(text: Text): boolean {
     if (typeof text === "string" || text.length < 8) return this.#anyHint.test(asString(text));
-    const head = -text.byteOffset & 3;
+    if (text.length < CleanTexts.SHORTEST) return this.#findsFrom(text, 0);
+    const shared = this.#clean.sharedStart(text);
+    if (shared === Number.POSITIVE_INFINITY) return false;
+    // A hint near the end of the shared part has other surroundings here.
+    if (this.#findsFrom(text, Math.max(0, shared - AFTER))) return true;
+    this.#clean.add(text, shared);
+    return false;
+  }
+
+  #findsFrom(text: Buffer, start: number): boolean {
+    const head = start + (-(text.byteOffset + start) & 3);
     const words = new Int32Array(text.buffer, text.byteOffset + head, (text.length - head) >> 2);
     for (let i = nextMarked(words, this.#pairs, 0); i < words.length; i = nextMarked(words, this.#pairs, i + 1)) {
       if (this.#findsBetween(text, head + 4 * i - 1, head + 4 * i + 2)) return true;
     }
-    return this.#findsBetween(text, 0, head) || this.#findsBetween(text, head + 4 * words.length - 2, text.length);
+    return this.#findsBetween(text, start, head) || this.#findsBetween(text, head + 4 * words.length - 2, text.length);
   }
 
   /** Among the triples that begin from `first` to `last`. */

@@ -58,6 +58,23 @@ describe("secrets", () => {
     expect(text(long)).toBe("[masked:token]");
   });
 
+  it("finds a key wherever it is put into a long text that was clean before", () => {
+    const redactor = new Redactor(redactionSchema.parse({}));
+    const clean = "The quick brown fox. ".repeat(400);
+    const through = (note) => {
+      const record = span({ attributes: {} });
+      record.attributes.set("note", Buffer.from(note));
+      redactor.redact(record);
+      return record.attributes.text("note");
+    };
+    for (let at = 2000; at < clean.length; at += 7) {
+      // All of the key but its end is in the clean text too, so only what follows the shared part makes it one.
+      const start = `${clean.slice(0, at)} ${KEY.slice(0, 12)}`;
+      expect(through(`${start} ${clean}`)).not.toContain("[masked");
+      expect(through(`${start}${KEY.slice(12)} ${clean}`)).toContain("[masked:key]");
+    }
+  });
+
   it("masks the password of a connection string", () => {
     expect(text("postgres://app:hunter2@db:5432/shop")).toBe("postgres://app:[masked:password]@db:5432/shop");
   });
