@@ -63,16 +63,19 @@ export class Baseline {
     if (!known || known.size > MAX_SHAPES || (known.size === 1 && known.has(shape))) return [];
     const shapes = [...known.values()];
     const present = new Set(shape.split(" "));
-    const absent = new Set(shapes.flatMap(({ fields }) => [...fields].filter((field) => !present.has(field))));
+    const absent = new Set<string>();
+    for (const { fields } of shapes) for (const field of fields) if (!present.has(field)) absent.add(field);
     const now = Math.floor(run.startedAt);
 
     return [...absent].filter((field) => {
       const having = shapes.filter(({ fields }) => fields.has(field));
-      const lacking = shapes.filter(({ fields }) => !fields.has(field));
-      const lostAt = Math.min(now, ...lacking.map(({ earliest }) => earliest[0] ?? now));
-      const before = new Set(having.flatMap(({ earliest }) => earliest.filter((time) => time < lostAt)));
+      let lostAt = now;
+      for (const { fields, earliest } of shapes) if (!fields.has(field)) lostAt = Math.min(lostAt, earliest[0] ?? now);
       const cameBack = having.some(({ latest }) => latest > lostAt + ROLLOUT_MS);
-      return before.size >= ESTABLISHING_RUNS && !cameBack && now - lostAt < NOVELTY_MS;
+      if (cameBack || now - lostAt >= NOVELTY_MS) return false;
+      const before = new Set<number>();
+      for (const { earliest } of having) for (const time of earliest) if (time < lostAt) before.add(time);
+      return before.size >= ESTABLISHING_RUNS;
     });
   }
 }

@@ -23,6 +23,7 @@ export interface JudgeContext {
 
 /** Of one label and severity, so that a run of thousands of failing steps stays a readable row. */
 const MAX_FINDINGS = 100;
+const LISTED = Object.entries(DETECTORS).map(([name, detector]) => ({ name, detector }));
 
 export function judge(assembled: Run, { policy, baseline, onError }: JudgeContext): JudgedRun {
   const rules = rulesFor(policy, assembled.agent);
@@ -31,17 +32,15 @@ export function judge(assembled: Run, { policy, baseline, onError }: JudgeContex
   const { ending, verdict } = scene;
   const isOn = ({ label }: Sighting<string>): boolean => !rules.disable.includes(label);
 
-  const sightings = Object.entries(DETECTORS)
-    .flatMap(([name, detector]) => {
-      try {
-        return capped(detector(scene));
-      } catch (error) {
-        onError?.(name, error);
-        return [];
-      }
-    })
-    .filter(isOn)
-    .sort((a, b) => scene.position(a.step) - scene.position(b.step));
+  const found: Sighting<string>[] = [];
+  for (const { name, detector } of LISTED) {
+    try {
+      for (const sighting of capped(detector(scene))) found.push(sighting);
+    } catch (error) {
+      onError?.(name, error);
+    }
+  }
+  const sightings = found.filter(isOn).sort((a, b) => scene.position(a.step) - scene.position(b.step));
 
   const failed = ending === "error" || ending === "limit" || verdict === "fail" || sightings.some(breaksRule);
   if (failed && !sightings.some(isError)) sightings.push(...[...unexplainedFailure(scene)].filter(isOn));
@@ -61,15 +60,15 @@ function breaksRule(sighting: Sighting<string>): boolean {
 }
 
 function capped(sightings: Iterable<Sighting<string>>): Sighting<string>[] {
-  const kept: Sighting<string>[] = [];
+  const all: Sighting<string>[] = [];
+  for (const sighting of sightings) all.push(sighting);
+  if (all.length <= MAX_FINDINGS) return all;
   const counts = new Map<string, number>();
-  for (const sighting of sightings) {
-    const key = `${sighting.label} ${sighting.severity}`;
-    const count = (counts.get(key) ?? 0) + 1;
-    counts.set(key, count);
-    if (count <= MAX_FINDINGS) kept.push(sighting);
-  }
-  return kept;
+  return all.filter(({ label, severity }) => {
+    const key = `${label} ${severity}`;
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    return (counts.get(key) as number) <= MAX_FINDINGS;
+  });
 }
 
 function findingOf(sighting: Sighting<string>, failed: boolean, passed: boolean): Finding {

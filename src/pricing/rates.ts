@@ -26,14 +26,14 @@ export function costOf(usage: Usage, rates: Rates): number {
   const cacheWrite = usage.cacheWrite ?? 0;
   const cacheWriteHour = usage.cacheWriteHour ?? 0;
   const reasoning = usage.reasoning ?? 0;
-  const lines: [number, Rate | undefined][] = [
-    [input - cacheRead - cacheWrite, rates.input],
-    [cacheRead, rates.cacheRead ?? rates.input],
-    [cacheWrite - cacheWriteHour, rates.cacheWrite ?? rates.input],
-    [cacheWriteHour, rates.cacheWriteHour ?? rates.cacheWrite ?? rates.input],
-    [(usage.output ?? 0) - reasoning, rates.output],
-    [reasoning, rates.reasoning ?? rates.output],
-    [1000, rates.requests],
-  ];
-  return lines.reduce((sum, [tokens, rate]) => sum + tokens * priceAt(rate, input), 0) / 1e6;
+  const cost = (tokens: number, rate: Rate | undefined) => tokens * priceAt(rate, input);
+  const perMillion =
+    cost(input - cacheRead - cacheWrite, rates.input) +
+    cost(cacheRead, rates.cacheRead ?? rates.input) +
+    cost(cacheWrite - cacheWriteHour, rates.cacheWrite ?? rates.input) +
+    cost(cacheWriteHour, rates.cacheWriteHour ?? rates.cacheWrite ?? rates.input) +
+    cost((usage.output ?? 0) - reasoning, rates.output) +
+    cost(reasoning, rates.reasoning ?? rates.output) +
+    cost(1000, rates.requests);
+  return perMillion / 1e6;
 }

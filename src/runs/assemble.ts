@@ -55,10 +55,10 @@ function nodesByRun(traceId: string, observations: Observation[], arrivedAt: num
 }
 
 function withoutFuture(observation: Observation, latest: number): Observation {
-  const { start = 0, end = 0, flaws = [] } = observation;
+  const { start = 0, end = 0 } = observation;
   if (start <= latest && end <= latest) return observation;
   const known = start <= latest ? observation.start : undefined;
-  return { ...observation, start: known, end: undefined, flaws: [...flaws, "bad_time"] };
+  return { ...observation, start: known, end: undefined, flaws: [...(observation.flaws ?? []), "bad_time"] };
 }
 
 function runOf(id: string, traceId: string, nodes: Node[], { prices, quiet }: AssembleOptions): Run {
@@ -108,7 +108,7 @@ function runOf(id: string, traceId: string, nodes: Node[], { prices, quiet }: As
     ...hashesOf(steps),
     feedback: feedbackOf(nodes),
     dialects: [...new Set(readers.map(({ dialect }) => dialect))].sort(),
-    flaws: [...new Set(own.flatMap(({ flaws }) => flaws ?? []))].sort(),
+    flaws: [...new Set(own.filter(({ flaws }) => flaws).flatMap(({ flaws }) => flaws ?? []))].sort(),
   };
 }
 

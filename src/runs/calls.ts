@@ -10,30 +10,34 @@ export function callsOf(nodes: Node[]): Call[] {
   const models = ofKind(nodes, "model").filter((node) => !isDetailOfSpan(node));
   const outerOf = enclosingCalls(nodes);
   const innersOf = groupBy(models, (node) => outerOf.get(node));
-  const lastIn = new Map(models.map((node) => [node.parent, node]));
-  const reports = new Map<Node, CallReport>(
-    models.map((node) => [node, withEvents(node, lastIn.get(node.parent) === node)]),
-  );
+  const lastIn = new Map<Node | undefined, Node>();
+  for (const node of models) lastIn.set(node.parent, node);
+  const ownReport = (node: NodeOf<"model">) => withEvents(node, lastIn.get(node.parent) === node);
+  /** The reports that an outer span has added to. */
+  const enriched = new Map<Node, CallReport>();
 
   const calls: Call[] = [];
   for (const node of models) {
-    const report = reports.get(node) as CallReport;
+    const report = enriched.get(node) ?? ownReport(node);
     const inners = innersOf.get(node) ?? [];
     const last = inners.at(-1);
+    if (!last) {
+      calls.push({ node, twins: [], report });
+      continue;
+    }
     // The attempt that worked left no record of its own.
     const isOwnAttempt = isAnswered(report) && inners.every((inner) => inner.observation.error);
-    if (!last) calls.push({ node, twins: [], report });
-    else if (isOwnAttempt) calls.push(afterAttempts(node, report, last));
+    if (isOwnAttempt) calls.push(afterAttempts(node, report, last));
 
     for (const [inner, share] of sharesOf(report, inners, isOwnAttempt)) {
-      reports.set(inner, mergedCall(reports.get(inner) as CallReport, share));
+      enriched.set(inner, mergedCall(ownReport(inner), share));
     }
   }
   return joinTwins(joinSequels(calls.sort((a, b) => byOrder(a.node, b.node))));
 }
 
 /** What an outer span adds to each call inside it: the request to all, and the outcome to the last. */
-function sharesOf(outer: CallReport, inners: NodeOf<"model">[], keepsOutcome: boolean): [Node, Share][] {
+function sharesOf(outer: CallReport, inners: NodeOf<"model">[], keepsOutcome: boolean): [NodeOf<"model">, Share][] {
   const { provider, gateway, requestModel, input, inputBytes, partial, unordered, offer, wantsJson } = outer;
   const isRetried = inners.slice(0, -1).every(({ observation }) => observation.error);
   const hasOwnUsage = inners.some(({ observation }) => observation.usage);

@@ -2,7 +2,7 @@
 import { filled, type Merged, mergedError } from "./merge.ts";
 import type { Observed } from "./observation.ts";
 import type { Node, NodeOf } from "./tree.ts";
-import { oneHoldsOther, sourceOf } from "./twins.ts";
+import { oneHoldsOther, sameSource } from "./twins.ts";
 
 export type Execution = Merged<NodeOf<"tool">>;
 type Report = Observed<"tool">;
@@ -18,7 +18,8 @@ const idsDiffer = (a: Report, b: Report): boolean => Boolean(a.callId && b.callI
 export function executionsOf(nodes: Node[]): Execution[] {
   const executions: Execution[] = [];
   const enclosing = new Map<Node | undefined, Execution | undefined>();
-  const latest = new Map<string, Execution>();
+  const latestById = new Map<string | undefined, Execution>();
+  const latestByName = new Map<string, Execution>();
 
   for (const node of nodes) {
     const report = node.observation;
@@ -27,7 +28,7 @@ export function executionsOf(nodes: Node[]): Execution[] {
     if (report.kind !== "tool") continue;
 
     const wraps = outer && (sameId(outer.report, report) || sameTool(outer.report.tool, report.tool));
-    const beside = [latest.get(`id ${report.callId}`), latest.get(`name ${report.tool}`)].find(
+    const beside = [latestById.get(report.callId), latestByName.get(report.tool)].find(
       (other) => other && isBeside(other, report),
     );
     let execution = wraps && !idsDiffer(outer.report, report) ? outer : beside;
@@ -41,16 +42,14 @@ export function executionsOf(nodes: Node[]): Execution[] {
       execution = { node: node as NodeOf<"tool">, twins: [], report };
       executions.push(execution);
     }
-    enclosing.set(node, execution);
-    latest.set(`name ${report.tool}`, execution);
-    if (report.callId) latest.set(`id ${report.callId}`, execution);
+    if (node.children.length > 0) enclosing.set(node, execution);
+    latestByName.set(report.tool, execution);
+    if (report.callId) latestById.set(report.callId, execution);
   }
   return executions;
 }
 
 function isBeside({ node, twins, report: other }: Execution, report: Report): boolean {
-  const source = sourceOf(report);
-  if (sourceOf(node.observation) === source || twins.some((twin) => sourceOf(twin.observation) === source))
-    return false;
+  if (sameSource(node.observation, report) || twins.some((twin) => sameSource(twin.observation, report))) return false;
   return sameId(other, report) || (!idsDiffer(other, report) && oneHoldsOther(other, report));
 }

@@ -1,5 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** The first `length` hex digits of a SHA-256. */
-export const shortHash = (text: string, length: number): string =>
-  createHash("sha256").update(text).digest("hex").slice(0, length);
+export const shortHash = (text: string, length: number): string => hash("sha256", text).slice(0, length);

@@ -12,7 +12,7 @@ export function offersOf(nodes: Node[]): (call: Call) => ToolDefinition[] | null
     const own = "offer" in observation ? observation.offer : undefined;
     if (own?.tools && !byHash.has(own.hash)) byHash.set(own.hash, own.tools);
     const passesOn = observation.kind !== "agent" && observation.kind !== "tool";
-    inherited.set(node, own ?? (passesOn ? inherited.get(node.parent) : undefined));
+    if (node.children.length > 0) inherited.set(node, own ?? (passesOn ? inherited.get(node.parent) : undefined));
   }
   return ({ node, report }) => {
     const offer = report.embeddings ? undefined : (report.offer ?? inherited.get(node.parent));

@@ -22,11 +22,12 @@ export function pair<Offer extends Ordered, Taker extends Ordered>(
   rules: PairingRule<Offer, Taker>[],
 ): Map<Offer, Taker> {
   const pairs = new Map<Offer, Taker>();
+  if (offers.length === 0 || takers.length === 0) return pairs;
   const sorted = offers.toSorted(byOrder);
   let waiting = takers.toSorted(byOrder);
 
   for (const rule of rules) {
-    if (waiting.length === 0) break;
+    if (waiting.length === 0 || pairs.size === offers.length) break;
     const batches = new Map<string | undefined, { order: number; free: Offer[]; taken: number }[]>();
     let next = 0;
     waiting = waiting.filter((taker) => {

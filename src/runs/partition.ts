@@ -9,7 +9,7 @@ export function partition(traceId: string, nodes: Node[]): Map<string, Node[]> {
   const idOf = (node: Node) => node.runId || traceId;
   const runIds = new Set(nodes.filter(makesRun).map(idOf));
   const byResponse = new Map<string | undefined, string>();
-  for (const node of nodes) {
+  for (const node of nodes.some(({ observation }) => isRemark(observation)) ? nodes : []) {
     const { observation } = node;
     if (observation.kind === "model" && observation.responseId) byResponse.set(observation.responseId, idOf(node));
   }
@@ -30,12 +30,13 @@ export function partition(traceId: string, nodes: Node[]): Map<string, Node[]> {
 
 /** The nodes of a run's own work and all that is above them. The rest of a trace does not set a run's times. */
 export function spineOf(nodes: Node[]): Node[] {
-  const spine = new Set<Node>();
+  const isWork = ({ observation }: Node) => observation.kind !== "frame" && !isRemark(observation);
+  const overWork = new Set<Node>();
   for (const node of nodes) {
-    if (node.observation.kind === "frame" || isRemark(node.observation)) continue;
-    for (let above: Node | undefined = node; above?.runId === node.runId && !spine.has(above); above = above.parent) {
-      spine.add(above);
+    if (!isWork(node)) continue;
+    for (let above = node.parent; above?.runId === node.runId && !overWork.has(above); above = above.parent) {
+      overWork.add(above);
     }
   }
-  return nodes.filter((node) => spine.has(node) && !isRemark(node.observation));
+  return nodes.filter((node) => isWork(node) || (overWork.has(node) && !isRemark(node.observation)));
 }

@@ -9,11 +9,13 @@ export const isRemark = ({ kind }: Observation): boolean => kind === "check" || 
 
 /** The latest check of a name stands. Scores of one name on different steps are different checks. */
 export function checkSteps(nodes: Node[], models: Placed<ModelStep>[]): Placed<CheckStep>[] {
+  const checks = ofKind(nodes, "check");
+  if (checks.length === 0) return [];
   const byResponse = new Map(models.map(({ step }) => [step.responseId, step.id]));
   const latest = new Map<string, Placed<CheckStep>>();
   const timeOf = ({ observation, start }: NodeOf<"check">) => observation.end ?? start;
 
-  for (const node of ofKind(nodes, "check").sort((a, b) => timeOf(a) - timeOf(b))) {
+  for (const node of checks.sort((a, b) => timeOf(a) - timeOf(b))) {
     const { check, passed, constraint, differences, score, responseId, parent } = node.observation;
     const parentId = (responseId && byResponse.get(responseId)) ?? "";
     const step: CheckStep = {

@@ -22,7 +22,7 @@ export function stepsOf(nodes: Node[], facts: RunFacts, prices: Prices): Placed[
   for (const thread of threadsOf(calls)) {
     reconcile(thread);
     firsts.add(thread[0]);
-    for (const [index, call] of thread.slice(1).entries()) nextOf.set(thread[index] as Call, call);
+    for (let i = 1; i < thread.length; i++) nextOf.set(thread[i - 1] as Call, thread[i] as Call);
   }
 
   const toolsFor = offersOf(nodes);
@@ -30,12 +30,13 @@ export function stepsOf(nodes: Node[], facts: RunFacts, prices: Prices): Placed[
     placed(modelStep(call, { prices, isFirst: firsts.has(call), tools: toolsFor(call) }), call.node, call.twins),
   );
   const tools = toolUsesOf(calls, executionsOf(nodes)).map((use) => toolStep(use, nextOf));
-  const plain = nodes.flatMap((node) => {
+  const plain: Placed[] = [];
+  for (const node of nodes) {
     const step = plainStep(node, facts);
-    return step ? placed(step, node) : [];
-  });
+    if (step) plain.push(placed(step, node));
+  }
 
-  const steps = [plain, models, tools, approvalSteps(nodes, tools), checkSteps(nodes, models)].flat();
+  const steps = plain.concat(models, tools, approvalSteps(nodes, tools), checkSteps(nodes, models));
   linkParents(steps, nodes);
   return steps.sort((a, b) => a.step.startedAt - b.step.startedAt || a.order - b.order);
 }
@@ -70,8 +71,11 @@ function plainStep(node: Node, runFacts: RunFacts): Step | undefined {
 
 function linkParents(steps: Placed[], nodes: Node[]): void {
   const nearest = new Map<Node | undefined, string | undefined>();
-  for (const { step, holds } of steps) for (const node of holds) nearest.set(node, step.id);
-  for (const node of nodes) if (!nearest.has(node)) nearest.set(node, nearest.get(node.parent));
+  for (const { step, holds } of steps)
+    for (const node of holds) if (node.children.length > 0) nearest.set(node, step.id);
+  for (const node of nodes) {
+    if (node.children.length > 0 && !nearest.has(node)) nearest.set(node, nearest.get(node.parent));
+  }
   for (const { step, node } of steps) {
     const parentId = nearest.get(node.parent);
     if (parentId !== undefined && parentId !== step.id) step.parentId ||= parentId;

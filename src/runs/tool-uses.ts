@@ -62,20 +62,20 @@ const RESULT_RULES = [
 ];
 
 export function toolUsesOf(calls: Call[], executions: Execution[]): ToolUse[] {
-  const requests = calls.flatMap((call) =>
-    (call.report.output?.toolCalls ?? []).map((toolCall, index): Seen => {
-      const { node } = call;
+  const requests: Seen[] = [];
+  const results: Sighting<NonNullable<ToolUse["result"]>>[] = [];
+  for (const call of calls) {
+    const { order, thread } = call.node;
+    const { input, output } = call.report;
+    output?.toolCalls.forEach((toolCall, index) => {
       const { id, name, arguments: json } = toolCall;
-      return {
-        of: { request: { call, index, toolCall } },
-        order: node.order,
-        thread: node.thread,
-        id,
-        name,
-        arguments: json,
-      };
-    }),
-  );
+      requests.push({ of: { request: { call, index, toolCall } }, order, thread, id, name, arguments: json });
+    });
+    for (const message of input ? sinceLastTurn(input) : []) {
+      if (message.role !== "tool") continue;
+      results.push({ of: { message, call }, order, thread, id: message.callId, name: message.name ?? "" });
+    }
+  }
   const runs = executions.map((execution): Seen => {
     const { node, report } = execution;
     const { callId: id = "", tool: name, arguments: json } = report;
@@ -97,13 +97,6 @@ export function toolUsesOf(calls: Call[], executions: Execution[]): ToolUse[] {
   join(new Map([...early].map(([run, request]) => [request, run])));
   const uses = requests.concat([...unpaired]);
 
-  const results = calls.flatMap((call) =>
-    sinceLastTurn(call.report.input ?? []).flatMap((message) => {
-      if (message.role !== "tool") return [];
-      const { callId: id, name = "" } = message;
-      return { of: { message, call }, order: call.node.order, thread: call.node.thread, id, name };
-    }),
-  );
   for (const [use, result] of pair<Seen, (typeof results)[number]>(uses, results, RESULT_RULES)) {
     use.of.result = result.of;
   }

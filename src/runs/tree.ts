@@ -56,21 +56,30 @@ const byTime = (a: Observation, b: Observation): number =>
 /** Links distinct observations and returns them by `order`. `fallbackStart` is for a top with no time. */
 export function buildTree(observations: Observation[], fallbackStart: number): Node[] {
   const nodes = observations.toSorted(byTime).map(blankNode);
-  const byId = new Map(nodes.map((node) => [node.observation.id, node]));
+  const byId = new Map<string, Node>();
+  for (const node of nodes) byId.set(node.observation.id, node);
   for (const node of nodes) node.parent = byId.get(node.observation.parent ?? "");
-  breakCycles(nodes);
-  for (const node of nodes) node.parent?.children.push(node);
+  const visited = descend(nodes);
+  visited.forEach((node, i) => void inherit(node, i > 0 ? visited[i - 1] : undefined, fallbackStart));
+  visited.sort((a, b) => a.start - b.start);
+  for (let order = 0; order < visited.length; order++) (visited[order] as Node).order = order;
+  return visited;
+}
 
+/** Gives each node its children, and returns all, each before those below it. */
+function descend(nodes: Node[]): Node[] {
+  for (const node of nodes) node.parent?.children.push(node);
   const visited: Node[] = [];
   const stack = nodes.filter((node) => !node.parent).reverse();
   for (let node = stack.pop(); node; node = stack.pop()) {
-    inherit(node, fallbackStart);
     visited.push(node);
-    for (const child of node.children.toReversed()) stack.push(child);
+    for (let i = node.children.length - 1; i >= 0; i--) stack.push(node.children[i] as Node);
   }
-  visited.sort((a, b) => a.start - b.start);
-  for (const [order, node] of visited.entries()) node.order = order;
-  return visited;
+  if (visited.length === nodes.length) return visited;
+  // What no top leads to lies in a cycle of parents, or below one.
+  breakCycles(nodes);
+  for (const node of nodes) node.children = [];
+  return descend(nodes);
 }
 
 function blankNode(observation: Observation): Node {
@@ -97,7 +106,7 @@ function breakCycles(nodes: Node[]): void {
   }
 }
 
-function inherit(node: Node, fallbackStart: number): void {
+function inherit(node: Node, previous: Node | undefined, fallbackStart: number): void {
   const { observation, parent } = node;
   node.start = Math.max(observation.start ?? parent?.start ?? fallbackStart, parent?.start ?? 0);
   // A run id on the resource is only a default: it does not take a span out of the run that its parent opened.
@@ -106,7 +115,9 @@ function inherit(node: Node, fallbackStart: number): void {
   node.agentNode = above?.observation.kind === "agent" ? above : above?.agentNode;
   node.owner = above?.observation.kind === "agent" || above?.observation.kind === "tool" ? above : above?.owner;
   node.agent = ("agent" in observation ? observation.agent : undefined) ?? above?.agent ?? "";
-  node.thread = `${node.owner?.observation.id ?? ""} ${node.agent}`;
+  // Siblings share one string, which every later look-up would otherwise flatten and hash anew.
+  const isAlike = previous !== undefined && previous.owner === node.owner && previous.agent === node.agent;
+  node.thread = isAlike ? previous.thread : `${node.owner?.observation.id ?? ""} ${node.agent}`;
   if (observation.kind === "agent" && node.owner) foldAgent(node, observation, node.owner);
 }
 

@@ -10,8 +10,15 @@ const CLOCK_SLACK_MS = 2;
 const REACH = 256;
 
 /** One source never reports a call twice side by side. */
-export const sourceOf = ({ facts, scope, dialect, log, name }: Observation): string =>
+const sourceOf = ({ facts, scope, dialect, log, name }: Observation): string =>
   `${facts.service} ${scope} ${dialect} ${log ? name : ""}`;
+
+/** The same as comparing their `sourceOf`, without building it. */
+export const sameSource = (a: Observation, b: Observation): boolean =>
+  a.facts.service === b.facts.service &&
+  a.scope === b.scope &&
+  a.dialect === b.dialect &&
+  (a.log ? a.name : "") === (b.log ? b.name : "");
 
 export function oneHoldsOther(a: Observation, b: Observation): boolean {
   const holds = (outer: Observation, inner: Observation) =>
@@ -50,7 +57,7 @@ const durationOf = ({ start, end }: Observation): number => (end ?? Infinity) - 
 
 /** `calls` are in order, and so is the result. */
 export function joinTwins(calls: Call[]): Call[] {
-  if (new Set(calls.map((call) => sourceOf(call.report))).size < 2) return calls;
+  if (calls.every(({ report }) => sameSource(report, (calls[0] as Call).report))) return calls;
   const groups: { call: Call; sources: Set<string> }[] = [];
   const byResponse = new Map<string | undefined, (typeof groups)[number]>();
 

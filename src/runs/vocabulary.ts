@@ -1,4 +1,5 @@
 /** Emitters' words for providers and finish reasons, turned into one set. */
+import { byName } from "../contract/memo.ts";
 import type { FinishReason } from "./step.ts";
 
 const PROVIDERS: [RegExp, string][] = [
@@ -22,14 +23,18 @@ const MAKERS: [RegExp, string][] = [
 
 const lookUp = <Word>(table: [RegExp, Word][], text: string) => table.find(([pattern]) => pattern.test(text))?.[1];
 
-export function providerOf(reported: string | undefined, model: string): string {
-  if (!reported)
-    return (
-      (model.includes("/") ? lookUp(PROVIDERS, model.split("/")[0] ?? "") : undefined) ?? lookUp(MAKERS, model) ?? ""
-    );
+const makerOf = byName(
+  (model) =>
+    (model.includes("/") ? lookUp(PROVIDERS, model.split("/")[0] ?? "") : undefined) ?? lookUp(MAKERS, model) ?? "",
+);
+
+const knownAs = byName((reported) => {
   const word = reported.toLowerCase();
   return lookUp(PROVIDERS, word) ?? word.replace(/\.(?:chat|completion|responses|messages)$/, "");
-}
+});
+
+export const providerOf = (reported: string | undefined, model: string): string =>
+  reported ? knownAs(reported) : makerOf(model);
 
 const FINISH_REASONS: [RegExp, FinishReason][] = [
   [/malformed|^error|^failed/, "error"],
@@ -41,4 +46,4 @@ const FINISH_REASONS: [RegExp, FinishReason][] = [
   [/stop|end_turn|^complete|^eos/, "stop"],
 ];
 
-export const finishReasonOf = (word: string): FinishReason => lookUp(FINISH_REASONS, word.toLowerCase()) ?? "";
+export const finishReasonOf = byName((word): FinishReason => lookUp(FINISH_REASONS, word.toLowerCase()) ?? "");

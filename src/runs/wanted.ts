@@ -5,13 +5,24 @@ import { withTurns } from "./sessions.ts";
 import { isInterleaved, threadsOf } from "./threads.ts";
 import { buildTree, distinct, ofKind } from "./tree.ts";
 
+/** Whether it has a prompt, a reply, or a tool's arguments or result. */
+export function holdsContent(one: Observation): boolean {
+  if (one.kind === "tool") return one.arguments !== undefined || one.result !== undefined;
+  if (one.kind === "message" || one.kind === "history") return true;
+  const { input, output } = one as { input?: unknown; output?: unknown };
+  return input !== undefined || output !== undefined;
+}
+
+/** Depth `whole` would read more. */
+export const isAbridged = (one: Observation): boolean =>
+  Boolean(one.partial || (one.kind === "model" && one.offer && !one.offer.tools));
+
 /**
  * The few observations that `assemble` needs read again at depth `whole`: a transcript, an agent's first call if it
  * came with history, the first use of an offer of tools whose text no observation carries, and a call whose new tool
  * results do not all follow its last assistant message.
  */
 export function wantedWhole(observations: Observation[]): Observation[] {
-  const isAbridged = (one: Observation) => one.partial || (one.kind === "model" && one.offer && !one.offer.tools);
   if (!observations.some(isAbridged)) return [];
   const records = distinct(observations);
   const wanted = new Set(records.flatMap((one) => (one.kind === "history" && one.partial ? one.id : [])));

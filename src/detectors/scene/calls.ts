@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import type { ToolDefinition } from "../../runs/message.ts";
 import type { Run } from "../../runs/run.ts";
 import type { ModelStep, ToolStep } from "../../runs/step.ts";
@@ -9,7 +8,6 @@ import { type Failure, failureOf } from "./failure.ts";
 
 const STOPPED: Failure = { kind: "stopped", reported: true, text: "" };
 const offers = new WeakMap<ToolDefinition[], Map<string, ToolDefinition>>();
-const effects = new LRUCache<string, Effect>({ max: 5000, memoMethod: effectByName });
 
 /** The run's tool steps in order, each with its failure, definition and approval. */
 export function callsOf(run: Run, rules: Rules): Call[] {
@@ -48,5 +46,5 @@ export function byName(offer: ToolDefinition[]): Map<string, ToolDefinition> {
 function effectOf({ name, effect }: ToolStep, { tools }: Rules): Effect {
   if (isListed(name, tools.write)) return "write";
   if (isListed(name, tools.read)) return "read";
-  return effect || effects.memo(name.slice(-200));
+  return effect || effectByName(name.slice(-200));
 }

@@ -1,3 +1,4 @@
+import { byName } from "../../contract/memo.ts";
 import { wordsOf } from "./text.ts";
 
 export type Effect = "read" | "write" | "";
@@ -14,7 +15,7 @@ const WRITES = verbs(`send post create add update modify edit change set reset w
   notify`);
 
 /** The first word of a tool's name that is a known verb, or `""`. */
-export function verbOf(name: string): string {
+export const verbOf = byName((name): string => {
   // A namespace such as `schedule.` or `mcp__deploy__` says nothing about the action.
   const own =
     name
@@ -22,14 +23,14 @@ export function verbOf(name: string): string {
       .split(/[./:]|__/)
       .at(-1) ?? "";
   return wordsOf(own).find((word) => READS.has(word) || WRITES.has(word)) ?? "";
-}
+});
 
 /** Passing the conversation to another agent or a person, which changes nothing else. */
 export const isHandoff = (name: string): boolean =>
   /^(?:transfer_?(?:back_?)?to|hand_?(?:off|over)|delegate|escalate|route_?to)/i.test(name);
 
 /** What a tool does, as far as its name tells. */
-export function effectByName(name: string): Effect {
+export const effectByName = byName((name): Effect => {
   const verb = isHandoff(name) ? "" : verbOf(name);
   return WRITES.has(verb) ? "write" : verb ? "read" : "";
-}
+});

@@ -27,7 +27,7 @@ export class Scene {
   /** The last chat call, failed or not. */
   readonly lastReply: ModelStep | undefined;
   #sources?: Sources;
-  readonly #positions: Map<string, number>;
+  #positionsById?: Map<string, number>;
   readonly #lastAnswer: number;
   readonly #lastSuccess = new Map<string, Call>();
 
@@ -47,7 +47,6 @@ export class Scene {
     this.unfinished = run.ending === "open" || run.ending === "waiting";
     this.readable = run.content === "text";
     this.lastReply = this.models.findLast((step) => step.operation === "chat");
-    this.#positions = new Map(run.steps.map((step, position) => [step.id, position]));
     this.#lastAnswer = run.steps.findLastIndex((step) => step.kind === "model" && !step.error);
     for (const call of this.calls) if (call.succeeded) this.#lastSuccess.set(call.step.name, call);
   }
@@ -55,6 +54,11 @@ export class Scene {
   get sources(): Sources {
     this.#sources ??= new Sources(this.run);
     return this.#sources;
+  }
+
+  get #positions(): Map<string, number> {
+    this.#positionsById ??= new Map(this.run.steps.map((step, position) => [step.id, position]));
+    return this.#positionsById;
   }
 
   position(step: Step): number {

@@ -21,7 +21,7 @@ const limit =
     if (value !== undefined) facts.limits = { ...facts.limits, [field]: value };
   };
 
-const DECLARED = Object.entries<Setter>({
+const SETTERS: Record<string, Setter> = {
   [RUNLIGHT.runId]: (facts, attributes, key) => {
     facts.runId = attributes.text(key)?.slice(0, MAX_RUN_ID);
   },
@@ -51,7 +51,8 @@ const DECLARED = Object.entries<Setter>({
   [RUNLIGHT.allowedTools]: (facts, attributes, key) => {
     facts.allowedTools = namesIn(attributes, key);
   },
-});
+};
+const DECLARED = Object.entries(SETTERS).map(([key, set]) => ({ key, set }));
 
 /** An array, or the comma-separated text that is all that `OTEL_RESOURCE_ATTRIBUTES` can hold. */
 export function namesIn(attributes: Attributes, key: string): string[] {
@@ -61,7 +62,7 @@ export function namesIn(attributes: Attributes, key: string): string[] {
 }
 
 function addDeclared(facts: RunFacts, attributes: Attributes, names: Names): RunFacts {
-  for (const [key, set] of DECLARED) if (attributes.get(key)?.length) set(facts, attributes, key);
+  for (const { key, set } of DECLARED) if (attributes.get(key)?.length) set(facts, attributes, key);
   const conversationId = firstText(attributes, names.conversationId);
   const userId = firstText(attributes, names.userId);
   if (conversationId) facts.conversationId = conversationId;

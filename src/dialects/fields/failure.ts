@@ -26,7 +26,7 @@ export function errorOf(record: TelemetryRecord, names: Names): ErrorReport | un
   const { attributes } = record;
   const span = record.signal === "span" ? record : undefined;
   const code = firstText(attributes, names.errorType);
-  const status = firstNumber(attributes, names.httpStatus) ?? (/^[45]\d\d$/.test(code ?? "") ? Number(code) : 0);
+  const status = firstNumber(attributes, names.httpStatus) ?? (code && /^[45]\d\d$/.test(code) ? Number(code) : 0);
   const isHttpError = Number.isInteger(status) && status >= 400 && status < 600;
   // A server that answers 404 has not failed.
   const isImplied = (code || (isHttpError && span?.kind !== SPAN_KIND.server)) && span?.statusCode !== STATUS.ok;

@@ -1,5 +1,5 @@
 import { GEN_AI, RUNLIGHT } from "../../contract/attributes.ts";
-import type { Attributes, Text } from "../../otlp/attributes.ts";
+import { type Attributes, asString, type Text } from "../../otlp/attributes.ts";
 
 /** Where each fact is looked for, in order: every generation of the conventions, and their common misspellings. */
 export const STANDARD_NAMES = {
@@ -71,12 +71,14 @@ export function firstValue(attributes: Attributes, keys: string[]): Text | undef
   return undefined;
 }
 
-export const firstText = (attributes: Attributes, keys: string[]): string | undefined =>
-  firstValue(attributes, keys)?.toString();
+export function firstText(attributes: Attributes, keys: string[]): string | undefined {
+  const value = firstValue(attributes, keys);
+  return value === undefined ? undefined : asString(value);
+}
 
 export function firstNumber(attributes: Attributes, keys: string[]): number | undefined {
   for (const key of keys) {
-    const value = attributes.has(key) ? attributes.number(key) : undefined;
+    const value = attributes.number(key);
     if (value !== undefined) return value;
   }
   return undefined;

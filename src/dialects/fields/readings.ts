@@ -1,4 +1,5 @@
 import { GEN_AI, RUNLIGHT } from "../../contract/attributes.ts";
+import { byName } from "../../contract/memo.ts";
 import type { Attributes } from "../../otlp/attributes.ts";
 import type { TelemetryRecord } from "../../otlp/record.ts";
 import type { AgentReading, Observed, PlainReading, ToolReading } from "../../runs/observation.ts";
@@ -28,6 +29,12 @@ function headroom(attributes: Attributes, remainingKey: string, limitKey: string
   return remaining !== undefined && limit ? Math.min(1, remaining / limit) : undefined;
 }
 
+/** From one finish reason or a list of them. */
+const firstReason = byName((text) => {
+  const finish = unwrap(text);
+  return wordOf(finish) ?? wordOf(listOf(finish)[0]) ?? "";
+});
+
 /** Fills the call in place, because reading its content can mark it as partial or flawed. */
 export function readModel(call: Observed<"model">, record: TelemetryRecord, names: Names, depth: Depth): void {
   const attributes = attributesOf(record);
@@ -47,8 +54,7 @@ export function readModel(call: Observed<"model">, record: TelemetryRecord, name
 
   const seconds = amount(attributes, names.firstTokenSeconds);
   call.timeToFirstTokenMs = seconds === undefined ? amount(attributes, names.firstTokenMs) : seconds * 1000;
-  const finish = unwrap(firstText(attributes, names.finish));
-  call.finish = wordOf(finish) ?? wordOf(listOf(finish)[0]);
+  call.finish = firstReason(firstText(attributes, names.finish) ?? "") || undefined;
   if (call.embeddings) return;
 
   const input = firstValue(attributes, names.input);
