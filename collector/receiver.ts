@@ -24,7 +24,7 @@ export async function receive({ pipeline, metrics }: Collector, request: ExportR
       if ((resource.text(RUNLIGHT.source) ?? "live") === "live") resource.set(RUNLIGHT.source, "import");
     }
   }
-  const failed = await pipeline.accept(records, body.length);
+  const failed = await pipeline.accept(records);
   if (failed > 0) reasons.push(`${failed} could not be processed; the collector's --log-level debug shows why`);
   metrics.accepted.inc({ signal }, records.length - failed);
   metrics.rejected.inc({ signal }, rejected + failed);

@@ -5,11 +5,23 @@ import type { Run } from "../../src/runs/run.ts";
 import { StoredBaseline } from "../../src/store/baselines.ts";
 import { type Address, Database } from "../../src/store/database.ts";
 import { loadTraces, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
-import { nextVersion, RunChanges, storedPlaces } from "../../src/store/runs.ts";
+import { nextVersion, RunChanges } from "../../src/store/runs.ts";
 import type { Config } from "../config.ts";
 import { describe } from "../errors.ts";
-import { expiredRuns, lastArrival, observe, ownRecords, recordOwners, runsOf } from "./assembly.ts";
-import { formerPlaces } from "./former-places.ts";
+import {
+  complete,
+  expiredRuns,
+  isBare,
+  lastArrival,
+  ownRecords,
+  type ReadTrace,
+  recordOwners,
+  runsOf,
+  withObservations,
+} from "./assembly.ts";
+import { RecentRecords, type Shipment } from "./recent-records.ts";
+import { Results } from "./results.ts";
+import type { Ring } from "./ring.ts";
 
 export interface AnalysisOptions {
   address: Address;
@@ -39,91 +51,112 @@ export interface Report {
   faults: { source: string; traceId: string; message: string }[];
 }
 
-/** Traces are held in memory, and results written, in portions of about these sizes. */
+/** Traces with content are held in memory in portions of about this size. */
 const PORTION_CHARACTERS = 2 ** 20;
-const SAVE_BYTES = 16 * 2 ** 20;
+/** What a record counts for whose observation is still to be read. */
+const LEAST_CHARACTERS = 500;
 
-/** Reads traces back from ClickHouse and replaces their runs, so the result never depends on how they arrived. */
+/** Takes traces whole, as ClickHouse has them, and replaces their runs, so the result never depends on how they arrived. */
 export class Analysis {
   readonly #database: Database;
   readonly #history: StoredBaseline;
+  readonly #recent: RecentRecords;
+  /** The buffers of a pass that ended well are empty, and serve the next. */
+  readonly #spareChanges: RunChanges[] = [];
   readonly #prices: Prices;
   readonly #options: AnalysisOptions;
 
-  constructor(options: AnalysisOptions) {
+  constructor(options: AnalysisOptions, ring: Ring) {
     this.#database = new Database(options.address);
     this.#history = new StoredBaseline(this.#database);
+    this.#recent = new RecentRecords(this.#database, ring);
     this.#prices = new Prices(options.prices);
     this.#options = options;
+  }
+
+  /** Takes note of records that have just been stored. */
+  note(shipment: Shipment): void {
+    this.#recent.add(shipment);
   }
 
   async analyse(list: Job[], { afresh, quietSince }: Pass): Promise<Report> {
     const jobs = new Map(list.map((job) => [job.traceId, job]));
     const report: Report = { traces: new Map(), faults: [] };
-    const changes = new RunChanges();
     const version = await nextVersion(this.#database);
+    const changes = this.#spareChanges.pop() ?? new RunChanges();
+    const results = new Results(this.#database, changes, version, afresh);
     // A stale baseline costs one label, which must not hold up the rest.
     await this.#history
       .refresh(Date.now())
       .catch((error) => report.faults.push({ source: "baseline", traceId: "", message: describe(error) }));
 
-    for await (const portion of inPortions(loadTraces(this.#database, [...jobs.keys()]))) {
-      const traces = portion.filter((trace) => ownRecords(trace) >= (jobs.get(trace.id)?.atLeast ?? 0));
-      const observations = await observe(this.#database, traces, afresh);
-      const assembled = traces.flatMap((trace) => {
-        const quiet = jobs.get(trace.id)?.close || lastArrival(trace) <= quietSince;
-        const task = () => ({
-          trace,
-          runs: runsOf(trace, observations, this.#prices, quiet),
-          expired: expiredRuns(trace, observations),
-        });
-        return attempt(report, "assemble", trace, task) ?? [];
-      });
-      for (const run of assembled.flatMap(({ runs }) => runs)) this.#history.baseline.learn(run);
-      // Only a trace with runs of its own naming, or one read by other rules, can have had ids that we cannot guess.
-      const unusual = assembled.filter(({ trace, runs }) => afresh || runs.some((run) => run.id !== trace.id));
-      const stored = await storedPlaces(
-        this.#database,
-        unusual.map(({ trace }) => trace.id),
-      );
+    const isQuiet = (trace: StoredTrace) => jobs.get(trace.id)?.close || lastArrival(trace) <= quietSince;
+    const label = (traces: ReadTrace[]) => this.#label(traces, isQuiet, results, report);
+    let portion: ReadTrace[] = [];
+    let characters = 0;
+    const labelPortion = async () => {
+      await complete(this.#database, portion);
+      label(portion);
+      [portion, characters] = [[], 0];
+    };
 
-      for (const { trace, runs, expired } of assembled) {
-        const key = { traceId: trace.id, receivedAt: lastArrival(trace), version };
-        const traceRecords = ownRecords(trace);
-        for (const place of formerPlaces(trace, runs, stored.get(trace.id) ?? [])) {
-          if (!expired.has(place.runId)) changes.tombstones.add({ ...key, ...place });
-        }
-        const current = runs.filter((run) => !expired.has(run.id));
-        for (const run of current) {
-          const place = { runId: run.id, startedAt: run.startedAt, traceRecords };
-          attempt(report, "judge", trace, () => changes.runs.add(Object.assign(this.#judge(run, report), key, place)));
-        }
-        report.traces.set(trace.id, { records: trace.records.length, runs: current.length });
+    for await (const stored of this.#recent.load([...jobs.keys()])) {
+      if (ownRecords(stored) < (jobs.get(stored.id)?.atLeast ?? 0)) continue;
+      const trace = withObservations(stored, afresh);
+      // What needs no query and teaches the baseline nothing is done at once, since young objects cost nothing to free.
+      if (isBare(trace)) {
+        label([trace]);
+      } else {
+        portion.push(trace);
+        for (const { observation } of trace.records) characters += Math.max(observation.length, LEAST_CHARACTERS);
+        if (characters >= PORTION_CHARACTERS) await labelPortion();
       }
-      if (changes.runs.bytes > SAVE_BYTES) await changes.save(this.#database);
+      if (results.full) await results.save();
     }
-    await changes.save(this.#database);
+    await labelPortion();
+    await results.save();
+    this.#spareChanges.push(changes);
     return report;
   }
 
   /** A stored run with the content of its steps, which `runs` does not keep. */
   async inspect(traceId: string, runId: string): Promise<Run | null> {
-    for await (const trace of loadTraces(this.#database, [traceId])) {
-      const runs = runsOf(trace, await observe(this.#database, [trace], false), this.#prices, true);
-      return runs.find((run) => run.id === runId) ?? null;
-    }
-    return null;
+    const trace = await this.#read(traceId);
+    return (trace && runsOf(trace, this.#prices, true).find((run) => run.id === runId)) ?? null;
   }
 
   /** The stored records of some of a trace's runs. */
   async members(traceId: string, runIds: string[]): Promise<RecordSummary[]> {
-    for await (const trace of loadTraces(this.#database, [traceId])) {
-      if (trace.cut) throw new Error("the run shares a trace that is too large to take apart");
-      const ownerOf = recordOwners(trace, await observe(this.#database, [trace], false));
-      const wanted = new Set<string | undefined>(runIds);
-      return trace.records.filter((record) => wanted.has(ownerOf(record)));
+    const trace = await this.#read(traceId);
+    if (!trace) return [];
+    if (trace.cut) throw new Error("the run shares a trace that is too large to take apart");
+    const owners = recordOwners(trace);
+    const wanted = new Set<string | undefined>(runIds);
+    return trace.records.filter((_, i) => wanted.has(owners[i]));
+  }
+
+  async #read(traceId: string): Promise<ReadTrace | undefined> {
+    for await (const stored of loadTraces(this.#database, [traceId])) {
+      const trace = withObservations(stored, false);
+      await complete(this.#database, [trace]);
+      return trace;
     }
-    return [];
+    return undefined;
+  }
+
+  #label(traces: ReadTrace[], isQuiet: (trace: StoredTrace) => boolean, results: Results, report: Report): void {
+    const assembled = traces.flatMap((trace) => {
+      const task = () => ({ trace, runs: runsOf(trace, this.#prices, isQuiet(trace)), expired: expiredRuns(trace) });
+      return attempt(report, "assemble", trace, task) ?? [];
+    });
+    for (const { runs } of assembled) for (const run of runs) this.#history.baseline.learn(run);
+
+    for (const { trace, runs, expired } of assembled) {
+      const add = results.replace(trace, runs, expired);
+      const current = runs.filter((run) => !expired.has(run.id));
+      for (const run of current) attempt(report, "judge", trace, () => add(this.#judge(run, report)));
+      report.traces.set(trace.id, { records: trace.records.length, runs: current.length });
+    }
   }
 
   #judge(run: Run, report: Report): ReturnType<typeof judge> {
@@ -143,18 +176,4 @@ function attempt<Result>(report: Report, source: string, trace: StoredTrace, tas
     report.faults.push({ source, traceId: trace.id, message: describe(error) });
     return undefined;
   }
-}
-
-async function* inPortions(traces: AsyncIterable<StoredTrace>): AsyncGenerator<StoredTrace[]> {
-  let portion: StoredTrace[] = [];
-  let characters = 0;
-  for await (const trace of traces) {
-    portion.push(trace);
-    for (const record of trace.records) characters += record.observation.length;
-    if (characters < PORTION_CHARACTERS) continue;
-    yield portion;
-    portion = [];
-    characters = 0;
-  }
-  if (portion.length > 0) yield portion;
 }

@@ -1,6 +1,9 @@
 import { Worker } from "node:worker_threads";
+import type { Digest } from "../../src/store/digest.ts";
 import { builtFile } from "../built-files.ts";
 import type { Analysis, AnalysisOptions } from "./analysis.ts";
+import { RECENT_BYTES, writeShipment } from "./recent-records.ts";
+import { Ring } from "./ring.ts";
 
 export interface Question {
   id: number;
@@ -14,9 +17,10 @@ export type Answer = { id: number; result: unknown } | { id: number; error: stri
 export class PoisonError extends Error {}
 
 /** `Analysis`, in a thread of its own that is started again if it dies. */
-export class Analyst implements Pick<Analysis, keyof Analysis> {
+export class Analyst implements Omit<Analysis, "note"> {
   readonly #options: AnalysisOptions;
   readonly #open = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
+  readonly #ring = Ring.ofSize(RECENT_BYTES);
   #worker: Worker | undefined;
   #lastId = 0;
 
@@ -27,6 +31,12 @@ export class Analyst implements Pick<Analysis, keyof Analysis> {
   readonly analyse: Analysis["analyse"] = (...parameters) => this.#ask("analyse", parameters);
   readonly inspect: Analysis["inspect"] = (...parameters) => this.#ask("inspect", parameters);
   readonly members: Analysis["members"] = (...parameters) => this.#ask("members", parameters);
+
+  /** Passes on what has just been stored. What is lost on the way is read from ClickHouse. */
+  remember(digests: Digest[]): void {
+    const shipment = writeShipment(this.#ring, digests);
+    if (shipment) this.#ask("note", [shipment]).catch(() => {});
+  }
 
   async stop(): Promise<void> {
     await this.#worker?.terminate();
@@ -40,7 +50,7 @@ export class Analyst implements Pick<Analysis, keyof Analysis> {
   }
 
   #start(): Worker {
-    const worker = new Worker(builtFile("analysis.js"), { workerData: this.#options });
+    const worker = new Worker(builtFile("analysis.js"), { workerData: [this.#options, this.#ring.memory] });
     let cause = new Error("the analysis was stopped");
     worker.on("message", (answer: Answer) => {
       const asker = this.#open.get(answer.id);

@@ -1,71 +1,70 @@
+import type { Depth } from "../../src/dialects/dialect.ts";
 import { READER_VERSION, read } from "../../src/dialects/read.ts";
 import type { Prices } from "../../src/pricing/prices.ts";
 import { assemble, ownersOf, wantedWhole } from "../../src/runs/assemble.ts";
 import type { Observation } from "../../src/runs/observation.ts";
 import type { Run } from "../../src/runs/run.ts";
+import { holdsContent, isAbridged } from "../../src/runs/wanted.ts";
 import type { Database } from "../../src/store/database.ts";
 import { loadRecords, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
 
-export type Observations = Map<RecordSummary, Observation>;
-
-/**
- * The observations of some traces. Most were read on arrival; the rest come from the records as they were sent: those
- * of another reader, those whose whole input matters, and with `afresh` all of them.
- */
-export async function observe(database: Database, traces: StoredTrace[], afresh: boolean): Promise<Observations> {
-  const observations: Observations = new Map();
-  const reread = async (summaries: RecordSummary[], depth: "recent" | "whole") => {
-    for await (const [summary, record] of loadRecords(database, summaries))
-      observations.set(summary, read(record, depth));
-  };
-
-  const stale: RecordSummary[] = [];
-  for (const record of traces.flatMap((trace) => trace.records)) {
-    if (afresh || record.reader !== READER_VERSION || record.observation === "") stale.push(record);
-    else observations.set(record, JSON.parse(record.observation));
-  }
-  await reread(stale, "recent");
-
-  const partial = traces.flatMap((trace) => {
-    const wanted = new Set(wantedWhole(observationsOf(trace, observations)));
-    return wanted.size === 0
-      ? []
-      : trace.records.filter((record) => wanted.has(observations.get(record) as Observation));
-  });
-  await reread(partial, "whole");
-  return observations;
+/** A stored trace with the observation of each of its records, in their order. One that is still to be read is missing. */
+export interface ReadTrace extends StoredTrace {
+  observations: (Observation | undefined)[];
 }
 
-const observationsOf = (trace: StoredTrace, observations: Observations): Observation[] =>
-  trace.records.flatMap((record) => observations.get(record) ?? []);
+/** Takes the observations that were made on arrival, unless `afresh`, and unless another reader made them. */
+export function withObservations({ id, records, cut }: StoredTrace, afresh: boolean): ReadTrace {
+  const observations = records.map(({ reader, observation }) =>
+    afresh || reader !== READER_VERSION || observation === "" ? undefined : JSON.parse(observation),
+  );
+  return { id, records, cut, observations };
+}
+
+/** No record of it has content or remains to be read. */
+export const isBare = ({ observations }: ReadTrace): boolean =>
+  observations.every((one) => one !== undefined && !holdsContent(one) && !isAbridged(one));
+
+/** Reads from the records as they were sent what is missing, and then those whose whole input matters. */
+export async function complete(database: Database, traces: ReadTrace[]): Promise<void> {
+  const reread = async (depth: Depth, choose: (trace: ReadTrace) => Set<Observation | undefined>) => {
+    const places = new Map<RecordSummary, [trace: ReadTrace, index: number]>();
+    for (const trace of traces) {
+      const chosen = choose(trace);
+      trace.records.forEach((record, i) => void (chosen.has(trace.observations[i]) && places.set(record, [trace, i])));
+    }
+    for await (const [summary, record] of loadRecords(database, [...places.keys()])) {
+      const [trace, index] = places.get(summary) as [ReadTrace, number];
+      trace.observations[index] = read(record, depth);
+    }
+  };
+  await reread("recent", () => new Set([undefined]));
+  await reread("whole", (trace) => new Set(wantedWhole(observationsOf(trace))));
+}
+
+const observationsOf = (trace: ReadTrace): Observation[] => trace.observations.filter((one) => one !== undefined);
 
 /** When the agent's own telemetry last arrived. A late check does not count, or it would reopen a quiet run. */
 export const lastArrival = (trace: StoredTrace): number =>
   trace.records.reduce((latest, record) => (record.attached ? latest : Math.max(latest, record.receivedAt)), 0);
 
-export function runsOf(trace: StoredTrace, observations: Observations, prices: Prices, quiet: boolean): Run[] {
-  const runs = assemble(trace.id, observationsOf(trace, observations), {
-    prices,
-    quiet,
-    arrivedAt: lastArrival(trace),
-  });
+export function runsOf(trace: ReadTrace, prices: Prices, quiet: boolean): Run[] {
+  const runs = assemble(trace.id, observationsOf(trace), { prices, quiet, arrivedAt: lastArrival(trace) });
   if (trace.cut) for (const run of runs) run.flaws.push("too_many_records");
   return runs;
 }
 
-/** The id of the run that each record belongs to. */
-export function recordOwners(
-  trace: StoredTrace,
-  observations: Observations,
-): (record: RecordSummary) => string | undefined {
-  const owners = ownersOf(trace.id, observationsOf(trace, observations), lastArrival(trace));
-  return (record) => owners.get(observations.get(record)?.id ?? "");
+/** The id of the run that each record belongs to, in the records' order. */
+export function recordOwners(trace: ReadTrace): (string | undefined)[] {
+  const owners = ownersOf(trace.id, observationsOf(trace), lastArrival(trace));
+  return trace.observations.map((observation) => owners.get(observation?.id ?? ""));
 }
 
 /** The runs that have lost content to retention. Their stored labels know more than a new analysis could. */
-export function expiredRuns(trace: StoredTrace, observations: Observations): Set<string | undefined> {
-  const expired = trace.records.filter((record) => record.observation === "");
-  return new Set(expired.length === 0 ? [] : expired.map(recordOwners(trace, observations)));
+export function expiredRuns(trace: ReadTrace): Set<string | undefined> {
+  const hasExpired = (record: RecordSummary | undefined) => record?.observation === "";
+  if (!trace.records.some(hasExpired)) return new Set();
+  return new Set(recordOwners(trace).filter((_, i) => hasExpired(trace.records[i])));
 }
 
 /** A late check is not counted, so that it cannot make up for a span that has expired. */

@@ -4,11 +4,13 @@ import { isBadData } from "../../src/store/database.ts";
 import { describe } from "../errors.ts";
 import { Analysis } from "./analysis.ts";
 import type { Answer, Question } from "./analyst.ts";
+import { Ring } from "./ring.ts";
 
 /** What a trace can provoke in our own code, as it would again on every try. */
 const BUGS = [TypeError, RangeError, SyntaxError];
 
-const analysis = new Analysis(workerData);
+const [options, memory] = workerData;
+const analysis = new Analysis(options, new Ring(memory));
 
 parentPort?.on("message", async ({ id, method, parameters }: Question) => {
   let answer: Answer;

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { createGunzip, createInflate } from "node:zlib";
+import { RowWriter } from "../../src/store/row-binary/writer.ts";
 import { MAX_REQUEST_BYTES, tooLarge } from "../memory-budget.ts";
 import { Refusal } from "../refusal.ts";
 
@@ -10,7 +11,11 @@ const DECOMPRESSORS = new Map([
 ]);
 
 /** Reads and decompresses a request's body, and stops as soon as `charge` throws. */
-export function readBody(request: IncomingMessage, charge: (bytes: number) => void): Promise<Buffer> {
+export function readBody(
+  request: IncomingMessage,
+  charge: (bytes: number) => void,
+  body = new RowWriter(),
+): Promise<Buffer> {
   const encoding = request.headers["content-encoding"]?.trim().toLowerCase() || "identity";
   const decompressor = DECOMPRESSORS.get(encoding)?.({ chunkSize: 256 * 1024 });
   return new Promise((resolve, reject) => {
@@ -19,23 +24,21 @@ export function readBody(request: IncomingMessage, charge: (bytes: number) => vo
     if (Number(request.headers["content-length"]) > MAX_REQUEST_BYTES) throw tooLarge();
 
     const source = decompressor ? request.pipe(decompressor) : request;
-    const chunks: Buffer[] = [];
     const fail = (error: unknown) => {
       source.off("data", keep);
       request.unpipe().resume();
       decompressor?.destroy();
-      chunks.length = 0;
       reject(error);
     };
     const keep = (chunk: Buffer) => {
       try {
         charge(chunk.length);
-        chunks.push(chunk);
+        body.raw(chunk);
       } catch (error) {
         fail(error);
       }
     };
-    source.on("data", keep).on("end", () => resolve(Buffer.concat(chunks.splice(0))));
+    source.on("data", keep).on("end", () => resolve(body.bytes()));
     decompressor?.on("error", (error) => fail(new Refusal(400, `the body is not valid ${encoding}: ${error.message}`)));
     request.on("close", () => request.complete || fail(new Refusal(408, "the request ended before its body did")));
 

@@ -3,6 +3,7 @@ import { CONTENT_TYPES, type Encoding } from "../../src/otlp/decode.ts";
 import type { Collector } from "../collector.ts";
 import { type ExportRequest, receive } from "../receiver.ts";
 import { Refusal } from "../refusal.ts";
+import { SpareBuffers } from "../spare-buffers.ts";
 import type { App } from "./app.ts";
 import { mediaType, readBody } from "./body.ts";
 import { SOURCE_HEADER } from "./source-header.ts";
@@ -21,6 +22,7 @@ export function encodingOf(request: IncomingMessage): Encoding | undefined {
 }
 
 export function addOtlpRoutes(app: App, collector: Collector): void {
+  const bodies = new SpareBuffers();
   for (const [path, signal] of Object.entries(OTLP_ROUTES)) {
     app.post(path, async (context) => {
       const request = context.env.incoming;
@@ -30,8 +32,11 @@ export function addOtlpRoutes(app: App, collector: Collector): void {
         throw new Refusal(415, `the content type must be ${CONTENT_TYPES.protobuf} or ${CONTENT_TYPES.json}`);
 
       const imported = request.headers[SOURCE_HEADER] === "import";
-      const reply = await collector.budget.spend(async (charge) =>
-        receive(collector, { signal, encoding, imported, body: await readBody(request, charge) }),
+      const reply = await collector.budget.spend((charge) =>
+        bodies.lend(async (buffer) => {
+          const body = await readBody(request, charge, buffer);
+          return receive(collector, { signal, encoding, imported, body });
+        }),
       );
       return context.body(new Uint8Array(reply), 200, { "content-type": CONTENT_TYPES[encoding] });
     });

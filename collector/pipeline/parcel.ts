@@ -1,86 +1,48 @@
-import { targetOf, traceOf } from "../../src/dialects/filing.ts";
-import { READER_VERSION, read } from "../../src/dialects/read.ts";
-import { TooLargeError } from "../../src/otlp/batch.ts";
-import { FLAG_PARENT_IS_REMOTE, SPAN_KIND, type TelemetryRecord } from "../../src/otlp/record.ts";
-import type { Redactor } from "../../src/redaction/redactor.ts";
-import { targetName } from "../../src/store/attachments.ts";
-import { type Arrival, RECORD_HEADER, writeRecord } from "../../src/store/record-rows.ts";
-import { RowWriter } from "../../src/store/row-binary/writer.ts";
-import { WAITING_TRACE } from "../../src/store/views.ts";
+import type { Insert } from "../../src/store/database.ts";
+import type { Digest } from "../../src/store/digest.ts";
 
 /**
- * One request's records as the spool keeps them: rows that are ready to insert, and the traces that they change.
- * Its layout is part of the spool's format: the header, the rows, the manifest as JSON, and then the lengths of the
- * header and the manifest (32 bits each, little-endian).
+ * One request's records as the spool keeps them: data that is ready to insert, and the traces that it changes. Its
+ * layout is part of the spool's format. It ends with the manifest as JSON and two numbers (32 bits each, little-endian):
+ * the length of the header and that of the manifest.
+ *
+ * - Version 2 has no header. It holds a Native block, and then what the manifest places of the digest.
+ * - Version 1 holds the header and the rows of a `RowBinaryWithNamesAndTypes` stream, and no digest.
  */
 export interface Parcel {
   manifest: Manifest;
-  /** Names the rows' columns. */
   header: Buffer;
-  rows: Buffer;
+  data: Buffer;
+  digest?: Digest;
 }
 
-interface Manifest {
+export type Range = [start: number, end: number];
+
+export interface Manifest {
   records: number;
   /** Each trace, and whether one of its records here may be its root. */
   traces: [id: string, rooted: boolean][];
-}
-
-/** A shared resource is stored with every row, so rows can far outgrow their request. */
-const MAX_ROW_BYTES = 256 * 2 ** 20;
-
-/** `failures` are the exceptions of records that were left out, so that one of them never costs the others. */
-export function pack(
-  records: TelemetryRecord[],
-  redactor: Redactor,
-  receivedAt: number,
-  sizeHint: number,
-): { payload: Buffer; failures: unknown[] } {
-  const writer = new RowWriter(Math.ceil(sizeHint * 1.2) + 600 * records.length + 2048);
-  writer.raw(RECORD_HEADER);
-  const traces = new Map<string, boolean>();
-  const failures: unknown[] = [];
-  for (const record of records) {
-    const start = writer.length;
-    try {
-      redactor.redact(record);
-      const arrival = arrivalOf(record, receivedAt);
-      writeRecord(writer, arrival);
-      if (arrival.traceId !== "") traces.set(arrival.traceId, traces.get(arrival.traceId) || mayBeRoot(record));
-    } catch (error) {
-      writer.truncate(start);
-      failures.push(error);
-    }
-    if (writer.length > MAX_ROW_BYTES) throw new TooLargeError("the records would take more than 256 MiB to store");
-  }
-  const manifest = Buffer.from(
-    JSON.stringify({ records: records.length - failures.length, traces: [...traces] } satisfies Manifest),
-  );
-  writer.raw(manifest);
-  writer.uint32(RECORD_HEADER.length);
-  writer.uint32(manifest.length);
-  return { payload: writer.bytes(), failures };
-}
-
-function arrivalOf(record: TelemetryRecord, receivedAt: number): Arrival {
-  const target = targetOf(record);
-  const traceId = target ? WAITING_TRACE : traceOf(record);
-  const observation = traceId === "" ? "" : JSON.stringify(read(record, "recent"));
-  return { record, traceId, target: target ? targetName(target) : "", receivedAt, reader: READER_VERSION, observation };
+  /** The observations are the block's last column, if they are to be stored. */
+  places?: { block: Range; entries: Range; observations: Range };
 }
 
 export function unpack(payload: Buffer): Parcel {
   const manifestEnd = payload.length - 8;
-  const rowsStart = payload.readUInt32LE(manifestEnd);
-  const rowsEnd = manifestEnd - payload.readUInt32LE(manifestEnd + 4);
-  return {
-    manifest: JSON.parse(payload.toString("utf8", rowsEnd, manifestEnd)),
-    header: payload.subarray(0, rowsStart),
-    rows: payload.subarray(rowsStart, rowsEnd),
-  };
+  const header = payload.subarray(0, payload.readUInt32LE(manifestEnd));
+  const manifestStart = manifestEnd - payload.readUInt32LE(manifestEnd + 4);
+  const manifest: Manifest = JSON.parse(payload.toString("utf8", manifestStart, manifestEnd));
+  if (!manifest.places) return { manifest, header, data: payload.subarray(header.length, manifestStart) };
+  const { block, entries, observations } = manifest.places;
+  const digest = { entries: payload.subarray(...entries), observations: payload.subarray(...observations) };
+  return { manifest, header, data: payload.subarray(...block), digest };
 }
 
-/** Only a hint for when to analyse; the analysis decides what is a root. */
-const mayBeRoot = (record: TelemetryRecord): boolean =>
-  record.signal === "span" &&
-  (record.parentSpanId === "" || (record.flags & FLAG_PARENT_IS_REMOTE) !== 0 || record.kind === SPAN_KIND.server);
+/** The parcels of one segment are of one version. */
+export function insertOf(parcels: Parcel[]): Insert {
+  // ClickHouse refuses a block without rows.
+  const chunks = parcels.flatMap(({ manifest, data }) => (manifest.records > 0 ? [data] : []));
+  const header = parcels[0]?.header;
+  return header?.length
+    ? { format: "RowBinaryWithNamesAndTypes", chunks: [header, ...chunks] }
+    : { format: "Native", chunks };
+}

@@ -8,14 +8,17 @@ import { WAITING_TRACE } from "../../src/store/views.ts";
 import { analyseAll } from "../analysis/analyse-all.ts";
 import type { Job, Report } from "../analysis/analysis.ts";
 import type { Analyst } from "../analysis/analyst.ts";
+import { RECENT_BYTES } from "../analysis/recent-records.ts";
 import { describe } from "../errors.ts";
 import type { Metrics } from "../metrics.ts";
-import type { Segment, Spool } from "../spool/spool.ts";
+import { SpareBuffers } from "../spare-buffers.ts";
+import { SEGMENT_BYTES, type Segment, type Spool } from "../spool/spool.ts";
 import type { Storage } from "../storage.ts";
 import { Turns } from "../turns.ts";
-import { pack } from "./parcel.ts";
+import { Packer } from "./packer.ts";
+import type { Parcel } from "./parcel.ts";
 import { repeat } from "./repeat.ts";
-import { Schedule } from "./schedule.ts";
+import { Schedule, SETTLE_MS } from "./schedule.ts";
 import { ship } from "./shipper.ts";
 
 export interface PipelineParts {
@@ -43,10 +46,16 @@ export class Pipeline {
   readonly #shipping = new Turns();
   readonly #analysing = new Turns();
   readonly #stopping = new AbortController();
+  readonly #packer: Packer;
+  readonly #payloads = new SpareBuffers();
+  readonly #segmentRoom = Buffer.allocUnsafeSlow(1.5 * SEGMENT_BYTES);
+  /** Of the digests that the analyst was given since a pass last began. */
+  #unseenBytes = 0;
   #warnedAt = 0;
 
   constructor(parts: PipelineParts) {
     this.#parts = parts;
+    this.#packer = new Packer(parts.redactor);
   }
 
   start(): void {
@@ -60,20 +69,15 @@ export class Pipeline {
     every("closing quiet runs", Math.min(SWEEP_MS, this.#parts.quietMs), () => this.#sweep(false));
   }
 
-  /** Resolves once the records are on disk, with how many had to be left out. `sizeHint` is their request's length. */
-  async accept(records: TelemetryRecord[], sizeHint = 0): Promise<number> {
-    const { spool, redactor, log } = this.#parts;
+  /** Resolves once the records are on disk, with how many had to be left out. */
+  async accept(records: TelemetryRecord[]): Promise<number> {
     if (records.length === 0) return 0;
-    const { payload, failures } = pack(records, redactor, Date.now(), sizeHint);
-    if (failures.length > 0) log.debug(describe(failures[0]));
-    await spool.append(payload).catch((error) => {
-      if (Date.now() - this.#warnedAt > 60_000) {
-        this.#warnedAt = Date.now();
-        log.warn(`${describe(error)}; senders are told to retry`);
-      }
-      throw error;
+    return this.#payloads.lend(async (buffer) => {
+      const { payload, failures } = this.#packer.pack(records, Date.now(), buffer);
+      if (failures.length > 0) this.#parts.log.debug(describe(failures[0]));
+      await this.#append(payload);
+      return failures.length;
     });
-    return failures.length;
   }
 
   /** Resolves once all that was accepted before is stored and analysed. */
@@ -95,6 +99,16 @@ export class Pipeline {
   /** Analyses stored traces, once every analysis under way has ended. With `afresh`, from the records as sent. */
   reanalyse(jobs: Job[], afresh = false): Promise<Report> {
     return this.#analysing.take(() => this.#analyse(jobs, afresh));
+  }
+
+  #append(payload: Buffer): Promise<void> {
+    return this.#parts.spool.append(payload).catch((error) => {
+      if (Date.now() - this.#warnedAt > 60_000) {
+        this.#warnedAt = Date.now();
+        this.#parts.log.warn(`${describe(error)}; senders are told to retry`);
+      }
+      throw error;
+    });
   }
 
   #analyse(jobs: Job[], afresh = false): Promise<Report> {
@@ -119,22 +133,34 @@ export class Pipeline {
         if (sealFirst) await spool.seal();
         for (const segment of spool.sealed.filter(isWaiting)) {
           if (this.#schedule.size > MAX_SCHEDULED) return false;
-          const parcels = await ship(segment, { spool, database, metrics, log });
-          const now = Date.now();
-          let awaited = 0;
-          for (const [traceId, rooted] of parcels.flatMap((parcel) => parcel.manifest.traces)) {
-            if (this.#schedule.note(traceId, rooted || traceId === WAITING_TRACE, segment, now)) awaited++;
-          }
-          this.#shipped.set(segment, awaited + 1);
-          await this.#letGo(segment);
+          // Were storing to run further ahead, the analyst would forget records before it came to them.
+          if (this.#unseenBytes > RECENT_BYTES / 6) await this.#analyseDue(Date.now() + SETTLE_MS);
+          await this.#announce(segment, await ship(segment, this.#segmentRoom, { spool, database, metrics, log }));
         }
       }
       return true;
     });
   }
 
+  /** Tells the analyst and the schedule what ClickHouse now has. */
+  async #announce(segment: Segment, parcels: Parcel[]): Promise<void> {
+    const digests = parcels.flatMap(({ digest }) => digest ?? []);
+    for (const { entries, observations } of digests) this.#unseenBytes += entries.length + observations.length;
+    this.#parts.analyst.remember(digests);
+    const now = Date.now();
+    let awaited = 0;
+    for (const { manifest } of parcels) {
+      for (const [traceId, rooted] of manifest.traces) {
+        if (this.#schedule.note(traceId, rooted || traceId === WAITING_TRACE, segment, now)) awaited++;
+      }
+    }
+    this.#shipped.set(segment, awaited + 1);
+    await this.#letGo(segment);
+  }
+
   #analyseDue(now: number): Promise<void> {
     return this.#analysing.take(async () => {
+      this.#unseenBytes = 0;
       const due = this.#schedule.takeDue(now);
       try {
         const traceIds = [...due.keys()].filter((traceId) => traceId !== WAITING_TRACE);

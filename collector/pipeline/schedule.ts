@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 
 /** After its root, stragglers such as a call's logs get this long to arrive. */
-const SETTLE_MS = 1500;
+export const SETTLE_MS = 1500;
 /** A trace that is still growing is looked at less often as it gets longer, which keeps the total work near linear. */
 const OPEN_MS = 3000;
 const OPEN_MS_PER_RECORD = 25;

@@ -3,7 +3,7 @@ import { type Database, isBadData } from "../../src/store/database.ts";
 import { insertRecords } from "../../src/store/records.ts";
 import type { Metrics } from "../metrics.ts";
 import type { Segment, Spool } from "../spool/spool.ts";
-import { type Parcel, unpack } from "./parcel.ts";
+import { insertOf, type Parcel, unpack } from "./parcel.ts";
 
 interface Parts {
   spool: Spool;
@@ -12,9 +12,16 @@ interface Parts {
   log: Logger;
 }
 
-/** Inserts a segment's records and returns the parcels that ClickHouse now has. Repeating it does no harm. */
-export async function ship(segment: Segment, { spool, database, metrics, log }: Parts): Promise<Parcel[]> {
-  const { payloads, damagedBytes } = await spool.read(segment);
+/**
+ * Inserts a segment's records and returns the parcels that ClickHouse now has, which lie in `room` if they fit.
+ * Repeating it does no harm.
+ */
+export async function ship(
+  segment: Segment,
+  room: Buffer,
+  { spool, database, metrics, log }: Parts,
+): Promise<Parcel[]> {
+  const { payloads, damagedBytes } = await spool.read(segment, room);
   if (damagedBytes > 0) {
     metrics.damagedBytes.inc(damagedBytes);
     log.warn(`skipped ${damagedBytes} damaged bytes of ${segment.name}, such as a crash in mid-write leaves`);
@@ -27,7 +34,7 @@ export async function ship(segment: Segment, { spool, database, metrics, log }: 
   const insert = async (group: Buffer[]): Promise<void> => {
     const parcels = group.map(unpack);
     try {
-      if (parcels[0]) await insertRecords(database, [parcels[0].header, ...parcels.map((parcel) => parcel.rows)]);
+      if (recordsIn(parcels) > 0) await insertRecords(database, insertOf(parcels));
       for (const parcel of parcels) stored.push(parcel);
     } catch (error) {
       if (!isBadData(error)) throw error;

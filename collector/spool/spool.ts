@@ -1,4 +1,4 @@
-import { type FileHandle, mkdir, open, readdir, readFile, rm, stat } from "node:fs/promises";
+import { type FileHandle, mkdir, open, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { Turns } from "../turns.ts";
 import { checkVersion, frame, lengthOf, parseSegment, SEGMENT_HEAD, type SegmentContent } from "./segment-file.ts";
@@ -13,9 +13,9 @@ export interface Segment {
 /** Nothing was acknowledged; the sender should try again later. */
 export class SpoolFullError extends Error {}
 
-const SEGMENT_BYTES = 32 * 2 ** 20;
+/** A segment ends with the write that takes it past this. */
+export const SEGMENT_BYTES = 32 * 2 ** 20;
 const MAX_UNWRITTEN_BYTES = 128 * 2 ** 20;
-const SEGMENTS_IN_MEMORY = 2;
 const SEGMENT_NAME = /^\d+\.spool$/;
 /** After a refusal the spool counts as full for this long, unless a write succeeds. */
 const FULL_FOR_MS = 5000;
@@ -27,8 +27,6 @@ export class Spool {
   readonly #folder: string;
   readonly #limit: number;
   readonly #turns = new Turns();
-  /** What the newest segments hold, so that in good times nothing is read back. */
-  readonly #unread = new Map<Segment, Buffer[]>();
   #current: { segment: Segment; file: FileHandle } | undefined;
   #waiting: { frames: [Buffer, Buffer][]; bytes: number; written: Promise<void> } | undefined;
   #bytes: number;
@@ -95,17 +93,16 @@ export class Spool {
     return this.#turns.take(() => this.#closeCurrent());
   }
 
-  async read(segment: Segment): Promise<SegmentContent> {
-    const payloads = this.#unread.get(segment);
-    if (payloads && this.#unread.delete(segment)) return { payloads, damagedBytes: 0 };
+  /** The payloads lie in `room`, if the segment fits there. */
+  async read(segment: Segment, room: Buffer = Buffer.alloc(0)): Promise<SegmentContent> {
     // An operator may delete a segment to make room.
-    const gone = (error: NodeJS.ErrnoException) => (error.code === "ENOENT" ? Buffer.alloc(0) : Promise.reject(error));
-    return parseSegment(await readFile(join(this.#folder, segment.name)).catch(gone));
+    const gone = (error: NodeJS.ErrnoException) => (error.code === "ENOENT" ? undefined : Promise.reject(error));
+    const file = await open(join(this.#folder, segment.name)).catch(gone);
+    return parseSegment(file ? await readAll(file, room).finally(() => file.close()) : Buffer.alloc(0));
   }
 
   async remove(segment: Segment): Promise<void> {
     await rm(join(this.#folder, segment.name), { force: true });
-    this.#unread.delete(segment);
     const index = this.sealed.indexOf(segment);
     if (index === -1) return;
     this.sealed.splice(index, 1);
@@ -128,8 +125,7 @@ export class Spool {
   }
 
   async #writeWaiting(): Promise<void> {
-    const frames = this.#waiting?.frames ?? [];
-    const parts = frames.flat();
+    const parts = this.#waiting?.frames.flat() ?? [];
     const length = lengthOf(parts);
     this.#waiting = undefined;
     try {
@@ -138,7 +134,6 @@ export class Spool {
       if (bytesWritten < length) throw new Error("no space left on the device");
       await file.datasync();
       segment.bytes += length;
-      this.#unread.get(segment)?.push(...frames.map(([, payload]) => payload));
       this.#refusedAt = 0;
       if (segment.bytes >= SEGMENT_BYTES) await this.#closeCurrent();
     } catch (error) {
@@ -160,7 +155,6 @@ export class Spool {
     const segment = { name: `${String(this.#lastNumber).padStart(17, "0")}.spool`, bytes: 0, openedAt: Date.now() };
     const current = { segment, file: await open(join(this.#folder, segment.name), "wx", 0o600) };
     this.#current = current;
-    if (this.#unread.size < SEGMENTS_IN_MEMORY) this.#unread.set(segment, []);
     await current.file.writeFile(SEGMENT_HEAD);
     await syncFolder(this.#folder);
     segment.bytes = SEGMENT_HEAD.length;
@@ -174,6 +168,15 @@ export class Spool {
     this.#current = undefined;
     this.sealed.push(current.segment);
     await current.file.close().catch(() => {});
+  }
+}
+
+async function readAll(file: FileHandle, room: Buffer): Promise<Buffer> {
+  if ((await file.stat()).size > room.length) return file.readFile();
+  for (let length = 0; ; ) {
+    const { bytesRead } = await file.read(room, length, room.length - length, length);
+    if (bytesRead === 0) return room.subarray(0, length);
+    length += bytesRead;
   }
 }
 

@@ -18,6 +18,12 @@ export interface Address {
 
 export type Parameters = Record<string, unknown>;
 
+/** Both formats name their columns. */
+export interface Insert {
+  format: "Native" | "RowBinaryWithNamesAndTypes";
+  chunks: Buffer[];
+}
+
 export const DEFAULT_DATABASE = "runlight";
 const TIMEOUT_MS = 120_000;
 
@@ -76,6 +82,13 @@ const WRITER_SETTINGS: ClickHouseSettings = {
   output_format_json_quote_64bit_integers: 0,
 };
 
+const INSERT_SETTINGS: ClickHouseSettings = {
+  // A column that the table lacks must stop the insert; by default it would be dropped in silence.
+  input_format_skip_unknown_fields: 0,
+  // Every reader drops repeats anyway, and looking for them here copies each row once more.
+  optimize_on_insert: 0,
+};
+
 /** The collector's own connection, with the right to write. */
 export class Database {
   readonly name: string;
@@ -119,13 +132,11 @@ export class Database {
     yield* readRows(stream, readRow);
   }
 
-  /** `chunks` is a `RowBinaryWithNamesAndTypes` stream, header first. */
-  async insert(table: string, chunks: Iterable<Buffer>): Promise<void> {
+  async insert(table: string, { format, chunks }: Insert): Promise<void> {
     const { stream } = await this.#client.exec({
-      query: `INSERT INTO ${table} FORMAT RowBinaryWithNamesAndTypes`,
+      query: `INSERT INTO ${table} FORMAT ${format}`,
       values: Readable.from(chunks, { objectMode: false }),
-      // A column that the table lacks must stop the insert; by default it would be dropped in silence.
-      clickhouse_settings: { ...WRITER_SETTINGS, input_format_skip_unknown_fields: 0 },
+      clickhouse_settings: { ...WRITER_SETTINGS, ...INSERT_SETTINGS },
     });
     await stream.toArray();
   }

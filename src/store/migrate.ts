@@ -1,6 +1,7 @@
 import { type Address, Database } from "./database.ts";
 import { type Layout, onCluster, SINGLE_SERVER } from "./layout.ts";
 import { recordsAndRuns } from "./migrations/001-records-and-runs.ts";
+import { contentPieces } from "./migrations/002-content-pieces.ts";
 import { DEFAULT_RETENTION, type Retention, retentionStatements } from "./retention.ts";
 import { VIEWS } from "./views.ts";
 
@@ -8,7 +9,7 @@ import { VIEWS } from "./views.ts";
  * A released migration never changes: add another, even if only to renew the views. Every statement must be safe to
  * repeat, which is all that collectors starting together, or one that died halfway, need.
  */
-const MIGRATIONS: ((layout: Layout) => string[])[] = [recordsAndRuns];
+const MIGRATIONS: ((layout: Layout) => string[])[] = [recordsAndRuns, contentPieces];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;
 

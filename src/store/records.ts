@@ -1,5 +1,5 @@
 import type { TelemetryRecord } from "../otlp/record.ts";
-import type { Database } from "./database.ts";
+import type { Database, Insert } from "./database.ts";
 import { RECORD_SELECTION, readRecord } from "./record-rows.ts";
 import type { RowReader } from "./row-binary/reader.ts";
 
@@ -49,8 +49,33 @@ export function* inFittingGroups<Item>(items: readonly Item[], textOf: (item: It
   if (group.length > 0) yield group;
 }
 
-export const insertRecords = (database: Database, chunks: Iterable<Buffer>): Promise<void> =>
-  database.insert("stored_records", chunks);
+export const insertRecords = (database: Database, insert: Insert): Promise<void> =>
+  database.insert("stored_records", insert);
+
+/** Tells one set of a trace's rows from another, without reading them. */
+export interface Tally {
+  rows: number;
+  /** The sum of their arrival times in milliseconds, modulo 2^32. */
+  arrivals: number;
+}
+
+export const sumOfArrivals = (records: RecordSummary[]): number =>
+  records.reduce((sum, { receivedAt }) => (sum + receivedAt) % 2 ** 32, 0);
+
+export async function tallyTraces(database: Database, traceIds: string[]): Promise<Map<string, Tally>> {
+  const tallies = new Map<string, Tally>();
+  if (traceIds.length === 0) return tallies;
+  const batches = database.binaryRows(
+    `SELECT trace_id, toUInt32(count()), toUInt32(sum(toUnixTimestamp64Milli(received_at)))
+     FROM stored_records
+     WHERE trace_id IN {traceIds:Array(String)}
+     GROUP BY trace_id`,
+    { traceIds },
+    (row) => [row.string(), { rows: row.uint32(), arrivals: row.uint32() }] as const,
+  );
+  for await (const batch of batches) for (const [traceId, tally] of batch) tallies.set(traceId, tally);
+  return tallies;
+}
 
 const readSummary = (row: RowReader): RecordSummary => ({
   traceId: row.string(),
@@ -64,6 +89,7 @@ const readSummary = (row: RowReader): RecordSummary => ({
 
 /** Yields each trace that has records, one at a time. */
 export async function* loadTraces(database: Database, traceIds: string[]): AsyncGenerator<StoredTrace> {
+  if (traceIds.length === 0) return;
   // Dropping the repeats from the sorted rows here costs less than FINAL.
   const batches = database.binaryRows(
     `SELECT trace_id, record_id,

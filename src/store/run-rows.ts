@@ -6,10 +6,9 @@ import type { ModelStep } from "../runs/step.ts";
 import {
   array,
   bool,
-  type Column,
-  column,
+  type Field,
+  field,
   float64,
-  nested,
   nullable,
   string,
   type Type,
@@ -18,8 +17,7 @@ import {
   uint32,
   uint64,
   word,
-} from "./row-binary/columns.ts";
-import { STEP_COLUMNS } from "./step-columns.ts";
+} from "./native/rows.ts";
 
 /** What makes one row of `stored_runs` replace another. Times are epoch milliseconds. */
 export interface RunKey {
@@ -40,21 +38,22 @@ export interface RunRow extends RunKey, JudgedRun {
 
 const MESSAGE_LENGTH = 2000;
 
-const keyColumns = (deleted: 0 | 1): Column<RunKey>[] => [
-  column("run_id", string, (key) => key.runId),
-  column("trace_id", string, (key) => key.traceId),
-  column("started_at", time, (key) => key.startedAt),
-  column("received_at", time, (key) => key.receivedAt),
-  column("version", uint64, (key) => key.version),
-  column("is_deleted", uint8, () => deleted),
+const keyFields = (deleted: 0 | 1): Field<RunKey>[] => [
+  field("run_id", string, (key) => key.runId),
+  field("trace_id", string, (key) => key.traceId),
+  field("started_at", time, (key) => key.startedAt),
+  field("received_at", time, (key) => key.receivedAt),
+  field("version", uint64, (key) => key.version),
+  field("is_deleted", uint8, () => deleted),
 ];
 
-export const TOMBSTONE_COLUMNS = keyColumns(1);
+export const TOMBSTONE_FIELDS = keyFields(1);
 
 const ofRun = <Value>(name: string, type: Type<Value>, get: (run: Run) => Value) =>
-  column(name, type, (row: RunRow) => get(row.run));
-const ofRow = <Value>(name: string, type: Type<Value>, get: (row: RunRow) => Value) => column(name, type, get);
-const ofFinding = (name: string, type: Type<string>, get: (finding: Finding) => string) => column(name, type, get);
+  field(name, type, (row: RunRow) => get(row.run));
+const ofRow = <Value>(name: string, type: Type<Value>, get: (row: RunRow) => Value) => field(name, type, get);
+const ofFindings = (name: string, type: Type<string>, get: (finding: Finding) => string) =>
+  ofRow(`finding.${name}`, array(type), (row) => row.findings.map(get));
 
 const modelSteps = (run: Run): ModelStep[] => run.steps.filter((step) => step.kind === "model");
 const distinct = (names: string[]): string[] => [...new Set(names)].filter(Boolean);
@@ -66,8 +65,9 @@ function stepPositions({ run, findings }: RunRow): number[] {
   return findings.map((finding) => positions.get(finding.stepId) ?? 0);
 }
 
-export const RUN_COLUMNS: Column<RunRow>[] = [
-  ...keyColumns(0),
+/** All but the steps, which `StepColumns` has. */
+export const RUN_FIELDS: Field<RunRow>[] = [
+  ...keyFields(0),
   ofRun("ended_at", time, (run) => run.endedAt),
   ofRun("duration_ms", nullable(float64), (run) => run.durationMs),
   ofRun("waiting_ms", float64, (run) => run.waitingMs),
@@ -120,15 +120,12 @@ export const RUN_COLUMNS: Column<RunRow>[] = [
   ofRun("review_ms", nullable(float64), (run) => run.feedback.reviewMs),
   ofRun("fix_ms", nullable(float64), (run) => run.feedback.fixMs),
   ofRun("switch_ms", nullable(float64), (run) => run.feedback.switchMs),
-  ...nested("step", (row: RunRow) => row.run.steps, STEP_COLUMNS),
-  ...nested("finding", (row: RunRow) => row.findings, [
-    ofFinding("step_id", string, (finding) => finding.stepId),
-    ofFinding("label", word, (finding) => finding.label),
-    ofFinding("cluster", word, (finding) => finding.cluster),
-    ofFinding("severity", word, (finding) => finding.severity),
-    ofFinding("basis", word, (finding) => finding.basis),
-    ofFinding("blame", word, (finding) => finding.blame),
-  ]),
+  ofFindings("step_id", string, (finding) => finding.stepId),
+  ofFindings("label", word, (finding) => finding.label),
+  ofFindings("cluster", word, (finding) => finding.cluster),
+  ofFindings("severity", word, (finding) => finding.severity),
+  ofFindings("basis", word, (finding) => finding.basis),
+  ofFindings("blame", word, (finding) => finding.blame),
   ofRow("finding.step_index", array(uint32), stepPositions),
   // These may quote content, and expire with it; a part of a Nested column cannot be emptied alone.
   ofRun("step_error_messages", array(string), (run) =>

@@ -1,49 +1,45 @@
 import type { Database } from "./database.ts";
-import { type Column, header } from "./row-binary/columns.ts";
+import { type NamedColumns, writeBlock } from "./native/block.ts";
+import { Rows } from "./native/rows.ts";
 import { RowWriter } from "./row-binary/writer.ts";
-import { RUN_COLUMNS, type RunKey, type RunRow, TOMBSTONE_COLUMNS } from "./run-rows.ts";
+import { RUN_FIELDS, type RunKey, type RunRow, TOMBSTONE_FIELDS } from "./run-rows.ts";
+import { StepColumns } from "./step-columns.ts";
 import { WAITING_TRACE } from "./views.ts";
 
 export type RunPlace = Pick<RunKey, "runId" | "traceId" | "startedAt">;
 
-/** Rows are encoded as they come, so that the runs they came from can be freed. */
-class Rows<Row> {
-  readonly #columns: Column<Row>[];
-  #writer = new RowWriter();
-
-  constructor(columns: Column<Row>[]) {
-    this.#columns = columns;
-  }
-
-  get bytes(): number {
-    return this.#writer.length;
-  }
-
-  add(row: Row): void {
-    const start = this.#writer.length;
-    try {
-      for (const column of this.#columns) column.write(this.#writer, row);
-    } catch (error) {
-      this.#writer.truncate(start);
-      throw error;
-    }
-  }
-
-  async save(database: Database): Promise<void> {
-    if (this.bytes > 0) await database.insert("stored_runs", [header(this.#columns), this.#writer.bytes()]);
-    this.#writer = new RowWriter();
-  }
-}
-
-/** The results of one pass of the analysis. */
+/** Changes to `stored_runs` that are still to be written. */
 export class RunChanges {
-  readonly runs = new Rows<RunRow>(RUN_COLUMNS);
-  readonly tombstones = new Rows<RunKey>(TOMBSTONE_COLUMNS);
+  readonly #runs = new Rows(RUN_FIELDS);
+  readonly #steps = new StepColumns();
+  readonly #tombstones = new Rows(TOMBSTONE_FIELDS);
+  readonly #block = new RowWriter();
+  #counts = { runs: 0, tombstones: 0 };
+
+  add(row: RunRow): void {
+    this.#runs.add(row);
+    this.#steps.add(row.run.steps);
+    this.#counts.runs++;
+  }
+
+  remove(key: RunKey): void {
+    this.#tombstones.add(key);
+    this.#counts.tombstones++;
+  }
 
   /** Tombstones go first: a reader may miss a moving run for a moment, but never counts it twice. */
   async save(database: Database): Promise<void> {
-    await this.tombstones.save(database);
-    await this.runs.save(database);
+    const { runs, tombstones } = this.#counts;
+    this.#counts = { runs: 0, tombstones: 0 };
+    await this.#insert(database, tombstones, this.#tombstones.columns);
+    await this.#insert(database, runs, [...this.#runs.columns, ...this.#steps.columns]);
+  }
+
+  async #insert(database: Database, rows: number, columns: NamedColumns): Promise<void> {
+    if (rows === 0) return;
+    writeBlock(this.#block, rows, columns);
+    await database.insert("stored_runs", { format: "Native", chunks: [this.#block.bytes()] });
+    this.#block.clear();
   }
 }
 
@@ -58,10 +54,13 @@ export async function nextVersion(database: Database): Promise<number> {
 
 /** Traces with an open run that nothing has arrived for since `quietSince` (epoch milliseconds); with null, all. */
 export async function openTraces(database: Database, quietSince: number | null): Promise<string[]> {
+  const isQuiet = "ending = 'open' AND received_at <= fromUnixTimestamp64Milli({quietSince:Int64})";
+  const key = "toStartOfHour(started_at), trace_id";
+  // Under FINAL only the sort key keeps this from reading every row between the oldest candidate and the newest.
   const rows = await database.rows<{ trace_id: string }>(
     `SELECT DISTINCT trace_id
      FROM stored_runs FINAL
-     WHERE ending = 'open' AND received_at <= fromUnixTimestamp64Milli({quietSince:Int64})`,
+     WHERE (${key}) GLOBAL IN (SELECT ${key} FROM stored_runs WHERE ${isQuiet}) AND ${isQuiet}`,
     { quietSince: Math.floor(quietSince ?? Date.UTC(2200)) },
   );
   return rows.map((row) => row.trace_id);

@@ -1,62 +1,98 @@
 import { effectByName } from "../detectors/scene/effect.ts";
-import type { ModelStep, Step } from "../runs/step.ts";
-import {
-  bool,
-  type Column,
-  column,
-  float64,
-  nullable,
-  string,
-  type Type,
-  time,
-  uint32,
-  word,
-} from "./row-binary/columns.ts";
+import type { Step } from "../runs/step.ts";
+import { Lists } from "./native/block.ts";
+import { Words } from "./native/dictionaries.ts";
+import { Bools, Floats, Nullables, Strings, Times, UInt32s } from "./native/values.ts";
 
-const any = <Value>(name: string, type: Type<Value>, get: (step: Step) => Value) => column(name, type, get);
+const counts = () => new Nullables(new UInt32s());
+const amounts = () => new Nullables(new Floats());
 
-const modelText = (name: string, type: Type<string>, get: (step: ModelStep) => string | undefined) =>
-  any(name, type, (step) => (step.kind === "model" ? (get(step) ?? "") : ""));
+/** The `Nested` column `step` of `stored_runs`, which ClickHouse keeps as one array per field. */
+export class StepColumns {
+  readonly #fields = {
+    id: new Strings(),
+    parent_id: new Strings(),
+    has_span: new Bools(),
+    kind: new Words(),
+    name: new Words(),
+    agent: new Words(),
+    started_at: new Times(),
+    duration_ms: amounts(),
+    error_class: new Words(),
+    error_type: new Words(),
+    http_status: counts(),
+    retryable: new Nullables(new Bools()),
+    retry_after_ms: amounts(),
+    provider: new Words(),
+    gateway: new Words(),
+    request_model: new Words(),
+    model: new Words(),
+    response_id: new Strings(),
+    attempt: counts(),
+    time_to_first_token_ms: amounts(),
+    input_tokens: counts(),
+    cached_input_tokens: counts(),
+    cache_write_tokens: counts(),
+    output_tokens: counts(),
+    reasoning_tokens: counts(),
+    cost_usd: amounts(),
+    cost_source: new Words(),
+    requests_headroom: amounts(),
+    tokens_headroom: amounts(),
+    effect: new Words(),
+    likely_effect: new Words(),
+    outcome: new Words(),
+    detail: new Strings(),
+  };
+  readonly columns = Object.entries(this.#fields).map(([name, items]) => [`step.${name}`, new Lists(items)] as const);
 
-const modelValue = <Value>(name: string, type: Type<Value>, get: (step: ModelStep) => Value | null | undefined) =>
-  any(name, nullable(type), (step) => (step.kind === "model" ? get(step) : null));
+  /** The steps of one run. */
+  add(steps: Step[]): void {
+    for (const step of steps) this.#addStep(step);
+    for (const [, list] of this.columns) list.end(steps.length);
+  }
 
-export const STEP_COLUMNS: Column<Step>[] = [
-  any("id", string, (step) => step.id),
-  any("parent_id", string, (step) => step.parentId),
-  // Where a step has a span, its id begins with that span's.
-  any("has_span", bool, (step) => step.spanId !== ""),
-  any("kind", word, (step) => step.kind),
-  any("name", word, (step) => step.name),
-  any("agent", word, (step) => step.agent),
-  any("started_at", time, (step) => step.startedAt),
-  any("duration_ms", nullable(float64), (step) => step.durationMs),
-  any("error_class", word, errorClassOf),
-  any("error_type", word, (step) => step.error?.type.slice(0, 200) ?? ""),
-  any("http_status", nullable(uint32), (step) => step.error?.status),
-  modelValue("retryable", bool, (step) => step.error?.retryable),
-  modelValue("retry_after_ms", float64, (step) => step.error?.retryAfterMs),
-  modelText("provider", word, (step) => step.provider),
-  modelText("gateway", word, (step) => step.gateway),
-  modelText("request_model", word, (step) => step.requestModel),
-  modelText("model", word, (step) => step.model),
-  modelText("response_id", string, (step) => step.responseId),
-  modelValue("attempt", uint32, (step) => step.attempt),
-  modelValue("time_to_first_token_ms", float64, (step) => step.timeToFirstTokenMs),
-  modelValue("input_tokens", uint32, (step) => step.usage.input),
-  modelValue("cached_input_tokens", uint32, (step) => step.usage.cacheRead),
-  modelValue("cache_write_tokens", uint32, (step) => step.usage.cacheWrite),
-  modelValue("output_tokens", uint32, (step) => step.usage.output),
-  modelValue("reasoning_tokens", uint32, (step) => step.usage.reasoning),
-  modelValue("cost_usd", float64, (step) => step.cost?.usd),
-  modelText("cost_source", word, (step) => step.cost?.source),
-  modelValue("requests_headroom", float64, (step) => step.requestsHeadroom),
-  modelValue("tokens_headroom", float64, (step) => step.tokensHeadroom),
-  any("effect", word, (step) => (step.kind === "tool" ? step.effect : "")),
-  any("likely_effect", word, (step) => (step.kind === "tool" ? step.effect || effectByName(step.name) : "")),
-  any("outcome", word, outcomeOf),
-  any("detail", string, detailOf),
-];
+  /** Naming each column here is several times faster than going through a list of them. */
+  #addStep(step: Step): void {
+    const to = this.#fields;
+    const call = step.kind === "model" ? step : undefined;
+    const tool = step.kind === "tool" ? step : undefined;
+    to.id.add(step.id);
+    to.parent_id.add(step.parentId);
+    // Where a step has a span, its id begins with that span's.
+    to.has_span.add(step.spanId !== "");
+    to.kind.add(step.kind);
+    to.name.add(step.name);
+    to.agent.add(step.agent);
+    to.started_at.add(step.startedAt);
+    to.duration_ms.add(step.durationMs);
+    to.error_class.add(errorClassOf(step));
+    to.error_type.add(step.error?.type.slice(0, 200) ?? "");
+    to.http_status.add(step.error?.status);
+    to.retryable.add(call?.error?.retryable);
+    to.retry_after_ms.add(call?.error?.retryAfterMs);
+    to.provider.add(call?.provider ?? "");
+    to.gateway.add(call?.gateway ?? "");
+    to.request_model.add(call?.requestModel ?? "");
+    to.model.add(call?.model ?? "");
+    to.response_id.add(call?.responseId ?? "");
+    to.attempt.add(call?.attempt);
+    to.time_to_first_token_ms.add(call?.timeToFirstTokenMs);
+    to.input_tokens.add(call?.usage.input);
+    to.cached_input_tokens.add(call?.usage.cacheRead);
+    to.cache_write_tokens.add(call?.usage.cacheWrite);
+    to.output_tokens.add(call?.usage.output);
+    to.reasoning_tokens.add(call?.usage.reasoning);
+    to.cost_usd.add(call?.cost?.usd);
+    to.cost_source.add(call?.cost?.source ?? "");
+    to.requests_headroom.add(call?.requestsHeadroom);
+    to.tokens_headroom.add(call?.tokensHeadroom);
+    to.effect.add(tool?.effect ?? "");
+    to.likely_effect.add(tool ? tool.effect || effectByName(tool.name) : "");
+    to.outcome.add(outcomeOf(step));
+    to.detail.add(detailOf(step));
+  }
+}
 
 function errorClassOf(step: Step): string {
   if (step.kind === "model") return step.error?.class ?? "";

@@ -6,12 +6,18 @@ export const WAITING_TRACE = "f".repeat(32);
 /** A span's own id is its record's, and is not stored twice. */
 export const SPAN_ID = "if(signal = 'span', record_id, log_span_id) AS span_id";
 
+/** The map `content`, with its long values put together again. A row of schema 1 has no pieces. */
+export const WHOLE_CONTENT = `mapFromArrays(
+  mapKeys(content),
+  arrayMap((short, pieces) -> concat(short, arrayStringConcat(pieces)),
+    mapValues(content), arrayResize(content_pieces, length(content))))`;
+
 const RECORD_COLUMNS = `
   resource['service.name'] AS service,
   resource,
   scope_name,
   scope_version,
-  mapConcat(stored.attributes, content) AS attributes,
+  mapConcat(stored.attributes, ${WHOLE_CONTENT}) AS attributes,
   dropped_attributes,
   flags,
   received_at`;

@@ -19,6 +19,13 @@ async function mutate(statement) {
   await database.command(statement, {}, { mutations_sync: "1" }).finally(() => database.close());
 }
 
+/** Through a collector that remembers nothing of the trace, as none does by the time that content expires. */
+async function sendThroughAnother(spans) {
+  const other = await startCollector({ address: collector.address });
+  await other.send(spans);
+  await other.stop();
+}
+
 describe("closing", () => {
   it("happens by itself: soon after a root, and after the quiet period without one, even across a restart", async () => {
     const options = { address: newDatabase(), args: ["--quiet-period", "2s"] };
@@ -203,7 +210,7 @@ it("reads again from what was sent when the stored observation is another reader
   await collector.send([first, second]);
   await collector.flush(false);
   await mutate(`ALTER TABLE stored_records UPDATE reader = 0, observation = '[]' WHERE trace_id = '${root.traceId}'`);
-  await collector.send([root]);
+  await sendThroughAnother([root]);
   expect(await runsOf(root, "model_calls, input_tokens")).toEqual([{ model_calls: 2, input_tokens: 200 }]);
 });
 
@@ -215,7 +222,7 @@ it("analyses a new run in a trace whose older one has lost its content, and leav
   await collector.send(older);
   const [{ analysed_at }] = await runsOf({ traceId }, "analysed_at");
   await mutate(`ALTER TABLE stored_records UPDATE observation = '' WHERE trace_id = '${traceId}'`);
-  await collector.send(newer);
+  await sendThroughAnother(newer);
   expect(await runsOf({ traceId }, "run_id, analysed_at")).toMatchObject([
     { run_id: "a-older", analysed_at },
     { run_id: "b-newer" },

@@ -31,6 +31,7 @@ it("keeps content, spans and runs each for their own time, and relabels only wha
   const before = await startCollector({ address, config: { retention } });
   const ages = [0, 3, 12, 25];
   const calls = ages.map((days) => ({ ...refused("private words"), name: String(days) }));
+  for (const { attributes } of calls) attributes.set("gen_ai.prompt", "private words ".repeat(200));
   // Retention counts from arrival, so a span from long ago stays.
   const history = chatSpan({ start: Date.parse("2024-08-01") });
   await before.send([...calls, history]);
@@ -50,6 +51,7 @@ it("keeps content, spans and runs each for their own time, and relabels only wha
   // ClickHouse applies retention in the background.
   const settled = (view) => expect.poll(() => states(view), { timeout: 40_000, interval: 500 });
   await settled("spans").toEqual(["whole", "no content", "gone", "gone"]);
+  await settled("stored_records").toEqual(["whole", "no content", "gone", "gone"]);
   await settled("steps").toEqual(["whole", "no content", "no content", "gone"]);
   expect((await states("findings")).slice(1)).toEqual(["no content", "no content", "gone"]);
   expect((await collector.get(`/api/v1/runs/${calls[2].traceId}`)).steps).toMatchObject([

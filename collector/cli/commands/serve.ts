@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
 import { createLog } from "../../log.ts";
 import type { Service } from "../../serve.ts";
@@ -19,8 +20,16 @@ export const serveCommand = addServeFlags(new Command("serve"))
     await service.stop();
   });
 
+const V8_FLAGS = [
+  // With memory to spare, V8 lets each heap fill with garbage to four times what it needs.
+  "--heap-growing-percent=100",
+  // Objects that outlive one batch look long-lived to V8, which then makes all like them where freeing costs most.
+  "--no-allocation-site-pretenuring",
+];
+
 export async function startService(flags: ServeFlags): Promise<Service> {
   const settings = settingsOf(flags);
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
   // Loaded here, so that the other commands start quickly.
   const [{ serve }, { loadConfig }] = await Promise.all([import("../../serve.ts"), import("../../config.ts")]);
   return serve(settings, await loadConfig(flags.config), createLog(flags.logLevel));

@@ -49,6 +49,10 @@ export class RowReader {
     return this.#bytes.subarray(this.#take(this.size()), this.at);
   }
 
+  skip(length: number): void {
+    this.#take(length);
+  }
+
   list<T>(readElement: () => T): T[] {
     return Array.from({ length: this.size() }, readElement);
   }

@@ -2,6 +2,8 @@ import type { Text } from "../../otlp/attributes.ts";
 
 /** Below this length a loop beats the call into Node's UTF-8 encoder. */
 const SHORT_STRING = 48;
+const FIRST_CAPACITY = 4096;
+const MOST_KEPT = 16 * 2 ** 20;
 
 /** A growing buffer of values in ClickHouse's RowBinary format. */
 export class RowWriter {
@@ -9,7 +11,7 @@ export class RowWriter {
   #view: DataView;
   #at = 0;
 
-  constructor(capacity = 4096) {
+  constructor(capacity = FIRST_CAPACITY) {
     this.#bytes = Buffer.allocUnsafeSlow(capacity);
     this.#view = new DataView(this.#bytes.buffer);
   }
@@ -18,13 +20,19 @@ export class RowWriter {
     return this.#at;
   }
 
+  get capacity(): number {
+    return this.#bytes.length;
+  }
+
   /** What was written from `start` on. It shares the writer's memory. */
   bytes(start = 0): Buffer {
     return this.#bytes.subarray(start, this.#at);
   }
 
-  truncate(length: number): void {
-    this.#at = length;
+  /** Starts again, in the same memory unless a rare large content has stretched it. */
+  clear(): void {
+    this.#at = 0;
+    if (this.#bytes.length > MOST_KEPT) this.#use(Buffer.allocUnsafeSlow(FIRST_CAPACITY));
   }
 
   uint8(value: number): void {
@@ -100,7 +108,11 @@ export class RowWriter {
     if (this.#at + length <= this.#bytes.length) return;
     const larger = Buffer.allocUnsafeSlow(Math.max(2 * this.#bytes.length, this.#at + length));
     this.#bytes.copy(larger, 0, 0, this.#at);
-    this.#bytes = larger;
-    this.#view = new DataView(larger.buffer);
+    this.#use(larger);
+  }
+
+  #use(bytes: Buffer): void {
+    this.#bytes = bytes;
+    this.#view = new DataView(bytes.buffer);
   }
 }

@@ -78,8 +78,8 @@ it("acknowledges nothing that the disk did not take", async () => {
 
 it("will not start on a later release's format, and leaves it whole", async () => {
   const file = join(scratch(), "1.spool");
-  const later = Buffer.concat([SEGMENT_HEAD.subarray(0, -1), Buffer.from([2, 1, 2, 3])]);
+  const later = Buffer.concat([SEGMENT_HEAD.subarray(0, -1), Buffer.from([99, 1, 2, 3])]);
   writeFileSync(file, later);
-  await expect(Spool.open(join(file, ".."), 1e6)).rejects.toThrow(/format version 2.*upgrade/);
+  await expect(Spool.open(join(file, ".."), 1e6)).rejects.toThrow(/format version 99.*upgrade/);
   expect(readFileSync(file)).toEqual(later);
 });

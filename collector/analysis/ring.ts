@@ -1,0 +1,45 @@
+const COUNTER_BYTES = 8;
+
+/**
+ * Memory of a fixed size that one thread fills round and round, while another reads it. A position counts all the bytes
+ * ever written. The writer never waits, so a reader asks `holds` after reading, and discards what it read if not.
+ */
+export class Ring {
+  readonly bytes: Buffer;
+  readonly #written: BigInt64Array;
+
+  static ofSize(bytes: number): Ring {
+    return new Ring(new SharedArrayBuffer(COUNTER_BYTES + bytes));
+  }
+
+  constructor(readonly memory: SharedArrayBuffer) {
+    this.#written = new BigInt64Array(memory, 0, 1);
+    this.bytes = Buffer.from(memory, COUNTER_BYTES);
+  }
+
+  /** Writes the parts in one stretch and returns its position, unless it would take more than half of the ring. */
+  write(parts: Buffer[]): number | undefined {
+    const length = parts.reduce((sum, part) => sum + part.length, 0);
+    if (length > this.bytes.length / 2) return undefined;
+    const last = this.#end();
+    const room = this.bytes.length - this.offsetOf(last);
+    const position = length <= room ? last : last + room;
+    Atomics.store(this.#written, 0, BigInt(position + length));
+    let at = this.offsetOf(position);
+    for (const part of parts) at += part.copy(this.bytes, at);
+    return position;
+  }
+
+  offsetOf(position: number): number {
+    return position % this.bytes.length;
+  }
+
+  /** Whether all that was written from this position on is still there. */
+  holds(position: number): boolean {
+    return this.#end() - position <= this.bytes.length;
+  }
+
+  #end(): number {
+    return Number(Atomics.load(this.#written, 0));
+  }
+}

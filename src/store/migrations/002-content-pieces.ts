@@ -1,0 +1,25 @@
+import { type Layout, localTable, onCluster } from "../layout.ts";
+
+/** A compressed block shares nothing with the next, so texts, which repeat each other, get large ones. */
+const TEXTS = ["content", "content_pieces", "observation", "body", "events"];
+const LARGE_BLOCKS = `min_compress_block_size = ${4 * 2 ** 20}, max_compress_block_size = ${8 * 2 ** 20}`;
+
+/**
+ * Long content moves to pieces, one list for each entry of `content`, of which a part keeps equal ones once. The other
+ * columns get small blocks, so that finding a trace decompresses little. No stored row is rewritten.
+ */
+export function contentPieces(layout: Layout): string[] {
+  const alter = (table: string, change: string) => `ALTER TABLE ${table} ${onCluster(layout)} ${change}`;
+  const local = localTable("stored_records", layout);
+  const addPieces = "ADD COLUMN IF NOT EXISTS content_pieces Array(Array(LowCardinality(String))) CODEC(ZSTD(3))";
+  return [
+    ...[...new Set([local, "stored_records"])].map((table) => alter(table, addPieces)),
+    alter(local, "MODIFY COLUMN observation CODEC(ZSTD(3))"),
+    ...TEXTS.map((name) => alter(local, `MODIFY COLUMN ${name} MODIFY SETTING ${LARGE_BLOCKS}`)),
+    alter(local, "RESET SETTING min_compress_block_size, max_compress_block_size"),
+    // Traces interleave, and merging them column by column costs a third less than row by row.
+    alter(local, "MODIFY SETTING vertical_merge_algorithm_min_rows_to_activate = 8192"),
+    // An insert then writes and syncs a few files, and not two for each column.
+    alter(local, `MODIFY SETTING min_bytes_for_wide_part = ${64 * 2 ** 20}`),
+  ];
+}

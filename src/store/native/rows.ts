@@ -1,0 +1,78 @@
+/**
+ * Rows whose columns are described in a list.
+ *
+ *     const rows = new Rows([field("name", word, (step: Step) => step.name)]);
+ */
+import { type Column, Lists, type NamedColumns } from "./block.ts";
+import { Words } from "./dictionaries.ts";
+import { Bools, Floats, Nullables, Strings, Times, UInt8s, UInt32s, UInt64s, type Values } from "./values.ts";
+
+/** Makes an empty column of one ClickHouse type. */
+export type Type<Value> = () => Column<Value>;
+
+export const string = () => new Strings();
+/** A string with few distinct values. */
+export const word = () => new Words();
+export const bool = () => new Bools();
+export const uint8 = () => new UInt8s();
+export const uint32 = () => new UInt32s();
+export const uint64 = () => new UInt64s();
+export const float64 = () => new Floats();
+export const time = () => new Times();
+
+export const nullable =
+  <Value extends number | boolean>(type: () => Values<Value>): Type<Value | null | undefined> =>
+  () =>
+    new Nullables(type());
+
+export const array =
+  <Value>(type: Type<Value>): Type<readonly Value[]> =>
+  () =>
+    new Arrays(type());
+
+class Arrays<Value> extends Lists implements Column<readonly Value[]> {
+  readonly #items: Column<Value>;
+
+  constructor(items: Column<Value>) {
+    super(items);
+    this.#items = items;
+  }
+
+  add(values: readonly Value[]): void {
+    for (const value of values) this.#items.add(value);
+    this.end(values.length);
+  }
+}
+
+export interface Field<Row> {
+  name: string;
+  type: Type<unknown>;
+  get(row: Row): unknown;
+}
+
+export const field = <Row, Value>(name: string, type: Type<Value>, get: (row: Row) => Value): Field<Row> => ({
+  name,
+  type,
+  get,
+});
+
+/** Rows are encoded as they come, so that what they came from can be freed. */
+export class Rows<Row> {
+  readonly #fields: Field<Row>[];
+  readonly #columns: Column<unknown>[];
+
+  constructor(fields: Field<Row>[]) {
+    this.#fields = fields;
+    this.#columns = fields.map(({ type }) => type());
+  }
+
+  get columns(): NamedColumns {
+    return this.#fields.map(({ name }, i) => [name, this.#columns[i] as Column<unknown>]);
+  }
+
+  add(row: Row): void {
+    // What can throw comes first, so that no column ever has a row that another lacks.
+    const values = this.#fields.map(({ get }) => get(row));
+    this.#columns.forEach((column, i) => void column.add(values[i]));
+  }
+}

@@ -1,0 +1,147 @@
+import { Attributes } from "../otlp/attributes.ts";
+import { blankSpan, type TelemetryRecord } from "../otlp/record.ts";
+import { Lists, type NamedColumns } from "./native/block.ts";
+import { Pieces, Words } from "./native/dictionaries.ts";
+import { NanoTimes, Strings, Times, UInt8s, UInt32s, UInt64s } from "./native/values.ts";
+import { expiresAsContent } from "./retention.ts";
+import { RowWriter } from "./row-binary/writer.ts";
+import { eventsJson, linksJson } from "./span-lists.ts";
+
+/** A record with what the collector worked out on its arrival. */
+export interface Arrival {
+  record: TelemetryRecord;
+  recordId: string;
+  /** The trace that it is filed under. */
+  traceId: string;
+  /** For a record sent outside its run's trace, `run:ID` or `response:ID`. */
+  target: string;
+  /** Epoch milliseconds. */
+  receivedAt: number;
+}
+
+const NOT_A_SPAN = blankSpan(new Attributes(), { name: "", version: "" });
+
+const pairs = () => ({ keys: new Words(), values: new Strings() });
+
+/** Rows of `stored_records` in the making. It is used again for each request, so that its buffers are too. */
+export class RecordBlock {
+  readonly #resource = pairs();
+  readonly #attributes = pairs();
+  readonly #content = pairs();
+  readonly #pieces = new Pieces();
+  readonly #piecesOfValue = new Lists(this.#pieces);
+  #lastResource = { attributes: new Attributes(), keys: [] as string[], values: Buffer.alloc(0) as Buffer };
+
+  /** For a log, `status` is the severity and `name` the event's. */
+  readonly #columns = {
+    trace_id: new Strings(),
+    record_id: new Strings(),
+    version: new UInt64s(),
+    // Left to its default, it would cost the server a quarter more for each block.
+    is_deleted: new UInt8s(),
+    received_at: new Times(),
+    target: new Strings(),
+    signal: new Words(),
+    log_span_id: new Strings(),
+    name: new Strings(),
+    started_at: new NanoTimes(),
+    status: new UInt8s(),
+    status_text: new Strings(),
+    body: new Strings(),
+    parent_span_id: new Strings(),
+    kind: new UInt8s(),
+    ended_at: new NanoTimes(),
+    trace_state: new Strings(),
+    events: new Strings(),
+    links: new Strings(),
+    flags: new UInt32s(),
+    dropped_attributes: new UInt32s(),
+    scope_name: new Words(),
+    scope_version: new Words(),
+    resource: new Lists(this.#resource.keys, this.#resource.values),
+    attributes: new Lists(this.#attributes.keys, this.#attributes.values),
+    content: new Lists(this.#content.keys, this.#content.values),
+    content_pieces: new Lists(this.#piecesOfValue),
+  };
+
+  readonly columns: NamedColumns = Object.entries(this.#columns);
+
+  /** Every row repeats its resource, so these bytes can far outgrow their request. */
+  get resourceBytes(): number {
+    return this.#resource.keys.length + this.#resource.values.length;
+  }
+
+  /** Called for every record received, so it names each column rather than going through a list of them. */
+  add(arrival: Arrival): void {
+    const { record } = arrival;
+    const isSpan = record.signal === "span";
+    const span = isSpan ? record : NOT_A_SPAN;
+    // What can throw comes first, so that no column ever has a row that another lacks.
+    const events = eventsJson(span.events);
+    const links = linksJson(span.links);
+
+    const columns = this.#columns;
+    columns.trace_id.add(arrival.traceId);
+    columns.record_id.add(arrival.recordId);
+    columns.version.add(versionOf(arrival));
+    columns.is_deleted.add(0);
+    columns.received_at.add(arrival.receivedAt);
+    columns.target.add(arrival.target);
+    columns.signal.add(record.signal);
+    columns.log_span_id.add(isSpan ? "" : record.spanId);
+    columns.name.add(isSpan ? record.name : record.eventName);
+    columns.started_at.add(isSpan ? record.startNs : record.timeNs);
+    columns.status.add(isSpan ? record.statusCode : record.severityNumber);
+    columns.status_text.add(isSpan ? record.statusMessage : record.severityText);
+    columns.body.add(isSpan ? "" : record.body);
+    columns.parent_span_id.add(span.parentSpanId);
+    columns.kind.add(span.kind);
+    columns.ended_at.add(span.endNs);
+    columns.trace_state.add(span.traceState);
+    columns.events.add(events);
+    columns.links.add(links);
+    columns.flags.add(record.flags);
+    columns.dropped_attributes.add(record.droppedAttributes);
+    columns.scope_name.add(record.scope.name);
+    columns.scope_version.add(record.scope.version);
+    this.#addResource(record.resource);
+    this.#addAttributes(record.attributes);
+  }
+
+  #addResource(attributes: Attributes): void {
+    if (attributes !== this.#lastResource.attributes) {
+      const values = new RowWriter(512);
+      for (const value of attributes.values()) values.text(value);
+      this.#lastResource = { attributes, keys: [...attributes.keys()], values: values.bytes() };
+    }
+    for (const key of this.#lastResource.keys) this.#resource.keys.add(key);
+    this.#resource.values.data.raw(this.#lastResource.values);
+    this.#columns.resource.end(attributes.size);
+  }
+
+  /** Content has its own retention. A long value of it is empty in the map, and stands in its pieces instead. */
+  #addAttributes(attributes: Attributes): void {
+    let contents = 0;
+    attributes.forEach((value, key) => {
+      if (!expiresAsContent(key)) {
+        this.#attributes.keys.add(key);
+        this.#attributes.values.add(value);
+        return;
+      }
+      const isShort = typeof value === "string";
+      this.#content.keys.add(key);
+      this.#content.values.add(isShort ? value : "");
+      this.#piecesOfValue.end(isShort ? 0 : this.#pieces.add(value));
+      contents++;
+    });
+    this.#columns.attributes.end(attributes.size - contents);
+    this.#columns.content.end(contents);
+    this.#columns.content_pieces.end(contents);
+  }
+}
+
+/** Of two records with one id the fuller is kept, and of equal ones the first, so that a repeat changes nothing. */
+function versionOf({ record, receivedAt }: Arrival): number {
+  const TIME_RANGE = 2 ** 43;
+  return Math.min(record.attributes.size, 1000) * TIME_RANGE + (TIME_RANGE - 1 - Math.floor(receivedAt));
+}

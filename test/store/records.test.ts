@@ -1,0 +1,208 @@
+import fc from "fast-check";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { RecentRecords, writeShipment } from "../../collector/analysis/recent-records.ts";
+import { Ring } from "../../collector/analysis/ring.ts";
+import { Packer } from "../../collector/pipeline/packer.ts";
+import { insertOf, unpack } from "../../collector/pipeline/parcel.ts";
+import { textOf } from "../../src/otlp/values.ts";
+import { Redactor } from "../../src/redaction/redactor.ts";
+import { redactionSchema } from "../../src/redaction/settings.ts";
+import { Database } from "../../src/store/database.ts";
+import { Eraser } from "../../src/store/erasure.ts";
+import { SINGLE_SERVER } from "../../src/store/layout.ts";
+import { migrate } from "../../src/store/migrate.ts";
+import { recordIdOf } from "../../src/store/record-id.ts";
+import { insertRecords, loadRecords, loadTraces } from "../../src/store/records.ts";
+import { newDatabase } from "../support/collector.ts";
+import { chatSpan, log, newTraceId, runSpans, span } from "../support/records.ts";
+
+const PROMPT = "gen_ai.prompt";
+const packer = new Packer(new Redactor(redactionSchema.parse({})));
+let database;
+beforeAll(async () => {
+  const address = newDatabase();
+  await migrate(address, null, {});
+  database = new Database(address);
+});
+afterAll(() => database.close());
+
+const parcelOf = (records, receivedAt = Date.now()) => unpack(packer.pack(records, receivedAt).payload);
+
+async function store(...parcels) {
+  await insertRecords(database, insertOf(parcels));
+  return parcels.map(({ digest }) => digest);
+}
+
+async function all(iterable) {
+  const items = [];
+  for await (const item of iterable) items.push(item);
+  return items;
+}
+
+/** With its text as a decoder gives it: long ones as bytes. */
+function prompted(text, fields) {
+  const record = chatSpan({ ...fields, attributes: { "gen_ai.completion": "short" } });
+  record.attributes.set(PROMPT, textOf(text));
+  return record;
+}
+
+describe("content in pieces", () => {
+  it("comes back as it was sent, however alike the texts are", async () => {
+    // One changed character seldom changes a piece's hash, and the wide ones are cut in two at a piece's end.
+    const base = "Grüße, 世界! ".repeat(500);
+    const variant = fc
+      .tuple(fc.nat(base.length), fc.nat(base.length), fc.constantFrom("", "a", "é"))
+      .map(([length, at, put]) => (base.slice(0, at) + put + base.slice(at + put.length)).slice(0, length));
+    const traceId = newTraceId();
+    const texts = fc.sample(variant, { seed: 4, numRuns: 300 });
+    const spans = texts.map((text) => prompted(text, { traceId }));
+    await store(parcelOf(spans.slice(0, 200)), parcelOf([span()]), parcelOf(spans.slice(200)));
+    const sent = Object.fromEntries(spans.map(({ spanId }, i) => [spanId, [texts[i], "short"]]));
+
+    const rows = await database.rows(`SELECT span_id, attributes FROM spans WHERE trace_id = '${traceId}'`);
+    const viewed = rows.map(({ span_id, attributes }) => [
+      span_id,
+      [attributes[PROMPT], attributes["gen_ai.completion"]],
+    ]);
+    expect(Object.fromEntries(viewed)).toEqual(sent);
+    const [trace] = await all(loadTraces(database, [traceId]));
+    const loaded = (await all(loadRecords(database, trace.records))).map(([, { spanId, attributes }]) => [
+      spanId,
+      [attributes.text(PROMPT), attributes.text("gen_ai.completion")],
+    ]);
+    expect(Object.fromEntries(loaded)).toEqual(sent);
+  });
+
+  it("is spooled once where a request repeats it", () => {
+    const rules = Array.from({ length: 2000 }, (_, i) => `rule ${i}`).join(" ");
+    const history = [
+      { role: "system", content: rules },
+      { role: "assistant", content: "Hello" },
+    ];
+    const calls = Array.from({ length: 50 }, (_, i) =>
+      prompted(JSON.stringify([...history, { role: "user", content: `question ${i}` }])),
+    );
+    expect(packer.pack(calls, Date.now()).payload.length).toBeLessThan((50 * rules.length) / 5);
+  });
+
+  it("leaves the disk with the last record that held it", async () => {
+    const large = Array.from({ length: 200_000 }, (_, i) => `secret ${i}`).join(" ");
+    const [erased, kept] = [prompted(large), prompted(large.slice(0, 2000))];
+    await store(parcelOf([erased, kept]));
+    const bytes = async () => {
+      const [row] = await database.rows(`
+        SELECT sum(column_data_uncompressed_bytes) + sum(data_uncompressed_bytes * (part_type = 'Compact')) AS bytes
+        FROM system.parts_columns WHERE active AND database = currentDatabase() AND column = 'content_pieces'`);
+      return row.bytes;
+    };
+    const before = await bytes();
+    const holding = { traceId: erased.traceId, runIds: [], shared: false };
+    await new Eraser(database, SINGLE_SERVER).records([holding], [], undefined);
+    // Its observation held the text as well.
+    expect(before - (await bytes())).toBeGreaterThan(1.9 * large.length);
+    const rows = await database.rows(
+      `SELECT attributes['${PROMPT}'] AS text FROM spans WHERE span_id = '${kept.spanId}'`,
+    );
+    expect(rows).toEqual([{ text: large.slice(0, 2000) }]);
+  });
+});
+
+describe("a request", () => {
+  const namesIn = async (traceId) =>
+    (await database.rows(`SELECT name FROM spans WHERE trace_id = '${traceId}' ORDER BY name`)).map(({ name }) => name);
+
+  it("keeps its other records when one cannot be processed", async () => {
+    const traceId = newTraceId();
+    const broken = { ...span({ traceId, name: "broken" }), links: [{ attributes: null }] };
+    const { payload, failures } = packer.pack(
+      [span({ traceId, name: "a" }), broken, span({ traceId, name: "b" })],
+      Date.now(),
+    );
+    await store(unpack(payload), parcelOf([broken]));
+    expect([failures.length, await namesIn(traceId)]).toEqual([1, ["a", "b"]]);
+  });
+
+  it("that is too large leaves nothing behind for the next", async () => {
+    const traceId = newTraceId();
+    const values = Array.from({ length: 250 }, (_, i) => [`key${i}`, "a b ".repeat(1000)]);
+    const heavy = span({ traceId, name: "heavy", resource: Object.fromEntries(values) });
+    expect(() => parcelOf(Array(250).fill(heavy))).toThrow(/more than 192 MiB/);
+    await store(parcelOf([span({ traceId, name: "next" })]));
+    expect(await namesIn(traceId)).toEqual(["next"]);
+  });
+});
+
+it("gives a log the id that the first release gave it", () => {
+  const fields = { spanId: "ab".repeat(8), eventName: "said", severityNumber: 9, severityText: "INFO", flags: 1 };
+  const attributes = { [PROMPT]: "x".repeat(600), plain: 1 };
+  const record = log({ ...fields, time: 1e12, droppedAttributes: 2, body: "é", attributes });
+  expect(recordIdOf(record)).toBe("fcd3f4c9f2ca3b04cbce315735509e0be3dfc5e3");
+});
+
+describe("recent records", () => {
+  function remembering(bytes = 100_000) {
+    const ring = Ring.ofSize(bytes);
+    const recent = new RecentRecords(database, ring);
+    const write = (digests) => writeShipment(ring, digests);
+    return { write, add: (digests) => recent.add(write(digests)), load: (ids) => recent.load(ids) };
+  }
+
+  /** These spans have no content, so only memory has their observations. */
+  async function load(recent, { traceId }) {
+    const [trace] = await all(recent.load([traceId]));
+    const records = trace?.records ?? [];
+    return {
+      ids: records.map(({ recordId }) => recordId).sort(),
+      remembered: records.some(({ reader }) => reader > 0),
+    };
+  }
+  const idsOf = (spans) => spans.map(({ spanId }) => spanId).sort();
+
+  it("are not read back", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans.slice(0, 1)), parcelOf(runSpans())));
+    recent.add(await store(parcelOf(spans.slice(1))));
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
+  });
+
+  it("give way to the table when another collector has added to the trace", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans.slice(1))));
+    await store(parcelOf(spans.slice(0, 1)));
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+  });
+
+  it("never bring back an erased record, even where another has taken its place", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans)));
+    await new Eraser(database, SINGLE_SERVER).records([], [spans[0].traceId + spans[0].spanId], undefined);
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans.slice(1)), remembered: false });
+    const late = span({ traceId: spans[0].traceId });
+    await store(parcelOf([late]));
+    expect(await load(recent, late)).toEqual({ ids: idsOf([...spans.slice(1), late]), remembered: false });
+  });
+
+  it("count a repeated record once", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans), parcelOf(spans)));
+    expect((await load(recent, spans[0])).ids).toEqual(idsOf(spans));
+  });
+
+  it("are read from the table once they are overwritten, even before the analysis has heard of it", async () => {
+    const runs = Array.from({ length: 5 }, () => runSpans());
+    const shipments = [];
+    for (const spans of runs) shipments.push(await store(parcelOf(spans)));
+    const [{ entries, observations }] = shipments[0];
+    const recent = remembering(Math.ceil(2.5 * (entries.length + observations.length)));
+    for (const digests of shipments.slice(0, -1)) recent.add(digests);
+    recent.write(shipments.at(-1));
+    for (const [i, spans] of runs.entries())
+      expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: i === 3 });
+  });
+
+  it("leave out what waited so long in the spool that it may have expired", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans, Date.now() - 86_400_000)));
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+  });
+});
