@@ -6,17 +6,17 @@ import { DEFAULT_CACHE } from "./contestants/install.ts";
 const SIZES = {
   rounds: [3, "how often each measurement is made"],
   seed: [1, "of the input"],
-  spans: [15_000, "ingest: with content. A multiple of 5000 fills the Go collector's last batch"],
-  bareSpans: [40_000, "ingest-bare: without content"],
-  phoenixSpans: [200, "what Phoenix gets in both, as it is far slower"],
-  warmUp: [5000, "spans sent before the clock starts; twice as many without content"],
+  spans: [40_000, "ingest: with content. A multiple of 5000 fills the Go collector's last batch"],
+  bareSpans: [400_000, "ingest-bare: without content"],
+  phoenixSpans: [400, "what Phoenix gets in both, as it is far slower"],
+  warmUp: [30_000, "spans sent before the clock starts; four times as many without content"],
   requestSpans: [100, "spans in a request"],
   openRuns: [200, "runs under way at once, whose spans are interleaved"],
   seconds: [15, "latency and memory: the length of each phase"],
   steps: [10_000_000, "dashboards: steps in the last 24 hours"],
   olderSteps: [1_000_000, "dashboards: steps in each earlier day. Ten million take some minutes more to fill"],
   days: [7, "dashboards: days stored in the end"],
-  scalingSpans: [2000, "scaling: the base, which is then made ten times as large"],
+  scalingSpans: [10_000, "scaling: the base, which is then made ten times as large"],
   calls: [5000, "sdk-cpu: short calls timed in a round, with a tenth as many long ones and a fiftieth streamed"],
 } as const;
 

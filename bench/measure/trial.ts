@@ -1,7 +1,7 @@
 import type { Contestant, Running } from "../contestants/contestant.ts";
 import { type ExportRequest, type Tally, tally } from "../input/load.ts";
 import { cpuSeconds, scratchFolder, watchMemory } from "./processes.ts";
-import { send } from "./sender.ts";
+import { type Pace, send } from "./sender.ts";
 
 export interface Trial {
   /** From the first request until all was stored and labelled. */
@@ -31,7 +31,12 @@ export async function withInstance<Instance extends Running, Result>(
 }
 
 /** Measures `load` once `warmUp` has paid for starting, compiling and creating tables. Both must end up stored. */
-export async function trial(instance: Running, warmUp: ExportRequest[], load: ExportRequest[]): Promise<Trial> {
+export async function trial(
+  instance: Running,
+  warmUp: ExportRequest[],
+  load: ExportRequest[],
+  pace?: Pace,
+): Promise<Trial> {
   const cpu = () => [cpuSeconds(instance.pid), instance.database ? cpuSeconds(instance.database.pid) : 0] as const;
   const all = tally([...warmUp, ...load]);
   await instance.drain(await send(instance.url, warmUp.values()));
@@ -39,7 +44,7 @@ export async function trial(instance: Running, warmUp: ExportRequest[], load: Ex
 
   const memory = watchMemory(instance.pid);
   const [before, began] = [cpu(), performance.now()];
-  await send(instance.url, load.values());
+  await send(instance.url, load.values(), pace);
   await instance.drain(all);
   const wallSeconds = (performance.now() - began) / 1000;
   await instance.database?.settle();

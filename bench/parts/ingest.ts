@@ -5,6 +5,8 @@ import { phoenix } from "../contestants/phoenix.ts";
 import { bytesOf, type ExportRequest, tally } from "../input/load.ts";
 import { atLeast, atMost, type Figure, figure, median, ratios, type Target } from "../measure/figures.ts";
 import { cpuSeconds } from "../measure/processes.ts";
+import type { Pace } from "../measure/sender.ts";
+import { topRate } from "../measure/top-rate.ts";
 import { trial, withInstance } from "../measure/trial.ts";
 import type { Bench, Part } from "./part.ts";
 
@@ -46,19 +48,31 @@ export const ingestBare: Part = {
   measure: (bench) => race(bench, false, { "Go collector": { efficiency: atLeast(0.5) } }),
 };
 
-async function race(bench: Bench, content: boolean, targets: Targets): Promise<Figure[]> {
+/** In a burst the Go collector queues gigabytes, and pays for the memory; at a pace, Runlight's batches are smaller. */
+export const ingestPaced: Part = {
+  name: "ingest-paced",
+  title: "Ingest with content, at half the top rate",
+  async measure(bench) {
+    const spansPerSecond = (await topRate(bench)) / 2;
+    bench.note(`sent at ${Math.round(spansPerSecond)} spans a second`);
+    return race(bench, true, { "Go collector": {} }, { spansPerSecond, seconds: Number.POSITIVE_INFINITY });
+  },
+};
+
+async function race(bench: Bench, content: boolean, targets: Targets, pace?: Pace): Promise<Figure[]> {
   const { flags } = bench;
   const input = (spans: number, warmUpSpans: number) => ({
     load: bench.load(spans, { content }),
     warmUp: bench.warmUp(warmUpSpans, { content }),
   });
-  const whole = content ? input(flags.spans, flags.warmUp) : input(flags.bareSpans, flags.warmUp * 2);
+  const whole = content ? input(flags.spans, flags.warmUp) : input(flags.bareSpans, flags.warmUp * 4);
   const { spans, runs } = tally(whole.load);
   bench.note(`${spans} spans of ${runs} runs, ${Math.round(bytesOf(whole.load) / spans)} bytes a span on the wire`);
 
   const ours: Entry = { contestant: bench.runlight, ...whole, rounds: [] };
   const peers: Entry[] = [];
   for (const [key, find] of Object.entries(PEERS).filter(([key]) => flags.peers.includes(key))) {
+    if (pace && key === "phoenix") continue;
     const contestant = await orSkip(find(flags.cache), bench.note);
     if (!contestant) continue;
     bench.versions[contestant.name] = contestant.version;
@@ -69,11 +83,11 @@ async function race(bench: Bench, content: boolean, targets: Targets): Promise<F
   }
 
   for (let round = 0; round < flags.rounds; round++) {
-    ours.rounds.push(await runRound(ours));
+    ours.rounds.push(await runRound(ours, pace));
     // Phoenix is slow to start, so it runs once where no target depends on it.
     for (const peer of peers.filter(({ contestant }) => round === 0 || contestant.name in targets)) {
       try {
-        peer.rounds.push(await runRound(peer));
+        peer.rounds.push(await runRound(peer, pace));
       } catch (error) {
         bench.fail(`${peer.contestant.name}: ${(error as Error).message}`);
         peers.splice(peers.indexOf(peer), 1);
@@ -84,11 +98,11 @@ async function race(bench: Bench, content: boolean, targets: Targets): Promise<F
   return [...[ours, ...peers].flatMap(figuresOf), ...peers.flatMap((peer) => compare(ours, peer, targets))];
 }
 
-function runRound({ contestant, warmUp, load }: Entry): Promise<Entry["rounds"][number]> {
+function runRound({ contestant, warmUp, load }: Entry, pace?: Pace): Promise<Entry["rounds"][number]> {
   const { spans } = tally(load);
   const stored = spans + tally(warmUp).spans;
   return withInstance(contestant, async (instance) => {
-    const { collectorSeconds, databaseSeconds, wallSeconds, peakMegabytes } = await trial(instance, warmUp, load);
+    const { collectorSeconds, databaseSeconds, wallSeconds, peakMegabytes } = await trial(instance, warmUp, load, pace);
     const { database } = instance;
     const beforeMerge = database ? cpuSeconds(database.pid) : 0;
     const diskBytes = await instance.diskBytes();

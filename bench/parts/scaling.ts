@@ -33,7 +33,6 @@ export const scaling: Part = {
       const { spans, runs } = tally(load);
       bench.note(`${name}: ${spans} spans of ${runs} runs, ${Math.round(bytesOf(load) / 1e6)} MB`);
     }
-    bench.note("a base of under some seconds ends before the heap is at its working size, and so overstates growth");
     return [
       ...cases.flatMap(({ name, cpu, memory }) => [
         figure(`${name}: CPU per byte`, "ns", cpu),
