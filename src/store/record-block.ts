@@ -19,6 +19,11 @@ export interface Arrival {
   receivedAt: number;
 }
 
+/**
+ * ClickHouse sizes the blocks that it reads by their stored bytes. Were rows of any size to shrink to a few numbers, a
+ * query would put a thousand huge prompts together at once.
+ */
+const MOST_BYTES_IN_PIECES = 32 * 1024;
 const NOT_A_SPAN = blankSpan(new Attributes(), { name: "", version: "" });
 
 const pairs = () => ({ keys: new Words(), values: new Strings() });
@@ -119,20 +124,27 @@ export class RecordBlock {
     this.#columns.resource.end(attributes.size);
   }
 
-  /** Content has its own retention. A long value of it is empty in the map, and stands in its pieces instead. */
+  /** Content has its own retention. A long value of it begins in its pieces, and the map has the rest. */
   #addAttributes(attributes: Attributes): void {
     let contents = 0;
+    let room = MOST_BYTES_IN_PIECES;
     attributes.forEach((value, key) => {
       if (!expiresAsContent(key)) {
         this.#attributes.keys.add(key);
         this.#attributes.values.add(value);
         return;
       }
-      const isShort = typeof value === "string";
-      this.#content.keys.add(key);
-      this.#content.values.add(isShort ? value : "");
-      this.#piecesOfValue.end(isShort ? 0 : this.#pieces.add(value));
       contents++;
+      this.#content.keys.add(key);
+      if (typeof value === "string") {
+        this.#piecesOfValue.end(0);
+        this.#content.values.add(value);
+        return;
+      }
+      const cut = Math.min(value.length, room);
+      room -= cut;
+      this.#piecesOfValue.end(this.#pieces.add(value, cut));
+      this.#content.values.add(cut === value.length ? "" : value.subarray(cut));
     });
     this.#columns.attributes.end(attributes.size - contents);
     this.#columns.content.end(contents);

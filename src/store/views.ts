@@ -9,15 +9,15 @@ export const SPAN_ID = "if(signal = 'span', record_id, log_span_id) AS span_id";
 /** The map `content`, with its long values put together again. A row of schema 1 has no pieces. */
 export const WHOLE_CONTENT = `mapFromArrays(
   mapKeys(content),
-  arrayMap((short, pieces) -> concat(short, arrayStringConcat(pieces)),
-    mapValues(content), arrayResize(content_pieces, length(content))))`;
+  arrayMap((pieces, rest) -> concat(arrayStringConcat(pieces), rest),
+    arrayResize(content_pieces, length(content)), mapValues(content)))`;
 
 const RECORD_COLUMNS = `
   resource['service.name'] AS service,
   resource,
   scope_name,
   scope_version,
-  mapConcat(stored.attributes, ${WHOLE_CONTENT}) AS attributes,
+  CAST(mapConcat(stored.attributes, ${WHOLE_CONTENT}), 'Map(LowCardinality(String), String)') AS attributes,
   dropped_attributes,
   flags,
   received_at`;

@@ -45,7 +45,7 @@ it.runIf(process.env.RECORD_FORMATS && !existsSync(join(FOLDER, CURRENT)))("reco
     agent(parent, {
       parent: "",
       ms: 1000,
-      attributes: { "user.id": "user-1" },
+      attributes: { "user.id": "user-1", "input.value": "a long text ".repeat(3000) },
       events: [{ name: "note", attributes: { text: "é" } }],
     }),
     failedChat("1".repeat(16), { parent, at: 10 }),
@@ -91,9 +91,14 @@ describe.each(readdirSync(FOLDER))("%s", (version) => {
     for (const table of TABLES)
       await asWriter(address, `INSERT INTO ${table} FORMAT Native`, Buffer.from(stored.tables[table], "base64"));
 
+    const types = () =>
+      asWriter(address, "SELECT table, name, type FROM system.columns WHERE database = currentDatabase()").then(String);
+    const typesThen = (await types()).split("\n");
+
     const collector = await startCollector({ address });
     expect(stored.views.runs).toMatchObject([{ model_calls: 3, verdict: "fail" }]);
     expect(await views(collector)).toMatchObject(stored.views);
+    expect((await types()).split("\n")).toEqual(expect.arrayContaining(typesThen));
     expect((await collector.get(`/api/v1/runs/${TRACE}`)).steps.map((step) => step.content.output)).toContain(
       "Error: no such order",
     );

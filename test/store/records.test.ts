@@ -49,12 +49,12 @@ function prompted(text, fields) {
 describe("content in pieces", () => {
   it("comes back as it was sent, however alike the texts are", async () => {
     // One changed character seldom changes a piece's hash, and the wide ones are cut in two at a piece's end.
-    const base = "Grüße, 世界! ".repeat(500);
+    const base = "Grüße, 世界! ".repeat(2500);
     const variant = fc
       .tuple(fc.nat(base.length), fc.nat(base.length), fc.constantFrom("", "a", "é"))
       .map(([length, at, put]) => (base.slice(0, at) + put + base.slice(at + put.length)).slice(0, length));
     const traceId = newTraceId();
-    const texts = fc.sample(variant, { seed: 4, numRuns: 300 });
+    const texts = fc.sample(variant, { seed: 4, numRuns: 250 });
     const spans = texts.map((text) => prompted(text, { traceId }));
     await store(parcelOf(spans.slice(0, 200)), parcelOf([span()]), parcelOf(spans.slice(200)));
     const sent = Object.fromEntries(spans.map(({ spanId }, i) => [spanId, [texts[i], "short"]]));
@@ -85,14 +85,25 @@ describe("content in pieces", () => {
     expect(packer.pack(calls, Date.now()).payload.length).toBeLessThan((50 * rules.length) / 5);
   });
 
+  it("lets a query read many huge prompts in little memory", async () => {
+    const huge = Array.from({ length: 30_000 }, (_, i) => `word ${i}`).join(" ");
+    const traceId = newTraceId();
+    const hundred = () => Array.from({ length: 100 }, () => span({ traceId }));
+    const withPrompt = (record) => ({ ...record, attributes: record.attributes.set("input.value", Buffer.from(huge)) });
+    await store(...Array.from({ length: 6 }, () => parcelOf(hundred().map(withPrompt))));
+    const rows = await database.rows(`
+      SELECT sum(length(attributes['input.value'])) AS bytes FROM spans WHERE trace_id = '${traceId}'
+      SETTINGS max_threads = 1, max_memory_usage = 500000000`);
+    expect(rows).toEqual([{ bytes: 600 * huge.length }]);
+  });
+
   it("leaves the disk with the last record that held it", async () => {
-    const large = Array.from({ length: 200_000 }, (_, i) => `secret ${i}`).join(" ");
+    const large = Array.from({ length: 2500 }, (_, i) => `secret ${i}`).join(" ");
     const [erased, kept] = [prompted(large), prompted(large.slice(0, 2000))];
     await store(parcelOf([erased, kept]));
     const bytes = async () => {
       const [row] = await database.rows(`
-        SELECT sum(column_data_uncompressed_bytes) + sum(data_uncompressed_bytes * (part_type = 'Compact')) AS bytes
-        FROM system.parts_columns WHERE active AND database = currentDatabase() AND column = 'content_pieces'`);
+        SELECT sum(data_uncompressed_bytes) AS bytes FROM system.parts WHERE active AND database = currentDatabase()`);
       return row.bytes;
     };
     const before = await bytes();

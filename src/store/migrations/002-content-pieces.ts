@@ -5,8 +5,8 @@ const TEXTS = ["content", "content_pieces", "observation", "body", "events"];
 const LARGE_BLOCKS = `min_compress_block_size = ${4 * 2 ** 20}, max_compress_block_size = ${8 * 2 ** 20}`;
 
 /**
- * Long content moves to pieces, one list for each entry of `content`, of which a part keeps equal ones once. The other
- * columns get small blocks, so that finding a trace decompresses little. No stored row is rewritten.
+ * A long value of `content` gets its beginning in pieces, of which a part keeps equal ones once. Columns without
+ * text get small blocks, so that finding a trace decompresses little. No stored row is rewritten.
  */
 export function contentPieces(layout: Layout): string[] {
   const alter = (table: string, change: string) => `ALTER TABLE ${table} ${onCluster(layout)} ${change}`;

@@ -81,10 +81,10 @@ export class Pieces extends Dictionary {
   /** By a hash of a few bytes. Of two pieces with one hash the later is kept, which costs only a missed repeat. */
   readonly #known = new Map<number, { text: Buffer; start: number; end: number; number: number }>();
 
-  /** Returns how many pieces it made. The text must not change until the block is written. */
-  add(text: Buffer): number {
-    for (let start = 0; start < text.length; start += PIECE_BYTES) {
-      const end = Math.min(start + PIECE_BYTES, text.length);
+  /** Takes the first `length` bytes, which must not change until the block is written. Returns how many pieces. */
+  add(text: Buffer, length: number): number {
+    for (let start = 0; start < length; start += PIECE_BYTES) {
+      const end = Math.min(start + PIECE_BYTES, length);
       let hash = end - start;
       for (let at = start; at < end; at += SAMPLE_STRIDE)
         hash = (Math.imul(hash, 31) + (text[at] as number)) & 0x3fffffff;
@@ -95,7 +95,7 @@ export class Pieces extends Dictionary {
       }
       this.use(piece.number);
     }
-    return Math.ceil(text.length / PIECE_BYTES);
+    return Math.ceil(length / PIECE_BYTES);
   }
 
   override moveTo(out: RowWriter): void {
