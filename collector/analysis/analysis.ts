@@ -154,7 +154,10 @@ export class Analysis {
     for (const { trace, runs, expired } of assembled) {
       const add = results.replace(trace, runs, expired);
       const current = runs.filter((run) => !expired.has(run.id));
-      for (const run of current) attempt(report, "judge", trace, () => add(this.#judge(run, report)));
+      for (const run of current) {
+        const judged = attempt(report, "judge", trace, () => this.#judge(run, report));
+        if (judged) add(judged);
+      }
       report.traces.set(trace.id, { records: trace.records.length, runs: current.length });
     }
   }

@@ -4,7 +4,7 @@ import type { Prices } from "../../src/pricing/prices.ts";
 import { assemble, ownersOf, wantedWhole } from "../../src/runs/assemble.ts";
 import type { Observation } from "../../src/runs/observation.ts";
 import type { Run } from "../../src/runs/run.ts";
-import { holdsContent, isAbridged } from "../../src/runs/wanted.ts";
+import { holdsContent } from "../../src/runs/wanted.ts";
 import type { Database } from "../../src/store/database.ts";
 import { loadRecords, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
 
@@ -23,7 +23,7 @@ export function withObservations({ id, records, cut }: StoredTrace, afresh: bool
 
 /** No record of it has content or remains to be read. */
 export const isBare = ({ observations }: ReadTrace): boolean =>
-  observations.every((one) => one !== undefined && !holdsContent(one) && !isAbridged(one));
+  observations.every((one) => one !== undefined && !holdsContent(one) && !one.partial);
 
 /** Reads from the records as they were sent what is missing, and then those whose whole input matters. */
 export async function complete(database: Database, traces: ReadTrace[]): Promise<void> {

@@ -1,11 +1,11 @@
 import type { Database } from "../../src/store/database.ts";
 import { type Digest, readEntry, skipEntry } from "../../src/store/digest.ts";
 import {
+  checksumOf,
   loadTraces,
   MAX_TRACE_RECORDS,
   type RecordSummary,
   type StoredTrace,
-  sumOfArrivals,
   type Tally,
   tallyTraces,
 } from "../../src/store/records.ts";
@@ -110,16 +110,17 @@ export class RecentRecords {
     const reader = this.#reader;
     const oldest = Date.now() - RECENT_MS;
     const records: RecordSummary[] = [];
-    const ids = new Set<string>();
     for (let i = 0; i < tally.rows; i++) {
       reader.at = offsets[2 * i + 1] as number;
       const observation = reader.string();
       reader.at = offsets[2 * i] as number;
-      const record = readEntry(reader, traceId, observation);
-      if (record.receivedAt < oldest || ids.size === ids.add(record.recordId).size) return undefined;
-      records.push(record);
+      records.push(readEntry(reader, traceId, observation));
     }
-    return sumOfArrivals(records) === tally.arrivals ? records : undefined;
+    records.sort((a, b) => (a.recordId < b.recordId ? -1 : 1));
+    const isUsable = records.every(
+      ({ receivedAt, recordId }, i) => receivedAt >= oldest && (i === 0 || recordId !== records[i - 1]?.recordId),
+    );
+    return isUsable && checksumOf(records) === tally.checksum ? records : undefined;
   }
 
   /** What is overwritten while it is read can make no sense, and then neither a result nor an exception counts. */

@@ -6,8 +6,8 @@ import { type RunChanges, type RunPlace, storedPlaces } from "../../src/store/ru
 import { lastArrival, ownRecords } from "./assembly.ts";
 import { likelyPlaces, placeKey } from "./former-places.ts";
 
-/** Results are written in portions of about this many steps. */
-const SAVE_STEPS = 100_000;
+/** Results are written in portions of about this size. */
+const SAVE_BYTES = 12 * 2 ** 20;
 
 /** The rows that one pass of the analysis writes: its runs, and tombstones for the rows that they leave behind. */
 export class Results {
@@ -17,7 +17,6 @@ export class Results {
   readonly #changes: RunChanges;
   /** The traces whose stored rows are to be looked up, each with what vacates one of them. */
   readonly #unusual = new Map<string, (place: RunPlace) => void>();
-  #steps = 0;
 
   constructor(database: Database, changes: RunChanges, version: number, afresh: boolean) {
     this.#database = database;
@@ -27,7 +26,7 @@ export class Results {
   }
 
   get full(): boolean {
-    return this.#steps > SAVE_STEPS;
+    return this.#changes.bytes > SAVE_BYTES;
   }
 
   /** Removes the trace's rows but for those of these runs and of the runs in `kept`, and returns what adds a run's row. */
@@ -40,10 +39,9 @@ export class Results {
     if (this.#afresh || runs.some((run) => run.id !== trace.id)) this.#unusual.set(trace.id, vacate);
 
     return (judged) => {
-      const { id: runId, traceId, startedAt, steps } = judged.run;
+      const { id: runId, traceId, startedAt } = judged.run;
       const key = { runId, traceId, startedAt, receivedAt, version: this.#version, traceRecords };
       this.#changes.add(Object.assign(judged, key));
-      this.#steps += steps.length;
     };
   }
 
@@ -52,7 +50,6 @@ export class Results {
     for (const [traceId, vacate] of this.#unusual) for (const place of stored.get(traceId) ?? []) vacate(place);
     await this.#changes.save(this.#database);
     this.#unusual.clear();
-    this.#steps = 0;
   }
 
   /** A method of its own, so that the function that it returns keeps no trace in memory. */

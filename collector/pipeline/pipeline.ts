@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { TelemetryRecord } from "../../src/otlp/record.ts";
 import type { Redactor } from "../../src/redaction/redactor.ts";
@@ -36,6 +37,9 @@ const ANALYSE_MS = 1000;
 const SWEEP_MS = 10_000;
 /** Past this many traces awaiting analysis, the rest of a backlog stays on disk. */
 const MAX_SCHEDULED = 50_000;
+/** Were storing to run further ahead, recent records would be overwritten before the analysis came to them. */
+const MOST_UNSEEN_BYTES = RECENT_BYTES / 6;
+const CATCH_UP_MS = 5000;
 
 /** Moves records from a request to the spool, from there to ClickHouse, and has their traces analysed. */
 export class Pipeline {
@@ -133,13 +137,18 @@ export class Pipeline {
         if (sealFirst) await spool.seal();
         for (const segment of spool.sealed.filter(isWaiting)) {
           if (this.#schedule.size > MAX_SCHEDULED) return false;
-          // Were storing to run further ahead, the analyst would forget records before it came to them.
-          if (this.#unseenBytes > RECENT_BYTES / 6) await this.#analyseDue(Date.now() + SETTLE_MS);
+          if (this.#unseenBytes > MOST_UNSEEN_BYTES) await this.#letAnalysisCatchUp();
           await this.#announce(segment, await ship(segment, this.#segmentRoom, { spool, database, metrics, log }));
         }
       }
       return true;
     });
+  }
+
+  /** Storing waits only so long, and goes on if the analysis fails: its own loop tries again, and reports. */
+  #letAnalysisCatchUp(): Promise<void> {
+    const pass = this.#analyseDue(Date.now() + SETTLE_MS).catch(() => {});
+    return Promise.race([pass, sleep(CATCH_UP_MS, undefined, { ref: false })]);
   }
 
   /** Tells the analyst and the schedule what ClickHouse now has. */

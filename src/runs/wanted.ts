@@ -5,16 +5,21 @@ import { withTurns } from "./sessions.ts";
 import { isInterleaved, threadsOf } from "./threads.ts";
 import { buildTree, distinct, ofKind } from "./tree.ts";
 
-/** Whether it has a prompt, a reply, or a tool's arguments or result. */
+/** Whether it has a prompt, a reply, or a tool's definition, arguments or result. */
 export function holdsContent(one: Observation): boolean {
   if (one.kind === "tool") return one.arguments !== undefined || one.result !== undefined;
   if (one.kind === "message" || one.kind === "history") return true;
-  const { input, output } = one as { input?: unknown; output?: unknown };
-  return input !== undefined || output !== undefined;
+  const { input, output, reply, offer } = one as {
+    input?: unknown;
+    output?: unknown;
+    reply?: unknown;
+    offer?: unknown;
+  };
+  return (input ?? output ?? reply ?? offer) !== undefined;
 }
 
 /** Depth `whole` would read more. */
-export const isAbridged = (one: Observation): boolean =>
+const isAbridged = (one: Observation): boolean =>
   Boolean(one.partial || (one.kind === "model" && one.offer && !one.offer.tools));
 
 /**

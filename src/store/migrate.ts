@@ -47,9 +47,10 @@ export async function migrate(address: Address, cluster: string | null, asked: R
     const statements = migrationStatements(applied?.version ?? 0, layout);
     if (statements.length === 0 && applied?.retention === wanted.retention) return layout;
     for (const statement of statements) await database.command(statement);
-    // Applying it to the stored parts can take hours, which the server does in the background.
+    // Applying it to the stored parts can take hours, which the server does in the background. A new column needs none.
+    const isNew = applied?.retention !== wanted.retention;
     for (const statement of retentionStatements(retention, layout))
-      await database.command(statement, {}, { alter_sync: "0" });
+      await database.command(statement, {}, { alter_sync: "0", materialize_ttl_after_modify: isNew ? 1 : 0 });
     await database.command(
       "INSERT INTO schema_history SELECT {version:UInt32}, {cluster:String}, {retention:String}, now64(6)",
       wanted,

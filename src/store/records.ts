@@ -1,3 +1,4 @@
+import { crc32 } from "node:zlib";
 import type { TelemetryRecord } from "../otlp/record.ts";
 import type { Database, Insert } from "./database.ts";
 import { RECORD_SELECTION, readRecord } from "./record-rows.ts";
@@ -11,6 +12,7 @@ export interface RecordSummary {
   receivedAt: number;
   /** Sent outside its run's trace, as a late check is. */
   attached: boolean;
+  /** 0 where the observation was not stored. */
   reader: number;
   /** `""` once the record's content has expired. */
   observation: string;
@@ -55,23 +57,23 @@ export const insertRecords = (database: Database, insert: Insert): Promise<void>
 /** Tells one set of a trace's rows from another, without reading them. */
 export interface Tally {
   rows: number;
-  /** The sum of their arrival times in milliseconds, modulo 2^32. */
-  arrivals: number;
+  /** Of their ids and their arrival times. */
+  checksum: number;
 }
 
-export const sumOfArrivals = (records: RecordSummary[]): number =>
-  records.reduce((sum, { receivedAt }) => (sum + receivedAt) % 2 ** 32, 0);
+export const checksumOf = (records: RecordSummary[]): number =>
+  records.reduce((sum, { recordId, receivedAt }) => (sum + crc32(recordId) + receivedAt) % 2 ** 32, 0);
 
 export async function tallyTraces(database: Database, traceIds: string[]): Promise<Map<string, Tally>> {
   const tallies = new Map<string, Tally>();
   if (traceIds.length === 0) return tallies;
   const batches = database.binaryRows(
-    `SELECT trace_id, toUInt32(count()), toUInt32(sum(toUnixTimestamp64Milli(received_at)))
+    `SELECT trace_id, toUInt32(count()), toUInt32(sum(CRC32(record_id) + toUnixTimestamp64Milli(received_at)))
      FROM stored_records
      WHERE trace_id IN {traceIds:Array(String)}
      GROUP BY trace_id`,
     { traceIds },
-    (row) => [row.string(), { rows: row.uint32(), arrivals: row.uint32() }] as const,
+    (row) => [row.string(), { rows: row.uint32(), checksum: row.uint32() }] as const,
   );
   for await (const batch of batches) for (const [traceId, tally] of batch) tallies.set(traceId, tally);
   return tallies;

@@ -12,10 +12,16 @@ export type RunPlace = Pick<RunKey, "runId" | "traceId" | "startedAt">;
 export class RunChanges {
   readonly #runs = new Rows(RUN_FIELDS);
   readonly #steps = new StepColumns();
+  readonly #runColumns = [...this.#runs.columns, ...this.#steps.columns];
   readonly #tombstones = new Rows(TOMBSTONE_FIELDS);
   readonly #block = new RowWriter();
   #counts = { runs: 0, tombstones: 0 };
 
+  get bytes(): number {
+    return this.#runColumns.reduce((sum, named) => sum + named[1].length, 0);
+  }
+
+  /** If this throws, the columns no longer agree, and the whole must be dropped. */
   add(row: RunRow): void {
     this.#runs.add(row);
     this.#steps.add(row.run.steps);
@@ -32,7 +38,7 @@ export class RunChanges {
     const { runs, tombstones } = this.#counts;
     this.#counts = { runs: 0, tombstones: 0 };
     await this.#insert(database, tombstones, this.#tombstones.columns);
-    await this.#insert(database, runs, [...this.#runs.columns, ...this.#steps.columns]);
+    await this.#insert(database, runs, this.#runColumns);
   }
 
   async #insert(database: Database, rows: number, columns: NamedColumns): Promise<void> {

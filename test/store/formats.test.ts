@@ -99,6 +99,9 @@ describe.each(readdirSync(FOLDER))("%s", (version) => {
     expect(stored.views.runs).toMatchObject([{ model_calls: 3, verdict: "fail" }]);
     expect(await views(collector)).toMatchObject(stored.views);
     expect((await types()).split("\n")).toEqual(expect.arrayContaining(typesThen));
+    // Rewriting every part would hold up erasures for hours.
+    const mutations = "SELECT command FROM system.mutations WHERE database = currentDatabase()";
+    expect(String(await asWriter(address, mutations))).toBe("");
     expect((await collector.get(`/api/v1/runs/${TRACE}`)).steps.map((step) => step.content.output)).toContain(
       "Error: no such order",
     );

@@ -163,7 +163,7 @@ describe("recent records", () => {
     const [trace] = await all(recent.load([traceId]));
     const records = trace?.records ?? [];
     return {
-      ids: records.map(({ recordId }) => recordId).sort(),
+      ids: records.map(({ recordId }) => recordId),
       remembered: records.some(({ reader }) => reader > 0),
     };
   }
@@ -191,6 +191,15 @@ describe("recent records", () => {
     const late = span({ traceId: spans[0].traceId });
     await store(parcelOf([late]));
     expect(await load(recent, late)).toEqual({ ids: idsOf([...spans.slice(1), late]), remembered: false });
+  });
+
+  it("are not taken for others that came at the same moment", async () => {
+    const [recent, traceId, now] = [remembering(), newTraceId(), Date.now()];
+    const [ours, theirs] = [span({ traceId }), span({ traceId })];
+    recent.add(await store(parcelOf([ours], now)));
+    await store(parcelOf([theirs], now));
+    await new Eraser(database, SINGLE_SERVER).records([], [traceId + ours.spanId], undefined);
+    expect((await load(recent, ours)).ids).toEqual([theirs.spanId]);
   });
 
   it("count a repeated record once", async () => {

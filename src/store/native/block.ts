@@ -3,6 +3,8 @@ import { RowWriter } from "../row-binary/writer.ts";
 /** The values of one column in ClickHouse's Native format, which the server takes in without parsing row by row. */
 export interface BlockColumn {
   readonly type: string;
+  /** About how many bytes it holds. */
+  readonly length: number;
   /** What stands in front of a column's data, however deep in arrays and maps this part of it lies. */
   writePrefix(out: RowWriter): void;
   /** Leaves the column empty, with its memory ready for the next block. */
@@ -26,6 +28,10 @@ export class Lists implements BlockColumn {
   constructor(...inner: [items: BlockColumn] | [keys: BlockColumn, values: BlockColumn]) {
     this.#inner = inner;
     this.type = `${inner.length === 1 ? "Array" : "Map"}(${inner.map(({ type }) => type).join(", ")})`;
+  }
+
+  get length(): number {
+    return this.#inner.reduce((sum, { length }) => sum + length, this.#ends.length);
   }
 
   end(items: number): void {

@@ -58,21 +58,17 @@ export const field = <Row, Value>(name: string, type: Type<Value>, get: (row: Ro
 
 /** Rows are encoded as they come, so that what they came from can be freed. */
 export class Rows<Row> {
+  readonly columns: NamedColumns;
   readonly #fields: Field<Row>[];
   readonly #columns: Column<unknown>[];
 
   constructor(fields: Field<Row>[]) {
     this.#fields = fields;
     this.#columns = fields.map(({ type }) => type());
-  }
-
-  get columns(): NamedColumns {
-    return this.#fields.map(({ name }, i) => [name, this.#columns[i] as Column<unknown>]);
+    this.columns = this.#columns.map((column, i) => [fields[i]?.name ?? "", column]);
   }
 
   add(row: Row): void {
-    // What can throw comes first, so that no column ever has a row that another lacks.
-    const values = this.#fields.map(({ get }) => get(row));
-    this.#columns.forEach((column, i) => void column.add(values[i]));
+    this.#fields.forEach(({ get }, i) => void this.#columns[i]?.add(get(row)));
   }
 }

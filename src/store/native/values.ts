@@ -90,6 +90,10 @@ export class Nullables<Value extends number | boolean> implements Column<Value |
     this.type = `Nullable(${inner.type})`;
   }
 
+  get length(): number {
+    return this.#marks.length + this.#inner.length;
+  }
+
   add(value: Value | null | undefined): void {
     this.#marks.add(value === null || value === undefined);
     this.#inner.add(value ?? (0 as Value));

@@ -59,7 +59,8 @@ export class RowReader {
 
   #take(length: number): number {
     const start = this.at;
-    if (start + length > this.#bytes.length) throw new Incomplete(start + length);
+    // Written this way round, it also stops at a length that is not a number.
+    if (!(start + length <= this.#bytes.length)) throw new Incomplete(start + length);
     this.at += length;
     return start;
   }
