@@ -33,9 +33,9 @@ export class Storage {
     return this.#database;
   }
 
-  readonly sql: Sql = async (sql, parameters) => {
+  readonly sql: Sql = async (sql, parameters, purpose) => {
     await this.layout();
-    return this.#readOnly.run(sql, parameters);
+    return this.#readOnly.run(sql, parameters, purpose);
   };
 
   /** Runs DDL, such as a deletion, so that it reaches every node. */

@@ -93,9 +93,8 @@ export async function findRun(sql: Sql, id: string): Promise<RunSummary> {
     `external_id = {id:String} OR (length({id:String}) >= ${SHORTEST_PREFIX} AND startsWith(run_id, lower({id:String})))`,
   ];
   for (const condition of id === "" ? [] : conditions) {
-    const { rows } = await sql<RunSummary>(`SELECT * FROM runs WHERE ${condition} ORDER BY started_at DESC LIMIT 5`, {
-      id,
-    });
+    const query = `SELECT * FROM runs WHERE ${condition} ORDER BY started_at DESC LIMIT 5`;
+    const { rows } = await sql<RunSummary>(query, { id }, condition === conditions.at(-1) ? undefined : "lookup");
     const [newest] = rows;
     if (newest && rows.every((row) => row.run_id === newest.run_id)) return newest;
     if (newest)
@@ -132,8 +131,8 @@ export async function describeRun(
 ): Promise<RunDetail> {
   const partsOf = (traceId: string, runId: string) =>
     Promise.all([
-      sql<StepRow>(STEPS, { traceId, runId }),
-      sql<FindingRow>(FINDINGS, { traceId, runId }),
+      sql<StepRow>(STEPS, { traceId, runId }, "lookup"),
+      sql<FindingRow>(FINDINGS, { traceId, runId }, "lookup"),
       reassemble(traceId, runId),
     ]);
   // Most runs have their trace's id, so their parts need not wait until the run is found.

@@ -11,7 +11,11 @@ export interface SqlResult<Row = Record<string, unknown>> {
 }
 
 /** Runs one read-only statement. Values are bound by name, as in `WHERE agent = {agent:String}`. */
-export type Sql = <Row = Record<string, unknown>>(sql: string, parameters?: Parameters) => Promise<SqlResult<Row>>;
+export type Sql = <Row = Record<string, unknown>>(
+  sql: string,
+  parameters?: Parameters,
+  purpose?: "lookup",
+) => Promise<SqlResult<Row>>;
 
 export const MAX_ROWS = 100_000;
 export const MAX_RESULT_BYTES = 64 * 2 ** 20;
@@ -34,6 +38,12 @@ const SETTINGS: ClickHouseSettings = {
   output_format_json_validate_utf8: 1,
   wait_end_of_query: 1,
 };
+/** To fetch a few rows by their key, handing work between threads costs more than the work. */
+const LOOKUP_SETTINGS: ClickHouseSettings = {
+  max_threads: 1,
+  local_filesystem_read_method: "pread",
+  optimize_move_to_prewhere_if_final: 1,
+};
 /** Codes that blame the server or our credentials, not the query. */
 const SERVER_FAULTS = new Set(["192", "193", "194", "202", "209", "210", "279", "516"]);
 
@@ -50,9 +60,10 @@ export class ReadOnlySql {
     this.#database = address.database;
   }
 
-  readonly run: Sql = async <Row>(sql: string, parameters: Parameters = {}) => {
+  readonly run: Sql = async <Row>(sql: string, parameters: Parameters = {}, purpose?: "lookup") => {
     this.#server ??= await this.#describeServer();
-    const { settings } = this.#server;
+    const usual = this.#server.settings;
+    const settings = purpose === "lookup" && usual === SETTINGS ? { ...usual, ...LOOKUP_SETTINGS } : usual;
     try {
       // A parameter can stand for a name, so such a query is judged again with each set of values.
       if (!this.#cleared.has(sql) || /Identifier/i.test(sql)) {
