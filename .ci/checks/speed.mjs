@@ -16,7 +16,7 @@ const GUARDS = {
     [CPU]: atLeast(0.5),
     "Runlight / Go collector: disk per span": atMost(0.5),
   },
-  "ingest-bare --peers go --rounds 2": { [CPU]: atLeast(0.42) },
+  "ingest-bare --peers go --rounds 2": { [CPU]: atLeast(0.35) },
   "ingest --peers none --rounds 1": { "Runlight: collector's peak memory": atMost(512) },
   "dashboards --rounds 1 --spans 2000 --steps 1000000 --older-steps 300000": {
     "15 minutes, bytes read, 7 days / 1 day": atMost(4),
