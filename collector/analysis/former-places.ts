@@ -14,6 +14,7 @@ export const placeKey = (runId: string, startedAt: number): string => `${hourOf(
  * looked up, because another collector's row may not be visible yet.
  */
 export function likelyPlaces(trace: StoredTrace, runs: Run[]): RunPlace[] {
+  if (runs.length === 0) return [];
   const hours = new Set<number>();
   const clockIsOff = runs.some((run) => run.flaws.includes("bad_time"));
   for (const record of trace.records) {
@@ -23,7 +24,7 @@ export function likelyPlaces(trace: StoredTrace, runs: Run[]): RunPlace[] {
   for (const run of runs) for (const step of run.steps) hours.add(hourOf(step.startedAt));
 
   const places: RunPlace[] = [];
-  for (const hour of runs.length > 0 ? hours : []) {
+  for (const hour of hours) {
     const add = (runId: string) => places.push({ runId, traceId: trace.id, startedAt: hour * HOUR_MS });
     add(trace.id);
     for (const run of runs) if (hour >= hourOf(run.startedAt) && hour <= hourOf(run.endedAt)) add(run.id);

@@ -10,6 +10,7 @@ import {
   tallyTraces,
 } from "../../src/store/records.ts";
 import { RowReader } from "../../src/store/row-binary/reader.ts";
+import { lengthOf } from "../spool/segment-file.ts";
 import type { Ring } from "./ring.ts";
 
 export const RECENT_BYTES = 64 * 2 ** 20;
@@ -26,7 +27,7 @@ export function writeShipment(ring: Ring, digests: Digest[]): Shipment | undefin
   const entries = digests.map((digest) => digest.entries);
   const position = ring.write([...entries, ...digests.map((digest) => digest.observations)]);
   if (position === undefined) return undefined;
-  return { position, entryBytes: entries.reduce((sum, { length }) => sum + length, 0) };
+  return { position, entryBytes: lengthOf(entries) };
 }
 
 interface Known {

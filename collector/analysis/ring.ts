@@ -1,3 +1,5 @@
+import { lengthOf } from "../spool/segment-file.ts";
+
 const COUNTER_BYTES = 8;
 
 /**
@@ -19,7 +21,7 @@ export class Ring {
 
   /** Writes the parts in one stretch and returns its position, unless it would take more than half of the ring. */
   write(parts: Buffer[]): number | undefined {
-    const length = parts.reduce((sum, part) => sum + part.length, 0);
+    const length = lengthOf(parts);
     if (length > this.bytes.length / 2) return undefined;
     const last = this.#end();
     const room = this.bytes.length - this.offsetOf(last);

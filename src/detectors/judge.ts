@@ -60,15 +60,15 @@ function breaksRule(sighting: Sighting<string>): boolean {
 }
 
 function capped(sightings: Iterable<Sighting<string>>): Sighting<string>[] {
-  const all: Sighting<string>[] = [];
-  for (const sighting of sightings) all.push(sighting);
-  if (all.length <= MAX_FINDINGS) return all;
+  const kept: Sighting<string>[] = [];
   const counts = new Map<string, number>();
-  return all.filter(({ label, severity }) => {
-    const key = `${label} ${severity}`;
-    counts.set(key, (counts.get(key) ?? 0) + 1);
-    return (counts.get(key) as number) <= MAX_FINDINGS;
-  });
+  for (const sighting of sightings) {
+    const key = `${sighting.label} ${sighting.severity}`;
+    const count = (counts.get(key) ?? 0) + 1;
+    counts.set(key, count);
+    if (count <= MAX_FINDINGS) kept.push(sighting);
+  }
+  return kept;
 }
 
 function findingOf(sighting: Sighting<string>, failed: boolean, passed: boolean): Finding {

@@ -59,16 +59,14 @@ export const field = <Row, Value>(name: string, type: Type<Value>, get: (row: Ro
 /** Rows are encoded as they come, so that what they came from can be freed. */
 export class Rows<Row> {
   readonly columns: NamedColumns;
-  readonly #fields: Field<Row>[];
-  readonly #columns: Column<unknown>[];
+  readonly #fields: (Field<Row> & { column: Column<unknown> })[];
 
   constructor(fields: Field<Row>[]) {
-    this.#fields = fields;
-    this.#columns = fields.map(({ type }) => type());
-    this.columns = this.#columns.map((column, i) => [fields[i]?.name ?? "", column]);
+    this.#fields = fields.map((each) => ({ ...each, column: each.type() }));
+    this.columns = this.#fields.map(({ name, column }) => [name, column]);
   }
 
   add(row: Row): void {
-    this.#fields.forEach(({ get }, i) => void this.#columns[i]?.add(get(row)));
+    for (const { get, column } of this.#fields) column.add(get(row));
   }
 }

@@ -24,9 +24,9 @@ export class RowWriter {
     return this.#bytes.length;
   }
 
-  /** What was written from `start` on. It shares the writer's memory. */
-  bytes(start = 0): Buffer {
-    return this.#bytes.subarray(start, this.#at);
+  /** What was written. It shares the writer's memory. */
+  bytes(): Buffer {
+    return this.#bytes.subarray(0, this.#at);
   }
 
   /** Starts again, in the same memory unless a rare large content has stretched it. */
