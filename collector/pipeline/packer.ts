@@ -15,7 +15,7 @@ import { WAITING_TRACE } from "../../src/store/views.ts";
 import type { Manifest, Range } from "./parcel.ts";
 
 /** A shared resource is stored with every row, so rows can far outgrow their request. */
-const MAX_REPEATED_BYTES = 192 * 2 ** 20;
+const MAX_REPEATED_BYTES = 256 * 2 ** 20;
 /** In place of an observation: no reader made it, and unlike `""` it has not expired. */
 const UNREAD = { reader: 0, observation: "{}" };
 
@@ -49,7 +49,7 @@ export class Packer {
           failures.push(error);
         }
         if (this.#block.resourceBytes + this.#observations.length > MAX_REPEATED_BYTES)
-          throw new TooLargeError("the records would take more than 192 MiB to store");
+          throw new TooLargeError("the records would take more than 256 MiB to store");
       }
       return { payload: this.#close(out, records.length - failures.length, traces, hasContent), failures };
     } catch (error) {

@@ -137,7 +137,7 @@ describe("a request", () => {
     const traceId = newTraceId();
     const values = Array.from({ length: 250 }, (_, i) => [`key${i}`, "a b ".repeat(1000)]);
     const heavy = span({ traceId, name: "heavy", resource: Object.fromEntries(values) });
-    expect(() => parcelOf(Array(250).fill(heavy))).toThrow(/more than 192 MiB/);
+    expect(() => parcelOf(Array(300).fill(heavy))).toThrow(/more than 256 MiB/);
     await store(parcelOf([span({ traceId, name: "next" })]));
     expect(await namesIn(traceId)).toEqual(["next"]);
   });

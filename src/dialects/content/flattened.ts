@@ -9,15 +9,14 @@ import { type Fields, isFields } from "./json.ts";
 /** The attributes of one item, by the rest of their key and not yet decoded. */
 export type Item = [key: string, value: Text][];
 
-const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
-
 /** The items below the first of these prefixes that has any, by index. */
 export function itemsAt(attributes: Attributes, prefixes: string[]): Item[] {
   for (const prefix of prefixes) {
+    const last = prefix.length - 1;
     let items: Map<number, Item> | undefined;
     for (const key of attributes.keys()) {
-      // An index follows the prefix, and most keys fail on that one character.
-      if (!isDigit(key.charCodeAt(prefix.length)) || !key.startsWith(prefix)) continue;
+      // Many keys begin alike, and few have a dot where the prefix ends.
+      if (key.length <= last || key.charCodeAt(last) !== prefix.charCodeAt(last) || !key.startsWith(prefix)) continue;
       const dot = key.indexOf(".", prefix.length);
       const index = dot < 0 ? Number.NaN : Number(key.slice(prefix.length, dot));
       if (!Number.isInteger(index)) continue;
