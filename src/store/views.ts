@@ -12,6 +12,9 @@ export const WHOLE_CONTENT = `mapFromArrays(
   arrayMap((pieces, rest) -> concat(arrayStringConcat(pieces), rest),
     arrayResize(content_pieces, length(content)), mapValues(content)))`;
 
+/** ClickHouse sizes a block by its stored bytes, which are few where pieces repeat, and then puts all of it together. */
+const SMALL_BLOCKS = "SETTINGS max_block_size = 1024";
+
 const RECORD_COLUMNS = `
   resource['service.name'] AS service,
   resource,
@@ -56,7 +59,8 @@ export const VIEWS: Record<string, string> = {
       JSONExtract(stored.links, 'Array(Tuple(trace_id String, span_id String, attributes Map(String, String)))') AS links,
       ${RECORD_COLUMNS}
     FROM stored_records AS stored FINAL
-    WHERE signal = 'span'`,
+    WHERE signal = 'span'
+    ${SMALL_BLOCKS}`,
 
   logs: `
     SELECT
@@ -69,7 +73,8 @@ export const VIEWS: Record<string, string> = {
       body,
       ${RECORD_COLUMNS}
     FROM stored_records AS stored FINAL
-    WHERE signal = 'log'`,
+    WHERE signal = 'log'
+    ${SMALL_BLOCKS}`,
 
   // Each call repeats the history, so only what follows the last reply in its input is new.
   messages: `
