@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { QUERIES, runQuery } from "../../src/reports/queries/library.ts";
-import { refuseMistypedLabels } from "./labels.ts";
+import { warnOfUnknownLabels } from "./labels.ts";
 import { route } from "./route.ts";
 
 export const queriesRoute = route({
@@ -16,7 +16,7 @@ export const queryRoute = route({
   method: "POST",
   path: "/api/v1/queries/:name",
   summary:
-    "Runs a query of the library. Returns {columns, rows, truncated, from, to, zone, sql}, with values in the SQL",
+    "Runs a query of the library. Returns {columns, rows, truncated, from, to, zone, sql, warnings?}, with values in the SQL",
   right: "read",
   input: z.strictObject({
     name: z.string(),
@@ -27,7 +27,7 @@ export const queryRoute = route({
     zone: z.string().default("UTC").describe("For times that name none"),
   }),
   async handle({ name, params, zone }, { config, storage }) {
-    await refuseMistypedLabels([String(params.label ?? "")], config.policy, storage.sql);
-    return runQuery(storage.sql, name, params, { now: Date.now(), zone });
+    const result = await runQuery(storage.sql, name, params, { now: Date.now(), zone });
+    return { ...result, ...(await warnOfUnknownLabels([String(params.label ?? "")], config.policy, storage.sql)) };
   },
 });

@@ -1,18 +1,19 @@
 import { z } from "zod";
 import { describeRun } from "../../src/reports/run-detail.ts";
 import { listRuns, runFilterSchema } from "../../src/reports/run-list.ts";
-import { refuseMistypedLabels } from "./labels.ts";
+import { warnOfUnknownLabels } from "./labels.ts";
 import { route } from "./route.ts";
 
 export const runsRoute = route({
   method: "GET",
   path: "/api/v1/runs",
-  summary: "Lists runs. A filter given several times matches any of its values. Returns {runs, total}",
+  summary: "Lists runs. A filter given several times matches any of its values. Returns {runs, total, warnings?}",
   right: "read",
   input: runFilterSchema,
   async handle(filter, { config, storage }) {
-    await refuseMistypedLabels([filter.label ?? [], filter.cause ?? []].flat(), config.policy, storage.sql);
-    return listRuns(storage.sql, filter, Date.now());
+    const list = await listRuns(storage.sql, filter, Date.now());
+    const labels = [filter.label ?? [], filter.cause ?? []].flat();
+    return { ...list, ...(await warnOfUnknownLabels(labels, config.policy, storage.sql)) };
   },
 });
 

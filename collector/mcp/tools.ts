@@ -37,8 +37,8 @@ export const TOOLS: Record<string, Tool> = {
       "Lists agent runs. failed: known to have failed. suspect: probably failed. A field that is absent is unknown.",
     input: runFilterSchema.extend({ limit, failed: z.boolean().optional(), suspect: z.boolean().optional() }),
     async read(filter, client) {
-      const { runs, total } = await client.get<RunList>("/api/v1/runs", filter);
-      return { total, runs: runs.map(filled) };
+      const { runs, ...rest } = await client.get<RunList>("/api/v1/runs", filter);
+      return { ...rest, runs: runs.map(filled) };
     },
   }),
   get_run: tool({

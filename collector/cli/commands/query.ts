@@ -1,9 +1,10 @@
 import { Command } from "commander";
 import type { QueryDescription, QueryResult } from "../../../src/reports/queries/library.ts";
 import { PARAMETERS } from "../../../src/reports/queries/query.ts";
+import type { Warned } from "../../api/labels.ts";
 import { Client } from "../client.ts";
 import { zoneOption } from "../documents.ts";
-import { print, printable, printJson, table } from "../terminal.ts";
+import { print, printable, printJson, table, warn } from "../terminal.ts";
 import { printResult } from "./sql.ts";
 
 type Flags = { zone: string; sql?: boolean; json?: boolean };
@@ -21,7 +22,9 @@ queryCommand
   .action(async (name: string | undefined, { zone, sql, json, ...params }: Flags) => {
     const client = new Client();
     if (!name) return list(client, json);
-    const result = await client.post<QueryResult>(`/api/v1/queries/${encodeURIComponent(name)}`, { params, zone });
+    const path = `/api/v1/queries/${encodeURIComponent(name)}`;
+    const result = await client.post<QueryResult & Warned>(path, { params, zone });
+    for (const warning of result.warnings ?? []) warn(`warning: ${warning}`);
     if (json) return printJson(result);
     if (sql) return print(...result.sql.split("\n").map(printable));
 

@@ -4,9 +4,10 @@ import { RUN_FILTERS, RUN_ORDERS, type RunList, type RunSummary } from "../../..
 import { formatTime, localZone } from "../../../src/reports/time.ts";
 import { BLAMES, CLUSTERS, VERDICTS } from "../../../src/runs/judgement.ts";
 import { ENDINGS, SOURCES } from "../../../src/runs/run.ts";
+import type { Warned } from "../../api/labels.ts";
 import { wholeNumber } from "../amounts.ts";
 import { Client } from "../client.ts";
-import { plural, print, printJson, table } from "../terminal.ts";
+import { plural, print, printJson, table, warn } from "../terminal.ts";
 
 type Flags = { from: string; to: string; zone: string; search?: string; errorClass?: string[]; json?: boolean };
 
@@ -40,7 +41,9 @@ runsCommand
   .option("--limit <count>", "", wholeNumber(1, 10_000), 50)
   .option("--json", "print {runs, total}")
   .action(async ({ json, search, errorClass, ...flags }: Flags) => {
-    const list = await new Client().get<RunList>("/api/v1/runs", { ...flags, q: search, error_class: errorClass });
+    const filter = { ...flags, q: search, error_class: errorClass };
+    const list = await new Client().get<RunList & Warned>("/api/v1/runs", filter);
+    for (const warning of list.warnings ?? []) warn(`warning: ${warning}`);
     if (json) return printJson(list);
     if (list.total === 0) {
       const isNamed = errorClass || RUN_FILTERS.some((name) => name in flags);

@@ -81,15 +81,20 @@ it.each([
   ["runs", "--label", "lop"],
   ["runs", "--cause", "lop"],
   ["query", "findings", "--label", "lop"],
-])("runlight %s %s refuses a label that does not exist", async (...words) => {
+])("runlight %s %s warns of a label that does not exist", async (...words) => {
   expect(await collector.cli(...words)).toMatchObject({
-    code: 2,
+    code: 0,
     stderr: expect.stringContaining('no label is named "lop"'),
   });
 });
 
 it("runlight runs takes a label of the policy that no run has yet", async () => {
-  expect(await collector.cli("runs", "--label", "gave_refund")).toMatchObject({ code: 0 });
+  expect(await collector.cli("runs", "--label", "gave_refund")).toMatchObject({ code: 0, stderr: "" });
+});
+
+it("runlight runs lists the matches of one label beside another that does not exist", async () => {
+  const { stdout } = await collector.cli("runs", "--label", "lop", "--label", "capacity_error", "--json");
+  expect(JSON.parse(stdout)).toMatchObject({ total: 1, warnings: [expect.stringContaining('"lop"')] });
 });
 
 it("runlight show prints a tree with each finding under its step", async () => {
