@@ -27,19 +27,34 @@ export const isBare = ({ observations }: ReadTrace): boolean =>
 
 /** Reads from the records as they were sent what is missing, and then those whose whole input matters. */
 export async function complete(database: Database, traces: ReadTrace[]): Promise<void> {
-  const reread = async (depth: Depth, choose: (trace: ReadTrace) => Set<Observation | undefined>) => {
-    const places = new Map<RecordSummary, [trace: ReadTrace, index: number]>();
-    for (const trace of traces) {
-      const chosen = choose(trace);
-      trace.records.forEach((record, i) => void (chosen.has(trace.observations[i]) && places.set(record, [trace, i])));
-    }
-    for await (const [summary, record] of loadRecords(database, [...places.keys()])) {
-      const [trace, index] = places.get(summary) as [ReadTrace, number];
-      trace.observations[index] = read(record, depth);
-    }
-  };
-  await reread("recent", () => new Set([undefined]));
-  await reread("whole", (trace) => new Set(wantedWhole(observationsOf(trace))));
+  const missing = traces.flatMap((trace) => placesIn(trace, (observation) => observation === undefined));
+  await readAgain(database, missing, "recent");
+  const abridged = traces.flatMap((trace) => {
+    const wanted = new Set(wantedWhole(observationsOf(trace)));
+    return placesIn(trace, (observation) => observation !== undefined && wanted.has(observation));
+  });
+  await readAgain(database, abridged, "whole");
+}
+
+interface Place {
+  trace: ReadTrace;
+  index: number;
+}
+
+function placesIn(trace: ReadTrace, isChosen: (observation: Observation | undefined) => boolean): Place[] {
+  const places: Place[] = [];
+  for (const [index, observation] of trace.observations.entries()) {
+    if (isChosen(observation)) places.push({ trace, index });
+  }
+  return places;
+}
+
+async function readAgain(database: Database, places: Place[], depth: Depth): Promise<void> {
+  const byRecord = new Map(places.map((place) => [place.trace.records[place.index] as RecordSummary, place]));
+  for await (const [summary, record] of loadRecords(database, [...byRecord.keys()])) {
+    const { trace, index } = byRecord.get(summary) as Place;
+    trace.observations[index] = read(record, depth);
+  }
 }
 
 const observationsOf = (trace: ReadTrace): Observation[] => trace.observations.filter((one) => one !== undefined);

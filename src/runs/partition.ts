@@ -9,9 +9,11 @@ export function partition(traceId: string, nodes: Node[]): Map<string, Node[]> {
   const idOf = (node: Node) => node.runId || traceId;
   const runIds = new Set(nodes.filter(makesRun).map(idOf));
   const byResponse = new Map<string | undefined, string>();
-  for (const node of nodes.some(({ observation }) => isRemark(observation)) ? nodes : []) {
-    const { observation } = node;
-    if (observation.kind === "model" && observation.responseId) byResponse.set(observation.responseId, idOf(node));
+  if (nodes.some(({ observation }) => isRemark(observation))) {
+    for (const node of nodes) {
+      const { observation } = node;
+      if (observation.kind === "model" && observation.responseId) byResponse.set(observation.responseId, idOf(node));
+    }
   }
   const onlyRun = runIds.size === 1 ? [...runIds][0] : undefined;
 

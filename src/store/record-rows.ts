@@ -1,6 +1,7 @@
 /** Reads a row of `stored_records` back into the record that was sent. */
 import { Attributes, type Text } from "../otlp/attributes.ts";
 import type { TelemetryRecord } from "../otlp/record.ts";
+import { LONG_TEXT } from "../otlp/values.ts";
 import type { RowReader } from "./row-binary/reader.ts";
 import { eventsIn, linksIn } from "./span-lists.ts";
 import { SPAN_ID, WHOLE_CONTENT } from "./views.ts";
@@ -11,10 +12,16 @@ export const RECORD_SELECTION = `
   parent_span_id, kind, ended_at, trace_state, events, links,
   flags, dropped_attributes, scope_name, scope_version, resource, attributes, ${WHOLE_CONTENT}, trace_id`;
 
+/** As a decoder gives it, so that a record reads the same as on its arrival. */
+function readText(row: RowReader): Text {
+  const bytes = row.bytes();
+  return bytes.length < LONG_TEXT ? bytes.toString() : bytes;
+}
+
 export function readRecord(row: RowReader): TelemetryRecord {
-  const pairs = () => row.list((): [string, Text] => [row.string(), row.bytes()]);
+  const pairs = () => row.list((): [string, Text] => [row.string(), readText(row)]);
   const [signal, spanId, name] = [row.string(), row.string(), row.string()];
-  const [startNs, status, statusText, body] = [row.int64(), row.uint8(), row.string(), row.bytes()];
+  const [startNs, status, statusText, body] = [row.int64(), row.uint8(), row.string(), readText(row)];
   const spanFields = {
     parentSpanId: row.string(),
     kind: row.uint8(),

@@ -92,14 +92,13 @@ const readSummary = (row: RowReader): RecordSummary => ({
 /** Yields each trace that has records, one at a time. */
 export async function* loadTraces(database: Database, traceIds: string[]): AsyncGenerator<StoredTrace> {
   if (traceIds.length === 0) return;
-  // Dropping the repeats from the sorted rows here costs less than FINAL.
   const batches = database.binaryRows(
     `SELECT trace_id, record_id,
        toUnixTimestamp64Micro(started_at) / 1000, toUnixTimestamp64Micro(received_at) / 1000,
        target != '', reader, observation
-     FROM stored_records
-     WHERE trace_id IN {traceIds:Array(String)}
-     ORDER BY trace_id, record_id, version DESC`,
+     FROM stored_records FINAL
+     PREWHERE trace_id IN {traceIds:Array(String)}
+     ORDER BY trace_id, record_id`,
     { traceIds },
     readSummary,
   );
@@ -112,7 +111,6 @@ export async function* loadTraces(database: Database, traceIds: string[]): Async
         trace = { id: record.traceId, records: [], cut: false };
         bytes = 0;
       }
-      if (record.recordId === trace.records.at(-1)?.recordId) continue;
       bytes += record.observation.length;
       trace.cut ||= trace.records.length === MAX_TRACE_RECORDS || bytes > MAX_TRACE_BYTES;
       if (!trace.cut) trace.records.push(record);

@@ -4,6 +4,8 @@ import { RecentRecords, writeShipment } from "../../collector/analysis/recent-re
 import { Ring } from "../../collector/analysis/ring.ts";
 import { Packer } from "../../collector/pipeline/packer.ts";
 import { insertOf, unpack } from "../../collector/pipeline/parcel.ts";
+import { targetOf } from "../../src/dialects/filing.ts";
+import { read } from "../../src/dialects/read.ts";
 import { textOf } from "../../src/otlp/values.ts";
 import { Redactor } from "../../src/redaction/redactor.ts";
 import { redactionSchema } from "../../src/redaction/settings.ts";
@@ -13,8 +15,10 @@ import { SINGLE_SERVER } from "../../src/store/layout.ts";
 import { migrate } from "../../src/store/migrate.ts";
 import { recordIdOf } from "../../src/store/record-id.ts";
 import { insertRecords, loadRecords, loadTraces } from "../../src/store/records.ts";
+import { writtenCases } from "../dialects/written-cases.ts";
 import { newDatabase } from "../support/collector.ts";
 import { chatSpan, log, newTraceId, runSpans, span } from "../support/records.ts";
+import { recordings } from "../support/runs.ts";
 
 const PROMPT = "gen_ai.prompt";
 const packer = new Packer(new Redactor(redactionSchema.parse({})));
@@ -97,6 +101,28 @@ describe("content in pieces", () => {
     expect(rows).toEqual([{ bytes: 600 * huge.length }]);
   });
 
+  it.each([
+    ["spans", span],
+    ["logs", log],
+  ])("lets a read-only query go through many %s with one prompt in little memory", async (view, make) => {
+    const address = newDatabase();
+    await migrate(address, null, {});
+    const own = new Database(address);
+    const prompt = Buffer.from(Array.from({ length: 1700 }, (_, i) => `word ${i}`).join(" "));
+    const record = make({ traceId: newTraceId() });
+    record.attributes.set("input.value", prompt);
+    await insertRecords(own, insertOf([parcelOf([record])]));
+    await own.command(`
+      INSERT INTO stored_records
+      SELECT stored_records.* REPLACE (toString(number) AS record_id, '{}' AS observation)
+      FROM numbers(19999) AS copies CROSS JOIN stored_records`);
+    const rows = await own.rows(`
+      SELECT sum(length(attributes['input.value'])) AS bytes FROM ${view}
+      SETTINGS max_threads = 1, max_memory_usage = 300000000, readonly = 1`);
+    expect(rows).toEqual([{ bytes: 20_000 * prompt.length }]);
+    await own.close();
+  });
+
   it("leaves the disk with the last record that held it", async () => {
     const large = Array.from({ length: 2500 }, (_, i) => `secret ${i}`).join(" ");
     const [erased, kept] = [prompted(large), prompted(large.slice(0, 2000))];
@@ -118,6 +144,24 @@ describe("content in pieces", () => {
   });
 });
 
+it("reads a stored record as it read the one that arrived", async () => {
+  const traceId = newTraceId();
+  // Without their scope and resource, some are known only by what they hold.
+  const { scope, resource } = span();
+  const sent = [...recordings(), ...writtenCases()].flatMap(({ records }) => records);
+  const records = [...sent, ...sent.map((record) => ({ ...record, scope, resource }))].map((record, i) => ({
+    ...record,
+    traceId,
+    spanId: (i + 1).toString(16).padStart(16, "0"),
+  }));
+  await store(parcelOf(records));
+  const arrived = new Map(records.filter((one) => !targetOf(one)).map((one) => [one.spanId, read(one, "whole")]));
+
+  const [trace] = await all(loadTraces(database, [traceId]));
+  const stored = await all(loadRecords(database, trace.records));
+  expect(new Map(stored.map(([, one]) => [one.spanId, read(one, "whole")]))).toEqual(arrived);
+});
+
 describe("a request", () => {
   const namesIn = async (traceId) =>
     (await database.rows(`SELECT name FROM spans WHERE trace_id = '${traceId}' ORDER BY name`)).map(({ name }) => name);
@@ -131,6 +175,16 @@ describe("a request", () => {
     );
     await store(unpack(payload), parcelOf([broken]));
     expect([failures.length, await namesIn(traceId)]).toEqual([1, ["a", "b"]]);
+  });
+
+  it("with two records of one id gives the analysis the one that the view shows", async () => {
+    const first = prompted("first");
+    const { traceId, spanId } = first;
+    await store(parcelOf([first, prompted("second", { traceId, spanId })]));
+    const rows = await database.rows(`SELECT attributes['${PROMPT}'] AS text FROM spans WHERE trace_id = '${traceId}'`);
+    const [{ records }] = await all(loadTraces(database, [traceId]));
+    expect(rows).toEqual([{ text: "second" }]);
+    expect(records.map(({ observation }) => JSON.parse(observation).input[0].text)).toEqual(["second"]);
   });
 
   it("that is too large leaves nothing behind for the next", async () => {
