@@ -63,7 +63,7 @@ async function send(spool: Spool, settings: DrainSettings, config: Config, log: 
   const { writers, cluster, quietMs } = settings;
   const [address] = writers;
   const storage = new Storage({ writers, reader: address, cluster, retention: config.retention });
-  const analyst = new Analyst({ address, prices: config.prices, policy: config.policy });
+  const analyst = new Analyst({ address, scratchFolder: settings.data, prices: config.prices, policy: config.policy });
   const metrics = createMetrics(spool, Number.POSITIVE_INFINITY);
   const redactor = new Redactor(config.redaction);
   try {

@@ -57,7 +57,12 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
 
     const [address] = addresses.writers;
     const { quietMs } = settings;
-    const analyst = new Analyst({ address, prices: config.prices, policy: config.policy });
+    const analyst = new Analyst({
+      address,
+      scratchFolder: settings.data,
+      prices: config.prices,
+      policy: config.policy,
+    });
     onStop(() => analyst.stop());
     const metrics = createMetrics(spool, settings.spoolLimit);
     const redactor = new Redactor(config.redaction);

@@ -19,12 +19,15 @@ import {
   runsOf,
   withObservations,
 } from "./assembly.ts";
+import { Overflow } from "./overflow.ts";
 import { RecentRecords, type Shipment } from "./recent-records.ts";
 import { Results } from "./results.ts";
 import type { Ring } from "./ring.ts";
 
 export interface AnalysisOptions {
   address: Address;
+  /** For files that no one else needs to see. */
+  scratchFolder: string;
   prices: Config["prices"];
   policy: Policy;
 }
@@ -46,7 +49,7 @@ export interface Pass {
 
 export interface Report {
   /** The traces that were analysed, with how many records each has and how many of its runs were replaced. */
-  traces: Map<string, { records: number; runs: number }>;
+  traces: Map<string, { records: number; runs: number; open: boolean }>;
   /** What threw. Only its own results are lost. */
   faults: { source: string; traceId: string; message: string }[];
 }
@@ -69,7 +72,7 @@ export class Analysis {
   constructor(options: AnalysisOptions, ring: Ring) {
     this.#database = new Database(options.address);
     this.#history = new StoredBaseline(this.#database);
-    this.#recent = new RecentRecords(this.#database, ring);
+    this.#recent = new RecentRecords(this.#database, ring, new Overflow(options.scratchFolder));
     this.#prices = new Prices(options.prices);
     this.#options = options;
   }
@@ -158,7 +161,9 @@ export class Analysis {
         const judged = attempt(report, "judge", trace, () => this.#judge(run, report));
         if (judged) add(judged);
       }
-      report.traces.set(trace.id, { records: trace.records.length, runs: current.length });
+      const open = runs.some((run) => run.ending === "open");
+      if (!open) this.#recent.finish(trace.id);
+      report.traces.set(trace.id, { records: trace.records.length, runs: current.length, open });
     }
   }
 

@@ -3,6 +3,7 @@ import { type Digest, readEntry, skipEntry } from "../../src/store/digest.ts";
 import {
   checksumOf,
   loadTraces,
+  MAX_TRACE_BYTES,
   MAX_TRACE_RECORDS,
   type RecordSummary,
   type StoredTrace,
@@ -10,7 +11,9 @@ import {
   tallyTraces,
 } from "../../src/store/records.ts";
 import { RowReader } from "../../src/store/row-binary/reader.ts";
+import { RowWriter } from "../../src/store/row-binary/writer.ts";
 import { lengthOf } from "../spool/segment-file.ts";
+import type { Overflow } from "./overflow.ts";
 import type { Ring } from "./ring.ts";
 
 export const RECENT_BYTES = 64 * 2 ** 20;
@@ -35,23 +38,30 @@ interface Known {
   since: number;
   /** For each record, where its entry and its observation begin. */
   offsets: number[];
+  /** No more records are expected. */
+  finished: boolean;
 }
 
 /**
  * The records that this collector stored last, so that a run is seldom read back. ClickHouse stays the authority: a
  * trace is taken from here only if the table's tally of it is the same, and so no other collector added to it and
  * nothing of it was erased.
+ *
+ * On a busy collector a run lasts longer than the ring holds it, so its earlier records move to the overflow.
  */
 export class RecentRecords {
   readonly #database: Database;
   readonly #ring: Ring;
+  readonly #overflow: Overflow;
   readonly #reader: RowReader;
-  /** Oldest first. */
+  readonly #leaving = new RowWriter();
+  /** The traces in the ring, oldest first. */
   readonly #traces = new Map<string, Known>();
 
-  constructor(database: Database, ring: Ring) {
+  constructor(database: Database, ring: Ring, overflow: Overflow) {
     this.#database = database;
     this.#ring = ring;
+    this.#overflow = overflow;
     this.#reader = new RowReader(ring.bytes);
   }
 
@@ -66,30 +76,30 @@ export class RecentRecords {
         const traceId = skipEntry(entries);
         const known = this.#traces.get(traceId) ?? this.#begin(traceId, position);
         known.offsets.push(start, observations.at);
+        known.finished = false;
         observations.skip(observations.size());
       }
       return true;
     });
-    for (const [traceId, { since }] of this.#traces) {
-      if (isWhole && this.#ring.holds(since)) break;
-      this.#traces.delete(traceId);
-    }
+    if (isWhole) this.#makeRoom();
+    else for (const traceId of this.#traces.keys()) this.#forget(traceId);
+  }
+
+  /** The trace has no open run. It stays for stragglers only as long as the ring holds it. */
+  finish(traceId: string): void {
+    const known = this.#traces.get(traceId);
+    if (known) known.finished = true;
+    else this.#overflow.delete(traceId);
   }
 
   /** Yields each trace that has records, as `loadTraces` would. */
   async *load(traceIds: string[]): AsyncGenerator<StoredTrace> {
-    const candidates = new Map<string, { known: Known; count: number }>();
+    const isKnown = (id: string) => this.#traces.has(id) || this.#overflow.sizeOf(id) > 0;
+    const tallies = await tallyTraces(this.#database, traceIds.filter(isKnown));
     const others: string[] = [];
     for (const id of traceIds) {
-      const known = this.#traces.get(id);
-      if (known) candidates.set(id, { known, count: known.offsets.length / 2 });
-      else others.push(id);
-    }
-    const tallies = await tallyTraces(this.#database, [...candidates.keys()]);
-    for (const [id, { known, count }] of candidates) {
       const tally = tallies.get(id);
-      // Records may have been stored while the query ran, but none may be missing.
-      const records = tally && tally.rows >= count && this.#whileHeld(known.since, () => this.#read(id, known, tally));
+      const records = tally && this.#counted(id, tally);
       if (records) yield { id, records, cut: false };
       else others.push(id);
     }
@@ -97,31 +107,90 @@ export class RecentRecords {
   }
 
   #begin(traceId: string, since: number): Known {
-    const known = { since, offsets: [] };
+    const known = { since, offsets: [], finished: false };
     this.#traces.set(traceId, known);
     return known;
   }
 
-  /**
-   * The records that the tally counted. `undefined` if it is of other records, or where it takes the table's rules to
-   * say which count: in a huge trace, and between two records with one id.
-   */
-  #read(traceId: string, { offsets }: Known, tally: Tally): RecordSummary[] | undefined {
-    if (tally.rows > Math.min(offsets.length / 2, MAX_TRACE_RECORDS)) return undefined;
-    const reader = this.#reader;
-    const oldest = Date.now() - RECENT_MS;
-    const records: RecordSummary[] = [];
-    for (let i = 0; i < tally.rows; i++) {
-      reader.at = offsets[2 * i + 1] as number;
-      const observation = reader.string();
-      reader.at = offsets[2 * i] as number;
-      records.push(readEntry(reader, traceId, observation));
+  #forget(traceId: string): void {
+    this.#traces.delete(traceId);
+    this.#overflow.delete(traceId);
+  }
+
+  /** The writer never waits, so unfinished traces leave as soon as they reach the older half of the ring. */
+  #makeRoom(): void {
+    const parts: [traceId: string, length: number][] = [];
+    for (const [traceId, known] of this.#traces) {
+      if (!this.#ring.isInOlderHalf(known.since)) break;
+      if (known.finished && this.#ring.holds(known.since)) continue;
+      const start = this.#leaving.length;
+      if (!known.finished && this.#whileHeld(known.since, () => this.#copyOut(known))) {
+        parts.push([traceId, this.#leaving.length - start]);
+        this.#traces.delete(traceId);
+      } else {
+        this.#leaving.truncate(start);
+        this.#forget(traceId);
+      }
     }
+    this.#overflow.add(this.#leaving.bytes(), parts);
+    this.#leaving.clear();
+  }
+
+  /** In the overflow, each record is its observation and then its entry. */
+  #copyOut({ offsets }: Known): true {
+    const reader = this.#reader;
+    for (let i = 0; i < offsets.length; i += 2) {
+      reader.at = offsets[i + 1] as number;
+      this.#leaving.text(reader.bytes());
+      reader.at = offsets[i] as number;
+      skipEntry(reader);
+      this.#leaving.raw(this.#ring.bytes.subarray(offsets[i], reader.at));
+    }
+    return true;
+  }
+
+  /**
+   * The records that the tally counted; more may have come since. `undefined` if it is of other records, or where it
+   * takes the table's rules to say which count: in a huge trace, and between two records with one id.
+   */
+  #counted(traceId: string, tally: Tally): RecordSummary[] | undefined {
+    if (tally.rows > MAX_TRACE_RECORDS || this.#overflow.sizeOf(traceId) > MAX_TRACE_BYTES - RECENT_BYTES)
+      return undefined;
+    const known = this.#traces.get(traceId);
+    const newer = known && this.#whileHeld(known.since, () => this.#inRing(traceId, known));
+    const records = this.#inOverflow(traceId).concat(newer ?? []);
+    if (records.length < tally.rows) return undefined;
+    // A later copy of a record may have replaced it in the table, and then nothing has come since.
+    if (records.length > tally.rows && new Set(records.map(({ recordId }) => recordId)).size < records.length)
+      return undefined;
+    records.length = tally.rows;
     records.sort((a, b) => (a.recordId < b.recordId ? -1 : 1));
+    const oldest = Date.now() - RECENT_MS;
     const isUsable = records.every(
       ({ receivedAt, recordId }, i) => receivedAt >= oldest && (i === 0 || recordId !== records[i - 1]?.recordId),
     );
     return isUsable && checksumOf(records) === tally.checksum ? records : undefined;
+  }
+
+  #inRing(traceId: string, { offsets }: Known): RecordSummary[] {
+    const reader = this.#reader;
+    const records: RecordSummary[] = [];
+    for (let i = 0; i < offsets.length; i += 2) {
+      reader.at = offsets[i + 1] as number;
+      const observation = reader.string();
+      reader.at = offsets[i] as number;
+      records.push(readEntry(reader, traceId, observation));
+    }
+    return records;
+  }
+
+  #inOverflow(traceId: string): RecordSummary[] {
+    const bytes = this.#overflow.get(traceId);
+    const records: RecordSummary[] = [];
+    for (const reader = new RowReader(bytes); reader.at < bytes.length; ) {
+      records.push(readEntry(reader, traceId, reader.string()));
+    }
+    return records;
   }
 
   /** What is overwritten while it is read can make no sense, and then neither a result nor an exception counts. */

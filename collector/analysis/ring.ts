@@ -41,6 +41,11 @@ export class Ring {
     return this.#end() - position <= this.bytes.length;
   }
 
+  /** Whether it has been overwritten, or will be by the time half of the ring has been written again. */
+  isInOlderHalf(position: number): boolean {
+    return this.#end() - position > this.bytes.length / 2;
+  }
+
   #end(): number {
     return Number(Atomics.load(this.#written, 0));
   }

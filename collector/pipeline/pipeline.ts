@@ -174,7 +174,7 @@ export class Pipeline {
       try {
         const traceIds = [...due.keys()].filter((traceId) => traceId !== WAITING_TRACE);
         const { traces } = await this.#analyse(traceIds.map((traceId) => ({ traceId })));
-        for (const [traceId, { records }] of traces) this.#schedule.learnSize(traceId, records);
+        for (const [traceId, seen] of traces) this.#schedule.learn(traceId, seen);
       } catch (error) {
         for (const [traceId, segments] of due) {
           for (const segment of segments) this.#schedule.note(traceId, true, segment, 0);

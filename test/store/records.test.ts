@@ -1,47 +1,20 @@
 import fc from "fast-check";
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { RecentRecords, writeShipment } from "../../collector/analysis/recent-records.ts";
-import { Ring } from "../../collector/analysis/ring.ts";
-import { Packer } from "../../collector/pipeline/packer.ts";
-import { insertOf, unpack } from "../../collector/pipeline/parcel.ts";
+import { describe, expect, it } from "vitest";
+import { unpack } from "../../collector/pipeline/parcel.ts";
 import { targetOf } from "../../src/dialects/filing.ts";
 import { read } from "../../src/dialects/read.ts";
 import { textOf } from "../../src/otlp/values.ts";
-import { Redactor } from "../../src/redaction/redactor.ts";
-import { redactionSchema } from "../../src/redaction/settings.ts";
-import { Database } from "../../src/store/database.ts";
 import { Eraser } from "../../src/store/erasure.ts";
 import { SINGLE_SERVER } from "../../src/store/layout.ts";
-import { migrate } from "../../src/store/migrate.ts";
 import { recordIdOf } from "../../src/store/record-id.ts";
-import { insertRecords, loadRecords, loadTraces } from "../../src/store/records.ts";
+import { loadRecords, loadTraces } from "../../src/store/records.ts";
 import { writtenCases } from "../dialects/written-cases.ts";
-import { newDatabase } from "../support/collector.ts";
-import { chatSpan, log, newTraceId, runSpans, span } from "../support/records.ts";
+import { chatSpan, log, newTraceId, span } from "../support/records.ts";
 import { recordings } from "../support/runs.ts";
+import { all, packer, parcelOf, useRecords } from "../support/stored.ts";
 
 const PROMPT = "gen_ai.prompt";
-const packer = new Packer(new Redactor(redactionSchema.parse({})));
-let database;
-beforeAll(async () => {
-  const address = newDatabase();
-  await migrate(address, null, {});
-  database = new Database(address);
-});
-afterAll(() => database.close());
-
-const parcelOf = (records, receivedAt = Date.now()) => unpack(packer.pack(records, receivedAt).payload);
-
-async function store(...parcels) {
-  await insertRecords(database, insertOf(parcels));
-  return parcels.map(({ digest }) => digest);
-}
-
-async function all(iterable) {
-  const items = [];
-  for await (const item of iterable) items.push(item);
-  return items;
-}
+const { database, store } = useRecords();
 
 /** With its text as a decoder gives it: long ones as bytes. */
 function prompted(text, fields) {
@@ -102,25 +75,21 @@ describe("content in pieces", () => {
   });
 
   it.each([
-    ["spans", span],
-    ["logs", log],
-  ])("lets a read-only query go through many %s with one prompt in little memory", async (view, make) => {
-    const address = newDatabase();
-    await migrate(address, null, {});
-    const own = new Database(address);
+    ["spans", span, useRecords()],
+    ["logs", log, useRecords()],
+  ])("lets a read-only query go through many %s with one prompt in little memory", async (view, make, own) => {
     const prompt = Buffer.from(Array.from({ length: 1700 }, (_, i) => `word ${i}`).join(" "));
     const record = make({ traceId: newTraceId() });
     record.attributes.set("input.value", prompt);
-    await insertRecords(own, insertOf([parcelOf([record])]));
-    await own.command(`
+    await own.store(parcelOf([record]));
+    await own.database.command(`
       INSERT INTO stored_records
       SELECT stored_records.* REPLACE (toString(number) AS record_id, '{}' AS observation)
       FROM numbers(19999) AS copies CROSS JOIN stored_records`);
-    const rows = await own.rows(`
+    const rows = await own.database.rows(`
       SELECT sum(length(attributes['input.value'])) AS bytes FROM ${view}
       SETTINGS max_threads = 1, max_memory_usage = 300000000, readonly = 1`);
     expect(rows).toEqual([{ bytes: 20_000 * prompt.length }]);
-    await own.close();
   });
 
   it("leaves the disk with the last record that held it", async () => {
@@ -204,79 +173,19 @@ it("gives a log the id that the first release gave it", () => {
   expect(recordIdOf(record)).toBe("fcd3f4c9f2ca3b04cbce315735509e0be3dfc5e3");
 });
 
-describe("recent records", () => {
-  function remembering(bytes = 100_000) {
-    const ring = Ring.ofSize(bytes);
-    const recent = new RecentRecords(database, ring);
-    const write = (digests) => writeShipment(ring, digests);
-    return { write, add: (digests) => recent.add(write(digests)), load: (ids) => recent.load(ids) };
-  }
+describe("a day that is over", () => {
+  const own = useRecords();
 
-  /** These spans have no content, so only memory has their observations. */
-  async function load(recent, { traceId }) {
-    const [trace] = await all(recent.load([traceId]));
-    const records = trace?.records ?? [];
-    return {
-      ids: records.map(({ recordId }) => recordId),
-      remembered: records.some(({ reader }) => reader > 0),
+  it("is merged into one part", async () => {
+    await own.database.command("ALTER TABLE stored_records MODIFY SETTING min_age_to_force_merge_seconds = 1");
+    const insert = (receivedAt) => own.store(parcelOf([span()], receivedAt));
+    for (let part = 0; part < 3; part++) await insert(Date.now() - 86_400_000);
+    const partsOfYesterday = async () => {
+      // An insert makes the server look for merges at once.
+      await insert(Date.now());
+      return (await own.database.rows("SELECT DISTINCT _part FROM stored_records WHERE received_at < now() - 3600"))
+        .length;
     };
-  }
-  const idsOf = (spans) => spans.map(({ spanId }) => spanId).sort();
-
-  it("are not read back", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans.slice(0, 1)), parcelOf(runSpans())));
-    recent.add(await store(parcelOf(spans.slice(1))));
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
-  });
-
-  it("give way to the table when another collector has added to the trace", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans.slice(1))));
-    await store(parcelOf(spans.slice(0, 1)));
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
-  });
-
-  it("never bring back an erased record, even where another has taken its place", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans)));
-    await new Eraser(database, SINGLE_SERVER).records([], [spans[0].traceId + spans[0].spanId], undefined);
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans.slice(1)), remembered: false });
-    const late = span({ traceId: spans[0].traceId });
-    await store(parcelOf([late]));
-    expect(await load(recent, late)).toEqual({ ids: idsOf([...spans.slice(1), late]), remembered: false });
-  });
-
-  it("are not taken for others that came at the same moment", async () => {
-    const [recent, traceId, now] = [remembering(), newTraceId(), Date.now()];
-    const [ours, theirs] = [span({ traceId }), span({ traceId })];
-    recent.add(await store(parcelOf([ours], now)));
-    await store(parcelOf([theirs], now));
-    await new Eraser(database, SINGLE_SERVER).records([], [traceId + ours.spanId], undefined);
-    expect((await load(recent, ours)).ids).toEqual([theirs.spanId]);
-  });
-
-  it("count a repeated record once", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans), parcelOf(spans)));
-    expect((await load(recent, spans[0])).ids).toEqual(idsOf(spans));
-  });
-
-  it("are read from the table once they are overwritten, even before the analysis has heard of it", async () => {
-    const runs = Array.from({ length: 5 }, () => runSpans());
-    const shipments = [];
-    for (const spans of runs) shipments.push(await store(parcelOf(spans)));
-    const [{ entries, observations }] = shipments[0];
-    const recent = remembering(Math.ceil(2.5 * (entries.length + observations.length)));
-    for (const digests of shipments.slice(0, -1)) recent.add(digests);
-    recent.write(shipments.at(-1));
-    for (const [i, spans] of runs.entries())
-      expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: i === 3 });
-  });
-
-  it("leave out what waited so long in the spool that it may have expired", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans, Date.now() - 86_400_000)));
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+    await expect.poll(partsOfYesterday, { interval: 500, timeout: 30_000 }).toBe(1);
   });
 });

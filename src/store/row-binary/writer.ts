@@ -35,6 +35,11 @@ export class RowWriter {
     if (this.#bytes.length > MOST_KEPT) this.#use(Buffer.allocUnsafeSlow(FIRST_CAPACITY));
   }
 
+  /** Takes back what was written past `length`. */
+  truncate(length: number): void {
+    this.#at = length;
+  }
+
   uint8(value: number): void {
     this.#reserve(1);
     this.#bytes[this.#at++] = value;

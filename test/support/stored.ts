@@ -1,0 +1,33 @@
+/** Records that go into a real table without a collector. */
+import { afterAll, beforeAll } from "vitest";
+import { Packer } from "../../collector/pipeline/packer.ts";
+import { insertOf, unpack } from "../../collector/pipeline/parcel.ts";
+import { Redactor } from "../../src/redaction/redactor.ts";
+import { redactionSchema } from "../../src/redaction/settings.ts";
+import { Database } from "../../src/store/database.ts";
+import { migrate } from "../../src/store/migrate.ts";
+import { insertRecords } from "../../src/store/records.ts";
+import { newDatabase } from "./collector.ts";
+
+export const packer = new Packer(new Redactor(redactionSchema.parse({})));
+
+export const parcelOf = (records, receivedAt = Date.now()) => unpack(packer.pack(records, receivedAt).payload);
+
+/** A new database for the tests in scope. `store` makes one insert, and returns its digests. */
+export function useRecords() {
+  const address = newDatabase();
+  const database = new Database(address);
+  beforeAll(() => migrate(address, null, {}));
+  afterAll(() => database.close());
+  async function store(...parcels) {
+    await insertRecords(database, insertOf(parcels));
+    return parcels.map(({ digest }) => digest);
+  }
+  return { database, store };
+}
+
+export async function all(iterable) {
+  const items = [];
+  for await (const item of iterable) items.push(item);
+  return items;
+}
