@@ -3,10 +3,14 @@ import { type Layout, localTable, onCluster } from "../layout.ts";
 /** A compressed block shares nothing with the next, so texts, which repeat each other, get large ones. */
 const TEXTS = ["content", "content_pieces", "observation", "body", "events"];
 const LARGE_BLOCKS = `min_compress_block_size = ${4 * 2 ** 20}, max_compress_block_size = ${8 * 2 ** 20}`;
+const MERGE_PAST_DAYS = `
+  min_age_to_force_merge_seconds = 3600,
+  min_age_to_force_merge_on_partition_only = 1,
+  enable_max_bytes_limit_for_min_age_to_force_merge = 1`;
 
 /**
  * A long value of `content` gets its beginning in pieces, of which a part keeps equal ones once. Columns without
- * text get small blocks, so that finding a trace decompresses little. No stored row is rewritten.
+ * text get small blocks, so that finding a trace decompresses little.
  */
 export function contentPieces(layout: Layout): string[] {
   const alter = (table: string, change: string) => `ALTER TABLE ${table} ${onCluster(layout)} ${change}`;
@@ -21,5 +25,10 @@ export function contentPieces(layout: Layout): string[] {
     alter(local, "MODIFY SETTING vertical_merge_algorithm_min_rows_to_activate = 8192"),
     // An insert then writes and syncs a few files, and not two for each column.
     alter(local, `MODIFY SETTING min_bytes_for_wide_part = ${64 * 2 ** 20}`),
+    // The more parts a merge takes, the fewer times a row is merged.
+    alter(local, "MODIFY SETTING min_parts_to_merge_at_once = 16"),
+    alter(localTable("stored_runs", layout), "MODIFY SETTING min_parts_to_merge_at_once = 8"),
+    // Every analysis looks for its traces in every part, so a day that is over becomes one part.
+    alter(local, `MODIFY SETTING ${MERGE_PAST_DAYS}`),
   ];
 }
