@@ -8,13 +8,15 @@ const SIZES = {
   seed: [1, "of the input"],
   spans: [40_000, "ingest: with content. A multiple of 5000 fills the Go collector's last batch"],
   bareSpans: [400_000, "ingest-bare: without content"],
+  pacedSpans: [200_000, "ingest-paced and latency: enough for about a minute, as a run lasts 20 seconds"],
   phoenixSpans: [400, "what Phoenix gets in both, as it is far slower"],
   warmUp: [30_000, "spans sent before the clock starts; four times as many without content"],
   requestSpans: [100, "spans in a request"],
-  openRuns: [200, "runs under way at once, whose spans are interleaved"],
-  seconds: [15, "latency and memory: the length of each phase"],
+  openRuns: [200, "runs under way at once, whose spans are interleaved; at a pace, the rate decides"],
+  seconds: [15, "memory: the length of each phase"],
   steps: [10_000_000, "dashboards: steps in the last 24 hours"],
   olderSteps: [1_000_000, "dashboards: steps in each earlier day. Ten million take some minutes more to fill"],
+  otherSpans: [10_000_000, "dashboards: spans stored over those days, among which a run is looked up"],
   days: [7, "dashboards: days stored in the end"],
   scalingSpans: [10_000, "scaling: the base, which is then made ten times as large"],
   calls: [5000, "sdk-cpu: short calls timed in a round, with a tenth as many long ones and a fiftieth streamed"],
@@ -47,7 +49,11 @@ export function addFlags(command: Command): Command {
       (text) => text.split(/ +/),
       [],
     )
-    .option("--rate <number>", "latency and memory: the top rate in spans a second, if known", wholeNumber(1))
+    .option(
+      "--rate <number>",
+      "ingest-paced, latency and memory: the top rate in spans a second, if known",
+      wholeNumber(1),
+    )
     .option("--cache <folder>", "where peers are installed", DEFAULT_CACHE)
     .option("--json", "print one JSON document, with every sample");
   for (const [key, [initial, description]] of Object.entries(SIZES)) {

@@ -12,13 +12,13 @@ const CPU = "Runlight / Go collector: spans per CPU-second";
  * even those ratios vary, so each limit leaves room, and the best round counts.
  */
 const GUARDS = {
-  "ingest-paced --peers go --rounds 2 --spans 20000": {
+  "ingest-paced --peers go --rounds 2 --paced-spans 100000": {
     [CPU]: atLeast(0.5),
     "Runlight / Go collector: disk per span": atMost(0.5),
   },
   "ingest-bare --peers go --rounds 2": { [CPU]: atLeast(0.35) },
   "ingest --peers none --rounds 1": { "Runlight: collector's peak memory": atMost(512) },
-  "dashboards --rounds 1 --spans 2000 --steps 1000000 --older-steps 300000": {
+  "dashboards --rounds 1 --spans 2000 --steps 1000000 --older-steps 300000 --other-spans 1000000": {
     "15 minutes, bytes read, 7 days / 1 day": atMost(4),
     "24 hours, most bytes read by a panel / plain scan": atMost(4),
     "one run by id / its row alone": atMost(3.5),

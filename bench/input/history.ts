@@ -1,4 +1,4 @@
-/** Fills `stored_runs` by SQL with copies of the runs that the real pipeline has put there. */
+/** Fills the tables by SQL with copies of what the real pipeline has put there. */
 import type { ClickHouse } from "../contestants/clickhouse.ts";
 
 export const DAY_MS = 86_400_000;
@@ -39,6 +39,20 @@ export async function reviseOldestRun(database: ClickHouse): Promise<void> {
     SELECT * REPLACE (version + 1 AS version)
     FROM runlight.stored_runs FINAL
     WHERE run_id IN (SELECT arrayJoin([argMin(run_id, started_at), argMax(run_id, ended_at)]) FROM runlight.stored_runs)`);
+}
+
+/** Spans of other traces, spread over the days. Looking a trace up reads only their index, so they hold nothing. */
+export async function addOtherSpans(database: ClickHouse, spans: number, days: number): Promise<void> {
+  for (let day = 0; day < days; day++) {
+    await database.command(
+      `INSERT INTO runlight.stored_records (trace_id, record_id, signal, received_at)
+       SELECT lower(hex(sipHash128({day:UInt32}, intDiv(number, 20)))), lower(hex(intHash64(number))), 'span',
+         now() - toIntervalDay({day:UInt32})
+       FROM numbers({spans:UInt64})`,
+      { day, spans: Math.ceil(spans / days) },
+    );
+  }
+  await database.settle();
 }
 
 /** Returns a function that gives each day of a range `stepsADay` steps. Day 0 is the 24 hours before `end`. */

@@ -1,7 +1,7 @@
 import type { Dashboard, QueryReply } from "../../dashboards/definition.ts";
 import type { RunDetail } from "../../src/reports/run-detail.ts";
 import type { Runlight } from "../contestants/runlight.ts";
-import { DAY_MS, prepareHistory, reviseOldestRun } from "../input/history.ts";
+import { addOtherSpans, DAY_MS, prepareHistory, reviseOldestRun } from "../input/history.ts";
 import { asInProduction } from "../input/production.ts";
 import { atMost, type Figure, figure, median, ratios, under } from "../measure/figures.ts";
 import { send } from "../measure/sender.ts";
@@ -42,7 +42,7 @@ export const dashboards: Part = {
   title: "Dashboards, each query timed alone through the API",
   measure: (bench) =>
     withInstance(bench.runlight, async (instance) => {
-      const { rounds, steps, olderSteps, days, spans } = bench.flags;
+      const { rounds, steps, olderSteps, otherSpans, days, spans } = bench.flags;
       const originals = bench.load(Math.ceil(spans / 2), { embellish: asInProduction });
       await instance.drain(await send(instance.url, originals.values()));
       const end = Date.now();
@@ -89,6 +89,7 @@ export const dashboards: Part = {
       await reviseOldestRun(instance.database);
       await noteStored(began);
       const withAll = await quarterHours();
+      await addOtherSpans(instance.database, otherSpans, days);
       const recent = originals.flatMap((request) => request.ends.map((run) => run.traceId)).slice(0, LOOKUPS);
       const old = await instance.database.rows<{ run_id: string }>(
         `SELECT run_id FROM runlight.runs WHERE user_id != '' ORDER BY run_id LIMIT ${LOOKUPS}`,
@@ -101,7 +102,7 @@ export const dashboards: Part = {
       const overRow = lookups.map(({ ms, baseMs }) => ms / baseMs);
       const copied = await inTurn(old, (run) => lookUp(instance, run.run_id));
 
-      bench.note(`${queries.length} queries; the copies are runs only, with no spans behind them`);
+      bench.note(`${queries.length} queries; the copied runs have no spans, and ${otherSpans} empty ones stand in`);
       if (olderSteps < steps) bench.note(`earlier days are thinner: --older-steps ${steps} fills them alike`);
       if (empty.size > 0) bench.note(`no rows over 24 hours: ${[...empty].join(", ")}`);
       return [

@@ -6,7 +6,7 @@ import { bytesOf, type ExportRequest, tally } from "../input/load.ts";
 import { atLeast, atMost, type Figure, figure, median, ratios, type Target } from "../measure/figures.ts";
 import { cpuSeconds } from "../measure/processes.ts";
 import type { Pace } from "../measure/sender.ts";
-import { topRate } from "../measure/top-rate.ts";
+import { steadyLoad } from "../measure/steady-load.ts";
 import { trial, withInstance } from "../measure/trial.ts";
 import type { Bench, Part } from "./part.ts";
 
@@ -36,7 +36,7 @@ export const ingest: Part = {
   name: "ingest",
   title: "Ingest with content",
   measure: (bench) =>
-    race(bench, true, {
+    race(bench, bench.load(bench.flags.spans), {
       "Go collector": { efficiency: atLeast(1), disk: atMost(0.5) },
       Phoenix: { efficiency: atLeast(20) },
     }),
@@ -45,29 +45,32 @@ export const ingest: Part = {
 export const ingestBare: Part = {
   name: "ingest-bare",
   title: "Ingest without content",
-  measure: (bench) => race(bench, false, { "Go collector": { efficiency: atLeast(0.5) } }),
+  measure: (bench) =>
+    race(bench, bench.load(bench.flags.bareSpans, { content: false }), {
+      "Go collector": { efficiency: atLeast(0.5) },
+    }),
 };
 
-/** In a burst the Go collector queues gigabytes, and pays for the memory; at a pace, Runlight's batches are smaller. */
+/** In a burst the Go collector queues gigabytes, and pays for the memory; at a pace, Runlight has more work. */
 export const ingestPaced: Part = {
   name: "ingest-paced",
   title: "Ingest with content, at half the top rate",
   async measure(bench) {
-    const spansPerSecond = (await topRate(bench)) / 2;
-    bench.note(`sent at ${Math.round(spansPerSecond)} spans a second`);
-    return race(bench, true, { "Go collector": {} }, { spansPerSecond, seconds: Number.POSITIVE_INFINITY });
+    const { load, pace } = await steadyLoad(bench);
+    return race(bench, load, { "Go collector": { efficiency: atLeast(1), disk: atMost(0.5) } }, pace);
   },
 };
 
-async function race(bench: Bench, content: boolean, targets: Targets, pace?: Pace): Promise<Figure[]> {
+async function race(bench: Bench, load: ExportRequest[], targets: Targets, pace?: Pace): Promise<Figure[]> {
   const { flags } = bench;
-  const input = (spans: number, warmUpSpans: number) => ({
-    load: bench.load(spans, { content }),
-    warmUp: bench.warmUp(warmUpSpans, { content }),
+  const { spans, runs, contentBytes } = tally(load);
+  const content = contentBytes > 0;
+  const whole = { load, warmUp: bench.warmUp(content ? flags.warmUp : flags.warmUp * 4, { content }) };
+  const little = () => ({
+    load: bench.load(flags.phoenixSpans, { content }),
+    warmUp: bench.warmUp(Math.ceil(flags.phoenixSpans / 5), { content }),
   });
-  const whole = content ? input(flags.spans, flags.warmUp) : input(flags.bareSpans, flags.warmUp * 4);
-  const { spans, runs } = tally(whole.load);
-  bench.note(`${spans} spans of ${runs} runs, ${Math.round(bytesOf(whole.load) / spans)} bytes a span on the wire`);
+  bench.note(`${spans} spans of ${runs} runs, ${Math.round(bytesOf(load) / spans)} bytes a span on the wire`);
 
   const ours: Entry = { contestant: bench.runlight, ...whole, rounds: [] };
   const peers: Entry[] = [];
@@ -78,8 +81,7 @@ async function race(bench: Bench, content: boolean, targets: Targets, pace?: Pac
     bench.versions[contestant.name] = contestant.version;
     const isSlow = key === "phoenix";
     if (isSlow) bench.note(`${contestant.name} got ${flags.phoenixSpans} spans from the same source and seed`);
-    const share = isSlow ? input(flags.phoenixSpans, Math.ceil(flags.phoenixSpans / 5)) : whole;
-    peers.push({ contestant, ...share, rounds: [] });
+    peers.push({ contestant, ...(isSlow ? little() : whole), rounds: [] });
   }
 
   for (let round = 0; round < flags.rounds; round++) {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Runlight } from "../contestants/runlight.ts";
-import { type ExportRequest, endlessly } from "../input/load.ts";
+import type { ExportRequest } from "../input/load.ts";
 import { figure, quantile, under } from "../measure/figures.ts";
 import { cpuSeconds } from "../measure/processes.ts";
-import { send } from "../measure/sender.ts";
-import { topRate } from "../measure/top-rate.ts";
+import { type Pace, send } from "../measure/sender.ts";
+import { steadyLoad } from "../measure/steady-load.ts";
 import { withInstance } from "../measure/trial.ts";
 import type { Part } from "./part.ts";
 
@@ -21,21 +21,20 @@ export const latency: Part = {
   title: "From a run's last span to its labels, at half the top rate",
   async measure(bench) {
     const { flags } = bench;
-    const spansPerSecond = (await topRate(bench)) / 2;
-    const [warmUp, load] = [bench.warmUp(flags.warmUp), bench.load(flags.spans)];
+    const { load, pace } = await steadyLoad(bench);
+    const warmUp = bench.warmUp(flags.warmUp);
 
     return withInstance(bench.runlight, async (instance) => {
       await instance.drain(await send(instance.url, warmUp.values()));
       const cpu = () => cpuSeconds(instance.pid) + cpuSeconds(instance.database.pid);
       const before = cpu();
-      const { delays, spans } = await watchLabels(instance, load, spansPerSecond, flags.seconds);
-      if (delays.length < flags.rounds) throw new Error("too few runs ended: raise --seconds or lower --open-runs");
+      const { delays, spans } = await watchLabels(instance, load, pace);
+      if (delays.length < flags.rounds) throw new Error("too few runs ended: raise --paced-spans");
 
       const size = Math.floor(delays.length / flags.rounds);
       const stretches = Array.from({ length: flags.rounds }, (_, i) => delays.slice(i * size, (i + 1) * size));
       const percentile = (fraction: number) => stretches.map((stretch) => quantile(stretch, fraction));
-      bench.note(`${delays.length} runs in ${flags.seconds} s at ${Math.round(spansPerSecond)} spans a second`);
-      bench.note(`timed until a query, made every ${POLL_MS} ms, finds the run closed with all its spans`);
+      bench.note(`${delays.length} runs, timed until a query, made every ${POLL_MS} ms, finds each closed and whole`);
       return [
         figure("p50 of each stretch", "s", percentile(0.5)),
         figure("p99 of each stretch", "s", percentile(0.99)),
@@ -47,13 +46,12 @@ export const latency: Part = {
   },
 };
 
-async function watchLabels(instance: Runlight, load: ExportRequest[], spansPerSecond: number, seconds: number) {
+async function watchLabels(instance: Runlight, load: ExportRequest[], pace: Pace) {
   const waiting = new Map<string, { spans: number; dueAt: number }>();
   const delays: number[] = [];
   let isSending = true;
-  const sending = send(instance.url, endlessly(load), {
-    spansPerSecond,
-    seconds,
+  const sending = send(instance.url, load.values(), {
+    ...pace,
     onDue({ ends }, dueAt) {
       for (const { traceId, spans } of ends) waiting.set(traceId, { spans, dueAt });
     },
