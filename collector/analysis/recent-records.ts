@@ -19,6 +19,7 @@ import type { Ring } from "./ring.ts";
 export const RECENT_BYTES = 64 * 2 ** 20;
 /** Far less than any retention, so that nothing that is taken from here has expired in ClickHouse. */
 const RECENT_MS = 3_600_000;
+const WRITE_BYTES = 2 ** 19;
 
 /** Where some digests lie in the ring: first all their entries, then all their observations. */
 export interface Shipment {
@@ -120,6 +121,10 @@ export class RecentRecords {
   /** The writer never waits, so unfinished traces leave as soon as they reach the older half of the ring. */
   #makeRoom(): void {
     const parts: [traceId: string, length: number][] = [];
+    const write = () => {
+      this.#overflow.add(this.#leaving.bytes(), parts.splice(0));
+      this.#leaving.clear();
+    };
     for (const [traceId, known] of this.#traces) {
       if (!this.#ring.isInOlderHalf(known.since)) break;
       if (known.finished && this.#ring.holds(known.since)) continue;
@@ -131,9 +136,9 @@ export class RecentRecords {
         this.#leaving.truncate(start);
         this.#forget(traceId);
       }
+      if (this.#leaving.length > WRITE_BYTES) write();
     }
-    this.#overflow.add(this.#leaving.bytes(), parts);
-    this.#leaving.clear();
+    write();
   }
 
   /** In the overflow, each record is its observation and then its entry. */
