@@ -8,7 +8,7 @@ const SIZES = {
   seed: [1, "of the input"],
   spans: [40_000, "ingest: with content. A multiple of 5000 fills the Go collector's last batch"],
   bareSpans: [400_000, "ingest-bare: without content"],
-  pacedSpans: [200_000, "ingest-paced and latency: enough for about a minute, as a run lasts 20 seconds"],
+  pacedSpans: [200_000, "at a pace: enough for about a minute; four times as many without content"],
   phoenixSpans: [400, "what Phoenix gets in both, as it is far slower"],
   warmUp: [30_000, "spans sent before the clock starts; four times as many without content"],
   requestSpans: [100, "spans in a request"],
@@ -51,7 +51,7 @@ export function addFlags(command: Command): Command {
     )
     .option(
       "--rate <number>",
-      "ingest-paced, latency and memory: the top rate in spans a second, if known",
+      "the top rate with content in spans a second, if known; paces follow from it",
       wholeNumber(1),
     )
     .option("--cache <folder>", "where peers are installed", DEFAULT_CACHE)

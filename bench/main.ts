@@ -16,7 +16,7 @@ import { buildLoad } from "./input/load.ts";
 import { recorded } from "./input/recorded.ts";
 import { type Figure, tabulate } from "./measure/figures.ts";
 import { dashboards } from "./parts/dashboards.ts";
-import { ingest, ingestBare, ingestPaced } from "./parts/ingest.ts";
+import { ingest, ingestBare, ingestBarePaced, ingestPaced } from "./parts/ingest.ts";
 import { latency } from "./parts/latency.ts";
 import { memory } from "./parts/memory.ts";
 import type { Bench, Part } from "./parts/part.ts";
@@ -24,7 +24,18 @@ import { scaling } from "./parts/scaling.ts";
 import { sdkCpu } from "./parts/sdk-cpu.ts";
 import { sdkWeight } from "./parts/sdk-weight.ts";
 
-const PARTS: Part[] = [ingest, ingestPaced, ingestBare, latency, memory, dashboards, scaling, sdkCpu, sdkWeight];
+const PARTS: Part[] = [
+  ingest,
+  ingestPaced,
+  ingestBare,
+  ingestBarePaced,
+  latency,
+  memory,
+  dashboards,
+  scaling,
+  sdkCpu,
+  sdkWeight,
+];
 
 interface Outcome {
   name: string;

@@ -6,7 +6,7 @@ import { bytesOf, type ExportRequest, tally } from "../input/load.ts";
 import { atLeast, atMost, type Figure, figure, median, ratios, type Target } from "../measure/figures.ts";
 import { cpuSeconds } from "../measure/processes.ts";
 import type { Pace } from "../measure/sender.ts";
-import { steadyLoad } from "../measure/steady-load.ts";
+import { BARE_FACTOR, steadyLoad } from "../measure/steady-load.ts";
 import { trial, withInstance } from "../measure/trial.ts";
 import type { Bench, Part } from "./part.ts";
 
@@ -61,11 +61,20 @@ export const ingestPaced: Part = {
   },
 };
 
+export const ingestBarePaced: Part = {
+  name: "ingest-bare-paced",
+  title: "Ingest without content, at about half the top rate",
+  async measure(bench) {
+    const { load, pace } = await steadyLoad(bench, false);
+    return race(bench, load, { "Go collector": { efficiency: atLeast(0.5) } }, pace);
+  },
+};
+
 async function race(bench: Bench, load: ExportRequest[], targets: Targets, pace?: Pace): Promise<Figure[]> {
   const { flags } = bench;
   const { spans, runs, contentBytes } = tally(load);
   const content = contentBytes > 0;
-  const whole = { load, warmUp: bench.warmUp(content ? flags.warmUp : flags.warmUp * 4, { content }) };
+  const whole = { load, warmUp: bench.warmUp(content ? flags.warmUp : flags.warmUp * BARE_FACTOR, { content }) };
   const little = () => ({
     load: bench.load(flags.phoenixSpans, { content }),
     warmUp: bench.warmUp(Math.ceil(flags.phoenixSpans / 5), { content }),
