@@ -39,6 +39,10 @@ tests:
       - { series: 'runlight_lag_seconds{instance="late"}', values: 0+60x30 }
       - { series: 'runlight_spool_bytes{instance="filling"}', values: 0+15x30 }
       - { series: 'runlight_spool_limit_bytes{instance="filling"}', values: 1000x30 }
+      - { series: 'runlight_lag_seconds{instance="filling"}', values: 0+8x30 }
+      - { series: 'runlight_spool_bytes{instance="busier"}', values: 20x21 300x8 }
+      - { series: 'runlight_spool_limit_bytes{instance="busier"}', values: 1000x30 }
+      - { series: 'runlight_lag_seconds{instance="busier"}', values: 30x30 }
       - { series: 'runlight_spool_bytes{instance="draining"}', values: 850-10x30 }
       - { series: 'runlight_spool_limit_bytes{instance="draining"}', values: 1000x30 }
       - { series: 'runlight_refused_requests_total{instance="swamped", status="503"}', values: 0+60x30 }

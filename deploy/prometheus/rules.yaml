@@ -23,12 +23,16 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} behind, so alerts on agents are blind."
 
+      # A busy collector always holds its last 30 seconds, so more traffic alone makes the spool grow.
       - alert: RunlightSpoolFilling
         expr: |
           runlight_spool_bytes / runlight_spool_limit_bytes > 0.25
           and (
             runlight_spool_bytes / runlight_spool_limit_bytes > 0.9
-            or predict_linear(runlight_spool_bytes[15m], 3600) > runlight_spool_limit_bytes
+            or (
+              predict_linear(runlight_spool_bytes[15m], 3600) > runlight_spool_limit_bytes
+              and runlight_lag_seconds > 90
+            )
           )
         for: 5m
         labels: { severity: page }
