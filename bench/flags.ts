@@ -9,6 +9,7 @@ const SIZES = {
   spans: [40_000, "ingest: with content. A multiple of 5000 fills the Go collector's last batch"],
   bareSpans: [400_000, "ingest-bare: without content"],
   pacedSpans: [200_000, "at a pace: enough for about a minute; four times as many without content"],
+  stepSeconds: [1, "at a pace: the time from one span of a run to the next"],
   phoenixSpans: [400, "what Phoenix gets in both, as it is far slower"],
   warmUp: [30_000, "spans sent before the clock starts; four times as many without content"],
   requestSpans: [100, "spans in a request"],

@@ -9,13 +9,14 @@ const TRACE_ID_BYTES = 16;
 export const BARE_FACTOR = 4;
 
 /**
- * Half the top rate, from runs that take their time: each sends about a span a second, as an agent does. They are then
- * analysed while they are open, and outlast the collector's memory of recent records, which a burst never shows.
+ * Half the top rate, from runs that take their time, as an agent does. They outlast the collector's memory of recent
+ * records, and the longer ones are analysed while they are open, which a burst never shows.
  */
 export async function steadyLoad(bench: Bench, content = true): Promise<{ load: ExportRequest[]; pace: Pace }> {
   const factor = content ? 1 : BARE_FACTOR;
   const spansPerSecond = Math.round((factor * (await topRate(bench))) / 2);
-  const load = bench.load(factor * bench.flags.pacedSpans, { content, openRuns: spansPerSecond });
+  const openRuns = spansPerSecond * bench.flags.stepSeconds;
+  const load = bench.load(factor * bench.flags.pacedSpans, { content, openRuns });
   const seconds = median(lengthsOfRuns(load)) / spansPerSecond;
   bench.note(`sent at ${spansPerSecond} spans a second; the median run lasts ${Math.round(seconds)} s`);
   return { load, pace: { spansPerSecond, seconds: Number.POSITIVE_INFINITY } };
