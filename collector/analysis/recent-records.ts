@@ -12,6 +12,7 @@ import {
 } from "../../src/store/records.ts";
 import { RowReader } from "../../src/store/row-binary/reader.ts";
 import { RowWriter } from "../../src/store/row-binary/writer.ts";
+import { WAITING_TRACE } from "../../src/store/views.ts";
 import { lengthOf } from "../spool/segment-file.ts";
 import type { Overflow } from "./overflow.ts";
 import type { Ring } from "./ring.ts";
@@ -75,9 +76,11 @@ export class RecentRecords {
       while (entries.at < end) {
         const start = entries.at;
         const traceId = skipEntry(entries);
-        const known = this.#traces.get(traceId) ?? this.#begin(traceId, position);
-        known.offsets.push(start, observations.at);
-        known.finished = false;
+        if (traceId !== "" && traceId !== WAITING_TRACE) {
+          const known = this.#traces.get(traceId) ?? this.#begin(traceId, position);
+          known.offsets.push(start, observations.at);
+          known.finished = false;
+        }
         observations.skip(observations.size());
       }
       return true;

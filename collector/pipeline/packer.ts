@@ -19,6 +19,12 @@ const MAX_REPEATED_BYTES = 256 * 2 ** 20;
 /** In place of an observation: no reader made it, and unlike `""` it has not expired. */
 const UNREAD = { reader: 0, observation: "{}" };
 
+/** A request's traces, as its manifest will list them. */
+interface Traces {
+  rooted: Map<string, boolean>;
+  partsEnded: Set<string>;
+}
+
 /** Makes parcels. Its buffers serve request after request, since fresh memory costs more than filling it. */
 export class Packer {
   readonly #redactor: Redactor;
@@ -38,7 +44,7 @@ export class Packer {
     receivedAt: number,
     out = new RowWriter(),
   ): { payload: Buffer; failures: unknown[] } {
-    const traces = new Map<string, boolean>();
+    const traces: Traces = { rooted: new Map(), partsEnded: new Set() };
     const failures: unknown[] = [];
     let hasContent = false;
     try {
@@ -61,7 +67,7 @@ export class Packer {
   }
 
   /** Returns whether the record holds content. */
-  #add(record: TelemetryRecord, receivedAt: number, traces: Map<string, boolean>): boolean {
+  #add(record: TelemetryRecord, receivedAt: number, traces: Traces): boolean {
     this.#redactor.redact(record);
     const target = targetOf(record);
     const traceId = target ? WAITING_TRACE : traceOf(record);
@@ -78,12 +84,14 @@ export class Packer {
     this.#block.add(arrival);
     writeEntry(this.#entries, arrival, READER_VERSION);
     this.#observations.add(json);
-    if (traceId !== "") traces.set(traceId, traces.get(traceId) || mayBeRoot(record));
-    return observation !== undefined && holdsContent(observation);
+    if (!observation) return false;
+    traces.rooted.set(traceId, traces.rooted.get(traceId) || mayBeRoot(record));
+    if (observation.kind === "agent" || observation.opensRun || observation.remote) traces.partsEnded.add(traceId);
+    return holdsContent(observation);
   }
 
   /** An observation spares the analysis a record's content. Where there is none, it is not worth its room in the table. */
-  #close(out: RowWriter, records: number, traces: Map<string, boolean>, storesObservations: boolean): Buffer {
+  #close(out: RowWriter, records: number, traces: Traces, storesObservations: boolean): Buffer {
     for (let row = 0; row < records; row++) {
       this.#readers.add(storesObservations ? READER_VERSION : UNREAD.reader);
       if (!storesObservations) this.#standIns.add(UNREAD.observation);
@@ -104,7 +112,8 @@ export class Packer {
     const places = { block, observations, entries: last(this.#entries.length) };
     this.#entries.clear();
 
-    const manifest = Buffer.from(JSON.stringify({ records, traces: [...traces], places } satisfies Manifest));
+    const listed: Manifest = { records, traces: [...traces.rooted], partsEnded: [...traces.partsEnded], places };
+    const manifest = Buffer.from(JSON.stringify(listed));
     out.raw(manifest);
     out.uint32(0);
     out.uint32(manifest.length);

@@ -22,6 +22,8 @@ export interface Manifest {
   records: number;
   /** Each trace, and whether one of its records here may be its root. */
   traces: [id: string, rooted: boolean][];
+  /** The traces in which an agent or a declared run has ended, such as one of a batch job's many. */
+  partsEnded?: string[];
   /** The observations are the block's last column, if they are to be stored. */
   places?: { block: Range; entries: Range; observations: Range };
 }

@@ -19,7 +19,7 @@ import { Turns } from "../turns.ts";
 import { Packer } from "./packer.ts";
 import type { Parcel } from "./parcel.ts";
 import { repeat } from "./repeat.ts";
-import { Schedule, SETTLE_MS } from "./schedule.ts";
+import { MAX_SCHEDULED, Schedule, SETTLE_MS } from "./schedule.ts";
 import { ship } from "./shipper.ts";
 
 export interface PipelineParts {
@@ -35,8 +35,6 @@ export interface PipelineParts {
 const SHIP_MS = 1000;
 const ANALYSE_MS = 1000;
 const SWEEP_MS = 10_000;
-/** Past this many traces awaiting analysis, the rest of a backlog stays on disk. */
-const MAX_SCHEDULED = 50_000;
 /** Were storing to run further ahead, recent records would be overwritten before the analysis came to them. */
 const MOST_UNSEEN_BYTES = RECENT_BYTES / 6;
 const CATCH_UP_MS = 5000;
@@ -115,8 +113,10 @@ export class Pipeline {
     });
   }
 
-  #analyse(jobs: Job[], afresh = false): Promise<Report> {
-    return analyseAll(jobs, { afresh, quietSince: this.#quietSince() }, this.#parts);
+  async #analyse(jobs: Job[], afresh = false): Promise<Report> {
+    const report = await analyseAll(jobs, { afresh, quietSince: this.#quietSince() }, this.#parts);
+    for (const [traceId, seen] of report.traces) this.#schedule.learn(traceId, seen);
+    return report;
   }
 
   /** What has not reached ClickHouse may be the rest of a run that only looks quiet, so the clock stops there. */
@@ -159,8 +159,11 @@ export class Pipeline {
     const now = Date.now();
     let awaited = 0;
     for (const { manifest } of parcels) {
+      const partsEnded = new Set(manifest.partsEnded);
       for (const [traceId, rooted] of manifest.traces) {
-        if (this.#schedule.note(traceId, rooted || traceId === WAITING_TRACE, segment, now)) awaited++;
+        const unrooted = partsEnded.has(traceId) ? "part ended" : "under way";
+        const progress = rooted || traceId === WAITING_TRACE ? "rooted" : unrooted;
+        if (this.#schedule.note(traceId, progress, segment, now)) awaited++;
       }
     }
     this.#shipped.set(segment, awaited + 1);
@@ -173,11 +176,10 @@ export class Pipeline {
       const due = this.#schedule.takeDue(now);
       try {
         const traceIds = [...due.keys()].filter((traceId) => traceId !== WAITING_TRACE);
-        const { traces } = await this.#analyse(traceIds.map((traceId) => ({ traceId })));
-        for (const [traceId, seen] of traces) this.#schedule.learn(traceId, seen);
+        await this.#analyse(traceIds.map((traceId) => ({ traceId })));
       } catch (error) {
         for (const [traceId, segments] of due) {
-          for (const segment of segments) this.#schedule.note(traceId, true, segment, 0);
+          for (const segment of segments) this.#schedule.note(traceId, "rooted", segment, 0);
         }
         throw error;
       }

@@ -12,6 +12,8 @@ const LONGEST_MS = 60_000;
  */
 const OPEN_RECORDS_A_PASS = 300;
 const PATIENCE_MS = 30_000;
+/** Past this many traces, storing waits for the analysis. Open runs are put off only while there are half as many. */
+export const MAX_SCHEDULED = 50_000;
 
 /** What the last analysis of a trace found. */
 interface Seen {
@@ -19,10 +21,16 @@ interface Seen {
   open: boolean;
 }
 
+/** What some new records of a trace suggest: that it has its root, that an agent or a run in it has ended, or neither. */
+export type Progress = "rooted" | "part ended" | "under way";
+
+const furthest = (a: Progress, b: Progress): Progress => (a === "rooted" || b === "under way" ? a : b);
+
 interface Change<Hold> {
+  progress: Progress;
   dueAt: number;
-  /** Until then it waits on, if the pass is busy. Absent once a root has come. */
-  patientUntil: number | undefined;
+  /** While it is only under way, it waits on until then if the pass is busy. */
+  patientUntil: number;
   /** However many roots keep coming. */
   latestDueAt: number;
   holds: Set<Hold>;
@@ -39,13 +47,13 @@ export class Schedule<Hold> {
   }
 
   /** Returns whether `hold` now waits for one more trace. */
-  note(traceId: string, rooted: boolean, hold: Hold, now: number): boolean {
+  note(traceId: string, progress: Progress, hold: Hold, now: number): boolean {
     const change = this.#changes.get(traceId) ?? this.#begin(traceId, now);
-    if (rooted) {
-      if (change.patientUntil !== undefined) change.latestDueAt = Math.max(change.latestDueAt, now + SETTLE_MS);
-      change.patientUntil = undefined;
+    if (progress === "rooted") {
+      if (change.progress !== "rooted") change.latestDueAt = Math.max(change.latestDueAt, now + SETTLE_MS);
       change.dueAt = Math.min(now + SETTLE_MS, change.latestDueAt);
     }
+    change.progress = furthest(change.progress, progress);
     const isNew = !change.holds.has(hold);
     change.holds.add(hold);
     return isNew;
@@ -55,12 +63,12 @@ export class Schedule<Hold> {
   takeDue(now: number): Map<string, Set<Hold>> {
     const due = new Map<string, Set<Hold>>();
     let allowance = OPEN_RECORDS_A_PASS;
-    for (const [traceId, { dueAt, patientUntil, holds }] of this.#changes) {
+    for (const [traceId, { progress, dueAt, patientUntil, holds }] of this.#changes) {
       if (dueAt > now) continue;
-      if (patientUntil !== undefined) {
+      if (progress === "under way") {
         const seen = this.#seen.peek(traceId);
         // What comes late for a run that has ended may change its labels, and those must not wait.
-        const mayWait = (seen?.open ?? true) && now < patientUntil;
+        const mayWait = (seen?.open ?? true) && now < patientUntil && this.size <= MAX_SCHEDULED / 2;
         if (mayWait && allowance <= 0) continue;
         // Each hold stands for at least one new record.
         allowance -= (seen?.records ?? 0) + holds.size;
@@ -77,7 +85,13 @@ export class Schedule<Hold> {
 
   #begin(traceId: string, now: number): Change<Hold> {
     const dueAt = now + Math.min(OPEN_MS + OPEN_MS_PER_RECORD * (this.#seen.get(traceId)?.records ?? 0), LONGEST_MS);
-    const change = { dueAt, patientUntil: now + PATIENCE_MS, latestDueAt: dueAt + SETTLE_MS, holds: new Set<Hold>() };
+    const change: Change<Hold> = {
+      progress: "under way",
+      dueAt,
+      patientUntil: now + PATIENCE_MS,
+      latestDueAt: dueAt + SETTLE_MS,
+      holds: new Set(),
+    };
     this.#changes.set(traceId, change);
     return change;
   }

@@ -1,5 +1,4 @@
-import { readdirSync, readlinkSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readlinkSync, rmdirSync } from "node:fs";
 import fc from "fast-check";
 import { afterEach, expect, it, vi } from "vitest";
 import { Overflow } from "../../../collector/analysis/overflow.ts";
@@ -58,10 +57,13 @@ it("drops after an hour what no one deleted", () => {
   expect(textsOf(overflow, "a", "b")).toEqual(["", "b"]);
 });
 
-it("forgets what it cannot write", () => {
-  const overflow = new Overflow(join(scratch(), "missing"));
-  add(overflow, { a: "text" });
-  expect(textsOf(overflow, "a")).toEqual([""]);
+it("forgets a key that it cannot add to", () => {
+  const folder = scratch();
+  const overflow = new Overflow(folder, { fileBytes: 1 });
+  add(overflow, { a: "one", b: "two" });
+  rmdirSync(folder);
+  add(overflow, { a: "more" });
+  expect(textsOf(overflow, "a", "b")).toEqual(["", "two"]);
 });
 
 it.runIf(process.platform === "linux")("names no file, and gives the disk back with the last key", () => {

@@ -6,7 +6,7 @@ import { Eraser } from "../../../src/store/erasure.ts";
 import { SINGLE_SERVER } from "../../../src/store/layout.ts";
 import { loadTraces } from "../../../src/store/records.ts";
 import { scratch } from "../../support/collector.ts";
-import { chatSpan, newTraceId, runSpans, span } from "../../support/records.ts";
+import { chatSpan, log, newTraceId, runSpans, span } from "../../support/records.ts";
 import { all, parcelOf, useRecords } from "../../support/stored.ts";
 
 const { database, store } = useRecords();
@@ -117,6 +117,13 @@ describe("recent records", () => {
     expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
     await new Eraser(database, SINGLE_SERVER).records([], [spans[0].traceId + spans[0].spanId], undefined);
     expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans.slice(1)), remembered: false });
+  });
+
+  it("of no trace stay out of the overflow", () => {
+    const recent = remembering();
+    recent.add([parcelOf([log({ body: "a line" })]).digest]);
+    recent.lap();
+    expect(recent.overflow.sizeOf("")).toBe(0);
   });
 
   it("of a finished run wait for stragglers in the ring, and then leave the overflow too", async () => {
