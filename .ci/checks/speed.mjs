@@ -24,7 +24,7 @@ const GUARDS = {
     "24 hours, most bytes read by a panel / plain scan": atMost(4),
     "one run by id / its row alone": atMost(3.5),
   },
-  "sdk-cpu --peers openllmetry --rounds 1": {
+  "sdk-cpu --peers openllmetry --rounds 2": {
     "short: call with Runlight / with OpenLLMetry": atMost(1.1),
     "long: call with Runlight / with OpenLLMetry": atMost(1),
     "streamed: call with Runlight / with OpenLLMetry": atMost(1.05),
