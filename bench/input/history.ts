@@ -1,4 +1,4 @@
-/** Fills the tables by SQL with copies of what the real pipeline has put there. */
+/** Fills the tables by SQL: with copies of the runs that the real pipeline has put there, and with empty spans. */
 import type { ClickHouse } from "../contestants/clickhouse.ts";
 
 export const DAY_MS = 86_400_000;

@@ -168,16 +168,13 @@ export class RecentRecords {
     const newer = known && this.#whileHeld(known.since, () => this.#inRing(traceId, known));
     const records = this.#inOverflow(traceId).concat(newer ?? []);
     if (records.length < tally.rows) return undefined;
-    // A later copy of a record may have replaced it in the table, and then nothing has come since.
-    if (records.length > tally.rows && new Set(records.map(({ recordId }) => recordId)).size < records.length)
-      return undefined;
+    // Among all of them: a copy past the tally's count may have replaced an earlier one in the table.
+    if (new Set(records.map(({ recordId }) => recordId)).size < records.length) return undefined;
     records.length = tally.rows;
-    records.sort((a, b) => (a.recordId < b.recordId ? -1 : 1));
     const oldest = Date.now() - RECENT_MS;
-    const isUsable = records.every(
-      ({ receivedAt, recordId }, i) => receivedAt >= oldest && (i === 0 || recordId !== records[i - 1]?.recordId),
-    );
-    return isUsable && checksumOf(records) === tally.checksum ? records : undefined;
+    if (records.some(({ receivedAt }) => receivedAt < oldest) || checksumOf(records) !== tally.checksum)
+      return undefined;
+    return records.sort((a, b) => (a.recordId < b.recordId ? -1 : 1));
   }
 
   #inRing(traceId: string, { offsets }: Known): RecordSummary[] {
