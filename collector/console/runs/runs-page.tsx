@@ -2,6 +2,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Dashboard } from "../../../dashboards/definition.ts";
 import type { RunList } from "../../../src/reports/run-list.ts";
 import type { Range } from "../../../src/reports/time.ts";
+import type { Warned } from "../../api/labels.ts";
 import { get, select } from "../api.ts";
 import { count, plural } from "../format.ts";
 import { Empty, Failure, Loading } from "../parts/notices.tsx";
@@ -29,7 +30,7 @@ WHERE run_started_at BETWEEN fromUnixTimestamp64Milli({from:Int64}) AND fromUnix
   AND run_id IN {ids:Array(String)} AND is_first_cause`;
 
 async function load(filters: URLSearchParams, range: Range, signal: AbortSignal) {
-  const list = await get<RunList>(`runs?${filters}&from=${range.from}&to=${range.to}&limit=${PAGE}`, signal);
+  const list = await get<RunList & Warned>(`runs?${filters}&from=${range.from}&to=${range.to}&limit=${PAGE}`, signal);
   const explained = list.runs.filter((run) => run.first_cause !== "");
   if (explained.length === 0) return { ...list, causes: new Map<string, string>() };
   const starts = explained.map((run) => Date.parse(run.started_at));
@@ -91,6 +92,9 @@ export function RunsPage({ overview }: { overview: Dashboard }) {
       </form>
       {range ? <RunFilters overview={overview} range={range} /> : <Failure of={period} />}
       {list.error && <Failure of={list} />}
+      {list.value?.warnings?.map((error) => (
+        <Failure key={error} of={{ error }} />
+      ))}
       {!list.value && list.loading && <Loading />}
       {list.value && (
         <div class="card" aria-busy={list.loading}>

@@ -38,6 +38,14 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     expect(await page.getByRole("region", { name: "Findings" }).textContent()).toContain("Blame: agent");
   });
 
+  it("says when a link filters by a label that does not exist", async () => {
+    const page = await open("/runs?label=lop&label=loop");
+    await listed(page).first().waitFor();
+    expect(await page.getByRole("alert").allTextContents()).toEqual([
+      expect.stringContaining('no label is named "lop"'),
+    ]);
+  });
+
   it("draws every panel of every dashboard", async () => {
     const page = await open("/");
     for (const { title, sections } of (await collector.get("/api/v1/dashboards")).dashboards) {
