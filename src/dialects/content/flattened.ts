@@ -15,8 +15,8 @@ export function itemsAt(attributes: Attributes, prefixes: string[]): Item[] {
     const last = prefix.length - 1;
     let items: Map<number, Item> | undefined;
     for (const key of attributes.keys()) {
-      // Many keys begin alike, and few have a dot where the prefix ends.
-      if (key.charCodeAt(last) !== prefix.charCodeAt(last) || !key.startsWith(prefix)) continue;
+      // Many keys begin alike, and few have a dot where the prefix ends. V8 is slow to read past the end of a key.
+      if (key.length <= last || key.charCodeAt(last) !== prefix.charCodeAt(last) || !key.startsWith(prefix)) continue;
       const dot = key.indexOf(".", prefix.length);
       const index = dot < 0 ? Number.NaN : Number(key.slice(prefix.length, dot));
       if (!Number.isInteger(index)) continue;
