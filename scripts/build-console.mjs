@@ -2,7 +2,7 @@
 import { copyFile, readdir, readFile, writeFile } from "node:fs/promises";
 import { build } from "esbuild";
 
-const SOURCE = "collector/console";
+const SOURCE = "console";
 const OUT = "dist/console";
 
 async function licenceOf(folder) {

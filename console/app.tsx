@@ -1,0 +1,81 @@
+import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
+import type { Dashboard } from "../dashboards/definition.ts";
+import { AlertsPage } from "./alerts/alerts-page.tsx";
+import { type Alerts, useAlerts } from "./alerts/use-alerts.ts";
+import { get } from "./api.ts";
+import { DashboardPage } from "./dashboard/dashboard-page.tsx";
+import { Empty, Failure, Loading } from "./parts/notices.tsx";
+import { RunPage } from "./run/run-page.tsx";
+import { RunsPage } from "./runs/runs-page.tsx";
+import { Navigation } from "./shell/navigation.tsx";
+import { UntilFirstRun } from "./shell/welcome.tsx";
+import { SqlPage } from "./sql/sql-page.tsx";
+import { place } from "./state/place.ts";
+import { preferences } from "./state/preferences.ts";
+import { useRequest } from "./state/use-request.ts";
+
+export function App() {
+  const { path } = place.use();
+  preferences.use();
+  const definitions = useRequest((signal) => get<{ dashboards: Dashboard[] }>("dashboards", signal), []);
+  const dashboards = definitions.value?.dashboards;
+  const alerts = useAlerts();
+
+  // A keyboard's next Tab goes on from the new page, not from the link that led to it.
+  const main = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
+    window.scrollTo(0, 0);
+  }, [path]);
+
+  return (
+    <>
+      <Navigation dashboards={dashboards ?? []} alerts={alerts} />
+      <main ref={main} tabIndex={-1}>
+        {"simulated" in document.body.dataset && (
+          <p class="simulated">
+            <strong>Simulated data.</strong> The demo's agents, providers and users are scripted. The labels come from
+            the real detectors.
+          </p>
+        )}
+        {dashboards ? (
+          <Page key={path} path={path} dashboards={dashboards} alerts={alerts} />
+        ) : (
+          <div class="page">{definitions.error ? <Failure of={definitions} /> : <Loading />}</div>
+        )}
+      </main>
+    </>
+  );
+}
+
+function Page({ path, dashboards, alerts }: { path: string; dashboards: Dashboard[]; alerts: Alerts }) {
+  const [crash, retry] = useErrorBoundary((error) => console.error(error));
+  if (crash) return <Failure of={{ error: `This page could not be drawn: ${crash}`, retry }} />;
+
+  const [, section, id = ""] = /^\/([^/]*)\/?(.*)$/s.exec(path) ?? [];
+  const [overview] = dashboards;
+  const dashboard = section === "" ? overview : dashboards.find((each) => section === "dashboards" && each.id === id);
+  if (dashboard && dashboard === overview) {
+    return (
+      <UntilFirstRun>
+        <DashboardPage dashboard={dashboard} alerts={alerts} />
+      </UntilFirstRun>
+    );
+  }
+  if (dashboard) return <DashboardPage dashboard={dashboard} />;
+  if (section === "runs" && id) return <RunPage id={id} />;
+  if (section === "runs" && overview) {
+    return (
+      <UntilFirstRun>
+        <RunsPage overview={overview} />
+      </UntilFirstRun>
+    );
+  }
+  if (section === "alerts") return <AlertsPage alerts={alerts} dashboards={dashboards} />;
+  if (section === "sql") return <SqlPage />;
+  return (
+    <Empty>
+      There is no such page. <a href="#/">Go to the overview</a>
+    </Empty>
+  );
+}

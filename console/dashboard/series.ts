@@ -1,0 +1,78 @@
+/** Turns a time panel's rows into what a chart draws. */
+import { OTHER, type QueryReply, type QueryRequest } from "../../dashboards/definition.ts";
+
+export interface Series {
+  name: string;
+  colour: string;
+  /** One for each bucket; null is a gap. */
+  values: (number | null)[];
+}
+
+export interface Chart {
+  /** When each bucket starts. */
+  times: number[];
+  series: Series[];
+}
+
+/** Mid tones, which show on both themes. Red, amber and green are kept for the names that mean them. */
+const PALETTE = ["#4c7ef3", "#19a7a0", "#a36ae8", "#e58a3a", "#dd62a8", "#8aa52c", "#45b5ea", "#a8794f", "#6b66c9"];
+const MEANINGS: [RegExp, string][] = [
+  [/^(failed|fail|failure rate|errors?|exhausted|refused)$/i, "#e5484d"],
+  [/^(suspect|fallback|fell back)$/i, "#f0a524"],
+  [/^(succeeded|pass|passed|approved)$/i, "#5fb58a"],
+  [/^(undecided|unchecked|unknown|)$/i, "#9aa3b2"],
+];
+
+/** A name keeps its colour from panel to panel, unless its neighbour has it. */
+const remembered = new Map<string, string>();
+
+function coloursOf(names: string[]): string[] {
+  const colours = names.map((name) => (name === OTHER ? "#7b8494" : MEANINGS.find(([word]) => word.test(name))?.[1]));
+  for (const [index, name] of names.entries()) {
+    const known = remembered.get(name);
+    if (!colours.includes(known)) colours[index] ??= known;
+  }
+  for (const [index, name] of names.entries()) {
+    const colour = colours[index] ?? PALETTE.find((each) => !colours.includes(each)) ?? PALETTE[index % PALETTE.length];
+    colours[index] = colour;
+    if (colour && !remembered.has(name)) remembered.set(name, colour);
+  }
+  return colours as string[];
+}
+
+export function chartOf({ columns, rows, interval_ms, from, to }: QueryReply & QueryRequest): Chart {
+  const first = Math.floor(from / interval_ms) * interval_ms;
+  const times = Array.from({ length: Math.floor((to - first) / interval_ms) + 1 }, (_, i) => first + i * interval_ms);
+  const isLong = columns.some(({ name }) => name === "series");
+  const lines = columns.map(({ name }) => name).filter((name) => name !== "time");
+
+  const byName = new Map<string, Series["values"]>();
+  for (const row of rows) {
+    const bucket = Math.round((Date.parse(String(row.time)) - first) / interval_ms);
+    const points = isLong ? [[row.series, row.value]] : lines.map((name) => [name, row[name]]);
+    for (const [name, value] of points) {
+      const values = byName.get(String(name)) ?? times.map((): number | null => null);
+      if (bucket in values && typeof value === "number") values[bucket] = value;
+      byName.set(String(name), values);
+    }
+  }
+  const names = [...byName.keys()];
+  if (isLong) names.sort((a, b) => Number(a === OTHER) - Number(b === OTHER) || a.localeCompare(b));
+  const colours = coloursOf(names);
+  return {
+    times,
+    series: names.map((name, i) => ({ name, colour: colours[i] ?? "", values: byName.get(name) ?? [] })),
+  };
+}
+
+/** The top of each series' part of a stacked bar. */
+export function stacked(series: Series[]): Series["values"][] {
+  const sums: number[] = [];
+  return series.map(({ values }) =>
+    values.map((value, bucket) => {
+      if (!value) return null;
+      sums[bucket] = (sums[bucket] ?? 0) + value;
+      return sums[bucket];
+    }),
+  );
+}

@@ -1,0 +1,78 @@
+import { useState } from "preact/hooks";
+import type { Column, TablePanel } from "../../dashboards/definition.ts";
+import { format, levelOf } from "../format.ts";
+import { Empty } from "../parts/notices.tsx";
+import { rowLink } from "../parts/row-link.ts";
+import { line, Sentence } from "../parts/text.tsx";
+import { preferences } from "../state/preferences.ts";
+import type { Row } from "./links.ts";
+import type { HrefFor } from "./panel.tsx";
+
+type Order = { name: string; direction: "ascending" | "descending" };
+
+const isFigure = ({ unit }: Column): boolean => unit !== "text" && unit !== "time";
+
+/** Unknown values go last in either direction. */
+function sorted(rows: Row[], { name, direction }: Order): Row[] {
+  return rows.toSorted(({ [name]: a }, { [name]: b }) => {
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    const difference = typeof a === "number" ? a - Number(b) : String(a).localeCompare(String(b));
+    return direction === "ascending" ? difference : -difference;
+  });
+}
+
+export function PanelTable({ panel, rows, hrefFor }: { panel: TablePanel; rows: Row[]; hrefFor: HrefFor }) {
+  const [order, setOrder] = useState<Order>();
+  if (rows.length === 0) return <Empty>{panel.empty}</Empty>;
+  const sortBy = (column: Column) => {
+    const isDescending = order?.name === column.name ? order.direction === "ascending" : column.unit !== "text";
+    setOrder({ name: column.name, direction: isDescending ? "descending" : "ascending" });
+  };
+
+  return (
+    <div class="scroll">
+      <table>
+        <thead>
+          <tr>
+            {panel.columns.map((column) => (
+              <th
+                key={column.name}
+                class={isFigure(column) ? "number" : ""}
+                aria-sort={order?.name === column.name ? order.direction : undefined}
+              >
+                <button type="button" class="bare" onClick={() => sortBy(column)}>
+                  {column.title}
+                </button>
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {(order ? sorted(rows, order) : rows).map((row, position) => (
+            <tr key={position} {...rowLink(hrefFor(row))}>
+              {panel.columns.map((column, index) => (
+                <Cell
+                  key={column.name}
+                  column={column}
+                  value={row[column.name]}
+                  href={index ? undefined : hrefFor(row)}
+                />
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Cell({ column, value, href }: { column: Column; value: unknown; href: string | undefined }) {
+  const text = line(format(value, column.unit, preferences.value.zone));
+  const shape = isFigure(column) ? "number" : text.length > 40 ? "prose" : "";
+  const tone = value === null || value === "" || value === 0 ? "faint" : "";
+  return (
+    <td class={`${shape} ${levelOf(value, column.thresholds) || tone}`} title={value === null ? "Unknown" : undefined}>
+      {href ? <a href={href}>{text}</a> : <Sentence text={text} />}
+    </td>
+  );
+}

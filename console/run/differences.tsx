@@ -1,0 +1,45 @@
+import type { Difference } from "../../src/contract/state.ts";
+import { line, Passage } from "../parts/text.tsx";
+
+const STATES = ["before", "expected", "after"] as const;
+
+/** The fields that a state check found wrong. */
+export function Differences({ differences }: { differences: Difference[] }) {
+  return (
+    <div class="scroll">
+      <table class="differences">
+        <thead>
+          <tr>
+            <th>Field</th>
+            <th>Before</th>
+            <th>Expected</th>
+            <th>After</th>
+          </tr>
+        </thead>
+        <tbody>
+          {differences.map((difference) => {
+            // A difference always has a value on one side, unless the sender withheld them all.
+            const lack = STATES.some((state) => state in difference) ? "absent" : "not captured";
+            return (
+              <tr key={difference.path}>
+                <td>
+                  <code>{line(difference.path || "(the whole state)")}</code>
+                  <p class="faint">{difference.kind}</p>
+                </td>
+                {STATES.map((state) => (
+                  <td key={state} class={state}>
+                    {state in difference ? (
+                      <Passage code text={JSON.stringify(difference[state])} />
+                    ) : (
+                      <span class="faint">{lack}</span>
+                    )}
+                  </td>
+                ))}
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </div>
+  );
+}

@@ -1,0 +1,56 @@
+import type { StepDetail } from "../../src/reports/run-detail.ts";
+import { duration, format, words } from "../format.ts";
+import type { Fact } from "./facts.tsx";
+
+const COST_SOURCES: Record<string, string> = {
+  operator: "your price",
+  billed: "as billed",
+  list: "list price",
+  emitter: "the sender's estimate",
+};
+
+const listed = (value: unknown): string => (Array.isArray(value) ? value.join(", ") : String(value ?? ""));
+const part = (amount: number | null, name: string): string => (amount ? ` (${format(amount, "count")} ${name})` : "");
+const source = ({ cost_source }: StepDetail): string => (cost_source ? ` (${COST_SOURCES[cost_source]})` : "");
+
+function modelFacts(step: StepDetail): Fact[] {
+  const request: Fact[] = [
+    ["Provider", step.provider],
+    ["Requested", step.request_model !== step.model && step.request_model],
+    ["Attempt", (step.attempt ?? 1) > 1 && step.attempt],
+  ];
+  if (step.outcome === "error") {
+    return [
+      ...request,
+      ["Class", step.error_class],
+      ["Can a retry help?", step.retryable === null ? format(null, "text") : step.retryable ? "yes" : "no"],
+      ["Retry after", step.retry_after_ms !== null && duration(step.retry_after_ms)],
+    ];
+  }
+  return [
+    ...request,
+    ["First token", format(step.time_to_first_token_ms, "ms")],
+    ["Input tokens", format(step.input_tokens, "count") + part(step.cached_input_tokens, "cached")],
+    ["Output tokens", format(step.output_tokens, "count") + part(step.reasoning_tokens, "reasoning")],
+    ["Cost", format(step.cost_usd, "usd") + source(step)],
+  ];
+}
+
+export function factsOf(step: StepDetail): Fact[] {
+  const { detail } = step;
+  return [
+    ["Outcome", words(step.outcome)],
+    ["Began at", step.duration_ms !== null && `+${duration(step.offset_ms)}`],
+    [step.kind === "approval" ? "Waited" : "Duration", format(step.duration_ms, "ms")],
+    ["Agent", step.kind !== "agent" && step.step_agent],
+    ...(step.kind === "model" ? modelFacts(step) : []),
+    ["Effect", step.effect],
+    ["Candidates", listed(detail.candidates)],
+    ["Failed", listed(detail.failed)],
+    ["Answered", listed(detail.chosen)],
+    ["Reason", listed(detail.reason)],
+    ["Decided by", listed(detail.decider)],
+    ["Score", [listed(detail.score), listed(detail.score_label)].join(" ").trim()],
+    ["Kind of check", Boolean(detail.constraint) && "constraint"],
+  ];
+}

@@ -1,0 +1,95 @@
+import { useRef } from "preact/hooks";
+import { labelEntry } from "../../src/detectors/catalogue.ts";
+import type { RunSummary } from "../../src/reports/run-list.ts";
+import { formatTime } from "../../src/reports/time.ts";
+import { format, named } from "../format.ts";
+import { Result } from "../parts/badges.tsx";
+import { rowLink } from "../parts/row-link.ts";
+import { line, Sentence } from "../parts/text.tsx";
+import { costOf, tokensOf } from "../run/totals.ts";
+import { place, runHref } from "../state/place.ts";
+import { preferences } from "../state/preferences.ts";
+import { useKeys } from "../state/use-keys.ts";
+import { narrow } from "./run-filters.tsx";
+
+function SortedBy({ order, title }: { order: string; title: string }) {
+  const current = place.value.query.get("sort") ?? "newest";
+  const isReversed = order === "newest" && current === "oldest";
+  const next = order === "newest" && current === "newest" ? "oldest" : order;
+  return (
+    <th
+      class={order === "newest" ? "" : "number"}
+      aria-sort={current === order ? "descending" : isReversed ? "ascending" : undefined}
+    >
+      <a href={narrow({ sort: next === "newest" ? undefined : next })}>{title}</a>
+    </th>
+  );
+}
+
+/** `causes` holds the message of each run's first cause. */
+export function RunTable({ runs, causes }: { runs: RunSummary[]; causes: Map<string, string> }) {
+  const body = useRef<HTMLTableSectionElement>(null);
+  const move = (by: number) => {
+    const links = [...(body.current?.querySelectorAll("a") ?? [])];
+    links[Math.max(0, links.indexOf(document.activeElement as HTMLAnchorElement) + by)]?.focus();
+  };
+  useKeys({ j: () => move(1), k: () => move(-1) });
+
+  return (
+    <div class="scroll">
+      <table class="runs">
+        <thead>
+          <tr>
+            <th>Result</th>
+            <SortedBy order="newest" title="Started" />
+            <th>Agent</th>
+            <th>Findings</th>
+            <th>Blame</th>
+            <SortedBy order="steps" title="Steps" />
+            <SortedBy order="duration" title="Duration" />
+            <th class="number">Tokens</th>
+            <SortedBy order="cost" title="Cost" />
+          </tr>
+        </thead>
+        <tbody ref={body}>
+          {runs.map((run) => (
+            <RunRow key={run.run_id} run={run} cause={causes.get(run.run_id)} />
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function RunRow({ run, cause }: { run: RunSummary; cause: string | undefined }) {
+  const href = runHref(run.run_id, run.first_cause_step_id);
+  const labels = [...new Set([run.first_cause, ...run.labels])].filter(Boolean);
+  const tone = run.failed ? "critical" : "warning";
+  return (
+    <tr {...rowLink(href)}>
+      <td>
+        <Result run={run} />
+      </td>
+      <td>
+        <a href={href}>{formatTime(run.started_at, preferences.value.zone)}</a>
+      </td>
+      <td class="agent">
+        {line(named(run.agent))} <span class="faint">{line(run.release)}</span>{" "}
+        {run.source !== "live" && <span class="tag">{run.source}</span>}
+      </td>
+      <td class="findings" title={cause && line(cause)}>
+        {labels.map((label) => (
+          <span key={label} class={`tag ${label === run.first_cause ? tone : ""}`} title={labelEntry(label)?.meaning}>
+            {label}
+          </span>
+        ))}
+        {cause && <Sentence text={cause} />}
+      </td>
+      <td>{run.blame}</td>
+      <td class="number">{format(run.step_count, "count")}</td>
+      <td class="number">{format(run.duration_ms, "ms")}</td>
+      <td class="number">{tokensOf(run)}</td>
+      <td class="number">{costOf(run)}</td>
+    </tr>
+  );
+}

@@ -1,0 +1,18 @@
+import type { SqlResult } from "../../src/store/read-only-sql.ts";
+
+/** What a spreadsheet would run as a formula, also after blank space and in full-width form. */
+const FORMULA = /^[\s\p{Cc}]*[=+\-@＝＋－＠]|^[\t\r\n]/u;
+
+function field(value: unknown): string {
+  if (value === null || value === undefined) return "";
+  if (typeof value === "number" || typeof value === "boolean") return String(value);
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return `"${FORMULA.test(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
+}
+
+/** RFC 4180, with a byte order mark for Excel. NULL is an empty field, and an empty string is `""`. */
+export function csvOf({ columns, rows }: SqlResult): string {
+  const names = columns.map(({ name }) => name);
+  const lines = [names, ...rows.map((row) => names.map((name) => row[name]))];
+  return `\ufeff${lines.map((values) => `${values.map(field).join(",")}\r\n`).join("")}`;
+}

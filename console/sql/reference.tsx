@@ -1,0 +1,60 @@
+import { useState } from "preact/hooks";
+import type { QueryDescription } from "../../src/reports/queries/library.ts";
+import { select } from "../api.ts";
+import { Failure, Loading } from "../parts/notices.tsx";
+import { hrefOf, place } from "../state/place.ts";
+import { type Request, useRequest } from "../state/use-request.ts";
+
+const VIEWS = ["runs", "steps", "findings", "spans", "logs"];
+
+export type Library = Request<{ queries: QueryDescription[] }>;
+
+/** The library's queries and the views' columns, beside the editor. */
+export function Reference({ library }: { library: Library }) {
+  const { query } = place.value;
+  const range = { from: query.getAll("from"), to: query.getAll("to") };
+  return (
+    <aside class="card reference">
+      <h2>Library</h2>
+      {library.error && <Failure of={library} />}
+      {library.value?.queries.map(({ name, description }) => (
+        <a
+          key={name}
+          href={hrefOf("/sql", { query: name, ...range })}
+          title={description}
+          aria-current={query.get("query") === name}
+        >
+          {name}
+        </a>
+      ))}
+      <h2>Views</h2>
+      {VIEWS.map((view) => (
+        <View key={view} view={view} />
+      ))}
+    </aside>
+  );
+}
+
+function View({ view }: { view: string }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{view}</summary>
+      {isOpen && <Columns view={view} />}
+    </details>
+  );
+}
+
+function Columns({ view }: { view: string }) {
+  const request = useRequest((signal) => select(`SELECT * FROM ${view} LIMIT 0`, {}, signal), [view]);
+  if (!request.value) return request.error ? <Failure of={request} /> : <Loading />;
+  return (
+    <ul>
+      {request.value.columns.map(({ name, type }) => (
+        <li key={name} class="clip" title={type}>
+          <code>{name}</code>
+        </li>
+      ))}
+    </ul>
+  );
+}

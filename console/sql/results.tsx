@@ -1,0 +1,77 @@
+import { useState } from "preact/hooks";
+import type { SqlResult } from "../../src/store/read-only-sql.ts";
+import { duration, plural } from "../format.ts";
+import { Empty } from "../parts/notices.tsx";
+import { line, Passage } from "../parts/text.tsx";
+import { runHref } from "../state/place.ts";
+import { csvOf } from "./csv.ts";
+
+const ROWS_AT_A_TIME = 200;
+
+function download(result: SqlResult): void {
+  const href = URL.createObjectURL(new Blob([csvOf(result)], { type: "text/csv" }));
+  Object.assign(document.createElement("a"), { href, download: "runlight.csv" }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+const isNumeric = (type: string): boolean => /^(Nullable\()?(U?Int|Float|Decimal)/.test(type);
+
+function Value({ name, row }: { name: string; row: Record<string, unknown> }) {
+  const value = row[name];
+  if (value === null) return <span class="faint">NULL</span>;
+  const text = typeof value === "object" ? JSON.stringify(value) : String(value);
+  if (/(^|_)run(_id)?$/.test(name) && typeof value === "string" && value !== "")
+    return <a href={runHref(text, String(row.step_id ?? ""))}>{line(text)}</a>;
+  return text.length > 60 ? <Passage text={text} /> : line(text);
+}
+
+export function Results({ result, ms }: { result: SqlResult; ms: number }) {
+  const { columns, rows, truncated } = result;
+  const [shown, setShown] = useState(ROWS_AT_A_TIME);
+  return (
+    <section class="card results" aria-label="Results">
+      <div class="toolbar">
+        <span role="status">
+          {plural(rows.length, "row")} <span class="faint">in {duration(ms)}</span>{" "}
+          {truncated && <span class="warning">There are more: the result was cut here.</span>}
+        </span>
+        <button type="button" onClick={() => download(result)}>
+          Export CSV
+        </button>
+      </div>
+      <div class="scroll">
+        <table>
+          <thead>
+            <tr>
+              {columns.map(({ name, type }) => (
+                <th key={name} class={isNumeric(type) ? "number" : ""} title={type}>
+                  {line(name)}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.slice(0, shown).map((row, index) => (
+              <tr key={index}>
+                {columns.map(({ name, type }) => (
+                  <td key={name} class={isNumeric(type) ? "number" : ""}>
+                    <Value name={name} row={row} />
+                  </td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {rows.length === 0 && <Empty>The query returned no rows.</Empty>}
+      {rows.length > shown && (
+        <footer class="pages">
+          <span class="faint">The first {plural(shown, "row")} are shown. The export has them all.</span>
+          <button type="button" class="link" onClick={() => setShown(shown + ROWS_AT_A_TIME)}>
+            Show more
+          </button>
+        </footer>
+      )}
+    </section>
+  );
+}

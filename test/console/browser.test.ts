@@ -1,0 +1,244 @@
+import { execFile } from "node:child_process";
+import { readFile } from "node:fs/promises";
+import { promisify } from "node:util";
+import { beforeAll, describe, expect, it } from "vitest";
+import { hasChromium, soon, useBrowser } from "../support/browser.ts";
+import { startCollector, useCollector } from "../support/collector.ts";
+import { available } from "../support/programs.ts";
+import { HOSTILE, idOf, LONG_RUN_STEPS, TRACES } from "./scenario.ts";
+
+const panel = (page, name) => page.getByRole("article", { name, exact: true }).first();
+const openRow = (page) => page.getByRole("treeitem", { selected: true });
+const openStep = (page) => page.getByRole("region", { name: "The open step" });
+const listed = (page) => page.locator("table.runs tbody tr");
+const queryOf = (page) => new URLSearchParams(page.url().split("?")[1]);
+const cellsOf = (table) =>
+  table.locator("tr").evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
+
+describe.runIf(hasChromium())("the console in Chromium", () => {
+  const visit = useBrowser();
+  const collector = useCollector();
+  const open = (hash, options) => visit(`${collector.url}/#${hash}`, options);
+  beforeAll(async () => {
+    await collector.send(Object.values(TRACES).flat());
+    await collector.flush();
+  });
+
+  it("leads from the alert to the failing step in three clicks", async () => {
+    const page = await open("/dashboards/tools");
+    await page.getByRole("link", { name: "Overview" }).click();
+    await soon(() => panel(page, "Runs").locator(".figure").textContent()).toBe("80");
+
+    await page.getByRole("link", { name: /Runs are failing/ }).click();
+    await soon(() => listed(page).count()).toBe(21);
+
+    await listed(page).first().getByText("same arguments").click();
+    await soon(() => openRow(page).textContent()).toMatch(/track_parcel.*loop/);
+    expect(await openStep(page).textContent()).toMatch(/called 10 times.*"status":"in_transit"/);
+    expect(await page.getByRole("region", { name: "Findings" }).textContent()).toContain("Blame: agent");
+  });
+
+  it("says when a link filters by a label that does not exist", async () => {
+    const page = await open("/runs?label=lop&label=loop");
+    await listed(page).first().waitFor();
+    expect(await page.getByRole("alert").allTextContents()).toEqual([
+      expect.stringContaining('no label is named "lop"'),
+    ]);
+  });
+
+  it("draws every panel of every dashboard", async () => {
+    const page = await open("/");
+    for (const { title, sections } of (await collector.get("/api/v1/dashboards")).dashboards) {
+      await page.getByRole("navigation").getByRole("link", { name: title }).click();
+      await page.getByRole("heading", { name: title, level: 1 }).waitFor();
+      const drawn = page.locator("article[aria-busy=false]");
+      await soon(() => drawn.count()).toBe(sections.flatMap(({ panels }) => panels).length);
+      expect(await page.getByRole("alert").allTextContents()).toEqual([]);
+    }
+  });
+
+  it("narrows the range by a drag on a chart, and lists a bar's runs on a click", async () => {
+    const page = await open("/?from=3h");
+    const chart = panel(page, "Runs by result").locator(".u-over");
+    await chart.waitFor();
+    const { x, y, width, height } = await chart.boundingBox();
+    await page.mouse.move(x + width * 0.3, y + 20);
+    await page.mouse.down();
+    await page.mouse.move(x + width * 0.6, y + 20, { steps: 4 });
+    await page.mouse.up();
+    await soon(() => panel(page, "Runs").locator(".figure").textContent()).toBe("55");
+
+    await soon(() => page.locator("article[aria-busy=true]").count()).toBe(0);
+    const [from, to] = ["from", "to"].map((name) => Date.parse(queryOf(page).get(name)));
+    const middle = Number(TRACES.healthy[TRACES.healthy.length >> 1].endNs / 1_000_000n);
+    await page.mouse.click(x + (width * (middle - from)) / (to - from), y + height - 2);
+    await listed(page).first().waitFor();
+    expect(Date.parse(queryOf(page).get("to")) - Date.parse(queryOf(page).get("from"))).toBe(60_000);
+    expect(await listed(page).count()).toBeLessThan(25);
+  });
+
+  it("keeps the filters, the search and the page in the address", async () => {
+    const page = await open("/runs", { permissions: ["clipboard-read", "clipboard-write"] });
+    await page.getByRole("button", { name: "Release" }).click();
+    await page.getByRole("checkbox", { name: "2.3.1" }).check();
+    await page.getByRole("searchbox", { name: "Search runs" }).fill("support");
+    await page.keyboard.press("Enter");
+    await page.getByText("55 runs found").waitFor();
+    await page.getByRole("link", { name: "Next" }).click();
+    await soon(() => listed(page).count()).toBe(5);
+
+    await page.getByRole("button", { name: "Copy link" }).click();
+    const pasted = await visit(await page.evaluate(() => navigator.clipboard.readText()));
+    await soon(() => listed(pasted).allTextContents()).toEqual(await listed(page).allTextContents());
+    expect(Date.parse(queryOf(pasted).get("to")) - Date.parse(queryOf(pasted).get("from"))).toBeCloseTo(86_400_000, -4);
+
+    await page.goBack();
+    await soon(() => listed(page).count()).toBe(50);
+  });
+
+  it("works by keyboard from the list to a step, which a reload opens again", async () => {
+    const page = await open("/runs?label=loop");
+    await listed(page).first().waitFor();
+    for (const key of ["j", "j", "Enter"]) await page.keyboard.press(key);
+    await soon(() => openRow(page).textContent()).toContain("loop");
+
+    for (const key of ["Home", "ArrowLeft"]) await page.keyboard.press(key);
+    await soon(() => page.getByRole("treeitem").count()).toBe(1);
+    for (const key of ["p", "c"]) await page.keyboard.press(key);
+    await soon(() => openRow(page).textContent()).toContain("step_limit");
+
+    await page.waitForURL(/view=conversation/);
+    await page.reload();
+    await soon(() => openRow(page).textContent()).toContain("step_limit");
+    expect(await openStep(page).locator(".from-user").allTextContents()).toEqual(["user Where is T-1?"]);
+  });
+
+  it("shows a failed check as before, expected and after, beside the answer", async () => {
+    const page = await open(`/runs/${idOf("falseSuccess")}`);
+    await soon(() => cellsOf(openStep(page).getByRole("table"))).toEqual([
+      ["Field", "Before", "Expected", "After"],
+      ["paidwrong_value", "0", "20", "2"],
+    ]);
+    expect(await page.locator(".exchange dd").allTextContents()).toEqual(["Refund A-1.", "It is refunded."]);
+  });
+
+  it("marks retries and fallbacks, and shows an unknown cost as unknown", async () => {
+    const page = await open(`/runs/${idOf("fallback")}`);
+    await soon(() => page.getByRole("treeitem").allTextContents()).toEqual([
+      expect.stringMatching(/^router/),
+      expect.stringMatching(/^large\W*(529 )?overloaded/),
+      expect.stringMatching(/^largeretry/),
+      expect.stringMatching(/^smallfallback/),
+    ]);
+    expect(await page.locator(".facts").first().textContent()).toContain("TokensunknownCostunknown");
+  });
+
+  it("shows hostile text as text on every page, and filters by it", async () => {
+    const page = await open("/");
+    await panel(page, "Agents against their objectives").getByRole("link", { name: HOSTILE }).click();
+    await soon(() => listed(page).count()).toBe(1);
+    await listed(page).getByRole("link").click();
+    await soon(() => page.getByRole("heading", { level: 1 }).textContent()).toBe(HOSTILE);
+
+    await page.getByRole("button", { name: "Conversation" }).click();
+    expect(await page.locator(".from-user .passage").textContent()).toBe(`${HOSTILE} ‹U+202E›gnp.exe ‹U+E0041›`);
+    expect(await page.locator("main img, main script, main a:not([href^='#/'])").count()).toBe(0);
+  });
+
+  it("has a policy under which no string can become markup", async () => {
+    const page = await open("/alerts", { tolerate: /TrustedHTML/ });
+    await expect(page.evaluate(() => document.body.insertAdjacentHTML("beforeend", "<b>x</b>"))).rejects.toThrow(
+      /TrustedHTML/,
+    );
+    const { headers } = await collector.request("/");
+    expect(headers.get("content-security-policy")).toMatch(/^default-src 'none'; script-src 'self';/);
+    expect(await page.getByText("Simulated").count()).toBe(0);
+  });
+
+  it("draws only what is in view of a run of 5,000 steps, and reaches all of it", async () => {
+    const page = await open(`/runs/${idOf("long")}?view=conversation`);
+    await soon(() => openRow(page).textContent()).toContain("tool_4321");
+    const [row, tree] = await Promise.all([openRow(page).boundingBox(), page.getByRole("tree").boundingBox()]);
+    expect(row.y).toBeGreaterThan(tree.y);
+    expect(row.y).toBeLessThan(tree.y + tree.height);
+    expect(await page.locator("*").count()).toBeLessThan(2000);
+
+    await page.keyboard.press("End");
+    await soon(() => openRow(page).textContent()).toContain(`tool_${LONG_RUN_STEPS - 1}`);
+    await page.getByRole("tree").evaluate((list) => list.scrollTo(0, list.scrollHeight / 2));
+    await page.getByRole("treeitem", { name: /tool_2510/ }).click();
+    await soon(() => openStep(page).locator("[aria-current=true]").textContent()).toContain("tool_2510");
+
+    await page.keyboard.press("/");
+    await page.keyboard.type("unavailable");
+    await soon(() => page.getByRole("treeitem").allTextContents()).toEqual([expect.stringContaining("tool_4321")]);
+  });
+
+  it("runs SQL, names its errors, and exports a CSV that holds no formula", async () => {
+    const page = await open("/sql", { tolerate: /status of 400/ });
+    const run = async (sql) => {
+      await page.getByRole("textbox", { name: "Query" }).fill(sql);
+      await page.keyboard.press("Control+Enter");
+    };
+    await run("SELECT nonsense FROM runs");
+    await soon(() => page.getByRole("alert").textContent()).toContain("nonsense");
+
+    await run("SELECT '=1+1' AS text, -2 AS number, NULL AS nothing");
+    await page.getByRole("cell", { name: "NULL" }).waitFor();
+    const saving = page.waitForEvent("download");
+    await page.getByRole("button", { name: "Export CSV" }).click();
+    expect(await readFile(await (await saving).path(), "utf8")).toBe(
+      `\ufeff"text","number","nothing"\r\n"'=1+1",-2,\r\n`,
+    );
+
+    await page.getByRole("link", { name: "first-causes" }).click();
+    await page.getByRole("textbox", { name: "agent" }).fill("refunds");
+    await page.keyboard.press("Enter");
+    await soon(() => page.getByRole("status").allTextContents()).toEqual([expect.stringMatching(/^1 row /)]);
+    await page.getByRole("link", { name: idOf("falseSuccess") }).waitFor();
+  });
+
+  it("says what is wrong with an address", async () => {
+    const page = await open("/runs/no-such-run", { tolerate: /status of 404/ });
+    await soon(() => page.getByRole("alert").textContent()).toContain('no run has the id "no-such-run"');
+    await page.goto(`${collector.url}/#/?from=soon`);
+    await soon(() => page.getByRole("alert").textContent()).toContain('"soon" is not a time');
+    await page.goto(`${collector.url}/#/%E0%A4`);
+    await page.getByText("There is no such page").waitFor();
+  });
+
+  it("follows the system's theme and zone until others are chosen, and fits a phone", async () => {
+    const phone = { viewport: { width: 380, height: 700 }, colorScheme: "dark", timezoneId: "Asia/Tokyo" };
+    const page = await open(`/runs/${idOf("hostile")}`, phone);
+    const started = async () => Date.parse(`${await page.locator(".facts dd").first().textContent()}Z`);
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const [inTokyo, dark] = [await started(), await background()];
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(380);
+
+    await page.getByRole("button", { name: "Use the light theme" }).click();
+    await page.getByRole("button", { name: "Times in Asia/Tokyo" }).click();
+    await page.reload();
+    expect(inTokyo - (await started())).toBe(9 * 3_600_000);
+    expect(await background()).not.toBe(dark);
+  });
+
+  it.runIf(available("curl", ["--version"]))(
+    "asks for a key, guides the first span, and reports an outage",
+    async () => {
+      const guarded = await startCollector({ env: { RUNLIGHT_READ_KEYS: "reader", RUNLIGHT_INGEST_KEYS: "sender" } });
+      expect((await guarded.request("/")).status).toBe(401);
+      expect((await guarded.request("/", { headers: { authorization: "Bearer sender" } })).status).toBe(403);
+
+      const httpCredentials = { username: "anyone", password: "reader" };
+      const page = await visit(`${guarded.url}/#/runs`, { httpCredentials, tolerate: /ERR_CONNECTION/ });
+      const command = await page.locator("pre", { hasText: "curl" }).textContent();
+      await promisify(execFile)("sh", ["-c", command], { env: { PATH: process.env.PATH, RUNLIGHT_API_KEY: "sender" } });
+      await soon(() => listed(page).count()).toBe(1);
+
+      await guarded.stop("SIGKILL");
+      await page.getByRole("button", { name: "Refresh" }).click();
+      await soon(() => page.getByRole("alert").textContent()).toContain("The collector does not answer");
+      expect(await listed(page).count()).toBe(0);
+    },
+  );
+});
