@@ -4,9 +4,9 @@ import { buildConsole } from "./scripts/build-console.mjs";
 export default defineConfig([
   {
     entry: {
-      runlight: "collector/cli/main.ts",
+      runlight: "cli/main.ts",
       analysis: "collector/analysis/worker.ts",
-      "demo-agents": "collector/demo/live/worker.ts",
+      "demo-agents": "cli/demo/live/worker.ts",
       engine: "src/store/embedded/engine.ts",
     },
     outDir: "dist",

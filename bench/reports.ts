@@ -3,7 +3,7 @@
  *
  *     npx tsx bench/reports.ts
  */
-import { print, table } from "../collector/cli/terminal.ts";
+import { print, table } from "../cli/terminal.ts";
 import { percent } from "../src/reports/document/figures.ts";
 import { falseIncidents } from "./reports/quiet-days.ts";
 import { ALL_COMPARISONS, type Design, simulateGate } from "./reports/simulated-trials.ts";

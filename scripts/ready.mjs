@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 
-const SOURCES = ["src", "collector", "console", "dashboards", "sdk/src", "scripts"];
+const SOURCES = ["src", "cli", "collector", "console", "dashboards", "sdk/src", "scripts"];
 
 const changedAt = (path) => (existsSync(path) ? statSync(path).mtimeMs : 0);
 const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { type ExportedRun, requestsOf } from "../../cli/replay/file.ts";
 import type { TelemetryRecord } from "../../src/otlp/record.ts";
 import { findRun } from "../../src/reports/run-detail.ts";
 import { loadRecords } from "../../src/store/records.ts";
 import { Refusal } from "../refusal.ts";
-import { type ExportedRun, requestsOf } from "../replay/file.ts";
 import { route } from "./route.ts";
 
 export const exportRoute = route({

@@ -1,8 +1,8 @@
 /** The runs that the browser tests look at. */
-import { NEW_SUPPORT, SUPPORT } from "../../collector/demo/agents/support.ts";
-import { Random } from "../../collector/demo/random.ts";
-import { record } from "../../collector/demo/recording.ts";
-import { call, say } from "../../collector/demo/script.ts";
+import { NEW_SUPPORT, SUPPORT } from "../../cli/demo/agents/support.ts";
+import { Random } from "../../cli/demo/random.ts";
+import { record } from "../../cli/demo/recording.ts";
+import { call, say } from "../../cli/demo/script.ts";
 import { agentSpan, chatSpan, newTraceId, span } from "../support/records.ts";
 
 export const HOSTILE = `<img src=x onerror="alert(1)"><script>alert(2)</script> it's a \\ [link](javascript:alert(3))`;

@@ -1,0 +1,79 @@
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
+import { text } from "node:stream/consumers";
+import { describe, UserError } from "../collector/errors.ts";
+import { parseJson } from "../src/otlp/attributes.ts";
+import type { Sql } from "../src/store/read-only-sql.ts";
+
+export const DEFAULT_URL = "http://127.0.0.1:4318";
+
+/** The collector answered, and refused. */
+export class RefusedError extends UserError {
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(status === 401 || status === 403 ? `${message} (the key comes from RUNLIGHT_API_KEY)` : message);
+    this.status = status;
+  }
+}
+
+/** The collector at `RUNLIGHT_URL`, as the commands see it. Not `fetch`, which gives up on a reply after 5 minutes. */
+export class Client {
+  readonly url: string;
+  readonly #key: string | undefined;
+
+  constructor(url = process.env.RUNLIGHT_URL || DEFAULT_URL, key = process.env.RUNLIGHT_API_KEY) {
+    if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+      throw new UserError(`RUNLIGHT_URL must look like ${DEFAULT_URL}`);
+    this.url = url.replace(/\/+$/, "");
+    this.#key = key?.trim();
+  }
+
+  get<Result>(path: string, query: object = {}): Promise<Result> {
+    const given = Object.entries(query).flatMap(([name, values]) =>
+      [values ?? []].flat().map((value): [string, string] => [name, String(value)]),
+    );
+    return this.#send("GET", given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path);
+  }
+
+  post<Result>(path: string, body: object): Promise<Result> {
+    return this.postText(path, JSON.stringify(body));
+  }
+
+  postText<Result>(path: string, json: string, headers: Record<string, string> = {}): Promise<Result> {
+    return this.#send("POST", path, json, { "content-type": "application/json", ...headers });
+  }
+
+  readonly sql: Sql = (sql, params) => this.post("/api/v1/sql", { sql, params });
+
+  async #send<Result>(
+    method: string,
+    path: string,
+    body?: string,
+    headers: Record<string, string> = {},
+  ): Promise<Result> {
+    if (this.#key) headers.authorization = `Bearer ${this.#key}`;
+    const request = this.url.startsWith("https") ? httpsRequest : httpRequest;
+    let status: number;
+    let reply: unknown;
+    try {
+      const response = await new Promise<IncomingMessage>((resolve, reject) =>
+        request(this.url + path, { method, headers }, resolve)
+          .on("error", reject)
+          .end(body),
+      );
+      status = response.statusCode ?? 0;
+      reply = parseJson(await text(response));
+    } catch (error) {
+      throw new UserError(
+        `no collector answers at ${new URL(this.url).origin} (${describe(error)}): start one with "runlight serve", or set RUNLIGHT_URL`,
+      );
+    }
+    if (status === 200 && reply !== undefined) return reply as Result;
+    const { message } = (reply ?? {}) as { message?: string };
+    throw new RefusedError(
+      status,
+      message ?? `${new URL(this.url).origin} answered HTTP ${status}, and not as a collector does: check RUNLIGHT_URL`,
+    );
+  }
+}

@@ -1,0 +1,27 @@
+import { writeFile } from "node:fs/promises";
+import { Command } from "commander";
+import { describe, UserError } from "../../collector/errors.ts";
+import { Client } from "../client.ts";
+import type { ExportedRun } from "../replay/file.ts";
+import { jsonLine, plural, print, printable, printJson } from "../terminal.ts";
+
+export const fetchRun = (client: Client, id: string): Promise<ExportedRun> =>
+  client.get(`/api/v1/runs/${encodeURIComponent(id)}/export`);
+
+export const linesOf = ({ requests }: ExportedRun): string => requests.map((each) => `${jsonLine(each)}\n`).join("");
+
+export const exportCommand = new Command("export")
+  .description("save a run as OTLP JSON Lines, which replay and import accept")
+  .argument("<run>", "a run's id, or the start of one")
+  .option("-o, --out <file>", "default: standard output")
+  .option("--json", "with --out, print {run_id, records, file}")
+  .action(async (id: string, { out, json }: { out?: string; json?: boolean }) => {
+    const run = await fetchRun(new Client(), id);
+    if (!out || out === "-") return void process.stdout.write(linesOf(run));
+    await writeFile(out, linesOf(run)).catch((error) => {
+      throw new UserError(`cannot write ${out}: ${describe(error)}`);
+    });
+    const records = run.requests.length;
+    if (json) printJson({ run_id: run.run_id, records, file: out });
+    else print(printable(`Saved run ${run.run_id} to ${out}: ${plural(records, "record")}.`));
+  });

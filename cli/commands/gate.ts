@@ -1,0 +1,126 @@
+import { Command, InvalidArgumentError } from "commander";
+import { UserError } from "../../collector/errors.ts";
+import type { GateReport } from "../../src/reports/gate/gate.ts";
+import type { Limits } from "../../src/reports/gate/limits.ts";
+import { duration, wholeNumber } from "../amounts.ts";
+import { Client } from "../client.ts";
+import { printDocument, save } from "../documents.ts";
+import { printJson } from "../terminal.ts";
+
+type Shares = Record<string, number>;
+
+interface Flags {
+  release: string;
+  baseline?: string;
+  agent?: string;
+  model?: string;
+  minPassRate?: number;
+  minPassHat?: Shares;
+  maxLabel?: Shares;
+  maxCost?: number;
+  maxP95?: number;
+  maxCostIncrease?: number;
+  maxLatencyIncrease?: number;
+  minTrials?: number;
+  minTasks?: number;
+  config?: string;
+  markdown?: string;
+  junit?: string;
+  json?: boolean;
+}
+
+const EXIT_CODES = { pass: 0, fail: 1, insufficient: 2 };
+
+/** A bare number above 1 is refused: 20 meant as 20% would allow twenty times as much. */
+function fraction(mostPercent: number): (text: string) => number {
+  return (text) => {
+    const [, number, sign] = /^(\d+(?:\.\d+)?|\.\d+)(%?)$/.exec(text.trim()) ?? [];
+    if (Number(number) <= (sign ? mostPercent : 1)) return Number(number) / (sign ? 100 : 1);
+    throw new InvalidArgumentError("Expected a share such as 0.9 or 90%.");
+  };
+}
+const share = fraction(100);
+const increase = fraction(Infinity);
+
+function named(name: RegExp, example: string): (text: string, earlier?: Shares) => Shares {
+  return (text, earlier) => {
+    const [key = "", value, ...rest] = text.split("=");
+    if (!name.test(key) || value === undefined || rest.length > 0)
+      throw new InvalidArgumentError(`Expected ${example}.`);
+    return { ...earlier, [key]: share(value) };
+  };
+}
+
+function usd(text: string): number {
+  const value = Number(text.replace(/^\$/, ""));
+  if (value > 0 && value < Infinity) return value;
+  throw new InvalidArgumentError("Expected an amount of dollars such as 0.25.");
+}
+
+export const gateCommand = new Command("gate")
+  .description("judge a release's trials; exit 0 passes, 1 fails, and 2 means too little data")
+  .requiredOption("--release <name>")
+  .option("--baseline <name>", "fail on a regression from this release that luck does not explain")
+  .option("--agent <name>")
+  .option("--model <name>", "trials that called it")
+  .option("--min-pass-rate <share>", "such as 0.9 or 90%", share)
+  .option(
+    "--min-pass-hat <k=share>",
+    "pass^k, as in 4=0.7; repeatable",
+    named(/^([1-9]\d?|100)$/, "k=share, such as 4=0.7"),
+  )
+  .option(
+    "--max-label <label=share>",
+    "of trials, as in loop=0.02; repeatable",
+    named(/^\w+$/, "label=share, such as loop=0.02"),
+  )
+  .option("--max-cost <usd>", "the mean cost of a trial", usd)
+  .option("--max-p95 <duration>", "the 95th percentile of a trial's duration, such as 30s", duration)
+  .option("--max-cost-increase <share>", "over the baseline, such as 20%", increase)
+  .option("--max-latency-increase <share>", "over the baseline, such as 50%", increase)
+  .option("--min-trials <count>", "fewer are too little data (default: 10)", wholeNumber(1))
+  .option("--min-tasks <count>", "fewer are too little data (default: 1)", wholeNumber(1))
+  .option("--config <file>", "take limits from its gate section; flags win over it, and it over the collector's")
+  .option("--markdown <file>", "also write Markdown; - for standard output")
+  .option("--junit <file>", "also write JUnit XML; - for standard output")
+  .option("--json", "print {status, checks, worse_tasks, …}")
+  .action(async (flags: Flags) => {
+    const { release, baseline, agent, model, markdown, junit, json } = flags;
+    const printed = [markdown === "-", junit === "-", json].filter(Boolean).length;
+    if (printed > 1) throw new UserError("only one format can go to standard output");
+    if (baseline === undefined && (flags.maxCostIncrease ?? flags.maxLatencyIncrease) !== undefined) {
+      throw new UserError("a limit on an increase needs --baseline");
+    }
+    const limits = await limitsOf(flags);
+    const report = await new Client().post<GateReport>("/api/v1/gate", { release, baseline, agent, model, limits });
+
+    const [{ gateDocument, toJunit }, { toMarkdown }] = await Promise.all([
+      import("../../src/reports/gate/gate-document.ts"),
+      import("../../src/reports/document/markdown.ts"),
+    ]);
+    if (json) printJson(report);
+    if (printed === 0) printDocument(gateDocument(report));
+    if (markdown) await save(markdown, toMarkdown(gateDocument(report)));
+    if (junit) await save(junit, toJunit(report));
+    process.exitCode = EXIT_CODES[report.status];
+  });
+
+async function limitsOf(flags: Flags): Promise<Limits> {
+  const given = {
+    min_pass_rate: flags.minPassRate,
+    min_pass_hat_k: flags.minPassHat,
+    max_label_rate: flags.maxLabel,
+    max_cost_usd: flags.maxCost,
+    max_p95_seconds: flags.maxP95 && flags.maxP95 / 1000,
+    max_cost_increase: flags.maxCostIncrease,
+    max_latency_increase: flags.maxLatencyIncrease,
+    min_trials: flags.minTrials,
+    min_tasks: flags.minTasks,
+  };
+  if (flags.config === undefined) return given;
+  const [{ loadConfig }, { overridden }] = await Promise.all([
+    import("../../collector/config.ts"),
+    import("../../src/reports/gate/limits.ts"),
+  ]);
+  return overridden((await loadConfig(flags.config)).gate, given);
+}

@@ -1,0 +1,73 @@
+import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
+import { Command } from "commander";
+import { describe } from "../../collector/errors.ts";
+import { Client } from "../client.ts";
+import { Progress, plural, print, printJson, warn } from "../terminal.ts";
+
+const PROBLEMS_SHOWN = 50;
+
+export const importCommand = new Command("import")
+  .description("send OTLP files (protobuf, JSON, JSON Lines) or transcripts, plain or gzipped")
+  .argument("<file...>", "or - for standard input")
+  .option("--json", "print the counts and the problems")
+  .action(async (files: string[], { json }: { json?: boolean }) => {
+    const [{ entriesOf }, { Uploader }] = await Promise.all([
+      import("../import/file-entries.ts"),
+      import("../import/uploader.ts"),
+    ]);
+    const client = new Client();
+    const progress = new Progress();
+    const problems: { place: string; problem: string }[] = [];
+    const report = (place: string, problem: string) => {
+      if (problems.push({ place, problem }) <= PROBLEMS_SHOWN) warn(`${place}: ${problem}`);
+    };
+    const uploader = new Uploader(client, report);
+    let transcripts = 0;
+
+    for (const file of files) {
+      const source = await open(file).catch((error) => report(file, describe(error)));
+      if (!source) continue;
+      let entries = 0;
+      for await (const { place, isTranscript, records, problem } of entriesOf(source.chunks)) {
+        const where = [file, place].filter(Boolean).join(", ");
+        entries++;
+        if (problem) report(where, problem);
+        if (isTranscript) transcripts++;
+        for (const record of records) await uploader.add(record, where);
+        progress.show(`${file}: ${source.share()}${plural(entries, "item")} read`);
+      }
+      if (entries === 0) report(file, "there is nothing in it");
+    }
+    await uploader.finish();
+
+    const { span: spans, log: logs } = uploader.sent;
+    const analysing = setInterval(() => progress.show("Sent. Waiting for the analysis…"), 500);
+    await client.post("/api/v1/flush", {}).catch((error) => {
+      if (spans + logs > 0) warn(`The collector has the data, but has not analysed it yet: ${describe(error)}`);
+    });
+    clearInterval(analysing);
+    progress.end();
+
+    if (json) printJson({ transcripts, spans, logs, problems });
+    else {
+      const origin = transcripts > 0 ? `, with ${plural(transcripts, "transcript")}` : "";
+      print(`Imported ${plural(spans, "span")} and ${plural(logs, "log record")}${origin}.`);
+    }
+    if (problems.length > 0) {
+      warn(
+        `${plural(problems.length, "problem")}${problems.length > PROBLEMS_SHOWN ? "; --json lists them all" : ""}.`,
+      );
+      process.exitCode = spans + logs > 0 ? 1 : 2;
+    }
+  });
+
+async function open(file: string): Promise<{ chunks: AsyncIterable<Buffer>; share(): string }> {
+  if (file === "-") return { chunks: process.stdin, share: () => "" };
+  const facts = await stat(file).catch((error) =>
+    Promise.reject(error.code === "ENOENT" ? new Error("no such file") : error),
+  );
+  if (facts.isDirectory()) throw new Error("this is a folder: name the files in it");
+  const chunks = createReadStream(file);
+  return { chunks, share: () => (facts.size > 0 ? `${Math.floor((100 * chunks.bytesRead) / facts.size)}%, ` : "") };
+}

@@ -1,0 +1,45 @@
+import { Command } from "commander";
+import type { Warned } from "../../collector/api/labels.ts";
+import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
+import { PARAMETERS } from "../../src/reports/queries/query.ts";
+import { Client } from "../client.ts";
+import { zoneOption } from "../documents.ts";
+import { print, printable, printJson, table, warn } from "../terminal.ts";
+import { printResult } from "./sql.ts";
+
+type Flags = { zone: string; sql?: boolean; json?: boolean };
+
+export const queryCommand = new Command("query")
+  .description("run a query of the postmortem library; without a name, list them")
+  .argument("[name]");
+for (const [name, { type, description, default: fallback }] of Object.entries(PARAMETERS)) {
+  queryCommand.option(`--${name} <${type}>`, fallback ? `${description} (default: ${fallback})` : description);
+}
+queryCommand
+  .addOption(zoneOption())
+  .option("--sql", "print the SQL, with the values written in")
+  .option("--json", "print {columns, rows, truncated, from, to, zone, sql}, with times in UTC")
+  .action(async (name: string | undefined, { zone, sql, json, ...params }: Flags) => {
+    const client = new Client();
+    if (!name) return list(client, json);
+    const path = `/api/v1/queries/${encodeURIComponent(name)}`;
+    const result = await client.post<QueryResult & Warned>(path, { params, zone });
+    for (const warning of result.warnings ?? []) warn(`warning: ${warning}`);
+    if (json) return printJson(result);
+    if (sql) return print(...result.sql.split("\n").map(printable));
+
+    const { formatTime } = await import("../../src/reports/time.ts");
+    for (const { name: column } of result.columns.filter(({ type }) => type.includes("DateTime"))) {
+      for (const row of result.rows) row[column] &&= formatTime(String(row[column]), zone);
+    }
+    print(printable(`${formatTime(result.from, zone)} to ${formatTime(result.to, zone)}. Times are in ${zone}.`), "");
+    if (result.rows.length === 0) print("No rows.");
+    else printResult(result);
+  });
+
+async function list(client: Client, json?: boolean): Promise<void> {
+  const { queries } = await client.get<{ queries: QueryDescription[] }>("/api/v1/queries");
+  if (json) return printJson({ queries });
+  const rows = queries.map(({ name, description }) => [name, description]);
+  print(...table(["query", "what it answers"], rows));
+}

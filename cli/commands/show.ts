@@ -1,0 +1,105 @@
+import { Command } from "commander";
+import { dollars, lasting } from "../../src/reports/document/figures.ts";
+import type { FindingDetail, RunDetail, StepDetail } from "../../src/reports/run-detail.ts";
+import { formatTime, localZone } from "../../src/reports/time.ts";
+import { groupBy } from "../../src/runs/merge.ts";
+import { Client } from "../client.ts";
+import { plural, print, printable, printJson } from "../terminal.ts";
+import { standing } from "./runs.ts";
+
+const BRIEF = 80;
+const DEEPEST_INDENT = 60;
+
+export const showCommand = new Command("show")
+  .description("print a run as a tree, with its findings")
+  .argument("<run>", "its id or the start of it, its trace id, or a transcript's id")
+  .option("--content", "with the messages, arguments and results in full")
+  .option("--zone <zone>", "for the output", localZone())
+  .option("--json", "print {run, steps, findings}")
+  .action(async (id: string, { content = false, zone, json }: { content?: boolean; zone: string; json?: boolean }) => {
+    const detail = await new Client().get<RunDetail>(`/api/v1/runs/${encodeURIComponent(id)}`);
+    if (json) printJson(detail);
+    else print([...heading(detail, zone), "", ...tree(detail, content)].map(printable).join("\n"));
+  });
+
+const joined = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join("  ");
+const tokens = (...counts: (number | null)[]): string =>
+  counts.map((count) => count?.toLocaleString("en") ?? "?").join(" → ");
+const brief = (text: string): string => (text.length > BRIEF ? `${text.slice(0, BRIEF - 1).toWellFormed()}…` : text);
+
+function heading({ run, findings }: RunDetail, zone: string): string[] {
+  const cause = findings.find((finding) => finding.is_first_cause);
+  const gaps = [
+    run.unmetered_calls > 0 && `${plural(run.unmetered_calls, "call")} without usage`,
+    run.unpriced_calls > 0 && `${plural(run.unpriced_calls, "call")} without a price`,
+    run.content !== "text" && "no content",
+    ...run.flaws,
+  ].filter(Boolean);
+  return [
+    joined(
+      `Run ${run.run_id}`,
+      run.agent,
+      run.release && `release ${run.release}`,
+      run.task_id && `task ${run.task_id}`,
+    ),
+    `${standing(run)}: ending ${run.ending}, verdict ${run.verdict}`,
+    joined(
+      `${formatTime(run.started_at, zone)} (${zone})`,
+      lasting(run.duration_ms),
+      `${tokens(run.input_tokens, run.output_tokens)} tokens`,
+      dollars(run.cost_usd),
+    ),
+    cause ? `First cause: ${cause.label}, pointing at the ${cause.blame}. ${cause.message}` : "",
+    gaps.length > 0 ? `Gaps in the telemetry: ${gaps.join(", ")}` : "",
+  ].filter(Boolean);
+}
+
+function tree({ steps, findings }: RunDetail, withContent: boolean): string[] {
+  const ids = new Set(steps.map((step) => step.step_id));
+  const known = (id: string) => (ids.has(id) ? id : "");
+  const children = groupBy(steps, (step) => known(step.parent_step_id));
+  const notes = groupBy(findings, (finding) => known(finding.step_id));
+
+  const lines = (notes.get("") ?? []).map(noteOf);
+  const below = (id: string, indent: string) =>
+    (children.get(id) ?? []).map((step, i, all) => ({ step, indent, isLast: i === all.length - 1 })).reverse();
+  const stack = below("", "");
+  for (let next = stack.pop(); next; next = stack.pop()) {
+    const { step, indent, isLast } = next;
+    const inner = (indent + (isLast ? "   " : "│  ")).slice(0, DEEPEST_INDENT);
+    const margin = inner + (children.has(step.step_id) ? "│ " : "  ");
+    lines.push(`${indent}${isLast ? "└─ " : "├─ "}${summaryOf(step)}`);
+    for (const line of [...(withContent ? contentOf(step) : []), ...(notes.get(step.step_id) ?? []).map(noteOf)])
+      lines.push(margin + line);
+    for (const child of below(step.step_id, inner)) stack.push(child);
+  }
+  return lines;
+}
+
+function summaryOf(step: StepDetail): string {
+  const { kind, outcome, content } = step;
+  const name = (kind === "model" && step.model) || step.name;
+  return joined(
+    name === kind ? kind : `${kind} ${name}`,
+    kind === "tool" && brief(content?.input ?? ""),
+    step.duration_ms !== null && kind !== "check" && lasting(step.duration_ms),
+    (step.input_tokens ?? step.output_tokens) !== null && `${tokens(step.input_tokens, step.output_tokens)} tokens`,
+    step.cost_usd !== null && dollars(step.cost_usd),
+    outcome === "error"
+      ? `[${step.error_class || "error"}] ${brief(step.error_message)}`
+      : !["ok", "stop", "tool_call", ""].includes(outcome) && `[${outcome}]`,
+  );
+}
+
+const noteOf = ({ severity, label, message }: FindingDetail): string => `! ${label} (${severity}): ${message}`;
+
+function contentOf({ content }: StepDetail): string[] {
+  const said = [
+    ...(content?.messages ?? []).filter(({ role }) => role !== "tool"),
+    ...(content?.reply ? [content.reply] : []),
+  ];
+  const parts = [...said.map(({ role, text }) => [role, text]), ["input", content?.input], ["output", content?.output]];
+  return parts.flatMap(([name, text]) =>
+    text ? text.split("\n").map((line, i) => (i === 0 ? `${name}: ${line}` : `  ${line}`)) : [],
+  );
+}

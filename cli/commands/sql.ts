@@ -1,0 +1,32 @@
+import { buffer } from "node:stream/consumers";
+import { Command } from "commander";
+import { UserError } from "../../collector/errors.ts";
+import { decodeText } from "../../collector/text-encoding.ts";
+import type { SqlResult } from "../../src/store/read-only-sql.ts";
+import { Client } from "../client.ts";
+import { plural, print, printJson, table, warn } from "../terminal.ts";
+
+export const sqlCommand = new Command("sql")
+  .description("run a read-only query on the views runs, steps, findings, spans and logs")
+  .argument("[query]", "the SQL; without it, or with -, standard input")
+  .option("--json", "print {columns, rows, truncated}")
+  .action(async (query: string | undefined, { json }: { json?: boolean }) => {
+    if (query === undefined && process.stdin.isTTY)
+      throw new UserError('give a query, as in: runlight sql "SELECT count() FROM runs"');
+    const result = await new Client().sql(
+      query === undefined || query === "-" ? decodeText(await buffer(process.stdin)) : query,
+    );
+    if (json) printJson(result);
+    else printResult(result);
+  });
+
+export function printResult({ columns, rows, truncated }: SqlResult): void {
+  const names = columns.map((column) => column.name);
+  print(
+    table(
+      names,
+      rows.map((row) => names.map((name) => row[name])),
+    ).join("\n"),
+  );
+  if (truncated) warn(`The result was cut after ${plural(rows.length, "row")}: narrow the query.`);
+}

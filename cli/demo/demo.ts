@@ -1,0 +1,44 @@
+import { randomUUID } from "node:crypto";
+import type { Logger } from "pino";
+import { type Config, loadConfig } from "../../collector/config.ts";
+import { describe } from "../../collector/errors.ts";
+import { serve } from "../../collector/serve.ts";
+import type { Settings } from "../../collector/settings.ts";
+import { Troupe } from "./live/troupe.ts";
+import { Simulation } from "./simulation.ts";
+
+interface Audience {
+  log: Logger;
+  stop: AbortSignal;
+  /** Called once the simulated day's runs are labelled. */
+  onReady(url: string, runs: number): void;
+}
+
+async function demoConfig(): Promise<Config> {
+  const defaults = await loadConfig(undefined);
+  return {
+    ...defaults,
+    objectives: { ...defaults.objectives, success: 0.98, latency_seconds: 30, environments: ["production"] },
+    people: { hourly_rate_usd: 45 },
+  };
+}
+
+/** Starts a collector, gives it the simulated day, and keeps the agents going until it is told to stop. */
+export async function runDemo(settings: Settings, { log, stop, onReady }: Audience): Promise<void> {
+  const key = randomUUID();
+  const hasKeys = Object.values(settings.keys).flat().length > 0;
+  const keys = hasKeys ? { ...settings.keys, ingest: [...settings.keys.ingest, key] } : settings.keys;
+  const service = await serve({ ...settings, keys, simulated: true }, await demoConfig(), log);
+  let troupe: Troupe | undefined;
+  try {
+    const simulation = new Simulation(service.pipeline);
+    const runs = await simulation.playHistory(stop);
+    if (stop.aborted) return;
+    onReady(service.url, runs);
+    troupe = new Troupe(service.url, key, (error) => log.error(`a live agent stopped: ${describe(error)}`));
+    await simulation.playPresent(troupe.play.bind(troupe), stop);
+  } finally {
+    await troupe?.stop();
+    await service.stop();
+  }
+}

@@ -1,0 +1,36 @@
+import { writeFile } from "node:fs/promises";
+import { Option } from "commander";
+import { describe, UserError } from "../collector/errors.ts";
+import { type Block, type Document, figureColumns, plain } from "../src/reports/document/document.ts";
+import { print, printable } from "./terminal.ts";
+
+export const zoneOption = (): Option =>
+  new Option("--zone <zone>", "for times that name none, and for the output").default(
+    Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC",
+  );
+
+export function printDocument({ title, blocks }: Document): void {
+  const parts = [[plain(title)], ...blocks.map(linesOf)].filter((lines) => lines.length > 0);
+  print(parts.map((lines) => lines.map(printable).join("\n")).join("\n\n"));
+}
+
+function linesOf(block: Block): string[] {
+  if ("text" in block) return [plain(block.text)];
+  if (block.kind === "list") return block.items.map(plain);
+  if (block.kind !== "table") return [];
+  const isFigure = figureColumns(block);
+  const rows = [block.columns, ...block.rows].map((row) => row.map((cell) => printable(plain(cell))));
+  const widths = block.columns.map((_, at) => Math.max(...rows.map((row) => row[at]?.length ?? 0)));
+  const aligned = (text: string, at: number) => text[isFigure[at] ? "padStart" : "padEnd"](widths[at] ?? 0);
+  return rows.map((row) => row.map(aligned).join("  ").trimEnd());
+}
+
+/** The text must be safe for a terminal already, as Markdown, HTML and JUnit from `src/reports` are. */
+export async function save(path: string, text: string): Promise<void> {
+  if (path === "-") return print(text.trimEnd());
+  await writeFile(path, text).catch((error) => {
+    throw new UserError(
+      `cannot write ${path}: ${error.code === "ENOENT" ? "its folder does not exist" : describe(error)}`,
+    );
+  });
+}

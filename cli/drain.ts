@@ -1,0 +1,79 @@
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { Analyst } from "../collector/analysis/analyst.ts";
+import type { Config } from "../collector/config.ts";
+import { describe, UserError } from "../collector/errors.ts";
+import { lockFolder } from "../collector/folder-lock.ts";
+import { createMetrics } from "../collector/metrics.ts";
+import { Pipeline } from "../collector/pipeline/pipeline.ts";
+import { Spool } from "../collector/spool/spool.ts";
+import { Storage, type StorageOptions } from "../collector/storage.ts";
+import { Redactor } from "../src/redaction/redactor.ts";
+import { SchemaError } from "../src/store/migrate.ts";
+
+export interface DrainSettings extends Pick<StorageOptions, "writers" | "cluster"> {
+  data: string;
+  quietMs: number;
+  /** How long to keep trying while the spool does not shrink. */
+  patienceMs: number;
+}
+
+export interface Drained {
+  drainedBytes: number;
+  /** Files that ClickHouse refused, now or in the folder's earlier life. */
+  setAside: string[];
+}
+
+const RETRY_MS = 1000;
+
+/** Stores and analyses what a stopped collector left in its spool. Throws unless all of the queue got through. */
+export async function drain(settings: DrainSettings, config: Config, log: Logger): Promise<Drained> {
+  const folder = join(settings.data, "spool");
+  // A mistyped folder must not pass for an empty spool.
+  if (!existsSync(folder)) throw new UserError(`${settings.data} holds no spool: give the collector's --data folder`);
+  const unlock = await lockFolder(settings.data);
+  try {
+    const spool = await Spool.open(folder, Number.POSITIVE_INFINITY);
+    const drainedBytes = spool.bytes;
+    let reported = false;
+    for (let progressAt = Date.now(); spool.sealed.length > 0; ) {
+      const before = spool.bytes;
+      try {
+        await send(spool, settings, config, log);
+      } catch (error) {
+        if (spool.bytes < before) progressAt = Date.now();
+        if (error instanceof SchemaError || Date.now() - progressAt >= settings.patienceMs) {
+          throw new UserError(`${spool.bytes} bytes stay in the spool: ${describe(error)}`);
+        }
+        if (!reported) log.warn(`draining failed, and will be retried: ${describe(error)}`);
+        reported = true;
+        await sleep(RETRY_MS);
+      }
+    }
+    return { drainedBytes, setAside: await setAsideIn(folder) };
+  } finally {
+    await unlock();
+  }
+}
+
+async function send(spool: Spool, settings: DrainSettings, config: Config, log: Logger): Promise<void> {
+  const { writers, cluster, quietMs } = settings;
+  const [address] = writers;
+  const storage = new Storage({ writers, reader: address, cluster, retention: config.retention });
+  const analyst = new Analyst({ address, scratchFolder: settings.data, prices: config.prices, policy: config.policy });
+  const metrics = createMetrics(spool, Number.POSITIVE_INFINITY);
+  const redactor = new Redactor(config.redaction);
+  try {
+    await new Pipeline({ spool, storage, analyst, redactor, metrics, log, quietMs }).flush(false);
+  } finally {
+    await Promise.all([analyst.stop(), storage.close()]);
+  }
+}
+
+async function setAsideIn(folder: string): Promise<string[]> {
+  const names = await readdir(folder, { recursive: true });
+  return names.filter((name) => name.endsWith(".spool")).map((name) => join(folder, name));
+}

@@ -1,0 +1,40 @@
+import { readFile } from "node:fs/promises";
+import { describe, UserError } from "../../collector/errors.ts";
+import { decodeText } from "../../collector/text-encoding.ts";
+
+export interface Task {
+  id: string;
+  /** Its line of the file. */
+  json: string;
+}
+
+/** JSON Lines, each an object with a `task_id` or an `id`. All of it is checked before any trial starts. */
+export async function readTasks(path: string): Promise<Task[]> {
+  const bytes = await readFile(path).catch((error) => {
+    throw new UserError(
+      `cannot read the tasks in ${path}: ${error.code === "ENOENT" ? "no such file" : describe(error)}`,
+    );
+  });
+  const tasks = new Map<string, Task>();
+  for (const [index, line] of decodeText(bytes).split("\n").entries()) {
+    const json = line.trim();
+    if (json === "") continue;
+    const wrong = (problem: string) => new UserError(`${path}, line ${index + 1}: ${problem}`);
+    if (json.startsWith("[")) throw wrong("this is an array; write one task a line, as `jq -c '.[]'` does");
+    let task: { task_id?: unknown; id?: unknown } | null;
+    try {
+      task = JSON.parse(json);
+    } catch (error) {
+      throw wrong(`each line must be a JSON object (${describe(error)})`);
+    }
+    const given = task?.task_id ?? task?.id;
+    const id = typeof given === "string" || typeof given === "number" ? String(given).trim() : "";
+    if (id === "") throw wrong('a task needs an "id" or a "task_id", as in {"id": "refund-17"}');
+    if (id.length > 200 || /[\p{Cc}\p{Cs}]/u.test(id))
+      throw wrong("an id must be printable, and at most 200 characters");
+    if (tasks.has(id)) throw wrong(`the id ${id} was used before`);
+    tasks.set(id, { id, json });
+  }
+  if (tasks.size === 0) throw new UserError(`${path} holds no task`);
+  return [...tasks.values()];
+}
