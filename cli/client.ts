@@ -1,7 +1,7 @@
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
-import { describe, UserError } from "../collector/errors.ts";
+import { describe, UserError } from "../src/input/errors.ts";
 import { parseJson } from "../src/otlp/attributes.ts";
 import type { Sql } from "../src/store/read-only-sql.ts";
 

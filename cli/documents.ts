@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { Option } from "commander";
-import { describe, UserError } from "../collector/errors.ts";
+import { describe, UserError } from "../src/input/errors.ts";
 import { type Block, type Document, figureColumns, plain } from "../src/reports/document/document.ts";
 import { print, printable } from "./terminal.ts";
 

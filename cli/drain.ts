@@ -3,16 +3,16 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { Analyst } from "../collector/analysis/analyst.ts";
+import { Analyst } from "../collector/analysis/worker-client.ts";
 import type { Config } from "../collector/config.ts";
-import { describe, UserError } from "../collector/errors.ts";
-import { lockFolder } from "../collector/folder-lock.ts";
-import { createMetrics } from "../collector/metrics.ts";
-import { Pipeline } from "../collector/pipeline/pipeline.ts";
+import { Pipeline } from "../collector/pipeline.ts";
+import { createMetrics } from "../collector/runtime/metrics.ts";
+import { lockFolder } from "../collector/spool/folder-lock.ts";
 import { Spool } from "../collector/spool/spool.ts";
-import { Storage, type StorageOptions } from "../collector/storage.ts";
+import { describe, UserError } from "../src/input/errors.ts";
 import { Redactor } from "../src/redaction/redactor.ts";
 import { SchemaError } from "../src/store/migrate.ts";
+import { Storage, type StorageOptions } from "../src/store/storage.ts";
 
 export interface DrainSettings extends Pick<StorageOptions, "writers" | "cluster"> {
   data: string;

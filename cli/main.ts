@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { describe } from "../collector/errors.ts";
 import manifest from "../package.json" with { type: "json" };
+import { describe } from "../src/input/errors.ts";
 import { warn } from "./terminal.ts";
 
 /** Only the command that was asked for is loaded, which halves the time that a short one takes. */

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { createSecureContext } from "node:tls";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { describe, UserError } from "../collector/errors.ts";
-import { LOG_LEVELS } from "../collector/log.ts";
+import { LOG_LEVELS } from "../collector/runtime/log.ts";
 import type { Settings } from "../collector/settings.ts";
+import { describe, UserError } from "../src/input/errors.ts";
 import { type Address, parseAddress } from "../src/store/database.ts";
 import { bytes, duration, list, wholeNumber } from "./amounts.ts";
 

@@ -1,13 +1,13 @@
 import type { Logger } from "pino";
-import type { Analyst } from "./analysis/analyst.ts";
+import type { Storage } from "../src/store/storage.ts";
+import type { Analyst } from "./analysis/worker-client.ts";
+import type { Keys } from "./auth/keys.ts";
 import type { Config } from "./config.ts";
-import type { Keys } from "./keys.ts";
-import type { MemoryBudget } from "./memory-budget.ts";
-import type { Metrics } from "./metrics.ts";
-import type { Pipeline } from "./pipeline/pipeline.ts";
+import type { MemoryBudget } from "./http/memory-budget.ts";
+import type { Pipeline } from "./pipeline.ts";
+import type { Metrics } from "./runtime/metrics.ts";
 import type { Settings } from "./settings.ts";
 import type { Spool } from "./spool/spool.ts";
-import type { Storage } from "./storage.ts";
 
 /** The parts of a running collector, as its routes see them. */
 export interface Collector {

@@ -3,13 +3,13 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { objectivesSchema, peopleSchema } from "../dashboards/settings.ts";
 import { policySchema } from "../src/detectors/policy.ts";
+import { describe, UserError } from "../src/input/errors.ts";
+import { decodeText } from "../src/input/text-encoding.ts";
+import { explain } from "../src/input/validation.ts";
 import { pricesSchema } from "../src/pricing/prices.ts";
 import { redactionSchema } from "../src/redaction/settings.ts";
 import { limitsSchema } from "../src/reports/gate/limits.ts";
 import { retentionSchema } from "../src/store/retention.ts";
-import { describe, UserError } from "./errors.ts";
-import { decodeText } from "./text-encoding.ts";
-import { explain } from "./validation.ts";
 
 /** A section that is left out, or left empty, has its defaults. */
 const section = <Schema extends z.ZodType>(schema: Schema, empty: object = {}) =>

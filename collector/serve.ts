@@ -1,26 +1,26 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import { describe, UserError } from "../src/input/errors.ts";
 import { Redactor } from "../src/redaction/redactor.ts";
 import type { Address } from "../src/store/database.ts";
 import { startEmbedded } from "../src/store/embedded/server.ts";
 import { SchemaError } from "../src/store/migrate.ts";
-import { Analyst } from "./analysis/analyst.ts";
-import { builtFile } from "./built-files.ts";
+import { Storage, type StorageOptions } from "../src/store/storage.ts";
+import { Analyst } from "./analysis/worker-client.ts";
+import { type App, createApp } from "./app.ts";
+import { Keys } from "./auth/keys.ts";
 import type { Collector } from "./collector.ts";
 import type { Config } from "./config.ts";
-import { describe, UserError } from "./errors.ts";
-import { lockFolder } from "./folder-lock.ts";
-import type { GrpcServer } from "./grpc.ts";
-import { type App, createApp } from "./http/app.ts";
+import { MemoryBudget } from "./http/memory-budget.ts";
 import { listen } from "./http/server.ts";
-import { Keys } from "./keys.ts";
-import { MemoryBudget } from "./memory-budget.ts";
-import { createMetrics } from "./metrics.ts";
-import { Pipeline } from "./pipeline/pipeline.ts";
+import type { GrpcServer } from "./ingest/grpc.ts";
+import { Pipeline } from "./pipeline.ts";
+import { builtFile } from "./runtime/built-files.ts";
+import { createMetrics } from "./runtime/metrics.ts";
 import type { Settings } from "./settings.ts";
+import { lockFolder } from "./spool/folder-lock.ts";
 import { Spool } from "./spool/spool.ts";
-import { Storage, type StorageOptions } from "./storage.ts";
 
 export interface Service {
   url: string;
@@ -117,7 +117,7 @@ async function startGrpc(collector: Collector): Promise<GrpcServer | undefined> 
   const { grpcPort } = collector.settings;
   if (grpcPort === "off") return undefined;
   const port = grpcPort === "default" ? DEFAULT_GRPC_PORT : grpcPort;
-  const { listenGrpc } = await import("./grpc.ts");
+  const { listenGrpc } = await import("./ingest/grpc.ts");
   return listenGrpc(collector, port).catch((error) => {
     const cause = /EADDRINUSE/.test(describe(error)) ? "is taken" : `cannot be used (${describe(error)})`;
     const message = `the gRPC port ${port} ${cause}: choose another with --grpc-port, or --grpc-port off`;

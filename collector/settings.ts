@@ -1,5 +1,5 @@
 import type { Address } from "../src/store/database.ts";
-import type { Right } from "./keys.ts";
+import type { Right } from "./auth/keys.ts";
 
 /** How a collector runs: the flags and variables of `runlight serve`, checked. What it does with data is `Config`. */
 export interface Settings {

@@ -1,6 +1,6 @@
 /** Figures in words. Unknown stays unknown, and nothing above zero is rounded to it. */
 import type { Thresholds, Unit } from "../dashboards/definition.ts";
-import { formatTime } from "../src/reports/time.ts";
+import { formatTime } from "../src/input/time.ts";
 
 export const UNKNOWN = "–";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { builtFile } from "../../collector/built-files.ts";
+import { builtFile } from "../../collector/runtime/built-files.ts";
 import { type Address, connect, type Parameters } from "../../src/store/database.ts";
 import { freePort, startEmbedded } from "../../src/store/embedded/server.ts";
 import { CONTENT_KEYS } from "../input/spans.ts";

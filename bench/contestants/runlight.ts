@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { builtFile } from "../../collector/built-files.ts";
+import { builtFile } from "../../collector/runtime/built-files.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { freePort } from "../../src/store/embedded/server.ts";
 import type { Tally } from "../input/load.ts";

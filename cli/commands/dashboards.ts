@@ -2,8 +2,8 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { loadConfig } from "../../collector/config.ts";
-import { describe, UserError } from "../../collector/errors.ts";
 import type { GrafanaOptions } from "../../dashboards/grafana-files/files.ts";
+import { describe, UserError } from "../../src/input/errors.ts";
 import { address, flag } from "../serve-flags.ts";
 import { plural, print, printable, printJson } from "../terminal.ts";
 

@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { UserError } from "../../collector/errors.ts";
+import { UserError } from "../../src/input/errors.ts";
 import { Client } from "../client.ts";
 import { plural, print, printJson } from "../terminal.ts";
 

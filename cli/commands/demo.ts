@@ -2,7 +2,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
-import { createLog } from "../../collector/log.ts";
+import { createLog } from "../../collector/runtime/log.ts";
 import { SYNOPSIS } from "../demo/story.ts";
 import { addServeFlags, type ServeFlags, settingsOf } from "../serve-flags.ts";
 import { plural, print } from "../terminal.ts";

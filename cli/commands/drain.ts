@@ -1,6 +1,6 @@
 import { Command, Option } from "commander";
-import { UserError } from "../../collector/errors.ts";
-import { createLog } from "../../collector/log.ts";
+import { createLog } from "../../collector/runtime/log.ts";
+import { UserError } from "../../src/input/errors.ts";
 import { duration } from "../amounts.ts";
 import { addServeFlags, type ServeFlags, writersOf } from "../serve-flags.ts";
 import { plural, print, printJson, warn } from "../terminal.ts";

@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { Command } from "commander";
-import { describe, UserError } from "../../collector/errors.ts";
+import { describe, UserError } from "../../src/input/errors.ts";
 import { Client } from "../client.ts";
 import type { ExportedRun } from "../replay/file.ts";
 import { jsonLine, plural, print, printable, printJson } from "../terminal.ts";

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import { UserError } from "../../collector/errors.ts";
+import { UserError } from "../../src/input/errors.ts";
 import type { GateReport } from "../../src/reports/gate/gate.ts";
 import type { Limits } from "../../src/reports/gate/limits.ts";
 import { duration, wholeNumber } from "../amounts.ts";

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { Command } from "commander";
-import { describe } from "../../collector/errors.ts";
+import { describe } from "../../src/input/errors.ts";
 import { Client } from "../client.ts";
 import { Progress, plural, print, printJson, warn } from "../terminal.ts";
 

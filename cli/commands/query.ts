@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { Warned } from "../../collector/api/labels.ts";
+import type { Warned } from "../../collector/api/unknown-labels.ts";
 import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
 import { PARAMETERS } from "../../src/reports/queries/query.ts";
 import { Client } from "../client.ts";
@@ -28,7 +28,7 @@ queryCommand
     if (json) return printJson(result);
     if (sql) return print(...result.sql.split("\n").map(printable));
 
-    const { formatTime } = await import("../../src/reports/time.ts");
+    const { formatTime } = await import("../../src/input/time.ts");
     for (const { name: column } of result.columns.filter(({ type }) => type.includes("DateTime"))) {
       for (const row of result.rows) row[column] &&= formatTime(String(row[column]), zone);
     }

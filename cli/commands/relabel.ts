@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import type { RelabelPage } from "../../collector/api/relabel.ts";
-import { formatTime, localZone, parseRange } from "../../src/reports/time.ts";
+import type { RelabelPage } from "../../collector/api/routes/relabel.ts";
+import { formatTime, localZone, parseRange } from "../../src/input/time.ts";
 import { Client } from "../client.ts";
 import { Progress, plural, print, printJson } from "../terminal.ts";
 

@@ -1,7 +1,7 @@
 import { createReadStream, existsSync } from "node:fs";
 import { Readable } from "node:stream";
 import { Command, Option } from "commander";
-import { describe, UserError } from "../../collector/errors.ts";
+import { describe, UserError } from "../../src/input/errors.ts";
 import type { TelemetryRecord } from "../../src/otlp/record.ts";
 import { duration } from "../amounts.ts";
 import { Client } from "../client.ts";

@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import type { Warned } from "../../collector/api/labels.ts";
+import type { Warned } from "../../collector/api/unknown-labels.ts";
+import { formatTime, localZone } from "../../src/input/time.ts";
 import { dollars, lasting } from "../../src/reports/document/figures.ts";
 import { RUN_FILTERS, RUN_ORDERS, type RunList, type RunSummary } from "../../src/reports/run-list.ts";
-import { formatTime, localZone } from "../../src/reports/time.ts";
 import { BLAMES, CLUSTERS, VERDICTS } from "../../src/runs/judgement.ts";
 import { ENDINGS, SOURCES } from "../../src/runs/run.ts";
 import { wholeNumber } from "../amounts.ts";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
-import { createLog } from "../../collector/log.ts";
+import { createLog } from "../../collector/runtime/log.ts";
 import type { Service } from "../../collector/serve.ts";
 import { addServeFlags, type ServeFlags, settingsOf } from "../serve-flags.ts";
 import { print, warn } from "../terminal.ts";

@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { Command } from "commander";
-import { UserError } from "../../collector/errors.ts";
-import { decodeText } from "../../collector/text-encoding.ts";
+import { UserError } from "../../src/input/errors.ts";
+import { decodeText } from "../../src/input/text-encoding.ts";
 import type { SqlResult } from "../../src/store/read-only-sql.ts";
 import { Client } from "../client.ts";
 import { plural, print, printJson, table, warn } from "../terminal.ts";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
 import { type Config, loadConfig } from "../../collector/config.ts";
-import { describe } from "../../collector/errors.ts";
 import { serve } from "../../collector/serve.ts";
 import type { Settings } from "../../collector/settings.ts";
+import { describe } from "../../src/input/errors.ts";
 import { Troupe } from "./live/troupe.ts";
 import { Simulation } from "./simulation.ts";
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Pipeline } from "../../collector/pipeline/pipeline.ts";
+import type { Pipeline } from "../../collector/pipeline.ts";
 import { record } from "./recording.ts";
 import type { Script } from "./script.ts";
 import type { Tape } from "./tape.ts";

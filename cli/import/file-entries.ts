@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { describe } from "../../collector/errors.ts";
-import { encodingOf } from "../../collector/text-encoding.ts";
-import { explain } from "../../collector/validation.ts";
+import { describe } from "../../src/input/errors.ts";
+import { encodingOf } from "../../src/input/text-encoding.ts";
+import { explain } from "../../src/input/validation.ts";
 import type { Batch } from "../../src/otlp/batch.ts";
 import { decode } from "../../src/otlp/decode.ts";
 import { signalOfProtobuf } from "../../src/otlp/decode-protobuf.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { SOURCE_HEADER } from "../../collector/http/source-header.ts";
-import { RETRY_SECONDS } from "../../collector/refusal.ts";
+import { RETRY_SECONDS } from "../../collector/http/api-error.ts";
+import { SOURCE_HEADER } from "../../collector/ingest/source-header.ts";
 import { encodeJson } from "../../src/otlp/encode-json.ts";
 import type { Signal, TelemetryRecord } from "../../src/otlp/record.ts";
 import { SIGNALS } from "../../src/otlp/signals.ts";

@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
-import { describe } from "../../collector/errors.ts";
 import manifest from "../../package.json" with { type: "json" };
+import { describe } from "../../src/input/errors.ts";
 import type { Client } from "../client.ts";
 import { fenced } from "./reply.ts";
 import { TOOLS } from "./tools.ts";

@@ -1,4 +1,4 @@
-import { builtFile } from "../../collector/built-files.ts";
+import { builtFile } from "../../collector/runtime/built-files.ts";
 import { REPLAY_VARIABLE } from "../../sdk/src/replay/seam.ts";
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
 

@@ -1,6 +1,6 @@
 /** A run as a file: OTLP JSON Lines, with a record to a line so that a diff shows which step changed. */
 
-import { UserError } from "../../collector/errors.ts";
+import { UserError } from "../../src/input/errors.ts";
 import { encodeJson } from "../../src/otlp/encode-json.ts";
 import type { TelemetryRecord } from "../../src/otlp/record.ts";
 import { entriesOf } from "../import/file-entries.ts";

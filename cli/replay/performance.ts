@@ -4,9 +4,9 @@ import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { describe, UserError } from "../../collector/errors.ts";
 import { type Entry, isStop, Journal } from "../../sdk/src/replay/journal.ts";
 import { RECORDING_FILE, type Recording } from "../../sdk/src/replay/recording.ts";
+import { describe, UserError } from "../../src/input/errors.ts";
 import { replayEnvironment } from "./environment.ts";
 
 export interface Direction {

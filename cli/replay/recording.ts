@@ -1,8 +1,8 @@
 /** Makes a recording from a run's records, or says why there can be none. */
 
-import { describe } from "../../collector/errors.ts";
 import type { Recording, Step } from "../../sdk/src/replay/recording.ts";
 import { GEN_AI } from "../../src/contract/attributes.ts";
+import { describe } from "../../src/input/errors.ts";
 import { type SpanRecord, STATUS, type TelemetryRecord } from "../../src/otlp/record.ts";
 import { castOf } from "./cast.ts";
 import { approvalStepOf, checkStepOf, endStepOf, toolStepOf } from "./helper-steps.ts";

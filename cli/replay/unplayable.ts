@@ -1,4 +1,4 @@
-import { UserError } from "../../collector/errors.ts";
+import { UserError } from "../../src/input/errors.ts";
 import { type Attributes, parseJson } from "../../src/otlp/attributes.ts";
 
 export class Unplayable extends UserError {

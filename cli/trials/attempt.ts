@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, UserError } from "../../collector/errors.ts";
+import { describe, UserError } from "../../src/input/errors.ts";
 import { lasting } from "../../src/reports/document/figures.ts";
 
 export interface Attempt {

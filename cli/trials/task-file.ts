@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
-import { describe, UserError } from "../../collector/errors.ts";
-import { decodeText } from "../../collector/text-encoding.ts";
+import { describe, UserError } from "../../src/input/errors.ts";
+import { decodeText } from "../../src/input/text-encoding.ts";
 
 export interface Task {
   id: string;

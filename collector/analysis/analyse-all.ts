@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
 import { inGroups } from "../../src/store/records.ts";
-import type { Metrics } from "../metrics.ts";
+import type { Metrics } from "../runtime/metrics.ts";
 import type { Job, Pass, Report } from "./analysis.ts";
-import { type Analyst, PoisonError } from "./analyst.ts";
+import { type Analyst, PoisonError } from "./worker-client.ts";
 
 interface Parts {
   analyst: Analyst;

@@ -1,5 +1,6 @@
 import { judge } from "../../src/detectors/judge.ts";
 import type { Policy } from "../../src/detectors/policy.ts";
+import { describe } from "../../src/input/errors.ts";
 import { Prices } from "../../src/pricing/prices.ts";
 import type { Run } from "../../src/runs/run.ts";
 import { StoredBaseline } from "../../src/store/baselines.ts";
@@ -7,7 +8,6 @@ import { type Address, Database } from "../../src/store/database.ts";
 import { loadTraces, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
 import { nextVersion, RunChanges } from "../../src/store/runs.ts";
 import type { Config } from "../config.ts";
-import { describe } from "../errors.ts";
 import {
   complete,
   expiredRuns,
@@ -19,10 +19,10 @@ import {
   runsOf,
   withObservations,
 } from "./assembly.ts";
-import { Overflow } from "./overflow.ts";
-import { RecentRecords, type Shipment } from "./recent-records.ts";
-import { Results } from "./results.ts";
-import type { Ring } from "./ring.ts";
+import { RecentRecords, type Shipment } from "./record-cache.ts";
+import type { Ring } from "./ring-buffer.ts";
+import { Results } from "./run-writer.ts";
+import { Overflow } from "./spill-cache.ts";
 
 export interface AnalysisOptions {
   address: Address;

@@ -1,10 +1,10 @@
 /** The analysis's own thread, so that a run of thousands of steps never holds up a request. */
 import { parentPort, workerData } from "node:worker_threads";
+import { describe } from "../../src/input/errors.ts";
 import { isBadData } from "../../src/store/database.ts";
-import { describe } from "../errors.ts";
 import { Analysis } from "./analysis.ts";
-import type { Answer, Question } from "./analyst.ts";
-import { Ring } from "./ring.ts";
+import { Ring } from "./ring-buffer.ts";
+import type { Answer, Question } from "./worker-client.ts";
 
 /** What a trace can provoke in our own code, as it would again on every try. */
 const BUGS = [TypeError, RangeError, SyntaxError];

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { CONTENT_TYPES } from "../../src/otlp/decode.ts";
-import { OTLP_ROUTES } from "../http/otlp-routes.ts";
+import { OTLP_ROUTES } from "../ingest/http.ts";
 import type { Route } from "./route.ts";
 
 const REFUSAL = {

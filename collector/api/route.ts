@@ -1,6 +1,6 @@
 import type { z } from "zod";
+import type { Right } from "../auth/keys.ts";
 import type { Collector } from "../collector.ts";
-import type { Right } from "../keys.ts";
 
 /** One JSON route of the API. Its handling and its OpenAPI description both come from this. */
 export interface Route<Input extends z.ZodType = z.ZodType> {

@@ -1,16 +1,16 @@
-import { alertsRoute } from "./alerts.ts";
-import { dashboardQueryRoute, dashboardsRoute } from "./dashboards.ts";
-import { deleteRoute } from "./delete.ts";
-import { exportRoute } from "./export.ts";
-import { flushRoute } from "./flush.ts";
-import { queriesRoute, queryRoute } from "./queries.ts";
-import { relabelRoute } from "./relabel.ts";
-import { checksRoute, feedbackRoute } from "./remarks.ts";
-import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./reports.ts";
 import type { Route } from "./route.ts";
-import { runRoute, runsRoute } from "./runs.ts";
-import { sqlRoute } from "./sql.ts";
-import { trialEndingsRoute, trialNumbersRoute } from "./trials.ts";
+import { alertsRoute } from "./routes/alerts.ts";
+import { checksRoute, feedbackRoute } from "./routes/annotations.ts";
+import { dashboardQueryRoute, dashboardsRoute } from "./routes/dashboards.ts";
+import { deleteRoute } from "./routes/delete.ts";
+import { exportRoute } from "./routes/export.ts";
+import { flushRoute } from "./routes/flush.ts";
+import { queriesRoute, queryRoute } from "./routes/queries.ts";
+import { relabelRoute } from "./routes/relabel.ts";
+import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./routes/reports.ts";
+import { runRoute, runsRoute } from "./routes/runs.ts";
+import { sqlRoute } from "./routes/sql.ts";
+import { trialEndingsRoute, trialNumbersRoute } from "./routes/trials.ts";
 
 // biome-ignore format: one route to a line
 export const ROUTES: Route[] = [

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { createGunzip, createInflate } from "node:zlib";
 import { RowWriter } from "../../src/store/row-binary/writer.ts";
-import { MAX_REQUEST_BYTES, tooLarge } from "../memory-budget.ts";
-import { Refusal } from "../refusal.ts";
+import { Refusal } from "./api-error.ts";
+import { MAX_REQUEST_BYTES, tooLarge } from "./memory-budget.ts";
 
 const DECOMPRESSORS = new Map([
   ["gzip", createGunzip],

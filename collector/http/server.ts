@@ -3,9 +3,9 @@ import { createServer, type Server } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
-import { describe, UserError } from "../errors.ts";
+import { describe, UserError } from "../../src/input/errors.ts";
+import type { App } from "../app.ts";
 import type { Settings } from "../settings.ts";
-import type { App } from "./app.ts";
 
 export interface HttpServer {
   url: string;

@@ -1,5 +1,5 @@
 import type { AlertState, Dashboard } from "../../dashboards/definition.ts";
-import { formatTime } from "../../src/reports/time.ts";
+import { formatTime } from "../../src/input/time.ts";
 import { Icon } from "../parts/icon.tsx";
 import { Empty, Failure, Loading } from "../parts/notices.tsx";
 import { PageHeader } from "../parts/page-header.tsx";

@@ -1,6 +1,6 @@
 import UPlot from "uplot";
 import type { TimePanel, Unit } from "../../dashboards/definition.ts";
-import { formatTime, type Range } from "../../src/reports/time.ts";
+import { formatTime, type Range } from "../../src/input/time.ts";
 import { format } from "../format.ts";
 import { revealed } from "../parts/text.tsx";
 import { type Chart, stacked } from "./series.ts";

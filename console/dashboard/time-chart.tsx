@@ -1,6 +1,6 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { TimePanel } from "../../dashboards/definition.ts";
-import { formatTime } from "../../src/reports/time.ts";
+import { formatTime } from "../../src/input/time.ts";
 import { duration, format, named } from "../format.ts";
 import { Empty } from "../parts/notices.tsx";
 import { line } from "../parts/text.tsx";

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { formatTime, parseRange, type Range } from "../../src/reports/time.ts";
+import { formatTime, parseRange, type Range } from "../../src/input/time.ts";
 import { type Changes, go, here, place } from "../state/place.ts";
 import { preferences } from "../state/preferences.ts";
 import { DEFAULT_FROM, type Period, pinned } from "../state/scope.ts";

@@ -1,5 +1,5 @@
+import { formatTime } from "../../src/input/time.ts";
 import type { RunSummary } from "../../src/reports/run-list.ts";
-import { formatTime } from "../../src/reports/time.ts";
 import { duration, format, named, words } from "../format.ts";
 import { Result } from "../parts/badges.tsx";
 import { CopyButton, CopyLink } from "../parts/copy-button.tsx";

@@ -1,7 +1,7 @@
 import type { Dashboard } from "../../dashboards/definition.ts";
 import { LABELS } from "../../src/detectors/catalogue.ts";
+import type { Range } from "../../src/input/time.ts";
 import type { RUN_FILTERS } from "../../src/reports/run-list.ts";
-import type { Range } from "../../src/reports/time.ts";
 import { optionsOf } from "../dashboard/queries.ts";
 import { words } from "../format.ts";
 import { Picker } from "../parts/picker.tsx";

@@ -1,7 +1,7 @@
 import { useRef } from "preact/hooks";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
+import { formatTime } from "../../src/input/time.ts";
 import type { RunSummary } from "../../src/reports/run-list.ts";
-import { formatTime } from "../../src/reports/time.ts";
 import { format, named } from "../format.ts";
 import { Result } from "../parts/badges.tsx";
 import { rowLink } from "../parts/row-link.ts";

@@ -1,8 +1,8 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { Warned } from "../../collector/api/labels.ts";
+import type { Warned } from "../../collector/api/unknown-labels.ts";
 import type { Dashboard } from "../../dashboards/definition.ts";
+import type { Range } from "../../src/input/time.ts";
 import type { RunList } from "../../src/reports/run-list.ts";
-import type { Range } from "../../src/reports/time.ts";
 import { get, select } from "../api.ts";
 import { count, plural } from "../format.ts";
 import { Empty, Failure, Loading } from "../parts/notices.tsx";

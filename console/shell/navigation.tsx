@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Dashboard } from "../../dashboards/definition.ts";
-import { localZone } from "../../src/reports/time.ts";
+import { localZone } from "../../src/input/time.ts";
 import type { Alerts } from "../alerts/use-alerts.ts";
 import { hrefOf, place } from "../state/place.ts";
 import { prefer, preferences } from "../state/preferences.ts";

@@ -1,5 +1,5 @@
 /** What belongs to the person rather than to the link, and so stays in the browser. */
-import { localZone } from "../../src/reports/time.ts";
+import { localZone } from "../../src/input/time.ts";
 import { Store } from "./store.ts";
 
 export interface Preferences {

@@ -1,7 +1,7 @@
 /** The range and the filters, as the address holds them. */
 import { useMemo, useState } from "preact/hooks";
 import type { Filter, Variable } from "../../dashboards/definition.ts";
-import { parseRange, type Range } from "../../src/reports/time.ts";
+import { parseRange, type Range } from "../../src/input/time.ts";
 import { type Changes, place } from "./place.ts";
 import { preferences } from "./preferences.ts";
 import { useTick } from "./use-request.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
+import { parseRange } from "../input/time.ts";
 import type { Verdict } from "../runs/judgement.ts";
 import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
 import { earliestStart, narrowSteps } from "../store/narrow-steps.ts";
 import type { Sql } from "../store/read-only-sql.ts";
-import { parseRange } from "./time.ts";
 
 /** A row of the view `runs`; `docs/sql.md` describes the columns. Times are ISO 8601, in UTC. */
 export interface RunSummary {

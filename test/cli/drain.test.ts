@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { Packer } from "../../collector/pipeline/packer.ts";
+import { Packer } from "../../collector/ingest/batch-encoder.ts";
 import { Spool } from "../../collector/spool/spool.ts";
 import { Redactor } from "../../src/redaction/redactor.ts";
 import { redactionSchema } from "../../src/redaction/settings.ts";

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { createMetrics } from "../../collector/metrics.ts";
+import { createMetrics } from "../../collector/runtime/metrics.ts";
 
 const FOLDER = "deploy/prometheus";
 const RULES = parse(readFileSync(`${FOLDER}/rules.yaml`, "utf8")).groups.flatMap((group) => group.rules);

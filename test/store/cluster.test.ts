@@ -1,5 +1,5 @@
 import { expect, inject, it, onTestFinished } from "vitest";
-import { builtFile } from "../../collector/built-files.ts";
+import { builtFile } from "../../collector/runtime/built-files.ts";
 import { Database } from "../../src/store/database.ts";
 import { freePort, startEmbedded } from "../../src/store/embedded/server.ts";
 import { migrationStatements } from "../../src/store/migrate.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { unpack } from "../../collector/pipeline/parcel.ts";
+import { unpack } from "../../collector/spool/encoded-batch.ts";
 import { targetOf } from "../../src/dialects/filing.ts";
 import { read } from "../../src/dialects/read.ts";
 import { textOf } from "../../src/otlp/values.ts";

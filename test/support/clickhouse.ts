@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { builtFile } from "../../collector/built-files.ts";
+import { builtFile } from "../../collector/runtime/built-files.ts";
 import { startEmbedded } from "../../src/store/embedded/server.ts";
 
 export default async function setup({ provide }) {

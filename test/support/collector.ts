@@ -13,7 +13,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, inject } from "vitest";
-import { builtFile } from "../../collector/built-files.ts";
+import { builtFile } from "../../collector/runtime/built-files.ts";
 import { encodeJson } from "../../src/otlp/encode-json.ts";
 import { SIGNALS } from "../../src/otlp/signals.ts";
 

@@ -1,7 +1,7 @@
 /** Records that go into a real table without a collector. */
 import { afterAll, beforeAll } from "vitest";
-import { Packer } from "../../collector/pipeline/packer.ts";
-import { insertOf, unpack } from "../../collector/pipeline/parcel.ts";
+import { Packer } from "../../collector/ingest/batch-encoder.ts";
+import { insertOf, unpack } from "../../collector/spool/encoded-batch.ts";
 import { Redactor } from "../../src/redaction/redactor.ts";
 import { redactionSchema } from "../../src/redaction/settings.ts";
 import { Database } from "../../src/store/database.ts";

@@ -1,7 +1,7 @@
 /** An ordinary agent loop on the SDK. Its model and its tools act out a script. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe } from "../../../collector/errors.ts";
 import { feedback, route, run, tool, verify } from "../../../sdk/src/index.ts";
+import { describe } from "../../../src/input/errors.ts";
 import type { Random } from "../random.ts";
 import { type Agent, asText, definitionsOf, type Script, type ToolUse } from "../script.ts";
 import type { ChatMessage } from "./provider.ts";

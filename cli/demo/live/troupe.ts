@@ -1,5 +1,5 @@
 import { Worker } from "node:worker_threads";
-import { builtFile } from "../../../collector/built-files.ts";
+import { builtFile } from "../../../collector/runtime/built-files.ts";
 import { INVOICES } from "../agents/invoices.ts";
 import { SUPPORT } from "../agents/support.ts";
 import type { Script } from "../script.ts";

@@ -1,8 +1,8 @@
 /** What production does that no test does. */
 import type { Policy } from "../../detectors/policy.ts";
+import type { Range } from "../../input/time.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { allRows, equalities, FROM, IS_PRODUCTION, IS_TEST, TO } from "../statement.ts";
-import type { Range } from "../time.ts";
 import { type ToolUse, writeBasis } from "../writes.ts";
 
 /** The range selects production runs, and the release test runs. */

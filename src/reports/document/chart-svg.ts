@@ -1,5 +1,5 @@
 import { DateTime } from "luxon";
-import { formatTime } from "../time.ts";
+import { formatTime } from "../../input/time.ts";
 import type { Chart } from "./document.ts";
 import { markupText } from "./printable.ts";
 

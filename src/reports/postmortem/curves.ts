@@ -1,4 +1,4 @@
-import type { Range } from "../time.ts";
+import type { Range } from "../../input/time.ts";
 import { BIN, type Focus, type Inquiry, iso } from "./inquiry.ts";
 
 /** Figures for each interval of `step_ms` after `from`, for the charts. Null is unknown. */

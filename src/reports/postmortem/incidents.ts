@@ -1,4 +1,4 @@
-import type { Range } from "../time.ts";
+import type { Range } from "../../input/time.ts";
 import { type Edges, edgesOf, type Slice } from "./edges.ts";
 import { type Episode, findEpisodes } from "./episodes.ts";
 import { BIN, type Inquiry, millis } from "./inquiry.ts";

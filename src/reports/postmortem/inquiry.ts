@@ -1,6 +1,6 @@
+import type { Range } from "../../input/time.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { allRows, equalities, FROM, IS_PRODUCTION, spelledOut, TO, type Values } from "../statement.ts";
-import type { Range } from "../time.ts";
 
 export type Scope = { agent?: string; environment?: string; source?: string };
 

@@ -1,3 +1,4 @@
+import { formatTime } from "../../input/time.ts";
 import {
   type Block,
   type Document,
@@ -12,7 +13,6 @@ import {
   words,
 } from "../document/document.ts";
 import { count, lasting, percent } from "../document/figures.ts";
-import { formatTime } from "../time.ts";
 import { BEARINGS } from "./changes.ts";
 import { charts } from "./charts.ts";
 import type { Postmortem } from "./postmortem.ts";

@@ -4,8 +4,8 @@
  *     await investigate(sql, { from, to }, { agent: "support" }, { policy, objective: () => 0.99 })
  */
 import type { Policy } from "../../detectors/policy.ts";
+import type { Range } from "../../input/time.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
-import type { Range } from "../time.ts";
 import { type Actions, actionsOf } from "./actions.ts";
 import { type Separator, separators } from "./attributes.ts";
 import { type FirstCause, firstCauses, leadingCause } from "./causes.ts";

@@ -3,11 +3,12 @@
  *
  *     await runQuery(sql, "first-causes", { from: "2h", agent: "support" }, { now: Date.now(), zone: "UTC" })
  */
+
+import { type Clock, parseRange } from "../../input/time.ts";
 import { SOURCES } from "../../runs/run.ts";
 import type { Sql, SqlResult } from "../../store/read-only-sql.ts";
 import { ReportError } from "../report-error.ts";
 import { bound, placeholdersOf, spelledOut, unindented, type Values } from "../statement.ts";
-import { type Clock, parseRange } from "../time.ts";
 import { DEPENDENCY_QUERIES } from "./dependencies.ts";
 import { FAILURE_QUERIES } from "./failures.ts";
 import { IMPACT_QUERIES } from "./impact.ts";

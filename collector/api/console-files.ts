@@ -1,0 +1,47 @@
+import { readFile } from "node:fs/promises";
+import { compress } from "hono/compress";
+import { etag } from "hono/etag";
+import type { App } from "../app.ts";
+import type { Collector } from "../collector.ts";
+import { builtFile } from "../runtime/built-files.ts";
+
+const FILES = [
+  { path: "/", name: "index.html", type: "text/html" },
+  { path: "/console/console.js", name: "console.js", type: "text/javascript" },
+  { path: "/console/console.css", name: "console.css", type: "text/css" },
+  { path: "/console/icon.svg", name: "icon.svg", type: "image/svg+xml" },
+];
+
+/** The page shows hostile text. With no Trusted Types policy, not even our own script can turn a string into markup. */
+const POLICY = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "base-uri 'none'",
+  "form-action 'none'",
+  "frame-ancestors 'none'",
+  "require-trusted-types-for 'script'",
+  "trusted-types 'none'",
+].join("; ");
+
+/** A refusal makes the browser ask for the key, and it then sends the key with the page's own requests too. */
+export function addConsoleRoutes(app: App, { keys, settings }: Collector): void {
+  for (const { path, name, type } of FILES) {
+    app.get(path, compress(), etag(), async (context) => {
+      keys.demand("read", context.req.header("authorization"));
+      const text = await readFile(builtFile(`console/${name}`), "utf8");
+      return context.body(
+        path === "/" && settings.simulated ? text.replace("<body", "<body data-simulated") : text,
+        200,
+        {
+          "content-type": `${type}; charset=utf-8`,
+          "content-security-policy": POLICY,
+          "referrer-policy": "same-origin",
+          "cache-control": "private, no-cache",
+        },
+      );
+    });
+  }
+}

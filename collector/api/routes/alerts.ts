@@ -1,0 +1,35 @@
+import { z } from "zod";
+import { alerts } from "../../../dashboards/alerts/alerts.ts";
+import type { Alert, AlertState } from "../../../dashboards/definition.ts";
+import { bind } from "../../../dashboards/sql/bind.ts";
+import type { Sql } from "../../../src/store/read-only-sql.ts";
+import { QueryError } from "../../../src/store/sql-guard.ts";
+import { route } from "../route.ts";
+import { epochMs } from "./dashboards.ts";
+
+export const alertsRoute = route({
+  method: "GET",
+  path: "/api/v1/alerts",
+  summary: "Evaluates every alert. Returns {at, alerts}, each with its state and the rows that it fires for",
+  right: "read",
+  input: z.object({
+    at: z.coerce.number().pipe(epochMs).optional().describe("Another moment than now, in epoch milliseconds"),
+  }),
+  async handle({ at = Date.now() }, { config, storage }) {
+    const states: AlertState[] = [];
+    // One at a time, so that a console left open does not crowd out the panels.
+    for (const alert of alerts(config.objectives)) states.push(await evaluate(alert, at, storage.sql));
+    return { at: new Date(at).toISOString(), alerts: states };
+  },
+});
+
+async function evaluate(alert: Alert, at: number, run: Sql): Promise<AlertState> {
+  const { sql, params } = bind(alert.sql, { from: at - alert.minutes * 60_000, to: at });
+  try {
+    const { rows } = await run(sql, params);
+    return { ...alert, state: rows.length > 0 ? "firing" : "ok", rows };
+  } catch (error) {
+    if (!(error instanceof QueryError)) throw error;
+    return { ...alert, state: "unknown", rows: [], error: error.message };
+  }
+}

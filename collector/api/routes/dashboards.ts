@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { dashboards } from "../../../dashboards/dashboards.ts";
+import type { QueryReply } from "../../../dashboards/definition.ts";
+import { bind } from "../../../dashboards/sql/bind.ts";
+import { Refusal } from "../../http/api-error.ts";
+import { route } from "../route.ts";
+
+/** Buckets are 32-bit seconds. */
+export const epochMs = z.number().min(0).max(Date.UTC(2100, 0)).transform(Math.round).describe("Epoch milliseconds");
+
+export const dashboardsRoute = route({
+  method: "GET",
+  path: "/api/v1/dashboards",
+  summary: "The dashboards' definitions, as {dashboards}",
+  right: "read",
+  input: z.object({}),
+  handle: async (_, { config }) => ({ dashboards: dashboards(config) }),
+});
+
+export const dashboardQueryRoute = route({
+  method: "POST",
+  path: "/api/v1/dashboards/:dashboard/:part/:id",
+  summary: "Runs one panel, variable or annotation. Returns {columns, rows, truncated, interval_ms, sql, params}",
+  right: "read",
+  input: z
+    .object({
+      dashboard: z.string(),
+      part: z.enum(["panels", "variables", "annotations"]),
+      id: z.string(),
+      from: epochMs,
+      to: epochMs,
+      buckets: z.int().min(1).max(1000).optional().describe("The most buckets that a time panel may have"),
+      filters: z
+        .record(z.string(), z.array(z.string()).max(500))
+        .default({})
+        .describe("Names by variable. One that is left out has its initial choice; an empty list means every name"),
+    })
+    .refine(({ from, to }) => from < to, { path: ["to"], message: "must be later than from" }),
+  async handle({ dashboard, part, id, ...request }, { config, storage }): Promise<QueryReply> {
+    const { sections, variables, annotations } = find(dashboards(config), dashboard, "dashboards");
+    const parts = { panels: sections.flatMap((section) => section.panels), variables, annotations };
+    for (const name of Object.keys(request.filters)) find(variables, name, "filters", 400);
+    const query = bind(find<{ id: string; sql: string }>(parts[part], id, part).sql, request, variables);
+    return { ...(await storage.sql(query.sql, query.params)), ...query };
+  },
+});
+
+function find<Item extends { id: string }>(items: Item[], id: string, kind: string, status: 400 | 404 = 404): Item {
+  const item = items.find((each) => each.id === id);
+  if (item) return item;
+  throw new Refusal(status, `"${id}" is not among the ${kind}: ${items.map((each) => each.id).join(", ")}`);
+}

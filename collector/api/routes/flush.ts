@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { route } from "../route.ts";
+
+export const flushRoute = route({
+  method: "POST",
+  path: "/api/v1/flush",
+  summary: "Returns once all that this collector has accepted is stored and analysed",
+  right: "ingest",
+  input: z.object({
+    close: z.boolean().default(false).describe("Treat open runs as having gone quiet; needs an admin key"),
+  }),
+  async handle({ close }, { pipeline }, demand) {
+    if (close) demand("admin");
+    await pipeline.flush(close);
+    return { flushed: true };
+  },
+});

@@ -1,0 +1,28 @@
+import { z } from "zod";
+import { describeRun } from "../../../src/reports/run-detail.ts";
+import { listRuns, runFilterSchema } from "../../../src/reports/run-list.ts";
+import { route } from "../route.ts";
+import { warnOfUnknownLabels } from "../unknown-labels.ts";
+
+export const runsRoute = route({
+  method: "GET",
+  path: "/api/v1/runs",
+  summary: "Lists runs. A filter given several times matches any of its values. Returns {runs, total, warnings?}",
+  right: "read",
+  input: runFilterSchema,
+  async handle(filter, { config, storage }) {
+    const list = await listRuns(storage.sql, filter, Date.now());
+    const labels = [filter.label ?? [], filter.cause ?? []].flat();
+    return { ...list, ...(await warnOfUnknownLabels(labels, config.policy, storage.sql)) };
+  },
+});
+
+export const runRoute = route({
+  method: "GET",
+  path: "/api/v1/runs/:id",
+  summary: "One run with its steps, their content and its findings. Returns {run, steps, findings}",
+  right: "read",
+  input: z.object({ id: z.string().trim() }),
+  handle: ({ id }, { storage, analyst }) =>
+    describeRun(storage.sql, id, (traceId, runId) => analyst.inspect(traceId, runId)),
+});

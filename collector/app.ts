@@ -1,0 +1,64 @@
+import type { HttpBindings } from "@hono/node-server";
+import { type Context, Hono } from "hono";
+import { CONTENT_TYPES } from "../src/otlp/decode.ts";
+import { statusReply } from "../src/otlp/replies.ts";
+import { addConsoleRoutes } from "./api/console-files.ts";
+import { addApiRoutes } from "./api/router.ts";
+import { refuseForeignHost, refuseForeignOrigin } from "./auth/browser-guard.ts";
+import type { Collector } from "./collector.ts";
+import { Refusal } from "./http/api-error.ts";
+import { addOtlpRoutes, encodingOf, OTLP_ROUTES } from "./ingest/http.ts";
+
+type Environment = { Bindings: HttpBindings };
+export type App = Hono<Environment>;
+
+export function createApp(collector: Collector): App {
+  const { keys, settings, spool, metrics } = collector;
+  const app: App = new Hono({ strict: false });
+
+  app.get("/healthz", (context) => context.text("ok\n"));
+  // Ready means that a request would be accepted, which needs the disk and not ClickHouse.
+  app.get("/readyz", (context) => (spool.accepting ? context.text("ok\n") : context.text("the spool is full\n", 503)));
+
+  app.use((context, next) => {
+    const { headers } = context.env.incoming;
+    if (!keys.required) refuseForeignHost(headers, settings.allowHosts);
+    refuseForeignOrigin(headers);
+    context.header("x-content-type-options", "nosniff");
+    return next();
+  });
+  addOtlpRoutes(app, collector);
+  addApiRoutes(app, collector);
+  addConsoleRoutes(app, collector);
+  app.get("/metrics", async (context) => {
+    keys.demand("read", context.req.header("authorization"));
+    return context.text(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
+  });
+
+  app.notFound((context) => {
+    const allowed = app.routes.find(({ path, method }) => path === context.req.path && method !== "ALL")?.method;
+    if (allowed) context.header("allow", allowed);
+    const hint = "spans go to POST /v1/traces, and /api/v1/openapi.json lists the rest";
+    return refuse(
+      context,
+      allowed ? new Refusal(405, `use ${allowed} here`) : new Refusal(404, `no such route: ${hint}`),
+    );
+  });
+  app.onError((error, context) => {
+    const refusal = Refusal.of(error);
+    if (context.req.path in OTLP_ROUTES) metrics.refused.inc({ status: refusal.status });
+    return refuse(context, refusal);
+  });
+  return app;
+}
+
+/** Every refusal is a `google.rpc.Status`, in the request's own encoding. */
+function refuse(context: Context<Environment>, refusal: Refusal): Response {
+  const encoding = encodingOf(context.env.incoming) ?? "json";
+  context.header("content-type", CONTENT_TYPES[encoding]);
+  if (refusal.retrySeconds) context.header("retry-after", String(refusal.retrySeconds));
+  // This makes a browser ask for the key, as the password.
+  if (refusal.status === 401)
+    context.header("www-authenticate", 'Basic realm="Runlight: any user name, and a key as the password"');
+  return context.body(new Uint8Array(statusReply(encoding, refusal.code, refusal.message)), refusal.status);
+}

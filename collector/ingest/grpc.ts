@@ -1,0 +1,119 @@
+import { promisify } from "node:util";
+import {
+  type handleUnaryCall,
+  logVerbosity,
+  Metadata,
+  Server,
+  ServerCredentials,
+  ServerInterceptingCall,
+  type ServerInterceptor,
+  type ServerListener,
+  setLogVerbosity,
+} from "@grpc/grpc-js";
+import pLimit from "p-limit";
+import { statusReply } from "../../src/otlp/replies.ts";
+import type { Collector } from "../collector.ts";
+import { Refusal } from "../http/api-error.ts";
+import { MAX_REQUEST_BYTES } from "../http/memory-budget.ts";
+import { reachableName, withBrackets } from "../http/server.ts";
+import { type ExportRequest, receive } from "./receiver.ts";
+
+const SERVICES: Record<string, ExportRequest["signal"]> = {
+  "trace.v1.TraceService": "span",
+  "logs.v1.LogsService": "log",
+  "metrics.v1.MetricsService": "metric",
+};
+/** The library holds a message whole before we can count its bytes, so only this many are read at once. */
+const MAX_READING = 8;
+const MAX_WAITING = 1000;
+
+export interface GrpcServer {
+  address: string;
+  close(): Promise<void>;
+}
+
+/** OTLP/gRPC. Messages pass through as bytes, to the same decoder as HTTP's. */
+export async function listenGrpc(collector: Collector, port: number): Promise<GrpcServer> {
+  const { host, tls } = collector.settings;
+  const server = new Server({ "grpc.max_receive_message_length": MAX_REQUEST_BYTES, interceptors: [gate(collector)] });
+  // A port that cannot be had is ours to report.
+  setLogVerbosity(logVerbosity.NONE);
+  const same = (bytes: Buffer) => bytes;
+  for (const [service, signal] of Object.entries(SERVICES)) {
+    server.register(
+      `/opentelemetry.proto.collector.${service}/Export`,
+      exporter(collector, signal),
+      same,
+      same,
+      "unary",
+    );
+  }
+  const credentials = tls
+    ? ServerCredentials.createSsl(null, [{ cert_chain: tls.cert, private_key: tls.key }])
+    : ServerCredentials.createInsecure();
+  const bound = await promisify(server.bindAsync).call(server, `${withBrackets(host)}:${port}`, credentials);
+  return {
+    address: `${reachableName(host)}:${bound}`,
+    async close() {
+      const impatient = setTimeout(() => server.forceShutdown(), 5000);
+      await promisify(server.tryShutdown).call(server);
+      clearTimeout(impatient);
+    },
+  };
+}
+
+function exporter(collector: Collector, signal: ExportRequest["signal"]): handleUnaryCall<Buffer, Buffer> {
+  return ({ request: body }, reply) => {
+    const received = collector.budget.spend((charge) => {
+      charge(body.length);
+      return receive(collector, { signal, encoding: "protobuf", body });
+    });
+    received.then(
+      (bytes) => reply(null, bytes),
+      (error) => reply(statusOf(collector, error)),
+    );
+  };
+}
+
+/** Checks the key before any of the message is read, and bounds how many are read at once and for how long. */
+function gate(collector: Collector): ServerInterceptor {
+  const reading = pLimit(MAX_READING);
+  return (_, call) => {
+    const refuse = (error: unknown) => call.sendStatus(statusOf(collector, error));
+    const slow = setTimeout(
+      () => refuse(new Refusal(408, "the request took too long to arrive")),
+      collector.settings.requestTimeoutMs,
+    );
+    let endReading = () => {};
+    const hasEnded = new Promise<void>((resolve) => (endReading = resolve)).then(() => clearTimeout(slow));
+    const listener: ServerListener = {
+      onReceiveMetadata(metadata, next) {
+        try {
+          collector.keys.demand("ingest", metadata.get("authorization")[0]?.toString());
+          if (reading.pendingCount >= MAX_WAITING) throw new Refusal(503, "the collector is busy with other requests");
+        } catch (error) {
+          return refuse(error);
+        }
+        void reading(() => {
+          next(metadata);
+          return hasEnded;
+        });
+      },
+      onReceiveHalfClose(next) {
+        endReading();
+        next();
+      },
+      // Called for every call, however it ends.
+      onCancel: () => endReading(),
+    };
+    return new ServerInterceptingCall(call, { start: (begin) => begin(listener) });
+  };
+}
+
+function statusOf({ metrics }: Collector, error: unknown): { code: number; details: string; metadata: Metadata } {
+  const { code, message, status, retrySeconds } = Refusal.of(error);
+  metrics.refused.inc({ status });
+  const metadata = new Metadata();
+  metadata.set("grpc-status-details-bin", statusReply("protobuf", code, message, retrySeconds));
+  return { code, details: message, metadata };
+}

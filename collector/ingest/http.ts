@@ -1,0 +1,44 @@
+import type { IncomingMessage } from "node:http";
+import { CONTENT_TYPES, type Encoding } from "../../src/otlp/decode.ts";
+import type { App } from "../app.ts";
+import type { Collector } from "../collector.ts";
+import { Refusal } from "../http/api-error.ts";
+import { mediaType, readBody } from "../http/body.ts";
+import { SpareBuffers } from "./buffer-pool.ts";
+import { type ExportRequest, receive } from "./receiver.ts";
+import { SOURCE_HEADER } from "./source-header.ts";
+
+export const OTLP_ROUTES: Record<string, ExportRequest["signal"]> = {
+  "/v1/traces": "span",
+  "/v1/logs": "log",
+  "/v1/metrics": "metric",
+  "/api/public/otel/v1/traces": "span",
+};
+
+export function encodingOf(request: IncomingMessage): Encoding | undefined {
+  const type = mediaType(request);
+  if (type === CONTENT_TYPES.json) return "json";
+  return type === CONTENT_TYPES.protobuf || type === "application/protobuf" ? "protobuf" : undefined;
+}
+
+export function addOtlpRoutes(app: App, collector: Collector): void {
+  const bodies = new SpareBuffers();
+  for (const [path, signal] of Object.entries(OTLP_ROUTES)) {
+    app.post(path, async (context) => {
+      const request = context.env.incoming;
+      collector.keys.demand("ingest", request.headers.authorization);
+      const encoding = encodingOf(request);
+      if (!encoding)
+        throw new Refusal(415, `the content type must be ${CONTENT_TYPES.protobuf} or ${CONTENT_TYPES.json}`);
+
+      const imported = request.headers[SOURCE_HEADER] === "import";
+      const reply = await collector.budget.spend((charge) =>
+        bodies.lend(async (buffer) => {
+          const body = await readBody(request, charge, buffer);
+          return receive(collector, { signal, encoding, imported, body });
+        }),
+      );
+      return context.body(new Uint8Array(reply), 200, { "content-type": CONTENT_TYPES[encoding] });
+    });
+  }
+}

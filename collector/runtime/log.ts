@@ -1,0 +1,22 @@
+import { type Logger, pino } from "pino";
+import { printable } from "../../cli/terminal.ts";
+import { maskSecrets } from "../../src/contract/masking.ts";
+
+export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
+
+/** JSON lines on standard error, or plain ones where a person is reading. */
+export function createLog(level: (typeof LOG_LEVELS)[number]): Logger {
+  const write = (line: string) => {
+    const { level, msg } = JSON.parse(line);
+    process.stderr.write(maskSecrets(process.stderr.isTTY ? `${level}: ${printable(msg)}\n` : line));
+  };
+  return pino(
+    {
+      level,
+      base: undefined,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (name) => ({ level: name }) },
+    },
+    { write },
+  );
+}

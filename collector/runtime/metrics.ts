@@ -1,0 +1,49 @@
+import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import type { Spool } from "../spool/spool.ts";
+
+export type Metrics = ReturnType<typeof createMetrics>;
+
+/** The collector's own health, for Prometheus. `docs/operations.md` lists the names, which are public. */
+export function createMetrics(spool: Spool, spoolLimit: number) {
+  const registry = new Registry();
+  const registers = [registry];
+  const counter = <Label extends string>(name: string, help: string, ...labelNames: Label[]) =>
+    new Counter({ name: `runlight_${name}_total`, help, labelNames, registers });
+  const gauge = (name: string, help: string, value: () => number) =>
+    new Gauge({
+      name: `runlight_${name}`,
+      help,
+      registers,
+      collect() {
+        this.set(value());
+      },
+    });
+
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  gauge("spool_bytes", "Bytes in the spool", () => spool.bytes);
+  gauge("spool_limit_bytes", "Bytes that the spool may hold", () => spoolLimit);
+  gauge("lag_seconds", "Age of the oldest data that is not yet stored and analysed", () => {
+    const oldest = spool.sealed[0] ?? spool.current;
+    return oldest ? (Date.now() - oldest.openedAt) / 1000 : 0;
+  });
+  const metrics = {
+    registry,
+    accepted: counter("accepted_records", "Spans and logs acknowledged", "signal"),
+    rejected: counter("rejected_records", "Spans and logs left out of an acknowledged request", "signal"),
+    refused: counter(
+      "refused_requests",
+      "Export requests refused whole, by HTTP status or its gRPC equivalent",
+      "status",
+    ),
+    stored: counter("stored_records", "Spans and logs written to ClickHouse"),
+    setAside: counter("set_aside_records", "Spans and logs that ClickHouse refused for good"),
+    damagedBytes: counter("spool_damaged_bytes", "Bytes of the spool that were in no whole frame"),
+    analysed: counter("analysed_runs", "Analyses of a run; an open run has several"),
+    faults: counter("analysis_faults", "Exceptions in a detector or another part of the analysis", "source"),
+  };
+  // A series that starts at its first event hides that event from `increase()`.
+  for (const signal of ["span", "log"])
+    for (const name of ["accepted", "rejected"] as const) metrics[name].inc({ signal }, 0);
+  for (const status of [400, 401, 403, 413, 415, 503]) metrics.refused.inc({ status }, 0);
+  return metrics;
+}

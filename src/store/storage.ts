@@ -1,0 +1,73 @@
+import { describe } from "../input/errors.ts";
+import { type Address, Database } from "./database.ts";
+import { type Layout, SINGLE_SERVER } from "./layout.ts";
+import { migrate, SchemaError } from "./migrate.ts";
+import { ReadOnlySql, type Sql } from "./read-only-sql.ts";
+import type { Retention } from "./retention.ts";
+
+export interface StorageOptions {
+  /** The first is used. A cluster without a Keeper passes no DDL on, so there every node is named. */
+  writers: [Address, ...Address[]];
+  reader: Address;
+  cluster: string | null;
+  retention: Retention;
+}
+
+const DDL_TIMEOUT_MS = 6 * 3_600_000;
+
+/** The collector's connections. The first use migrates; while that fails, each use tries again. */
+export class Storage {
+  readonly #options: StorageOptions;
+  readonly #database: Database;
+  readonly #readOnly: ReadOnlySql;
+  #migrated: Promise<Layout> | undefined;
+
+  constructor(options: StorageOptions) {
+    this.#options = options;
+    this.#database = new Database(options.writers[0]);
+    this.#readOnly = new ReadOnlySql(options.reader);
+  }
+
+  async database(): Promise<Database> {
+    await this.layout();
+    return this.#database;
+  }
+
+  readonly sql: Sql = async (sql, parameters, purpose) => {
+    await this.layout();
+    return this.#readOnly.run(sql, parameters, purpose);
+  };
+
+  /** Runs DDL, such as a deletion, so that it reaches every node. */
+  async onEveryNode(task: (database: Database, layout: Layout) => Promise<void>): Promise<void> {
+    const layout = await this.layout();
+    for (const address of this.#options.writers.slice(0, layout.replicated ? 1 : undefined)) {
+      const database = new Database(address, DDL_TIMEOUT_MS);
+      await task(database, layout).finally(() => database.close());
+    }
+  }
+
+  layout(): Promise<Layout> {
+    this.#migrated ??= this.#migrate().catch((error) => {
+      this.#migrated = undefined;
+      if (error instanceof SchemaError) throw error;
+      throw new Error(`cannot use ClickHouse at ${this.#options.writers[0].url}: ${describe(error)}`);
+    });
+    return this.#migrated;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#database.close(), this.#readOnly.close()]);
+  }
+
+  async #migrate(): Promise<Layout> {
+    const { writers, cluster, retention } = this.#options;
+    let layout = SINGLE_SERVER;
+    for (const address of writers) {
+      // Two collectors that start together can trip over each other's statements, which are all safe to repeat.
+      layout = await migrate(address, cluster, retention).catch(() => migrate(address, cluster, retention));
+      if (layout.replicated) break;
+    }
+    return layout;
+  }
+}

@@ -1,0 +1,147 @@
+import { describe, expect, it } from "vitest";
+import { RecentRecords, writeShipment } from "../../../collector/analysis/record-cache.ts";
+import { Ring } from "../../../collector/analysis/ring-buffer.ts";
+import { Overflow } from "../../../collector/analysis/spill-cache.ts";
+import { Eraser } from "../../../src/store/erasure.ts";
+import { SINGLE_SERVER } from "../../../src/store/layout.ts";
+import { loadTraces } from "../../../src/store/records.ts";
+import { scratch } from "../../support/collector.ts";
+import { chatSpan, log, newTraceId, runSpans, span } from "../../support/records.ts";
+import { all, parcelOf, useRecords } from "../../support/stored.ts";
+
+const { database, store } = useRecords();
+
+describe("recent records", () => {
+  function remembering(bytes = 100_000) {
+    const ring = Ring.ofSize(bytes);
+    const overflow = new Overflow(scratch());
+    const recent = new RecentRecords(database, ring, overflow);
+    const write = (digests) => writeShipment(ring, digests);
+    const add = (digests) => recent.add(write(digests));
+    /** Other traces take the ring round once. */
+    const lap = () => {
+      for (const start = ring.write([]); ring.holds(start); ) add([parcelOf(runSpans()).digest]);
+    };
+    return { write, add, lap, overflow, load: (ids) => recent.load(ids), finish: (id) => recent.finish(id) };
+  }
+
+  /** These spans have no content, so only memory has their observations. */
+  async function load(recent, { traceId }) {
+    const [trace] = await all(recent.load([traceId]));
+    const records = trace?.records ?? [];
+    return {
+      ids: records.map(({ recordId }) => recordId),
+      remembered: records.some(({ reader }) => reader > 0),
+    };
+  }
+  const idsOf = (spans) => spans.map(({ spanId }) => spanId).sort();
+
+  it("are not read back", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans.slice(0, 1)), parcelOf(runSpans())));
+    recent.add(await store(parcelOf(spans.slice(1))));
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
+  });
+
+  it("give way to the table when another collector has added to the trace", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans.slice(1))));
+    await store(parcelOf(spans.slice(0, 1)));
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+  });
+
+  it("never bring back an erased record, even where another has taken its place", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans)));
+    await new Eraser(database, SINGLE_SERVER).records([], [spans[0].traceId + spans[0].spanId], undefined);
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans.slice(1)), remembered: false });
+    const late = span({ traceId: spans[0].traceId });
+    await store(parcelOf([late]));
+    expect(await load(recent, late)).toEqual({ ids: idsOf([...spans.slice(1), late]), remembered: false });
+  });
+
+  it("are not taken for others that came at the same moment", async () => {
+    const [recent, traceId, now] = [remembering(), newTraceId(), Date.now()];
+    const [ours, theirs] = [span({ traceId }), span({ traceId })];
+    recent.add(await store(parcelOf([ours], now)));
+    await store(parcelOf([theirs], now));
+    await new Eraser(database, SINGLE_SERVER).records([], [traceId + ours.spanId], undefined);
+    expect((await load(recent, ours)).ids).toEqual([theirs.spanId]);
+  });
+
+  it("count a repeated record once", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans), parcelOf(spans)));
+    expect((await load(recent, spans[0])).ids).toEqual(idsOf(spans));
+  });
+
+  it("are read from the table if they are overwritten before the analysis has heard of it", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans)));
+    for (let i = 0; i < 3; i++) recent.write([{ entries: Buffer.alloc(45_000), observations: Buffer.alloc(0) }]);
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+  });
+
+  it("give way to a fuller copy from the same request, once that has replaced the first", async () => {
+    const [recent, first] = [remembering(), span()];
+    const fuller = span({ traceId: first.traceId, spanId: first.spanId, attributes: { more: 1 } });
+    recent.add(await store(parcelOf([first, fuller])));
+    await database.command("OPTIMIZE TABLE stored_records FINAL");
+    expect(await load(recent, first)).toEqual({ ids: [first.spanId], remembered: false });
+  });
+
+  it("of a run that outlasts the ring are as the table has them, and are not read back", async () => {
+    const [recent, traceId] = [remembering(), newTraceId()];
+    const calls = ["one", "zwei ü", "three ".repeat(200)].map((text) =>
+      chatSpan({ traceId, attributes: { "gen_ai.prompt": text } }),
+    );
+    for (const call of calls) {
+      recent.lap();
+      recent.add(await store(parcelOf([call, chatSpan({ traceId })])));
+    }
+    const stored = await all(loadTraces(database, [traceId]));
+    await database.command(
+      `ALTER TABLE stored_records UPDATE observation = 'read back' WHERE trace_id = '${traceId}'`,
+      {},
+      { mutations_sync: "2" },
+    );
+    const withoutStart = ([{ records }]) => records.map(({ startedAt, ...rest }) => rest);
+    expect(stored[0].records).toHaveLength(6);
+    expect(withoutStart(await all(recent.load([traceId])))).toEqual(withoutStart(stored));
+  });
+
+  it("in the overflow never bring back an erased record", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans)));
+    recent.lap();
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
+    await new Eraser(database, SINGLE_SERVER).records([], [spans[0].traceId + spans[0].spanId], undefined);
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans.slice(1)), remembered: false });
+  });
+
+  it("of no trace stay out of the overflow", () => {
+    const recent = remembering();
+    recent.add([parcelOf([log({ body: "a line" })]).digest]);
+    recent.lap();
+    expect(recent.overflow.sizeOf("")).toBe(0);
+  });
+
+  it("of a finished run wait for stragglers in the ring, and then leave the overflow too", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    const [{ traceId }] = spans;
+    recent.add(await store(parcelOf(spans.slice(1))));
+    recent.lap();
+    recent.add(await store(parcelOf(spans.slice(0, 1))));
+    recent.finish(traceId);
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
+    recent.lap();
+    expect(recent.overflow.sizeOf(traceId)).toBe(0);
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+  });
+
+  it("leave out what waited so long in the spool that it may have expired", async () => {
+    const [recent, spans] = [remembering(), runSpans()];
+    recent.add(await store(parcelOf(spans, Date.now() - 86_400_000)));
+    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+  });
+});
