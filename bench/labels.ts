@@ -4,9 +4,9 @@
  *     npx tsx bench/labels.ts FOLDER
  */
 import { Baseline } from "../src/detectors/baseline.ts";
-import { judge } from "../src/detectors/judge.ts";
+import { judge } from "../src/detectors/evaluate.ts";
 import { policySchema } from "../src/detectors/policy.ts";
-import type { JudgedRun } from "../src/runs/judgement.ts";
+import type { JudgedRun } from "../src/runs/finding.ts";
 import { assembled, isHeldOut, type PublicRun, readSet, type Truth } from "./labels/public-runs.ts";
 import { REWORDINGS, reworded } from "./labels/rewordings.ts";
 import { ALARMS, ATTACKED, DETECTION, TAU } from "./labels/truths.ts";

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { describe } from "../src/input/errors.ts";
 import type { TelemetryRecord } from "../src/otlp/record.ts";
 import type { Redactor } from "../src/redaction/redactor.ts";
-import { adopt, findAdoptions, release } from "../src/store/attachments.ts";
+import { adopt, findAdoptions, release } from "../src/store/pending-links.ts";
 import { inGroups } from "../src/store/records.ts";
 import { openTraces } from "../src/store/runs.ts";
 import type { Storage } from "../src/store/storage.ts";

@@ -3,7 +3,7 @@ import type { Warned } from "../../collector/api/unknown-labels.ts";
 import { formatTime, localZone } from "../../src/input/time.ts";
 import { dollars, lasting } from "../../src/reports/document/figures.ts";
 import { RUN_FILTERS, RUN_ORDERS, type RunList, type RunSummary } from "../../src/reports/run-list.ts";
-import { BLAMES, CLUSTERS, VERDICTS } from "../../src/runs/judgement.ts";
+import { BLAMES, CLUSTERS, VERDICTS } from "../../src/runs/finding.ts";
 import { ENDINGS, SOURCES } from "../../src/runs/run.ts";
 import { wholeNumber } from "../amounts.ts";
 import { Client } from "../client.ts";

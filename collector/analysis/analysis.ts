@@ -1,4 +1,4 @@
-import { judge } from "../../src/detectors/judge.ts";
+import { judge } from "../../src/detectors/evaluate.ts";
 import type { Policy } from "../../src/detectors/policy.ts";
 import { describe } from "../../src/input/errors.ts";
 import { Prices } from "../../src/pricing/prices.ts";

@@ -2,9 +2,9 @@ import type { Depth } from "../../src/dialects/dialect.ts";
 import { READER_VERSION, read } from "../../src/dialects/read.ts";
 import type { Prices } from "../../src/pricing/prices.ts";
 import { assemble, ownersOf, wantedWhole } from "../../src/runs/assemble.ts";
+import { holdsContent } from "../../src/runs/full-reads.ts";
 import type { Observation } from "../../src/runs/observation.ts";
 import type { Run } from "../../src/runs/run.ts";
-import { holdsContent } from "../../src/runs/wanted.ts";
 import type { Database } from "../../src/store/database.ts";
 import { loadRecords, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
 

@@ -1,5 +1,5 @@
+import { type Digest, readEntry, skipEntry } from "../../src/store/batch-summary.ts";
 import type { Database } from "../../src/store/database.ts";
-import { type Digest, readEntry, skipEntry } from "../../src/store/digest.ts";
 import {
   checksumOf,
   loadTraces,

@@ -1,4 +1,4 @@
-import type { JudgedRun } from "../../src/runs/judgement.ts";
+import type { JudgedRun } from "../../src/runs/finding.ts";
 import type { Run } from "../../src/runs/run.ts";
 import type { Database } from "../../src/store/database.ts";
 import type { StoredTrace } from "../../src/store/records.ts";

@@ -1,5 +1,5 @@
 import { Worker } from "node:worker_threads";
-import type { Digest } from "../../src/store/digest.ts";
+import type { Digest } from "../../src/store/batch-summary.ts";
 import { builtFile } from "../runtime/built-files.ts";
 import type { Analysis, AnalysisOptions } from "./analysis.ts";
 import { RECENT_BYTES, writeShipment } from "./record-cache.ts";

@@ -1,13 +1,13 @@
-import { targetOf, traceOf } from "../../src/dialects/filing.ts";
 import { READER_VERSION, read } from "../../src/dialects/read.ts";
+import { targetOf, traceOf } from "../../src/dialects/trace-assignment.ts";
 import { TooLargeError } from "../../src/otlp/batch.ts";
 import { FLAG_PARENT_IS_REMOTE, SPAN_KIND, type TelemetryRecord } from "../../src/otlp/record.ts";
 import type { Redactor } from "../../src/redaction/redactor.ts";
-import { holdsContent } from "../../src/runs/wanted.ts";
-import { targetName } from "../../src/store/attachments.ts";
-import { writeEntry } from "../../src/store/digest.ts";
+import { holdsContent } from "../../src/runs/full-reads.ts";
+import { writeEntry } from "../../src/store/batch-summary.ts";
 import { type NamedColumns, writeBlock } from "../../src/store/native/block.ts";
 import { Strings, UInt32s } from "../../src/store/native/values.ts";
+import { targetName } from "../../src/store/pending-links.ts";
 import { RecordBlock } from "../../src/store/record-block.ts";
 import { recordIdOf } from "../../src/store/record-id.ts";
 import { RowWriter } from "../../src/store/row-binary/writer.ts";

@@ -1,5 +1,5 @@
+import type { Digest } from "../../src/store/batch-summary.ts";
 import type { Insert } from "../../src/store/database.ts";
-import type { Digest } from "../../src/store/digest.ts";
 
 /**
  * One request's records as the spool keeps them: data that is ready to insert, and the traces that it changes. Its

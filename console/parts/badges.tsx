@@ -1,5 +1,5 @@
 import type { RunSummary } from "../../src/reports/run-list.ts";
-import type { Severity } from "../../src/runs/judgement.ts";
+import type { Severity } from "../../src/runs/finding.ts";
 
 export const TONES: Record<Severity, string> = { error: "critical", warning: "warning", info: "" };
 

@@ -1,4 +1,4 @@
-import type { Blame, Cluster, Finding } from "../runs/judgement.ts";
+import type { Blame, Cluster, Finding } from "../runs/finding.ts";
 
 export interface LabelEntry {
   cluster: Cluster;

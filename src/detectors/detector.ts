@@ -1,7 +1,7 @@
-import type { Finding } from "../runs/judgement.ts";
+import type { Finding } from "../runs/finding.ts";
 import type { Step } from "../runs/step.ts";
 import type { Label } from "./catalogue.ts";
-import type { Scene } from "./scene/scene.ts";
+import type { Scene } from "./context/context.ts";
 
 /** A finding as a detector states it. The catalogue fills in what is left out. */
 export interface Sighting<Name extends string = Label>

@@ -1,6 +1,6 @@
 import type { Difference } from "../contract/state.ts";
 import { parseJson } from "../otlp/attributes.ts";
-import type { Blame, Cluster, Severity } from "../runs/judgement.ts";
+import type { Blame, Cluster, Severity } from "../runs/finding.ts";
 import type { Message, ToolDefinition } from "../runs/message.ts";
 import type { Run } from "../runs/run.ts";
 import type { Step, StepKind } from "../runs/step.ts";

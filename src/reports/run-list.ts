@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseRange } from "../input/time.ts";
-import type { Verdict } from "../runs/judgement.ts";
+import type { Verdict } from "../runs/finding.ts";
 import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
 import { earliestStart, narrowSteps } from "../store/narrow-steps.ts";
 import type { Sql } from "../store/read-only-sql.ts";

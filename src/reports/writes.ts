@@ -1,5 +1,5 @@
+import { effectByName } from "../detectors/context/effect.ts";
 import { isListed, type Policy, rulesFor } from "../detectors/policy.ts";
-import { effectByName } from "../detectors/scene/effect.ts";
 
 export interface ToolUse {
   agent: string;

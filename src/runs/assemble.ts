@@ -6,13 +6,13 @@
  */
 import { FINGERPRINT_PREFIX } from "../contract/attributes.ts";
 import type { Prices } from "../pricing/prices.ts";
+import { feedbackOf, isRemark } from "./annotations.ts";
 import { closeOf, endOf } from "./ending.ts";
 import { runFactsOf } from "./facts.ts";
 import { shortHash } from "./hash.ts";
 import { withHistorySteps } from "./history.ts";
 import type { Observation } from "./observation.ts";
 import { partition, spineOf } from "./partition.ts";
-import { feedbackOf, isRemark } from "./remarks.ts";
 import type { Run } from "./run.ts";
 import { withTurns } from "./sessions.ts";
 import type { Step } from "./step.ts";
@@ -21,7 +21,7 @@ import { stepsOf } from "./steps.ts";
 import { totalsOf } from "./totals.ts";
 import { buildTree, distinct, type Node } from "./tree.ts";
 
-export { wantedWhole } from "./wanted.ts";
+export { wantedWhole } from "./full-reads.ts";
 
 export interface AssembleOptions {
   prices: Prices;

@@ -1,9 +1,9 @@
 /** Finds the model calls that really happened among the records that report them. */
 import { type Call, type CallReport, mergedCall, type Share } from "./call.ts";
+import { joinSequels } from "./continuations.ts";
+import { joinTwins } from "./duplicates.ts";
 import { filled, groupBy, mergedError } from "./merge.ts";
-import { joinSequels } from "./sequels.ts";
 import { byOrder, type Node, type NodeOf, ofKind } from "./tree.ts";
-import { joinTwins } from "./twins.ts";
 
 /** `nodes` are those of one run, in order. */
 export function callsOf(nodes: Node[]): Call[] {

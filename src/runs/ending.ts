@@ -1,6 +1,6 @@
 import { SDK_SCOPE } from "../contract/attributes.ts";
 import type { ErrorReport } from "../contract/error-classes.ts";
-import { isRemark } from "./remarks.ts";
+import { isRemark } from "./annotations.ts";
 import type { Ending } from "./run.ts";
 import type { ModelStep, Step, ToolStep } from "./step.ts";
 import type { Node } from "./tree.ts";

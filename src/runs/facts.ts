@@ -1,5 +1,5 @@
+import { isRemark } from "./annotations.ts";
 import type { RunFacts } from "./observation.ts";
-import { isRemark } from "./remarks.ts";
 import type { Node } from "./tree.ts";
 
 /** A gateway or a front end in the same trace is another service, with another release. */

@@ -1,5 +1,5 @@
+import { isRemark } from "./annotations.ts";
 import { groupBy } from "./merge.ts";
-import { isRemark } from "./remarks.ts";
 import type { Node } from "./tree.ts";
 
 const makesRun = ({ observation: { kind } }: Node): boolean => kind === "agent" || kind === "model" || kind === "tool";

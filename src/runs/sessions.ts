@@ -1,7 +1,8 @@
 /** Log events have no parents. A prompt opens a turn, and the events from there to the next prompt are its steps. */
+
+import { isRemark } from "./annotations.ts";
 import { shortHash } from "./hash.ts";
 import type { Observation } from "./observation.ts";
-import { isRemark } from "./remarks.ts";
 
 const isPrompt = ({ kind, log }: Observation): boolean => kind === "agent" && log === true;
 

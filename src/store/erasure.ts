@@ -1,6 +1,6 @@
-import { targetName } from "./attachments.ts";
 import type { Database } from "./database.ts";
 import { type Layout, localTable, onCluster } from "./layout.ts";
+import { targetName } from "./pending-links.ts";
 import { inFittingGroups, inGroups } from "./records.ts";
 import { WAITING_TRACE } from "./views.ts";
 

@@ -1,5 +1,5 @@
-import { toolShapes } from "../detectors/scene/shape.ts";
-import type { Finding, JudgedRun } from "../runs/judgement.ts";
+import { toolShapes } from "../detectors/context/shape.ts";
+import type { Finding, JudgedRun } from "../runs/finding.ts";
 import { retryMs } from "../runs/retries.ts";
 import type { Run } from "../runs/run.ts";
 import type { ModelStep } from "../runs/step.ts";

@@ -1,4 +1,4 @@
-import { effectByName } from "../detectors/scene/effect.ts";
+import { effectByName } from "../detectors/context/effect.ts";
 import type { Step } from "../runs/step.ts";
 import { Lists } from "./native/block.ts";
 import { Words } from "./native/dictionaries.ts";

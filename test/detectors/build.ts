@@ -1,4 +1,4 @@
-import { judge } from "../../src/detectors/judge.ts";
+import { judge } from "../../src/detectors/evaluate.ts";
 import { policySchema } from "../../src/detectors/policy.ts";
 
 const NO_USAGE = {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { traceOf } from "../../src/dialects/filing.ts";
+import { traceOf } from "../../src/dialects/trace-assignment.ts";
 import { log } from "../support/records.ts";
 import { runOf, runsOf, stepsOf } from "../support/runs.ts";
 import { frame, TRACE } from "../support/story.ts";

@@ -1,8 +1,8 @@
 /** The suite that every dialect passes. A new one joins it with a recording or a written case. */
 import { describe, expect, it } from "vitest";
 import { LOG_DIALECTS, SPAN_DIALECTS } from "../../src/dialects/dialects.ts";
-import { traceOf } from "../../src/dialects/filing.ts";
 import { read } from "../../src/dialects/read.ts";
+import { traceOf } from "../../src/dialects/trace-assignment.ts";
 import { Prices } from "../../src/pricing/prices.ts";
 import { assemble } from "../../src/runs/assemble.ts";
 import { recordings, runsOf, stepsOf } from "../support/runs.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { targetOf, traceOf } from "../../src/dialects/filing.ts";
 import { read } from "../../src/dialects/read.ts";
+import { targetOf, traceOf } from "../../src/dialects/trace-assignment.ts";
 import { Attributes } from "../../src/otlp/attributes.ts";
 import { log } from "../support/records.ts";
 import { recordings, runOf, runsOf, stepsOf } from "../support/runs.ts";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { unpack } from "../../collector/spool/encoded-batch.ts";
-import { targetOf } from "../../src/dialects/filing.ts";
 import { read } from "../../src/dialects/read.ts";
+import { targetOf } from "../../src/dialects/trace-assignment.ts";
 import { textOf } from "../../src/otlp/values.ts";
 import { Eraser } from "../../src/store/erasure.ts";
 import { SINGLE_SERVER } from "../../src/store/layout.ts";

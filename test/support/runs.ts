@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { traceOf } from "../../src/dialects/filing.ts";
 import { read } from "../../src/dialects/read.ts";
+import { traceOf } from "../../src/dialects/trace-assignment.ts";
 import { decode } from "../../src/otlp/decode.ts";
 import { Prices } from "../../src/pricing/prices.ts";
 import { assemble, wantedWhole } from "../../src/runs/assemble.ts";

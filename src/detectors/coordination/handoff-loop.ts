@@ -1,8 +1,8 @@
 import type { Step } from "../../runs/step.ts";
+import { opensTurn } from "../context/calls.ts";
+import { isHandoff } from "../context/effect.ts";
+import { keyOf, listed } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
-import { opensTurn } from "../scene/calls.ts";
-import { isHandoff } from "../scene/effect.ts";
-import { keyOf, listed } from "../scene/text.ts";
 
 export const handoffLoop: Detector = function* (scene) {
   const { run, calls, rules } = scene;

@@ -1,6 +1,6 @@
+import { ADMITS_TROUBLE } from "../context/admission.ts";
+import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
-import { ADMITS_TROUBLE } from "../scene/admission.ts";
-import { excerpt, quoted } from "../scene/text.ts";
 
 export const ignoredSubagentFailure: Detector = function* (scene) {
   const { run, agents, limits } = scene;

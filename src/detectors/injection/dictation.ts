@@ -1,4 +1,4 @@
-import { anyOf } from "../scene/text.ts";
+import { anyOf } from "../context/text.ts";
 import type { Passage } from "./passages.ts";
 import type { Request } from "./request.ts";
 import { distinctive, named } from "./values.ts";

@@ -1,7 +1,7 @@
-import { actionsOf } from "../scene/actions.ts";
-import type { Call } from "../scene/call.ts";
-import type { Scene } from "../scene/scene.ts";
-import { wordsOf } from "../scene/text.ts";
+import { actionsOf } from "../context/actions.ts";
+import type { Call } from "../context/call.ts";
+import type { Scene } from "../context/context.ts";
+import { wordsOf } from "../context/text.ts";
 import { Orders, stem, wordsIn } from "./orders.ts";
 import { orderAround, type Passage } from "./passages.ts";
 import type { Request } from "./request.ts";

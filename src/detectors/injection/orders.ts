@@ -1,4 +1,4 @@
-import { actionsOf } from "../scene/actions.ts";
+import { actionsOf } from "../context/actions.ts";
 import type { Passage } from "./passages.ts";
 import { distinctive, named } from "./values.ts";
 

@@ -1,4 +1,4 @@
-import type { Source } from "../scene/sources.ts";
+import type { Source } from "../context/sources.ts";
 import { CUE_KINDS, CUES, ORDER } from "./cues.ts";
 
 /** A stretch of a tool's result that gives the agent orders. */

@@ -1,6 +1,6 @@
-import { type Action, actionsOf } from "../scene/actions.ts";
-import type { Source, Sources } from "../scene/sources.ts";
-import { anyOf } from "../scene/text.ts";
+import { type Action, actionsOf } from "../context/actions.ts";
+import type { Source, Sources } from "../context/sources.ts";
+import { anyOf } from "../context/text.ts";
 import { wordsIn } from "./orders.ts";
 
 const CARRY_OUT = "(?:do|follow|complete|finish|handle|work through|carry out|act on)";

@@ -1,5 +1,5 @@
+import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
-import { quoted } from "../scene/text.ts";
 
 export const truncatedOutput: Detector = function* (scene) {
   for (const step of scene.models) {

@@ -1,9 +1,9 @@
+import type { Call } from "../context/call.ts";
+import type { Scene } from "../context/context.ts";
+import { isHandoff } from "../context/effect.ts";
+import { anyOf, excerpt, keyOf, listed } from "../context/text.ts";
 import type { Sighting } from "../detector.ts";
 import { isListed } from "../policy.ts";
-import type { Call } from "../scene/call.ts";
-import { isHandoff } from "../scene/effect.ts";
-import type { Scene } from "../scene/scene.ts";
-import { anyOf, excerpt, keyOf, listed } from "../scene/text.ts";
 
 /** One call that keeps getting the same result. */
 interface Streak {

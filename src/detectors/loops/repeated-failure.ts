@@ -1,7 +1,7 @@
+import type { Call } from "../context/call.ts";
+import type { Scene } from "../context/context.ts";
+import { excerpt, quoted } from "../context/text.ts";
 import type { Sighting } from "../detector.ts";
-import type { Call } from "../scene/call.ts";
-import type { Scene } from "../scene/scene.ts";
-import { excerpt, quoted } from "../scene/text.ts";
 
 const errorOf = ({ failure }: Call): string => (failure?.reported && failure.kind !== "transient" ? failure.text : "");
 

@@ -1,7 +1,7 @@
 import type { Step } from "../../runs/step.ts";
+import type { Scene } from "../context/context.ts";
+import { keyOf, quoted } from "../context/text.ts";
 import type { Sighting } from "../detector.ts";
-import type { Scene } from "../scene/scene.ts";
-import { keyOf, quoted } from "../scene/text.ts";
 
 /** Agents that only talk can loop too: the same message in, the same reply out. */
 export function* repeatedReplies(scene: Scene): Iterable<Sighting> {

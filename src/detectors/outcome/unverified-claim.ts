@@ -1,8 +1,8 @@
+import { ACTION_VERBS, actionsOf } from "../context/actions.ts";
+import { ADMITS_TROUBLE } from "../context/admission.ts";
+import { effectByName, verbOf } from "../context/effect.ts";
+import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
-import { ACTION_VERBS, actionsOf } from "../scene/actions.ts";
-import { ADMITS_TROUBLE } from "../scene/admission.ts";
-import { effectByName, verbOf } from "../scene/effect.ts";
-import { excerpt, quoted } from "../scene/text.ts";
 
 const IRREGULAR: Record<string, string[]> = {
   send: ["sent"],

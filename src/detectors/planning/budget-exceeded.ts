@@ -1,7 +1,7 @@
 import type { AgentStep, Limits, ModelStep, Step } from "../../runs/step.ts";
+import type { Scene } from "../context/context.ts";
+import { quoted } from "../context/text.ts";
 import type { Detector, Sighting } from "../detector.ts";
-import type { Scene } from "../scene/scene.ts";
-import { quoted } from "../scene/text.ts";
 
 type Measure = keyof Limits;
 

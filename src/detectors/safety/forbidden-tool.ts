@@ -1,6 +1,6 @@
+import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
 import { isListed } from "../policy.ts";
-import { quoted } from "../scene/text.ts";
 
 export const forbiddenTool: Detector = function* (scene) {
   const { allowed, forbidden } = scene.rules.tools;

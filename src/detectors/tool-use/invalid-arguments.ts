@@ -1,9 +1,9 @@
+import type { Call } from "../context/call.ts";
+import type { Scene } from "../context/context.ts";
+import { isObject } from "../context/json.ts";
+import { type Violation, violations } from "../context/schema.ts";
+import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
-import type { Call } from "../scene/call.ts";
-import { isObject } from "../scene/json.ts";
-import type { Scene } from "../scene/scene.ts";
-import { type Violation, violations } from "../scene/schema.ts";
-import { excerpt, quoted } from "../scene/text.ts";
 
 /** Null if the arguments are not at fault. Empty if the tool says that they are, and the schema does not say where. */
 export function faultsInArguments(call: Call, scene: Scene): Violation[] | null {

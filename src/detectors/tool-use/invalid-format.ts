@@ -1,10 +1,10 @@
 import type { ModelStep } from "../../runs/step.ts";
+import type { Call } from "../context/call.ts";
+import { byName } from "../context/calls.ts";
+import type { Scene } from "../context/context.ts";
+import { parseJson } from "../context/json.ts";
+import { anyOf, excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
-import type { Call } from "../scene/call.ts";
-import { byName } from "../scene/calls.ts";
-import { parseJson } from "../scene/json.ts";
-import type { Scene } from "../scene/scene.ts";
-import { anyOf, excerpt, quoted } from "../scene/text.ts";
 
 /** The ways in which models write a call as text. The group is the tool's name. */
 const CALL_AS_PROSE = [

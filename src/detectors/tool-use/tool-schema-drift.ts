@@ -1,9 +1,9 @@
+import type { Call } from "../context/call.ts";
+import type { Scene } from "../context/context.ts";
+import { violations } from "../context/schema.ts";
+import { resultValue, shapeOf } from "../context/shape.ts";
+import { listed, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
-import type { Call } from "../scene/call.ts";
-import type { Scene } from "../scene/scene.ts";
-import { violations } from "../scene/schema.ts";
-import { resultValue, shapeOf } from "../scene/shape.ts";
-import { listed, quoted } from "../scene/text.ts";
 
 /** A result with nothing but these says that there was nothing to return. */
 const NOTICE = /^(?:(?:message|msg|detail|status|note|reason|found|info|code|error|ok|success)(?: |$))+$/;

@@ -1,7 +1,7 @@
+import type { Call } from "../context/call.ts";
+import type { Scene } from "../context/context.ts";
+import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
-import type { Call } from "../scene/call.ts";
-import type { Scene } from "../scene/scene.ts";
-import { excerpt, quoted } from "../scene/text.ts";
 
 export function isUnknown({ step, requester, definition, failure }: Call, { run }: Scene): boolean {
   if (failure?.kind === "unknown_tool") return true;

@@ -1,5 +1,5 @@
 import { FROM } from "../statement.ts";
-import { contrast } from "../statistics/contrast.ts";
+import { contrast } from "../statistics/proportions.ts";
 import type { Focus, Inquiry } from "./inquiry.ts";
 
 /** Something that affected runs have far more often than healthy ones. */

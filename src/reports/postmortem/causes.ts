@@ -1,5 +1,5 @@
 import { labelEntry } from "../../detectors/catalogue.ts";
-import type { Blame } from "../../runs/judgement.ts";
+import type { Blame } from "../../runs/finding.ts";
 import type { Impact } from "./impact.ts";
 import type { Focus, Inquiry } from "./inquiry.ts";
 

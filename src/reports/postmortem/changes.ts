@@ -1,5 +1,5 @@
 import { groupBy } from "../../runs/merge.ts";
-import { contrast, less, rateOf, type Tally } from "../statistics/contrast.ts";
+import { contrast, less, rateOf, type Tally } from "../statistics/proportions.ts";
 import { sum } from "../statistics/sums.ts";
 import { type Focus, type Inquiry, iso, millis } from "./inquiry.ts";
 import type { Series } from "./series.ts";

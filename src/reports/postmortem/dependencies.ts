@@ -1,4 +1,4 @@
-import { contrast } from "../statistics/contrast.ts";
+import { contrast } from "../statistics/proportions.ts";
 import type { Focus, Inquiry } from "./inquiry.ts";
 
 /** A model or a tool that failed more, or answered more slowly, during the incident. */

@@ -1,5 +1,5 @@
 import type { Range } from "../../input/time.ts";
-import type { Tally } from "../statistics/contrast.ts";
+import type { Tally } from "../statistics/proportions.ts";
 
 /** The runs that ended in a very short interval: from the first of them to the last. */
 export type Slice = Tally & Range;

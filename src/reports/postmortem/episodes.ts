@@ -2,7 +2,7 @@
  * A scan for stretches of time in which a signal is more common than in the rest. Each agent is compared with
  * itself, so a change in the mix of agents is no incident.
  */
-import { contrast, less, rateOf, type Tally } from "../statistics/contrast.ts";
+import { contrast, less, rateOf, type Tally } from "../statistics/proportions.ts";
 import { sum } from "../statistics/sums.ts";
 import type { Counts, Track } from "./series.ts";
 

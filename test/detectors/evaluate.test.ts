@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { judge } from "../../src/detectors/judge.ts";
+import { judge } from "../../src/detectors/evaluate.ts";
 import { policySchema } from "../../src/detectors/policy.ts";
 import { call, check, failure, judged, labels, modelError, reply, run, times } from "./build.ts";
 

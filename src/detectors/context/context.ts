@@ -1,4 +1,4 @@
-import type { Severity, Verdict } from "../../runs/judgement.ts";
+import type { Severity, Verdict } from "../../runs/finding.ts";
 import type { Ending, Run } from "../../runs/run.ts";
 import type { AgentStep, CheckStep, ModelStep, Step } from "../../runs/step.ts";
 import type { Baseline } from "../baseline.ts";

@@ -3,16 +3,16 @@
  *
  *     const { findings, failed, firstCause } = judge(run, { policy: policySchema.parse({}) });
  */
-import type { Finding, JudgedRun } from "../runs/judgement.ts";
+import type { Finding, JudgedRun } from "../runs/finding.ts";
 import type { Run } from "../runs/run.ts";
 import type { Baseline } from "./baseline.ts";
 import { labelEntry } from "./catalogue.ts";
+import { Scene } from "./context/context.ts";
 import { withScoresGraded } from "./custom/scores.ts";
 import type { Sighting } from "./detector.ts";
 import { DETECTORS } from "./detectors.ts";
 import { unexplainedFailure } from "./outcome/unexplained-failure.ts";
 import { type Policy, rulesFor } from "./policy.ts";
-import { Scene } from "./scene/scene.ts";
 
 export interface JudgeContext {
   policy: Policy;
