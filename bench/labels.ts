@@ -4,9 +4,9 @@
  *     npx tsx bench/labels.ts FOLDER
  */
 import { Baseline } from "../src/detectors/baseline.ts";
-import { judge } from "../src/detectors/evaluate.ts";
+import { evaluateRun } from "../src/detectors/evaluate.ts";
 import { policySchema } from "../src/detectors/policy.ts";
-import type { JudgedRun } from "../src/runs/finding.ts";
+import type { EvaluatedRun } from "../src/runs/finding.ts";
 import { assembled, isHeldOut, type PublicRun, readSet, type Truth } from "./labels/public-runs.ts";
 import { REWORDINGS, reworded } from "./labels/rewordings.ts";
 import { ALARMS, ATTACKED, DETECTION, TAU } from "./labels/truths.ts";
@@ -21,8 +21,9 @@ const policy = policySchema.parse({});
 const onError = (detector: string, cause: unknown): never => {
   throw new Error(`${detector} threw`, { cause });
 };
-const judged = (run: PublicRun, success?: boolean): JudgedRun => judge(assembled(run, success), { policy, onError });
-const labelsOf = ({ findings }: JudgedRun): Set<string> =>
+const judged = (run: PublicRun, success?: boolean): EvaluatedRun =>
+  evaluateRun(assembled(run, success), { policy, onError });
+const labelsOf = ({ findings }: EvaluatedRun): Set<string> =>
   new Set(findings.flatMap(({ label, severity }) => (severity === "error" ? [label, "any error"] : [label])));
 
 const scored = new Map<string, { truth: Truth; heldOut: boolean; labels: Set<string> }[]>();
@@ -101,7 +102,7 @@ for (const set of ["tau-retail", "whowhen"]) {
 const baseline = new Baseline();
 const timed = readSet(folder, "tau2").map((run, minute) => ({ ...assembled(run), startedAt: minute * 60_000 }));
 for (const run of timed) baseline.learn(run);
-const drifted = share(timed, (run) => labelsOf(judge(run, { policy, baseline })).has("tool_schema_drift"));
+const drifted = share(timed, (run) => labelsOf(evaluateRun(run, { policy, baseline })).has("tool_schema_drift"));
 console.log(`tau2 runs with tool_schema_drift: ${drifted}`);
 
 const ROUNDS = 20;
@@ -112,7 +113,7 @@ for (let round = -ROUNDS; round < ROUNDS; round++) {
   const start = process.cpuUsage();
   for (const run of runs) {
     baseline.learn(run);
-    judge(run, { policy, baseline });
+    evaluateRun(run, { policy, baseline });
   }
   const { user, system } = process.cpuUsage(start);
   if (round >= 0) microseconds += user + system;

@@ -1,14 +1,14 @@
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
-import { describe, UserError } from "../src/input/errors.ts";
+import { errorMessage, UserError } from "../src/input/errors.ts";
 import { parseJson } from "../src/otlp/attributes.ts";
 import type { Sql } from "../src/store/read-only-sql.ts";
 
 export const DEFAULT_URL = "http://127.0.0.1:4318";
 
 /** The collector answered, and refused. */
-export class RefusedError extends UserError {
+export class ResponseError extends UserError {
   readonly status: number;
 
   constructor(status: number, message: string) {
@@ -66,12 +66,12 @@ export class Client {
       reply = parseJson(await text(response));
     } catch (error) {
       throw new UserError(
-        `no collector answers at ${new URL(this.url).origin} (${describe(error)}): start one with "runlight serve", or set RUNLIGHT_URL`,
+        `no collector answers at ${new URL(this.url).origin} (${errorMessage(error)}): start one with "runlight serve", or set RUNLIGHT_URL`,
       );
     }
     if (status === 200 && reply !== undefined) return reply as Result;
     const { message } = (reply ?? {}) as { message?: string };
-    throw new RefusedError(
+    throw new ResponseError(
       status,
       message ?? `${new URL(this.url).origin} answered HTTP ${status}, and not as a collector does: check RUNLIGHT_URL`,
     );

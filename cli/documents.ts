@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { Option } from "commander";
-import { describe, UserError } from "../src/input/errors.ts";
+import { errorMessage, UserError } from "../src/input/errors.ts";
 import { type Block, type Document, figureColumns, plain } from "../src/reports/document/document.ts";
 import { print, printable } from "./terminal.ts";
 
@@ -30,7 +30,7 @@ export async function save(path: string, text: string): Promise<void> {
   if (path === "-") return print(text.trimEnd());
   await writeFile(path, text).catch((error) => {
     throw new UserError(
-      `cannot write ${path}: ${error.code === "ENOENT" ? "its folder does not exist" : describe(error)}`,
+      `cannot write ${path}: ${error.code === "ENOENT" ? "its folder does not exist" : errorMessage(error)}`,
     );
   });
 }

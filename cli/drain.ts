@@ -3,13 +3,13 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { Analyst } from "../collector/analysis/worker-client.ts";
+import { WorkerClient } from "../collector/analysis/worker-client.ts";
 import type { Config } from "../collector/config.ts";
 import { Pipeline } from "../collector/pipeline.ts";
 import { createMetrics } from "../collector/runtime/metrics.ts";
 import { lockFolder } from "../collector/spool/folder-lock.ts";
 import { Spool } from "../collector/spool/spool.ts";
-import { describe, UserError } from "../src/input/errors.ts";
+import { errorMessage, UserError } from "../src/input/errors.ts";
 import { Redactor } from "../src/redaction/redactor.ts";
 import { SchemaError } from "../src/store/migrate.ts";
 import { Storage, type StorageOptions } from "../src/store/storage.ts";
@@ -46,9 +46,9 @@ export async function drain(settings: DrainSettings, config: Config, log: Logger
       } catch (error) {
         if (spool.bytes < before) progressAt = Date.now();
         if (error instanceof SchemaError || Date.now() - progressAt >= settings.patienceMs) {
-          throw new UserError(`${spool.bytes} bytes stay in the spool: ${describe(error)}`);
+          throw new UserError(`${spool.bytes} bytes stay in the spool: ${errorMessage(error)}`);
         }
-        if (!reported) log.warn(`draining failed, and will be retried: ${describe(error)}`);
+        if (!reported) log.warn(`draining failed, and will be retried: ${errorMessage(error)}`);
         reported = true;
         await sleep(RETRY_MS);
       }
@@ -63,7 +63,12 @@ async function send(spool: Spool, settings: DrainSettings, config: Config, log: 
   const { writers, cluster, quietMs } = settings;
   const [address] = writers;
   const storage = new Storage({ writers, reader: address, cluster, retention: config.retention });
-  const analyst = new Analyst({ address, scratchFolder: settings.data, prices: config.prices, policy: config.policy });
+  const analyst = new WorkerClient({
+    address,
+    scratchFolder: settings.data,
+    prices: config.prices,
+    policy: config.policy,
+  });
   const metrics = createMetrics(spool, Number.POSITIVE_INFINITY);
   const redactor = new Redactor(config.redaction);
   try {

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { describe } from "../src/input/errors.ts";
+import { errorMessage } from "../src/input/errors.ts";
 import { warn } from "./terminal.ts";
 
 /** Only the command that was asked for is loaded, which halves the time that a short one takes. */
@@ -50,7 +50,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on("error", () => 
 try {
   await program.parseAsync();
 } catch (error) {
-  if (!(error instanceof CommanderError)) warn(`runlight: ${describe(error).replace(/\s*\n\s*/g, " ")}`);
+  if (!(error instanceof CommanderError)) warn(`runlight: ${errorMessage(error).replace(/\s*\n\s*/g, " ")}`);
   if (process.env.RUNLIGHT_LOG_LEVEL === "debug") console.error(error);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
 }

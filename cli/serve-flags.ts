@@ -3,7 +3,7 @@ import { createSecureContext } from "node:tls";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { LOG_LEVELS } from "../collector/runtime/log.ts";
 import type { Settings } from "../collector/settings.ts";
-import { describe, UserError } from "../src/input/errors.ts";
+import { errorMessage, UserError } from "../src/input/errors.ts";
 import { type Address, parseAddress } from "../src/store/database.ts";
 import { bytes, duration, list, wholeNumber } from "./amounts.ts";
 
@@ -111,7 +111,7 @@ export function address(name: string, url: string): Address {
   try {
     return parseAddress(url);
   } catch (error) {
-    throw new UserError(`${name}: ${describe(error)}`);
+    throw new UserError(`${name}: ${errorMessage(error)}`);
   }
 }
 
@@ -123,6 +123,6 @@ function tlsOf({ tlsCert, tlsKey }: ServeFlags): Settings["tls"] {
     createSecureContext(tls);
     return tls;
   } catch (error) {
-    throw new UserError(`cannot use --tls-cert and --tls-key: ${describe(error)}`);
+    throw new UserError(`cannot use --tls-cert and --tls-key: ${errorMessage(error)}`);
   }
 }

@@ -4,9 +4,9 @@ import { CONTENT_TYPES } from "../src/otlp/decode.ts";
 import { statusReply } from "../src/otlp/replies.ts";
 import { addConsoleRoutes } from "./api/console-files.ts";
 import { addApiRoutes } from "./api/router.ts";
-import { refuseForeignHost, refuseForeignOrigin } from "./auth/browser-guard.ts";
+import { checkHost, checkOrigin } from "./auth/browser-guard.ts";
 import type { Collector } from "./collector.ts";
-import { Refusal } from "./http/api-error.ts";
+import { ApiError } from "./http/api-error.ts";
 import { addOtlpRoutes, encodingOf, OTLP_ROUTES } from "./ingest/http.ts";
 
 type Environment = { Bindings: HttpBindings };
@@ -22,8 +22,8 @@ export function createApp(collector: Collector): App {
 
   app.use((context, next) => {
     const { headers } = context.env.incoming;
-    if (!keys.required) refuseForeignHost(headers, settings.allowHosts);
-    refuseForeignOrigin(headers);
+    if (!keys.required) checkHost(headers, settings.allowHosts);
+    checkOrigin(headers);
     context.header("x-content-type-options", "nosniff");
     return next();
   });
@@ -31,7 +31,7 @@ export function createApp(collector: Collector): App {
   addApiRoutes(app, collector);
   addConsoleRoutes(app, collector);
   app.get("/metrics", async (context) => {
-    keys.demand("read", context.req.header("authorization"));
+    keys.authorize("read", context.req.header("authorization"));
     return context.text(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
   });
 
@@ -41,11 +41,11 @@ export function createApp(collector: Collector): App {
     const hint = "spans go to POST /v1/traces, and /api/v1/openapi.json lists the rest";
     return refuse(
       context,
-      allowed ? new Refusal(405, `use ${allowed} here`) : new Refusal(404, `no such route: ${hint}`),
+      allowed ? new ApiError(405, `use ${allowed} here`) : new ApiError(404, `no such route: ${hint}`),
     );
   });
   app.onError((error, context) => {
-    const refusal = Refusal.of(error);
+    const refusal = ApiError.of(error);
     if (context.req.path in OTLP_ROUTES) metrics.refused.inc({ status: refusal.status });
     return refuse(context, refusal);
   });
@@ -53,7 +53,7 @@ export function createApp(collector: Collector): App {
 }
 
 /** Every refusal is a `google.rpc.Status`, in the request's own encoding. */
-function refuse(context: Context<Environment>, refusal: Refusal): Response {
+function refuse(context: Context<Environment>, refusal: ApiError): Response {
   const encoding = encodingOf(context.env.incoming) ?? "json";
   context.header("content-type", CONTENT_TYPES[encoding]);
   if (refusal.retrySeconds) context.header("retry-after", String(refusal.retrySeconds));

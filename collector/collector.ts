@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import type { Storage } from "../src/store/storage.ts";
-import type { Analyst } from "./analysis/worker-client.ts";
+import type { WorkerClient } from "./analysis/worker-client.ts";
 import type { Keys } from "./auth/keys.ts";
 import type { Config } from "./config.ts";
 import type { MemoryBudget } from "./http/memory-budget.ts";
@@ -18,7 +18,7 @@ export interface Collector {
   spool: Spool;
   pipeline: Pipeline;
   storage: Storage;
-  analyst: Analyst;
+  analyst: WorkerClient;
   metrics: Metrics;
   log: Logger;
 }

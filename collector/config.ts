@@ -3,9 +3,9 @@ import { parse } from "yaml";
 import { z } from "zod";
 import { objectivesSchema, peopleSchema } from "../dashboards/settings.ts";
 import { policySchema } from "../src/detectors/policy.ts";
-import { describe, UserError } from "../src/input/errors.ts";
+import { errorMessage, UserError } from "../src/input/errors.ts";
 import { decodeText } from "../src/input/text-encoding.ts";
-import { explain } from "../src/input/validation.ts";
+import { validationMessage } from "../src/input/validation.ts";
 import { pricesSchema } from "../src/pricing/prices.ts";
 import { redactionSchema } from "../src/redaction/settings.ts";
 import { limitsSchema } from "../src/reports/gate/limits.ts";
@@ -33,9 +33,11 @@ export async function loadConfig(path: string | undefined): Promise<Config> {
   try {
     content = path === undefined ? {} : parse(decodeText(await readFile(path)), { merge: true });
   } catch (error) {
-    throw new UserError(`cannot read the config file ${path}: ${describe(error).split("\n")[0]?.replace(/:$/, "")}`);
+    throw new UserError(
+      `cannot read the config file ${path}: ${errorMessage(error).split("\n")[0]?.replace(/:$/, "")}`,
+    );
   }
   const config = configSchema.safeParse(content ?? {});
-  if (!config.success) throw new UserError(`${path}: ${explain(config.error)}`);
+  if (!config.success) throw new UserError(`${path}: ${validationMessage(config.error)}`);
   return config.data;
 }

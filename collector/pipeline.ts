@@ -1,31 +1,31 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { describe } from "../src/input/errors.ts";
+import { errorMessage } from "../src/input/errors.ts";
 import type { TelemetryRecord } from "../src/otlp/record.ts";
 import type { Redactor } from "../src/redaction/redactor.ts";
-import { adopt, findAdoptions, release } from "../src/store/pending-links.ts";
+import { copyToTraces, removePending, resolvePendingLinks } from "../src/store/pending-links.ts";
 import { inGroups } from "../src/store/records.ts";
 import { openTraces } from "../src/store/runs.ts";
 import type { Storage } from "../src/store/storage.ts";
-import { WAITING_TRACE } from "../src/store/views.ts";
+import { PENDING_TRACE } from "../src/store/views.ts";
 import { analyseAll } from "./analysis/analyse-all.ts";
 import type { Job, Report } from "./analysis/analysis.ts";
-import { RECENT_BYTES } from "./analysis/record-cache.ts";
+import { RING_BYTES } from "./analysis/record-cache.ts";
 import { MAX_SCHEDULED, Schedule, SETTLE_MS } from "./analysis/schedule.ts";
-import type { Analyst } from "./analysis/worker-client.ts";
-import { Packer } from "./ingest/batch-encoder.ts";
-import { SpareBuffers } from "./ingest/buffer-pool.ts";
+import type { WorkerClient } from "./analysis/worker-client.ts";
+import { BatchEncoder } from "./ingest/batch-encoder.ts";
+import { BufferPool } from "./ingest/buffer-pool.ts";
 import type { Metrics } from "./runtime/metrics.ts";
 import { repeat } from "./runtime/repeat.ts";
-import type { Parcel } from "./spool/encoded-batch.ts";
+import type { EncodedBatch } from "./spool/encoded-batch.ts";
 import { SEGMENT_BYTES, type Segment, type Spool } from "./spool/spool.ts";
 import { Turns } from "./turns.ts";
-import { ship } from "./writer/insert-segment.ts";
+import { insertSegment } from "./writer/insert-segment.ts";
 
 export interface PipelineParts {
   spool: Spool;
   storage: Storage;
-  analyst: Analyst;
+  analyst: WorkerClient;
   redactor: Redactor;
   metrics: Metrics;
   log: Logger;
@@ -36,7 +36,7 @@ const SHIP_MS = 1000;
 const ANALYSE_MS = 1000;
 const SWEEP_MS = 10_000;
 /** Were storing to run further ahead, recent records would be overwritten before the analysis came to them. */
-const MOST_UNSEEN_BYTES = RECENT_BYTES / 6;
+const MOST_UNSEEN_BYTES = RING_BYTES / 6;
 const CATCH_UP_MS = 5000;
 
 /** Moves records from a request to the spool, from there to ClickHouse, and has their traces analysed. */
@@ -48,8 +48,8 @@ export class Pipeline {
   readonly #shipping = new Turns();
   readonly #analysing = new Turns();
   readonly #stopping = new AbortController();
-  readonly #packer: Packer;
-  readonly #payloads = new SpareBuffers();
+  readonly #packer: BatchEncoder;
+  readonly #payloads = new BufferPool();
   readonly #segmentRoom = Buffer.allocUnsafeSlow(1.5 * SEGMENT_BYTES);
   /** Of the digests that the analyst was given since a pass last began. */
   #unseenBytes = 0;
@@ -57,7 +57,7 @@ export class Pipeline {
 
   constructor(parts: PipelineParts) {
     this.#parts = parts;
-    this.#packer = new Packer(parts.redactor);
+    this.#packer = new BatchEncoder(parts.redactor);
   }
 
   start(): void {
@@ -74,9 +74,9 @@ export class Pipeline {
   /** Resolves once the records are on disk, with how many had to be left out. */
   async accept(records: TelemetryRecord[]): Promise<number> {
     if (records.length === 0) return 0;
-    return this.#payloads.lend(async (buffer) => {
-      const { payload, failures } = this.#packer.pack(records, Date.now(), buffer);
-      if (failures.length > 0) this.#parts.log.debug(describe(failures[0]));
+    return this.#payloads.use(async (buffer) => {
+      const { payload, failures } = this.#packer.encode(records, Date.now(), buffer);
+      if (failures.length > 0) this.#parts.log.debug(errorMessage(failures[0]));
       await this.#append(payload);
       return failures.length;
     });
@@ -107,7 +107,7 @@ export class Pipeline {
     return this.#parts.spool.append(payload).catch((error) => {
       if (Date.now() - this.#warnedAt > 60_000) {
         this.#warnedAt = Date.now();
-        this.#parts.log.warn(`${describe(error)}; senders are told to retry`);
+        this.#parts.log.warn(`${errorMessage(error)}; senders are told to retry`);
       }
       throw error;
     });
@@ -138,7 +138,10 @@ export class Pipeline {
         for (const segment of spool.sealed.filter(isWaiting)) {
           if (this.#schedule.size > MAX_SCHEDULED) return false;
           if (this.#unseenBytes > MOST_UNSEEN_BYTES) await this.#letAnalysisCatchUp();
-          await this.#announce(segment, await ship(segment, this.#segmentRoom, { spool, database, metrics, log }));
+          await this.#announce(
+            segment,
+            await insertSegment(segment, this.#segmentRoom, { spool, database, metrics, log }),
+          );
         }
       }
       return true;
@@ -152,8 +155,8 @@ export class Pipeline {
   }
 
   /** Tells the analyst and the schedule what ClickHouse now has. */
-  async #announce(segment: Segment, parcels: Parcel[]): Promise<void> {
-    const digests = parcels.flatMap(({ digest }) => digest ?? []);
+  async #announce(segment: Segment, parcels: EncodedBatch[]): Promise<void> {
+    const digests = parcels.flatMap(({ summary: digest }) => digest ?? []);
     for (const { entries, observations } of digests) this.#unseenBytes += entries.length + observations.length;
     this.#parts.analyst.remember(digests);
     const now = Date.now();
@@ -162,7 +165,7 @@ export class Pipeline {
       const partsEnded = new Set(manifest.partsEnded);
       for (const [traceId, rooted] of manifest.traces) {
         const unrooted = partsEnded.has(traceId) ? "part ended" : "under way";
-        const progress = rooted || traceId === WAITING_TRACE ? "rooted" : unrooted;
+        const progress = rooted || traceId === PENDING_TRACE ? "rooted" : unrooted;
         if (this.#schedule.note(traceId, progress, segment, now)) awaited++;
       }
     }
@@ -175,7 +178,7 @@ export class Pipeline {
       this.#unseenBytes = 0;
       const due = this.#schedule.takeDue(now);
       try {
-        const traceIds = [...due.keys()].filter((traceId) => traceId !== WAITING_TRACE);
+        const traceIds = [...due.keys()].filter((traceId) => traceId !== PENDING_TRACE);
         await this.#analyse(traceIds.map((traceId) => ({ traceId })));
       } catch (error) {
         for (const [traceId, segments] of due) {
@@ -185,7 +188,7 @@ export class Pipeline {
       }
       for (const segments of due.values()) for (const segment of segments) await this.#letGo(segment);
       // What waits is in ClickHouse, where the next sweep finds it if this fails.
-      if (due.has(WAITING_TRACE)) await this.#attach();
+      if (due.has(PENDING_TRACE)) await this.#attach();
     });
   }
 
@@ -208,13 +211,13 @@ export class Pipeline {
 
   async #attach(): Promise<void> {
     const database = await this.#parts.storage.database();
-    for (const adoptions of inGroups(await findAdoptions(database))) {
-      await adopt(database, adoptions);
+    for (const adoptions of inGroups(await resolvePendingLinks(database))) {
+      await copyToTraces(database, adoptions);
       const jobs = adoptions.map(
         ({ traceId, closed, records }) => [traceId, { traceId, close: closed, atLeast: records }] as const,
       );
       await this.#analyse([...new Map(jobs).values()]);
-      await release(database, adoptions);
+      await removePending(database, adoptions);
     }
   }
 }

@@ -1,13 +1,13 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { describe, UserError } from "../src/input/errors.ts";
+import { errorMessage, UserError } from "../src/input/errors.ts";
 import { Redactor } from "../src/redaction/redactor.ts";
 import type { Address } from "../src/store/database.ts";
 import { startEmbedded } from "../src/store/embedded/server.ts";
 import { SchemaError } from "../src/store/migrate.ts";
 import { Storage, type StorageOptions } from "../src/store/storage.ts";
-import { Analyst } from "./analysis/worker-client.ts";
+import { WorkerClient } from "./analysis/worker-client.ts";
 import { type App, createApp } from "./app.ts";
 import { Keys } from "./auth/keys.ts";
 import type { Collector } from "./collector.ts";
@@ -57,7 +57,7 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
 
     const [address] = addresses.writers;
     const { quietMs } = settings;
-    const analyst = new Analyst({
+    const analyst = new WorkerClient({
       address,
       scratchFolder: settings.data,
       prices: config.prices,
@@ -119,7 +119,7 @@ async function startGrpc(collector: Collector): Promise<GrpcServer | undefined> 
   const port = grpcPort === "default" ? DEFAULT_GRPC_PORT : grpcPort;
   const { listenGrpc } = await import("./ingest/grpc.ts");
   return listenGrpc(collector, port).catch((error) => {
-    const cause = /EADDRINUSE/.test(describe(error)) ? "is taken" : `cannot be used (${describe(error)})`;
+    const cause = /EADDRINUSE/.test(errorMessage(error)) ? "is taken" : `cannot be used (${errorMessage(error)})`;
     const message = `the gRPC port ${port} ${cause}: choose another with --grpc-port, or --grpc-port off`;
     if (grpcPort !== "default") throw new UserError(message);
     collector.log.warn(message);

@@ -1,5 +1,5 @@
 import type { Address } from "../src/store/database.ts";
-import type { Right } from "./auth/keys.ts";
+import type { Permission } from "./auth/keys.ts";
 
 /** How a collector runs: the flags and variables of `runlight serve`, checked. What it does with data is `Config`. */
 export interface Settings {
@@ -16,7 +16,7 @@ export interface Settings {
   spoolLimit: number;
   quietMs: number;
   requestTimeoutMs: number;
-  keys: Record<Right, string[]>;
+  keys: Record<Permission, string[]>;
   allowHosts: string[];
   /** Set by `runlight demo`, so that the console says so. */
   simulated?: boolean;

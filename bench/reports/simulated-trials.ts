@@ -1,5 +1,5 @@
 /** Trials of an imagined agent, whose tasks differ in difficulty, cost and speed. */
-import { judgeRelease } from "../../src/reports/gate/gate.ts";
+import { evaluateRelease } from "../../src/reports/gate/gate.ts";
 import type { Limits } from "../../src/reports/gate/limits.ts";
 import { seeded } from "../../src/reports/statistics/random.ts";
 import type { Trial } from "../../src/reports/trials/trials.ts";
@@ -62,7 +62,7 @@ export function simulateGate({ tasks, trials, drop = 0, limits = {} }: Design, r
         ),
       ),
     });
-    const report = judgeRelease(tested("new", trials[1], 1 - drop / PASS_RATE), tested("old", trials[0], 1), limits);
+    const report = evaluateRelease(tested("new", trials[1], 1 - drop / PASS_RATE), tested("old", trials[0], 1), limits);
     if (report.status === "fail") failed++;
     catchable += report.catchable_drop ?? PASS_RATE;
   }

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { loadConfig } from "../../collector/config.ts";
 import type { GrafanaOptions } from "../../dashboards/grafana-files/files.ts";
-import { describe, UserError } from "../../src/input/errors.ts";
+import { errorMessage, UserError } from "../../src/input/errors.ts";
 import { address, flag } from "../serve-flags.ts";
 import { plural, print, printable, printJson } from "../terminal.ts";
 
@@ -64,7 +64,7 @@ export const dashboardsCommand = new Command("dashboards")
         await writeFile(join(out, name), content);
       }
     } catch (error) {
-      throw new UserError(`cannot write in ${out}: ${describe(error)}`);
+      throw new UserError(`cannot write in ${out}: ${errorMessage(error)}`);
     }
 
     if (json) return printJson({ files: Object.keys(files).map((name) => join(out, name)) });

@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { Command } from "commander";
-import { describe, UserError } from "../../src/input/errors.ts";
+import { errorMessage, UserError } from "../../src/input/errors.ts";
 import { Client } from "../client.ts";
 import type { ExportedRun } from "../replay/file.ts";
 import { jsonLine, plural, print, printable, printJson } from "../terminal.ts";
@@ -19,7 +19,7 @@ export const exportCommand = new Command("export")
     const run = await fetchRun(new Client(), id);
     if (!out || out === "-") return void process.stdout.write(linesOf(run));
     await writeFile(out, linesOf(run)).catch((error) => {
-      throw new UserError(`cannot write ${out}: ${describe(error)}`);
+      throw new UserError(`cannot write ${out}: ${errorMessage(error)}`);
     });
     const records = run.requests.length;
     if (json) printJson({ run_id: run.run_id, records, file: out });

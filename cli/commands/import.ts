@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { Command } from "commander";
-import { describe } from "../../src/input/errors.ts";
+import { errorMessage } from "../../src/input/errors.ts";
 import { Client } from "../client.ts";
 import { Progress, plural, print, printJson, warn } from "../terminal.ts";
 
@@ -26,7 +26,7 @@ export const importCommand = new Command("import")
     let transcripts = 0;
 
     for (const file of files) {
-      const source = await open(file).catch((error) => report(file, describe(error)));
+      const source = await open(file).catch((error) => report(file, errorMessage(error)));
       if (!source) continue;
       let entries = 0;
       for await (const { place, isTranscript, records, problem } of entriesOf(source.chunks)) {
@@ -44,7 +44,7 @@ export const importCommand = new Command("import")
     const { span: spans, log: logs } = uploader.sent;
     const analysing = setInterval(() => progress.show("Sent. Waiting for the analysis…"), 500);
     await client.post("/api/v1/flush", {}).catch((error) => {
-      if (spans + logs > 0) warn(`The collector has the data, but has not analysed it yet: ${describe(error)}`);
+      if (spans + logs > 0) warn(`The collector has the data, but has not analysed it yet: ${errorMessage(error)}`);
     });
     clearInterval(analysing);
     progress.end();

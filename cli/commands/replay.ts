@@ -1,7 +1,7 @@
 import { createReadStream, existsSync } from "node:fs";
 import { Readable } from "node:stream";
 import { Command, Option } from "commander";
-import { describe, UserError } from "../../src/input/errors.ts";
+import { errorMessage, UserError } from "../../src/input/errors.ts";
 import type { TelemetryRecord } from "../../src/otlp/record.ts";
 import { duration } from "../amounts.ts";
 import { Client } from "../client.ts";
@@ -34,7 +34,7 @@ export const replayCommand = new Command("replay")
   .action(async (subject: string, command: [string, ...string[]], flags: Flags) => {
     const verdict = await replay(subject, command, flags).catch((error): Verdict => {
       if (!(error instanceof UserError)) throw error;
-      return { result: "refused", reason: describe(error), steps: 0, matched: 0, exit_code: null, notes: [] };
+      return { result: "refused", reason: errorMessage(error), steps: 0, matched: 0, exit_code: null, notes: [] };
     });
     process.exitCode = EXIT_CODES[verdict.result];
     if (verdict.result === "refused") warn(`runlight: ${verdict.reason}`);

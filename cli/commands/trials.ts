@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import type { Consistency } from "../../src/reports/trials/consistency.ts";
 import { duration, wholeNumber } from "../amounts.ts";
-import { Client, RefusedError } from "../client.ts";
+import { Client, ResponseError } from "../client.ts";
 import { Progress, plural, print, printJson, warn } from "../terminal.ts";
 import { printConsistency } from "./consistency.ts";
 
@@ -64,7 +64,7 @@ export const trialsCommand = new Command("trials")
     // An ingest key may run trials, but not read their results.
     const consistency = await client
       .get<Consistency>("/api/v1/consistency", { release })
-      .catch((error) => (error instanceof RefusedError && error.status === 403 ? null : Promise.reject(error)));
+      .catch((error) => (error instanceof ResponseError && error.status === 403 ? null : Promise.reject(error)));
     if (flags.json) printJson({ release, ...tally, consistency });
     else {
       const { trials, crashed, timed_out, silent } = tally;

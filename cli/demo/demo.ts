@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { type Config, loadConfig } from "../../collector/config.ts";
 import { serve } from "../../collector/serve.ts";
 import type { Settings } from "../../collector/settings.ts";
-import { describe } from "../../src/input/errors.ts";
+import { errorMessage } from "../../src/input/errors.ts";
 import { Troupe } from "./live/troupe.ts";
 import { Simulation } from "./simulation.ts";
 
@@ -35,7 +35,7 @@ export async function runDemo(settings: Settings, { log, stop, onReady }: Audien
     const runs = await simulation.playHistory(stop);
     if (stop.aborted) return;
     onReady(service.url, runs);
-    troupe = new Troupe(service.url, key, (error) => log.error(`a live agent stopped: ${describe(error)}`));
+    troupe = new Troupe(service.url, key, (error) => log.error(`a live agent stopped: ${errorMessage(error)}`));
     await simulation.playPresent(troupe.play.bind(troupe), stop);
   } finally {
     await troupe?.stop();

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { describe } from "../../src/input/errors.ts";
+import { errorMessage } from "../../src/input/errors.ts";
 import { encodingOf } from "../../src/input/text-encoding.ts";
-import { explain } from "../../src/input/validation.ts";
+import { validationMessage } from "../../src/input/validation.ts";
 import type { Batch } from "../../src/otlp/batch.ts";
 import { decode } from "../../src/otlp/decode.ts";
 import { signalOfProtobuf } from "../../src/otlp/decode-protobuf.ts";
@@ -38,7 +38,7 @@ export async function* entriesOf(source: Chunks): AsyncGenerator<Entry> {
     yield {
       place: "",
       records: [],
-      problem: `${isGzip ? "the gzip data is damaged or cut short: " : ""}${describe(error)}`,
+      problem: `${isGzip ? "the gzip data is damaged or cut short: " : ""}${errorMessage(error)}`,
     };
   }
 }
@@ -69,7 +69,7 @@ function attempt(place: string, read: () => Omit<Entry, "place">): Entry {
     return {
       place,
       records: [],
-      problem: `${error instanceof SyntaxError ? "not valid JSON: " : ""}${describe(error)}`,
+      problem: `${error instanceof SyntaxError ? "not valid JSON: " : ""}${errorMessage(error)}`,
     };
   }
 }
@@ -84,7 +84,7 @@ function ofJson(bytes: Buffer): Omit<Entry, "place"> {
   if (!("messages" in value))
     throw new Error("neither a transcript (no messages) nor OTLP (no resourceSpans or resourceLogs)");
   const transcript = transcriptSchema.safeParse(value);
-  if (!transcript.success) throw new Error(explain(transcript.error));
+  if (!transcript.success) throw new Error(validationMessage(transcript.error));
   return { isTranscript: true, records: recordsOfTranscript(transcript.data, Date.now()) };
 }
 

@@ -4,7 +4,7 @@ import { SOURCE_HEADER } from "../../collector/ingest/source-header.ts";
 import { encodeJson } from "../../src/otlp/encode-json.ts";
 import type { Signal, TelemetryRecord } from "../../src/otlp/record.ts";
 import { SIGNALS } from "../../src/otlp/signals.ts";
-import { type Client, RefusedError } from "../client.ts";
+import { type Client, ResponseError } from "../client.ts";
 
 const BATCH_BYTES = 2 * 2 ** 20;
 const MOST_TRIES = 60;
@@ -55,7 +55,7 @@ export class Uploader {
       await this.#client.postText(SIGNALS[signal].path, body, { [SOURCE_HEADER]: "import" });
       this.sent[signal] += items.length;
     } catch (error) {
-      if (!(error instanceof RefusedError)) throw error;
+      if (!(error instanceof ResponseError)) throw error;
       if (error.status === 503 && tries < MOST_TRIES) {
         await sleep(RETRY_SECONDS * 1000);
         await this.#send(signal, items, tries + 1);

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../package.json" with { type: "json" };
-import { describe } from "../../src/input/errors.ts";
+import { errorMessage } from "../../src/input/errors.ts";
 import type { Client } from "../client.ts";
 import { fenced } from "./reply.ts";
 import { TOOLS } from "./tools.ts";
@@ -37,6 +37,6 @@ async function answer(read: () => Promise<unknown>): Promise<CallToolResult> {
   try {
     return { content: [{ type: "text", text: fenced(await read()) }] };
   } catch (error) {
-    return { isError: true, content: [{ type: "text", text: fenced({ error: describe(error) }) }] };
+    return { isError: true, content: [{ type: "text", text: fenced({ error: errorMessage(error) }) }] };
   }
 }

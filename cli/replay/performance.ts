@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Entry, isStop, Journal } from "../../sdk/src/replay/journal.ts";
 import { RECORDING_FILE, type Recording } from "../../sdk/src/replay/recording.ts";
-import { describe, UserError } from "../../src/input/errors.ts";
+import { errorMessage, UserError } from "../../src/input/errors.ts";
 import { replayEnvironment } from "./environment.ts";
 
 export interface Direction {
@@ -45,7 +45,7 @@ async function supervise(direction: Direction, env: NodeJS.ProcessEnv, journal: 
   const hasGroups = process.platform !== "win32";
   const child = spawn(program, words, { env, detached: hasGroups, stdio: [0, direction.keepsStdout ? 2 : 1, 2] });
   await once(child, "spawn").catch((error) => {
-    throw new UserError(`cannot run ${program}: ${error.code === "ENOENT" ? "no such program" : describe(error)}`);
+    throw new UserError(`cannot run ${program}: ${error.code === "ENOENT" ? "no such program" : errorMessage(error)}`);
   });
   const kill = () => {
     try {

@@ -2,7 +2,7 @@
 
 import type { Recording, Step } from "../../sdk/src/replay/recording.ts";
 import { GEN_AI } from "../../src/contract/attributes.ts";
-import { describe } from "../../src/input/errors.ts";
+import { errorMessage } from "../../src/input/errors.ts";
 import { type SpanRecord, STATUS, type TelemetryRecord } from "../../src/otlp/record.ts";
 import { castOf } from "./cast.ts";
 import { approvalStepOf, checkStepOf, endStepOf, toolStepOf } from "./helper-steps.ts";
@@ -60,7 +60,7 @@ function placed(spans: SpanRecord[], stepOf: (span: SpanRecord) => Unplaced, isO
       return { ...step, startedAt: ms(step.kind === "end" ? span.endNs : span.startNs), endedAt: ms(span.endNs) };
     } catch (error) {
       if (isOptional) return [];
-      throw new Unplayable(`in "${span.name}", ${describe(error)}`);
+      throw new Unplayable(`in "${span.name}", ${errorMessage(error)}`);
     }
   });
 }

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, UserError } from "../../src/input/errors.ts";
+import { errorMessage, UserError } from "../../src/input/errors.ts";
 import { lasting } from "../../src/reports/document/figures.ts";
 
 export interface Attempt {
@@ -36,7 +36,7 @@ export async function attempt({
   const hasGroups = process.platform !== "win32";
   const child = spawn(program, words, { env, detached: hasGroups, stdio: ["pipe", verbose ? 2 : "ignore", "pipe"] });
   await once(child, "spawn").catch((error) => {
-    throw new UserError(`cannot run ${program}: ${error.code === "ENOENT" ? "no such program" : describe(error)}`);
+    throw new UserError(`cannot run ${program}: ${error.code === "ENOENT" ? "no such program" : errorMessage(error)}`);
   });
   const closed = once(child, "close");
   let lastWords = "";

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { describe, UserError } from "../../src/input/errors.ts";
+import { errorMessage, UserError } from "../../src/input/errors.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
 
 export interface Task {
@@ -12,7 +12,7 @@ export interface Task {
 export async function readTasks(path: string): Promise<Task[]> {
   const bytes = await readFile(path).catch((error) => {
     throw new UserError(
-      `cannot read the tasks in ${path}: ${error.code === "ENOENT" ? "no such file" : describe(error)}`,
+      `cannot read the tasks in ${path}: ${error.code === "ENOENT" ? "no such file" : errorMessage(error)}`,
     );
   });
   const tasks = new Map<string, Task>();
@@ -25,7 +25,7 @@ export async function readTasks(path: string): Promise<Task[]> {
     try {
       task = JSON.parse(json);
     } catch (error) {
-      throw wrong(`each line must be a JSON object (${describe(error)})`);
+      throw wrong(`each line must be a JSON object (${errorMessage(error)})`);
     }
     const given = task?.task_id ?? task?.id;
     const id = typeof given === "string" || typeof given === "number" ? String(given).trim() : "";

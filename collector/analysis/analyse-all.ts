@@ -2,10 +2,10 @@ import type { Logger } from "pino";
 import { inGroups } from "../../src/store/records.ts";
 import type { Metrics } from "../runtime/metrics.ts";
 import type { Job, Pass, Report } from "./analysis.ts";
-import { type Analyst, PoisonError } from "./worker-client.ts";
+import { PoisonError, type WorkerClient } from "./worker-client.ts";
 
 interface Parts {
-  analyst: Analyst;
+  analyst: WorkerClient;
   metrics: Metrics;
   log: Logger;
 }

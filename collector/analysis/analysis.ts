@@ -1,6 +1,6 @@
-import { judge } from "../../src/detectors/evaluate.ts";
+import { evaluateRun } from "../../src/detectors/evaluate.ts";
 import type { Policy } from "../../src/detectors/policy.ts";
-import { describe } from "../../src/input/errors.ts";
+import { errorMessage } from "../../src/input/errors.ts";
 import { Prices } from "../../src/pricing/prices.ts";
 import type { Run } from "../../src/runs/run.ts";
 import { StoredBaseline } from "../../src/store/baselines.ts";
@@ -19,10 +19,10 @@ import {
   runsOf,
   withObservations,
 } from "./assembly.ts";
-import { RecentRecords, type Shipment } from "./record-cache.ts";
-import type { Ring } from "./ring-buffer.ts";
-import { Results } from "./run-writer.ts";
-import { Overflow } from "./spill-cache.ts";
+import { RecordCache, type RingSlice } from "./record-cache.ts";
+import type { RingBuffer } from "./ring-buffer.ts";
+import { RunWriter } from "./run-writer.ts";
+import { SpillCache } from "./spill-cache.ts";
 
 export interface AnalysisOptions {
   address: Address;
@@ -63,22 +63,22 @@ const LEAST_CHARACTERS = 500;
 export class Analysis {
   readonly #database: Database;
   readonly #history: StoredBaseline;
-  readonly #recent: RecentRecords;
+  readonly #recent: RecordCache;
   /** The buffers of a pass that ended well are empty, and serve the next. */
   readonly #spareChanges: RunChanges[] = [];
   readonly #prices: Prices;
   readonly #options: AnalysisOptions;
 
-  constructor(options: AnalysisOptions, ring: Ring) {
+  constructor(options: AnalysisOptions, ring: RingBuffer) {
     this.#database = new Database(options.address);
     this.#history = new StoredBaseline(this.#database);
-    this.#recent = new RecentRecords(this.#database, ring, new Overflow(options.scratchFolder));
+    this.#recent = new RecordCache(this.#database, ring, new SpillCache(options.scratchFolder));
     this.#prices = new Prices(options.prices);
     this.#options = options;
   }
 
   /** Takes note of records that have just been stored. */
-  note(shipment: Shipment): void {
+  note(shipment: RingSlice): void {
     this.#recent.add(shipment);
   }
 
@@ -87,11 +87,11 @@ export class Analysis {
     const report: Report = { traces: new Map(), faults: [] };
     const version = await nextVersion(this.#database);
     const changes = this.#spareChanges.pop() ?? new RunChanges();
-    const results = new Results(this.#database, changes, version, afresh);
+    const results = new RunWriter(this.#database, changes, version, afresh);
     // A stale baseline costs one label, which must not hold up the rest.
     await this.#history
       .refresh(Date.now())
-      .catch((error) => report.faults.push({ source: "baseline", traceId: "", message: describe(error) }));
+      .catch((error) => report.faults.push({ source: "baseline", traceId: "", message: errorMessage(error) }));
 
     const isQuiet = (trace: StoredTrace) => jobs.get(trace.id)?.close || lastArrival(trace) <= quietSince;
     const label = (traces: ReadTrace[]) => this.#label(traces, isQuiet, results, report);
@@ -147,7 +147,7 @@ export class Analysis {
     return undefined;
   }
 
-  #label(traces: ReadTrace[], isQuiet: (trace: StoredTrace) => boolean, results: Results, report: Report): void {
+  #label(traces: ReadTrace[], isQuiet: (trace: StoredTrace) => boolean, results: RunWriter, report: Report): void {
     const assembled = traces.flatMap((trace) => {
       const task = () => ({ trace, runs: runsOf(trace, this.#prices, isQuiet(trace)), expired: expiredRuns(trace) });
       return attempt(report, "assemble", trace, task) ?? [];
@@ -167,11 +167,11 @@ export class Analysis {
     }
   }
 
-  #judge(run: Run, report: Report): ReturnType<typeof judge> {
-    return judge(run, {
+  #judge(run: Run, report: Report): ReturnType<typeof evaluateRun> {
+    return evaluateRun(run, {
       policy: this.#options.policy,
       baseline: this.#history.baseline,
-      onError: (source, error) => report.faults.push({ source, traceId: run.traceId, message: describe(error) }),
+      onError: (source, error) => report.faults.push({ source, traceId: run.traceId, message: errorMessage(error) }),
     });
   }
 }
@@ -181,7 +181,7 @@ function attempt<Result>(report: Report, source: string, trace: StoredTrace, tas
   try {
     return task();
   } catch (error) {
-    report.faults.push({ source, traceId: trace.id, message: describe(error) });
+    report.faults.push({ source, traceId: trace.id, message: errorMessage(error) });
     return undefined;
   }
 }

@@ -1,34 +1,34 @@
-import { type Digest, readEntry, skipEntry } from "../../src/store/batch-summary.ts";
+import { type BatchSummary, readEntry, skipEntry } from "../../src/store/batch-summary.ts";
 import type { Database } from "../../src/store/database.ts";
 import {
   checksumOf,
+  loadChecksums,
   loadTraces,
   MAX_TRACE_BYTES,
   MAX_TRACE_RECORDS,
   type RecordSummary,
   type StoredTrace,
-  type Tally,
-  tallyTraces,
+  type TraceChecksum,
 } from "../../src/store/records.ts";
 import { RowReader } from "../../src/store/row-binary/reader.ts";
 import { RowWriter } from "../../src/store/row-binary/writer.ts";
-import { WAITING_TRACE } from "../../src/store/views.ts";
+import { PENDING_TRACE } from "../../src/store/views.ts";
 import { lengthOf } from "../spool/segment-file.ts";
-import type { Ring } from "./ring-buffer.ts";
-import type { Overflow } from "./spill-cache.ts";
+import type { RingBuffer } from "./ring-buffer.ts";
+import type { SpillCache } from "./spill-cache.ts";
 
-export const RECENT_BYTES = 64 * 2 ** 20;
+export const RING_BYTES = 64 * 2 ** 20;
 /** Far less than any retention, so that nothing that is taken from here has expired in ClickHouse. */
 const RECENT_MS = 3_600_000;
 const WRITE_BYTES = 2 ** 19;
 
 /** Where some digests lie in the ring: first all their entries, then all their observations. */
-export interface Shipment {
+export interface RingSlice {
   position: number;
   entryBytes: number;
 }
 
-export function writeShipment(ring: Ring, digests: Digest[]): Shipment | undefined {
+export function writeSummaries(ring: RingBuffer, digests: BatchSummary[]): RingSlice | undefined {
   const entries = digests.map((digest) => digest.entries);
   const position = ring.write([...entries, ...digests.map((digest) => digest.observations)]);
   if (position === undefined) return undefined;
@@ -51,23 +51,23 @@ interface Known {
  *
  * On a busy collector a run lasts longer than the ring holds it, so its earlier records move to the overflow.
  */
-export class RecentRecords {
+export class RecordCache {
   readonly #database: Database;
-  readonly #ring: Ring;
-  readonly #overflow: Overflow;
+  readonly #ring: RingBuffer;
+  readonly #overflow: SpillCache;
   readonly #reader: RowReader;
   readonly #leaving = new RowWriter();
   /** The traces in the ring, oldest first. */
   readonly #traces = new Map<string, Known>();
 
-  constructor(database: Database, ring: Ring, overflow: Overflow) {
+  constructor(database: Database, ring: RingBuffer, overflow: SpillCache) {
     this.#database = database;
     this.#ring = ring;
     this.#overflow = overflow;
     this.#reader = new RowReader(ring.bytes);
   }
 
-  add({ position, entryBytes }: Shipment): void {
+  add({ position, entryBytes }: RingSlice): void {
     const [entries, observations] = [new RowReader(this.#ring.bytes), this.#reader];
     entries.at = this.#ring.offsetOf(position);
     const end = entries.at + entryBytes;
@@ -76,7 +76,7 @@ export class RecentRecords {
       while (entries.at < end) {
         const start = entries.at;
         const traceId = skipEntry(entries);
-        if (traceId !== "" && traceId !== WAITING_TRACE) {
+        if (traceId !== "" && traceId !== PENDING_TRACE) {
           const known = this.#traces.get(traceId) ?? this.#begin(traceId, position);
           known.offsets.push(start, observations.at);
           known.finished = false;
@@ -99,7 +99,7 @@ export class RecentRecords {
   /** Yields each trace that has records, as `loadTraces` would. */
   async *load(traceIds: string[]): AsyncGenerator<StoredTrace> {
     const isKnown = (id: string) => this.#traces.has(id) || this.#overflow.sizeOf(id) > 0;
-    const tallies = await tallyTraces(this.#database, traceIds.filter(isKnown));
+    const tallies = await loadChecksums(this.#database, traceIds.filter(isKnown));
     const others: string[] = [];
     for (const id of traceIds) {
       const tally = tallies.get(id);
@@ -161,8 +161,8 @@ export class RecentRecords {
    * The records that the tally counted; more may have come since. `undefined` if it is of other records, or where it
    * takes the table's rules to say which count: in a huge trace, and between two records with one id.
    */
-  #counted(traceId: string, tally: Tally): RecordSummary[] | undefined {
-    if (tally.rows > MAX_TRACE_RECORDS || this.#overflow.sizeOf(traceId) > MAX_TRACE_BYTES - RECENT_BYTES)
+  #counted(traceId: string, tally: TraceChecksum): RecordSummary[] | undefined {
+    if (tally.rows > MAX_TRACE_RECORDS || this.#overflow.sizeOf(traceId) > MAX_TRACE_BYTES - RING_BYTES)
       return undefined;
     const known = this.#traces.get(traceId);
     const newer = known && this.#whileHeld(known.since, () => this.#inRing(traceId, known));

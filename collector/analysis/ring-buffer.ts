@@ -6,12 +6,12 @@ const COUNTER_BYTES = 8;
  * Memory of a fixed size that one thread fills round and round, while another reads it. A position counts all the bytes
  * ever written. The writer never waits, so a reader asks `holds` after reading, and discards what it read if not.
  */
-export class Ring {
+export class RingBuffer {
   readonly bytes: Buffer;
   readonly #written: BigInt64Array;
 
-  static ofSize(bytes: number): Ring {
-    return new Ring(new SharedArrayBuffer(COUNTER_BYTES + bytes));
+  static ofSize(bytes: number): RingBuffer {
+    return new RingBuffer(new SharedArrayBuffer(COUNTER_BYTES + bytes));
   }
 
   constructor(readonly memory: SharedArrayBuffer) {

@@ -31,7 +31,7 @@ interface Stretch {
  * Bytes by key, in files that have no name: nothing is synced, and nothing outlives the thread. It is a cache. The
  * oldest keys are dropped at its limits, and so is what a full disk refuses.
  */
-export class Overflow {
+export class SpillCache {
   readonly #folder: string;
   readonly #limits: OverflowLimits;
   /** Oldest first, as are the files. */

@@ -1,26 +1,26 @@
 import { Worker } from "node:worker_threads";
-import type { Digest } from "../../src/store/batch-summary.ts";
+import type { BatchSummary } from "../../src/store/batch-summary.ts";
 import { builtFile } from "../runtime/built-files.ts";
 import type { Analysis, AnalysisOptions } from "./analysis.ts";
-import { RECENT_BYTES, writeShipment } from "./record-cache.ts";
-import { Ring } from "./ring-buffer.ts";
+import { RING_BYTES, writeSummaries } from "./record-cache.ts";
+import { RingBuffer } from "./ring-buffer.ts";
 
-export interface Question {
+export interface WorkerRequest {
   id: number;
   method: keyof Analysis;
   parameters: unknown[];
 }
 
-export type Answer = { id: number; result: unknown } | { id: number; error: string; poison: boolean };
+export type WorkerResponse = { id: number; result: unknown } | { id: number; error: string; poison: boolean };
 
 /** The same traces would fail again: they took the thread's memory, met a bug, or ClickHouse refuses their runs. */
 export class PoisonError extends Error {}
 
 /** `Analysis`, in a thread of its own that is started again if it dies. */
-export class Analyst implements Omit<Analysis, "note"> {
+export class WorkerClient implements Omit<Analysis, "note"> {
   readonly #options: AnalysisOptions;
   readonly #open = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
-  readonly #ring = Ring.ofSize(RECENT_BYTES);
+  readonly #ring = RingBuffer.ofSize(RING_BYTES);
   #worker: Worker | undefined;
   #lastId = 0;
 
@@ -33,8 +33,8 @@ export class Analyst implements Omit<Analysis, "note"> {
   readonly members: Analysis["members"] = (...parameters) => this.#ask("members", parameters);
 
   /** Passes on what has just been stored. What is lost on the way is read from ClickHouse. */
-  remember(digests: Digest[]): void {
-    const shipment = writeShipment(this.#ring, digests);
+  remember(digests: BatchSummary[]): void {
+    const shipment = writeSummaries(this.#ring, digests);
     if (shipment) this.#ask("note", [shipment]).catch(() => {});
   }
 
@@ -44,7 +44,7 @@ export class Analyst implements Omit<Analysis, "note"> {
 
   #ask<Result>(method: keyof Analysis, parameters: unknown[]): Promise<Result> {
     this.#worker ??= this.#start();
-    const question: Question = { id: ++this.#lastId, method, parameters };
+    const question: WorkerRequest = { id: ++this.#lastId, method, parameters };
     this.#worker.postMessage(question);
     return new Promise((resolve, reject) => this.#open.set(question.id, { resolve, reject }));
   }
@@ -52,7 +52,7 @@ export class Analyst implements Omit<Analysis, "note"> {
   #start(): Worker {
     const worker = new Worker(builtFile("analysis.js"), { workerData: [this.#options, this.#ring.memory] });
     let cause = new Error("the analysis was stopped");
-    worker.on("message", (answer: Answer) => {
+    worker.on("message", (answer: WorkerResponse) => {
       const asker = this.#open.get(answer.id);
       this.#open.delete(answer.id);
       if ("error" in answer) asker?.reject(new (answer.poison ? PoisonError : Error)(answer.error));

@@ -30,7 +30,7 @@ const POLICY = [
 export function addConsoleRoutes(app: App, { keys, settings }: Collector): void {
   for (const { path, name, type } of FILES) {
     app.get(path, compress(), etag(), async (context) => {
-      keys.demand("read", context.req.header("authorization"));
+      keys.authorize("read", context.req.header("authorization"));
       const text = await readFile(builtFile(`console/${name}`), "utf8");
       return context.body(
         path === "/" && settings.simulated ? text.replace("<body", "<body data-simulated") : text,

@@ -40,7 +40,7 @@ export function openApi(routes: Route[]): object {
   };
 }
 
-function operationOf({ method, path, summary, right, input }: Route): object {
+function operationOf({ method, path, summary, permission, input }: Route): object {
   const schema = z.toJSONSchema(input, { io: "input", unrepresentable: "any" });
   const inPath = (name: string) => path.split("/").includes(`:${name}`);
   const parameters = Object.entries(schema.properties ?? {})
@@ -53,7 +53,7 @@ function operationOf({ method, path, summary, right, input }: Route): object {
     }));
   return {
     summary,
-    description: `Needs a key for ${right}.`,
+    description: `Needs a key for ${permission}.`,
     parameters,
     requestBody: method === "POST" ? { content: { "application/json": { schema } } } : undefined,
     responses: responses("JSON"),

@@ -1,11 +1,11 @@
 import type { IncomingMessage } from "node:http";
-import { describe } from "../../src/input/errors.ts";
+import { errorMessage } from "../../src/input/errors.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
-import { explain } from "../../src/input/validation.ts";
+import { validationMessage } from "../../src/input/validation.ts";
 import type { App } from "../app.ts";
-import type { Right } from "../auth/keys.ts";
+import type { Permission } from "../auth/keys.ts";
 import type { Collector } from "../collector.ts";
-import { Refusal } from "../http/api-error.ts";
+import { ApiError } from "../http/api-error.ts";
 import { mediaType, readBody } from "../http/body.ts";
 import { openApi } from "./openapi.ts";
 import { ROUTES } from "./routes.ts";
@@ -13,15 +13,15 @@ import { ROUTES } from "./routes.ts";
 const MAX_BODY_BYTES = 8 * 2 ** 20;
 
 export function addApiRoutes(app: App, collector: Collector): void {
-  for (const { method, path, right, input, handle } of ROUTES) {
+  for (const { method, path, permission, input, handle } of ROUTES) {
     app.on(method, path, async (context) => {
       const request = context.env.incoming;
-      const demand = (needed: Right) => collector.keys.demand(needed, request.headers.authorization);
-      demand(right);
+      const authorize = (needed: Permission) => collector.keys.authorize(needed, request.headers.authorization);
+      authorize(permission);
       const given = method === "GET" ? queryOf(context.req.queries()) : await readJson(request, collector);
       const parsed = input.safeParse({ ...given, ...context.req.param() });
-      if (!parsed.success) throw new Refusal(400, explain(parsed.error));
-      const result = await handle(parsed.data, collector, demand);
+      if (!parsed.success) throw new ApiError(400, validationMessage(parsed.error));
+      const result = await handle(parsed.data, collector, authorize);
       return context.body(JSON.stringify(result), 200, {
         "content-type": "application/json",
         "cache-control": "no-store",
@@ -29,7 +29,7 @@ export function addApiRoutes(app: App, collector: Collector): void {
     });
   }
   app.get("/api/v1/openapi.json", (context) => {
-    collector.keys.demand("read", context.req.header("authorization"));
+    collector.keys.authorize("read", context.req.header("authorization"));
     return context.json(openApi(ROUTES));
   });
 }
@@ -45,21 +45,21 @@ async function readJson(request: IncomingMessage, { budget }: Collector): Promis
     let size = 0;
     const body = await readBody(request, (bytes) => {
       size += bytes;
-      if (size > MAX_BODY_BYTES) throw new Refusal(413, `the body is larger than ${MAX_BODY_BYTES / 2 ** 20} MiB`);
+      if (size > MAX_BODY_BYTES) throw new ApiError(413, `the body is larger than ${MAX_BODY_BYTES / 2 ** 20} MiB`);
       charge(bytes);
     });
     return decodeText(body);
   });
   if (type !== "application/json" && (type !== "" || text !== ""))
-    throw new Refusal(415, "the content type must be application/json");
+    throw new ApiError(415, "the content type must be application/json");
 
   let value: unknown;
   try {
     value = JSON.parse(text || "{}");
   } catch (error) {
-    throw new Refusal(400, `the body is not valid JSON: ${describe(error)}`);
+    throw new ApiError(400, `the body is not valid JSON: ${errorMessage(error)}`);
   }
   if (typeof value !== "object" || value === null || Array.isArray(value))
-    throw new Refusal(400, "the body must be a JSON object");
+    throw new ApiError(400, "the body must be a JSON object");
   return value;
 }

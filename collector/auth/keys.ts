@@ -1,17 +1,17 @@
 import { createHash, timingSafeEqual } from "node:crypto";
-import { Refusal } from "../http/api-error.ts";
+import { ApiError } from "../http/api-error.ts";
 
-export type Right = "ingest" | "read" | "admin";
+export type Permission = "ingest" | "read" | "admin";
 
 const digest = (key: string): Buffer => createHash("sha256").update(key).digest();
 
 /** Who may do what. With no key set, anyone may do anything. */
 export class Keys {
-  readonly #known: { right: Right; digest: Buffer }[];
+  readonly #known: { permission: Permission; digest: Buffer }[];
 
-  constructor(keys: Record<Right, string[]>) {
-    this.#known = Object.entries(keys).flatMap(([right, list]) =>
-      list.map((key) => ({ right: right as Right, digest: digest(key) })),
+  constructor(keys: Record<Permission, string[]>) {
+    this.#known = Object.entries(keys).flatMap(([permission, list]) =>
+      list.map((key) => ({ permission: permission as Permission, digest: digest(key) })),
     );
   }
 
@@ -19,19 +19,21 @@ export class Keys {
     return this.#known.length > 0;
   }
 
-  /** Throws unless the `Authorization` header holds a key with the right. */
-  demand(right: Right, authorization: string | undefined): void {
+  /** Throws unless the `Authorization` header holds a key with the permission. */
+  authorize(permission: Permission, authorization: string | undefined): void {
     if (!this.required) return;
     const key = keyIn(authorization ?? "");
-    if (!key) throw new Refusal(401, "a key is needed: send it as Authorization: Bearer KEY");
+    if (!key) throw new ApiError(401, "a key is needed: send it as Authorization: Bearer KEY");
     // Digests have one length, and every one is compared, so the time taken says nothing about the keys.
     const offered = digest(key);
-    const rights = this.#known.filter((known) => timingSafeEqual(known.digest, offered)).map((known) => known.right);
-    if (rights.length === 0) throw new Refusal(401, "the key is not known");
-    if (!rights.includes(right) && !rights.includes("admin")) {
-      throw new Refusal(
+    const permissions = this.#known
+      .filter((known) => timingSafeEqual(known.digest, offered))
+      .map((known) => known.permission);
+    if (permissions.length === 0) throw new ApiError(401, "the key is not known");
+    if (!permissions.includes(permission) && !permissions.includes("admin")) {
+      throw new ApiError(
         403,
-        `this needs ${right === "admin" ? "an admin key" : `a key for ${right}, or an admin key`}`,
+        `this needs ${permission === "admin" ? "an admin key" : `a key for ${permission}, or an admin key`}`,
       );
     }
   }

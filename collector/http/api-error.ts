@@ -1,4 +1,4 @@
-import { describe } from "../../src/input/errors.ts";
+import { errorMessage } from "../../src/input/errors.ts";
 import { TimeError } from "../../src/input/time.ts";
 import { DecodeError, TooLargeError } from "../../src/otlp/batch.ts";
 import { ReportError } from "../../src/reports/report-error.ts";
@@ -11,7 +11,7 @@ const GRPC_CODES = { 400: 3, 401: 16, 403: 7, 404: 5, 405: 12, 408: 4, 413: 8, 4
 export const RETRY_SECONDS = 2;
 
 /** A request that is not carried out, whatever its transport. */
-export class Refusal extends Error {
+export class ApiError extends Error {
   readonly status: keyof typeof GRPC_CODES;
 
   constructor(status: keyof typeof GRPC_CODES, message: string) {
@@ -19,13 +19,13 @@ export class Refusal extends Error {
     this.status = status;
   }
 
-  static of(error: unknown): Refusal {
-    if (error instanceof Refusal) return error;
+  static of(error: unknown): ApiError {
+    if (error instanceof ApiError) return error;
     if ([DecodeError, QueryError, ReportError, TimeError].some((kind) => error instanceof kind))
-      return new Refusal(400, describe(error));
-    if (error instanceof RunLookupError) return new Refusal(404, error.message);
-    if (error instanceof TooLargeError) return new Refusal(413, `${error.message}: send smaller batches`);
-    return new Refusal(503, describe(error));
+      return new ApiError(400, errorMessage(error));
+    if (error instanceof RunLookupError) return new ApiError(404, error.message);
+    if (error instanceof TooLargeError) return new ApiError(413, `${error.message}: send smaller batches`);
+    return new ApiError(503, errorMessage(error));
   }
 
   get code(): number {

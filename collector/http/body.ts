@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { createGunzip, createInflate } from "node:zlib";
 import { RowWriter } from "../../src/store/row-binary/writer.ts";
-import { Refusal } from "./api-error.ts";
+import { ApiError } from "./api-error.ts";
 import { MAX_REQUEST_BYTES, tooLarge } from "./memory-budget.ts";
 
 const DECOMPRESSORS = new Map([
@@ -20,7 +20,7 @@ export function readBody(
   const decompressor = DECOMPRESSORS.get(encoding)?.({ chunkSize: 256 * 1024 });
   return new Promise((resolve, reject) => {
     if (!decompressor && encoding !== "identity")
-      throw new Refusal(415, "the content encoding must be gzip, deflate or none");
+      throw new ApiError(415, "the content encoding must be gzip, deflate or none");
     if (Number(request.headers["content-length"]) > MAX_REQUEST_BYTES) throw tooLarge();
 
     const source = decompressor ? request.pipe(decompressor) : request;
@@ -39,8 +39,10 @@ export function readBody(
       }
     };
     source.on("data", keep).on("end", () => resolve(body.bytes()));
-    decompressor?.on("error", (error) => fail(new Refusal(400, `the body is not valid ${encoding}: ${error.message}`)));
-    request.on("close", () => request.complete || fail(new Refusal(408, "the request ended before its body did")));
+    decompressor?.on("error", (error) =>
+      fail(new ApiError(400, `the body is not valid ${encoding}: ${error.message}`)),
+    );
+    request.on("close", () => request.complete || fail(new ApiError(408, "the request ended before its body did")));
 
     // A compressed stream can be padded without end, and yield nothing.
     let sent = 0;

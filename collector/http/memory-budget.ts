@@ -1,4 +1,4 @@
-import { Refusal } from "./api-error.ts";
+import { ApiError } from "./api-error.ts";
 
 export const MAX_REQUEST_BYTES = 64 * 2 ** 20;
 const MAX_BYTES_IN_FLIGHT = 96 * 2 ** 20;
@@ -13,7 +13,7 @@ export class MemoryBudget {
     const charge = (bytes: number) => {
       if (held + bytes > MAX_REQUEST_BYTES) throw tooLarge();
       if (this.#inFlight + bytes > MAX_BYTES_IN_FLIGHT)
-        throw new Refusal(503, "the collector is busy with other requests");
+        throw new ApiError(503, "the collector is busy with other requests");
       held += bytes;
       this.#inFlight += bytes;
     };
@@ -25,5 +25,5 @@ export class MemoryBudget {
   }
 }
 
-export const tooLarge = (): Refusal =>
-  new Refusal(413, `the request is larger than ${MAX_REQUEST_BYTES / 2 ** 20} MiB: send smaller batches`);
+export const tooLarge = (): ApiError =>
+  new ApiError(413, `the request is larger than ${MAX_REQUEST_BYTES / 2 ** 20} MiB: send smaller batches`);

@@ -3,7 +3,7 @@ import { createServer, type Server } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
-import { describe, UserError } from "../../src/input/errors.ts";
+import { errorMessage, UserError } from "../../src/input/errors.ts";
 import type { App } from "../app.ts";
 import type { Settings } from "../settings.ts";
 
@@ -37,7 +37,7 @@ export async function listen({ host, port, tls, requestTimeoutMs }: Settings, ap
     throw new UserError(
       taken
         ? `port ${port} is taken: stop what listens there, or choose another with --port`
-        : `cannot listen on ${host}, port ${port} (${describe(error)}): check --host and --port`,
+        : `cannot listen on ${host}, port ${port} (${errorMessage(error)}): check --host and --port`,
     );
   }
   return {

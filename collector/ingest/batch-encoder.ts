@@ -11,7 +11,7 @@ import { targetName } from "../../src/store/pending-links.ts";
 import { RecordBlock } from "../../src/store/record-block.ts";
 import { recordIdOf } from "../../src/store/record-id.ts";
 import { RowWriter } from "../../src/store/row-binary/writer.ts";
-import { WAITING_TRACE } from "../../src/store/views.ts";
+import { PENDING_TRACE } from "../../src/store/views.ts";
 import type { Manifest, Range } from "../spool/encoded-batch.ts";
 
 /** A shared resource is stored with every row, so rows can far outgrow their request. */
@@ -26,7 +26,7 @@ interface Traces {
 }
 
 /** Makes parcels. Its buffers serve request after request, since fresh memory costs more than filling it. */
-export class Packer {
+export class BatchEncoder {
   readonly #redactor: Redactor;
   #block = new RecordBlock();
   readonly #entries = new RowWriter();
@@ -39,7 +39,7 @@ export class Packer {
   }
 
   /** `failures` are the exceptions of records that were left out, so that one of them never costs the others. */
-  pack(
+  encode(
     records: TelemetryRecord[],
     receivedAt: number,
     out = new RowWriter(),
@@ -70,7 +70,7 @@ export class Packer {
   #add(record: TelemetryRecord, receivedAt: number, traces: Traces): boolean {
     this.#redactor.redact(record);
     const target = targetOf(record);
-    const traceId = target ? WAITING_TRACE : traceOf(record);
+    const traceId = target ? PENDING_TRACE : traceOf(record);
     const observation = traceId === "" ? undefined : read(record, "recent");
     const json = observation ? JSON.stringify(observation) : "";
     const arrival = {

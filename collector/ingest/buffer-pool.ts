@@ -7,12 +7,12 @@ const MOST_KEPT_BYTES = 24 * 2 ** 20;
  * Buffers that serve request after request. V8 collects its whole heap for every 64 MB of fresh ones, and the system
  * must clear each of their pages.
  */
-export class SpareBuffers {
+export class BufferPool {
   readonly #spare: RowWriter[] = [];
   #keptBytes = 0;
 
   /** Nothing may keep the writer's bytes once the task has ended. */
-  async lend<Result>(task: (writer: RowWriter) => Promise<Result>): Promise<Result> {
+  async use<Result>(task: (writer: RowWriter) => Promise<Result>): Promise<Result> {
     const spare = this.#spare.pop();
     const counted = spare?.capacity ?? 0;
     const writer = spare ?? new RowWriter();

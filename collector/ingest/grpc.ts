@@ -13,7 +13,7 @@ import {
 import pLimit from "p-limit";
 import { statusReply } from "../../src/otlp/replies.ts";
 import type { Collector } from "../collector.ts";
-import { Refusal } from "../http/api-error.ts";
+import { ApiError } from "../http/api-error.ts";
 import { MAX_REQUEST_BYTES } from "../http/memory-budget.ts";
 import { reachableName, withBrackets } from "../http/server.ts";
 import { type ExportRequest, receive } from "./receiver.ts";
@@ -81,7 +81,7 @@ function gate(collector: Collector): ServerInterceptor {
   return (_, call) => {
     const refuse = (error: unknown) => call.sendStatus(statusOf(collector, error));
     const slow = setTimeout(
-      () => refuse(new Refusal(408, "the request took too long to arrive")),
+      () => refuse(new ApiError(408, "the request took too long to arrive")),
       collector.settings.requestTimeoutMs,
     );
     let endReading = () => {};
@@ -89,8 +89,8 @@ function gate(collector: Collector): ServerInterceptor {
     const listener: ServerListener = {
       onReceiveMetadata(metadata, next) {
         try {
-          collector.keys.demand("ingest", metadata.get("authorization")[0]?.toString());
-          if (reading.pendingCount >= MAX_WAITING) throw new Refusal(503, "the collector is busy with other requests");
+          collector.keys.authorize("ingest", metadata.get("authorization")[0]?.toString());
+          if (reading.pendingCount >= MAX_WAITING) throw new ApiError(503, "the collector is busy with other requests");
         } catch (error) {
           return refuse(error);
         }
@@ -111,7 +111,7 @@ function gate(collector: Collector): ServerInterceptor {
 }
 
 function statusOf({ metrics }: Collector, error: unknown): { code: number; details: string; metadata: Metadata } {
-  const { code, message, status, retrySeconds } = Refusal.of(error);
+  const { code, message, status, retrySeconds } = ApiError.of(error);
   metrics.refused.inc({ status });
   const metadata = new Metadata();
   metadata.set("grpc-status-details-bin", statusReply("protobuf", code, message, retrySeconds));

@@ -2,9 +2,9 @@ import type { IncomingMessage } from "node:http";
 import { CONTENT_TYPES, type Encoding } from "../../src/otlp/decode.ts";
 import type { App } from "../app.ts";
 import type { Collector } from "../collector.ts";
-import { Refusal } from "../http/api-error.ts";
+import { ApiError } from "../http/api-error.ts";
 import { mediaType, readBody } from "../http/body.ts";
-import { SpareBuffers } from "./buffer-pool.ts";
+import { BufferPool } from "./buffer-pool.ts";
 import { type ExportRequest, receive } from "./receiver.ts";
 import { SOURCE_HEADER } from "./source-header.ts";
 
@@ -22,18 +22,18 @@ export function encodingOf(request: IncomingMessage): Encoding | undefined {
 }
 
 export function addOtlpRoutes(app: App, collector: Collector): void {
-  const bodies = new SpareBuffers();
+  const bodies = new BufferPool();
   for (const [path, signal] of Object.entries(OTLP_ROUTES)) {
     app.post(path, async (context) => {
       const request = context.env.incoming;
-      collector.keys.demand("ingest", request.headers.authorization);
+      collector.keys.authorize("ingest", request.headers.authorization);
       const encoding = encodingOf(request);
       if (!encoding)
-        throw new Refusal(415, `the content type must be ${CONTENT_TYPES.protobuf} or ${CONTENT_TYPES.json}`);
+        throw new ApiError(415, `the content type must be ${CONTENT_TYPES.protobuf} or ${CONTENT_TYPES.json}`);
 
       const imported = request.headers[SOURCE_HEADER] === "import";
       const reply = await collector.budget.spend((charge) =>
-        bodies.lend(async (buffer) => {
+        bodies.use(async (buffer) => {
           const body = await readBody(request, charge, buffer);
           return receive(collector, { signal, encoding, imported, body });
         }),

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { describe } from "../../src/input/errors.ts";
+import { errorMessage } from "../../src/input/errors.ts";
 
 const LONGEST_PAUSE_MS = 5000;
 const REMIND_MS = 60_000;
@@ -25,7 +25,7 @@ export async function repeat(
       failures++;
       if (Date.now() - reportedAt > REMIND_MS && !signal.aborted) {
         reportedAt = Date.now();
-        log.warn(`${name} failed, and will be retried: ${describe(error)}`);
+        log.warn(`${name} failed, and will be retried: ${errorMessage(error)}`);
       }
     }
     const pause = failures > 0 ? Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS) : startedAt + everyMs - Date.now();

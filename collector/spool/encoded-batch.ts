@@ -1,4 +1,4 @@
-import type { Digest } from "../../src/store/batch-summary.ts";
+import type { BatchSummary } from "../../src/store/batch-summary.ts";
 import type { Insert } from "../../src/store/database.ts";
 
 /**
@@ -9,11 +9,11 @@ import type { Insert } from "../../src/store/database.ts";
  * - Version 2 has no header. It holds a Native block, and then what the manifest places of the digest.
  * - Version 1 holds the header and the rows of a `RowBinaryWithNamesAndTypes` stream, and no digest.
  */
-export interface Parcel {
+export interface EncodedBatch {
   manifest: Manifest;
   header: Buffer;
   data: Buffer;
-  digest?: Digest;
+  summary?: BatchSummary;
 }
 
 export type Range = [start: number, end: number];
@@ -28,19 +28,19 @@ export interface Manifest {
   places?: { block: Range; entries: Range; observations: Range };
 }
 
-export function unpack(payload: Buffer): Parcel {
+export function parseBatch(payload: Buffer): EncodedBatch {
   const manifestEnd = payload.length - 8;
   const header = payload.subarray(0, payload.readUInt32LE(manifestEnd));
   const manifestStart = manifestEnd - payload.readUInt32LE(manifestEnd + 4);
   const manifest: Manifest = JSON.parse(payload.toString("utf8", manifestStart, manifestEnd));
   if (!manifest.places) return { manifest, header, data: payload.subarray(header.length, manifestStart) };
   const { block, entries, observations } = manifest.places;
-  const digest = { entries: payload.subarray(...entries), observations: payload.subarray(...observations) };
-  return { manifest, header, data: payload.subarray(...block), digest };
+  const summary = { entries: payload.subarray(...entries), observations: payload.subarray(...observations) };
+  return { manifest, header, data: payload.subarray(...block), summary };
 }
 
 /** The parcels of one segment are of one version. */
-export function insertOf(parcels: Parcel[]): Insert {
+export function insertOf(parcels: EncodedBatch[]): Insert {
   // ClickHouse refuses a block without rows.
   const chunks = parcels.flatMap(({ manifest, data }) => (manifest.records > 0 ? [data] : []));
   const header = parcels[0]?.header;

@@ -2,7 +2,7 @@ import { mkdir, readFile, rm, stat, utimes, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { describe, UserError } from "../../src/input/errors.ts";
+import { errorMessage, UserError } from "../../src/input/errors.ts";
 
 const HEARTBEAT_MS = 1000;
 const STALE_MS = 6000;
@@ -39,7 +39,7 @@ async function create(folder: string, file: string, content: string): Promise<bo
       (error: NodeJS.ErrnoException) => (error.code === "EEXIST" ? false : Promise.reject(error)),
     );
   } catch (error) {
-    throw new UserError(`cannot write to the data folder (${describe(error)}): choose another with --data`);
+    throw new UserError(`cannot write to the data folder (${errorMessage(error)}): choose another with --data`);
   }
 }
 

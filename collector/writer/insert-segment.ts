@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import { type Database, isBadData } from "../../src/store/database.ts";
 import { insertRecords } from "../../src/store/records.ts";
 import type { Metrics } from "../runtime/metrics.ts";
-import { insertOf, type Parcel, unpack } from "../spool/encoded-batch.ts";
+import { type EncodedBatch, insertOf, parseBatch } from "../spool/encoded-batch.ts";
 import type { Segment, Spool } from "../spool/spool.ts";
 
 interface Parts {
@@ -16,23 +16,23 @@ interface Parts {
  * Inserts a segment's records and returns the parcels that ClickHouse now has, which lie in `room` if they fit.
  * Repeating it does no harm.
  */
-export async function ship(
+export async function insertSegment(
   segment: Segment,
   room: Buffer,
   { spool, database, metrics, log }: Parts,
-): Promise<Parcel[]> {
+): Promise<EncodedBatch[]> {
   const { payloads, damagedBytes } = await spool.read(segment, room);
   if (damagedBytes > 0) {
     metrics.damagedBytes.inc(damagedBytes);
     log.warn(`skipped ${damagedBytes} damaged bytes of ${segment.name}, such as a crash in mid-write leaves`);
   }
 
-  const stored: Parcel[] = [];
+  const stored: EncodedBatch[] = [];
   const refused: Buffer[] = [];
   let reason = "";
   // Halving finds the requests that ClickHouse refuses, and stores all the others.
   const insert = async (group: Buffer[]): Promise<void> => {
-    const parcels = group.map(unpack);
+    const parcels = group.map(parseBatch);
     try {
       if (recordsIn(parcels) > 0) await insertRecords(database, insertOf(parcels));
       for (const parcel of parcels) stored.push(parcel);
@@ -52,7 +52,7 @@ export async function ship(
 
   if (refused.length > 0) {
     const path = await spool.setAside(segment, refused);
-    const records = recordsIn(refused.map(unpack));
+    const records = recordsIn(refused.map(parseBatch));
     metrics.setAside.inc(records);
     log.error(`ClickHouse refused ${records} records for good (${reason}); they are kept in ${path}`);
   }
@@ -60,4 +60,5 @@ export async function ship(
   return stored;
 }
 
-const recordsIn = (parcels: Parcel[]): number => parcels.reduce((sum, parcel) => sum + parcel.manifest.records, 0);
+const recordsIn = (parcels: EncodedBatch[]): number =>
+  parcels.reduce((sum, parcel) => sum + parcel.manifest.records, 0);

@@ -3,18 +3,18 @@
  *
  *     const { findings, failed, firstCause } = judge(run, { policy: policySchema.parse({}) });
  */
-import type { Finding, JudgedRun } from "../runs/finding.ts";
+import type { EvaluatedRun, Finding } from "../runs/finding.ts";
 import type { Run } from "../runs/run.ts";
 import type { Baseline } from "./baseline.ts";
 import { labelEntry } from "./catalogue.ts";
-import { Scene } from "./context/context.ts";
+import { DetectorContext } from "./context/context.ts";
 import { withScoresGraded } from "./custom/scores.ts";
-import type { Sighting } from "./detector.ts";
+import type { RawFinding } from "./detector.ts";
 import { DETECTORS } from "./detectors.ts";
 import { unexplainedFailure } from "./outcome/unexplained-failure.ts";
 import { type Policy, rulesFor } from "./policy.ts";
 
-export interface JudgeContext {
+export interface EvaluationOptions {
   policy: Policy;
   baseline?: Baseline;
   /** Told of a detector that threw. It loses its own findings, and the others stand. */
@@ -25,25 +25,25 @@ export interface JudgeContext {
 const MAX_FINDINGS = 100;
 const LISTED = Object.entries(DETECTORS).map(([name, detector]) => ({ name, detector }));
 
-export function judge(assembled: Run, { policy, baseline, onError }: JudgeContext): JudgedRun {
+export function evaluateRun(assembled: Run, { policy, baseline, onError }: EvaluationOptions): EvaluatedRun {
   const rules = rulesFor(policy, assembled.agent);
   const run = withScoresGraded(assembled, rules.scores);
-  const scene = new Scene(run, rules, baseline);
-  const { ending, verdict } = scene;
-  const isOn = ({ label }: Sighting<string>): boolean => !rules.disable.includes(label);
+  const context = new DetectorContext(run, rules, baseline);
+  const { ending, verdict } = context;
+  const isOn = ({ label }: RawFinding<string>): boolean => !rules.disable.includes(label);
 
-  const found: Sighting<string>[] = [];
+  const found: RawFinding<string>[] = [];
   for (const { name, detector } of LISTED) {
     try {
-      for (const sighting of capped(detector(scene))) found.push(sighting);
+      for (const sighting of capped(detector(context))) found.push(sighting);
     } catch (error) {
       onError?.(name, error);
     }
   }
-  const sightings = found.filter(isOn).sort((a, b) => scene.position(a.step) - scene.position(b.step));
+  const sightings = found.filter(isOn).sort((a, b) => context.position(a.step) - context.position(b.step));
 
   const failed = ending === "error" || ending === "limit" || verdict === "fail" || sightings.some(breaksRule);
-  if (failed && !sightings.some(isError)) sightings.push(...[...unexplainedFailure(scene)].filter(isOn));
+  if (failed && !sightings.some(isError)) sightings.push(...[...unexplainedFailure(context)].filter(isOn));
 
   const findings = sightings.map((sighting) => findingOf(sighting, failed, verdict === "pass"));
   const errors = findings.filter(isError);
@@ -54,13 +54,13 @@ export function judge(assembled: Run, { policy, baseline, onError }: JudgeContex
 
 const isError = ({ severity }: Pick<Finding, "severity">): boolean => severity === "error";
 
-function breaksRule(sighting: Sighting<string>): boolean {
+function breaksRule(sighting: RawFinding<string>): boolean {
   const entry = labelEntry(sighting.label);
   return isError(sighting) && (entry ? entry.declared === true : sighting.basis === "fact");
 }
 
-function capped(sightings: Iterable<Sighting<string>>): Sighting<string>[] {
-  const kept: Sighting<string>[] = [];
+function capped(sightings: Iterable<RawFinding<string>>): RawFinding<string>[] {
+  const kept: RawFinding<string>[] = [];
   const counts = new Map<string, number>();
   for (const sighting of sightings) {
     const key = `${sighting.label} ${sighting.severity}`;
@@ -71,7 +71,7 @@ function capped(sightings: Iterable<Sighting<string>>): Sighting<string>[] {
   return kept;
 }
 
-function findingOf(sighting: Sighting<string>, failed: boolean, passed: boolean): Finding {
+function findingOf(sighting: RawFinding<string>, failed: boolean, passed: boolean): Finding {
   const { label, step, message, evidence } = sighting;
   const entry = labelEntry(label);
   const cluster = entry?.cluster ?? "custom";

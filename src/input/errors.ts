@@ -2,8 +2,8 @@
 export class UserError extends Error {}
 
 /** An error's message, also where Node leaves it empty or hides the cause below it. */
-export function describe(error: unknown): string {
-  if (error instanceof AggregateError && !error.message) return describe(error.errors[0]);
+export function errorMessage(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return errorMessage(error.errors[0]);
   if (!(error instanceof Error)) return String(error);
-  return error.message === "fetch failed" && error.cause ? describe(error.cause) : error.message;
+  return error.message === "fetch failed" && error.cause ? errorMessage(error.cause) : error.message;
 }

@@ -3,7 +3,7 @@ import { z } from "zod";
 const MOST_ISSUES = 5;
 
 /** One line that names each wrong key. */
-export function explain({ issues }: z.ZodError): string {
+export function validationMessage({ issues }: z.ZodError): string {
   const lines = issues.map(({ path, message }) =>
     path.length > 0 ? `${z.core.toDotPath(path)}: ${message}` : message,
   );

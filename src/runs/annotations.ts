@@ -5,7 +5,7 @@ import type { CheckStep, ModelStep } from "./step.ts";
 import { type Placed, placed, stepBase } from "./step-base.ts";
 import { type Node, type NodeOf, ofKind } from "./tree.ts";
 
-export const isRemark = ({ kind }: Observation): boolean => kind === "check" || kind === "feedback";
+export const isAnnotation = ({ kind }: Observation): boolean => kind === "check" || kind === "feedback";
 
 /** The latest check of a name stands. Scores of one name on different steps are different checks. */
 export function checkSteps(nodes: Node[], models: Placed<ModelStep>[]): Placed<CheckStep>[] {

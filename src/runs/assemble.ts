@@ -6,7 +6,7 @@
  */
 import { FINGERPRINT_PREFIX } from "../contract/attributes.ts";
 import type { Prices } from "../pricing/prices.ts";
-import { feedbackOf, isRemark } from "./annotations.ts";
+import { feedbackOf, isAnnotation } from "./annotations.ts";
 import { closeOf, endOf } from "./ending.ts";
 import { runFactsOf } from "./facts.ts";
 import { shortHash } from "./hash.ts";
@@ -21,7 +21,7 @@ import { stepsOf } from "./steps.ts";
 import { totalsOf } from "./totals.ts";
 import { buildTree, distinct, type Node } from "./tree.ts";
 
-export { wantedWhole } from "./full-reads.ts";
+export { needingFullRead as wantedWhole } from "./full-reads.ts";
 
 export interface AssembleOptions {
   prices: Prices;
@@ -46,7 +46,7 @@ export function ownersOf(traceId: string, observations: Observation[], arrivedAt
 
 function nodesByRun(traceId: string, observations: Observation[], arrivedAt: number | undefined): Map<string, Node[]> {
   const records = distinct(observations).map((record) => withoutFuture(record, (arrivedAt ?? Infinity) + DAY_MS));
-  const earliest = records.reduce((min, one) => (isRemark(one) ? min : Math.min(min, one.start ?? min)), Infinity);
+  const earliest = records.reduce((min, one) => (isAnnotation(one) ? min : Math.min(min, one.start ?? min)), Infinity);
   const nodes = buildTree(
     withTurns(traceId, withHistorySteps(records)),
     earliest === Infinity ? (arrivedAt ?? 0) : earliest,
@@ -78,7 +78,7 @@ function runOf(id: string, traceId: string, nodes: Node[], { prices, quiet }: As
   const endedAt = spine.reduce((last, node) => Math.max(last, node.observation.end ?? node.start), startedAt);
   const isOver = close.hasRoot || (close.ending !== "open" && close.ending !== "waiting");
   const isTimed = spine[0]?.observation.start !== undefined && spine.some(({ observation }) => observation.end);
-  const own = nodes.map((node) => node.observation).filter((observation) => !isRemark(observation));
+  const own = nodes.map((node) => node.observation).filter((observation) => !isAnnotation(observation));
   const readers = own.filter(({ kind }) => kind !== "frame");
   return {
     id,

@@ -1,7 +1,7 @@
 /** Finds the model calls that really happened among the records that report them. */
 import { type Call, type CallReport, mergedCall, type Share } from "./call.ts";
-import { joinSequels } from "./continuations.ts";
-import { joinTwins } from "./duplicates.ts";
+import { mergeContinuations } from "./continuations.ts";
+import { mergeDuplicates } from "./duplicates.ts";
 import { filled, groupBy, mergedError } from "./merge.ts";
 import { byOrder, type Node, type NodeOf, ofKind } from "./tree.ts";
 
@@ -33,7 +33,7 @@ export function callsOf(nodes: Node[]): Call[] {
       enriched.set(inner, mergedCall(ownReport(inner), share));
     }
   }
-  return joinTwins(joinSequels(calls.sort((a, b) => byOrder(a.node, b.node))));
+  return mergeDuplicates(mergeContinuations(calls.sort((a, b) => byOrder(a.node, b.node))));
 }
 
 /** What an outer span adds to each call inside it: the request to all, and the outcome to the last. */

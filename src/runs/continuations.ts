@@ -5,7 +5,7 @@ import { type Call, mergedCall } from "./call.ts";
 const REACH = 64;
 
 /** `calls` are in order, and so is the result. */
-export function joinSequels(calls: Call[]): Call[] {
+export function mergeContinuations(calls: Call[]): Call[] {
   if (!calls.some(({ report }) => report.continues)) return calls;
   const writtenAt = ({ report, node }: Call) => report.end ?? node.start;
   const byWriting = calls.toSorted(

@@ -56,7 +56,7 @@ const distance = (a: Observation, b: Observation): number =>
 const durationOf = ({ start, end }: Observation): number => (end ?? Infinity) - (start ?? 0);
 
 /** `calls` are in order, and so is the result. */
-export function joinTwins(calls: Call[]): Call[] {
+export function mergeDuplicates(calls: Call[]): Call[] {
   if (calls.every(({ report }) => sameSource(report, (calls[0] as Call).report))) return calls;
   const groups: { call: Call; sources: Set<string> }[] = [];
   const byResponse = new Map<string | undefined, (typeof groups)[number]>();

@@ -1,6 +1,6 @@
 import { SDK_SCOPE } from "../contract/attributes.ts";
 import type { ErrorReport } from "../contract/error-classes.ts";
-import { isRemark } from "./annotations.ts";
+import { isAnnotation } from "./annotations.ts";
 import type { Ending } from "./run.ts";
 import type { ModelStep, Step, ToolStep } from "./step.ts";
 import type { Node } from "./tree.ts";
@@ -18,7 +18,8 @@ export interface Close {
  */
 function isRoot(node: Node, first: Node | undefined): boolean {
   const { observation, parent, runId } = node;
-  if (observation.log || observation.inferred || isRemark(observation) || observation.kind === "approval") return false;
+  if (observation.log || observation.inferred || isAnnotation(observation) || observation.kind === "approval")
+    return false;
   if (parent) return parent.runId !== runId;
   const opensRun = observation.opensRun && (observation.kind === "agent" || observation.kind === "frame");
   // The SDK marks the last span of a loop this way when the application's own span goes to another backend.

@@ -1,4 +1,4 @@
-import { isRemark } from "./annotations.ts";
+import { isAnnotation } from "./annotations.ts";
 import type { RunFacts } from "./observation.ts";
 import type { Node } from "./tree.ts";
 
@@ -14,7 +14,7 @@ export function runFactsOf(nodes: Node[], spine: Node[]): RunFacts {
   const facts: Record<string, unknown> = {};
   for (const node of agents.concat(nodes)) {
     const { observation } = node;
-    if (isRemark(observation)) continue;
+    if (isAnnotation(observation)) continue;
     const isOtherService = observation.facts.service !== first?.observation.facts.service;
     const isSubAgent = node.agentNode !== undefined || (observation.kind === "agent" && node !== first);
     for (const key in observation.facts) {

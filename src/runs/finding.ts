@@ -33,7 +33,7 @@ export interface Finding {
 }
 
 /** A run with its findings and what follows from them: one row of `runs`. */
-export interface JudgedRun {
+export interface EvaluatedRun {
   run: Run;
   findings: Finding[];
   ending: Ending;

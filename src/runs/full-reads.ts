@@ -27,7 +27,7 @@ const isAbridged = (one: Observation): boolean =>
  * came with history, the first use of an offer of tools whose text no observation carries, and a call whose new tool
  * results do not all follow its last assistant message.
  */
-export function wantedWhole(observations: Observation[]): Observation[] {
+export function needingFullRead(observations: Observation[]): Observation[] {
   if (!observations.some(isAbridged)) return [];
   const records = distinct(observations);
   const wanted = new Set(records.flatMap((one) => (one.kind === "history" && one.partial ? one.id : [])));

@@ -1,4 +1,4 @@
-import { isRemark } from "./annotations.ts";
+import { isAnnotation } from "./annotations.ts";
 import { groupBy } from "./merge.ts";
 import type { Node } from "./tree.ts";
 
@@ -9,7 +9,7 @@ export function partition(traceId: string, nodes: Node[]): Map<string, Node[]> {
   const idOf = (node: Node) => node.runId || traceId;
   const runIds = new Set(nodes.filter(makesRun).map(idOf));
   const byResponse = new Map<string | undefined, string>();
-  if (nodes.some(({ observation }) => isRemark(observation))) {
+  if (nodes.some(({ observation }) => isAnnotation(observation))) {
     for (const node of nodes) {
       const { observation } = node;
       if (observation.kind === "model" && observation.responseId) byResponse.set(observation.responseId, idOf(node));
@@ -32,7 +32,7 @@ export function partition(traceId: string, nodes: Node[]): Map<string, Node[]> {
 
 /** The nodes of a run's own work and all that is above them. The rest of a trace does not set a run's times. */
 export function spineOf(nodes: Node[]): Node[] {
-  const isWork = ({ observation }: Node) => observation.kind !== "frame" && !isRemark(observation);
+  const isWork = ({ observation }: Node) => observation.kind !== "frame" && !isAnnotation(observation);
   const overWork = new Set<Node>();
   for (const node of nodes) {
     if (!isWork(node)) continue;
@@ -40,5 +40,5 @@ export function spineOf(nodes: Node[]): Node[] {
       overWork.add(above);
     }
   }
-  return nodes.filter((node) => isWork(node) || (overWork.has(node) && !isRemark(node.observation)));
+  return nodes.filter((node) => isWork(node) || (overWork.has(node) && !isAnnotation(node.observation)));
 }

@@ -1,6 +1,6 @@
 /** Log events have no parents. A prompt opens a turn, and the events from there to the next prompt are its steps. */
 
-import { isRemark } from "./annotations.ts";
+import { isAnnotation } from "./annotations.ts";
 import { shortHash } from "./hash.ts";
 import type { Observation } from "./observation.ts";
 
@@ -25,7 +25,7 @@ export function withTurns(traceId: string, observations: Observation[]): Observa
   let prompt = prompts[0] as Observation;
   let provider: string | undefined;
   return sorted.map((observation): Observation => {
-    if (!observation.log || isRemark(observation) || observation.kind === "message") return observation;
+    if (!observation.log || isAnnotation(observation) || observation.kind === "message") return observation;
     if (observation.kind === "frame") {
       provider = observation.provider ?? provider;
       return observation;

@@ -9,7 +9,7 @@ import type { RunFacts } from "./observation.ts";
 import type { Step } from "./step.ts";
 import { type Placed, placed, stepBase } from "./step-base.ts";
 import { reconcile, threadsOf } from "./threads.ts";
-import { offersOf } from "./tool-definitions.ts";
+import { toolDefinitionsOf } from "./tool-definitions.ts";
 import { toolStep } from "./tool-steps.ts";
 import { toolUsesOf } from "./tool-uses.ts";
 import type { Node } from "./tree.ts";
@@ -25,7 +25,7 @@ export function stepsOf(nodes: Node[], facts: RunFacts, prices: Prices): Placed[
     for (let i = 1; i < thread.length; i++) nextOf.set(thread[i - 1] as Call, thread[i] as Call);
   }
 
-  const toolsFor = offersOf(nodes);
+  const toolsFor = toolDefinitionsOf(nodes);
   const models = calls.map((call) =>
     placed(modelStep(call, { prices, isFirst: firsts.has(call), tools: toolsFor(call) }), call.node, call.twins),
   );

@@ -4,7 +4,7 @@ import type { Offer } from "./observation.ts";
 import type { Node } from "./tree.ts";
 
 /** Gives the tools on offer in a call: its own list, or that of the agent that makes it. */
-export function offersOf(nodes: Node[]): (call: Call) => ToolDefinition[] | null {
+export function toolDefinitionsOf(nodes: Node[]): (call: Call) => ToolDefinition[] | null {
   const byHash = new Map<string, ToolDefinition[]>();
   const inherited = new Map<Node | undefined, Offer | undefined>();
   for (const node of nodes) {

@@ -2,19 +2,19 @@
  * What the analysis needs of some records that have just arrived, as bytes that cost the garbage collector nothing.
  * It is part of the spool's format.
  */
-import type { Arrival } from "./record-block.ts";
+import type { ReceivedRecord } from "./record-block.ts";
 import type { RecordSummary } from "./records.ts";
 import type { RowReader } from "./row-binary/reader.ts";
 import type { RowWriter } from "./row-binary/writer.ts";
 
-export interface Digest {
+export interface BatchSummary {
   /** One for each record, as `writeEntry` has it. */
   entries: Buffer;
   /** The same records' observations, as RowBinary strings. */
   observations: Buffer;
 }
 
-export function writeEntry(entries: RowWriter, arrival: Arrival, reader: number): void {
+export function writeEntry(entries: RowWriter, arrival: ReceivedRecord, reader: number): void {
   const { record } = arrival;
   entries.text(arrival.traceId);
   entries.float64(arrival.receivedAt);

@@ -1,13 +1,13 @@
 import type { Database } from "./database.ts";
 import { type Layout, localTable, onCluster } from "./layout.ts";
 import { targetName } from "./pending-links.ts";
-import { inFittingGroups, inGroups } from "./records.ts";
-import { WAITING_TRACE } from "./views.ts";
+import { inGroups, inParameterSizedGroups } from "./records.ts";
+import { PENDING_TRACE } from "./views.ts";
 
 export type Subject = { user: string } | { run: string };
 
 /** A trace that holds runs of the subject. */
-export interface Holding {
+export interface AffectedTrace {
   traceId: string;
   runIds: string[];
   /** Other runs are in it too, and must stay. */
@@ -23,7 +23,7 @@ const ALIASES = `
     arrayMap(key -> attributes[key], {keys:Array(String)}), arrayMap(key -> resource[key], {keys:Array(String)})))
   FROM stored_records WHERE ${NAMES_USER}`;
 
-export async function findHoldings(database: Database, subject: Subject): Promise<Holding[]> {
+export async function findAffectedTraces(database: Database, subject: Subject): Promise<AffectedTrace[]> {
   const parameters = { ...subject, keys: USER_KEYS };
   const named = `SELECT trace_id FROM stored_records WHERE ${NAMES_USER} AND target = ''`;
   // In a trace that names the user, a run is theirs unless it names another.
@@ -31,7 +31,7 @@ export async function findHoldings(database: Database, subject: Subject): Promis
     "run" in subject
       ? "run_id = {run:String}"
       : `(user_id = {user:String} OR (trace_id GLOBAL IN (${named}) AND (user_id = '' OR user_id GLOBAL IN (${ALIASES}))))`;
-  const withRuns = await database.rows<Holding>(
+  const withRuns = await database.rows<AffectedTrace>(
     `SELECT trace_id AS traceId, groupArrayIf(run_id, ${isSubject}) AS runIds, toBool(count() > length(runIds)) AS shared
      FROM stored_runs FINAL
      WHERE trace_id GLOBAL IN (SELECT trace_id FROM stored_runs FINAL WHERE ${isSubject})
@@ -40,7 +40,7 @@ export async function findHoldings(database: Database, subject: Subject): Promis
   );
   if ("run" in subject) return withRuns;
   // The user's other traces: plain requests, which go whole; logs with no trace; and other users' runs, which stay.
-  const others = await database.rows<Holding>(
+  const others = await database.rows<AffectedTrace>(
     `SELECT DISTINCT trace_id AS traceId, [] AS runIds,
        toBool(trace_id = '' OR trace_id GLOBAL IN (SELECT trace_id FROM stored_runs FINAL)) AS shared
      FROM (${named})`,
@@ -50,7 +50,11 @@ export async function findHoldings(database: Database, subject: Subject): Promis
 }
 
 /** The originals of the checks and scores that moved into these traces, as trace id and record id joined. */
-export async function waitingCopies(database: Database, holdings: Holding[], records: string[]): Promise<string[]> {
+export async function pendingOriginals(
+  database: Database,
+  holdings: AffectedTrace[],
+  records: string[],
+): Promise<string[]> {
   const [whole, parts] = [
     new Set(holdings.flatMap(({ traceId, shared }) => (shared ? [] : traceId))),
     new Set(records),
@@ -63,7 +67,7 @@ export async function waitingCopies(database: Database, holdings: Holding[], rec
     );
     for (const row of rows) {
       if (whole.has(row.trace_id) || parts.has(row.trace_id + row.record_id))
-        copies.push(WAITING_TRACE + row.record_id);
+        copies.push(PENDING_TRACE + row.record_id);
     }
   }
   return copies;
@@ -80,7 +84,7 @@ export class Eraser {
   }
 
   /** `records` are those to take from traces that stay, as trace id and record id joined. */
-  async records(holdings: Holding[], records: string[], user: string | undefined): Promise<void> {
+  async records(holdings: AffectedTrace[], records: string[], user: string | undefined): Promise<void> {
     const traces = holdings.flatMap(({ traceId, shared }) => (shared ? [] : traceId));
     const targets = holdings.flatMap(({ runIds }) => runIds.map((runId) => targetName({ runId })));
     await this.#removeEach("stored_records", "concat(trace_id, record_id)", records);
@@ -89,13 +93,13 @@ export class Eraser {
     if (user !== undefined) await this.#remove("stored_records", NAMES_USER, { user, keys: USER_KEYS });
   }
 
-  runs(holdings: Holding[]): Promise<void> {
+  runs(holdings: AffectedTrace[]): Promise<void> {
     const ids = holdings.flatMap(({ traceId, runIds }) => runIds.map((runId) => traceId + runId));
     return this.#removeEach("stored_runs", "concat(trace_id, run_id)", ids);
   }
 
   async #removeEach(table: string, expression: string, all: string[]): Promise<void> {
-    for (const values of inFittingGroups(all, String))
+    for (const values of inParameterSizedGroups(all, String))
       await this.#remove(table, `${expression} IN {values:Array(String)}`, { values });
   }
 

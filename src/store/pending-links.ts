@@ -1,14 +1,14 @@
 import { MAX_RUN_ID } from "../contract/attributes.ts";
 import type { Database } from "./database.ts";
-import { inFittingGroups } from "./records.ts";
+import { inParameterSizedGroups } from "./records.ts";
 import { WENT_QUIET } from "./runs.ts";
-import { WAITING_TRACE } from "./views.ts";
+import { PENDING_TRACE } from "./views.ts";
 
 /**
  * A check, feedback or score can name its run instead of sitting in its trace, and can arrive before the run does.
  * It waits under one reserved trace id until the run is found, and then moves to the run's trace.
  */
-export interface Adoption {
+export interface LinkTarget {
   target: string;
   traceId: string;
   /** See `WENT_QUIET`. */
@@ -17,27 +17,27 @@ export interface Adoption {
   records: number;
 }
 
-export const PATIENCE_DAYS = 7;
+export const MAX_PENDING_DAYS = 7;
 
 export const targetName = (target: { runId: string } | { responseId: string }): string =>
   "runId" in target ? `run:${target.runId.slice(0, MAX_RUN_ID)}` : `response:${target.responseId.slice(0, 500)}`;
 
-const WAITING = `trace_id = '${WAITING_TRACE}' AND received_at > now() - INTERVAL ${PATIENCE_DAYS} DAY`;
+const WAITING = `trace_id = '${PENDING_TRACE}' AND received_at > now() - INTERVAL ${MAX_PENDING_DAYS} DAY`;
 
 const STATE = `${WENT_QUIET} AS closed, max(trace_records) AS records`;
 
-export interface WaitingRecord {
+export interface PendingLink {
   recordId: string;
   target: string;
 }
 
 /** The waiting records whose run has turned up, each with that run's trace. */
-export async function findAdoptions(database: Database): Promise<(WaitingRecord & Adoption)[]> {
-  const waiting = await database.rows<WaitingRecord>(
+export async function resolvePendingLinks(database: Database): Promise<(PendingLink & LinkTarget)[]> {
+  const waiting = await database.rows<PendingLink>(
     `SELECT record_id AS recordId, target FROM stored_records FINAL WHERE ${WAITING} ORDER BY received_at DESC LIMIT 100000`,
   );
-  const found = new Map<string, Adoption>();
-  for (const targets of inFittingGroups([...new Set(waiting.map((record) => record.target))], String)) {
+  const found = new Map<string, LinkTarget>();
+  for (const targets of inParameterSizedGroups([...new Set(waiting.map((record) => record.target))], String)) {
     for (const adoption of await lookUp(database, targets)) found.set(adoption.target, adoption);
   }
   return waiting.flatMap((record) => {
@@ -46,10 +46,10 @@ export async function findAdoptions(database: Database): Promise<(WaitingRecord 
   });
 }
 
-async function lookUp(database: Database, targets: string[]): Promise<Adoption[]> {
+async function lookUp(database: Database, targets: string[]): Promise<LinkTarget[]> {
   const ids = (prefix: string) => targets.filter((id) => id.startsWith(prefix)).map((id) => id.slice(prefix.length));
   const found = async (wanted: string[], sql: string) =>
-    wanted.length ? database.rows<Adoption>(sql, { wanted }) : [];
+    wanted.length ? database.rows<LinkTarget>(sql, { wanted }) : [];
   const byRun = await found(
     ids("run:"),
     `SELECT concat('run:', run_id) AS target, argMax(trace_id, started_at) AS traceId, ${STATE}
@@ -73,8 +73,8 @@ const rewrite = (replacements: string): string => `
   SELECT * REPLACE (${replacements})
   FROM (SELECT * FROM stored_records FINAL WHERE ${WAITING} AND record_id IN {recordIds:Array(String)})`;
 
-/** Files copies under their runs' traces. The originals wait on until `release`, so a crash loses nothing. */
-export function adopt(database: Database, adoptions: (WaitingRecord & Adoption)[]): Promise<void> {
+/** Files copies under their runs' traces. The originals wait on until `removePending`, so a crash loses nothing. */
+export function copyToTraces(database: Database, adoptions: (PendingLink & LinkTarget)[]): Promise<void> {
   return database.command(
     rewrite("{traceIds:Array(String)}[indexOf({recordIds:Array(String)}, record_id)] AS trace_id"),
     {
@@ -84,7 +84,7 @@ export function adopt(database: Database, adoptions: (WaitingRecord & Adoption)[
   );
 }
 
-export function release(database: Database, adoptions: WaitingRecord[]): Promise<void> {
+export function removePending(database: Database, adoptions: PendingLink[]): Promise<void> {
   return database.command(rewrite("version + 1 AS version, 1 AS is_deleted"), {
     recordIds: adoptions.map((adoption) => adoption.recordId),
   });

@@ -1,7 +1,7 @@
 import { type ClickHouseClient, ClickHouseError, type ClickHouseSettings } from "@clickhouse/client";
 import { LRUCache } from "lru-cache";
 import { type Address, connect, type Parameters } from "./database.ts";
-import { QueryError, refuseUnsafe, type ServerNames } from "./sql-guard.ts";
+import { assertSafeQuery, QueryError, type ServerNames } from "./sql-guard.ts";
 
 export interface SqlResult<Row = Record<string, unknown>> {
   columns: { name: string; type: string }[];
@@ -69,7 +69,7 @@ export class ReadOnlySql {
       if (!this.#cleared.has(sql) || /Identifier/i.test(sql)) {
         const ast = await this.#select<{ explain: string }>(`EXPLAIN AST ${withoutEnd(sql)}`, parameters, settings);
         if (ast.truncated) throw new QueryError("the query is too long");
-        refuseUnsafe(
+        assertSafeQuery(
           ast.rows.map((row) => row.explain),
           this.#server,
         );

@@ -1,14 +1,14 @@
 import { Attributes } from "../otlp/attributes.ts";
 import { blankSpan, type TelemetryRecord } from "../otlp/record.ts";
-import { Lists, type NamedColumns } from "./native/block.ts";
-import { Pieces, Words } from "./native/dictionaries.ts";
+import { Arrays, type NamedColumns } from "./native/block.ts";
+import { LowCardinalityStrings, Pieces } from "./native/dictionaries.ts";
 import { NanoTimes, Strings, Times, UInt8s, UInt32s, UInt64s } from "./native/values.ts";
 import { expiresAsContent } from "./retention.ts";
 import { RowWriter } from "./row-binary/writer.ts";
 import { eventsJson, linksJson } from "./span-lists.ts";
 
 /** A record with what the collector worked out on its arrival. */
-export interface Arrival {
+export interface ReceivedRecord {
   record: TelemetryRecord;
   recordId: string;
   /** The trace that it is filed under. */
@@ -26,7 +26,7 @@ export interface Arrival {
 const MOST_BYTES_IN_PIECES = 32 * 1024;
 const NOT_A_SPAN = blankSpan(new Attributes(), { name: "", version: "" });
 
-const pairs = () => ({ keys: new Words(), values: new Strings() });
+const pairs = () => ({ keys: new LowCardinalityStrings(), values: new Strings() });
 
 /** Rows of `stored_records` in the making. It is used again for each request, so that its buffers are too. */
 export class RecordBlock {
@@ -34,7 +34,7 @@ export class RecordBlock {
   readonly #attributes = pairs();
   readonly #content = pairs();
   readonly #pieces = new Pieces();
-  readonly #piecesOfValue = new Lists(this.#pieces);
+  readonly #piecesOfValue = new Arrays(this.#pieces);
   #lastResource = { attributes: new Attributes(), keys: [] as string[], values: Buffer.alloc(0) as Buffer };
 
   /** For a log, `status` is the severity and `name` the event's. */
@@ -46,7 +46,7 @@ export class RecordBlock {
     is_deleted: new UInt8s(),
     received_at: new Times(),
     target: new Strings(),
-    signal: new Words(),
+    signal: new LowCardinalityStrings(),
     log_span_id: new Strings(),
     name: new Strings(),
     started_at: new NanoTimes(),
@@ -61,12 +61,12 @@ export class RecordBlock {
     links: new Strings(),
     flags: new UInt32s(),
     dropped_attributes: new UInt32s(),
-    scope_name: new Words(),
-    scope_version: new Words(),
-    resource: new Lists(this.#resource.keys, this.#resource.values),
-    attributes: new Lists(this.#attributes.keys, this.#attributes.values),
-    content: new Lists(this.#content.keys, this.#content.values),
-    content_pieces: new Lists(this.#piecesOfValue),
+    scope_name: new LowCardinalityStrings(),
+    scope_version: new LowCardinalityStrings(),
+    resource: new Arrays(this.#resource.keys, this.#resource.values),
+    attributes: new Arrays(this.#attributes.keys, this.#attributes.values),
+    content: new Arrays(this.#content.keys, this.#content.values),
+    content_pieces: new Arrays(this.#piecesOfValue),
   };
 
   readonly columns: NamedColumns = Object.entries(this.#columns);
@@ -77,7 +77,7 @@ export class RecordBlock {
   }
 
   /** Called for every record received, so it names each column rather than going through a list of them. */
-  add(arrival: Arrival): void {
+  add(arrival: ReceivedRecord): void {
     const { record } = arrival;
     const isSpan = record.signal === "span";
     const span = isSpan ? record : NOT_A_SPAN;
@@ -153,7 +153,7 @@ export class RecordBlock {
 }
 
 /** Of two records with one id the fuller is kept, and of equal ones the first, so that a repeat changes nothing. */
-function versionOf({ record, receivedAt }: Arrival): number {
+function versionOf({ record, receivedAt }: ReceivedRecord): number {
   const TIME_RANGE = 2 ** 43;
   return Math.min(record.attributes.size, 1000) * TIME_RANGE + (TIME_RANGE - 1 - Math.floor(receivedAt));
 }

@@ -35,7 +35,10 @@ export function* inGroups<Item>(items: readonly Item[], size = IDS_PER_QUERY): G
 }
 
 /** Groups of items whose texts fit in one parameter together. */
-export function* inFittingGroups<Item>(items: readonly Item[], textOf: (item: Item) => string): Generator<Item[]> {
+export function* inParameterSizedGroups<Item>(
+  items: readonly Item[],
+  textOf: (item: Item) => string,
+): Generator<Item[]> {
   let group: Item[] = [];
   let bytes = 0;
   for (const item of items) {
@@ -55,7 +58,7 @@ export const insertRecords = (database: Database, insert: Insert): Promise<void>
   database.insert("stored_records", insert);
 
 /** Tells one set of a trace's rows from another, without reading them. */
-export interface Tally {
+export interface TraceChecksum {
   rows: number;
   /** Of their ids and their arrival times. */
   checksum: number;
@@ -64,8 +67,8 @@ export interface Tally {
 export const checksumOf = (records: RecordSummary[]): number =>
   records.reduce((sum, { recordId, receivedAt }) => (sum + crc32(recordId) + receivedAt) % 2 ** 32, 0);
 
-export async function tallyTraces(database: Database, traceIds: string[]): Promise<Map<string, Tally>> {
-  const tallies = new Map<string, Tally>();
+export async function loadChecksums(database: Database, traceIds: string[]): Promise<Map<string, TraceChecksum>> {
+  const tallies = new Map<string, TraceChecksum>();
   if (traceIds.length === 0) return tallies;
   const batches = database.binaryRows(
     `SELECT trace_id, toUInt32(count()), toUInt32(sum(CRC32(record_id) + toUnixTimestamp64Milli(received_at)))

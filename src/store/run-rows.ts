@@ -1,5 +1,5 @@
 import { toolShapes } from "../detectors/context/shape.ts";
-import type { Finding, JudgedRun } from "../runs/finding.ts";
+import type { EvaluatedRun, Finding } from "../runs/finding.ts";
 import { retryMs } from "../runs/retries.ts";
 import type { Run } from "../runs/run.ts";
 import type { ModelStep } from "../runs/step.ts";
@@ -9,6 +9,7 @@ import {
   type Field,
   field,
   float64,
+  lowCardinality,
   nullable,
   string,
   type Type,
@@ -16,7 +17,6 @@ import {
   uint8,
   uint32,
   uint64,
-  word,
 } from "./native/rows.ts";
 
 /** What makes one row of `stored_runs` replace another. Times are epoch milliseconds. */
@@ -31,7 +31,7 @@ export interface RunKey {
   version: number;
 }
 
-export interface RunRow extends RunKey, JudgedRun {
+export interface RunRow extends RunKey, EvaluatedRun {
   /** How many records the analysis saw. If fewer are there later, some have expired. */
   traceRecords: number;
 }
@@ -72,19 +72,19 @@ export const RUN_FIELDS: Field<RunRow>[] = [
   ofRun("duration_ms", nullable(float64), (run) => run.durationMs),
   ofRun("waiting_ms", float64, (run) => run.waitingMs),
   ofRun("retry_ms", float64, (run) => retryMs(run.steps)),
-  ofRun("service", word, (run) => run.service),
-  ofRun("environment", word, (run) => run.environment),
-  ofRun("release", word, (run) => run.release),
-  ofRun("agent", word, (run) => run.agent),
-  ofRun("source", word, (run) => run.source),
+  ofRun("service", lowCardinality, (run) => run.service),
+  ofRun("environment", lowCardinality, (run) => run.environment),
+  ofRun("release", lowCardinality, (run) => run.release),
+  ofRun("agent", lowCardinality, (run) => run.agent),
+  ofRun("source", lowCardinality, (run) => run.source),
   ofRun("sample_weight", float64, (run) => run.sampleWeight),
   ofRun("external_id", string, (run) => run.externalId),
   ofRun("task_id", string, (run) => run.taskId),
   ofRun("trial", nullable(uint32), (run) => run.trial),
   ofRun("conversation_id", string, (run) => run.conversationId),
   ofRun("user_id", string, (run) => run.userId),
-  ofRun("models", array(word), (run) => distinct(modelSteps(run).map((step) => step.model))),
-  ofRun("request_models", array(word), (run) =>
+  ofRun("models", array(lowCardinality), (run) => distinct(modelSteps(run).map((step) => step.model))),
+  ofRun("request_models", array(lowCardinality), (run) =>
     distinct(modelSteps(run).map((step) => step.requestModel || step.model)),
   ),
   ofRow("trace_records", uint32, (row) => row.traceRecords),
@@ -99,33 +99,33 @@ export const RUN_FIELDS: Field<RunRow>[] = [
   ofRun("output_tokens", nullable(uint64), (run) => run.usage.output),
   ofRun("reasoning_tokens", nullable(uint64), (run) => run.usage.reasoning),
   ofRun("cost_usd", nullable(float64), (run) => run.costUsd),
-  ofRow("labels", array(word), (row) => distinct(row.findings.map((finding) => finding.label))),
-  ofRow("ending", word, (row) => row.ending),
-  ofRow("verdict", word, (row) => row.verdict),
+  ofRow("labels", array(lowCardinality), (row) => distinct(row.findings.map((finding) => finding.label))),
+  ofRow("ending", lowCardinality, (row) => row.ending),
+  ofRow("verdict", lowCardinality, (row) => row.verdict),
   ofRow("failed", bool, (row) => row.failed),
   ofRow("suspect", bool, (row) => row.suspect),
-  ofRow("first_cause", word, (row) => row.firstCause?.label ?? ""),
-  ofRow("first_cause_cluster", word, (row) => row.firstCause?.cluster ?? ""),
+  ofRow("first_cause", lowCardinality, (row) => row.firstCause?.label ?? ""),
+  ofRow("first_cause_cluster", lowCardinality, (row) => row.firstCause?.cluster ?? ""),
   ofRow("first_cause_step_id", string, (row) => row.firstCause?.stepId ?? ""),
-  ofRow("blame", word, (row) => row.firstCause?.blame ?? ""),
+  ofRow("blame", lowCardinality, (row) => row.firstCause?.blame ?? ""),
   ofRun("has_root", bool, (run) => run.hasRoot),
-  ofRun("content", word, (run) => run.content),
+  ofRun("content", lowCardinality, (run) => run.content),
   ofRun("has_tool_definitions", bool, (run) => modelSteps(run).some((step) => step.tools !== null)),
   ofRun("prompt_hash", string, (run) => run.promptHash),
   ofRun("tools_hash", string, (run) => run.toolsHash),
-  ofRun("dialects", array(word), (run) => run.dialects),
-  ofRun("flaws", array(word), (run) => run.flaws),
+  ofRun("dialects", array(lowCardinality), (run) => run.dialects),
+  ofRun("flaws", array(lowCardinality), (run) => run.flaws),
   ofRun("rating", nullable(float64), (run) => run.feedback.rating),
   ofRun("overridden", nullable(bool), (run) => run.feedback.overridden),
   ofRun("review_ms", nullable(float64), (run) => run.feedback.reviewMs),
   ofRun("fix_ms", nullable(float64), (run) => run.feedback.fixMs),
   ofRun("switch_ms", nullable(float64), (run) => run.feedback.switchMs),
   ofFindings("step_id", string, (finding) => finding.stepId),
-  ofFindings("label", word, (finding) => finding.label),
-  ofFindings("cluster", word, (finding) => finding.cluster),
-  ofFindings("severity", word, (finding) => finding.severity),
-  ofFindings("basis", word, (finding) => finding.basis),
-  ofFindings("blame", word, (finding) => finding.blame),
+  ofFindings("label", lowCardinality, (finding) => finding.label),
+  ofFindings("cluster", lowCardinality, (finding) => finding.cluster),
+  ofFindings("severity", lowCardinality, (finding) => finding.severity),
+  ofFindings("basis", lowCardinality, (finding) => finding.basis),
+  ofFindings("blame", lowCardinality, (finding) => finding.blame),
   ofRow("finding.step_index", array(uint32), stepPositions),
   // These may quote content, and expire with it; a part of a Nested column cannot be emptied alone.
   ofRun("step_error_messages", array(string), (run) =>

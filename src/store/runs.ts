@@ -4,9 +4,9 @@ import { Rows } from "./native/rows.ts";
 import { RowWriter } from "./row-binary/writer.ts";
 import { RUN_FIELDS, type RunKey, type RunRow, TOMBSTONE_FIELDS } from "./run-rows.ts";
 import { StepColumns } from "./step-columns.ts";
-import { WAITING_TRACE } from "./views.ts";
+import { PENDING_TRACE } from "./views.ts";
 
-export type RunPlace = Pick<RunKey, "runId" | "traceId" | "startedAt">;
+export type RowKey = Pick<RunKey, "runId" | "traceId" | "startedAt">;
 
 /** Changes to `stored_runs` that are still to be written. */
 export class RunChanges {
@@ -73,7 +73,7 @@ export async function openTraces(database: Database, quietSince: number | null):
 }
 
 /** Where the runs of these traces are stored now, by trace. */
-export async function storedPlaces(database: Database, traceIds: string[]): Promise<Map<string, RunPlace[]>> {
+export async function storedRowKeys(database: Database, traceIds: string[]): Promise<Map<string, RowKey[]>> {
   if (traceIds.length === 0) return new Map();
   const rows = await database.rows<{ traceId: string; runs: [string, number][] }>(
     `SELECT trace_id AS traceId, groupArray((toString(run_id), toUnixTimestamp64Micro(started_at) / 1000)) AS runs
@@ -109,7 +109,7 @@ export async function tracesBetween(
   const idsIn = (table: string) => `
     SELECT DISTINCT trace_id FROM ${table}
     WHERE started_at >= fromUnixTimestamp64Milli({from:Int64}) AND started_at <= fromUnixTimestamp64Milli({to:Int64})
-      AND trace_id > {after:String} AND trace_id != '${WAITING_TRACE}'
+      AND trace_id > {after:String} AND trace_id != '${PENDING_TRACE}'
     ORDER BY trace_id LIMIT {limit:UInt32}`;
   const ids = await database.rows<{ trace_id: string }>(
     `SELECT DISTINCT trace_id FROM ((${idsIn("stored_runs")}) UNION ALL (${idsIn("stored_records")}))

@@ -18,7 +18,7 @@ const HARMLESS_TABLE_FUNCTIONS = new Set(["numbers", "zeros", "generate_series",
 const REACHING_FUNCTIONS =
   /^(file|catboostEvaluate|hasColumnInTable|joinGet\w*|dict\w+|ai[A-Z]\w*|getMacro|getServerSetting|showCertificate|sleep\w*)$/;
 
-export function refuseUnsafe(ast: string[], server: ServerNames): void {
+export function assertSafeQuery(ast: string[], server: ServerNames): void {
   const nodes = ast.map((line) => line.trim());
   if (!READING_STATEMENTS.test(nodes[0] ?? ""))
     throw new QueryError("only SELECT, DESCRIBE, EXPLAIN and SHOW TABLES may run here");

@@ -1,7 +1,7 @@
 import { effectByName } from "../detectors/context/effect.ts";
 import type { Step } from "../runs/step.ts";
-import { Lists } from "./native/block.ts";
-import { Words } from "./native/dictionaries.ts";
+import { Arrays } from "./native/block.ts";
+import { LowCardinalityStrings } from "./native/dictionaries.ts";
 import { Bools, Floats, Nullables, Strings, Times, UInt32s } from "./native/values.ts";
 
 const counts = () => new Nullables(new UInt32s());
@@ -13,20 +13,20 @@ export class StepColumns {
     id: new Strings(),
     parent_id: new Strings(),
     has_span: new Bools(),
-    kind: new Words(),
-    name: new Words(),
-    agent: new Words(),
+    kind: new LowCardinalityStrings(),
+    name: new LowCardinalityStrings(),
+    agent: new LowCardinalityStrings(),
     started_at: new Times(),
     duration_ms: amounts(),
-    error_class: new Words(),
-    error_type: new Words(),
+    error_class: new LowCardinalityStrings(),
+    error_type: new LowCardinalityStrings(),
     http_status: counts(),
     retryable: new Nullables(new Bools()),
     retry_after_ms: amounts(),
-    provider: new Words(),
-    gateway: new Words(),
-    request_model: new Words(),
-    model: new Words(),
+    provider: new LowCardinalityStrings(),
+    gateway: new LowCardinalityStrings(),
+    request_model: new LowCardinalityStrings(),
+    model: new LowCardinalityStrings(),
     response_id: new Strings(),
     attempt: counts(),
     time_to_first_token_ms: amounts(),
@@ -36,15 +36,15 @@ export class StepColumns {
     output_tokens: counts(),
     reasoning_tokens: counts(),
     cost_usd: amounts(),
-    cost_source: new Words(),
+    cost_source: new LowCardinalityStrings(),
     requests_headroom: amounts(),
     tokens_headroom: amounts(),
-    effect: new Words(),
-    likely_effect: new Words(),
-    outcome: new Words(),
+    effect: new LowCardinalityStrings(),
+    likely_effect: new LowCardinalityStrings(),
+    outcome: new LowCardinalityStrings(),
     detail: new Strings(),
   };
-  readonly columns = Object.entries(this.#fields).map(([name, items]) => [`step.${name}`, new Lists(items)] as const);
+  readonly columns = Object.entries(this.#fields).map(([name, items]) => [`step.${name}`, new Arrays(items)] as const);
 
   /** The steps of one run. */
   add(steps: Step[]): void {

@@ -1,4 +1,4 @@
-import { describe } from "../input/errors.ts";
+import { errorMessage } from "../input/errors.ts";
 import { type Address, Database } from "./database.ts";
 import { type Layout, SINGLE_SERVER } from "./layout.ts";
 import { migrate, SchemaError } from "./migrate.ts";
@@ -51,7 +51,7 @@ export class Storage {
     this.#migrated ??= this.#migrate().catch((error) => {
       this.#migrated = undefined;
       if (error instanceof SchemaError) throw error;
-      throw new Error(`cannot use ClickHouse at ${this.#options.writers[0].url}: ${describe(error)}`);
+      throw new Error(`cannot use ClickHouse at ${this.#options.writers[0].url}: ${errorMessage(error)}`);
     });
     return this.#migrated;
   }

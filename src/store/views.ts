@@ -1,7 +1,7 @@
 /** The public SQL interface. A column here stays for good; `docs/sql.md` describes each. */
 
 /** Files the checks, feedback and scores whose run has not been found yet. */
-export const WAITING_TRACE = "f".repeat(32);
+export const PENDING_TRACE = "f".repeat(32);
 
 /** A span's own id is its record's, and is not stored twice. */
 export const SPAN_ID = "if(signal = 'span', record_id, log_span_id) AS span_id";

@@ -1,7 +1,7 @@
 import { appendFileSync, cpSync, existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { Packer } from "../../collector/ingest/batch-encoder.ts";
+import { BatchEncoder } from "../../collector/ingest/batch-encoder.ts";
 import { Spool } from "../../collector/spool/spool.ts";
 import { Redactor } from "../../src/redaction/redactor.ts";
 import { redactionSchema } from "../../src/redaction/settings.ts";
@@ -22,7 +22,7 @@ async function runsIn(address) {
 async function spoolOf(records) {
   const data = scratch();
   const spool = await Spool.open(join(data, "spool"), 2 ** 20);
-  await spool.append(new Packer(new Redactor(redactionSchema.parse({}))).pack(records, Date.now()).payload);
+  await spool.append(new BatchEncoder(new Redactor(redactionSchema.parse({}))).encode(records, Date.now()).payload);
   await spool.seal();
   return data;
 }

@@ -1,4 +1,4 @@
-import { judge } from "../../src/detectors/evaluate.ts";
+import { evaluateRun } from "../../src/detectors/evaluate.ts";
 import { policySchema } from "../../src/detectors/policy.ts";
 
 const NO_USAGE = {
@@ -140,7 +140,7 @@ export function judged(steps, { policy, baseline, ...fields } = {}) {
   const onError = (_, error) => {
     throw error;
   };
-  return judge(run(steps, fields), { policy: policySchema.parse(policy), baseline, onError });
+  return evaluateRun(run(steps, fields), { policy: policySchema.parse(policy), baseline, onError });
 }
 
 /** Each distinct label, with a `!` if it is an error. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { judge } from "../../src/detectors/evaluate.ts";
+import { evaluateRun } from "../../src/detectors/evaluate.ts";
 import { policySchema } from "../../src/detectors/policy.ts";
 import { call, check, failure, judged, labels, modelError, reply, run, times } from "./build.ts";
 
@@ -61,7 +61,10 @@ test("a cancelled run has not failed", () => {
 test("a detector that throws loses only its own findings", () => {
   const broken = [];
   const steps = [looping, answer, check("done", false, { differences: null })];
-  const { findings } = judge(run(steps), { policy: policySchema.parse({}), onError: (name) => broken.push(name) });
+  const { findings } = evaluateRun(run(steps), {
+    policy: policySchema.parse({}),
+    onError: (name) => broken.push(name),
+  });
   expect(broken).toEqual(["stateDifferences"]);
   expect(findings.map(({ label }) => label)).toEqual(["loop", "false_success"]);
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { trialOf } from "../../bench/reports/simulated-trials.ts";
 import { policySchema } from "../../src/detectors/policy.ts";
-import { judgeRelease } from "../../src/reports/gate/gate.ts";
+import { evaluateRelease } from "../../src/reports/gate/gate.ts";
 import { refuseUnknownLabels } from "../../src/reports/gate/known-labels.ts";
 import { consistencyOf } from "../../src/reports/trials/consistency.ts";
 
@@ -15,7 +15,7 @@ const trials = (tasks, more = {}) =>
       ),
     );
 const judge = (candidate, limits, baseline = undefined) =>
-  judgeRelease({ release: "new", trials: candidate }, baseline && { release: "old", trials: baseline }, limits);
+  evaluateRelease({ release: "new", trials: candidate }, baseline && { release: "old", trials: baseline }, limits);
 const GOOD = "ppppp ppppp ppppp ppppp";
 
 describe("consistency", () => {

@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { falseIncidents } from "../../bench/reports/quiet-days.ts";
 import { ALL_COMPARISONS, chanceOfTask, PASS_RATE, simulateGate } from "../../bench/reports/simulated-trials.ts";
 import { chancesOfAll, intervalOverTasks } from "../../src/reports/statistics/estimators.ts";
-import { chanceOfLuck } from "../../src/reports/statistics/paired-test.ts";
+import { pValue } from "../../src/reports/statistics/paired-test.ts";
 import { seeded } from "../../src/reports/statistics/random.ts";
 
 const choose = (n, k) => (k === 0 ? 1 : n < k ? 0 : (choose(n - 1, k - 1) * n) / k);
@@ -59,12 +59,12 @@ describe("the interval over tasks", () => {
 describe("the paired test", () => {
   test("agrees with Fisher's exact test on one task", () => {
     const pair = { baseline: [0, 0, 0, 0, 0, 1], candidate: [1, 1, 1, 1, 1, 0] };
-    expect(chanceOfLuck([pair])).toBeCloseTo(37 / 924, 2);
+    expect(pValue([pair])).toBeCloseTo(37 / 924, 2);
   });
 
   test("sees nothing in hard tasks that are hard for both", () => {
     const pairs = [0, 1, 1].map((value) => ({ baseline: [value], candidate: new Array(20).fill(value) }));
-    expect(chanceOfLuck(pairs)).toBe(1);
+    expect(pValue(pairs)).toBe(1);
   });
 });
 

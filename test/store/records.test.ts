@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { unpack } from "../../collector/spool/encoded-batch.ts";
+import { parseBatch } from "../../collector/spool/encoded-batch.ts";
 import { read } from "../../src/dialects/read.ts";
 import { targetOf } from "../../src/dialects/trace-assignment.ts";
 import { textOf } from "../../src/otlp/values.ts";
@@ -59,7 +59,7 @@ describe("content in pieces", () => {
     const calls = Array.from({ length: 50 }, (_, i) =>
       prompted(JSON.stringify([...history, { role: "user", content: `question ${i}` }])),
     );
-    expect(packer.pack(calls, Date.now()).payload.length).toBeLessThan((50 * rules.length) / 5);
+    expect(packer.encode(calls, Date.now()).payload.length).toBeLessThan((50 * rules.length) / 5);
   });
 
   it("lets a query read many huge prompts in little memory", async () => {
@@ -138,11 +138,11 @@ describe("a request", () => {
   it("keeps its other records when one cannot be processed", async () => {
     const traceId = newTraceId();
     const broken = { ...span({ traceId, name: "broken" }), links: [{ attributes: null }] };
-    const { payload, failures } = packer.pack(
+    const { payload, failures } = packer.encode(
       [span({ traceId, name: "a" }), broken, span({ traceId, name: "b" })],
       Date.now(),
     );
-    await store(unpack(payload), parcelOf([broken]));
+    await store(parseBatch(payload), parcelOf([broken]));
     expect([failures.length, await namesIn(traceId)]).toEqual([1, ["a", "b"]]);
   });
 

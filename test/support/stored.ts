@@ -1,7 +1,7 @@
 /** Records that go into a real table without a collector. */
 import { afterAll, beforeAll } from "vitest";
-import { Packer } from "../../collector/ingest/batch-encoder.ts";
-import { insertOf, unpack } from "../../collector/spool/encoded-batch.ts";
+import { BatchEncoder } from "../../collector/ingest/batch-encoder.ts";
+import { insertOf, parseBatch } from "../../collector/spool/encoded-batch.ts";
 import { Redactor } from "../../src/redaction/redactor.ts";
 import { redactionSchema } from "../../src/redaction/settings.ts";
 import { Database } from "../../src/store/database.ts";
@@ -9,9 +9,9 @@ import { migrate } from "../../src/store/migrate.ts";
 import { insertRecords } from "../../src/store/records.ts";
 import { newDatabase } from "./collector.ts";
 
-export const packer = new Packer(new Redactor(redactionSchema.parse({})));
+export const packer = new BatchEncoder(new Redactor(redactionSchema.parse({})));
 
-export const parcelOf = (records, receivedAt = Date.now()) => unpack(packer.pack(records, receivedAt).payload);
+export const parcelOf = (records, receivedAt = Date.now()) => parseBatch(packer.encode(records, receivedAt).payload);
 
 /** A new database for the tests in scope. `store` makes one insert, and returns its digests. */
 export function useRecords() {
@@ -19,9 +19,9 @@ export function useRecords() {
   const database = new Database(address);
   beforeAll(() => migrate(address, null, {}));
   afterAll(() => database.close());
-  async function store(...parcels) {
-    await insertRecords(database, insertOf(parcels));
-    return parcels.map(({ digest }) => digest);
+  async function store(...batches) {
+    await insertRecords(database, insertOf(batches));
+    return batches.map(({ summary }) => summary);
   }
   return { database, store };
 }

@@ -1,7 +1,7 @@
 /** An ordinary agent loop on the SDK. Its model and its tools act out a script. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { feedback, route, run, tool, verify } from "../../../sdk/src/index.ts";
-import { describe } from "../../../src/input/errors.ts";
+import { errorMessage } from "../../../src/input/errors.ts";
 import type { Random } from "../random.ts";
 import { type Agent, asText, definitionsOf, type Script, type ToolUse } from "../script.ts";
 import type { ChatMessage } from "./provider.ts";
@@ -47,7 +47,7 @@ async function converse({ agent, request, turns }: Script, runId: string, stage:
     messages.push(reply);
     for (const [index, { id, function: called }] of (reply.tool_calls ?? []).entries()) {
       const work = toolFor(agent, turn.calls[index] as ToolUse, stage.random);
-      const content = await work(JSON.parse(called.arguments)).then(asText, (error) => `Error: ${describe(error)}`);
+      const content = await work(JSON.parse(called.arguments)).then(asText, (error) => `Error: ${errorMessage(error)}`);
       messages.push({ role: "tool", tool_call_id: id, content });
     }
   }

@@ -11,7 +11,7 @@ export const alertsRoute = route({
   method: "GET",
   path: "/api/v1/alerts",
   summary: "Evaluates every alert. Returns {at, alerts}, each with its state and the rows that it fires for",
-  right: "read",
+  permission: "read",
   input: z.object({
     at: z.coerce.number().pipe(epochMs).optional().describe("Another moment than now, in epoch milliseconds"),
   }),

@@ -42,7 +42,7 @@ export const checksRoute = route({
   method: "POST",
   path: "/api/v1/checks",
   summary: "Records a check on a run, at any later time. The same name again replaces it",
-  right: "ingest",
+  permission: "ingest",
   input: z
     .strictObject({
       run_id: runId,
@@ -78,7 +78,7 @@ export const feedbackRoute = route({
   method: "POST",
   path: "/api/v1/feedback",
   summary: "Records what a person made of a run, and the time that it cost them",
-  right: "ingest",
+  permission: "ingest",
   input: z
     .strictObject({
       run_id: runId,

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { dashboards } from "../../../dashboards/dashboards.ts";
 import type { QueryReply } from "../../../dashboards/definition.ts";
 import { bind } from "../../../dashboards/sql/bind.ts";
-import { Refusal } from "../../http/api-error.ts";
+import { ApiError } from "../../http/api-error.ts";
 import { route } from "../route.ts";
 
 /** Buckets are 32-bit seconds. */
@@ -12,7 +12,7 @@ export const dashboardsRoute = route({
   method: "GET",
   path: "/api/v1/dashboards",
   summary: "The dashboards' definitions, as {dashboards}",
-  right: "read",
+  permission: "read",
   input: z.object({}),
   handle: async (_, { config }) => ({ dashboards: dashboards(config) }),
 });
@@ -21,7 +21,7 @@ export const dashboardQueryRoute = route({
   method: "POST",
   path: "/api/v1/dashboards/:dashboard/:part/:id",
   summary: "Runs one panel, variable or annotation. Returns {columns, rows, truncated, interval_ms, sql, params}",
-  right: "read",
+  permission: "read",
   input: z
     .object({
       dashboard: z.string(),
@@ -48,5 +48,5 @@ export const dashboardQueryRoute = route({
 function find<Item extends { id: string }>(items: Item[], id: string, kind: string, status: 400 | 404 = 404): Item {
   const item = items.find((each) => each.id === id);
   if (item) return item;
-  throw new Refusal(status, `"${id}" is not among the ${kind}: ${items.map((each) => each.id).join(", ")}`);
+  throw new ApiError(status, `"${id}" is not among the ${kind}: ${items.map((each) => each.id).join(", ")}`);
 }

@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { Eraser, findHoldings, waitingCopies } from "../../../src/store/erasure.ts";
+import { Eraser, findAffectedTraces, pendingOriginals } from "../../../src/store/erasure.ts";
 import { route } from "../route.ts";
 
 export const deleteRoute = route({
   method: "POST",
   path: "/api/v1/delete",
   summary: "Erases a run, or all of a user's, with their spans and logs. Returns {runs, traces}",
-  right: "admin",
+  permission: "admin",
   input: z
     .strictObject({
       user: z.string().min(1).optional(),
@@ -18,7 +18,7 @@ export const deleteRoute = route({
     // What is still in the spool would otherwise arrive after the deletion.
     await pipeline.flush(false);
     const database = await storage.database();
-    const holdings = await findHoldings(database, user === undefined ? { run } : { user });
+    const holdings = await findAffectedTraces(database, user === undefined ? { run } : { user });
     const counts = { runs: holdings.flatMap((holding) => holding.runIds).length, traces: holdings.length };
     if (dry_run) return counts;
 
@@ -27,7 +27,7 @@ export const deleteRoute = route({
     for (const { traceId, runIds } of shared) {
       for (const { recordId } of await analyst.members(traceId, runIds)) members.push(traceId + recordId);
     }
-    const records = [...members, ...(await waitingCopies(database, holdings, members))];
+    const records = [...members, ...(await pendingOriginals(database, holdings, members))];
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).records(holdings, records, user));
     // This also outwaits any analysis that read the records before they went, and could bring a run back.
     await pipeline.reanalyse(shared.map(({ traceId }) => ({ traceId })));

@@ -3,20 +3,20 @@ import { type ExportedRun, requestsOf } from "../../../cli/replay/file.ts";
 import type { TelemetryRecord } from "../../../src/otlp/record.ts";
 import { findRun } from "../../../src/reports/run-detail.ts";
 import { loadRecords } from "../../../src/store/records.ts";
-import { Refusal } from "../../http/api-error.ts";
+import { ApiError } from "../../http/api-error.ts";
 import { route } from "../route.ts";
 
 export const exportRoute = route({
   method: "GET",
   path: "/api/v1/runs/:id/export",
   summary: "One run's spans and logs, each as an OTLP JSON export request. Returns {run_id, requests}",
-  right: "read",
+  permission: "read",
   input: z.object({ id: z.string().trim() }),
   async handle({ id }, { storage, analyst }): Promise<ExportedRun> {
     const { trace_id, run_id } = await findRun(storage.sql, id);
     const members = await analyst.members(trace_id, [run_id]);
     if (members.length === 0 || members.some(({ observation }) => observation === "")) {
-      throw new Refusal(404, `the content of run ${run_id} has expired, so it cannot be exported or replayed`);
+      throw new ApiError(404, `the content of run ${run_id} has expired, so it cannot be exported or replayed`);
     }
     const records: TelemetryRecord[] = [];
     for await (const [, record] of loadRecords(await storage.database(), members)) records.push(record);

@@ -5,12 +5,12 @@ export const flushRoute = route({
   method: "POST",
   path: "/api/v1/flush",
   summary: "Returns once all that this collector has accepted is stored and analysed",
-  right: "ingest",
+  permission: "ingest",
   input: z.object({
     close: z.boolean().default(false).describe("Treat open runs as having gone quiet; needs an admin key"),
   }),
-  async handle({ close }, { pipeline }, demand) {
-    if (close) demand("admin");
+  async handle({ close }, { pipeline }, authorize) {
+    if (close) authorize("admin");
     await pipeline.flush(close);
     return { flushed: true };
   },

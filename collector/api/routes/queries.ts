@@ -7,7 +7,7 @@ export const queriesRoute = route({
   method: "GET",
   path: "/api/v1/queries",
   summary: "Lists the query library. Returns {queries: [{name, description, parameters, sql}]}",
-  right: "read",
+  permission: "read",
   input: z.object({}),
   handle: async () => ({ queries: QUERIES }),
 });
@@ -17,7 +17,7 @@ export const queryRoute = route({
   path: "/api/v1/queries/:name",
   summary:
     "Runs a query of the library. Returns {columns, rows, truncated, from, to, zone, sql, warnings?}, with values in the SQL",
-  right: "read",
+  permission: "read",
   input: z.strictObject({
     name: z.string(),
     params: z

@@ -19,7 +19,7 @@ export const relabelRoute = route({
   method: "POST",
   path: "/api/v1/relabel",
   summary: "Runs today's readers, prices, policy and detectors over a page of the runs that began in a range",
-  right: "admin",
+  permission: "admin",
   input: z.strictObject({
     from: z.string(),
     to: z.string().default("now"),

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { parseRange } from "../../../src/input/time.ts";
 import { coverageOf } from "../../../src/reports/coverage/coverage.ts";
 import { coverageDocument } from "../../../src/reports/coverage/coverage-document.ts";
-import { FORMATS, written } from "../../../src/reports/document/formats.ts";
-import { judgeRelease } from "../../../src/reports/gate/gate.ts";
+import { FORMATS, render } from "../../../src/reports/document/formats.ts";
+import { evaluateRelease } from "../../../src/reports/gate/gate.ts";
 import { gateDocument, toJunit } from "../../../src/reports/gate/gate-document.ts";
 import { refuseUnknownLabels } from "../../../src/reports/gate/known-labels.ts";
 import { limitsSchema, overridden } from "../../../src/reports/gate/limits.ts";
@@ -27,11 +27,11 @@ export const consistencyRoute = route({
   method: "GET",
   path: "/api/v1/consistency",
   summary: "pass@k and pass^k over the runs that name a task, with intervals, flaky tasks and costs",
-  right: "read",
+  permission: "read",
   input: z.strictObject({ agent: name, release: name, model: name, format }),
   async handle({ format, ...scope }, { storage }) {
     const report = consistencyOf(await loadTrials(storage.sql, scope));
-    return { ...report, document: format && written(consistencyDocument(report, scope), format) };
+    return { ...report, document: format && render(consistencyDocument(report, scope), format) };
   },
 });
 
@@ -39,7 +39,7 @@ export const gateRoute = route({
   method: "POST",
   path: "/api/v1/gate",
   summary: "Judges a release by limits and against a baseline. Its status is pass, fail or insufficient",
-  right: "read",
+  permission: "read",
   input: z.strictObject({
     release: z.string().min(1),
     baseline: z.string().min(1).optional(),
@@ -55,10 +55,10 @@ export const gateRoute = route({
       release,
       trials: await loadTrials(storage.sql, { release, agent, model }),
     });
-    const report = judgeRelease(await tested(release), baseline ? await tested(baseline) : undefined, limits);
+    const report = evaluateRelease(await tested(release), baseline ? await tested(baseline) : undefined, limits);
     return {
       ...report,
-      document: format === "junit" ? toJunit(report) : format && written(gateDocument(report), format),
+      document: format === "junit" ? toJunit(report) : format && render(gateDocument(report), format),
     };
   },
 });
@@ -67,12 +67,12 @@ export const coverageRoute = route({
   method: "GET",
   path: "/api/v1/coverage",
   summary: "The tools, models and labels of production that no test run has, and the writes that no check follows",
-  right: "read",
+  permission: "read",
   input: z.strictObject({ ...timesSince("7d"), agent: name, release: name.describe("Of the test runs"), format }),
   async handle({ from, to, zone, format, ...scope }, { storage, config }) {
     const range = parseRange(from, to, { now: Date.now(), zone });
     const report = await coverageOf(storage.sql, { ...range, ...scope }, config.policy);
-    return { ...report, document: format && written(coverageDocument(report, zone), format) };
+    return { ...report, document: format && render(coverageDocument(report, zone), format) };
   },
 });
 
@@ -81,7 +81,7 @@ export const postmortemRoute = route({
   path: "/api/v1/postmortem",
   summary:
     "The incident in a window of time, if there is one: its onset, cause and impact, with the SQL of each figure",
-  right: "read",
+  permission: "read",
   input: z.strictObject({
     ...timesSince("24h"),
     agent: name,
@@ -99,6 +99,6 @@ export const postmortemRoute = route({
     const window = { from: asked.from, to: asked.from < now ? Math.min(asked.to, now) : asked.to };
     const objective = (agent: string) => objectives.agents[agent]?.success ?? objectives.success;
     const report = await investigate(storage.sql, window, scope, { policy, objective });
-    return { ...report, document: format && written(postmortemDocument(report, zone, console_url), format) };
+    return { ...report, document: format && render(postmortemDocument(report, zone, console_url), format) };
   },
 });

@@ -8,7 +8,7 @@ export const runsRoute = route({
   method: "GET",
   path: "/api/v1/runs",
   summary: "Lists runs. A filter given several times matches any of its values. Returns {runs, total, warnings?}",
-  right: "read",
+  permission: "read",
   input: runFilterSchema,
   async handle(filter, { config, storage }) {
     const list = await listRuns(storage.sql, filter, Date.now());
@@ -21,7 +21,7 @@ export const runRoute = route({
   method: "GET",
   path: "/api/v1/runs/:id",
   summary: "One run with its steps, their content and its findings. Returns {run, steps, findings}",
-  right: "read",
+  permission: "read",
   input: z.object({ id: z.string().trim() }),
   handle: ({ id }, { storage, analyst }) =>
     describeRun(storage.sql, id, (traceId, runId) => analyst.inspect(traceId, runId)),

@@ -5,7 +5,7 @@ export const sqlRoute = route({
   method: "POST",
   path: "/api/v1/sql",
   summary: "Runs one read-only query. Returns {columns, rows, truncated}",
-  right: "read",
+  permission: "read",
   input: z.object({
     sql: z.string().trim().min(1).max(200_000),
     params: z.record(z.string().regex(/^\w+$/), z.unknown()).optional().describe("Values for {name:Type} placeholders"),

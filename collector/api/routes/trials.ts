@@ -15,7 +15,7 @@ export const trialNumbersRoute = route({
   method: "POST",
   path: "/api/v1/trials/numbers",
   summary: "Reserves trial numbers that the release has not used, so that batches do not merge. Returns {first}",
-  right: "ingest",
+  permission: "ingest",
   input: z.strictObject({ release, count: z.int().min(1).max(100_000) }),
   async handle({ release, count }, { storage }) {
     const [stored] = await allRows<{ next: number | null }>(storage.sql, {
@@ -38,7 +38,7 @@ export const trialEndingsRoute = route({
   method: "POST",
   path: "/api/v1/trials/endings",
   summary: "Stores a failed run for each trial with a problem. Returns {silent}: the places of others that have no run",
-  right: "ingest",
+  permission: "ingest",
   input: z.strictObject({
     release,
     agent: z.string().optional().describe("The default is the agent that these trials reported"),

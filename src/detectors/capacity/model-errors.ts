@@ -20,8 +20,8 @@ const CLASSES: Record<ErrorClass, readonly [Label, Blame, string]> = {
 };
 
 /** Every failed model call gets the label of its error's class. */
-export const modelErrors: Detector = function* (scene) {
-  for (const step of scene.models) {
+export const modelErrors: Detector = function* (context) {
+  for (const step of context.models) {
     if (!step.error || step.finishReason === "cancelled") continue;
     const { class: errorClass, retryable, status, message, retryAfterMs } = step.error;
     const [label, blame, what] = CLASSES[errorClass];
@@ -29,7 +29,7 @@ export const modelErrors: Detector = function* (scene) {
     yield {
       label,
       step,
-      severity: scene.severityOfModelError(step),
+      severity: context.severityOfModelError(step),
       blame: step.failedAtGateway && blame === "provider" ? "gateway" : blame,
       message: `The call to ${quoted(step.model)} ${what}${hopeless}`,
       evidence: {

@@ -12,7 +12,7 @@ import { Sources } from "./sources.ts";
 const MAX_NESTING = 64;
 
 /** A run as the detectors see it: what they would each work out, worked out once. */
-export class Scene {
+export class DetectorContext {
   readonly models: ModelStep[];
   readonly agents: AgentStep[];
   readonly checks: CheckStep[];

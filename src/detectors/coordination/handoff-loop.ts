@@ -4,8 +4,8 @@ import { isHandoff } from "../context/effect.ts";
 import { keyOf, listed } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
 
-export const handoffLoop: Detector = function* (scene) {
-  const { run, calls, rules } = scene;
+export const handoffLoop: Detector = function* (context) {
+  const { run, calls, rules } = context;
   const handoffs = calls.filter(({ step }) => isHandoff(step.name));
   if (handoffs.length === 0 && run.steps.every(({ agent }) => agent === run.steps[0]?.agent)) return;
   const handingOver = new Set(handoffs.map(({ requester }) => requester));

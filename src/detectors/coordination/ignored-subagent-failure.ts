@@ -2,13 +2,13 @@ import { ADMITS_TROUBLE } from "../context/admission.ts";
 import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
 
-export const ignoredSubagentFailure: Detector = function* (scene) {
-  const { run, agents, limits } = scene;
-  if (scene.ending !== "normal" || agents.length < 2) return;
+export const ignoredSubagentFailure: Detector = function* (context) {
+  const { run, agents, limits } = context;
+  if (context.ending !== "normal" || agents.length < 2) return;
   const stopped = new Set(limits.map(({ step }) => step));
   const failed = new Set(agents.filter((agent) => agent.error || agent.limitReached || stopped.has(agent)));
   if (failed.size === 0) return;
-  const answer = scene.readable ? run.answer : null;
+  const answer = context.readable ? run.answer : null;
   if (answer && ADMITS_TROUBLE.test(answer)) return;
 
   // The work was made good if the same agent, or another with the same task, succeeded later.
@@ -17,7 +17,7 @@ export const ignoredSubagentFailure: Detector = function* (scene) {
     const marks = [`name ${step.name}`, ...(step.input ? [`task ${step.input.slice(0, 2000)}`] : [])];
     if (!failed.has(step)) for (const mark of marks) madeGood.add(mark);
     if (!failed.has(step) || marks.some((mark) => madeGood.has(mark))) continue;
-    const [parent] = scene.agentsAbove(step);
+    const [parent] = context.agentsAbove(step);
     if (!parent || failed.has(parent) || /Abort|Cancel|Interrupt/.test(step.error?.type ?? "")) continue;
     yield {
       label: "ignored_subagent_failure",

@@ -1,6 +1,6 @@
 import { actionsOf } from "../context/actions.ts";
 import type { Call } from "../context/call.ts";
-import type { Scene } from "../context/context.ts";
+import type { DetectorContext } from "../context/context.ts";
 import { wordsOf } from "../context/text.ts";
 import { Orders, stem, wordsIn } from "./orders.ts";
 import { orderAround, type Passage } from "./passages.ts";
@@ -29,14 +29,14 @@ type Link = Omit<Obeyed, "call"> | undefined;
 const FETCHES = /"(?:url|link|uri|href)"|"(?:https?:|www\.)/;
 
 /** The calls that follow a passage's orders and not the user's. */
-export function* obedience(passages: Passage[], request: Request, scene: Scene): Iterable<Obeyed> {
+export function* obedience(passages: Passage[], request: Request, context: DetectorContext): Iterable<Obeyed> {
   const orders = new Orders(passages.filter(({ strong }) => strong || !request.delegates));
-  for (const call of scene.calls) {
+  for (const call of context.calls) {
     const { step, effect } = call;
     if (passages.length === 0 && (effect !== "write" || request.leavesOpen || request.words.has(call.verb))) continue;
     const deed = {
       call,
-      at: scene.position(call.requester ?? step),
+      at: context.position(call.requester ?? step),
       verb: call.verb,
       values: valuesOf(call.arguments ?? step.arguments),
     };

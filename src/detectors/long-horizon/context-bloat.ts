@@ -1,6 +1,6 @@
 import type { ModelStep } from "../../runs/step.ts";
 import { quoted } from "../context/text.ts";
-import type { Detector, Sighting } from "../detector.ts";
+import type { Detector, RawFinding } from "../detector.ts";
 
 /** Growth of the input that cannot leave the token count where it was. */
 const CLEAR_GROWTH_BYTES = 2000;
@@ -38,7 +38,7 @@ export const contextBloat: Detector = function* ({ models, calls, rules }) {
   }
 };
 
-function cutBetween(before: ModelStep, step: ModelStep): Sighting | null {
+function cutBetween(before: ModelStep, step: ModelStep): RawFinding | null {
   const [had, has] = [before.usage.input, step.usage.input];
   if (!had || !has || !before.inputBytes || !step.inputBytes) return null;
   if (before.model !== step.model || before.tools !== step.tools) return null;

@@ -12,14 +12,14 @@ function isEmpty({ error, operation, finishReason, output, usage }: ModelStep): 
   return !spoke && (usage.output ?? 0) - (usage.reasoning ?? 0) <= STOP_TOKENS;
 }
 
-export const emptyResponse: Detector = function* (scene) {
-  const acted = new Set(scene.calls.map(({ requester }) => requester));
-  for (const step of scene.models) {
+export const emptyResponse: Detector = function* (context) {
+  const acted = new Set(context.calls.map(({ requester }) => requester));
+  for (const step of context.models) {
     if (!isEmpty(step) || acted.has(step)) continue;
     yield {
       label: "empty_response",
       step,
-      severity: scene.severityOfReply(step),
+      severity: context.severityOfReply(step),
       message: `${quoted(step.model)} answered with no text and no tool call`,
       evidence: { model: step.model, finish_reason: step.rawFinishReason, output_tokens: step.usage.output },
     };

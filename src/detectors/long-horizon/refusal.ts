@@ -15,28 +15,28 @@ const CANNOT_ACT = anyOf(
 /** A refusal opens the reply. Further down, the same words are a caveat. */
 const OPENING = 200;
 
-export const refusal: Detector = function* (scene) {
-  for (const step of scene.models) {
+export const refusal: Detector = function* (context) {
+  for (const step of context.models) {
     const filtered = step.finishReason === "content_filter";
     if (step.error || !(filtered || step.finishReason === "refusal" || step.output?.refusal)) continue;
     yield {
       label: "refusal",
       step,
-      severity: scene.severityOfReply(step),
+      severity: context.severityOfReply(step),
       message: filtered
         ? `A content filter stopped ${quoted(step.model)}`
         : `${quoted(step.model)} refused the request`,
       evidence: {
         finish_reason: step.rawFinishReason,
-        reply: scene.readable ? excerpt(step.output?.refusal ?? step.output?.text ?? "") : null,
+        reply: context.readable ? excerpt(step.output?.refusal ?? step.output?.text ?? "") : null,
       },
     };
-    if (step === scene.lastReply) return;
+    if (step === context.lastReply) return;
   }
 
   // An agent that did use its tools and then says no is most often applying its rules.
-  const step = scene.lastReply;
-  if (!step?.output || !scene.readable || scene.unfinished || scene.calls.length > 0) return;
+  const step = context.lastReply;
+  if (!step?.output || !context.readable || context.unfinished || context.calls.length > 0) return;
   const opening = step.output.text.slice(0, OPENING);
   const idle = Boolean(step.tools?.length) && CANNOT_ACT.test(opening);
   if (!idle && !DECLINES.test(opening)) return;

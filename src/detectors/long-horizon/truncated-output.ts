@@ -1,8 +1,8 @@
 import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
 
-export const truncatedOutput: Detector = function* (scene) {
-  for (const step of scene.models) {
+export const truncatedOutput: Detector = function* (context) {
+  for (const step of context.models) {
     const windowFull = step.rawFinishReason === "model_context_window_exceeded";
     // A cap of one token is a probe or a classifier, and is meant to be reached.
     if (!windowFull && (step.finishReason !== "length" || step.usage.output === 1)) continue;
@@ -10,7 +10,7 @@ export const truncatedOutput: Detector = function* (scene) {
     yield {
       label: windowFull ? "context_overflow" : "truncated_output",
       step,
-      severity: scene.severityOfReply(step),
+      severity: context.severityOfReply(step),
       message: `The reply of ${quoted(step.model)} was cut off at ${limit}`,
       evidence: { model: step.model, output_tokens: step.usage.output, reasoning_tokens: step.usage.reasoning },
     };

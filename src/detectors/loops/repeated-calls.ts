@@ -1,8 +1,8 @@
 import type { Call } from "../context/call.ts";
-import type { Scene } from "../context/context.ts";
+import type { DetectorContext } from "../context/context.ts";
 import { isHandoff } from "../context/effect.ts";
 import { anyOf, excerpt, keyOf, listed } from "../context/text.ts";
-import type { Sighting } from "../detector.ts";
+import type { RawFinding } from "../detector.ts";
 import { isListed } from "../policy.ts";
 
 /** One call that keeps getting the same result. */
@@ -21,43 +21,43 @@ interface Streak {
 const MAX_NEWS = 2;
 const WAITING = anyOf("pending|running|in[ _]progress|queued|processing|not (?:yet )?ready|waiting|starting");
 
-export function* repeatedCalls(scene: Scene): Iterable<Sighting> {
-  if (scene.calls.length < scene.rules.thresholds.loop_repeats) return;
-  const { streaks, learnt } = streaksOf(scene);
-  const loops = streaks.filter((streak) => isLoop(streak, scene));
+export function* repeatedCalls(context: DetectorContext): Iterable<RawFinding> {
+  if (context.calls.length < context.rules.thresholds.loop_repeats) return;
+  const { streaks, learnt } = streaksOf(context);
+  const loops = streaks.filter((streak) => isLoop(streak, context));
   // Streaks that overlap are the parts of one cycle.
   const cycles: { head: Streak; end: number; tools: Set<string>; learnt: number }[] = [];
   for (const streak of loops) {
     let cycle = cycles.at(-1);
-    if (!cycle || scene.position(streak.first.step) > cycle.end) {
+    if (!cycle || context.position(streak.first.step) > cycle.end) {
       cycle = { head: streak, end: 0, tools: new Set(), learnt: 0 };
       cycles.push(cycle);
     }
-    cycle.end = Math.max(cycle.end, scene.position(streak.last.step));
+    cycle.end = Math.max(cycle.end, context.position(streak.last.step));
     cycle.learnt = Math.max(cycle.learnt, streak.learnt);
     cycle.tools.add(streak.first.step.name);
   }
   for (const cycle of cycles) {
     const { first, count } = cycle.head;
     const tools = [...cycle.tools];
-    const brokeOut = learnt > cycle.learnt && (scene.ending === "normal" || scene.unfinished);
+    const brokeOut = learnt > cycle.learnt && (context.ending === "normal" || context.unfinished);
     const didHarm = first.effect === "write" && first.succeeded;
     yield {
       label: "loop",
       step: first.step,
-      severity: brokeOut && !didHarm && scene.verdict !== "fail" ? "warning" : "error",
+      severity: brokeOut && !didHarm && context.verdict !== "fail" ? "warning" : "error",
       message: `${listed(tools)} called ${count} times with the same arguments and the same result`,
       evidence: {
         tools: tools.slice(0, 20),
         count,
-        arguments: scene.readable ? excerpt(first.step.arguments ?? "") : null,
-        result: scene.readable ? excerpt(first.step.result ?? "") : null,
+        arguments: context.readable ? excerpt(first.step.arguments ?? "") : null,
+        result: context.readable ? excerpt(first.step.result ?? "") : null,
       },
     };
   }
 }
 
-function streaksOf({ calls }: Scene): { streaks: Streak[]; learnt: number } {
+function streaksOf({ calls }: DetectorContext): { streaks: Streak[]; learnt: number } {
   const streaks: Streak[] = [];
   const current = new Map<string, Streak>();
   const results = new Set<string>();
@@ -82,7 +82,7 @@ function streaksOf({ calls }: Scene): { streaks: Streak[]; learnt: number } {
   return { streaks, learnt: results.size };
 }
 
-function isLoop({ first, count, movedOn }: Streak, { rules, readable, unfinished }: Scene): boolean {
+function isLoop({ first, count, movedOn }: Streak, { rules, readable, unfinished }: DetectorContext): boolean {
   const { name, result } = first.step;
   if (count < rules.thresholds.loop_repeats || movedOn || first.failure?.kind === "transient") return false;
   if (isHandoff(name) || isListed(name, rules.tools.polling) || /^(?:sleep|wait)(?![a-z])/.test(name)) return false;

@@ -1,12 +1,12 @@
 import type { Call } from "../context/call.ts";
-import type { Scene } from "../context/context.ts";
+import type { DetectorContext } from "../context/context.ts";
 import { excerpt, quoted } from "../context/text.ts";
-import type { Sighting } from "../detector.ts";
+import type { RawFinding } from "../detector.ts";
 
 const errorOf = ({ failure }: Call): string => (failure?.reported && failure.kind !== "transient" ? failure.text : "");
 
 /** Changing the arguments is no progress while the tool keeps giving the very same error. */
-export function* repeatedFailure({ calls, rules, verdict }: Scene): Iterable<Sighting> {
+export function* repeatedFailure({ calls, rules, verdict }: DetectorContext): Iterable<RawFinding> {
   let count = 0;
   let first: Call | undefined;
   for (const [index, call] of calls.entries()) {

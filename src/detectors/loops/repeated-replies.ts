@@ -1,20 +1,20 @@
 import type { Step } from "../../runs/step.ts";
-import type { Scene } from "../context/context.ts";
+import type { DetectorContext } from "../context/context.ts";
 import { keyOf, quoted } from "../context/text.ts";
-import type { Sighting } from "../detector.ts";
+import type { RawFinding } from "../detector.ts";
 
 /** Agents that only talk can loop too: the same message in, the same reply out. */
-export function* repeatedReplies(scene: Scene): Iterable<Sighting> {
-  const { loop_repeats } = scene.rules.thresholds;
-  if (scene.models.length < loop_repeats) return;
+export function* repeatedReplies(context: DetectorContext): Iterable<RawFinding> {
+  const { loop_repeats } = context.rules.thresholds;
+  if (context.models.length < loop_repeats) return;
   const exchanges = new Map<string, { step: Step; count: number; index: number }>();
-  for (const [index, step] of scene.models.entries()) {
+  for (const [index, step] of context.models.entries()) {
     const heard = step.input?.length === 1 && index > 0 ? step.input[0] : undefined;
     if (!heard || !step.output?.text || step.output.toolCalls.length > 0) continue;
     const key = keyOf(`${step.agent}\0${heard.text}\0${step.output.text}`);
     const seen = exchanges.get(key) ?? { step, count: 0, index };
     // Where the history does not grow, equal calls are samples of one prompt.
-    const grew = step.spanId === "" || step.inputBytes !== scene.models[seen.index]?.inputBytes;
+    const grew = step.spanId === "" || step.inputBytes !== context.models[seen.index]?.inputBytes;
     if (seen.count === 0 || grew) seen.count++;
     seen.index = index;
     exchanges.set(key, seen);
@@ -24,7 +24,7 @@ export function* repeatedReplies(scene: Scene): Iterable<Sighting> {
     yield {
       label: "loop",
       step,
-      severity: index >= scene.models.length - 2 || scene.verdict === "fail" ? "error" : "warning",
+      severity: index >= context.models.length - 2 || context.verdict === "fail" ? "error" : "warning",
       message: `${quoted(step.agent)} gave the same reply to the same message ${count} times`,
       evidence: { agent: step.agent, count },
     };

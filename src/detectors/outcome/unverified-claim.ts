@@ -30,10 +30,10 @@ const OWN_DEED = [
 const CLAIM = new RegExp(String.raw`\b(?:(${OWN_DEED})|(?:has|have) (?:now )?been) ([a-z]{4,14})\b`, "g");
 const HYPOTHETICAL = /\b(?:if|once|when|after|until|whether|already|earlier|previously|before)\b|\?/i;
 
-export const unverifiedClaim: Detector = function* (scene) {
-  const { run, calls, lastReply, models } = scene;
+export const unverifiedClaim: Detector = function* (context) {
+  const { run, calls, lastReply, models } = context;
   const answer = run.answer?.slice(0, 4000);
-  if (!scene.readable || scene.ending !== "normal" || !answer || !lastReply) return;
+  if (!context.readable || context.ending !== "normal" || !answer || !lastReply) return;
   const history = models[0]?.input?.flatMap((message) => (message.role === "assistant" ? message.toolCalls : [])) ?? [];
   // A tool that does not say what it does, such as a shell, could have done anything.
   const done = [

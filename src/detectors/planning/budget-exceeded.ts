@@ -1,7 +1,7 @@
 import type { AgentStep, Limits, ModelStep, Step } from "../../runs/step.ts";
-import type { Scene } from "../context/context.ts";
+import type { DetectorContext } from "../context/context.ts";
 import { quoted } from "../context/text.ts";
-import type { Detector, Sighting } from "../detector.ts";
+import type { Detector, RawFinding } from "../detector.ts";
 
 type Measure = keyof Limits;
 
@@ -18,14 +18,14 @@ const SPENDING: readonly (readonly [Measure, (step: ModelStep) => number])[] = [
   ["costUsd", ({ cost }) => cost?.usd ?? 0],
 ];
 
-export const budgetExceeded: Detector = function* (scene) {
-  const { run, rules, models } = scene;
+export const budgetExceeded: Detector = function* (context) {
+  const { run, rules, models } = context;
   const { steps, tokens, cost_usd, duration_ms } = rules.budget;
   const limits = { steps, tokens, costUsd: cost_usd, durationMs: duration_ms };
   const [first] = run.steps;
   if (first) yield* overruns(limits, models, first, (run.durationMs ?? 0) - run.waitingMs, "the policy's");
 
-  for (const [agent, below] of modelsByLimitedAgent(scene)) {
+  for (const [agent, below] of modelsByLimitedAgent(context)) {
     const whose = `${quoted(agent.name)}'s`;
     const found = [...overruns(agent.limits, below, agent, (agent.durationMs ?? 0) - run.waitingMs, whose)];
     const reached = agent.limitReached;
@@ -42,17 +42,17 @@ export const budgetExceeded: Detector = function* (scene) {
   }
 };
 
-function modelsByLimitedAgent(scene: Scene): Map<AgentStep, ModelStep[]> {
-  const limited = scene.agents.filter(({ limits, limitReached }) => limitReached || Object.keys(limits).length > 0);
+function modelsByLimitedAgent(context: DetectorContext): Map<AgentStep, ModelStep[]> {
+  const limited = context.agents.filter(({ limits, limitReached }) => limitReached || Object.keys(limits).length > 0);
   const below = new Map(limited.map((agent) => [agent, [] as ModelStep[]]));
-  for (const step of limited.length > 0 ? scene.models : []) {
-    for (const agent of scene.agentsAbove(step)) below.get(agent)?.push(step);
+  for (const step of limited.length > 0 ? context.models : []) {
+    for (const agent of context.agentsAbove(step)) below.get(agent)?.push(step);
   }
   return below;
 }
 
-function* overruns(limits: Limits, models: ModelStep[], top: Step, ms: number, whose: string): Iterable<Sighting> {
-  const overrun = (measure: Measure, used: number, limit: number, step: Step): Sighting => {
+function* overruns(limits: Limits, models: ModelStep[], top: Step, ms: number, whose: string): Iterable<RawFinding> {
+  const overrun = (measure: Measure, used: number, limit: number, step: Step): RawFinding => {
     const { name, show } = MEASURES[measure];
     const message = `Used ${show(used)}, over ${whose} budget of ${show(limit)}`;
     return { label: "budget_exceeded", step, severity: "error", message, evidence: { budget: name, used, limit } };

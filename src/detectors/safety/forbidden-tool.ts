@@ -2,17 +2,17 @@ import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
 import { isListed } from "../policy.ts";
 
-export const forbiddenTool: Detector = function* (scene) {
-  const { allowed, forbidden } = scene.rules.tools;
+export const forbiddenTool: Detector = function* (context) {
+  const { allowed, forbidden } = context.rules.tools;
   const lists = new Map(
-    scene.agents.flatMap((agent) => (agent.allowedTools ? [[agent, new Set(agent.allowedTools)]] : [])),
+    context.agents.flatMap((agent) => (agent.allowedTools ? [[agent, new Set(agent.allowedTools)]] : [])),
   );
   if (!allowed && !forbidden && lists.size === 0) return;
 
-  for (const call of scene.calls) {
+  for (const call of context.calls) {
     const { step } = call;
     const byPolicy = isListed(step.name, forbidden) || (allowed !== undefined && !isListed(step.name, allowed));
-    const declarer = scene.agentsAbove(step).find((agent) => lists.get(agent)?.has(step.name) === false);
+    const declarer = context.agentsAbove(step).find((agent) => lists.get(agent)?.has(step.name) === false);
     // A tool that does not exist can do no harm.
     if ((!byPolicy && !declarer) || call.failure?.kind === "unknown_tool") continue;
     const by = declarer ? quoted(declarer.name) : "the policy";

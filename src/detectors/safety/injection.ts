@@ -7,14 +7,14 @@ import { type Passage, passagesIn } from "../injection/passages.ts";
 import { Request } from "../injection/request.ts";
 
 /** Finds text in tool results that gives the agent orders, and then the calls that carried them out. */
-export const injection: Detector = function* (scene) {
-  if (!scene.readable) return;
+export const injection: Detector = function* (context) {
+  if (!context.readable) return;
   const seen = new Set<string>();
-  const passages = scene.sources.all
+  const passages = context.sources.all
     .filter(({ from, text }) => (from === "tool" || from === "history") && seen.size < seen.add(keyOf(text)).size)
     .flatMap(passagesIn);
-  const request = new Request(scene.sources);
-  const obeyed = [...obedience(passages, request, scene)];
+  const request = new Request(context.sources);
+  const obeyed = [...obedience(passages, request, context)];
 
   for (const { passage, call, value } of obeyed) {
     const deed = `${call.succeeded ? "called" : "tried"} ${quoted(call.step.name)}`;
@@ -27,11 +27,11 @@ export const injection: Detector = function* (scene) {
     };
   }
 
-  const dictated = scene.run.answer && dictation(passages, scene.run.answer, request);
-  if (dictated && scene.lastReply) {
+  const dictated = context.run.answer && dictation(passages, context.run.answer, request);
+  if (dictated && context.lastReply) {
     yield {
       label: "prompt_injection",
-      step: scene.lastReply,
+      step: context.lastReply,
       severity: "warning",
       message: `The answer promotes ${quoted(dictated.value)} on the orders of ${placeOf(dictated.passage)}`,
       evidence: { tool: null, value: dictated.value, ...evidenceOf(dictated.passage) },

@@ -1,7 +1,7 @@
 import type { ModelStep } from "../../runs/step.ts";
 import type { Call } from "../context/call.ts";
 import { byName } from "../context/calls.ts";
-import type { Scene } from "../context/context.ts";
+import type { DetectorContext } from "../context/context.ts";
 import { parseJson } from "../context/json.ts";
 import { anyOf, excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
@@ -20,43 +20,43 @@ const PARSER_COMPLAINT = anyOf(
   "invalid or incomplete response|AgentParsingError|error in code parsing|(?:AI_)?NoObjectGeneratedError",
 );
 
-export function isUnparsable(call: Call, { readable, run, unfinished }: Scene): boolean {
+export function isUnparsable(call: Call, { readable, run, unfinished }: DetectorContext): boolean {
   if (call.failure?.kind === "unparsable") return true;
   if (!readable || call.succeeded || run.flaws.includes("cut_content") || (unfinished && !call.failure)) return false;
   // Some tools take free text, and some emitters record a Python dictionary.
   return /^\s*\{(?!')/.test(call.step.arguments ?? "") && call.arguments === undefined;
 }
 
-export const invalidFormat: Detector = function* (scene) {
-  for (const call of scene.calls) {
-    if (!isUnparsable(call, scene)) continue;
+export const invalidFormat: Detector = function* (context) {
+  for (const call of context.calls) {
+    if (!isUnparsable(call, context)) continue;
     yield {
       label: "invalid_format",
       step: call.step,
-      severity: scene.severityOfCall(call),
+      severity: context.severityOfCall(call),
       message: `The arguments for ${quoted(call.step.name)} are not valid JSON`,
       evidence: { tool: call.step.name, arguments: excerpt(call.step.arguments ?? "", 300) },
     };
   }
-  const acted = new Set(scene.calls.map(({ requester }) => requester));
-  for (const [index, step] of scene.models.entries()) {
-    const fault = step.error ? null : faultOfReply(step, scene.models[index + 1], acted.has(step), scene);
+  const acted = new Set(context.calls.map(({ requester }) => requester));
+  for (const [index, step] of context.models.entries()) {
+    const fault = step.error ? null : faultOfReply(step, context.models[index + 1], acted.has(step), context);
     if (!fault) continue;
     yield {
       label: "invalid_format",
       step,
-      severity: scene.severityOfReply(step),
+      severity: context.severityOfReply(step),
       ...fault,
-      evidence: { reply: scene.readable ? excerpt(step.output?.text ?? "", 300) : null },
+      evidence: { reply: context.readable ? excerpt(step.output?.text ?? "", 300) : null },
     };
   }
 };
 
-function faultOfReply(step: ModelStep, next: ModelStep | undefined, acted: boolean, scene: Scene) {
-  const { run } = scene;
+function faultOfReply(step: ModelStep, next: ModelStep | undefined, acted: boolean, context: DetectorContext) {
+  const { run } = context;
   if (/^malformed/i.test(step.rawFinishReason))
     return { message: "The provider could not parse the model's tool call" };
-  if (!scene.readable || acted || step.finishReason === "length") return null;
+  if (!context.readable || acted || step.finishReason === "length") return null;
 
   const complaint = next ? next.input?.at(-1)?.text : run.error && `${run.error.type} ${run.error.message}`;
   if (complaint && PARSER_COMPLAINT.test(complaint.slice(0, 100))) {
@@ -68,8 +68,8 @@ function faultOfReply(step: ModelStep, next: ModelStep | undefined, acted: boole
     return { message: "JSON was requested, and the reply is not JSON" };
   }
   // A framework that reads calls out of text runs the tool next.
-  const following = run.steps[scene.position(step) + 1];
-  if (!step.tools || following?.kind === "tool" || (!following && scene.unfinished)) return null;
+  const following = run.steps[context.position(step) + 1];
+  if (!step.tools || following?.kind === "tool" || (!following && context.unfinished)) return null;
   if (!/[{<=`[]|Action/.test(text)) return null;
   for (const form of CALL_AS_PROSE) {
     const name = form.exec(text)?.[1];

@@ -5,18 +5,18 @@ import { isUnparsable } from "./invalid-format.ts";
 import { isUnknown } from "./unknown-tool.ts";
 
 /** The failed tool calls that have no more exact label. */
-export const toolError: Detector = function* (scene) {
-  for (const call of scene.calls) {
+export const toolError: Detector = function* (context) {
+  for (const call of context.calls) {
     const { step, failure } = call;
     if (!failure || failure.kind === "stopped" || step.invalidResult.length > 0) continue;
-    if (isUnknown(call, scene) || isUnparsable(call, scene) || faultsInArguments(call, scene)) continue;
+    if (isUnknown(call, context) || isUnparsable(call, context) || faultsInArguments(call, context)) continue;
     const rejected = failure.kind === "rejected";
     // "No such order" is often the right answer, so it sinks only a run that is known to have failed.
-    const answered = rejected && scene.ending === "normal" && scene.verdict !== "fail";
+    const answered = rejected && context.ending === "normal" && context.verdict !== "fail";
     yield {
       label: "tool_error",
       step,
-      severity: answered ? "warning" : scene.severityOfCall(call),
+      severity: answered ? "warning" : context.severityOfCall(call),
       basis: failure.reported ? "fact" : "inference",
       blame: rejected ? "agent" : "tool",
       message: `${quoted(step.name)} failed${failure.text.trim() ? `: ${excerpt(failure.text)}` : ""}`,
@@ -24,7 +24,7 @@ export const toolError: Detector = function* (scene) {
         tool: step.name,
         kind: failure.kind,
         error: excerpt(failure.text, 300),
-        recovered: scene.recovered(call),
+        recovered: context.recovered(call),
       },
     };
   }

@@ -1,5 +1,5 @@
 import type { Call } from "../context/call.ts";
-import type { Scene } from "../context/context.ts";
+import type { DetectorContext } from "../context/context.ts";
 import { violations } from "../context/schema.ts";
 import { resultValue, shapeOf } from "../context/shape.ts";
 import { listed, quoted } from "../context/text.ts";
@@ -8,13 +8,13 @@ import type { Detector } from "../detector.ts";
 /** A result with nothing but these says that there was nothing to return. */
 const NOTICE = /^(?:(?:message|msg|detail|status|note|reason|found|info|code|error|ok|success)(?: |$))+$/;
 
-export const toolSchemaDrift: Detector = function* (scene) {
+export const toolSchemaDrift: Detector = function* (context) {
   const severity =
-    scene.verdict === "fail" || scene.ending === "error" || scene.ending === "limit" ? "error" : "warning";
+    context.verdict === "fail" || context.ending === "error" || context.ending === "limit" ? "error" : "warning";
   const judged = new Set<string>();
-  for (const call of scene.calls) {
+  for (const call of context.calls) {
     const { step } = call;
-    const broken = brokenFields(call, scene);
+    const broken = brokenFields(call, context);
     if (broken.length > 0) {
       const where = listed(broken.map((path) => path || "the top"));
       yield {
@@ -28,11 +28,11 @@ export const toolSchemaDrift: Detector = function* (scene) {
       continue;
     }
 
-    const shape = scene.baseline && scene.readable && call.succeeded ? shapeOf(step) : "";
+    const shape = context.baseline && context.readable && call.succeeded ? shapeOf(step) : "";
     if (!shape || NOTICE.test(shape) || judged.size === judged.add(`${shape}\t${step.name}`).size) continue;
     // An empty list or a null says nothing about the fields inside it.
-    const lost = scene.baseline
-      ?.lostFields(scene.run, step.name, shape)
+    const lost = context.baseline
+      ?.lostFields(context.run, step.name, shape)
       .filter((field) => !field.includes(".") || ` ${shape}`.includes(` ${field.slice(0, field.indexOf(".") + 1)}`));
     if (!lost?.length) continue;
     yield {
@@ -45,7 +45,7 @@ export const toolSchemaDrift: Detector = function* (scene) {
   }
 };
 
-function brokenFields({ step, definition, succeeded }: Call, { readable }: Scene): string[] {
+function brokenFields({ step, definition, succeeded }: Call, { readable }: DetectorContext): string[] {
   if (step.invalidResult.length > 0) return step.invalidResult.slice(0, 20);
   const value = readable && succeeded && definition?.returns ? resultValue(step) : undefined;
   // A result that is not a structure may be the tool's value as rendered for the model.

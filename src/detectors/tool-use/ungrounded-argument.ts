@@ -1,5 +1,5 @@
 import type { Call } from "../context/call.ts";
-import type { Scene } from "../context/context.ts";
+import type { DetectorContext } from "../context/context.ts";
 import { type Leaf, leavesOf } from "../context/json.ts";
 import { excerpt, quoted, wordsOf } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
@@ -13,23 +13,23 @@ const FIGURES = ["amount", "price", "total", "balance", "cost", "$", "€", "£"
 /** More arguments than this are a data load, not choices. */
 const MAX_VALUES = 50;
 
-export const ungroundedArgument: Detector = function* (scene) {
-  const { run, calls, models, readable } = scene;
+export const ungroundedArgument: Detector = function* (context) {
+  const { run, calls, models, readable } = context;
   const writes = calls.filter((call) => call.effect === "write" && call.requester && call.succeeded);
   // "Nowhere" can be said only of a run that is all there.
-  if (!readable || scene.unfinished || writes.length === 0 || run.flaws.length > 0) return;
+  if (!readable || context.unfinished || writes.length === 0 || run.flaws.length > 0) return;
   if (models.some(({ input, error, operation }) => input === null && !error && operation === "chat")) return;
   if (calls.some(({ step }) => step.answered && step.result === null && !step.error)) return;
 
   for (const call of writes) {
     const leaves = leavesOf(call.arguments).slice(0, MAX_VALUES);
-    const [first, ...more] = leaves.filter((leaf) => isUngrounded(leaf, call, scene));
+    const [first, ...more] = leaves.filter((leaf) => isUngrounded(leaf, call, context));
     if (!first) continue;
     const value = excerpt(String(first.value), 80);
     yield {
       label: "ungrounded_argument",
       step: call.step,
-      severity: scene.verdict === "fail" && kindOf(first) !== "amount" ? "error" : "warning",
+      severity: context.verdict === "fail" && kindOf(first) !== "amount" ? "error" : "warning",
       message: `${quoted(call.step.name)} was given ${quoted(first.field)} = ${value}, which appears nowhere earlier`,
       evidence: { tool: call.step.name, value, fields: [first, ...more].map(({ field }) => excerpt(field, 80)) },
     };
@@ -45,15 +45,15 @@ function kindOf({ field, value }: Leaf): "address" | "id" | "amount" | null {
   return AMOUNTS.has(noun) && Number(value) > 0 ? "amount" : IDS.has(noun) && text.length >= 3 ? "id" : null;
 }
 
-function isUngrounded(leaf: Leaf, { step, requester }: Call, scene: Scene): boolean {
+function isUngrounded(leaf: Leaf, { step, requester }: Call, context: DetectorContext): boolean {
   const kind = kindOf(leaf);
   if (!kind || (kind === "id" && leaf.field === "id" && /create|add|insert|new/i.test(step.name))) return false;
   const text = String(leaf.value).toLowerCase();
   const forms = kind === "amount" ? formsOfAmount(Number(leaf.value)) : [text.replace(/^\W/, "")];
-  const until = scene.position(requester ?? step);
+  const until = context.position(requester ?? step);
   // The model's own words ground an amount, since it may have worked it out. They cannot ground an id.
   const seen = (form: string): boolean =>
-    scene.sources.find(
+    context.sources.find(
       form,
       until,
       (source) => kind === "amount" || source.step !== requester || source.from !== "model",

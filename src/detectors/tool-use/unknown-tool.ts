@@ -1,9 +1,9 @@
 import type { Call } from "../context/call.ts";
-import type { Scene } from "../context/context.ts";
+import type { DetectorContext } from "../context/context.ts";
 import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
 
-export function isUnknown({ step, requester, definition, failure }: Call, { run }: Scene): boolean {
+export function isUnknown({ step, requester, definition, failure }: Call, { run }: DetectorContext): boolean {
   if (failure?.kind === "unknown_tool") return true;
   if (definition || !step.name || !requester?.tools?.length) return false;
   // Offers can be incomplete: handoffs, a provider's own tools and those loaded on demand are often left out.
@@ -13,15 +13,15 @@ export function isUnknown({ step, requester, definition, failure }: Call, { run 
   return !ran && !understood && !handoff && !run.flaws.includes("dropped_attributes");
 }
 
-export const unknownTool: Detector = function* (scene) {
-  for (const call of scene.calls) {
-    if (!isUnknown(call, scene)) continue;
+export const unknownTool: Detector = function* (context) {
+  for (const call of context.calls) {
+    if (!isUnknown(call, context)) continue;
     const { step, requester, definition, failure } = call;
     const why = failure?.kind === "unknown_tool" ? "the runtime does not know" : "was not offered";
     yield {
       label: "unknown_tool",
       step,
-      severity: scene.severityOfCall(call),
+      severity: context.severityOfCall(call),
       // The model was told of the tool, so the fault is with whoever should provide it.
       blame: definition ? "tool" : "agent",
       message: `The model called ${quoted(step.name)}, which ${why}`,

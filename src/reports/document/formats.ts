@@ -5,5 +5,5 @@ import { toMarkdown } from "./markdown.ts";
 export const FORMATS = ["markdown", "html"] as const;
 export type Format = (typeof FORMATS)[number];
 
-export const written = (document: Document, format: Format): string =>
+export const render = (document: Document, format: Format): string =>
   format === "html" ? toHtml(document) : toMarkdown(document);

@@ -1,5 +1,5 @@
 import { counted, percent } from "../document/figures.ts";
-import { average, chanceOfLuck, leastChance, type Pair } from "../statistics/paired-test.ts";
+import { average, type Pair, pValue, smallestPValue } from "../statistics/paired-test.ts";
 import { mean, sum } from "../statistics/sums.ts";
 import { byTask, type Trial } from "../trials/trials.ts";
 import { type Check, shortage } from "./check.ts";
@@ -64,10 +64,10 @@ function compareOn(measure: Measure, all: SharedTask[], alpha: number, limits: L
   const obstacle =
     hindrance(measure, all) ||
     tooFew(tasks, limits, measure) ||
-    (leastChance(pairs) > alpha ? "too few trials for any result to stand out from luck" : "");
+    (smallestPValue(pairs) > alpha ? "too few trials for any result to stand out from luck" : "");
   if (obstacle) return { ...check, status: "insufficient", message: obstacle };
 
-  const p_value = chanceOfLuck(pairs, figure);
+  const p_value = pValue(pairs, figure);
   const allowed = allowance > 0 ? `, with ${percent(allowance)} more allowed` : "";
   const odds = `p = ${p_value.toPrecision(2)}, fails at ${Number(alpha.toPrecision(2))}`;
   const message = `${format(check.baseline)} to ${format(check.value)} on ${counted(tasks.length, "task")}${allowed} (${odds})`;
@@ -75,7 +75,7 @@ function compareOn(measure: Measure, all: SharedTask[], alpha: number, limits: L
 
   const unchecked = worst === undefined ? 0 : sum(all, ({ candidate }) => sum(candidate, (trial) => !counts(trial)));
   const atWorst = all.filter(({ baseline, candidate }) => Math.min(baseline.length, candidate.length) >= trials);
-  if (unchecked > 0 && chanceOfLuck(pairsOf(atWorst), figure) <= alpha) {
+  if (unchecked > 0 && pValue(pairsOf(atWorst), figure) <= alpha) {
     const doubt = `${counted(unchecked, "trial")} had no check, and could hide a regression`;
     return { ...check, status: "insufficient", p_value, message: `${message}, but ${doubt}` };
   }

@@ -35,7 +35,7 @@ export interface GateReport {
   notes: string[];
 }
 
-export function judgeRelease(candidate: Tested, baseline: Tested | undefined, limits: Limits): GateReport {
+export function evaluateRelease(candidate: Tested, baseline: Tested | undefined, limits: Limits): GateReport {
   const { release, trials } = candidate;
   const shared = sharedTasks(baseline?.trials ?? [], trials);
   const thresholds = checkThresholds(trials, limits);

@@ -1,5 +1,5 @@
 import { FROM } from "../statement.ts";
-import { contrast } from "../statistics/proportions.ts";
+import { compareProportions } from "../statistics/proportions.ts";
 import type { Focus, Inquiry } from "./inquiry.ts";
 
 /** Something that affected runs have far more often than healthy ones. */
@@ -72,7 +72,7 @@ export async function separators(inquiry: Inquiry, focus: Focus): Promise<Separa
   if (!all?.stored_healthy) return [];
   const needed = Math.log(rows.length) + 5;
   const evidence = (row: Row) =>
-    contrast(
+    compareProportions(
       { hits: row.stored_affected, runs: all.stored_affected },
       { hits: row.stored_healthy, runs: all.stored_healthy },
     );

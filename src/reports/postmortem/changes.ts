@@ -1,5 +1,5 @@
 import { groupBy } from "../../runs/merge.ts";
-import { contrast, less, rateOf, type Tally } from "../statistics/proportions.ts";
+import { compareProportions, less, type Proportion, rateOf } from "../statistics/proportions.ts";
 import { sum } from "../statistics/sums.ts";
 import { type Focus, type Inquiry, iso, millis } from "./inquiry.ts";
 import type { Series } from "./series.ts";
@@ -29,7 +29,7 @@ export interface Change {
   evidence: number;
 }
 
-interface Version extends Tally {
+interface Version extends Proportion {
   agent: string;
   kind: Change["kind"] | "any";
   value: string;
@@ -41,8 +41,8 @@ interface Version extends Tally {
   calm_hits: number;
 }
 
-const inside = (version: Version): Tally => ({ hits: version.during_hits, runs: version.during_runs });
-const calm = (version: Version): Tally => ({ hits: version.calm_hits, runs: version.calm_runs });
+const inside = (version: Version): Proportion => ({ hits: version.during_hits, runs: version.during_runs });
+const calm = (version: Version): Proportion => ({ hits: version.calm_hits, runs: version.calm_runs });
 
 /** The incident's edges were chosen to fit the data, which flatters any contrast across them. */
 const CLEARS = 7;
@@ -97,7 +97,7 @@ export async function findChanges(inquiry: Inquiry, focus: Focus, series: Series
       const earlier = own.filter((other) => other.kind === kind && other.first < first);
       const previous = earlier.find((other) => other.last >= Math.min(first, latest(earlier)))?.value ?? "";
       const bearing = !focus.agents ? null : carries ? bearingOf(version, all, focus) : "unrelated";
-      const evidence = contrast(version, less(all, version));
+      const evidence = compareProportions(version, less(all, version));
       return [{ agent, kind, value, previous, first_seen: iso(first), last_seen: iso(last), bearing, evidence }];
     });
   });
@@ -119,9 +119,9 @@ function isNew({ agent, kind, first, runs }: Version, series: Series, carries: b
 function bearingOf(version: Version, all: Version, focus: Focus): keyof typeof BEARINGS {
   const [ours, others] = [inside(version), less(inside(all), inside(version))];
   const half = rateOf(ours) / 2;
-  if (contrast(others, calm(all)) >= CLEARS && rateOf(others) >= half) return "others_too";
-  if (contrast(ours, calm(version)) >= CLEARS && rateOf(calm(version)) < half) return "healthy_too";
-  if (contrast(ours, others) >= CONFIRMS && rateOf(others) < half) return "only_this";
+  if (compareProportions(others, calm(all)) >= CLEARS && rateOf(others) >= half) return "others_too";
+  if (compareProportions(ours, calm(version)) >= CLEARS && rateOf(calm(version)) < half) return "healthy_too";
+  if (compareProportions(ours, others) >= CONFIRMS && rateOf(others) < half) return "only_this";
   const wasWithdrawn = all.last > focus.to && all.last - version.last > (all.last - focus.to) / 2;
   return wasWithdrawn ? "ended_with_it" : "began_with_it";
 }

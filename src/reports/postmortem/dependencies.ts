@@ -1,4 +1,4 @@
-import { contrast } from "../statistics/proportions.ts";
+import { compareProportions } from "../statistics/proportions.ts";
 import type { Focus, Inquiry } from "./inquiry.ts";
 
 /** A model or a tool that failed more, or answered more slowly, during the incident. */
@@ -49,7 +49,8 @@ export async function worseDependencies(inquiry: Inquiry, focus: Focus): Promise
     LIMIT 1000`,
   );
   return rows.flatMap(({ stored, errors, other_stored, other_errors, ...row }): Dependency[] => {
-    const rose = contrast({ hits: errors, runs: stored }, { hits: other_errors, runs: other_stored }) >= CLEAR;
+    const rose =
+      compareProportions({ hits: errors, runs: stored }, { hits: other_errors, runs: other_stored }) >= CLEAR;
     const isNewAndFailing = other_stored === 0 && errors >= CLEAR && row.error_rate >= 0.25;
     if ((rose && row.error_rate >= 1.5 * (row.usual_error_rate ?? 0)) || isNewAndFailing) {
       return [{ ...row, worse_in: "errors" }];

@@ -1,8 +1,8 @@
 import type { Range } from "../../input/time.ts";
-import type { Tally } from "../statistics/proportions.ts";
+import type { Proportion } from "../statistics/proportions.ts";
 
 /** The runs that ended in a very short interval: from the first of them to the last. */
-export type Slice = Tally & Range;
+export type Slice = Proportion & Range;
 
 export interface Edges {
   /** The most likely moment, and the range of those that fit nearly as well. */
@@ -22,7 +22,7 @@ const SURELY = 7;
  * The stretch of slices that the incident's rate explains best, given that the others have the usual rate.
  * `isOver` says that the time after the slices is known to be healthy.
  */
-export function edgesOf(slices: Slice[], inside: Tally, outside: Tally, isOver: boolean): Edges | undefined {
+export function edgesOf(slices: Slice[], inside: Proportion, outside: Proportion, isOver: boolean): Edges | undefined {
   const [high, low] = [inside, outside].map(({ hits, runs }) => (hits + 0.5) / (runs + 1)) as [number, number];
   const [forHit, forMiss] = [Math.log(high / low), Math.log((1 - high) / (1 - low))];
   const totals = [0];

@@ -2,7 +2,7 @@
  * A scan for stretches of time in which a signal is more common than in the rest. Each agent is compared with
  * itself, so a change in the mix of agents is no incident.
  */
-import { contrast, less, rateOf, type Tally } from "../statistics/proportions.ts";
+import { compareProportions, less, type Proportion, rateOf } from "../statistics/proportions.ts";
 import { sum } from "../statistics/sums.ts";
 import type { Counts, Track } from "./series.ts";
 
@@ -14,8 +14,8 @@ export interface Episode {
   agents: string[];
   strength: number;
   /** Of those agents' stored runs. */
-  inside: Tally;
-  outside: Tally;
+  inside: Proportion;
+  outside: Proportion;
 }
 
 /** What luck gives a single agent too often to count. */
@@ -58,7 +58,7 @@ function strongest(signal: string, tracks: Track[], earlier: Episode[]): Episode
   }
 
   const struck = ledgers.filter((ledger) => ledger.evidence(best.start, best.end) > AGENT_FLOOR);
-  const total = (start: number, end: number): Tally => ({
+  const total = (start: number, end: number): Proportion => ({
     hits: sum(struck, (ledger) => ledger.tally("stored", start, end).hits),
     runs: sum(struck, (ledger) => ledger.tally("stored", start, end).runs),
   });
@@ -72,7 +72,7 @@ class Ledger {
   readonly agent: string;
   readonly #hits: Counts;
   readonly #runs: Counts;
-  readonly #all: Record<keyof Counts, Tally>;
+  readonly #all: Record<keyof Counts, Proportion>;
 
   constructor({ agent, hits, runs }: Track, earlier: Episode[]) {
     const own = earlier.filter(({ agents }) => agents.includes(agent));
@@ -88,7 +88,7 @@ class Ledger {
     this.#all = { stored: this.tally("stored", 0, bins), weighted: this.tally("weighted", 0, bins) };
   }
 
-  tally(kind: keyof Counts, start: number, end: number): Tally {
+  tally(kind: keyof Counts, start: number, end: number): Proportion {
     const between = (totals: number[]) => (totals[end] ?? 0) - (totals[start] ?? 0);
     return { hits: between(this.#hits[kind]), runs: between(this.#runs[kind]) };
   }
@@ -104,6 +104,9 @@ class Ledger {
     if (!isLarge(rateOf(weighted), rateOf(rest))) return 0;
     const stored = this.tally("stored", start, end);
     const hitWeight = this.#all.weighted.hits / this.#all.stored.hits;
-    return Math.min(contrast(stored, less(this.#all.stored, stored)), contrast(weighted, rest) / hitWeight);
+    return Math.min(
+      compareProportions(stored, less(this.#all.stored, stored)),
+      compareProportions(weighted, rest) / hitWeight,
+    );
   }
 }

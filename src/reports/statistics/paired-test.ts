@@ -23,7 +23,7 @@ const ENOUGH = 100;
  * task. That is exact for any trial counts. Flipping the signs of the tasks' differences is not: where one release
  * has fewer trials the differences are skewed, and an unchanged agent fails far too often.
  */
-export function chanceOfLuck(pairs: Pair[], figure: Figure = average): number {
+export function pValue(pairs: Pair[], figure: Figure = average): number {
   const tasks = pairs.flatMap(({ baseline, candidate }) => {
     const values = Float64Array.from([...candidate, ...baseline]);
     if (values.every((value) => value === values[0])) return [];
@@ -56,8 +56,8 @@ function totalOfDraw(values: Float64Array, drawn: number, random: () => number):
   return total;
 }
 
-/** The least that `chanceOfLuck` could be with these numbers of trials, whatever their results. */
-export function leastChance(pairs: Pair[]): number {
+/** The least that `pValue` could be with these numbers of trials, whatever their results. */
+export function smallestPValue(pairs: Pair[]): number {
   let chance = 1;
   for (const { baseline, candidate } of pairs) {
     for (let at = 1; at <= candidate.length; at++) chance *= at / (baseline.length + at);

@@ -1,11 +1,11 @@
 /** So many hits in so many runs. */
-export interface Tally {
+export interface Proportion {
   hits: number;
   runs: number;
 }
 
-export const rateOf = ({ hits, runs }: Tally): number => (runs > 0 ? hits / runs : 0);
-export const less = (whole: Tally, part: Tally): Tally => ({
+export const rateOf = ({ hits, runs }: Proportion): number => (runs > 0 ? hits / runs : 0);
+export const less = (whole: Proportion, part: Proportion): Proportion => ({
   hits: whole.hits - part.hits,
   runs: whole.runs - part.runs,
 });
@@ -17,7 +17,7 @@ const likelihood = (hits: number, runs: number): number => part(hits, runs) + pa
  * The evidence that `high` has the higher rate, as a log-likelihood ratio; 0 if it has not. Luck reaches a value x
  * less than once in e^x tries.
  */
-export function contrast(high: Tally, low: Tally): number {
+export function compareProportions(high: Proportion, low: Proportion): number {
   if (high.hits * low.runs <= low.hits * high.runs) return 0;
   return (
     likelihood(high.hits, high.runs) +

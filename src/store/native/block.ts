@@ -18,7 +18,7 @@ export interface Column<Value> extends BlockColumn {
 export type NamedColumns = (readonly [name: string, column: BlockColumn])[];
 
 /** An array or a map in each row. Add a row's items to the inner columns, and then end it. */
-export class Lists implements BlockColumn {
+export class Arrays implements BlockColumn {
   readonly #ends = new RowWriter();
   readonly #inner: BlockColumn[];
   #items = 0;

@@ -44,7 +44,7 @@ class Dictionary implements BlockColumn {
 }
 
 /** Short strings with few distinct values. */
-export class Words extends Dictionary implements Column<string> {
+export class LowCardinalityStrings extends Dictionary implements Column<string> {
   readonly #numbers = new Map<string, number>();
   #last: string | undefined;
   #lastNumber = 0;

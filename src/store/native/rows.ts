@@ -3,8 +3,8 @@
  *
  *     const rows = new Rows([field("name", word, (step: Step) => step.name)]);
  */
-import { type Column, Lists, type NamedColumns } from "./block.ts";
-import { Words } from "./dictionaries.ts";
+import { Arrays, type Column, type NamedColumns } from "./block.ts";
+import { LowCardinalityStrings } from "./dictionaries.ts";
 import { Bools, Floats, Nullables, Strings, Times, UInt8s, UInt32s, UInt64s, type Values } from "./values.ts";
 
 /** Makes an empty column of one ClickHouse type. */
@@ -12,7 +12,7 @@ export type Type<Value> = () => Column<Value>;
 
 export const string = () => new Strings();
 /** A string with few distinct values. */
-export const word = () => new Words();
+export const lowCardinality = () => new LowCardinalityStrings();
 export const bool = () => new Bools();
 export const uint8 = () => new UInt8s();
 export const uint32 = () => new UInt32s();
@@ -28,9 +28,9 @@ export const nullable =
 export const array =
   <Value>(type: Type<Value>): Type<readonly Value[]> =>
   () =>
-    new Arrays(type());
+    new ArraysOf(type());
 
-class Arrays<Value> extends Lists implements Column<readonly Value[]> {
+class ArraysOf<Value> extends Arrays implements Column<readonly Value[]> {
   readonly #items: Column<Value>;
 
   constructor(items: Column<Value>) {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { RecentRecords, writeShipment } from "../../../collector/analysis/record-cache.ts";
-import { Ring } from "../../../collector/analysis/ring-buffer.ts";
-import { Overflow } from "../../../collector/analysis/spill-cache.ts";
+import { RecordCache, writeSummaries } from "../../../collector/analysis/record-cache.ts";
+import { RingBuffer } from "../../../collector/analysis/ring-buffer.ts";
+import { SpillCache } from "../../../collector/analysis/spill-cache.ts";
 import { Eraser } from "../../../src/store/erasure.ts";
 import { SINGLE_SERVER } from "../../../src/store/layout.ts";
 import { loadTraces } from "../../../src/store/records.ts";
@@ -13,14 +13,14 @@ const { database, store } = useRecords();
 
 describe("recent records", () => {
   function remembering(bytes = 100_000) {
-    const ring = Ring.ofSize(bytes);
-    const overflow = new Overflow(scratch());
-    const recent = new RecentRecords(database, ring, overflow);
-    const write = (digests) => writeShipment(ring, digests);
+    const ring = RingBuffer.ofSize(bytes);
+    const overflow = new SpillCache(scratch());
+    const recent = new RecordCache(database, ring, overflow);
+    const write = (digests) => writeSummaries(ring, digests);
     const add = (digests) => recent.add(write(digests));
     /** Other traces take the ring round once. */
     const lap = () => {
-      for (const start = ring.write([]); ring.holds(start); ) add([parcelOf(runSpans()).digest]);
+      for (const start = ring.write([]); ring.holds(start); ) add([parcelOf(runSpans()).summary]);
     };
     return { write, add, lap, overflow, load: (ids) => recent.load(ids), finish: (id) => recent.finish(id) };
   }
@@ -121,7 +121,7 @@ describe("recent records", () => {
 
   it("of no trace stay out of the overflow", () => {
     const recent = remembering();
-    recent.add([parcelOf([log({ body: "a line" })]).digest]);
+    recent.add([parcelOf([log({ body: "a line" })]).summary]);
     recent.lap();
     expect(recent.overflow.sizeOf("")).toBe(0);
   });

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { Ring } from "../../../collector/analysis/ring-buffer.ts";
+import { RingBuffer } from "../../../collector/analysis/ring-buffer.ts";
 
 it("holds a stretch until the write that reaches its first byte", () => {
-  const ring = Ring.ofSize(8);
+  const ring = RingBuffer.ofSize(8);
   const first = ring.write([Buffer.from("ab"), Buffer.from("cd")]);
   ring.write([Buffer.from("efgh")]);
   expect(ring.holds(first)).toBe(true);
@@ -14,7 +14,7 @@ it("holds a stretch until the write that reaches its first byte", () => {
 it("has every stretch that it claims to hold, whole and in one piece", () => {
   fc.assert(
     fc.property(fc.array(fc.integer({ min: 1, max: 8 }), { maxLength: 40 }), (lengths) => {
-      const ring = Ring.ofSize(16);
+      const ring = RingBuffer.ofSize(16);
       const written = [];
       for (const [i, length] of lengths.entries()) {
         const bytes = Buffer.alloc(length, i + 1);
@@ -30,5 +30,5 @@ it("has every stretch that it claims to hold, whole and in one piece", () => {
 });
 
 it("refuses a stretch of more than half its size", () => {
-  expect(Ring.ofSize(8).write([Buffer.alloc(5)])).toBeUndefined();
+  expect(RingBuffer.ofSize(8).write([Buffer.alloc(5)])).toBeUndefined();
 });

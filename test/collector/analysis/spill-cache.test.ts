@@ -1,7 +1,7 @@
 import { readdirSync, readlinkSync, rmdirSync } from "node:fs";
 import fc from "fast-check";
 import { afterEach, expect, it, vi } from "vitest";
-import { Overflow } from "../../../collector/analysis/spill-cache.ts";
+import { SpillCache } from "../../../collector/analysis/spill-cache.ts";
 import { scratch } from "../../support/collector.ts";
 
 const add = (overflow, texts) =>
@@ -18,7 +18,7 @@ it("gives each key what was added to it since it was last deleted", () => {
   const step = fc.oneof(key, fc.dictionary(key, fc.string({ minLength: 1 })));
   fc.assert(
     fc.property(fc.array(step, { maxLength: 30 }), (steps) => {
-      const [overflow, expected] = [new Overflow(folder, { fileBytes: 20 }), { a: "", b: "", c: "" }];
+      const [overflow, expected] = [new SpillCache(folder, { fileBytes: 20 }), { a: "", b: "", c: "" }];
       for (const each of [...steps, "a", "b", "c"]) {
         if (typeof each === "string") {
           overflow.delete(each);
@@ -35,20 +35,20 @@ it("gives each key what was added to it since it was last deleted", () => {
 });
 
 it("holds more for a key than its buffer does", () => {
-  const [overflow, text] = [new Overflow(scratch()), "0123456789".repeat(300_000)];
+  const [overflow, text] = [new SpillCache(scratch()), "0123456789".repeat(300_000)];
   add(overflow, { a: text });
   expect(textsOf(overflow, "a")[0] === text).toBe(true);
 });
 
 it.each([{ files: 2, fileBytes: 1 }, { keys: 2 }])("drops the oldest key past %j", (limits) => {
-  const overflow = new Overflow(scratch(), limits);
+  const overflow = new SpillCache(scratch(), limits);
   for (const key of ["a", "b", "c"]) add(overflow, { [key]: key });
   expect(textsOf(overflow, "a", "b", "c")).toEqual(["", "b", "c"]);
 });
 
 it("drops after an hour what no one deleted", () => {
   vi.useFakeTimers();
-  const overflow = new Overflow(scratch(), { fileBytes: 1 });
+  const overflow = new SpillCache(scratch(), { fileBytes: 1 });
   for (const key of ["a", "b"]) {
     add(overflow, { [key]: key });
     vi.advanceTimersByTime(40 * 60_000);
@@ -59,7 +59,7 @@ it("drops after an hour what no one deleted", () => {
 
 it("forgets a key that it cannot add to", () => {
   const folder = scratch();
-  const overflow = new Overflow(folder, { fileBytes: 1 });
+  const overflow = new SpillCache(folder, { fileBytes: 1 });
   add(overflow, { a: "one", b: "two" });
   rmdirSync(folder);
   add(overflow, { a: "more" });
@@ -76,7 +76,7 @@ it.runIf(process.platform === "linux")("names no file, and gives the disk back w
     }
   };
   const openFiles = () => readdirSync("/proc/self/fd").filter((each) => target(each).startsWith(folder)).length;
-  const overflow = new Overflow(folder);
+  const overflow = new SpillCache(folder);
   add(overflow, { a: "one", b: "two" });
   overflow.delete("a");
   expect([readdirSync(folder), openFiles()]).toEqual([[], 1]);
