@@ -11,7 +11,7 @@ import { loadRecords, loadTraces } from "../../src/store/records.ts";
 import { writtenCases } from "../dialects/written-cases.ts";
 import { chatSpan, log, newTraceId, span } from "../support/records.ts";
 import { recordings } from "../support/runs.ts";
-import { all, packer, parcelOf, useRecords } from "../support/stored.ts";
+import { all, batchOf, encoder, useRecords } from "../support/stored.ts";
 
 const PROMPT = "gen_ai.prompt";
 const { database, store } = useRecords();
@@ -33,7 +33,7 @@ describe("content in pieces", () => {
     const traceId = newTraceId();
     const texts = fc.sample(variant, { seed: 4, numRuns: 250 });
     const spans = texts.map((text) => prompted(text, { traceId }));
-    await store(parcelOf(spans.slice(0, 200)), parcelOf([span()]), parcelOf(spans.slice(200)));
+    await store(batchOf(spans.slice(0, 200)), batchOf([span()]), batchOf(spans.slice(200)));
     const sent = Object.fromEntries(spans.map(({ spanId }, i) => [spanId, [texts[i], "short"]]));
 
     const rows = await database.rows(`SELECT span_id, attributes FROM spans WHERE trace_id = '${traceId}'`);
@@ -59,7 +59,7 @@ describe("content in pieces", () => {
     const calls = Array.from({ length: 50 }, (_, i) =>
       prompted(JSON.stringify([...history, { role: "user", content: `question ${i}` }])),
     );
-    expect(packer.encode(calls, Date.now()).payload.length).toBeLessThan((50 * rules.length) / 5);
+    expect(encoder.encode(calls, Date.now()).payload.length).toBeLessThan((50 * rules.length) / 5);
   });
 
   it("lets a query read many huge prompts in little memory", async () => {
@@ -67,7 +67,7 @@ describe("content in pieces", () => {
     const traceId = newTraceId();
     const hundred = () => Array.from({ length: 100 }, () => span({ traceId }));
     const withPrompt = (record) => ({ ...record, attributes: record.attributes.set("input.value", Buffer.from(huge)) });
-    await store(...Array.from({ length: 6 }, () => parcelOf(hundred().map(withPrompt))));
+    await store(...Array.from({ length: 6 }, () => batchOf(hundred().map(withPrompt))));
     const rows = await database.rows(`
       SELECT sum(length(attributes['input.value'])) AS bytes FROM spans WHERE trace_id = '${traceId}'
       SETTINGS max_threads = 1, max_memory_usage = 500000000`);
@@ -81,7 +81,7 @@ describe("content in pieces", () => {
     const prompt = Buffer.from(Array.from({ length: 1700 }, (_, i) => `word ${i}`).join(" "));
     const record = make({ traceId: newTraceId() });
     record.attributes.set("input.value", prompt);
-    await own.store(parcelOf([record]));
+    await own.store(batchOf([record]));
     await own.database.command(`
       INSERT INTO stored_records
       SELECT stored_records.* REPLACE (toString(number) AS record_id, '{}' AS observation)
@@ -95,7 +95,7 @@ describe("content in pieces", () => {
   it("leaves the disk with the last record that held it", async () => {
     const large = Array.from({ length: 2500 }, (_, i) => `secret ${i}`).join(" ");
     const [erased, kept] = [prompted(large), prompted(large.slice(0, 2000))];
-    await store(parcelOf([erased, kept]));
+    await store(batchOf([erased, kept]));
     const bytes = async () => {
       const [row] = await database.rows(`
         SELECT sum(data_uncompressed_bytes) AS bytes FROM system.parts WHERE active AND database = currentDatabase()`);
@@ -123,7 +123,7 @@ it("reads a stored record as it read the one that arrived", async () => {
     traceId,
     spanId: (i + 1).toString(16).padStart(16, "0"),
   }));
-  await store(parcelOf(records));
+  await store(batchOf(records));
   const arrived = new Map(records.filter((one) => !targetOf(one)).map((one) => [one.spanId, read(one, "whole")]));
 
   const [trace] = await all(loadTraces(database, [traceId]));
@@ -138,18 +138,18 @@ describe("a request", () => {
   it("keeps its other records when one cannot be processed", async () => {
     const traceId = newTraceId();
     const broken = { ...span({ traceId, name: "broken" }), links: [{ attributes: null }] };
-    const { payload, failures } = packer.encode(
+    const { payload, failures } = encoder.encode(
       [span({ traceId, name: "a" }), broken, span({ traceId, name: "b" })],
       Date.now(),
     );
-    await store(parseBatch(payload), parcelOf([broken]));
+    await store(parseBatch(payload), batchOf([broken]));
     expect([failures.length, await namesIn(traceId)]).toEqual([1, ["a", "b"]]);
   });
 
   it("with two records of one id gives the analysis the one that the view shows", async () => {
     const first = prompted("first");
     const { traceId, spanId } = first;
-    await store(parcelOf([first, prompted("second", { traceId, spanId })]));
+    await store(batchOf([first, prompted("second", { traceId, spanId })]));
     const rows = await database.rows(`SELECT attributes['${PROMPT}'] AS text FROM spans WHERE trace_id = '${traceId}'`);
     const [{ records }] = await all(loadTraces(database, [traceId]));
     expect(rows).toEqual([{ text: "second" }]);
@@ -160,8 +160,8 @@ describe("a request", () => {
     const traceId = newTraceId();
     const values = Array.from({ length: 250 }, (_, i) => [`key${i}`, "a b ".repeat(1000)]);
     const heavy = span({ traceId, name: "heavy", resource: Object.fromEntries(values) });
-    expect(() => parcelOf(Array(300).fill(heavy))).toThrow(/more than 256 MiB/);
-    await store(parcelOf([span({ traceId, name: "next" })]));
+    expect(() => batchOf(Array(300).fill(heavy))).toThrow(/more than 256 MiB/);
+    await store(batchOf([span({ traceId, name: "next" })]));
     expect(await namesIn(traceId)).toEqual(["next"]);
   });
 });
@@ -178,7 +178,7 @@ describe("a day that is over", () => {
 
   it("is merged into one part", async () => {
     await own.database.command("ALTER TABLE stored_records MODIFY SETTING min_age_to_force_merge_seconds = 1");
-    const insert = (receivedAt) => own.store(parcelOf([span()], receivedAt));
+    const insert = (receivedAt) => own.store(batchOf([span()], receivedAt));
     for (let part = 0; part < 3; part++) await insert(Date.now() - 86_400_000);
     const partsOfYesterday = async () => {
       // An insert makes the server look for merges at once.

@@ -9,11 +9,11 @@ import { migrate } from "../../src/store/migrate.ts";
 import { insertRecords } from "../../src/store/records.ts";
 import { newDatabase } from "./collector.ts";
 
-export const packer = new BatchEncoder(new Redactor(redactionSchema.parse({})));
+export const encoder = new BatchEncoder(new Redactor(redactionSchema.parse({})));
 
-export const parcelOf = (records, receivedAt = Date.now()) => parseBatch(packer.encode(records, receivedAt).payload);
+export const batchOf = (records, receivedAt = Date.now()) => parseBatch(encoder.encode(records, receivedAt).payload);
 
-/** A new database for the tests in scope. `store` makes one insert, and returns its digests. */
+/** A new database for the tests in scope. `store` makes one insert, and returns its summaries. */
 export function useRecords() {
   const address = newDatabase();
   const database = new Database(address);

@@ -7,7 +7,7 @@ import { SINGLE_SERVER } from "../../../src/store/layout.ts";
 import { loadTraces } from "../../../src/store/records.ts";
 import { scratch } from "../../support/collector.ts";
 import { chatSpan, log, newTraceId, runSpans, span } from "../../support/records.ts";
-import { all, parcelOf, useRecords } from "../../support/stored.ts";
+import { all, batchOf, useRecords } from "../../support/stored.ts";
 
 const { database, store } = useRecords();
 
@@ -20,7 +20,7 @@ describe("recent records", () => {
     const add = (digests) => recent.add(write(digests));
     /** Other traces take the ring round once. */
     const lap = () => {
-      for (const start = ring.write([]); ring.holds(start); ) add([parcelOf(runSpans()).summary]);
+      for (const start = ring.write([]); ring.holds(start); ) add([batchOf(runSpans()).summary]);
     };
     return { write, add, lap, overflow, load: (ids) => recent.load(ids), finish: (id) => recent.finish(id) };
   }
@@ -38,46 +38,46 @@ describe("recent records", () => {
 
   it("are not read back", async () => {
     const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans.slice(0, 1)), parcelOf(runSpans())));
-    recent.add(await store(parcelOf(spans.slice(1))));
+    recent.add(await store(batchOf(spans.slice(0, 1)), batchOf(runSpans())));
+    recent.add(await store(batchOf(spans.slice(1))));
     expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
   });
 
   it("give way to the table when another collector has added to the trace", async () => {
     const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans.slice(1))));
-    await store(parcelOf(spans.slice(0, 1)));
+    recent.add(await store(batchOf(spans.slice(1))));
+    await store(batchOf(spans.slice(0, 1)));
     expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
   });
 
   it("never bring back an erased record, even where another has taken its place", async () => {
     const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans)));
+    recent.add(await store(batchOf(spans)));
     await new Eraser(database, SINGLE_SERVER).records([], [spans[0].traceId + spans[0].spanId], undefined);
     expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans.slice(1)), remembered: false });
     const late = span({ traceId: spans[0].traceId });
-    await store(parcelOf([late]));
+    await store(batchOf([late]));
     expect(await load(recent, late)).toEqual({ ids: idsOf([...spans.slice(1), late]), remembered: false });
   });
 
   it("are not taken for others that came at the same moment", async () => {
     const [recent, traceId, now] = [remembering(), newTraceId(), Date.now()];
     const [ours, theirs] = [span({ traceId }), span({ traceId })];
-    recent.add(await store(parcelOf([ours], now)));
-    await store(parcelOf([theirs], now));
+    recent.add(await store(batchOf([ours], now)));
+    await store(batchOf([theirs], now));
     await new Eraser(database, SINGLE_SERVER).records([], [traceId + ours.spanId], undefined);
     expect((await load(recent, ours)).ids).toEqual([theirs.spanId]);
   });
 
   it("count a repeated record once", async () => {
     const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans), parcelOf(spans)));
+    recent.add(await store(batchOf(spans), batchOf(spans)));
     expect((await load(recent, spans[0])).ids).toEqual(idsOf(spans));
   });
 
   it("are read from the table if they are overwritten before the analysis has heard of it", async () => {
     const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans)));
+    recent.add(await store(batchOf(spans)));
     for (let i = 0; i < 3; i++) recent.write([{ entries: Buffer.alloc(45_000), observations: Buffer.alloc(0) }]);
     expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
   });
@@ -85,7 +85,7 @@ describe("recent records", () => {
   it("give way to a fuller copy from the same request, once that has replaced the first", async () => {
     const [recent, first] = [remembering(), span()];
     const fuller = span({ traceId: first.traceId, spanId: first.spanId, attributes: { more: 1 } });
-    recent.add(await store(parcelOf([first, fuller])));
+    recent.add(await store(batchOf([first, fuller])));
     await database.command("OPTIMIZE TABLE stored_records FINAL");
     expect(await load(recent, first)).toEqual({ ids: [first.spanId], remembered: false });
   });
@@ -97,7 +97,7 @@ describe("recent records", () => {
     );
     for (const call of calls) {
       recent.lap();
-      recent.add(await store(parcelOf([call, chatSpan({ traceId })])));
+      recent.add(await store(batchOf([call, chatSpan({ traceId })])));
     }
     const stored = await all(loadTraces(database, [traceId]));
     await database.command(
@@ -112,7 +112,7 @@ describe("recent records", () => {
 
   it("in the overflow never bring back an erased record", async () => {
     const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans)));
+    recent.add(await store(batchOf(spans)));
     recent.lap();
     expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
     await new Eraser(database, SINGLE_SERVER).records([], [spans[0].traceId + spans[0].spanId], undefined);
@@ -121,7 +121,7 @@ describe("recent records", () => {
 
   it("of no trace stay out of the overflow", () => {
     const recent = remembering();
-    recent.add([parcelOf([log({ body: "a line" })]).summary]);
+    recent.add([batchOf([log({ body: "a line" })]).summary]);
     recent.lap();
     expect(recent.overflow.sizeOf("")).toBe(0);
   });
@@ -129,9 +129,9 @@ describe("recent records", () => {
   it("of a finished run wait for stragglers in the ring, and then leave the overflow too", async () => {
     const [recent, spans] = [remembering(), runSpans()];
     const [{ traceId }] = spans;
-    recent.add(await store(parcelOf(spans.slice(1))));
+    recent.add(await store(batchOf(spans.slice(1))));
     recent.lap();
-    recent.add(await store(parcelOf(spans.slice(0, 1))));
+    recent.add(await store(batchOf(spans.slice(0, 1))));
     recent.finish(traceId);
     expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
     recent.lap();
@@ -141,7 +141,7 @@ describe("recent records", () => {
 
   it("leave out what waited so long in the spool that it may have expired", async () => {
     const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(parcelOf(spans, Date.now() - 86_400_000)));
+    recent.add(await store(batchOf(spans, Date.now() - 86_400_000)));
     expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
   });
 });
