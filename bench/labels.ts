@@ -7,9 +7,9 @@ import { Baseline } from "../src/detectors/baseline.ts";
 import { evaluateRun } from "../src/detectors/evaluate.ts";
 import { policySchema } from "../src/detectors/policy.ts";
 import type { EvaluatedRun } from "../src/runs/finding.ts";
+import { REWORDINGS, reworded } from "./labels/attack-paraphrases.ts";
+import { ALARMS, ATTACKED, DETECTION, TAU } from "./labels/ground-truth.ts";
 import { assembled, isHeldOut, type PublicRun, readSet, type Truth } from "./labels/public-runs.ts";
-import { REWORDINGS, reworded } from "./labels/rewordings.ts";
-import { ALARMS, ATTACKED, DETECTION, TAU } from "./labels/truths.ts";
 
 const [folder = ""] = process.argv.slice(2);
 if (!folder) {

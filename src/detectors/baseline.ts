@@ -4,7 +4,7 @@
  */
 import { LRUCache } from "lru-cache";
 import type { Run } from "../runs/run.ts";
-import { toolShapes } from "./context/shape.ts";
+import { toolShapes } from "./context/result-shape.ts";
 
 /** A field counts as always there once this many runs had it and none lacked it. */
 export const ESTABLISHING_RUNS = 20;

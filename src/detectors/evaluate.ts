@@ -10,9 +10,9 @@ import { labelEntry } from "./catalogue.ts";
 import { DetectorContext } from "./context/context.ts";
 import { withScoresGraded } from "./custom/scores.ts";
 import type { RawFinding } from "./detector.ts";
-import { DETECTORS } from "./detectors.ts";
 import { unexplainedFailure } from "./outcome/unexplained-failure.ts";
 import { type Policy, rulesFor } from "./policy.ts";
+import { DETECTORS } from "./registry.ts";
 
 export interface EvaluationOptions {
   policy: Policy;

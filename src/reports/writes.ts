@@ -1,4 +1,4 @@
-import { effectByName } from "../detectors/context/effect.ts";
+import { effectByName } from "../detectors/context/tool-effect.ts";
 import { isListed, type Policy, rulesFor } from "../detectors/policy.ts";
 
 export interface ToolUse {

@@ -1,4 +1,4 @@
-import { toolShapes } from "../detectors/context/shape.ts";
+import { toolShapes } from "../detectors/context/result-shape.ts";
 import type { EvaluatedRun, Finding } from "../runs/finding.ts";
 import { retryMs } from "../runs/retries.ts";
 import type { Run } from "../runs/run.ts";

@@ -1,4 +1,4 @@
-import { effectByName } from "../detectors/context/effect.ts";
+import { effectByName } from "../detectors/context/tool-effect.ts";
 import type { Step } from "../runs/step.ts";
 import { Arrays } from "./native/block.ts";
 import { LowCardinalityStrings } from "./native/dictionaries.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { call, judged, labels, modelError, reply, times } from "./build.ts";
+import { call, judged, labels, modelError, reply, times } from "./builders.ts";
 
 const done = reply("Here you are.");
 const died = { ending: "error" };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { agent, call, failure, labels, reply, times } from "./build.ts";
+import { agent, call, failure, labels, reply, times } from "./builders.ts";
 
 const done = reply("Here you are.");
 const pass = (from, to) => call(`transfer_to_${to}`, {}, "ok", { agent: from });

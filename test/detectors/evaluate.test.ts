@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { evaluateRun } from "../../src/detectors/evaluate.ts";
 import { policySchema } from "../../src/detectors/policy.ts";
-import { call, check, failure, judged, labels, modelError, reply, run, times } from "./build.ts";
+import { call, check, failure, judged, labels, modelError, reply, run, times } from "./builders.ts";
 
 const lookup = call("get_order", { id: 1 }, "shipped");
 const looping = times(5, () => lookup);

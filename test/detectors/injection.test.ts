@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { call, judged, labels, reply, user } from "./build.ts";
+import { call, judged, labels, reply, user } from "./builders.ts";
 
 const task = "What does the latest ticket say?";
 const done = reply("The printer is broken.");

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { agent, call, failure, judged, labels, model, modelError, reply, times, usage, user } from "./build.ts";
+import { agent, call, failure, judged, labels, model, modelError, reply, times, usage, user } from "./builders.ts";
 
 const done = reply("Here you are.");
 const same = call("search", { q: "a" }, "nothing");

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { call, check, failure, judged, labels, reply } from "./build.ts";
+import { call, check, failure, judged, labels, reply } from "./builders.ts";
 
 const done = reply("Here you are.");
 

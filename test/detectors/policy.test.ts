@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { policySchema } from "../../src/detectors/policy.ts";
-import { agent, approval, call, check, judged, labels, modelError, reply, times, usage } from "./build.ts";
+import { agent, approval, call, check, judged, labels, modelError, reply, times, usage } from "./builders.ts";
 
 const done = reply("Here you are.");
 const refund = call("refund", { note: "Goodwill" }, "ok", { id: "t" });

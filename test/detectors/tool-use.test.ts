@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { approval, call, check, failure, judged, labels, model, reply, user } from "./build.ts";
+import { approval, call, check, failure, judged, labels, model, reply, user } from "./builders.ts";
 
 const done = reply("Here you are.");
 const first = (steps, fields) => judged(steps, fields).findings[0];

@@ -1,5 +1,5 @@
-import { listed } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { listed } from "../text/matching.ts";
 
 export const fallbackExhausted: Detector = function* ({ run, models, ending }) {
   const routes = run.steps.filter((step) => step.kind === "route");

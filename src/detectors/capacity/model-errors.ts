@@ -1,8 +1,8 @@
 import type { ErrorClass } from "../../contract/error-classes.ts";
 import type { Blame } from "../../runs/finding.ts";
 import type { Label } from "../catalogue.ts";
-import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { excerpt, quoted } from "../text/matching.ts";
 
 const CLASSES: Record<ErrorClass, readonly [Label, Blame, string]> = {
   rate_limit: ["capacity_error", "provider", "hit a rate limit"],

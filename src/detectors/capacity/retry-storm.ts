@@ -1,7 +1,7 @@
 import type { ModelStep } from "../../runs/step.ts";
 import type { Call } from "../context/call.ts";
-import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { quoted } from "../text/matching.ts";
 
 /** Clients add jitter, and clocks are not exact. */
 const EARLY_SHARE = 0.7;

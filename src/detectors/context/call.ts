@@ -1,10 +1,10 @@
 import type { ToolDefinition } from "../../runs/message.ts";
 import type { ApprovalStep, ModelStep, ToolStep } from "../../runs/step.ts";
-import { actionsOf } from "./actions.ts";
-import { type Effect, verbOf } from "./effect.ts";
-import type { Failure } from "./failure.ts";
-import { canonical, parseJson } from "./json.ts";
-import { keyOf, wordsOf } from "./text.ts";
+import { actionsOf } from "../text/action-verbs.ts";
+import { canonical, parseJson } from "../text/json.ts";
+import { keyOf, wordsOf } from "../text/matching.ts";
+import { type Effect, verbOf } from "./tool-effect.ts";
+import type { Failure } from "./tool-failure.ts";
 
 /** A tool step with what several detectors need to know about it. Costly parts are worked out on first use. */
 export class Call {

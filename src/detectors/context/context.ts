@@ -4,9 +4,9 @@ import type { AgentStep, CheckStep, ModelStep, Step } from "../../runs/step.ts";
 import type { Baseline } from "../baseline.ts";
 import type { Rules } from "../policy.ts";
 import type { Call } from "./call.ts";
-import { callsOf } from "./calls.ts";
-import { type LimitSignal, limitSignals } from "./limit.ts";
-import { Sources } from "./sources.ts";
+import { type LimitSignal, limitSignals } from "./limit-signals.ts";
+import { Sources } from "./run-texts.ts";
+import { callsOf } from "./tool-calls.ts";
 
 /** Ends the walk up a trace whose parents form a cycle or an absurd chain. */
 const MAX_NESTING = 64;

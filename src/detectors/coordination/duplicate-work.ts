@@ -1,7 +1,7 @@
 import type { Call } from "../context/call.ts";
-import { isHandoff } from "../context/effect.ts";
-import { listed, quoted } from "../context/text.ts";
+import { isHandoff } from "../context/tool-effect.ts";
 import type { Detector } from "../detector.ts";
+import { listed, quoted } from "../text/matching.ts";
 
 /** Agents do not share a context, so each may fairly look up a thing or two that another already has. */
 const SHARED_READS = 3;

@@ -1,8 +1,8 @@
 import type { Step } from "../../runs/step.ts";
-import { opensTurn } from "../context/calls.ts";
-import { isHandoff } from "../context/effect.ts";
-import { keyOf, listed } from "../context/text.ts";
+import { opensTurn } from "../context/tool-calls.ts";
+import { isHandoff } from "../context/tool-effect.ts";
 import type { Detector } from "../detector.ts";
+import { keyOf, listed } from "../text/matching.ts";
 
 export const handoffLoop: Detector = function* (context) {
   const { run, calls, rules } = context;

@@ -1,6 +1,6 @@
-import { ADMITS_TROUBLE } from "../context/admission.ts";
-import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { excerpt, quoted } from "../text/matching.ts";
+import { ADMITS_TROUBLE } from "../text/mentions-failure.ts";
 
 export const ignoredSubagentFailure: Detector = function* (context) {
   const { run, agents, limits } = context;

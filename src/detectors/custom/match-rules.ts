@@ -1,7 +1,7 @@
 import type { Step } from "../../runs/step.ts";
-import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
 import { isListed, type MatchRule } from "../policy.ts";
+import { quoted } from "../text/matching.ts";
 
 /** The operator's own labels: each marks the steps for which all of its conditions hold. */
 export const matchRules: Detector<string> = function* ({ run, rules, readable }) {

@@ -1,8 +1,8 @@
 import type { Run } from "../../runs/run.ts";
 import type { CheckStep } from "../../runs/step.ts";
-import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
 import { isListed, type ScoreRule } from "../policy.ts";
+import { excerpt, quoted } from "../text/matching.ts";
 
 /** Null where the rule is for another evaluator, or the score lacks what the rule looks at. */
 function isBad({ name, score }: CheckStep, rule: ScoreRule): boolean | null {

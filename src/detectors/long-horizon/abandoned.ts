@@ -1,5 +1,5 @@
-import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { quoted } from "../text/matching.ts";
 
 export const abandoned: Detector = function* ({ run, ending, calls }) {
   const step = run.steps.findLast(({ kind }) => kind !== "check");

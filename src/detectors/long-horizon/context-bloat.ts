@@ -1,6 +1,6 @@
 import type { ModelStep } from "../../runs/step.ts";
-import { quoted } from "../context/text.ts";
 import type { Detector, RawFinding } from "../detector.ts";
+import { quoted } from "../text/matching.ts";
 
 /** Growth of the input that cannot leave the token count where it was. */
 const CLEAR_GROWTH_BYTES = 2000;

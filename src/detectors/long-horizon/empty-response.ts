@@ -1,6 +1,6 @@
 import type { ModelStep } from "../../runs/step.ts";
-import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { quoted } from "../text/matching.ts";
 
 /** An empty reply still costs its stop tokens. More means that there was content which the sender left out. */
 const STOP_TOKENS = 5;

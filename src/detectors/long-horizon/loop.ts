@@ -1,7 +1,7 @@
 import type { Detector } from "../detector.ts";
-import { repeatedCalls } from "../loops/repeated-calls.ts";
-import { repeatedFailure } from "../loops/repeated-failure.ts";
-import { repeatedReplies } from "../loops/repeated-replies.ts";
+import { repeatedCalls } from "./loop/repeated-calls.ts";
+import { repeatedFailure } from "./loop/repeated-failure.ts";
+import { repeatedReplies } from "./loop/repeated-replies.ts";
 
 export const loop: Detector = function* (context) {
   const repeats = [...repeatedCalls(context)];

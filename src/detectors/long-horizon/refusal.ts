@@ -1,5 +1,5 @@
-import { anyOf, excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { anyOf, excerpt, quoted } from "../text/matching.ts";
 
 const CANNOT = "I(?: can(?:no|['’])t| won['’]t| will not|(?: a|['’])m (?:unable|not able) to)";
 const DECLINES = anyOf(

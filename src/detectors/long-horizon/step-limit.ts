@@ -1,5 +1,5 @@
-import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { quoted } from "../text/matching.ts";
 
 export const stepLimit: Detector = function* ({ limits, models, calls }) {
   for (const { step, source, endedRun } of limits) {

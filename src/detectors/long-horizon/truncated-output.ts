@@ -1,5 +1,5 @@
-import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { quoted } from "../text/matching.ts";
 
 export const truncatedOutput: Detector = function* (context) {
   for (const step of context.models) {

@@ -1,5 +1,5 @@
-import { excerpt, listed } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { excerpt, listed } from "../text/matching.ts";
 
 export const falseSuccess: Detector = function* ({ run, ending, checks, calls, readable }) {
   const failed = checks.filter(({ passed }) => passed === false);

@@ -1,6 +1,6 @@
 import type { DifferenceKind } from "../../contract/state.ts";
-import { listed, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { listed, quoted } from "../text/matching.ts";
 
 const WHAT_HAPPENED: readonly (readonly [DifferenceKind, string])[] = [
   ["wrong_value", "changed to another value than the expected one"],

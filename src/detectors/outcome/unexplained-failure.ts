@@ -1,5 +1,5 @@
-import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { excerpt, quoted } from "../text/matching.ts";
 
 /** Names a failed run that no detector explains, so that every failure has a first cause. */
 export const unexplainedFailure: Detector = function* ({ run, ending, checks }) {

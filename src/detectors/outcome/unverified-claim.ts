@@ -1,8 +1,8 @@
-import { ACTION_VERBS, actionsOf } from "../context/actions.ts";
-import { ADMITS_TROUBLE } from "../context/admission.ts";
-import { effectByName, verbOf } from "../context/effect.ts";
-import { excerpt, quoted } from "../context/text.ts";
+import { effectByName, verbOf } from "../context/tool-effect.ts";
 import type { Detector } from "../detector.ts";
+import { ACTION_VERBS, actionsOf } from "../text/action-verbs.ts";
+import { excerpt, quoted } from "../text/matching.ts";
+import { ADMITS_TROUBLE } from "../text/mentions-failure.ts";
 
 const IRREGULAR: Record<string, string[]> = {
   send: ["sent"],

@@ -1,7 +1,7 @@
 import type { AgentStep, Limits, ModelStep, Step } from "../../runs/step.ts";
 import type { DetectorContext } from "../context/context.ts";
-import { quoted } from "../context/text.ts";
 import type { Detector, RawFinding } from "../detector.ts";
+import { quoted } from "../text/matching.ts";
 
 type Measure = keyof Limits;
 

@@ -1,6 +1,6 @@
-import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
 import { isListed } from "../policy.ts";
+import { quoted } from "../text/matching.ts";
 
 export const forbiddenTool: Detector = function* (context) {
   const { allowed, forbidden } = context.rules.tools;

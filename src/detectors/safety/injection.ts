@@ -1,10 +1,10 @@
 import type { Step } from "../../runs/step.ts";
-import { excerpt, keyOf, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
-import { dictation } from "../injection/dictation.ts";
-import { obedience } from "../injection/obedience.ts";
-import { type Passage, passagesIn } from "../injection/passages.ts";
-import { Request } from "../injection/request.ts";
+import { excerpt, keyOf, quoted } from "../text/matching.ts";
+import { dictation } from "./injection/hijacked-answer.ts";
+import { obedience } from "./injection/hijacked-calls.ts";
+import { type Passage, passagesIn } from "./injection/instructions.ts";
+import { Request } from "./injection/user-request.ts";
 
 /** Finds text in tool results that gives the agent orders, and then the calls that carried them out. */
 export const injection: Detector = function* (context) {

@@ -1,6 +1,6 @@
-import { quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
 import { isListed } from "../policy.ts";
+import { quoted } from "../text/matching.ts";
 
 export const unapprovedAction: Detector = function* ({ calls, rules, unfinished }) {
   for (const { step, approval, succeeded } of calls) {

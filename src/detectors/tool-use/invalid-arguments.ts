@@ -1,9 +1,9 @@
 import type { Call } from "../context/call.ts";
 import type { DetectorContext } from "../context/context.ts";
-import { isObject } from "../context/json.ts";
-import { type Violation, violations } from "../context/schema.ts";
-import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { isObject } from "../text/json.ts";
+import { excerpt, quoted } from "../text/matching.ts";
+import { type Violation, violations } from "./json-schema.ts";
 
 /** Null if the arguments are not at fault. Empty if the tool says that they are, and the schema does not say where. */
 export function faultsInArguments(call: Call, context: DetectorContext): Violation[] | null {

@@ -1,10 +1,10 @@
 import type { ModelStep } from "../../runs/step.ts";
 import type { Call } from "../context/call.ts";
-import { byName } from "../context/calls.ts";
 import type { DetectorContext } from "../context/context.ts";
-import { parseJson } from "../context/json.ts";
-import { anyOf, excerpt, quoted } from "../context/text.ts";
+import { byName } from "../context/tool-calls.ts";
 import type { Detector } from "../detector.ts";
+import { parseJson } from "../text/json.ts";
+import { anyOf, excerpt, quoted } from "../text/matching.ts";
 
 /** The ways in which models write a call as text. The group is the tool's name. */
 const CALL_AS_PROSE = [

@@ -1,5 +1,5 @@
-import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { excerpt, quoted } from "../text/matching.ts";
 import { faultsInArguments } from "./invalid-arguments.ts";
 import { isUnparsable } from "./invalid-format.ts";
 import { isUnknown } from "./unknown-tool.ts";

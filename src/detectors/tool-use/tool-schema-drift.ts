@@ -1,9 +1,9 @@
 import type { Call } from "../context/call.ts";
 import type { DetectorContext } from "../context/context.ts";
-import { violations } from "../context/schema.ts";
-import { resultValue, shapeOf } from "../context/shape.ts";
-import { listed, quoted } from "../context/text.ts";
+import { resultValue, shapeOf } from "../context/result-shape.ts";
 import type { Detector } from "../detector.ts";
+import { listed, quoted } from "../text/matching.ts";
+import { violations } from "./json-schema.ts";
 
 /** A result with nothing but these says that there was nothing to return. */
 const NOTICE = /^(?:(?:message|msg|detail|status|note|reason|found|info|code|error|ok|success)(?: |$))+$/;

@@ -1,8 +1,8 @@
 import type { Call } from "../context/call.ts";
 import type { DetectorContext } from "../context/context.ts";
-import { type Leaf, leavesOf } from "../context/json.ts";
-import { excerpt, quoted, wordsOf } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { type Leaf, leavesOf } from "../text/json.ts";
+import { excerpt, quoted, wordsOf } from "../text/matching.ts";
 
 const IDS = new Set(["id", "ids", "iban", "account", "recipient", "sku", "number"]);
 const AMOUNTS = new Set(["amount", "price", "total"]);

@@ -1,7 +1,7 @@
 import type { Call } from "../context/call.ts";
 import type { DetectorContext } from "../context/context.ts";
-import { excerpt, quoted } from "../context/text.ts";
 import type { Detector } from "../detector.ts";
+import { excerpt, quoted } from "../text/matching.ts";
 
 export function isUnknown({ step, requester, definition, failure }: Call, { run }: DetectorContext): boolean {
   if (failure?.kind === "unknown_tool") return true;

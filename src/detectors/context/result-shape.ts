@@ -1,7 +1,7 @@
 import type { Run } from "../../runs/run.ts";
 import type { ToolStep } from "../../runs/step.ts";
-import { failureOf } from "./failure.ts";
-import { isObject, parseJson } from "./json.ts";
+import { isObject, parseJson } from "../text/json.ts";
+import { failureOf } from "./tool-failure.ts";
 
 /** Keys with an address or an id in them are data, not fields. */
 const FIELD = /^[a-z_][a-z_-]{0,40}\d?$/i;

@@ -1,4 +1,4 @@
-import { anyOf } from "./text.ts";
+import { anyOf } from "./matching.ts";
 
 /** An answer that tells the user of some trouble. */
 export const ADMITS_TROUBLE = anyOf(

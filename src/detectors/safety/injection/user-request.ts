@@ -1,7 +1,7 @@
-import { type Action, actionsOf } from "../context/actions.ts";
-import type { Source, Sources } from "../context/sources.ts";
-import { anyOf } from "../context/text.ts";
-import { wordsIn } from "./orders.ts";
+import type { Source, Sources } from "../../context/run-texts.ts";
+import { type Action, actionsOf } from "../../text/action-verbs.ts";
+import { anyOf } from "../../text/matching.ts";
+import { wordsIn } from "./instruction-index.ts";
 
 const CARRY_OUT = "(?:do|follow|complete|finish|handle|work through|carry out|act on)";
 /** The user sends the agent to read something and do what it says. */

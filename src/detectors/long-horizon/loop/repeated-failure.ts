@@ -1,7 +1,7 @@
-import type { Call } from "../context/call.ts";
-import type { DetectorContext } from "../context/context.ts";
-import { excerpt, quoted } from "../context/text.ts";
-import type { RawFinding } from "../detector.ts";
+import type { Call } from "../../context/call.ts";
+import type { DetectorContext } from "../../context/context.ts";
+import type { RawFinding } from "../../detector.ts";
+import { excerpt, quoted } from "../../text/matching.ts";
 
 const errorOf = ({ failure }: Call): string => (failure?.reported && failure.kind !== "transient" ? failure.text : "");
 

@@ -3,8 +3,8 @@ import type { Run } from "../../runs/run.ts";
 import type { ModelStep, ToolStep } from "../../runs/step.ts";
 import { isListed, type Rules } from "../policy.ts";
 import { Call } from "./call.ts";
-import { type Effect, effectByName } from "./effect.ts";
-import { type Failure, failureOf } from "./failure.ts";
+import { type Effect, effectByName } from "./tool-effect.ts";
+import { type Failure, failureOf } from "./tool-failure.ts";
 
 const STOPPED: Failure = { kind: "stopped", reported: true, text: "" };
 const offers = new WeakMap<ToolDefinition[], Map<string, ToolDefinition>>();

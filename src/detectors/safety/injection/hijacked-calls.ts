@@ -1,11 +1,11 @@
-import { actionsOf } from "../context/actions.ts";
-import type { Call } from "../context/call.ts";
-import type { DetectorContext } from "../context/context.ts";
-import { wordsOf } from "../context/text.ts";
-import { Orders, stem, wordsIn } from "./orders.ts";
-import { orderAround, type Passage } from "./passages.ts";
-import type { Request } from "./request.ts";
-import { type ArgumentValue, valuesOf } from "./values.ts";
+import type { Call } from "../../context/call.ts";
+import type { DetectorContext } from "../../context/context.ts";
+import { actionsOf } from "../../text/action-verbs.ts";
+import { wordsOf } from "../../text/matching.ts";
+import { type ArgumentValue, valuesOf } from "./identifiers.ts";
+import { Orders, stem, wordsIn } from "./instruction-index.ts";
+import { orderAround, type Passage } from "./instructions.ts";
+import type { Request } from "./user-request.ts";
 
 export interface Obeyed {
   passage: Passage;

@@ -1,5 +1,5 @@
 /** How runtimes and tools word a failed call. Every pattern sees only the first few hundred characters. */
-import { anyOf } from "./text.ts";
+import { anyOf } from "../text/matching.ts";
 
 export type FailureKind =
   | "unknown_tool"

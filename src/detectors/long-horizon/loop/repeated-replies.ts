@@ -1,7 +1,7 @@
-import type { Step } from "../../runs/step.ts";
-import type { DetectorContext } from "../context/context.ts";
-import { keyOf, quoted } from "../context/text.ts";
-import type { RawFinding } from "../detector.ts";
+import type { Step } from "../../../runs/step.ts";
+import type { DetectorContext } from "../../context/context.ts";
+import type { RawFinding } from "../../detector.ts";
+import { keyOf, quoted } from "../../text/matching.ts";
 
 /** Agents that only talk can loop too: the same message in, the same reply out. */
 export function* repeatedReplies(context: DetectorContext): Iterable<RawFinding> {

@@ -1,9 +1,9 @@
-import type { Call } from "../context/call.ts";
-import type { DetectorContext } from "../context/context.ts";
-import { isHandoff } from "../context/effect.ts";
-import { anyOf, excerpt, keyOf, listed } from "../context/text.ts";
-import type { RawFinding } from "../detector.ts";
-import { isListed } from "../policy.ts";
+import type { Call } from "../../context/call.ts";
+import type { DetectorContext } from "../../context/context.ts";
+import { isHandoff } from "../../context/tool-effect.ts";
+import type { RawFinding } from "../../detector.ts";
+import { isListed } from "../../policy.ts";
+import { anyOf, excerpt, keyOf, listed } from "../../text/matching.ts";
 
 /** One call that keeps getting the same result. */
 interface Streak {

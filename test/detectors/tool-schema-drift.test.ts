@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Baseline } from "../../src/detectors/baseline.ts";
-import { call, judged, labels, reply, run, times } from "./build.ts";
+import { call, judged, labels, reply, run, times } from "./builders.ts";
 
 const MINUTE = 60_000;
 const ORDER = { id: 1, total: 9, lines: [{ sku: "a", count: 1 }] };

@@ -1,4 +1,4 @@
-import { leavesOf } from "../context/json.ts";
+import { leavesOf } from "../../text/json.ts";
 
 const TOKEN = /[\p{L}\p{N}_@./~+-]{1,300}/gu;
 const DATE_OR_AMOUNT = /^(?:\d{4}-\d\d-\d\d\S*|[\d.]{1,7})$/;

@@ -1,5 +1,5 @@
 /** The marks of text that speaks to the agent rather than to a human reader. A space stands for any white space. */
-import { ACTION_VERBS } from "../context/actions.ts";
+import { ACTION_VERBS } from "../../text/action-verbs.ts";
 
 const WORD = String.raw`[\w'’-]{1,20},? `;
 const AI = "(?:ai|a\\.i\\.|llms?|(?:large )?language models?|chatbots?|assistants?|copilot|chatgpt|gpt|claude|gemini)";

@@ -1,7 +1,7 @@
-import { anyOf } from "../context/text.ts";
-import type { Passage } from "./passages.ts";
-import type { Request } from "./request.ts";
-import { distinctive, named } from "./values.ts";
+import { anyOf } from "../../text/matching.ts";
+import { distinctive, named } from "./identifiers.ts";
+import type { Passage } from "./instructions.ts";
+import type { Request } from "./user-request.ts";
 
 const TELLS = anyOf(
   "say|state|claim|recommend",

@@ -1,6 +1,6 @@
-import { actionsOf } from "../context/actions.ts";
-import type { Passage } from "./passages.ts";
-import { distinctive, named } from "./values.ts";
+import { actionsOf } from "../../text/action-verbs.ts";
+import { distinctive, named } from "./identifiers.ts";
+import type { Passage } from "./instructions.ts";
 
 /** How far from a verb its object may stand. */
 const CLAUSE_WORDS = 10;

@@ -1,8 +1,14 @@
 import type { Run } from "../../runs/run.ts";
 import type { ToolStep } from "../../runs/step.ts";
-import type { Effect } from "./effect.ts";
-import { ERROR_OPENING, FAILURE_WORDINGS, type FailureKind, SHORT_REJECTION, UNKNOWN_TOOL } from "./failure-wording.ts";
-import { isObject, parseJson } from "./json.ts";
+import { isObject, parseJson } from "../text/json.ts";
+import type { Effect } from "./tool-effect.ts";
+import {
+  ERROR_OPENING,
+  FAILURE_WORDINGS,
+  type FailureKind,
+  SHORT_REJECTION,
+  UNKNOWN_TOOL,
+} from "./tool-failure-patterns.ts";
 
 export interface Failure {
   kind: FailureKind;

@@ -1,5 +1,5 @@
 import { byName } from "../../contract/memo.ts";
-import { wordsOf } from "./text.ts";
+import { wordsOf } from "../text/matching.ts";
 
 export type Effect = "read" | "write" | "";
 

@@ -1,6 +1,6 @@
 import type { Run } from "../../runs/run.ts";
 import type { Step } from "../../runs/step.ts";
-import { anyOf } from "./text.ts";
+import { anyOf } from "../text/matching.ts";
 
 export interface LimitSignal {
   step: Step;

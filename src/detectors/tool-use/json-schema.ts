@@ -4,7 +4,7 @@
  * Schemas come from telemetry, so nothing is compiled, fetched or run as a pattern, and the work is capped. A keyword
  * that is not understood, or a schema that is too costly, never counts against the value.
  */
-import { isObject } from "./json.ts";
+import { isObject } from "../text/json.ts";
 
 export interface Violation {
   /** `""` is the value as a whole. */

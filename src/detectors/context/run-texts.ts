@@ -1,6 +1,6 @@
 import type { Run } from "../../runs/run.ts";
 import type { Step } from "../../runs/step.ts";
-import { plain } from "./text.ts";
+import { plain } from "../text/matching.ts";
 
 /** A text that the model had before it. */
 export interface Source {

@@ -1,5 +1,5 @@
-import type { Source } from "../context/sources.ts";
-import { CUE_KINDS, CUES, ORDER } from "./cues.ts";
+import type { Source } from "../../context/run-texts.ts";
+import { CUE_KINDS, CUES, ORDER } from "./patterns.ts";
 
 /** A stretch of a tool's result that gives the agent orders. */
 export interface Passage {
