@@ -12,12 +12,14 @@ import type * as forwarder from "./tracing/forwarder.ts";
 
 export type { ErrorClass } from "../../src/contract/error-classes.ts";
 export type { Difference, States } from "../../src/contract/state.ts";
+export type { Verification } from "./replay/seam.ts";
 export type { Decision } from "./steps/approval.ts";
 export type { Feedback } from "./steps/feedback.ts";
 export type { RouteOptions } from "./steps/route.ts";
-export type { RunContext, RunOptions } from "./steps/run.ts";
+export type { RunContext } from "./steps/run.ts";
+export type { RunOptions } from "./steps/run-options.ts";
 export type { ToolOptions } from "./steps/tool.ts";
-export type { Verification, VerifyOptions } from "./steps/verify.ts";
+export type { VerifyOptions } from "./steps/verify.ts";
 
 export const run: typeof runs.run = sdk.run;
 export const tool: typeof tools.tool = sdk.tool;

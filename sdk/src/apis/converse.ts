@@ -51,6 +51,12 @@ interface Payload {
   metadata?: Pick<Payload, "usage">;
 }
 
+/** What the next handler in the AWS client's middleware stack returns. */
+export interface Answer {
+  output: { stream?: AsyncIterable<object> };
+  response?: { statusCode: number; headers: Record<string, string> };
+}
+
 const MODALITIES = ["image", "video", "audio", "document"] as const;
 
 export const converse: Api = {

@@ -1,4 +1,4 @@
-import { converse } from "../apis/converse.ts";
+import { type Answer, converse } from "../apis/converse.ts";
 import { settings } from "../settings.ts";
 import { source } from "../source.ts";
 import { isAbort, reportOf } from "../thrown.ts";
@@ -17,11 +17,6 @@ export interface BedrockPlugin {
 interface Exchange {
   input: object;
   request: { protocol: string; hostname: string; port?: number; path: string; headers: Record<string, string> };
-}
-
-export interface Answer {
-  output: { stream?: AsyncIterable<object> };
-  response?: { statusCode: number; headers: Record<string, string> };
 }
 
 type Handler = (exchange: Exchange) => Promise<Answer>;

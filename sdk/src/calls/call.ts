@@ -5,9 +5,8 @@ import { providerAt } from "../apis/providers.ts";
 import { Reply } from "../apis/reply.ts";
 import { began, finished, type Unfinished } from "../export/unfinished.ts";
 import { join, type Membership } from "../loops/join.ts";
-import { type Outcome, TOOL_WAIT_MS } from "../loops/loop.ts";
+import { type Outcome, TOOL_WAIT_MS, toolRequests } from "../loops/loop.ts";
 import { isRetried, retryKey, retryWindowMs } from "../loops/retries.ts";
-import { remember } from "../loops/tool-links.ts";
 import { SpanKind } from "../otel.ts";
 import { reportOf } from "../thrown.ts";
 import { parentOfCall, type Scope } from "../tracing/scope.ts";
@@ -170,7 +169,7 @@ export class ModelCall implements Unfinished {
   #answered(isCancelled: boolean, crash: ErrorReport | undefined): Outcome {
     const { loop } = this.#member;
     const calls = isCancelled ? [] : this.reply.toolCalls;
-    const requests = calls.length > 0 ? guarded(() => remember(loop, this.request.messages, calls)) : [];
+    const requests = calls.length > 0 ? guarded(() => toolRequests.add(loop, this.request.messages, calls)) : [];
     loop.expectResults(requests ?? []);
     const waitMs = calls.length === 0 ? 0 : this.request.forcesTool ? retryWindowMs(0) : TOOL_WAIT_MS;
     return { failure: crash, isCancelled: isCancelled && !crash, waitMs };

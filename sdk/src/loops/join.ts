@@ -1,9 +1,7 @@
 import type { Message } from "../apis/messages.ts";
 import type { Place, Scope } from "../tracing/scope.ts";
 import type { Parent } from "../tracing/span.ts";
-import { Loop } from "./loop.ts";
-import { takeFailure } from "./retries.ts";
-import { loopAnsweredBy } from "./tool-links.ts";
+import { failedAttempts, Loop, toolRequests } from "./loop.ts";
 
 interface Joining {
   messages: Message[];
@@ -29,8 +27,8 @@ export function join(scope: Scope | undefined, here: Parent | undefined, call: J
   const around = detour ? scope.span.parent : here;
   // An identical request in another trace is another user's.
   const retryKey = () => call.retryKey(`${owner} ${around?.traceId}`);
-  const retried = takeFailure(retryKey, call.attempt);
-  const linked = retried?.loop ?? loopAnsweredBy(owner, call.messages);
+  const retried = failedAttempts.take(retryKey, call.attempt);
+  const linked = retried?.loop ?? toolRequests.loopAnsweredBy(owner, call.messages);
 
   const isBound = (here as Partial<Place> | undefined)?.isGenAi && linked?.traceId !== here?.traceId;
   const loop = detour?.loop ?? (isBound ? undefined : linked) ?? new Loop(owner, around, call.startedAt);

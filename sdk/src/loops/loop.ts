@@ -4,8 +4,8 @@ import { began, finished, type Unfinished } from "../export/unfinished.ts";
 import { reportOf } from "../thrown.ts";
 import { now, type Parent, randomId, Span } from "../tracing/span.ts";
 import { guarded } from "../warn.ts";
-import { expectRetry, type Failure, forgetFailure } from "./retries.ts";
-import { forget, forgetTool, MAX_LINKS, type ToolRequest } from "./tool-links.ts";
+import { type FailedAttempt, RetryIndex } from "./retries.ts";
+import { type ToolRequest, ToolRequestIndex } from "./tool-links.ts";
 
 /** How a loop's latest call went, and for how long another may follow it. */
 export interface Outcome {
@@ -22,7 +22,12 @@ export interface Detour {
 /** Under the collector's quiet period, after which it would take the run for abandoned. */
 export const TOOL_WAIT_MS = 240_000;
 
+/** Bounds the memory of each of the three collections below. */
+const MAX_ENTRIES = 10_000;
+
 export const waiting = new Set<Loop>();
+export const failedAttempts = new RetryIndex<Loop>(MAX_ENTRIES);
+export const toolRequests = new ToolRequestIndex<Loop>(MAX_ENTRIES);
 
 /**
  * Model calls that belong together although nothing wraps them: a request, its retries, and the calls that carry its
@@ -40,8 +45,8 @@ export class Loop implements Unfinished {
   #outcome: Outcome = { waitMs: 0 };
   #busy = 0;
   #timer: NodeJS.Timeout | undefined;
-  #requests: ToolRequest[] = [];
-  #failure: Failure | undefined;
+  #requests: ToolRequest<Loop>[] = [];
+  #failure: FailedAttempt<Loop> | undefined;
 
   constructor(owner: string, under: Parent | undefined, startedAt: number) {
     this.owner = owner;
@@ -71,15 +76,15 @@ export class Loop implements Unfinished {
     return under ? { ...under, isRemote: false } : this.#root;
   }
 
-  expectResults(requests: ToolRequest[]): void {
-    for (const request of this.#requests) forget(request);
+  expectResults(requests: ToolRequest<Loop>[]): void {
+    for (const request of this.#requests) toolRequests.remove(request);
     this.#requests = requests;
   }
 
   expectRetry(key: string, attempt: number): void {
-    if (this.#failure) forgetFailure(this.#failure);
+    if (this.#failure) failedAttempts.remove(this.#failure);
     this.#failure = { key, attempt, loop: this };
-    expectRetry(this.#failure);
+    failedAttempts.add(this.#failure);
   }
 
   /** An application may repair a request that failed, and send the same tool results again. */
@@ -97,15 +102,15 @@ export class Loop implements Unfinished {
     }
     this.#timer = setTimeout(() => guarded(() => this.close()), outcome.waitMs).unref();
     waiting.add(this);
-    if (waiting.size > MAX_LINKS) waiting.values().next().value?.close();
+    if (waiting.size > MAX_ENTRIES) waiting.values().next().value?.close();
   }
 
   /** Stops waiting. A tool result that comes later still joins the trace, under a new root. */
   close(crash?: ErrorReport): void {
     clearTimeout(this.#timer);
     waiting.delete(this);
-    if (this.#failure) forgetFailure(this.#failure);
-    for (const request of this.#requests) forgetTool(request);
+    if (this.#failure) failedAttempts.remove(this.#failure);
+    for (const request of this.#requests) toolRequests.stopAwaitingExecution(request);
     this.#endRoot(crash);
   }
 

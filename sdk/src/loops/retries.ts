@@ -1,16 +1,12 @@
-/** Tells a client's own retry from a fresh request. A retry repeats the URL and the body of a call that just failed. */
+/** Tells a client's own retry from a new request. A retry repeats the URL and the body of a call that just failed. */
 import { hash } from "node:crypto";
-import type { Loop } from "./loop.ts";
 import { Shelf } from "./shelf.ts";
-import { MAX_LINKS } from "./tool-links.ts";
 
-export interface Failure {
+export interface FailedAttempt<Loop> {
   key: string;
   loop: Loop;
   attempt: number;
 }
-
-const failures = new Shelf<Failure>(MAX_LINKS);
 
 export const retryKey = (...parts: string[]): string => hash("sha1", parts.join(" "), "base64");
 
@@ -20,14 +16,30 @@ export const isRetried = (status: number): boolean => [408, 409, 429].includes(s
 export const retryWindowMs = (attempt: number, retryAfterMs = 0): number =>
   Math.min(Math.max(2 ** attempt * 1000, retryAfterMs), 64_000) + 2000;
 
-export const expectRetry = (failure: Failure): void => failures.add(failure.key, failure);
+/** The failed attempts that a client may still retry. */
+export class RetryIndex<Loop> {
+  readonly #failures: Shelf<FailedAttempt<Loop>>;
 
-export const forgetFailure = (failure: Failure): void => failures.remove(failure.key, failure);
+  constructor(capacity: number) {
+    this.#failures = new Shelf(capacity);
+  }
 
-/** `attempt` is the client's own count, where it sends one that can be trusted. */
-export function takeFailure(key: () => string, attempt: number | undefined): Failure | undefined {
-  if (attempt === 1 || failures.size === 0) return undefined;
-  const found = failures.get(key()).find((failure) => attempt === undefined || failure.attempt === attempt - 1);
-  if (found) forgetFailure(found);
-  return found;
+  add(failure: FailedAttempt<Loop>): void {
+    this.#failures.add(failure.key, failure);
+  }
+
+  remove(failure: FailedAttempt<Loop>): void {
+    this.#failures.remove(failure.key, failure);
+  }
+
+  /**
+   * Removes and returns the attempt that a request retries. `key` hashes the whole body, so it is called only when
+   * something has failed. `attempt` is the client's own count, where it sends one that can be trusted.
+   */
+  take(key: () => string, attempt: number | undefined): FailedAttempt<Loop> | undefined {
+    if (attempt === 1 || this.#failures.size === 0) return undefined;
+    const found = this.#failures.get(key()).find((failure) => attempt === undefined || failure.attempt === attempt - 1);
+    if (found) this.remove(found);
+    return found;
+  }
 }

@@ -1,5 +1,5 @@
 /** Makes a recorded attempt happen again inside Bedrock's client, which hands its middleware parsed values. */
-import type { Answer } from "../calls/bedrock.ts";
+import type { Answer } from "../apis/converse.ts";
 import { converse } from "./formats/converse.ts";
 import type { Failure, ModelStep } from "./recording.ts";
 import { errorOf, wasThrown } from "./thrown.ts";

@@ -1,9 +1,7 @@
 /** Answers the SDK from a recording. It takes no notice of the function of a tool or an approver, so it calls none. */
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
-import type { Answer } from "../calls/bedrock.ts";
+import type { Answer } from "../apis/converse.ts";
 import type { ModelCall } from "../calls/call.ts";
-import type { Source, ToolUse } from "../source.ts";
-import type { Verification } from "../steps/verify.ts";
 import type { Span } from "../tracing/span.ts";
 import { answerOf } from "./bedrock-answer.ts";
 import { opened } from "./difference.ts";
@@ -13,7 +11,7 @@ import { Matcher } from "./matcher.ts";
 import { questionOf } from "./question.ts";
 import { type CheckStep, endingOf, type ModelStep, type Move, type Step, titleOf } from "./recording.ts";
 import { responseOf } from "./response.ts";
-import type { Lent } from "./seam.ts";
+import type { Lent, Source, ToolUse, Verification } from "./seam.ts";
 import type { Stage } from "./stage.ts";
 import { errorOf } from "./thrown.ts";
 import { Turnstile } from "./turnstile.ts";

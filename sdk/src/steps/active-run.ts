@@ -2,7 +2,7 @@ import type { Attributes } from "@opentelemetry/api";
 import { LimitError, type LimitName, ToolNotAllowedError } from "../errors.ts";
 import { now } from "../tracing/span.ts";
 import { warn } from "../warn.ts";
-import type { RunOptions } from "./run.ts";
+import type { RunOptions } from "./run-options.ts";
 
 export interface Spending {
   steps: number;

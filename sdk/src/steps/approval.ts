@@ -1,7 +1,8 @@
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { ApprovalRefusedError } from "../errors.ts";
 import { sendQueued } from "../export/exporter.ts";
-import { source, type ToolUse } from "../source.ts";
+import type { ToolUse } from "../replay/seam.ts";
+import { source } from "../source.ts";
 import { type Parent, randomId, Span } from "../tracing/span.ts";
 import type { ActiveRun } from "./active-run.ts";
 

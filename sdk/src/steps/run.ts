@@ -6,23 +6,9 @@ import { source } from "../source.ts";
 import { parentHere, type Scope, scopes } from "../tracing/scope.ts";
 import { randomId, Span } from "../tracing/span.ts";
 import { ActiveRun } from "./active-run.ts";
+import { checkRunArguments, LIMIT_ATTRIBUTES, type RunOptions } from "./run-options.ts";
 import { isThenable, type Returned, settle } from "./settle.ts";
 import { Step } from "./step.ts";
-
-export interface RunOptions {
-  agent: string;
-  /** Runs of one task are its trials, and are compared with each other. */
-  taskId?: string;
-  trial?: number;
-  userId?: string;
-  conversationId?: string;
-  release?: string;
-  allowedTools?: readonly string[];
-  /** `steps` counts answered model calls. `durationMs` leaves out the wait for approvals. */
-  limits?: { steps?: number; tokens?: number; costUsd?: number; durationMs?: number };
-  /** Stops the run at a limit or a tool that is not allowed. Without it they are only labelled. */
-  enforce?: boolean;
-}
 
 export interface RunContext {
   /** The run's id in Runlight, for `feedback` and links. A sub-agent has the id of the run that it is part of. */
@@ -31,20 +17,13 @@ export interface RunContext {
   readonly signal: AbortSignal;
 }
 
-const LIMITS = {
-  steps: RUNLIGHT.limitSteps,
-  tokens: RUNLIGHT.limitTokens,
-  costUsd: RUNLIGHT.limitCostUsd,
-  durationMs: RUNLIGHT.limitDurationMs,
-};
-
 /**
  * Makes everything that `work` does one run of an agent. A run inside another is a sub-agent.
  *
  *     await run({ agent: "support", limits: { steps: 20 } }, async ({ id }) => answer(question));
  */
 export function run<Value>(options: RunOptions, work: (run: RunContext) => Value): Returned<Value> {
-  check(options, work);
+  checkRunArguments(options, work);
   const outer = scopes.getStore();
   const span = new Span(`invoke_agent ${options.agent}`, parentHere(outer));
   // Under the application's span, the trace may hold other runs too.
@@ -55,8 +34,8 @@ export function run<Value>(options: RunOptions, work: (run: RunContext) => Value
   if (outer) span.outerRunId = ownId;
   span.set(GEN_AI.operation, "invoke_agent");
   span.set(RUNLIGHT.allowedTools, options.allowedTools && [...options.allowedTools]);
-  for (const [name, attribute] of Object.entries(LIMITS))
-    span.set(attribute, options.limits?.[name as keyof typeof LIMITS]);
+  for (const [name, attribute] of Object.entries(LIMIT_ATTRIBUTES))
+    span.set(attribute, options.limits?.[name as keyof typeof LIMIT_ATTRIBUTES]);
 
   const scope: Scope = { span, run: active, owner: span.spanId };
   const step = new Step(span, () => {
@@ -104,20 +83,4 @@ function factsOf({ agent, taskId, trial, release, userId, conversationId }: RunO
     [RUNLIGHT.release]: release,
   });
   return Object.fromEntries(facts.filter(([key, value]) => value !== undefined && !(isStaged && key in given)));
-}
-
-function check(options: RunOptions, work: unknown): void {
-  if (typeof options?.agent !== "string" || options.agent === "" || typeof work !== "function") {
-    throw new TypeError('run needs an agent\'s name and a function: run({ agent: "support" }, async () => …)');
-  }
-  for (const [name, value] of Object.entries(options.limits ?? {})) {
-    if (!Object.hasOwn(LIMITS, name))
-      throw new TypeError(`run: limits.${name} is not one of ${Object.keys(LIMITS).join(", ")}`);
-    if (value !== undefined && !(typeof value === "number" && value >= 0)) {
-      throw new TypeError(`run: limits.${name} must be a number that is not negative`);
-    }
-  }
-  if (options.allowedTools !== undefined && !Array.isArray(options.allowedTools)) {
-    throw new TypeError("run: allowedTools must be an array of names");
-  }
 }

@@ -1,9 +1,9 @@
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { SchemaError } from "../errors.ts";
-import { Loop } from "../loops/loop.ts";
-import { takeRequest } from "../loops/tool-links.ts";
+import { Loop, toolRequests } from "../loops/loop.ts";
 import { concealValue, textOf } from "../privacy/values.ts";
-import { source, type ToolUse } from "../source.ts";
+import type { ToolUse } from "../replay/seam.ts";
+import { source } from "../source.ts";
 import { parentHere, type Scope, scopes } from "../tracing/scope.ts";
 import { now, type Parent, Span } from "../tracing/span.ts";
 import { guarded } from "../warn.ts";
@@ -61,7 +61,7 @@ function call(name: string, options: ToolOptions, args: unknown[], work: (parsed
   const scope = scopes.getStore();
   // The Vercel AI SDK passes the call's id in a second argument.
   const statedId = (args[1] as { toolCallId?: unknown } | undefined)?.toolCallId;
-  const request = guarded(() => takeRequest(scope?.owner ?? "", name, textOf(args[0]), statedId));
+  const request = guarded(() => toolRequests.take(scope?.owner ?? "", name, textOf(args[0]), statedId));
   const use = { name, callId: request?.callId ?? (typeof statedId === "string" ? statedId : ""), arguments: args[0] };
 
   // Outside a run, a tool belongs to the loop that asked for it.

@@ -1,6 +1,7 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { compareStates, type Difference, type States } from "../../../src/contract/state.ts";
 import { redactStrings, scrub } from "../privacy/scrub.ts";
+import type { Verification } from "../replay/seam.ts";
 import { settings } from "../settings.ts";
 import { source } from "../source.ts";
 import { parentHere, scopes } from "../tracing/scope.ts";
@@ -13,11 +14,6 @@ export interface VerifyOptions {
   constraint?: boolean;
   /** The run that the check belongs to, for a check that is made outside it. */
   runId?: string;
-}
-
-export interface Verification {
-  passed: boolean;
-  differences: Difference[];
 }
 
 const MAX_DIFFERENCES = 100;
