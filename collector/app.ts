@@ -1,7 +1,7 @@
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { CONTENT_TYPES } from "../src/otlp/decode.ts";
-import { statusReply } from "../src/otlp/replies.ts";
+import { statusReply } from "../src/otlp/responses.ts";
 import { addConsoleRoutes } from "./api/console-files.ts";
 import { addApiRoutes } from "./api/router.ts";
 import { checkHost, checkOrigin } from "./auth/browser-guard.ts";

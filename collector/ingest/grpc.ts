@@ -11,7 +11,7 @@ import {
   setLogVerbosity,
 } from "@grpc/grpc-js";
 import pLimit from "p-limit";
-import { statusReply } from "../../src/otlp/replies.ts";
+import { statusReply } from "../../src/otlp/responses.ts";
 import type { Collector } from "../collector.ts";
 import { ApiError } from "../http/api-error.ts";
 import { MAX_REQUEST_BYTES } from "../http/memory-budget.ts";

@@ -1,7 +1,7 @@
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
 import { decode, type Encoding } from "../../src/otlp/decode.ts";
 import type { Signal } from "../../src/otlp/record.ts";
-import { exportReply } from "../../src/otlp/replies.ts";
+import { exportReply } from "../../src/otlp/responses.ts";
 import type { Collector } from "../collector.ts";
 
 export interface ExportRequest {

@@ -4,7 +4,7 @@
  *     isContent("llm.input_messages.0.message.content") // true
  *     isContent("gen_ai.usage.prompt_tokens") // false
  */
-import { byName } from "./memo.ts";
+import { byName } from "./memoize.ts";
 
 /** Each name stands for itself and for everything below it, such as `gen_ai.prompt.0.content`. */
 const CONTENT: Record<string, string[]> = {

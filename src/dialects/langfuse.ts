@@ -2,10 +2,10 @@
 import type { Counts } from "../runs/observation.ts";
 import { numberAt, providerUsage } from "./content/bodies.ts";
 import { fieldsOf } from "./content/json.ts";
-import { unwrapToolCall } from "./content/wrapped.ts";
+import { unwrapToolCall } from "./content/tool-wrappers.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
+import { millisecondsUntil } from "./fields/common.ts";
 import { readParameters } from "./fields/conversation.ts";
-import { millisecondsUntil } from "./fields/envelope.ts";
 
 const key = (name: string) => `langfuse.observation.${name}`;
 const [TYPE, INPUT, OUTPUT] = [key("type"), key("input"), key("output")];

@@ -2,7 +2,7 @@
 import { GEN_AI } from "../contract/attributes.ts";
 import { joinReplies, messagesOf } from "./content/messages.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
-import { millisecondsUntil } from "./fields/envelope.ts";
+import { millisecondsUntil } from "./fields/common.ts";
 
 const TYPE = "mastra.span.type";
 

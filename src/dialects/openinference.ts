@@ -4,7 +4,7 @@ import type { Observed } from "../runs/observation.ts";
 import { readResponse } from "./content/bodies.ts";
 import { itemsAt, objectOf } from "./content/flattened.ts";
 import { textOf } from "./content/json.ts";
-import { unwrapToolCall } from "./content/wrapped.ts";
+import { unwrapToolCall } from "./content/tool-wrappers.ts";
 import { type Depth, type Kind, spanDialect } from "./dialect.ts";
 import { readInput, readOutput, readParameters } from "./fields/conversation.ts";
 import { includeCache } from "./fields/usage.ts";

@@ -2,9 +2,9 @@
 import { GEN_AI } from "../contract/attributes.ts";
 import { parseJson } from "../otlp/attributes.ts";
 import { wordOf } from "./content/json.ts";
-import { givenValue, unwrapToolCall } from "./content/wrapped.ts";
+import { givenValue, unwrapToolCall } from "./content/tool-wrappers.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
-import { agentName } from "./fields/identity.ts";
+import { agentName } from "./fields/placeholder-names.ts";
 import { includeCache } from "./fields/usage.ts";
 
 const SPAN_KIND = "traceloop.span.kind";

@@ -9,11 +9,11 @@ import type { TelemetryRecord } from "../otlp/record.ts";
 import type { Envelope, Observation, Observed } from "../runs/observation.ts";
 import type { Depth, Dialect } from "./dialect.ts";
 import { dialectOf } from "./dialects.ts";
+import { envelopeOf } from "./fields/common.ts";
 import { addFlaw } from "./fields/conversation.ts";
-import { envelopeOf } from "./fields/envelope.ts";
-import { settleStop } from "./fields/failure.ts";
+import { settleStop } from "./fields/errors.ts";
 import { standardKind } from "./fields/kind.ts";
-import { agentOf, agentReading, plainReading, readModel, toolReading } from "./fields/readings.ts";
+import { agentOf, agentReading, plainReading, readModel, toolReading } from "./fields/kind-fields.ts";
 import { attributesOf } from "./fields/span-events.ts";
 import { dropAbsurd, settled } from "./fields/usage.ts";
 

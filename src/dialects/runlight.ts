@@ -5,8 +5,8 @@ import type { Attributes } from "../otlp/attributes.ts";
 import type { Reading } from "../runs/observation.ts";
 import { fieldsOf, isShallow, listOf } from "./content/json.ts";
 import { anyDialect } from "./dialect.ts";
-import { namesIn } from "./fields/facts.ts";
 import { amount, oneOf } from "./fields/names.ts";
+import { namesIn } from "./fields/run-metadata.ts";
 
 const DIFFERENCE_KINDS: unknown[] = ["missing_effect", "wrong_value", "extra_effect"];
 

@@ -1,6 +1,6 @@
 import type { Text } from "./attributes.ts";
 import { RecordError } from "./batch.ts";
-import { interned, RecentStrings } from "./recent-strings.ts";
+import { interned, RecentStrings } from "./string-cache.ts";
 import { LONG_TEXT } from "./values.ts";
 
 const WIRE = { varint: 0, fixed64: 1, delimited: 2, fixed32: 5 } as const;

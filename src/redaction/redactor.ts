@@ -1,6 +1,6 @@
 import { isContent } from "../contract/content.ts";
 import { type MaskRule, mask, SECRET_RULES } from "../contract/masking.ts";
-import { byName } from "../contract/memo.ts";
+import { byName } from "../contract/memoize.ts";
 import { type Attributes, asString, type Text } from "../otlp/attributes.ts";
 import type { Scope, TelemetryRecord } from "../otlp/record.ts";
 import { textOf } from "../otlp/values.ts";

@@ -1,7 +1,7 @@
 import { endianness } from "node:os";
 import type { MaskRule } from "../contract/masking.ts";
 import { asString, type Text } from "../otlp/attributes.ts";
-import { CleanTexts } from "./clean-texts.ts";
+import { CleanTexts } from "./clean-text-cache.ts";
 
 /** Around a hint there is room for what a pattern looks back at, and for its shortest match. */
 const BEFORE = 64;

@@ -1,5 +1,5 @@
 /** Some emitters report a call in two records: one when it is sent or its headers come, and one when it ends. */
-import { type Call, mergedCall } from "./call.ts";
+import { type Call, mergedCall } from "./model-call.ts";
 
 /** How many open calls are tried, which keeps the search linear. */
 const REACH = 64;

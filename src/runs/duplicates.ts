@@ -1,6 +1,6 @@
 /** Two instrumentations can report one call side by side, with neither span inside the other. */
 import { isVersionOf } from "../pricing/model-names.ts";
-import { type Call, type CallReport, covers, mergedCall } from "./call.ts";
+import { type Call, type CallReport, covers, mergedCall } from "./model-call.ts";
 import type { Observation } from "./observation.ts";
 import { byOrder } from "./tree.ts";
 

@@ -1,7 +1,7 @@
-import { callsOf } from "./calls.ts";
 import { groupBy } from "./merge.ts";
+import { callsOf } from "./model-calls.ts";
 import type { Observation } from "./observation.ts";
-import { withTurns } from "./sessions.ts";
+import { withTurns } from "./session-turns.ts";
 import { isInterleaved, threadsOf } from "./threads.ts";
 import { buildTree, distinct, ofKind } from "./tree.ts";
 

@@ -1,12 +1,12 @@
 import { classifyError } from "../contract/classify-error.ts";
 import type { Prices } from "../pricing/prices.ts";
-import type { Call, CallReport } from "./call.ts";
 import type { ToolDefinition } from "./message.ts";
+import type { Call, CallReport } from "./model-call.ts";
+import { finishReasonOf, providerOf } from "./normalize.ts";
 import type { Counts } from "./observation.ts";
 import type { FinishReason, ModelStep, Usage } from "./step.ts";
 import { stepBase } from "./step-base.ts";
 import { sinceLastTurn } from "./turns.ts";
-import { finishReasonOf, providerOf } from "./vocabulary.ts";
 
 export const usageFrom = (counts: Counts = {}): Usage => ({
   input: counts.input ?? null,

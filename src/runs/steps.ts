@@ -1,15 +1,15 @@
 import type { Prices } from "../pricing/prices.ts";
 import { checkSteps } from "./annotations.ts";
 import { approvalSteps } from "./approvals.ts";
-import type { Call } from "./call.ts";
-import { callsOf } from "./calls.ts";
-import { executionsOf } from "./executions.ts";
+import type { Call } from "./model-call.ts";
+import { callsOf } from "./model-calls.ts";
 import { modelStep } from "./model-steps.ts";
 import type { RunFacts } from "./observation.ts";
 import type { Step } from "./step.ts";
 import { type Placed, placed, stepBase } from "./step-base.ts";
 import { reconcile, threadsOf } from "./threads.ts";
 import { toolDefinitionsOf } from "./tool-definitions.ts";
+import { executionsOf } from "./tool-executions.ts";
 import { toolStep } from "./tool-steps.ts";
 import { toolUsesOf } from "./tool-uses.ts";
 import type { Node } from "./tree.ts";

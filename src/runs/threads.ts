@@ -1,7 +1,8 @@
 /** What follows for a model call from the calls before and after it in the same conversation. */
-import { type Call, fullerReply } from "./call.ts";
+
 import { groupBy } from "./merge.ts";
 import type { Message } from "./message.ts";
+import { type Call, fullerReply } from "./model-call.ts";
 import type { Reply } from "./observation.ts";
 import { lastTurn } from "./turns.ts";
 

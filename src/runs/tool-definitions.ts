@@ -1,5 +1,5 @@
-import type { Call } from "./call.ts";
 import type { ToolDefinition } from "./message.ts";
+import type { Call } from "./model-call.ts";
 import type { Offer } from "./observation.ts";
 import type { Node } from "./tree.ts";
 

@@ -1,5 +1,5 @@
-import type { Call } from "./call.ts";
 import { failureOf } from "./history.ts";
+import type { Call } from "./model-call.ts";
 import type { ToolStep } from "./step.ts";
 import { type Placed, placed, stepBase } from "./step-base.ts";
 import type { ToolUse } from "./tool-uses.ts";

@@ -1,9 +1,9 @@
 /** A use of a tool can show as the model's request, as a span, as a result in the next input, or as all three. */
 import { parseJson } from "../otlp/attributes.ts";
-import type { Call } from "./call.ts";
-import type { Execution } from "./executions.ts";
 import type { Message, ToolCall } from "./message.ts";
+import type { Call } from "./model-call.ts";
 import { type PairingRule, pair } from "./pairing.ts";
+import type { Execution } from "./tool-executions.ts";
 
 import { sinceLastTurn } from "./turns.ts";
 

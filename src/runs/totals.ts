@@ -1,9 +1,9 @@
 import type { Prices } from "../pricing/prices.ts";
 import { usageFrom } from "./model-steps.ts";
+import { providerOf } from "./normalize.ts";
 import type { Run } from "./run.ts";
 import type { Cost, ModelStep, Step, Usage } from "./step.ts";
 import { type Node, ofKind } from "./tree.ts";
-import { providerOf } from "./vocabulary.ts";
 
 type Totals = Pick<Run, "usage" | "costUsd" | "unmeteredCalls" | "unpricedCalls">;
 type Spending = { usage: Usage; cost: Cost | null };

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isContent, isErrorText } from "../contract/content.ts";
-import { byName } from "../contract/memo.ts";
+import { byName } from "../contract/memoize.ts";
 import { type Layout, localTable, onCluster } from "./layout.ts";
 
 const days = z.int().min(1).max(20_000);

@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { traceOf } from "../../src/dialects/trace-assignment.ts";
 import { log } from "../support/records.ts";
 import { runOf, runsOf, stepsOf } from "../support/runs.ts";
-import { frame, TRACE } from "../support/story.ts";
+import { frame, TRACE } from "../support/trace-builder.ts";
 import { CLAUDE_CALL, claude, codex, codexCall, geminiCli } from "./written-cases.ts";
 
 describe("Claude Code", () => {

@@ -5,7 +5,7 @@ import { targetOf, traceOf } from "../../src/dialects/trace-assignment.ts";
 import { Attributes } from "../../src/otlp/attributes.ts";
 import { log } from "../support/records.ts";
 import { recordings, runOf, runsOf, stepsOf } from "../support/runs.ts";
-import { asks, assistant, chat, event, frame, root, system, T0, told, user } from "../support/story.ts";
+import { asks, assistant, chat, event, frame, root, system, T0, told, user } from "../support/trace-builder.ts";
 import { writtenCases } from "./written-cases.ts";
 
 const usageOf = (counts, fields = {}) => {

@@ -1,6 +1,6 @@
 /** Emitters with no recording, written from their documentation and source in the shape of the recorded cases. */
 import { log } from "../support/records.ts";
-import { asks, assistant, chat, failedChat, frame, root, T0, told, user } from "../support/story.ts";
+import { asks, assistant, chat, failedChat, frame, root, T0, told, user } from "../support/trace-builder.ts";
 
 const ANSWER = "It is sunny in Lisbon.";
 const ARGS = '{"city":"Lisbon"}';

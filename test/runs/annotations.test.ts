@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { runOf, runsOf, stepsOf } from "../support/runs.ts";
-import { agent, chat, event, frame, root, T0 } from "../support/story.ts";
+import { agent, chat, event, frame, root, T0 } from "../support/trace-builder.ts";
 
 const HOURS_LATER = 7_200_000;
 

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { writtenCases } from "../dialects/written-cases.ts";
 import { recordings, runOf, runsOf, stepsOf } from "../support/runs.ts";
-import { agent, asks, chat, frame, root, system, T0, TRACE, told, tool } from "../support/story.ts";
+import { agent, asks, chat, frame, root, system, T0, TRACE, told, tool } from "../support/trace-builder.ts";
 
 describe("any order, batching and duplication of a trace's records", () => {
   const traces = [...recordings(), ...writtenCases()].map(({ records }) => records);

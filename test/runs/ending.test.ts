@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { runOf, stepsOf } from "../support/runs.ts";
-import { agent, asks, assistant, chat, failedChat, frame, root, tool } from "../support/story.ts";
+import { agent, asks, assistant, chat, failedChat, frame, root, tool } from "../support/trace-builder.ts";
 
 const endingOf = (records, quiet = true) => runOf(records, { quiet }).ending;
 const thrown = (type) => ({ error: "", events: [{ name: "exception", attributes: { "exception.type": type } }] });

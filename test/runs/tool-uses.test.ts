@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { runOf, stepsOf } from "../support/runs.ts";
-import { agent, asks, chat, failedChat, root, told, tool, user } from "../support/story.ts";
+import { agent, asks, chat, failedChat, root, told, tool, user } from "../support/trace-builder.ts";
 
 const usesOf = (...records) => stepsOf(runOf([root(), ...records]), "tool");
 

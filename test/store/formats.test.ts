@@ -11,7 +11,7 @@ import { SINGLE_SERVER } from "../../src/store/layout.ts";
 import { migrationStatements, SCHEMA_VERSION } from "../../src/store/migrate.ts";
 import { newDatabase, scratch, startCollector } from "../support/collector.ts";
 import { log } from "../support/records.ts";
-import { agent, asks, chat, failedChat, frame, T0, TRACE, told } from "../support/story.ts";
+import { agent, asks, chat, failedChat, frame, T0, TRACE, told } from "../support/trace-builder.ts";
 
 const FOLDER = "test/fixtures/formats";
 const CURRENT = `schema-${SCHEMA_VERSION}-spool-${FORMAT_VERSION}`;

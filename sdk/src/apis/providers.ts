@@ -1,4 +1,4 @@
-import { byName } from "../../../src/contract/memo.ts";
+import { byName } from "../../../src/contract/memoize.ts";
 
 /** Providers by host, with the conventions' name and, where it differs, the price list's. */
 const PROVIDERS: { host: RegExp; name: string; priceList?: string }[] = [

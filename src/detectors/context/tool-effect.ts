@@ -1,4 +1,4 @@
-import { byName } from "../../contract/memo.ts";
+import { byName } from "../../contract/memoize.ts";
 import { wordsOf } from "../text/matching.ts";
 
 export type Effect = "read" | "write" | "";

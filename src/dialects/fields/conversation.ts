@@ -7,8 +7,8 @@ import { readRequest, readResponse } from "../content/bodies.ts";
 import { bytesOf, type Item, objectOf } from "../content/flattened.ts";
 import { fieldsOf, isFields, listOf, unwrap, wordOf } from "../content/json.ts";
 import { joinReplies, messagesOf, systemMessage } from "../content/messages.ts";
-import { offerOf, offerOfParts } from "../content/offer.ts";
-import { recentMessages } from "../content/recent.ts";
+import { recentMessages } from "../content/recent-messages.ts";
+import { offerOf, offerOfParts } from "../content/tool-definitions.ts";
 import type { Depth } from "../dialect.ts";
 
 type Call = Observed<"model">;

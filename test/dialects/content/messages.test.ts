@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { messagesOf } from "../../../src/dialects/content/messages.ts";
-import { offerOf } from "../../../src/dialects/content/offer.ts";
+import { offerOf } from "../../../src/dialects/content/tool-definitions.ts";
 
 const input = { city: "Lisbon" };
 const json = JSON.stringify(input);

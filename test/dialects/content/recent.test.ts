@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { messagesOf } from "../../../src/dialects/content/messages.ts";
-import { recentMessages } from "../../../src/dialects/content/recent.ts";
+import { recentMessages } from "../../../src/dialects/content/recent-messages.ts";
 import { lastTurn } from "../../../src/runs/turns.ts";
 
 const padding = { role: "system", content: "x".repeat(1100) };

@@ -4,8 +4,8 @@ import { FLAG_PARENT_IS_REMOTE, type LogRecord, SPAN_KIND, type TelemetryRecord 
 import type { Envelope } from "../../runs/observation.ts";
 import { type Dialect, eventNameOf } from "../dialect.ts";
 import { addFlaw } from "./conversation.ts";
-import { factsOf } from "./facts.ts";
-import { errorOf } from "./failure.ts";
+import { errorOf } from "./errors.ts";
+import { factsOf } from "./run-metadata.ts";
 
 const EARLIEST = Date.UTC(2000, 0);
 const LATEST = Date.UTC(2200, 0);

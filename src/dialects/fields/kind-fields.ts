@@ -1,11 +1,11 @@
 import { GEN_AI, RUNLIGHT } from "../../contract/attributes.ts";
-import { byName } from "../../contract/memo.ts";
+import { byName } from "../../contract/memoize.ts";
 import type { Attributes } from "../../otlp/attributes.ts";
 import type { TelemetryRecord } from "../../otlp/record.ts";
 import type { AgentReading, Observed, PlainReading, ToolReading } from "../../runs/observation.ts";
 import { itemsAt } from "../content/flattened.ts";
 import { listOf, unwrap, wordOf } from "../content/json.ts";
-import { offerOf } from "../content/offer.ts";
+import { offerOf } from "../content/tool-definitions.ts";
 import type { Depth } from "../dialect.ts";
 import {
   lastWords,
@@ -17,9 +17,9 @@ import {
   readOutputItems,
   readSystem,
 } from "./conversation.ts";
-import { namesIn } from "./facts.ts";
-import { agentName, providerName } from "./identity.ts";
 import { amount, firstText, firstValue, type Names, oneOf } from "./names.ts";
+import { agentName, providerName } from "./placeholder-names.ts";
+import { namesIn } from "./run-metadata.ts";
 import { attributesOf, readMessageEvents } from "./span-events.ts";
 import { usageOf } from "./usage.ts";
 

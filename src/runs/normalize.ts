@@ -1,5 +1,5 @@
 /** Emitters' words for providers and finish reasons, turned into one set. */
-import { byName } from "../contract/memo.ts";
+import { byName } from "../contract/memoize.ts";
 import type { FinishReason } from "./step.ts";
 
 const PROVIDERS: [RegExp, string][] = [

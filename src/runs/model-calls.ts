@@ -1,8 +1,9 @@
 /** Finds the model calls that really happened among the records that report them. */
-import { type Call, type CallReport, mergedCall, type Share } from "./call.ts";
+
 import { mergeContinuations } from "./continuations.ts";
 import { mergeDuplicates } from "./duplicates.ts";
 import { filled, groupBy, mergedError } from "./merge.ts";
+import { type Call, type CallReport, mergedCall, type Share } from "./model-call.ts";
 import { byOrder, type Node, type NodeOf, ofKind } from "./tree.ts";
 
 /** `nodes` are those of one run, in order. */

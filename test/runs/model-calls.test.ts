@@ -16,7 +16,7 @@ import {
   told,
   tool,
   user,
-} from "../support/story.ts";
+} from "../support/trace-builder.ts";
 
 const callsOf = (...records) => stepsOf(runOf([root(), ...records]), "model");
 const idsOf = (...records) => callsOf(...records).map((call) => call.id);
