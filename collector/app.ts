@@ -1,7 +1,7 @@
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { CONTENT_TYPES } from "../src/otlp/decode.ts";
-import { statusReply } from "../src/otlp/responses.ts";
+import { statusResponse } from "../src/otlp/responses.ts";
 import { addConsoleRoutes } from "./api/console-files.ts";
 import { addApiRoutes } from "./api/router.ts";
 import { checkHost, checkOrigin } from "./auth/browser-guard.ts";
@@ -60,5 +60,5 @@ function refuse(context: Context<Environment>, refusal: ApiError): Response {
   // This makes a browser ask for the key, as the password.
   if (refusal.status === 401)
     context.header("www-authenticate", 'Basic realm="Runlight: any user name, and a key as the password"');
-  return context.body(new Uint8Array(statusReply(encoding, refusal.code, refusal.message)), refusal.status);
+  return context.body(new Uint8Array(statusResponse(encoding, refusal.code, refusal.message)), refusal.status);
 }

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import { formatTime, localZone } from "../../src/input/time.ts";
 import { dollars, lasting } from "../../src/reports/document/figures.ts";
 import type { FindingDetail, RunDetail, StepDetail } from "../../src/reports/run-detail.ts";
-import { groupBy } from "../../src/runs/merge.ts";
+import { groupBy } from "../../src/runs/group-by.ts";
 import { Client } from "../client.ts";
 import { plural, print, printable, printJson } from "../terminal.ts";
 import { standing } from "./runs.ts";

@@ -1,8 +1,8 @@
 import type { Depth } from "../../src/dialects/dialect.ts";
 import { READER_VERSION, read } from "../../src/dialects/read.ts";
 import type { Prices } from "../../src/pricing/prices.ts";
-import { assemble, ownersOf, wantedWhole } from "../../src/runs/assemble.ts";
-import { holdsContent } from "../../src/runs/full-reads.ts";
+import { assemble, runIdsByObservation } from "../../src/runs/assemble.ts";
+import { holdsContent, needingFullRead } from "../../src/runs/full-reads.ts";
 import type { Observation } from "../../src/runs/observation.ts";
 import type { Run } from "../../src/runs/run.ts";
 import type { Database } from "../../src/store/database.ts";
@@ -30,7 +30,7 @@ export async function complete(database: Database, traces: ReadTrace[]): Promise
   const missing = traces.flatMap((trace) => placesIn(trace, (observation) => observation === undefined));
   await readAgain(database, missing, "recent");
   const abridged = traces.flatMap((trace) => {
-    const wanted = new Set(wantedWhole(observationsOf(trace)));
+    const wanted = new Set(needingFullRead(observationsOf(trace)));
     return placesIn(trace, (observation) => observation !== undefined && wanted.has(observation));
   });
   await readAgain(database, abridged, "whole");
@@ -71,7 +71,7 @@ export function runsOf(trace: ReadTrace, prices: Prices, quiet: boolean): Run[] 
 
 /** The id of the run that each record belongs to, in the records' order. */
 export function recordOwners(trace: ReadTrace): (string | undefined)[] {
-  const owners = ownersOf(trace.id, observationsOf(trace), lastArrival(trace));
+  const owners = runIdsByObservation(trace.id, observationsOf(trace), lastArrival(trace));
   return trace.observations.map((observation) => owners.get(observation?.id ?? ""));
 }
 

@@ -1,5 +1,5 @@
 import { READER_VERSION, read } from "../../src/dialects/read.ts";
-import { targetOf, traceOf } from "../../src/dialects/trace-assignment.ts";
+import { annotationTargetOf, assignTraceId } from "../../src/dialects/trace-assignment.ts";
 import { TooLargeError } from "../../src/otlp/batch.ts";
 import { FLAG_PARENT_IS_REMOTE, SPAN_KIND, type TelemetryRecord } from "../../src/otlp/record.ts";
 import type { Redactor } from "../../src/redaction/redactor.ts";
@@ -69,8 +69,8 @@ export class BatchEncoder {
   /** Returns whether the record holds content. */
   #add(record: TelemetryRecord, receivedAt: number, traces: Traces): boolean {
     this.#redactor.redact(record);
-    const target = targetOf(record);
-    const traceId = target ? PENDING_TRACE : traceOf(record);
+    const target = annotationTargetOf(record);
+    const traceId = target ? PENDING_TRACE : assignTraceId(record);
     const observation = traceId === "" ? undefined : read(record, "recent");
     const json = observation ? JSON.stringify(observation) : "";
     const arrival = {

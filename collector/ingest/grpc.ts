@@ -11,7 +11,7 @@ import {
   setLogVerbosity,
 } from "@grpc/grpc-js";
 import pLimit from "p-limit";
-import { statusReply } from "../../src/otlp/responses.ts";
+import { statusResponse } from "../../src/otlp/responses.ts";
 import type { Collector } from "../collector.ts";
 import { ApiError } from "../http/api-error.ts";
 import { MAX_REQUEST_BYTES } from "../http/memory-budget.ts";
@@ -114,6 +114,6 @@ function statusOf({ metrics }: Collector, error: unknown): { code: number; detai
   const { code, message, status, retrySeconds } = ApiError.of(error);
   metrics.refused.inc({ status });
   const metadata = new Metadata();
-  metadata.set("grpc-status-details-bin", statusReply("protobuf", code, message, retrySeconds));
+  metadata.set("grpc-status-details-bin", statusResponse("protobuf", code, message, retrySeconds));
   return { code, details: message, metadata };
 }

@@ -1,7 +1,7 @@
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
 import { decode, type Encoding } from "../../src/otlp/decode.ts";
 import type { Signal } from "../../src/otlp/record.ts";
-import { exportReply } from "../../src/otlp/responses.ts";
+import { exportResponse } from "../../src/otlp/responses.ts";
 import type { Collector } from "../collector.ts";
 
 export interface ExportRequest {
@@ -16,7 +16,7 @@ export interface ExportRequest {
 export async function receive({ pipeline, metrics }: Collector, request: ExportRequest): Promise<Buffer> {
   const { signal, encoding, body } = request;
   if (signal === "metric")
-    return exportReply(signal, encoding, 0, "Runlight stores traces and logs; metrics are not stored");
+    return exportResponse(signal, encoding, 0, "Runlight stores traces and logs; metrics are not stored");
 
   const { records, rejected, reasons } = decode(signal, encoding, body);
   if (request.imported) {
@@ -28,5 +28,5 @@ export async function receive({ pipeline, metrics }: Collector, request: ExportR
   if (failed > 0) reasons.push(`${failed} could not be processed; the collector's --log-level debug shows why`);
   metrics.accepted.inc({ signal }, records.length - failed);
   metrics.rejected.inc({ signal }, rejected + failed);
-  return exportReply(signal, encoding, rejected + failed, reasons.join("; "));
+  return exportResponse(signal, encoding, rejected + failed, reasons.join("; "));
 }

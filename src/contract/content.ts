@@ -4,7 +4,7 @@
  *     isContent("llm.input_messages.0.message.content") // true
  *     isContent("gen_ai.usage.prompt_tokens") // false
  */
-import { byName } from "./memoize.ts";
+import { memoizeByName } from "./memoize.ts";
 
 /** Each name stands for itself and for everything below it, such as `gen_ai.prompt.0.content`. */
 const CONTENT: Record<string, string[]> = {
@@ -117,7 +117,7 @@ const ERROR_TEXTS = new Set([
 ]);
 const NAMES = new Set(Object.values(CONTENT).flat());
 
-export const isContent = byName(
+export const isContent = memoizeByName(
   (key) => (CONTENT_ENDING.test(key) || isUnderContentName(key)) && !NOT_CONTENT.some((pattern) => pattern.test(key)),
 );
 

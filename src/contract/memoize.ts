@@ -2,7 +2,7 @@ const MOST_NAMES = 10_000;
 const LONGEST_NAME = 200;
 
 /** Remembers a pure function of a name. Names repeat from span to span, and the memory starts over if they do not. */
-export function byName<Result extends NonNullable<unknown>>(
+export function memoizeByName<Result extends NonNullable<unknown>>(
   compute: (name: string) => Result,
 ): (name: string) => Result {
   const known = new Map<string, Result>();

@@ -5,7 +5,7 @@ import { dialectOf } from "./dialects.ts";
 import { evaluation } from "./evaluation.ts";
 
 /** The trace to store a record under: its own, one made from its session turn, or `""` for a stray log record. */
-export function traceOf(record: TelemetryRecord): string {
+export function assignTraceId(record: TelemetryRecord): string {
   if (record.traceId !== "") return record.traceId;
   const dialect = dialectOf(record);
   const turn = dialect.turnOf?.(record);
@@ -13,7 +13,7 @@ export function traceOf(record: TelemetryRecord): string {
 }
 
 /** The run that a check, feedback or score belongs to, if it was sent from outside that run's trace. */
-export function targetOf(record: TelemetryRecord): { runId: string } | { responseId: string } | null {
+export function annotationTargetOf(record: TelemetryRecord): { runId: string } | { responseId: string } | null {
   const { attributes } = record;
   const runId = attributes.text(RUNLIGHT.targetRunId);
   const isScore = evaluation.claims(record);

@@ -14,7 +14,7 @@ function bytesField(field: number, ...parts: (Buffer | string)[]): Buffer {
 }
 
 /** An `Export…ServiceResponse`. Without a message, everything was accepted. */
-export function exportReply(signal: Signal | "metric", encoding: Encoding, rejected = 0, message = ""): Buffer {
+export function exportResponse(signal: Signal | "metric", encoding: Encoding, rejected = 0, message = ""): Buffer {
   if (encoding === "protobuf") {
     return message ? bytesField(1, numberField(1, rejected), bytesField(2, message)) : Buffer.alloc(0);
   }
@@ -23,7 +23,7 @@ export function exportReply(signal: Signal | "metric", encoding: Encoding, rejec
 }
 
 /** A `google.rpc.Status`, the body of every refusal. gRPC clients read the delay from its `RetryInfo`. */
-export function statusReply(encoding: Encoding, code: number, message: string, retrySeconds?: number): Buffer {
+export function statusResponse(encoding: Encoding, code: number, message: string, retrySeconds?: number): Buffer {
   if (encoding === "json") return Buffer.from(JSON.stringify({ code, message }));
   const fields = [numberField(1, code), bytesField(2, message)];
   if (retrySeconds !== undefined) {

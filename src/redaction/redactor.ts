@@ -1,6 +1,6 @@
 import { isContent } from "../contract/content.ts";
 import { type MaskRule, mask, SECRET_RULES } from "../contract/masking.ts";
-import { byName } from "../contract/memoize.ts";
+import { memoizeByName } from "../contract/memoize.ts";
 import { type Attributes, asString, type Text } from "../otlp/attributes.ts";
 import type { Scope, TelemetryRecord } from "../otlp/record.ts";
 import { textOf } from "../otlp/values.ts";
@@ -16,7 +16,7 @@ const MAX_RESOURCE_ATTRIBUTES = 256;
 
 /** Recorded headers and the like, whose whole value is a credential. */
 const SECRET_KEY = /(?:^|[._-])(?:authorization|api[-_]?key|cookie|password|secret|access_token)$/i;
-const isSecretKey = byName((key) => SECRET_KEY.test(key));
+const isSecretKey = memoizeByName((key) => SECRET_KEY.test(key));
 
 /** Changes a record in place to what may reach the disk: secrets masked, blobs replaced, sizes bounded. */
 export class Redactor {

@@ -1,4 +1,4 @@
-import { groupBy } from "./merge.ts";
+import { groupBy } from "./group-by.ts";
 import { pair } from "./pairing.ts";
 import type { ApprovalStep, ToolStep } from "./step.ts";
 import { elapsed, type Placed, placed, stepBase } from "./step-base.ts";

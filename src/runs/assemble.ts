@@ -21,8 +21,6 @@ import { stepsOf } from "./steps.ts";
 import { totalsOf } from "./totals.ts";
 import { buildTree, distinct, type Node } from "./tree.ts";
 
-export { needingFullRead as wantedWhole } from "./full-reads.ts";
-
 export interface AssembleOptions {
   prices: Prices;
   /** Nothing has arrived for the quiet period, so a run without a root is over. */
@@ -39,7 +37,11 @@ export function assemble(traceId: string, observations: Observation[], options: 
 }
 
 /** The id of each observation's run, by the observation's own, for erasing or exporting one run of a trace. */
-export function ownersOf(traceId: string, observations: Observation[], arrivedAt?: number): Map<string, string> {
+export function runIdsByObservation(
+  traceId: string,
+  observations: Observation[],
+  arrivedAt?: number,
+): Map<string, string> {
   const runs = [...nodesByRun(traceId, observations, arrivedAt)];
   return new Map(runs.flatMap(([runId, nodes]) => nodes.map((node) => [node.observation.id, runId] as const)));
 }

@@ -1,4 +1,4 @@
-import { groupBy } from "./merge.ts";
+import { groupBy } from "./group-by.ts";
 import { callsOf } from "./model-calls.ts";
 import type { Observation } from "./observation.ts";
 import { withTurns } from "./session-turns.ts";

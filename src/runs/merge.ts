@@ -1,5 +1,4 @@
 import type { ErrorReport } from "../contract/error-classes.ts";
-import type { Node } from "./tree.ts";
 
 /** `main`, with its gaps filled from `other`. */
 export function filled<Fields extends object>(main: Fields, other: Partial<Fields> | undefined): Fields {
@@ -16,23 +15,4 @@ export function mergedError(main: ErrorReport | undefined, other: ErrorReport | 
     type: main.type || other.type,
     message: main.message || other.message,
   };
-}
-
-/** One step as one or more records report it. `node` is the record that the step takes its place and id from. */
-export interface Merged<Of extends Node> {
-  node: Of;
-  /** The other records that report it. Steps below them are below this step. */
-  twins: Node[];
-  report: Of["observation"];
-}
-
-export function groupBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }

@@ -1,7 +1,7 @@
 import { isVersionOf } from "../pricing/model-names.ts";
-import { filled, type Merged, mergedError } from "./merge.ts";
+import { filled, mergedError } from "./merge.ts";
 import type { Counts, Observed, Reply } from "./observation.ts";
-import type { NodeOf } from "./tree.ts";
+import type { Merged, NodeOf } from "./tree.ts";
 
 export type Call = Merged<NodeOf<"model">>;
 export type CallReport = Observed<"model">;

@@ -2,7 +2,8 @@
 
 import { mergeContinuations } from "./continuations.ts";
 import { mergeDuplicates } from "./duplicates.ts";
-import { filled, groupBy, mergedError } from "./merge.ts";
+import { groupBy } from "./group-by.ts";
+import { filled, mergedError } from "./merge.ts";
 import { type Call, type CallReport, mergedCall, type Share } from "./model-call.ts";
 import { byOrder, type Node, type NodeOf, ofKind } from "./tree.ts";
 

@@ -1,5 +1,5 @@
 /** Emitters' words for providers and finish reasons, turned into one set. */
-import { byName } from "../contract/memoize.ts";
+import { memoizeByName } from "../contract/memoize.ts";
 import type { FinishReason } from "./step.ts";
 
 const PROVIDERS: [RegExp, string][] = [
@@ -23,12 +23,12 @@ const MAKERS: [RegExp, string][] = [
 
 const lookUp = <Word>(table: [RegExp, Word][], text: string) => table.find(([pattern]) => pattern.test(text))?.[1];
 
-const makerOf = byName(
+const makerOf = memoizeByName(
   (model) =>
     (model.includes("/") ? lookUp(PROVIDERS, model.split("/")[0] ?? "") : undefined) ?? lookUp(MAKERS, model) ?? "",
 );
 
-const knownAs = byName((reported) => {
+const knownAs = memoizeByName((reported) => {
   const word = reported.toLowerCase();
   return lookUp(PROVIDERS, word) ?? word.replace(/\.(?:chat|completion|responses|messages)$/, "");
 });
@@ -46,4 +46,4 @@ const FINISH_REASONS: [RegExp, FinishReason][] = [
   [/stop|end_turn|^complete|^eos/, "stop"],
 ];
 
-export const finishReasonOf = byName((word): FinishReason => lookUp(FINISH_REASONS, word.toLowerCase()) ?? "");
+export const finishReasonOf = memoizeByName((word): FinishReason => lookUp(FINISH_REASONS, word.toLowerCase()) ?? "");

@@ -1,5 +1,5 @@
 import { isAnnotation } from "./annotations.ts";
-import { groupBy } from "./merge.ts";
+import { groupBy } from "./group-by.ts";
 import type { Node } from "./tree.ts";
 
 const makesRun = ({ observation: { kind } }: Node): boolean => kind === "agent" || kind === "model" || kind === "tool";

@@ -1,6 +1,6 @@
 /** What follows for a model call from the calls before and after it in the same conversation. */
 
-import { groupBy } from "./merge.ts";
+import { groupBy } from "./group-by.ts";
 import type { Message } from "./message.ts";
 import { type Call, fullerReply } from "./model-call.ts";
 import type { Reply } from "./observation.ts";

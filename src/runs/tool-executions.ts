@@ -1,9 +1,9 @@
 /** Finds the tool executions that really happened among the records that report them. */
 
 import { oneHoldsOther, sameSource } from "./duplicates.ts";
-import { filled, type Merged, mergedError } from "./merge.ts";
+import { filled, mergedError } from "./merge.ts";
 import type { Observed } from "./observation.ts";
-import type { Node, NodeOf } from "./tree.ts";
+import type { Merged, Node, NodeOf } from "./tree.ts";
 
 export type Execution = Merged<NodeOf<"tool">>;
 type Report = Observed<"tool">;

@@ -24,6 +24,14 @@ export interface Node<Of extends Observation = Observation> {
 
 export type NodeOf<Kind extends Reading["kind"]> = Node<Observed<Kind>>;
 
+/** One step as one or more records report it. `node` is the record that the step takes its place and id from. */
+export interface Merged<Of extends Node> {
+  node: Of;
+  /** The other records that report it. Steps below them are below this step. */
+  twins: Node[];
+  report: Of["observation"];
+}
+
 export const ofKind = <Kind extends Reading["kind"]>(nodes: Node[], kind: Kind): NodeOf<Kind>[] =>
   nodes.filter((node): node is NodeOf<Kind> => node.observation.kind === kind);
 

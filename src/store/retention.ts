@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isContent, isErrorText } from "../contract/content.ts";
-import { byName } from "../contract/memoize.ts";
+import { memoizeByName } from "../contract/memoize.ts";
 import { type Layout, localTable, onCluster } from "./layout.ts";
 
 const days = z.int().min(1).max(20_000);
@@ -14,7 +14,7 @@ export type Retention = z.infer<typeof retentionSchema>;
 export const DEFAULT_RETENTION: Required<Retention> = { content_days: 30, spans_days: 30, runs_days: 400 };
 
 /** Whether an attribute is kept in `content`. */
-export const expiresAsContent = byName((key) => isContent(key) || isErrorText(key));
+export const expiresAsContent = memoizeByName((key) => isContent(key) || isErrorText(key));
 
 /** The columns that can hold or quote prompts, arguments and results. */
 const CONTENT_COLUMNS = {

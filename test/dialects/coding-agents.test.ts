@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { traceOf } from "../../src/dialects/trace-assignment.ts";
+import { assignTraceId } from "../../src/dialects/trace-assignment.ts";
 import { log } from "../support/records.ts";
 import { runOf, runsOf, stepsOf } from "../support/runs.ts";
 import { frame, TRACE } from "../support/trace-builder.ts";
@@ -98,7 +98,7 @@ describe("Codex", () => {
   });
 
   it("keeps the chunks of a stream out of the trace", () => {
-    expect(codex(codexCall(0)).map((record) => traceOf(record) !== "")).toEqual([true, false, false, true]);
+    expect(codex(codexCall(0)).map((record) => assignTraceId(record) !== "")).toEqual([true, false, false, true]);
   });
 
   it("tells a person's approval from a setting's", () => {

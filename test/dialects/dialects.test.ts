@@ -2,7 +2,7 @@
 import { describe, expect, it } from "vitest";
 import { LOG_DIALECTS, SPAN_DIALECTS } from "../../src/dialects/dialects.ts";
 import { read } from "../../src/dialects/read.ts";
-import { traceOf } from "../../src/dialects/trace-assignment.ts";
+import { assignTraceId } from "../../src/dialects/trace-assignment.ts";
 import { Prices } from "../../src/pricing/prices.ts";
 import { assemble } from "../../src/runs/assemble.ts";
 import { recordings, runsOf, stepsOf } from "../support/runs.ts";
@@ -47,7 +47,9 @@ describe.each(cases)("$name", ({ records, scenario, truth, visible = {} }) => {
 
   it("loses nothing by reading only the recent messages", () => {
     const fromWhole = runs.flatMap(({ traceId }) => {
-      const observations = records.filter((record) => traceOf(record) === traceId).map((one) => read(one, "whole"));
+      const observations = records
+        .filter((record) => assignTraceId(record) === traceId)
+        .map((one) => read(one, "whole"));
       return assemble(traceId, observations, { prices: new Prices(), quiet: true });
     });
     expect(runs).toEqual(fromWhole);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { read } from "../../src/dialects/read.ts";
-import { targetOf, traceOf } from "../../src/dialects/trace-assignment.ts";
+import { annotationTargetOf, assignTraceId } from "../../src/dialects/trace-assignment.ts";
 import { Attributes } from "../../src/otlp/attributes.ts";
 import { log } from "../support/records.ts";
 import { recordings, runOf, runsOf, stepsOf } from "../support/runs.ts";
@@ -147,17 +147,17 @@ describe("a span that is no call", () => {
 describe("filing", () => {
   const score = { "gen_ai.evaluation.name": "tone", "gen_ai.response.id": "r1" };
 
-  it("gives a stray log no trace", () => expect(traceOf(log({ body: "started" }))).toBe(""));
+  it("gives a stray log no trace", () => expect(assignTraceId(log({ body: "started" }))).toBe(""));
 
   it("looks for the run of a remark that is outside its trace", () => {
     const check = log({ attributes: { "runlight.kind": "check", "runlight.target.run_id": "run-7" } });
-    expect(targetOf(check)).toEqual({ runId: "run-7" });
-    expect(targetOf(log({ attributes: score }))).toEqual({ responseId: "r1" });
+    expect(annotationTargetOf(check)).toEqual({ runId: "run-7" });
+    expect(annotationTargetOf(log({ attributes: score }))).toEqual({ responseId: "r1" });
   });
 
   it("leaves every other record where it is", () => {
-    expect(targetOf(event("gen_ai.evaluation.result", { spanId: "call", attributes: score }))).toBeNull();
-    expect(targetOf(chat("call", { attributes: { "runlight.target.run_id": "run-7" } }))).toBeNull();
+    expect(annotationTargetOf(event("gen_ai.evaluation.result", { spanId: "call", attributes: score }))).toBeNull();
+    expect(annotationTargetOf(chat("call", { attributes: { "runlight.target.run_id": "run-7" } }))).toBeNull();
   });
 });
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { read } from "../../src/dialects/read.ts";
-import { wantedWhole } from "../../src/runs/assemble.ts";
+import { needingFullRead } from "../../src/runs/full-reads.ts";
 import { runOf, stepsOf } from "../support/runs.ts";
 import {
   agent,
@@ -163,7 +163,7 @@ describe("what a call saw", () => {
   });
 
   it("is read again only for the first call and for a new offer", () => {
-    expect(wantedWhole(records.map((record) => read(record, "recent"))).map(({ id }) => id)).toEqual([
+    expect(needingFullRead(records.map((record) => read(record, "recent"))).map(({ id }) => id)).toEqual([
       "first",
       "third",
     ]);

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { parseBatch } from "../../collector/spool/encoded-batch.ts";
 import { read } from "../../src/dialects/read.ts";
-import { targetOf } from "../../src/dialects/trace-assignment.ts";
+import { annotationTargetOf } from "../../src/dialects/trace-assignment.ts";
 import { textOf } from "../../src/otlp/values.ts";
 import { Eraser } from "../../src/store/erasure.ts";
 import { SINGLE_SERVER } from "../../src/store/layout.ts";
@@ -124,7 +124,9 @@ it("reads a stored record as it read the one that arrived", async () => {
     spanId: (i + 1).toString(16).padStart(16, "0"),
   }));
   await store(batchOf(records));
-  const arrived = new Map(records.filter((one) => !targetOf(one)).map((one) => [one.spanId, read(one, "whole")]));
+  const arrived = new Map(
+    records.filter((one) => !annotationTargetOf(one)).map((one) => [one.spanId, read(one, "whole")]),
+  );
 
   const [trace] = await all(loadTraces(database, [traceId]));
   const stored = await all(loadRecords(database, trace.records));

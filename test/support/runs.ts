@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { read } from "../../src/dialects/read.ts";
-import { traceOf } from "../../src/dialects/trace-assignment.ts";
+import { assignTraceId } from "../../src/dialects/trace-assignment.ts";
 import { decode } from "../../src/otlp/decode.ts";
 import { Prices } from "../../src/pricing/prices.ts";
-import { assemble, wantedWhole } from "../../src/runs/assemble.ts";
+import { assemble } from "../../src/runs/assemble.ts";
+import { needingFullRead } from "../../src/runs/full-reads.ts";
 
 const listPrices = new Prices();
 
@@ -12,7 +13,7 @@ const listPrices = new Prices();
 export function runsOf(records, { quiet = true, prices = listPrices, arrivedAt = undefined } = {}) {
   const traces = new Map();
   for (const record of records) {
-    const traceId = traceOf(record);
+    const traceId = assignTraceId(record);
     if (traceId !== "")
       traces
         .set(traceId, traces.get(traceId) ?? [])
@@ -21,7 +22,7 @@ export function runsOf(records, { quiet = true, prices = listPrices, arrivedAt =
   }
   return [...traces].flatMap(([traceId, members]) => {
     const stored = members.map((record) => JSON.parse(JSON.stringify(read(record, "recent"))));
-    const wanted = new Set(wantedWhole(stored));
+    const wanted = new Set(needingFullRead(stored));
     const observations = stored.map((one, index) => (wanted.has(one) ? read(members[index], "whole") : one));
     return assemble(traceId, observations, { prices, quiet, arrivedAt });
   });

@@ -1,4 +1,4 @@
-import { byName } from "../../../src/contract/memoize.ts";
+import { memoizeByName } from "../../../src/contract/memoize.ts";
 
 /** Providers by host, with the conventions' name and, where it differs, the price list's. */
 const PROVIDERS: { host: RegExp; name: string; priceList?: string }[] = [
@@ -28,7 +28,7 @@ const PATHS = [
   { path: "/publishers/", name: "gcp.vertex_ai" },
 ];
 
-const providerOf = byName((host) => PROVIDERS.find((provider) => provider.host.test(host))?.name ?? "");
+const providerOf = memoizeByName((host) => PROVIDERS.find((provider) => provider.host.test(host))?.name ?? "");
 
 export const providerAt = (host: string, path: string): string | undefined =>
   providerOf(host) || PATHS.find((known) => path.includes(known.path))?.name;

@@ -1,4 +1,4 @@
-import { byName } from "../../contract/memoize.ts";
+import { memoizeByName } from "../../contract/memoize.ts";
 import { wordsOf } from "../text/matching.ts";
 
 export type Effect = "read" | "write" | "";
@@ -15,7 +15,7 @@ const WRITES = verbs(`send post create add update modify edit change set reset w
   notify`);
 
 /** The first word of a tool's name that is a known verb, or `""`. */
-export const verbOf = byName((name): string => {
+export const verbOf = memoizeByName((name): string => {
   // A namespace such as `schedule.` or `mcp__deploy__` says nothing about the action.
   const own =
     name
@@ -30,7 +30,7 @@ export const isHandoff = (name: string): boolean =>
   /^(?:transfer_?(?:back_?)?to|hand_?(?:off|over)|delegate|escalate|route_?to)/i.test(name);
 
 /** What a tool does, as far as its name tells. */
-export const effectByName = byName((name): Effect => {
+export const effectByName = memoizeByName((name): Effect => {
   const verb = isHandoff(name) ? "" : verbOf(name);
   return WRITES.has(verb) ? "write" : verb ? "read" : "";
 });

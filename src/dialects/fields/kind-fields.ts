@@ -1,5 +1,5 @@
 import { GEN_AI, RUNLIGHT } from "../../contract/attributes.ts";
-import { byName } from "../../contract/memoize.ts";
+import { memoizeByName } from "../../contract/memoize.ts";
 import type { Attributes } from "../../otlp/attributes.ts";
 import type { TelemetryRecord } from "../../otlp/record.ts";
 import type { AgentReading, Observed, PlainReading, ToolReading } from "../../runs/observation.ts";
@@ -30,7 +30,7 @@ function headroom(attributes: Attributes, remainingKey: string, limitKey: string
 }
 
 /** From one finish reason or a list of them. */
-const firstReason = byName((text) => {
+const firstReason = memoizeByName((text) => {
   const finish = unwrap(text);
   return wordOf(finish) ?? wordOf(listOf(finish)[0]) ?? "";
 });

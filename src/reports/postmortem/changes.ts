@@ -1,4 +1,4 @@
-import { groupBy } from "../../runs/merge.ts";
+import { groupBy } from "../../runs/group-by.ts";
 import { compareProportions, less, type Proportion, rateOf } from "../statistics/proportions.ts";
 import { sum } from "../statistics/sums.ts";
 import { type Focus, type Inquiry, iso, millis } from "./inquiry.ts";

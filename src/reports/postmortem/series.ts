@@ -1,5 +1,5 @@
 import type { Range } from "../../input/time.ts";
-import { groupBy } from "../../runs/merge.ts";
+import { groupBy } from "../../runs/group-by.ts";
 import { BIN, type Inquiry, millis } from "./inquiry.ts";
 import { CONDITIONS, UNUSUAL } from "./signals.ts";
 

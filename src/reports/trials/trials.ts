@@ -1,5 +1,5 @@
 /** Reads stored runs as trials: one attempt at a task, which may have yielded several runs. */
-import { groupBy } from "../../runs/merge.ts";
+import { groupBy } from "../../runs/group-by.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { allRows, equalities } from "../statement.ts";
 
