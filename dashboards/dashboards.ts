@@ -1,13 +1,13 @@
-import { capacity } from "./boards/capacity.ts";
-import { failures } from "./boards/failures.ts";
-import { models } from "./boards/models.ts";
-import { outcomes } from "./boards/outcomes.ts";
-import { overview } from "./boards/overview.ts";
-import { people } from "./boards/people.ts";
-import { pipeline } from "./boards/pipeline.ts";
-import { safety } from "./boards/safety.ts";
-import { tools } from "./boards/tools.ts";
 import type { Dashboard } from "./definition.ts";
+import { capacity } from "./panels/capacity.ts";
+import { failures } from "./panels/failures.ts";
+import { models } from "./panels/models.ts";
+import { outcomes } from "./panels/outcomes.ts";
+import { overview } from "./panels/overview.ts";
+import { people } from "./panels/people.ts";
+import { pipeline } from "./panels/pipeline.ts";
+import { safety } from "./panels/safety.ts";
+import { tools } from "./panels/tools.ts";
 import type { DashboardSettings } from "./settings.ts";
 
 // biome-ignore format: one dashboard to a line

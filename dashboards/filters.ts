@@ -1,7 +1,7 @@
 import type { Annotation, Filter, Variable } from "./definition.ts";
 import { FROM } from "./sql/placeholders.ts";
+import { nested } from "./sql/queries.ts";
 import { EARLIER, runs, runsEnded } from "./sql/scope.ts";
-import { nested } from "./sql/shapes.ts";
 
 const MOST_OPTIONS = 500;
 const MOST_MARKERS = 20;

@@ -2,7 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { loadConfig } from "../../collector/config.ts";
-import type { GrafanaOptions } from "../../dashboards/grafana-files/files.ts";
+import type { GrafanaOptions } from "../../dashboards/provisioning/files.ts";
 import { errorMessage, UserError } from "../../src/input/errors.ts";
 import { address, flag } from "../serve-flags.ts";
 import { plural, print, printable, printJson } from "../terminal.ts";
@@ -56,7 +56,7 @@ export const dashboardsCommand = new Command("dashboards")
       throw new UserError(`--clickhouse: leave the password out, and set ${flags.passwordEnv} where Grafana runs`);
     }
     // Grafana's SDK is large, and no other command should wait for it.
-    const { grafanaFiles } = await import("../../dashboards/grafana-files/files.ts");
+    const { grafanaFiles } = await import("../../dashboards/provisioning/files.ts");
     const files = grafanaFiles(await loadConfig(config), { ...flags, clickhouse, labels: label });
     try {
       for (const [name, content] of Object.entries(files)) {

@@ -1,11 +1,11 @@
 import type { Alert } from "../definition.ts";
 import type { Objectives } from "../settings.ts";
+import { conductAlerts } from "./agent-behaviour.ts";
 import { burnRateAlerts } from "./burn-rates.ts";
 import { capacityAlerts } from "./capacity.ts";
-import { conductAlerts } from "./conduct.ts";
 import { costAlerts } from "./cost.ts";
+import { Watch } from "./scope.ts";
 import { telemetryAlerts } from "./telemetry.ts";
-import { Watch } from "./watch.ts";
 
 const GROUPS = [burnRateAlerts, capacityAlerts, costAlerts, conductAlerts, telemetryAlerts];
 

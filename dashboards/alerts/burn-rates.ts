@@ -1,10 +1,10 @@
 /** A long window shows that a burn matters, and a short one that it is still going on. */
 import type { Alert } from "../definition.ts";
 import { FAILED } from "../links.ts";
-import { share } from "../sql/measures.ts";
+import { share } from "../sql/aggregates.ts";
 import { burnRate, latencyObjective, type Objective, successObjective } from "../sql/objectives.ts";
-import { nested } from "../sql/shapes.ts";
-import { DAY, HOUR, type Watch, within } from "./watch.ts";
+import { nested } from "../sql/queries.ts";
+import { DAY, HOUR, type Watch, within } from "./scope.ts";
 
 /** Minutes, and the burn rate that both windows must reach. */
 type Window = [long: number, short: number, rate: number];

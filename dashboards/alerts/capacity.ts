@@ -1,7 +1,7 @@
 import type { Alert, RunsLink } from "../definition.ts";
-import { count, HEADROOM, percentile, share } from "../sql/measures.ts";
+import { count, HEADROOM, percentile, share } from "../sql/aggregates.ts";
 import { REQUESTED, STEP_TIME } from "../sql/scope.ts";
-import { groups, type Watch, within } from "./watch.ts";
+import { groups, type Watch, within } from "./scope.ts";
 
 const MINUTES = 15;
 const BY_MODEL = ["environment", "provider", `${REQUESTED} AS requested_model`];

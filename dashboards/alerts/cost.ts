@@ -1,8 +1,8 @@
 import type { Alert } from "../definition.ts";
-import { count, DECIDED, mean, ratio, total } from "../sql/measures.ts";
+import { count, DECIDED, mean, ratio, total } from "../sql/aggregates.ts";
 import { TO } from "../sql/placeholders.ts";
-import { nested } from "../sql/shapes.ts";
-import { DAY, groups, HOUR, type Watch, within } from "./watch.ts";
+import { nested } from "../sql/queries.ts";
+import { DAY, groups, HOUR, type Watch, within } from "./scope.ts";
 
 const BY_AGENT = ["environment", "agent"];
 /** Tripling a few cents is no news. */

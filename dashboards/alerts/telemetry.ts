@@ -1,7 +1,7 @@
 import type { Alert } from "../definition.ts";
 import { TO } from "../sql/placeholders.ts";
-import { nested } from "../sql/shapes.ts";
-import { DAY, HOUR, type Watch } from "./watch.ts";
+import { nested } from "../sql/queries.ts";
+import { DAY, HOUR, type Watch } from "./scope.ts";
 
 /** Spells of `silence_minutes` before the last run that must each have been busy. A nightly batch has fewer. */
 const BUSY_SPELLS = 4;

@@ -1,6 +1,6 @@
 /** The objectives in SQL. They are written into the text, because Grafana binds no parameters. */
 import type { Objectives, Target } from "../settings.ts";
-import { COMPLETE, count, DECIDED, ratio, WORKING_MS } from "./measures.ts";
+import { COMPLETE, count, DECIDED, ratio, WORKING_MS } from "./aggregates.ts";
 
 /** Anything but a plain word goes as hex, which neither SQL nor Grafana's templates can misread. */
 export const literal = (text: string): string =>

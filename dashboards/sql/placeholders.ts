@@ -1,6 +1,6 @@
 /**
  * A query is written once, with placeholders for what the viewer chooses. The collector turns them into bound
- * parameters, and `grafana-files/macros.ts` into the plugin's macros.
+ * parameters, and `provisioning/macros.ts` into the plugin's macros.
  *
  *     `SELECT count() FROM runs WHERE ended_at >= ${FROM} AND ${is("agent")}`
  */

@@ -3,7 +3,7 @@ import type { StepKind } from "../../src/runs/step.ts";
 import { earliestStart } from "../../src/store/narrow-steps.ts";
 import type { Filter } from "../definition.ts";
 import { FROM, has, is, TO } from "./placeholders.ts";
-import { nested } from "./shapes.ts";
+import { nested } from "./queries.ts";
 
 const FILTERS: Filter[] = ["environment", "service", "agent", "release", "source", "model"];
 

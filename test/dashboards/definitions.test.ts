@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { alerts } from "../../dashboards/alerts/alerts.ts";
 import { dashboards } from "../../dashboards/dashboards.ts";
-import { runs } from "../../dashboards/grafana-files/runs.ts";
+import { runs } from "../../dashboards/provisioning/runs.ts";
 import { objectivesSchema } from "../../dashboards/settings.ts";
 import { bind } from "../../dashboards/sql/bind.ts";
 import { ofRunsActive } from "../../dashboards/sql/scope.ts";

@@ -1,10 +1,10 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
-import { labelsOverTime, latestFindings, runsLabelled } from "../findings.ts";
 import { labelled } from "../links.ts";
-import { count, outOf, percentile, share } from "../sql/measures.ts";
+import { count, outOf, percentile, share } from "../sql/aggregates.ts";
+import { linesBy, single, stacksBy, table } from "../sql/queries.ts";
 import { findings, STEP_TIME, steps } from "../sql/scope.ts";
-import { linesBy, single, stacksBy, table } from "../sql/shapes.ts";
+import { labelsOverTime, latestFindings, runsLabelled } from "./findings.ts";
 
 const CALLS = steps("tool");
 const ERRORS = count("outcome = 'error'");

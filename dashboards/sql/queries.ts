@@ -1,6 +1,6 @@
 /** Whole queries, in the shapes that the kinds of panel expect. */
 import { type Column, OTHER, type TablePanel, type Thresholds, type Unit } from "../definition.ts";
-import { count } from "./measures.ts";
+import { count } from "./aggregates.ts";
 import { INTERVAL } from "./placeholders.ts";
 
 const MOST_SERIES = 8;

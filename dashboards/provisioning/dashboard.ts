@@ -1,6 +1,6 @@
 import * as grafana from "@grafana/grafana-foundation-sdk/dashboard";
 import type { Annotation, Dashboard, Panel, Variable } from "../definition.ts";
-import { nested } from "../sql/shapes.ts";
+import { nested } from "../sql/queries.ts";
 import { uidOf } from "./links.ts";
 import { type DataSource, keyOf, query, queryModel, shown } from "./macros.ts";
 import { panelOf, type TracePanel } from "./panels.ts";

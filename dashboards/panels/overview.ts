@@ -15,11 +15,11 @@ import {
   total,
   UNPRICED_NOTE,
   WORKING_MS,
-} from "../sql/measures.ts";
+} from "../sql/aggregates.ts";
 import { burnRate, latencyObjective, successObjective, target } from "../sql/objectives.ts";
 import { is } from "../sql/placeholders.ts";
+import { overTime, ranking, single, stacksBy, table } from "../sql/queries.ts";
 import { runs, STEP_TIME, steps } from "../sql/scope.ts";
-import { overTime, ranking, single, stacksBy, table } from "../sql/shapes.ts";
 
 const BUDGET: Thresholds = { worse: "below", warning: 0.25, critical: 0 };
 

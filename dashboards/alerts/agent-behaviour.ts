@@ -1,9 +1,9 @@
 /** What an agent did wrong without any error. */
 import type { Alert, RunsLink } from "../definition.ts";
 import { labelled } from "../links.ts";
-import { CHECKED, share } from "../sql/measures.ts";
+import { CHECKED, share } from "../sql/aggregates.ts";
 import { successObjective } from "../sql/objectives.ts";
-import { groups, HOUR, type Watch } from "./watch.ts";
+import { groups, HOUR, type Watch } from "./scope.ts";
 
 const BY_AGENT = ["environment", "agent"];
 const columns: RunsLink["columns"] = { environment: "environment", agent: "agent" };

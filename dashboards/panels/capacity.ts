@@ -1,9 +1,9 @@
 import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { labelled } from "../links.ts";
-import { CAPACITY_ERROR, count, HEADROOM, lesser, outOf, percentile, share, total } from "../sql/measures.ts";
+import { CAPACITY_ERROR, count, HEADROOM, lesser, outOf, percentile, share, total } from "../sql/aggregates.ts";
+import { linesBy, overTime, single, stacksBy, table } from "../sql/queries.ts";
 import { REQUESTED, runs, STEP_TIME, steps } from "../sql/scope.ts";
-import { linesBy, overTime, single, stacksBy, table } from "../sql/shapes.ts";
 
 const CALLS = steps("model");
 const ROUTES = steps("route");

@@ -1,9 +1,9 @@
 import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
-import { labelsOverTime, latestFindings, runsLabelled } from "../findings.ts";
-import { count } from "../sql/measures.ts";
+import { count } from "../sql/aggregates.ts";
+import { ranking, table } from "../sql/queries.ts";
 import { findings, newestSteps } from "../sql/scope.ts";
-import { ranking, table } from "../sql/shapes.ts";
+import { labelsOverTime, latestFindings, runsLabelled } from "./findings.ts";
 
 const ANY: Thresholds = { worse: "above", critical: 1 };
 const TRAIL_ROWS = 100;

@@ -1,9 +1,9 @@
 /** Panels about a set of labels, which several dashboards have. */
-import type { Panel, StatPanel, TimePanel } from "./definition.ts";
-import { labelled } from "./links.ts";
-import { count } from "./sql/measures.ts";
-import { findings, runs } from "./sql/scope.ts";
-import { single, stacksBy, table } from "./sql/shapes.ts";
+import type { Panel, StatPanel, TimePanel } from "../definition.ts";
+import { labelled } from "../links.ts";
+import { count } from "../sql/aggregates.ts";
+import { single, stacksBy, table } from "../sql/queries.ts";
+import { findings, runs } from "../sql/scope.ts";
 
 type Heading = Pick<Panel, "id" | "title" | "description" | "width">;
 

@@ -1,10 +1,10 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
-import { latestFindings } from "../findings.ts";
-import { CHECKED, count, FALSE_SUCCESS, outOf, share } from "../sql/measures.ts";
+import { CHECKED, count, FALSE_SUCCESS, outOf, share } from "../sql/aggregates.ts";
+import { overTime, ranking, single, table } from "../sql/queries.ts";
 import { runs, stepsOfRuns } from "../sql/scope.ts";
-import { overTime, ranking, single, table } from "../sql/shapes.ts";
 import { CONSISTENCY } from "./consistency.ts";
+import { latestFindings } from "./findings.ts";
 
 const NORMAL = "ending = 'normal'";
 const PASS_RATE = share("verdict = 'pass'", CHECKED);

@@ -1,9 +1,9 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import type { DashboardSettings } from "../settings.ts";
-import { COST_PER_SUCCESS, count, DECIDED, mean, outOf, percentile, share, total } from "../sql/measures.ts";
+import { COST_PER_SUCCESS, count, DECIDED, mean, outOf, percentile, share, total } from "../sql/aggregates.ts";
+import { overTime, single, table } from "../sql/queries.ts";
 import { runs, steps } from "../sql/scope.ts";
-import { overTime, single, table } from "../sql/shapes.ts";
 
 const WORK_MS = "(ifNull(review_ms, 0) + ifNull(fix_ms, 0) + ifNull(switch_ms, 0))";
 const ALL_MS = `(${WORK_MS} + waiting_ms)`;

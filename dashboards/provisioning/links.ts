@@ -1,6 +1,6 @@
 import { type Link, OTHER, type Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
-import { nested } from "../sql/shapes.ts";
+import { nested } from "../sql/queries.ts";
 import { keyOf, shown } from "./macros.ts";
 
 export const uidOf = (id: string): string => `runlight-${id}`;

@@ -1,6 +1,6 @@
 /** The third click, in Grafana. The console has a page of its own for it. */
 import type { Panel } from "../definition.ts";
-import { table } from "../sql/shapes.ts";
+import { table } from "../sql/queries.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosenNames } from "./macros.ts";
 import type { TracePanel } from "./panels.ts";

@@ -1,9 +1,9 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
-import { count, percentile, ratio, share } from "../sql/measures.ts";
+import { count, percentile, ratio, share } from "../sql/aggregates.ts";
 import { FROM, TO } from "../sql/placeholders.ts";
+import { nested, overTime, ranking, single, table } from "../sql/queries.ts";
 import { runs, stepsSince } from "../sql/scope.ts";
-import { nested, overTime, ranking, single, table } from "../sql/shapes.ts";
 
 /** A sender's clock may be ahead of ours. */
 const between = (start: string, end: string): string => `greatest(0, dateDiff('millisecond', ${start}, ${end}))`;

@@ -1,11 +1,11 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
-import { labelsOverTime, latestFindings } from "../findings.ts";
 import { FAILED } from "../links.ts";
-import { count, DECIDED, FAILURE_RATE, ratio, share } from "../sql/measures.ts";
+import { count, DECIDED, FAILURE_RATE, ratio, share } from "../sql/aggregates.ts";
 import { FROM } from "../sql/placeholders.ts";
+import { linesBy, nested, ranking, table } from "../sql/queries.ts";
 import { EARLIER, findings, runs } from "../sql/scope.ts";
-import { linesBy, nested, ranking, table } from "../sql/shapes.ts";
+import { labelsOverTime, latestFindings } from "./findings.ts";
 
 /** Every run also gets the label `''`, whose row then holds the totals. */
 const labelRates = `SELECT

@@ -2,8 +2,8 @@
 import type { RunsParameter, Variable } from "../definition.ts";
 import { FILTERS, namesIn, oneOf } from "../filters.ts";
 import { has, is } from "../sql/placeholders.ts";
+import { table } from "../sql/queries.ts";
 import { all, ofRunsActive, runsActive, runsEnded } from "../sql/scope.ts";
-import { table } from "../sql/shapes.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosen, chosenNames, ifChosen } from "./macros.ts";
 

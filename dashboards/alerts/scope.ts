@@ -2,8 +2,8 @@
 import type { Objectives } from "../settings.ts";
 import { literal } from "../sql/objectives.ts";
 import { TO } from "../sql/placeholders.ts";
+import { nested } from "../sql/queries.ts";
 import { all, ofRunsActive, runsEnded, runsUnderWay, STEP_TIME } from "../sql/scope.ts";
-import { nested } from "../sql/shapes.ts";
 
 export const HOUR = 60;
 export const DAY = 24 * HOUR;

@@ -4,8 +4,8 @@
  */
 import type { Panel } from "../definition.ts";
 import { has } from "../sql/placeholders.ts";
+import { type Field, nested, table } from "../sql/queries.ts";
 import { runs } from "../sql/scope.ts";
-import { type Field, nested, table } from "../sql/shapes.ts";
 
 const KS = [2, 4, 8];
 

@@ -17,9 +17,9 @@ import {
   total,
   UNPRICED_NOTE,
   WORKING_MS,
-} from "../sql/measures.ts";
+} from "../sql/aggregates.ts";
+import { linesBy, overTime, single, stacksBy, table } from "../sql/queries.ts";
 import { runs, STEP_TIME, steps } from "../sql/scope.ts";
-import { linesBy, overTime, single, stacksBy, table } from "../sql/shapes.ts";
 
 const ANSWERS = steps("model", "error_class = ''");
 const CACHE_HITS = ratio(
