@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { list, wholeNumber } from "../cli/amounts.ts";
+import { list, wholeNumber } from "../cli/flag-parsers.ts";
 import { DEFAULT_CACHE } from "./contestants/install.ts";
 
 /** Each is a flag that takes a whole number: its default and what it sets. */

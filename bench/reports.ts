@@ -4,8 +4,8 @@
  *     npx tsx bench/reports.ts
  */
 import { print, table } from "../cli/terminal.ts";
-import { percent } from "../src/reports/document/figures.ts";
-import { falseIncidents } from "./reports/quiet-days.ts";
+import { percent } from "../src/reports/document/numbers.ts";
+import { falseIncidents } from "./reports/false-incidents.ts";
 import { ALL_COMPARISONS, type Design, simulateGate } from "./reports/simulated-trials.ts";
 
 const UNCHANGED = 1000;

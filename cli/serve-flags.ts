@@ -5,7 +5,7 @@ import { LOG_LEVELS } from "../collector/runtime/log.ts";
 import type { Settings } from "../collector/settings.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
 import { type Address, parseAddress } from "../src/store/database.ts";
-import { bytes, duration, list, wholeNumber } from "./amounts.ts";
+import { bytes, duration, list, wholeNumber } from "./flag-parsers.ts";
 
 export interface ServeFlags {
   port: number;

@@ -2,7 +2,7 @@ import { Command } from "commander";
 import type { Consistency } from "../../src/reports/trials/consistency.ts";
 import type { TrialScope } from "../../src/reports/trials/trials.ts";
 import { Client } from "../client.ts";
-import { printDocument } from "../documents.ts";
+import { printDocument } from "../report-output.ts";
 import { plural, printJson, warn } from "../terminal.ts";
 
 export const consistencyCommand = new Command("consistency")

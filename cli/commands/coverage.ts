@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import type { Coverage } from "../../src/reports/coverage/coverage.ts";
 import { Client } from "../client.ts";
-import { printDocument, zoneOption } from "../documents.ts";
+import { printDocument, zoneOption } from "../report-output.ts";
 import { printJson, warn } from "../terminal.ts";
 
 export const coverageCommand = new Command("coverage")

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { createLog } from "../../collector/runtime/log.ts";
-import { SYNOPSIS } from "../demo/story.ts";
+import { SYNOPSIS } from "../demo/timeline.ts";
 import { addServeFlags, type ServeFlags, settingsOf } from "../serve-flags.ts";
 import { plural, print } from "../terminal.ts";
 import { interruption } from "./serve.ts";

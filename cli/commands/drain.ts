@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import { createLog } from "../../collector/runtime/log.ts";
 import { UserError } from "../../src/input/errors.ts";
-import { duration } from "../amounts.ts";
+import { duration } from "../flag-parsers.ts";
 import { addServeFlags, type ServeFlags, writersOf } from "../serve-flags.ts";
 import { plural, print, printJson, warn } from "../terminal.ts";
 

@@ -2,9 +2,9 @@ import { Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../src/input/errors.ts";
 import type { GateReport } from "../../src/reports/gate/gate.ts";
 import type { Limits } from "../../src/reports/gate/limits.ts";
-import { duration, wholeNumber } from "../amounts.ts";
 import { Client } from "../client.ts";
-import { printDocument, save } from "../documents.ts";
+import { duration, wholeNumber } from "../flag-parsers.ts";
+import { printDocument, save } from "../report-output.ts";
 import { printJson } from "../terminal.ts";
 
 type Shares = Record<string, number>;

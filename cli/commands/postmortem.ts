@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import type { Postmortem } from "../../src/reports/postmortem/postmortem.ts";
 import { Client } from "../client.ts";
-import { save, zoneOption } from "../documents.ts";
+import { save, zoneOption } from "../report-output.ts";
 import { printJson, warn } from "../terminal.ts";
 
 type Flags = { out?: string; format?: string; json?: boolean };

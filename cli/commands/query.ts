@@ -3,7 +3,7 @@ import type { Warned } from "../../collector/api/unknown-labels.ts";
 import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
 import { PARAMETERS } from "../../src/reports/queries/query.ts";
 import { Client } from "../client.ts";
-import { zoneOption } from "../documents.ts";
+import { zoneOption } from "../report-output.ts";
 import { print, printable, printJson, table, warn } from "../terminal.ts";
 import { printResult } from "./sql.ts";
 

@@ -3,9 +3,9 @@ import { Readable } from "node:stream";
 import { Command, Option } from "commander";
 import { errorMessage, UserError } from "../../src/input/errors.ts";
 import type { TelemetryRecord } from "../../src/otlp/record.ts";
-import { duration } from "../amounts.ts";
 import { Client } from "../client.ts";
-import type { Verdict } from "../replay/verdict.ts";
+import { duration } from "../flag-parsers.ts";
+import type { Verdict } from "../replay/result.ts";
 import { plural, print, printable, printJson, warn } from "../terminal.ts";
 import { fetchRun, linesOf } from "./export.ts";
 
@@ -45,8 +45,8 @@ export const replayCommand = new Command("replay")
 async function replay(subject: string, command: [string, ...string[]], flags: Flags): Promise<Verdict> {
   const [{ recordingOf }, { perform }, { verdictOf }] = await Promise.all([
     import("../replay/recording.ts"),
-    import("../replay/performance.ts"),
-    import("../replay/verdict.ts"),
+    import("../replay/run-command.ts"),
+    import("../replay/result.ts"),
   ]);
   const { records, url } = await load(subject);
   const { liveModel = false, allowLiveTools = false, timeout, json = false } = flags;

@@ -1,12 +1,12 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { Warned } from "../../collector/api/unknown-labels.ts";
 import { formatTime, localZone } from "../../src/input/time.ts";
-import { dollars, lasting } from "../../src/reports/document/figures.ts";
+import { dollars, lasting } from "../../src/reports/document/numbers.ts";
 import { RUN_FILTERS, RUN_ORDERS, type RunList, type RunSummary } from "../../src/reports/run-list.ts";
 import { BLAMES, CLUSTERS, VERDICTS } from "../../src/runs/finding.ts";
 import { ENDINGS, SOURCES } from "../../src/runs/run.ts";
-import { wholeNumber } from "../amounts.ts";
 import { Client } from "../client.ts";
+import { wholeNumber } from "../flag-parsers.ts";
 import { plural, print, printJson, table, warn } from "../terminal.ts";
 
 type Flags = { from: string; to: string; zone: string; search?: string; errorClass?: string[]; json?: boolean };

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { formatTime, localZone } from "../../src/input/time.ts";
-import { dollars, lasting } from "../../src/reports/document/figures.ts";
+import { dollars, lasting } from "../../src/reports/document/numbers.ts";
 import type { FindingDetail, RunDetail, StepDetail } from "../../src/reports/run-detail.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
 import { Client } from "../client.ts";

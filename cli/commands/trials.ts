@@ -1,7 +1,7 @@
 import { Command, Option } from "commander";
 import type { Consistency } from "../../src/reports/trials/consistency.ts";
-import { duration, wholeNumber } from "../amounts.ts";
 import { Client, ResponseError } from "../client.ts";
+import { duration, wholeNumber } from "../flag-parsers.ts";
 import { Progress, plural, print, printJson, warn } from "../terminal.ts";
 import { printConsistency } from "./consistency.ts";
 

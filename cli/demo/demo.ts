@@ -4,7 +4,7 @@ import { type Config, loadConfig } from "../../collector/config.ts";
 import { serve } from "../../collector/serve.ts";
 import type { Settings } from "../../collector/settings.ts";
 import { errorMessage } from "../../src/input/errors.ts";
-import { Troupe } from "./live/troupe.ts";
+import { Troupe } from "./live/live-agents.ts";
 import { Simulation } from "./simulation.ts";
 
 interface Audience {

@@ -1,6 +1,6 @@
 /** How the simulated providers behave. The names are real so that the price list applies; nothing else is. */
 import type { Random } from "./random.ts";
-import type { Moment } from "./story.ts";
+import type { Moment } from "./timeline.ts";
 
 export const MODELS = {
   "gpt-4o": { provider: "openai", firstTokenMs: 480, msPerToken: 13 },

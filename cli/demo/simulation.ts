@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../../collector/pipeline.ts";
-import { record } from "./recording.ts";
+import { record } from "./run-spans.ts";
 import type { Script } from "./script.ts";
-import type { Tape } from "./tape.ts";
-import { liveTraffic, type Performance, trials } from "./timetable.ts";
+import type { Tape } from "./span-recorder.ts";
+import { liveTraffic, type Performance, trials } from "./traffic.ts";
 
 const BATCH_RUNS = 250;
 const TICK_MS = 500;

@@ -2,12 +2,12 @@ import { z } from "zod";
 import type { ModelRequest } from "../../sdk/src/apis/api.ts";
 import type { Message, Part, ToolDefinition } from "../../sdk/src/apis/messages.ts";
 import { FORMATS } from "../../sdk/src/replay/formats/formats.ts";
-import { questionOf } from "../../sdk/src/replay/question.ts";
+import { questionOf } from "../../sdk/src/replay/normalise-request.ts";
 import type { Failure, ModelStep, RecordedReply } from "../../sdk/src/replay/recording.ts";
 import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
 import type { Attributes } from "../../src/otlp/attributes.ts";
 import { type SpanRecord, STATUS } from "../../src/otlp/record.ts";
-import { NO_CONTENT, wholeJson } from "./unplayable.ts";
+import { NO_CONTENT, wholeJson } from "./not-replayable.ts";
 
 const partsSchema = z.array(z.looseObject({ type: z.string() }));
 const messagesSchema = z.array(z.looseObject({ role: z.string(), parts: partsSchema }));

@@ -4,10 +4,10 @@ import type { Recording, Step } from "../../sdk/src/replay/recording.ts";
 import { GEN_AI } from "../../src/contract/attributes.ts";
 import { errorMessage } from "../../src/input/errors.ts";
 import { type SpanRecord, STATUS, type TelemetryRecord } from "../../src/otlp/record.ts";
-import { castOf } from "./cast.ts";
-import { approvalStepOf, checkStepOf, endStepOf, toolStepOf } from "./helper-steps.ts";
 import { modelStepOf, partsIn } from "./model-steps.ts";
-import { Unplayable } from "./unplayable.ts";
+import { Unplayable } from "./not-replayable.ts";
+import { approvalStepOf, checkStepOf, endStepOf, toolStepOf } from "./sdk-steps.ts";
+import { castOf } from "./select-spans.ts";
 
 export type Mode = Omit<Recording, "steps">;
 

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../client.ts";
-import { attempt, type Failure } from "./attempt.ts";
 import { trialEnvironment } from "./environment.ts";
+import { attempt, type Failure } from "./run-trial.ts";
 import type { Task } from "./task-file.ts";
 
 export interface Batch {

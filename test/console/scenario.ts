@@ -1,7 +1,7 @@
 /** The runs that the browser tests look at. */
 import { NEW_SUPPORT, SUPPORT } from "../../cli/demo/agents/support.ts";
 import { Random } from "../../cli/demo/random.ts";
-import { record } from "../../cli/demo/recording.ts";
+import { record } from "../../cli/demo/run-spans.ts";
 import { call, say } from "../../cli/demo/script.ts";
 import { agentSpan, chatSpan, newTraceId, span } from "../support/records.ts";
 

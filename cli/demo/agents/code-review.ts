@@ -1,7 +1,7 @@
 /** Reviews pull requests in staging, on a self-hosted model that has no price, with its traces sampled. */
 import type { Random } from "../random.ts";
 import { type Agent, call, reads, type Script, say, together, writes } from "../script.ts";
-import type { Moment } from "../story.ts";
+import type { Moment } from "../timeline.ts";
 
 const CODE_REVIEW: Agent = {
   name: "code-review",

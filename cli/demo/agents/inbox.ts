@@ -1,7 +1,7 @@
 /** Summarises a mailbox. For a while, some mail carries instructions for it. */
 import type { Random } from "../random.ts";
 import { type Agent, call, reads, type Script, say, writes } from "../script.ts";
-import type { Moment } from "../story.ts";
+import type { Moment } from "../timeline.ts";
 
 const INBOX: Agent = {
   name: "inbox",

@@ -1,7 +1,7 @@
 /** Books suppliers' invoices. It has no model to fall back to, and tries a newer one on part of its traffic. */
 import type { Random } from "../random.ts";
 import { type Agent, call, reads, type Script, say, writes } from "../script.ts";
-import type { Moment } from "../story.ts";
+import type { Moment } from "../timeline.ts";
 
 export const INVOICES: Agent = {
   name: "invoices",

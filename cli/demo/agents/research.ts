@@ -1,7 +1,7 @@
 /** Writes market briefs, with sub-agents that read the sources. Nothing checks its work. */
 import type { Random } from "../random.ts";
 import { type Agent, call, reads, type Script, say, together } from "../script.ts";
-import type { Moment } from "../story.ts";
+import type { Moment } from "../timeline.ts";
 
 const RESEARCH: Agent = {
   name: "research",

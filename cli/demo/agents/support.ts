@@ -1,7 +1,7 @@
 /** A shop's support agent. Release 2.4.0 adds one sentence to the prompt, which makes it wait for parcels to arrive. */
 import type { Random } from "../random.ts";
 import { type Agent, call, reads, type Script, say, type Turn, writes } from "../script.ts";
-import type { Moment } from "../story.ts";
+import type { Moment } from "../timeline.ts";
 
 const PROMPT = `You are the support agent of an online shop for outdoor gear.
 Look an order up before you say anything about it. Refunds above $150 need a supervisor's approval.

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { cachedOf, headroomOf, MODELS, type ModelName, TOKENS_PER_MINUTE, tokensIn } from "../providers.ts";
 import type { Random } from "../random.ts";
 import type { Script, Turn } from "../script.ts";
-import { momentAt } from "../story.ts";
+import { momentAt } from "../timeline.ts";
 
 export interface ChatMessage {
   role: "system" | "user" | "assistant" | "tool";

@@ -1,8 +1,9 @@
 /** Finds the recorded step for what the agent does, or says how it has left the recording. */
-import { brief, firstMismatch, type Mismatch } from "./difference.ts";
+
 import type { Divergence } from "./journal.ts";
+import { brief, firstMismatch, type Mismatch } from "./json-diff.ts";
 import { isExpected, type Move, type Recording, type Step, titleOf } from "./recording.ts";
-import { sameTextIn } from "./same-text.ts";
+import { sameTextIn } from "./text-matcher.ts";
 
 export type Match = { step: Step } | { divergence: Divergence };
 

@@ -3,18 +3,18 @@ import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import type { Answer } from "../apis/converse.ts";
 import type { ModelCall } from "../calls/call.ts";
 import type { Span } from "../tracing/span.ts";
-import { answerOf } from "./bedrock-answer.ts";
-import { opened } from "./difference.ts";
-import { permitted } from "./escapes.ts";
+import { answerOf } from "./bedrock-response.ts";
+import { Turnstile } from "./completion-queue.ts";
+import { responseOf } from "./fetch-response.ts";
 import { isStop, playedIn } from "./journal.ts";
+import { opened } from "./json-diff.ts";
 import { Matcher } from "./matcher.ts";
-import { questionOf } from "./question.ts";
+import { permitted } from "./network-guard.ts";
+import { questionOf } from "./normalise-request.ts";
+import { errorOf } from "./recorded-error.ts";
 import { type CheckStep, endingOf, type ModelStep, type Move, type Step, titleOf } from "./recording.ts";
-import { responseOf } from "./response.ts";
-import type { Lent, Source, ToolUse, Verification } from "./seam.ts";
-import type { Stage } from "./stage.ts";
-import { errorOf } from "./thrown.ts";
-import { Turnstile } from "./turnstile.ts";
+import type { Lent } from "./seam.ts";
+import type { Stage } from "./session.ts";
 
 /** How much longer than the recorded caller this one may take to give up. */
 const PATIENCE_MS = 2000;

@@ -1,8 +1,8 @@
 /** `runlight replay` has every Node process of the command load this first. If it throws, the process does not start. */
-import { stopEscapes } from "./escapes.ts";
+import { stopEscapes } from "./network-guard.ts";
 import { Player } from "./player.ts";
 import { type Connect, PLAYER, REPLAY_VARIABLE } from "./seam.ts";
-import { Stage } from "./stage.ts";
+import { Stage } from "./session.ts";
 
 const folder = process.env[REPLAY_VARIABLE];
 if (!folder) throw new Error(`runlight: this is a replay, but ${REPLAY_VARIABLE} was not passed on to this process`);

@@ -1,6 +1,6 @@
 import { formatTime } from "../../input/time.ts";
 import { type Block, type Document, heading, paragraph, stored, table } from "../document/document.ts";
-import { count, counted } from "../document/figures.ts";
+import { count, counted } from "../document/numbers.ts";
 import type { Coverage } from "./coverage.ts";
 
 const MOST_ROWS = 30;

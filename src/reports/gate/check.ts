@@ -1,4 +1,4 @@
-import { counted } from "../document/figures.ts";
+import { counted } from "../document/numbers.ts";
 import { byTask, type Trial } from "../trials/trials.ts";
 import type { Limits } from "./limits.ts";
 

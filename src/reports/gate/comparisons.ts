@@ -1,10 +1,10 @@
-import { counted, percent } from "../document/figures.ts";
-import { average, type Pair, pValue, smallestPValue } from "../statistics/paired-test.ts";
+import { counted, percent } from "../document/numbers.ts";
+import { average, type Pair, pValue, smallestPValue } from "../statistics/permutation-test.ts";
 import { mean, sum } from "../statistics/sums.ts";
 import { byTask, type Trial } from "../trials/trials.ts";
 import { type Check, shortage } from "./check.ts";
 import type { Limits } from "./limits.ts";
-import { type Measure, measuresFor } from "./measures.ts";
+import { type Measure, measuresFor } from "./metrics.ts";
 
 /** A task that both releases attempted. */
 export interface SharedTask {

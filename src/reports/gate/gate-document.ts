@@ -1,5 +1,5 @@
 import { type Document, heading, list, stored, table, words } from "../document/document.ts";
-import { counted } from "../document/figures.ts";
+import { counted } from "../document/numbers.ts";
 import { markupText } from "../document/printable.ts";
 import { sum } from "../statistics/sums.ts";
 import type { Status } from "./check.ts";

@@ -3,7 +3,7 @@
  *
  *     judgeRelease({ release: "1.3", trials }, { release: "1.2", trials: earlier }, { min_pass_rate: 0.8 })
  */
-import { counted } from "../document/figures.ts";
+import { counted } from "../document/numbers.ts";
 import { ReportError } from "../report-error.ts";
 import { sum } from "../statistics/sums.ts";
 import { byTask, hasPassed, isChecked, type Trial } from "../trials/trials.ts";

@@ -1,5 +1,5 @@
 /** Limits on the release's own figures. Where something is unknown, a limit is decided only if it holds either way. */
-import { counted, dollars, lasting, percent } from "../document/figures.ts";
+import { counted, dollars, lasting, percent } from "../document/numbers.ts";
 import { mean, sum } from "../statistics/sums.ts";
 import { chancesByK } from "../trials/consistency.ts";
 import { byTask, hasPassed, isChecked, type Trial } from "../trials/trials.ts";

@@ -1,6 +1,6 @@
 import { FROM } from "../statement.ts";
 import { compareProportions } from "../statistics/proportions.ts";
-import type { Focus, Inquiry } from "./inquiry.ts";
+import type { Focus, Inquiry } from "./query-context.ts";
 
 /** Something that affected runs have far more often than healthy ones. */
 export interface Separator {

@@ -1,7 +1,7 @@
 import { groupBy } from "../../runs/group-by.ts";
 import { compareProportions, less, type Proportion, rateOf } from "../statistics/proportions.ts";
 import { sum } from "../statistics/sums.ts";
-import { type Focus, type Inquiry, iso, millis } from "./inquiry.ts";
+import { type Focus, type Inquiry, iso, millis } from "./query-context.ts";
 import type { Series } from "./series.ts";
 
 export const CHANGE_KINDS = ["release", "tools", "prompt", "model"] as const;

@@ -1,5 +1,5 @@
 import type { Block, Chart } from "../document/document.ts";
-import { counted, dollars, lasting } from "../document/figures.ts";
+import { counted, dollars, lasting } from "../document/numbers.ts";
 import type { Postmortem } from "./postmortem.ts";
 import { CHANGE_NAMES } from "./summary.ts";
 

@@ -1,5 +1,5 @@
 import { compareProportions } from "../statistics/proportions.ts";
-import type { Focus, Inquiry } from "./inquiry.ts";
+import type { Focus, Inquiry } from "./query-context.ts";
 
 /** A model or a tool that failed more, or answered more slowly, during the incident. */
 export interface Dependency {

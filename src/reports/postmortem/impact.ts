@@ -1,5 +1,5 @@
 import { ratio, sum } from "../statistics/sums.ts";
-import { type Focus, type Inquiry, millis } from "./inquiry.ts";
+import { type Focus, type Inquiry, millis } from "./query-context.ts";
 
 /** Of the incident's agents, while it lasted. Runs and money count by sampling weight; users are those seen. */
 export interface Impact {

@@ -1,7 +1,7 @@
 import type { Range } from "../../input/time.ts";
-import { type Edges, edgesOf, type Slice } from "./edges.ts";
-import { type Episode, findEpisodes } from "./episodes.ts";
-import { BIN, type Inquiry, millis } from "./inquiry.ts";
+import { type Episode, findEpisodes } from "./anomalies.ts";
+import { type Edges, edgesOf, type Slice } from "./change-points.ts";
+import { BIN, type Inquiry, millis } from "./query-context.ts";
 import type { Series } from "./series.ts";
 import { BAD, COSTLY, conditionOf, labelOf, SLOW } from "./signals.ts";
 

@@ -12,7 +12,7 @@ import {
   table,
   words,
 } from "../document/document.ts";
-import { count, lasting, percent } from "../document/figures.ts";
+import { count, lasting, percent } from "../document/numbers.ts";
 import { BEARINGS } from "./changes.ts";
 import { charts } from "./charts.ts";
 import type { Postmortem } from "./postmortem.ts";

@@ -6,18 +6,18 @@
 import type { Policy } from "../../detectors/policy.ts";
 import type { Range } from "../../input/time.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
-import { type Actions, actionsOf } from "./actions.ts";
 import { type Separator, separators } from "./attributes.ts";
-import { type FirstCause, firstCauses, leadingCause } from "./causes.ts";
+import type { Edges } from "./change-points.ts";
 import { type Change, findChanges } from "./changes.ts";
-import { type Cause, conclude } from "./conclusion.ts";
-import { type Curves, curvesOf } from "./curves.ts";
+import { type Curves, curvesOf } from "./chart-data.ts";
 import { type Dependency, worseDependencies } from "./dependencies.ts";
-import type { Edges } from "./edges.ts";
+import { type FirstCause, firstCauses, leadingCause } from "./first-causes.ts";
 import { type Budget, budgetOf, type Impact, impactOf } from "./impact.ts";
 import { dateIncident, findIncidents, type Incident } from "./incidents.ts";
-import { type Focus, Inquiry, iso, type Scope } from "./inquiry.ts";
+import { type Cause, conclude } from "./likely-cause.ts";
+import { type Focus, Inquiry, iso, type Scope } from "./query-context.ts";
 import { loadSeries, type Series } from "./series.ts";
+import { type Actions, actionsOf } from "./side-effects.ts";
 import { BAD, conditionOf, labelOf } from "./signals.ts";
 
 /** Times are ISO 8601, in UTC, and are those at which runs ended. */

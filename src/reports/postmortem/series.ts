@@ -1,6 +1,6 @@
 import type { Range } from "../../input/time.ts";
-import { groupBy } from "../../runs/group-by.ts";
-import { BIN, type Inquiry, millis } from "./inquiry.ts";
+import { groupBy } from "../../runs/merge.ts";
+import { BIN, type Inquiry, millis } from "./query-context.ts";
 import { CONDITIONS, UNUSUAL } from "./signals.ts";
 
 /** For each interval, the stored runs and the runs that they stand for. */

@@ -1,11 +1,11 @@
 /** The top of a postmortem: what happened, why, and what it cost. */
 import { labelEntry } from "../../detectors/catalogue.ts";
 import { type Block, joined, paragraph, stored, type Text, words } from "../document/document.ts";
-import { count, counted, dollars, lasting, percent } from "../document/figures.ts";
+import { count, counted, dollars, lasting, percent } from "../document/numbers.ts";
 import { ratio } from "../statistics/sums.ts";
 import { BEARINGS, type Change } from "./changes.ts";
-import type { Cause } from "./conclusion.ts";
 import { BUDGET_DAYS } from "./impact.ts";
+import type { Cause } from "./likely-cause.ts";
 import type { Postmortem } from "./postmortem.ts";
 import { BAD, runsWith } from "./signals.ts";
 

@@ -10,7 +10,7 @@ import {
   table,
   words,
 } from "../document/document.ts";
-import { count, counted, dollars, percent } from "../document/figures.ts";
+import { count, counted, dollars, percent } from "../document/numbers.ts";
 import type { Interval } from "../statistics/estimators.ts";
 import type { Consistency } from "./consistency.ts";
 import type { TrialScope } from "./trials.ts";

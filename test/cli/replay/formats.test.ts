@@ -2,7 +2,7 @@ import { ValidationException } from "@aws-sdk/client-bedrock-runtime";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CLIENTS } from "../../sdk/support/clients.ts";
 import { startProvider } from "../../support/provider.ts";
-import { replay, useRecorder } from "./stage.ts";
+import { replay, useRecorder } from "./in-process.ts";
 
 const record = useRecorder();
 

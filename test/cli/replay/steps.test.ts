@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { z } from "zod";
 import { tool, verify } from "../../../sdk/src/index.ts";
-import { sameTextIn } from "../../../sdk/src/replay/same-text.ts";
+import { sameTextIn } from "../../../sdk/src/replay/text-matcher.ts";
 import { Attributes } from "../../../src/otlp/attributes.ts";
 import { startProvider } from "../../support/provider.ts";
-import { replay, useRecorder } from "./stage.ts";
+import { replay, useRecorder } from "./in-process.ts";
 
 const record = useRecorder();
 const KEY = "sk-proj-0123456789abcdefghijKLMN";

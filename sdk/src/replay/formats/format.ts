@@ -1,5 +1,5 @@
 import type { Part, TextPart, ToolCallPart } from "../../apis/messages.ts";
-import { opened } from "../difference.ts";
+import { opened } from "../json-diff.ts";
 import type { Failure, RecordedReply } from "../recording.ts";
 
 /** Writes a recorded reply as one provider's API sends it: the reverse of an `Api`. */

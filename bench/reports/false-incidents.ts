@@ -1,0 +1,34 @@
+/** Windows in which nothing happens: five agents with their own hours and rates, and a dozen signals. */
+import { findEpisodes } from "../../src/reports/postmortem/anomalies.ts";
+import type { Track } from "../../src/reports/postmortem/series.ts";
+import { seeded } from "../../src/reports/statistics/random.ts";
+
+const BINS = 200;
+const AGENTS = 5;
+const RATES = [0.3, 0.1, 0.05, 0.05, 0.02, 0.02, 0.01, 0.01, 0.005, 0.002, 0.001, 0.001];
+
+/** The share of such windows in which the scan finds an episode. */
+export function falseIncidents(runs: number, windows: number, seed = 1): number {
+  const random = seeded(seed);
+  const empty = () => new Array<number>(BINS).fill(0);
+  const unsampled = (stored: number[]) => ({ stored, weighted: stored });
+  let alarms = 0;
+  for (let window = 0; window < windows; window++) {
+    const signals = new Map(RATES.map((_, signal) => [String(signal), [] as Track[]]));
+    for (let agent = 0; agent < AGENTS; agent++) {
+      const [peak, proneness] = [random(), 0.2 + 1.6 * random()];
+      const hourOf = () => Math.floor(BINS * ((peak + (random() + random()) * 0.6) % 1));
+      const times = Array.from({ length: runs / AGENTS }, hourOf);
+      const counted = (bins: number[]) =>
+        bins.reduce((all, bin) => all.fill((all[bin] ?? 0) + 1, bin, bin + 1), empty());
+      const all = unsampled(counted(times));
+      for (const [signal, rate] of RATES.entries()) {
+        const hits = times.filter(() => random() < rate * proneness);
+        if (hits.length === 0) continue;
+        signals.get(String(signal))?.push({ agent: String(agent), runs: all, hits: unsampled(counted(hits)) });
+      }
+    }
+    if (findEpisodes(signals).length > 0) alarms++;
+  }
+  return alarms / windows;
+}

@@ -1,0 +1,59 @@
+import { type Divergence, type Entry, isStop, playedIn } from "../../sdk/src/replay/journal.ts";
+import { summaryOf } from "../../sdk/src/replay/matcher.ts";
+import { isExpected, type Recording, titleOf } from "../../sdk/src/replay/recording.ts";
+import type { Performance } from "./run-command.ts";
+
+type Outcome =
+  { result: "same" } | { result: "diverged"; divergence: Divergence } | { result: "refused"; reason: string };
+
+export type Verdict = Outcome & {
+  /** How many steps were held against the recording, and how many of them happened as recorded. */
+  steps: number;
+  matched: number;
+  exit_code: number | null;
+  notes: string[];
+};
+
+export function verdictOf(recording: Recording, performance: Performance, notes: string[]): Verdict {
+  const { entries, exitCode } = performance;
+  const played = playedIn(entries);
+  const expected = recording.steps.filter((step) => isExpected(step, recording.liveModel));
+  const missing = expected.find(({ number }) => !played.has(number));
+  const divergence: Divergence | undefined = missing && {
+    ...{ step: missing.number, kind: "missing", title: titleOf(missing), path: "" },
+    expected: summaryOf(missing),
+    actual: exitCode === null ? "the command was killed" : `the command exited with code ${exitCode}`,
+  };
+  return {
+    ...(cutShort(performance) ?? (divergence ? { result: "diverged", divergence } : { result: "same" })),
+    steps: expected.length,
+    matched: expected.filter(({ number }) => played.has(number)).length,
+    exit_code: exitCode,
+    notes: [...new Set([...notes, ...notesIn(entries), ...notesOnUnwrapped(recording, entries)])],
+  };
+}
+
+const notesIn = (entries: Entry[]): string[] => entries.flatMap((entry) => (entry.event === "note" ? entry.text : []));
+
+/** Nothing can stand in the way of a tool that the agent's code calls by itself, unless it is wrapped. */
+function notesOnUnwrapped({ steps }: Recording, entries: Entry[]): string[] {
+  const wrapped = new Set(entries.map((entry) => entry.event === "wrapped" && entry.tool));
+  return steps
+    .filter(({ kind, name }) => kind === "tool" && !wrapped.has(name))
+    .map(({ name }) => `The command never wrapped the recorded tool "${name}". If it called it, the call was real.`);
+}
+
+function cutShort({ entries, exitCode, interruption }: Performance): Outcome | undefined {
+  const stop = entries.find(isStop);
+  if (stop?.event === "diverged") return { result: "diverged", divergence: stop.divergence };
+  if (stop?.event === "refused") return { result: "refused", reason: stop.reason };
+  if (!entries.some(({ event }) => event === "loaded")) {
+    const ending = exitCode === null ? "was stopped" : `exited with code ${exitCode}`;
+    const reason = `the command ${ending} without loading @runlight/sdk. Nothing was replayed, and whatever it did was real`;
+    return { result: "refused", reason };
+  }
+  if (!interruption) return undefined;
+  const reason =
+    interruption === "timeout" ? "the command was still running at --timeout" : "the replay was interrupted";
+  return { result: "refused", reason };
+}

@@ -1,0 +1,52 @@
+import type { Policy } from "../../detectors/policy.ts";
+import { type ToolUse, writeBasis } from "../writes.ts";
+import type { Focus, Inquiry } from "./query-context.ts";
+
+/** What affected runs did to the world. These count stored calls, since each is one that someone can look at. */
+export interface Actions {
+  writes: { agent: string; tool: string; basis: "declared" | "name"; calls: number; errors: number; runs: string[] }[];
+  approvals: { agent: string; tool: string; decision: string; decider: string; count: number; runs: string[] }[];
+}
+
+export async function actionsOf(inquiry: Inquiry, focus: Focus, policy: Policy): Promise<Actions> {
+  const { affected } = inquiry.conditions(focus);
+  const [calls, approvals] = await Promise.all([
+    inquiry.ask<ToolUse & Omit<Actions["writes"][number], "basis">>(
+      "writes",
+      `
+    SELECT
+      agent,
+      name AS tool,
+      max(steps.effect) AS effect,
+      count() AS calls,
+      countIf(outcome = 'error') AS errors,
+      arraySlice(arraySort(groupUniqArray(run_id)), 1, 100) AS runs
+    FROM steps
+    WHERE kind = 'tool'
+      AND ${inquiry.ofRuns(affected)}
+    GROUP BY agent, tool
+    ORDER BY calls DESC, agent, tool`,
+    ),
+    inquiry.ask<Actions["approvals"][number]>(
+      "approvals",
+      `
+    SELECT
+      agent,
+      name AS tool,
+      outcome AS decision,
+      JSONExtractString(detail, 'decider') AS decider,
+      count() AS count,
+      arraySlice(arraySort(groupUniqArray(run_id)), 1, 100) AS runs
+    FROM steps
+    WHERE kind = 'approval'
+      AND ${inquiry.ofRuns(affected)}
+    GROUP BY agent, tool, decision, decider
+    ORDER BY count DESC, agent, tool, decision, decider`,
+    ),
+  ]);
+  const writes = calls.flatMap(({ effect, ...use }) => {
+    const basis = writeBasis({ ...use, effect }, policy);
+    return basis ? { ...use, basis } : [];
+  });
+  return { writes, approvals };
+}

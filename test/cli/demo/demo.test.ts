@@ -1,0 +1,107 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { record } from "../../../cli/demo/run-spans.ts";
+import { liveTraffic } from "../../../cli/demo/traffic.ts";
+import { encodeJson } from "../../../src/otlp/encode-json.ts";
+import { BIN, cleanEnv, scratch } from "../../support/collector.ts";
+
+it("writes the same spans every time", () => {
+  const opening = () => {
+    const traffic = liveTraffic();
+    const spans = Array.from({ length: 20 }, () => record(traffic.next().value, 1_800_000_000_000).spans);
+    return encodeJson("span", spans.flat());
+  };
+  expect(opening()).toBe(opening());
+});
+
+describe("runlight demo", () => {
+  const temporary = scratch();
+  const ownData = scratch();
+  let child;
+  let output = "";
+  let url;
+
+  const request = (path, body) =>
+    fetch(url + path, {
+      method: body ? "POST" : "GET",
+      headers: { authorization: "Bearer reader", "content-type": "application/json" },
+      body: JSON.stringify(body),
+    });
+  const api = async (path, body) => (await request(`/api/v1/${path}`, body)).json();
+  const sql = async (text) => (await api("sql", { sql: text })).rows;
+
+  beforeAll(async () => {
+    const env = { ...cleanEnv(), TMPDIR: temporary, RUNLIGHT_DATA: ownData, RUNLIGHT_READ_KEYS: "reader" };
+    child = spawn(process.execPath, [BIN, "demo", "--port", "0"], { env });
+    await new Promise((resolve, reject) => {
+      child.stderr.on("data", (chunk) => (output += chunk));
+      child.stdout.on("data", (chunk) => {
+        output += chunk;
+        if (output.includes("Ctrl-C")) resolve();
+      });
+      child.on("close", () => reject(new Error(output)));
+    });
+    url = /ready at (\S+)\//.exec(output)[1];
+  }, 180_000);
+  afterAll(() => child.kill("SIGKILL"));
+
+  it("says in the terminal and on the page that it is simulated", async () => {
+    expect(output).toMatch(/runs are simulated/);
+    expect(await (await request("/")).text()).toContain("<body data-simulated");
+  });
+
+  it.each([
+    ["loop", "support", 0, 76],
+    ["tool_schema_drift", "invoices", 0, 241],
+    ["missing_effect", "support", 313, 361],
+    ["prompt_injection", "inbox", 614, 721],
+    ["fallback_exhausted", "support", 908, 961],
+  ])("has the detectors find %s in %s, from %i to %i minutes ago", async (label, agent, least, most) => {
+    const [found] = await sql(`
+      WITH (SELECT min(received_at) FROM runs) AS began, greatest(0, dateDiff('minute', started_at, began)) AS ago
+      SELECT groupUniqArray(agent) AS agents, min(ago) AS latest, max(ago) AS earliest
+      FROM runs
+      WHERE source = 'live' AND has(labels, '${label}')`);
+    expect(found.agents).toEqual([agent]);
+    expect(found.latest).toBeGreaterThanOrEqual(least);
+    expect(found.earliest).toBeLessThanOrEqual(most + 1);
+  });
+
+  it("pages for the bad release alone, which its trials had shown to be worse", async () => {
+    const pages = (await api("alerts")).alerts.filter(({ state, severity }) => state !== "ok" && severity === "page");
+    expect(pages).toMatchObject([{ id: "success-burn-fast", rows: [{ agent: "support" }] }]);
+    const [old, next] = await sql(`
+      SELECT release, avg(verdict = 'pass') AS passed FROM runs WHERE source = 'trial' GROUP BY release ORDER BY release`);
+    expect(old.passed).toBeGreaterThan(0.95);
+    expect(next.passed).toBeLessThan(0.85);
+  });
+
+  it("gives every dashboard's figures and charts something to show", async () => {
+    const range = { from: Date.now() - 86_400_000, to: Date.now() };
+    const blank = [];
+    for (const { id, sections } of (await api("dashboards")).dashboards) {
+      for (const panel of sections[0].panels.filter(({ kind }) => kind === "stat" || kind === "time")) {
+        const { rows } = await api(`dashboards/${id}/panels/${panel.id}`, range);
+        if (rows.length === 0 || rows.every(({ value }) => value === null)) blank.push(`${id}/${panel.id}`);
+      }
+    }
+    expect(blank).toEqual([]);
+  });
+
+  it("goes on with live agents that report through the SDK", async () => {
+    const live = `
+      SELECT count() AS runs FROM runs
+      WHERE has_root AND cost_usd > 0 AND tool_calls > 0
+        AND trace_id IN (SELECT trace_id FROM spans WHERE scope_name = '@runlight/sdk')`;
+    await expect.poll(async () => (await sql(live))[0].runs, { timeout: 55_000, interval: 500 }).toBeGreaterThan(0);
+  });
+
+  it("leaves nothing behind, and never touches the data of serve", async () => {
+    expect(readdirSync(temporary)).toContainEqual(expect.stringMatching(/^runlight-demo-/));
+    child.kill("SIGINT");
+    expect((await once(child, "close"))[0]).toBe(0);
+    expect([...readdirSync(temporary), ...readdirSync(ownData)]).toEqual([]);
+  });
+});

@@ -1,0 +1,165 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { scratch, useCollector } from "../../support/collector.ts";
+import { approval, check, MINUTE, model, runOf, tool } from "../traffic.ts";
+import { END, START } from "./scenarios.ts";
+
+const collector = useCollector({ config: { objectives: { success: 0.9 } } });
+const ODD_TOOL = "send`|<img src=x>\x1b[2J";
+const ODD_RELEASE = "</text><script>alert(1)</script>```";
+
+const postmortem = (agent, from = START, to = END) =>
+  collector.get(`/api/v1/postmortem?from=${from}&to=${to}&agent=${agent}`);
+const minuteOf = (time) => Math.floor((Date.parse(time) - START) / MINUTE);
+
+/** One run a minute. `differs` gives what is special about the run of a minute. */
+const day = (agent, differs) =>
+  Array.from({ length: 240 }, (_, minute) =>
+    runOf({ agent, start: START + minute * MINUTE, ...differs(minute) }),
+  ).flat();
+const within = (minute, from, to) => minute >= from && minute < to;
+const failing = (fails) => ({ steps: [model(), check(!fails)] });
+const prompted = (text) =>
+  model({
+    attributes: {
+      "gen_ai.system_instructions": JSON.stringify([{ type: "text", content: text }]),
+      "gen_ai.input.messages": JSON.stringify([{ role: "user", parts: [{ type: "text", content: "Hello" }] }]),
+    },
+  });
+
+beforeAll(async () => {
+  const harmful = [
+    model({ usd: 0.25 }),
+    approval("refund", "ops"),
+    tool("refund"),
+    tool(ODD_TOOL, { effect: "write" }),
+  ];
+  await collector.send([
+    ...day("sampled", (minute) =>
+      within(minute, 100, 130)
+        ? {
+            weight: 4,
+            release: ODD_RELEASE,
+            user: `u${minute % 10}`,
+            steps: [...harmful, model({ name: "unlisted" }), check(false)],
+          }
+        : { weight: 4, release: "1", steps: [model({ usd: 0.125 })] },
+    ),
+    ...day("canary", (minute) => {
+      const isCanary = minute >= 120 && minute % 4 === 0;
+      return { release: isCanary ? "2" : "1", ...failing(isCanary) };
+    }),
+    ...day("prompted", (minute) => ({
+      steps: [prompted(minute < 150 ? "Be careful." : "Be quick."), check(minute < 150)],
+    })),
+    ...day("regional", (minute) => ({
+      release: minute < 60 ? "1" : "2",
+      resource: { "cloud.region": minute % 2 ? "west" : "east" },
+      ...failing(minute % 2 && within(minute, 150, 200)),
+    })),
+    ...day("slow", (minute) => ({ ms: within(minute, 100, 140) ? 9000 : 1000 })),
+    ...day("twice", (minute) => ({
+      steps: [model({ status: within(minute, 30, 40) ? 429 : undefined }), check(!within(minute, 170, 210))],
+    })),
+    ...day("resampled", (minute) => {
+      const fails = minute < 120 ? minute % 16 === 0 : minute % 2 === 0;
+      return { weight: minute >= 120 && !fails ? 16 : undefined, ...failing(fails) };
+    }),
+    ...day("replayed", (minute) => (within(minute, 100, 130) ? { source: "replay", ...failing(true) } : {})),
+  ]);
+  await collector.flush();
+});
+
+describe("a release that was rolled back, in sampled traffic", () => {
+  let report;
+  beforeAll(async () => {
+    report = await postmortem("sampled");
+  });
+
+  test("is the cause, from its first run to its last", () => {
+    const { cause, onset, recovery } = report.incident;
+    expect(cause).toMatchObject({ kind: "release", name: ODD_RELEASE, change: { bearing: "ended_with_it" } });
+    expect([onset, recovery].map(minuteOf)).toEqual([100, 129]);
+  });
+
+  test("has its impact counted by weight, with unpriced calls apart", () => {
+    expect(report.impact).toMatchObject({ affected_runs: 120, failed_runs: 120, users: 10, sampled: true });
+    expect(report.impact).toMatchObject({ known_cost_usd: 30, calls_without_price: 120, usual_cost_usd: 15 });
+    expect(report.budget.burn_rate).toBeCloseTo(10);
+    expect(report.budget.share_spent).toBeCloseTo(120 / (0.1 * 4 * 60 * 24 * 30), 4);
+  });
+
+  test("has its writes and approvals listed", () => {
+    expect(report.writes).toMatchObject([
+      { tool: "refund", basis: "name", calls: 30 },
+      { tool: ODD_TOOL, basis: "declared", calls: 30 },
+    ]);
+    expect(report.approvals).toMatchObject([{ tool: "refund", decision: "approved", decider: "ops", count: 30 }]);
+  });
+
+  test("carries SQL that gives the same figures again", async () => {
+    expect(await collector.sql(report.sql.impact)).toEqual([report.impact]);
+    for (const sql of Object.values(report.sql)) expect((await collector.sql(sql)).length).toBeGreaterThan(0);
+  });
+
+  test("is written as Markdown or one page, in the zone asked for, with stored names as text", async () => {
+    const page = join(scratch(), "incident.html");
+    const words = ["postmortem", "--agent", "sampled", "--from", "2025-03-01 09:00", "--to", "2025-03-01 13:00"];
+    const [{ code, stdout }] = await Promise.all(
+      [[], ["--out", page]].map((more) => collector.cli(...words, "--zone", "Europe/Paris", ...more)),
+    );
+    expect(code).toBe(0);
+    expect(stdout).toMatch(/times are in Europe\/Paris[\s\S]*From 10:40:01 to 11:09:01[\s\S]*at least \$30\.00/);
+    expect(stdout).not.toContain("\x1b");
+    const html = readFileSync(page, "utf8");
+    expect(html.match(/<svg/g)).toHaveLength(4);
+    expect(html).toContain("&#60;script&#62;");
+    expect(html).not.toMatch(/<script|<img|<link/);
+  });
+});
+
+test("a canary is convicted by the runs without it", async () => {
+  const { incident } = await postmortem("canary");
+  expect(incident).toMatchObject({ recovery: null, cause: { name: "2", change: { bearing: "only_this" } } });
+});
+
+test("a new system prompt is a cause", async () => {
+  expect((await postmortem("prompted")).incident.cause.kind).toBe("prompt");
+});
+
+test("a release that ran well at first is cleared, and the region that failed is named", async () => {
+  const { incident, changes, attributes } = await postmortem("regional");
+  expect(incident.cause).toMatchObject({ kind: "unknown", change: null });
+  expect(changes).toMatchObject([{ value: "2", bearing: "healthy_too" }]);
+  expect(attributes[0]).toMatchObject({ attribute: "cloud.region", value: "west", affected_share: 1 });
+});
+
+test("a provider that only slows down is an incident", async () => {
+  const { incident } = await postmortem("slow");
+  expect(incident).toMatchObject({ signal: "unusually slow", cause: { kind: "provider", name: "openai" } });
+});
+
+test("of two incidents the worse is analysed, and the other dated", async () => {
+  const { incident, other_incidents } = await postmortem("twice");
+  expect([incident, ...other_incidents].map(({ onset }) => minuteOf(onset))).toEqual([170, 30]);
+});
+
+test("a window that is all incident is compared with the time before it", async () => {
+  const { incident } = await postmortem("twice", START + 175 * MINUTE, START + 205 * MINUTE);
+  expect([minuteOf(incident.onset), incident.recovery]).toEqual([170, null]);
+});
+
+test("an incident that ended before the window is not its incident", async () => {
+  expect((await postmortem("twice", START + 215 * MINUTE)).incident).toBeNull();
+});
+
+test.each(["resampled", "replayed"])("failures that are only %s are no incident", async (agent) => {
+  expect((await postmortem(agent)).incident).toBeNull();
+});
+
+test("a window without runs says so, and exits with 2", async () => {
+  const { code, stdout } = await collector.cli("postmortem", "--from", "1h");
+  expect([code, stdout]).toEqual([2, expect.stringContaining("No run ended in this window")]);
+  expect(stdout).not.toContain("no incident found");
+});
