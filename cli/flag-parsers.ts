@@ -2,16 +2,16 @@ import { InvalidArgumentError } from "commander";
 
 /** Parsers for flags. Each error says what was expected; commander adds the flag and what was given. */
 
-export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
     const value = /^\d+$/.test(text.trim()) ? Number(text) : Number.NaN;
-    if (value >= least && value <= most) return value;
-    const range = most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`;
+    if (value >= min && value <= max) return value;
+    const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
     throw new InvalidArgumentError(`Expected a whole number ${range}.`);
   };
 }
 
-function amount(units: Record<string, number>, example: string): (text: string) => number {
+function quantityParser(units: Record<string, number>, example: string): (text: string) => number {
   return (text) => {
     const [, number, unit = ""] = /^(\d+(?:\.\d+)?) *([a-z]*)$/.exec(text.trim().toLowerCase()) ?? [];
     const value = Math.round(Number(number) * (units[unit] ?? Number.NaN));
@@ -25,10 +25,10 @@ const BYTE_UNITS = [..."kmgt"].flatMap((letter, i) => [
   ...["", "i", "ib"].map((ending) => [letter + ending, 1024 ** (i + 1)]),
 ]);
 
-export const bytes = amount({ "": 1, b: 1, ...Object.fromEntries(BYTE_UNITS) }, "a size such as 500MB or 2GiB");
+export const bytes = quantityParser({ "": 1, b: 1, ...Object.fromEntries(BYTE_UNITS) }, "a size such as 500MB or 2GiB");
 
 /** In milliseconds; a bare number is seconds. */
-export const duration = amount(
+export const duration = quantityParser(
   { ms: 1, "": 1000, s: 1000, m: 60_000, min: 60_000, h: 3_600_000, d: 86_400_000 },
   "a duration such as 30s, 5m or 2h",
 );

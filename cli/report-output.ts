@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { Option } from "commander";
 import { errorMessage, UserError } from "../src/input/errors.ts";
-import { type Block, type Document, figureColumns, plain } from "../src/reports/document/document.ts";
+import { type Block, type Document, numericColumns, plain } from "../src/reports/document/document.ts";
 import { print, printable } from "./terminal.ts";
 
 export const zoneOption = (): Option =>
@@ -18,10 +18,10 @@ function linesOf(block: Block): string[] {
   if ("text" in block) return [plain(block.text)];
   if (block.kind === "list") return block.items.map(plain);
   if (block.kind !== "table") return [];
-  const isFigure = figureColumns(block);
+  const isNumeric = numericColumns(block);
   const rows = [block.columns, ...block.rows].map((row) => row.map((cell) => printable(plain(cell))));
   const widths = block.columns.map((_, at) => Math.max(...rows.map((row) => row[at]?.length ?? 0)));
-  const aligned = (text: string, at: number) => text[isFigure[at] ? "padStart" : "padEnd"](widths[at] ?? 0);
+  const aligned = (text: string, at: number) => text[isNumeric[at] ? "padStart" : "padEnd"](widths[at] ?? 0);
   return rows.map((row) => row.map(aligned).join("  ").trimEnd());
 }
 

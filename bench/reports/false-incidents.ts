@@ -1,6 +1,6 @@
 /** Windows in which nothing happens: five agents with their own hours and rates, and a dozen signals. */
-import { findEpisodes } from "../../src/reports/postmortem/anomalies.ts";
-import type { Track } from "../../src/reports/postmortem/series.ts";
+import { findAnomalies } from "../../src/reports/postmortem/anomalies.ts";
+import type { AgentSeries } from "../../src/reports/postmortem/series.ts";
 import { seeded } from "../../src/reports/statistics/random.ts";
 
 const BINS = 200;
@@ -14,21 +14,21 @@ export function falseIncidents(runs: number, windows: number, seed = 1): number 
   const unsampled = (stored: number[]) => ({ stored, weighted: stored });
   let alarms = 0;
   for (let window = 0; window < windows; window++) {
-    const signals = new Map(RATES.map((_, signal) => [String(signal), [] as Track[]]));
+    const signals = new Map(RATES.map((_, signal) => [String(signal), [] as AgentSeries[]]));
     for (let agent = 0; agent < AGENTS; agent++) {
-      const [peak, proneness] = [random(), 0.2 + 1.6 * random()];
+      const [peak, failureFactor] = [random(), 0.2 + 1.6 * random()];
       const hourOf = () => Math.floor(BINS * ((peak + (random() + random()) * 0.6) % 1));
       const times = Array.from({ length: runs / AGENTS }, hourOf);
-      const counted = (bins: number[]) =>
+      const plural = (bins: number[]) =>
         bins.reduce((all, bin) => all.fill((all[bin] ?? 0) + 1, bin, bin + 1), empty());
-      const all = unsampled(counted(times));
+      const all = unsampled(plural(times));
       for (const [signal, rate] of RATES.entries()) {
-        const hits = times.filter(() => random() < rate * proneness);
+        const hits = times.filter(() => random() < rate * failureFactor);
         if (hits.length === 0) continue;
-        signals.get(String(signal))?.push({ agent: String(agent), runs: all, hits: unsampled(counted(hits)) });
+        signals.get(String(signal))?.push({ agent: String(agent), runs: all, hits: unsampled(plural(hits)) });
       }
     }
-    if (findEpisodes(signals).length > 0) alarms++;
+    if (findAnomalies(signals).length > 0) alarms++;
   }
   return alarms / windows;
 }

@@ -24,7 +24,7 @@ export const ALL_COMPARISONS: Limits = {
 };
 
 /** Beta(1, 0.25): half of the tasks nearly always pass, and a few are hard. */
-export const chanceOfTask = (random: () => number): number => 1 - random() ** 4;
+export const taskPassProbability = (random: () => number): number => 1 - random() ** 4;
 
 export const trialOf = (task: string, passed: boolean, more: Partial<Trial> = {}): Trial => ({
   task,
@@ -49,12 +49,15 @@ export function simulateGate({ tasks, trials, drop = 0, limits = {} }: Design, r
   let failed = 0;
   let catchable = 0;
   for (let release = 0; release < releases; release++) {
-    const suite = Array.from({ length: tasks }, () => ({ chance: chanceOfTask(random), size: 1 + 5 * spread() }));
+    const suite = Array.from({ length: tasks }, () => ({
+      probability: taskPassProbability(random),
+      size: 1 + 5 * spread(),
+    }));
     const tested = (name: string, k: number, kept: number) => ({
       release: name,
-      trials: suite.flatMap(({ chance, size }, task) =>
+      trials: suite.flatMap(({ probability, size }, task) =>
         Array.from({ length: k }, () =>
-          trialOf(String(task), random() < chance * kept, {
+          trialOf(String(task), random() < probability * kept, {
             labels: ["loop", "tool_error"].filter(() => random() < 0.2),
             usd: size * spread(),
             ms: size * spread(),

@@ -3,10 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Command } from "commander";
 import { createLog } from "../../collector/runtime/log.ts";
-import { SYNOPSIS } from "../demo/timeline.ts";
+import { HIGHLIGHTS } from "../demo/timeline.ts";
 import { addServeFlags, type ServeFlags, settingsOf } from "../serve-flags.ts";
 import { plural, print } from "../terminal.ts";
-import { interruption } from "./serve.ts";
+import { stopSignal } from "./serve.ts";
 
 /** The flags that say where data goes are left out, so that no variable can send simulated runs to a real store. */
 const FLAGS = ["port", "host", "allow-hosts", "insecure", "embedded-port", "log-level"];
@@ -16,7 +16,7 @@ export const demoCommand = new Command("demo")
   .description("serve a simulated day of several agents, on scratch data")
   .action(async (flags: Partial<ServeFlags>) => {
     const stopping = new AbortController();
-    void interruption().then(() => stopping.abort());
+    void stopSignal().then(() => stopping.abort());
     const data = await mkdtemp(join(tmpdir(), "runlight-demo-"));
     try {
       const given: ServeFlags = { ...serveFlags.opts<ServeFlags>(), ...flags, data, grpcPort: "off" };
@@ -36,7 +36,7 @@ const banner = (url: string, runs: number): string[] => [
   `The demo is ready at ${url}/`,
   `Its ${plural(runs, "run")} are simulated, and no provider is called. The labels come from the real detectors.`,
   "",
-  ...SYNOPSIS.map(([when, what]) => `  ${when.padEnd(10)}${what}`),
+  ...HIGHLIGHTS.map(([when, what]) => `  ${when.padEnd(10)}${what}`),
   "",
   "Ctrl-C stops it and removes its data.",
 ];

@@ -7,7 +7,7 @@ import { duration, wholeNumber } from "../flag-parsers.ts";
 import { printDocument, save } from "../report-output.ts";
 import { printJson } from "../terminal.ts";
 
-type Shares = Record<string, number>;
+type Ratios = Record<string, number>;
 
 interface Flags {
   release: string;
@@ -15,8 +15,8 @@ interface Flags {
   agent?: string;
   model?: string;
   minPassRate?: number;
-  minPassHat?: Shares;
-  maxLabel?: Shares;
+  minPassHat?: Ratios;
+  maxLabel?: Ratios;
   maxCost?: number;
   maxP95?: number;
   maxCostIncrease?: number;
@@ -32,17 +32,17 @@ interface Flags {
 const EXIT_CODES = { pass: 0, fail: 1, insufficient: 2 };
 
 /** A bare number above 1 is refused: 20 meant as 20% would allow twenty times as much. */
-function fraction(mostPercent: number): (text: string) => number {
+function fraction(maxPercent: number): (text: string) => number {
   return (text) => {
     const [, number, sign] = /^(\d+(?:\.\d+)?|\.\d+)(%?)$/.exec(text.trim()) ?? [];
-    if (Number(number) <= (sign ? mostPercent : 1)) return Number(number) / (sign ? 100 : 1);
+    if (Number(number) <= (sign ? maxPercent : 1)) return Number(number) / (sign ? 100 : 1);
     throw new InvalidArgumentError("Expected a share such as 0.9 or 90%.");
   };
 }
 const share = fraction(100);
 const increase = fraction(Infinity);
 
-function named(name: RegExp, example: string): (text: string, earlier?: Shares) => Shares {
+function named(name: RegExp, example: string): (text: string, earlier?: Ratios) => Ratios {
   return (text, earlier) => {
     const [key = "", value, ...rest] = text.split("=");
     if (!name.test(key) || value === undefined || rest.length > 0)
@@ -118,9 +118,9 @@ async function limitsOf(flags: Flags): Promise<Limits> {
     min_tasks: flags.minTasks,
   };
   if (flags.config === undefined) return given;
-  const [{ loadConfig }, { overridden }] = await Promise.all([
+  const [{ loadConfig }, { mergeLimits }] = await Promise.all([
     import("../../collector/config.ts"),
     import("../../src/reports/gate/limits.ts"),
   ]);
-  return overridden((await loadConfig(flags.config)).gate, given);
+  return mergeLimits((await loadConfig(flags.config)).gate, given);
 }

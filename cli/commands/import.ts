@@ -5,7 +5,7 @@ import { errorMessage } from "../../src/input/errors.ts";
 import { Client } from "../client.ts";
 import { Progress, plural, print, printJson, warn } from "../terminal.ts";
 
-const PROBLEMS_SHOWN = 50;
+const MAX_PROBLEMS_SHOWN = 50;
 
 export const importCommand = new Command("import")
   .description("send OTLP files (protobuf, JSON, JSON Lines) or transcripts, plain or gzipped")
@@ -20,7 +20,7 @@ export const importCommand = new Command("import")
     const progress = new Progress();
     const problems: { place: string; problem: string }[] = [];
     const report = (place: string, problem: string) => {
-      if (problems.push({ place, problem }) <= PROBLEMS_SHOWN) warn(`${place}: ${problem}`);
+      if (problems.push({ place, problem }) <= MAX_PROBLEMS_SHOWN) warn(`${place}: ${problem}`);
     };
     const uploader = new Uploader(client, report);
     let transcripts = 0;
@@ -56,7 +56,7 @@ export const importCommand = new Command("import")
     }
     if (problems.length > 0) {
       warn(
-        `${plural(problems.length, "problem")}${problems.length > PROBLEMS_SHOWN ? "; --json lists them all" : ""}.`,
+        `${plural(problems.length, "problem")}${problems.length > MAX_PROBLEMS_SHOWN ? "; --json lists them all" : ""}.`,
       );
       process.exitCode = spans + logs > 0 ? 1 : 2;
     }
@@ -64,10 +64,10 @@ export const importCommand = new Command("import")
 
 async function open(file: string): Promise<{ chunks: AsyncIterable<Buffer>; share(): string }> {
   if (file === "-") return { chunks: process.stdin, share: () => "" };
-  const facts = await stat(file).catch((error) =>
+  const stats = await stat(file).catch((error) =>
     Promise.reject(error.code === "ENOENT" ? new Error("no such file") : error),
   );
-  if (facts.isDirectory()) throw new Error("this is a folder: name the files in it");
+  if (stats.isDirectory()) throw new Error("this is a folder: name the files in it");
   const chunks = createReadStream(file);
-  return { chunks, share: () => (facts.size > 0 ? `${Math.floor((100 * chunks.bytesRead) / facts.size)}%, ` : "") };
+  return { chunks, share: () => (stats.size > 0 ? `${Math.floor((100 * chunks.bytesRead) / stats.size)}%, ` : "") };
 }

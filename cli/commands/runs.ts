@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { Warned } from "../../collector/api/unknown-labels.ts";
 import { formatTime, localZone } from "../../src/input/time.ts";
-import { dollars, lasting } from "../../src/reports/document/numbers.ts";
+import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
 import { RUN_FILTERS, RUN_ORDERS, type RunList, type RunSummary } from "../../src/reports/run-list.ts";
 import { BLAMES, CLUSTERS, VERDICTS } from "../../src/runs/finding.ts";
 import { ENDINGS, SOURCES } from "../../src/runs/run.ts";
@@ -54,8 +54,8 @@ runsCommand
       run.run_id,
       formatTime(run.started_at, flags.zone),
       run.agent,
-      standing(run),
-      lasting(run.duration_ms),
+      resultLabel(run),
+      formatDuration(run.duration_ms),
       run.step_count,
       dollars(run.cost_usd),
       run.labels.join(", "),
@@ -67,7 +67,7 @@ runsCommand
   });
 
 /** The four columns of how a run went, in a word. */
-export function standing({ failed, suspect, ending, verdict }: RunSummary): string {
+export function resultLabel({ failed, suspect, ending, verdict }: RunSummary): string {
   if (failed || suspect) return failed ? "FAILED" : "suspect";
   return ending === "normal" ? (verdict === "pass" ? "passed" : "unchecked") : ending;
 }

@@ -13,7 +13,7 @@ export const serveCommand = addServeFlags(new Command("serve"))
     "\nKeys come from RUNLIGHT_INGEST_KEYS, RUNLIGHT_READ_KEYS and RUNLIGHT_ADMIN_KEYS, each a comma-separated list.",
   )
   .action(async (flags: ServeFlags) => {
-    const interrupted = interruption();
+    const interrupted = stopSignal();
     const service = await startService(flags);
     print(...banner(service, flags));
     await interrupted;
@@ -39,15 +39,15 @@ export async function startService(flags: ServeFlags): Promise<Service> {
 }
 
 /** npm passes a terminal's Ctrl-C on, so one press can arrive twice. */
-const ECHO_MS = 500;
+const DUPLICATE_SIGNAL_MS = 500;
 
 /** Resolves at the first signal to stop. A later one ends the process at once, which the spool makes safe. */
-export function interruption(): Promise<void> {
+export function stopSignal(): Promise<void> {
   let firstAt: number | undefined;
   return new Promise((resolve) => {
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
       process.on(signal, () => {
-        if (firstAt !== undefined && Date.now() - firstAt > ECHO_MS) process.exit(2);
+        if (firstAt !== undefined && Date.now() - firstAt > DUPLICATE_SIGNAL_MS) process.exit(2);
         if (firstAt === undefined && process.stderr.isTTY) warn("Stopping…");
         firstAt ??= Date.now();
         resolve();

@@ -1,14 +1,14 @@
 import { Command } from "commander";
 import { formatTime, localZone } from "../../src/input/time.ts";
-import { dollars, lasting } from "../../src/reports/document/numbers.ts";
+import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
 import type { FindingDetail, RunDetail, StepDetail } from "../../src/reports/run-detail.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
 import { Client } from "../client.ts";
 import { plural, print, printable, printJson } from "../terminal.ts";
-import { standing } from "./runs.ts";
+import { resultLabel } from "./runs.ts";
 
-const BRIEF = 80;
-const DEEPEST_INDENT = 60;
+const MAX_PREVIEW_LENGTH = 80;
+const MAX_INDENT = 60;
 
 export const showCommand = new Command("show")
   .description("print a run as a tree, with its findings")
@@ -25,7 +25,8 @@ export const showCommand = new Command("show")
 const joined = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join("  ");
 const tokens = (...counts: (number | null)[]): string =>
   counts.map((count) => count?.toLocaleString("en") ?? "?").join(" → ");
-const brief = (text: string): string => (text.length > BRIEF ? `${text.slice(0, BRIEF - 1).toWellFormed()}…` : text);
+const preview = (text: string): string =>
+  text.length > MAX_PREVIEW_LENGTH ? `${text.slice(0, MAX_PREVIEW_LENGTH - 1).toWellFormed()}…` : text;
 
 function heading({ run, findings }: RunDetail, zone: string): string[] {
   const cause = findings.find((finding) => finding.is_first_cause);
@@ -42,10 +43,10 @@ function heading({ run, findings }: RunDetail, zone: string): string[] {
       run.release && `release ${run.release}`,
       run.task_id && `task ${run.task_id}`,
     ),
-    `${standing(run)}: ending ${run.ending}, verdict ${run.verdict}`,
+    `${resultLabel(run)}: ending ${run.ending}, verdict ${run.verdict}`,
     joined(
       `${formatTime(run.started_at, zone)} (${zone})`,
-      lasting(run.duration_ms),
+      formatDuration(run.duration_ms),
       `${tokens(run.input_tokens, run.output_tokens)} tokens`,
       dollars(run.cost_usd),
     ),
@@ -60,16 +61,16 @@ function tree({ steps, findings }: RunDetail, withContent: boolean): string[] {
   const children = groupBy(steps, (step) => known(step.parent_step_id));
   const notes = groupBy(findings, (finding) => known(finding.step_id));
 
-  const lines = (notes.get("") ?? []).map(noteOf);
+  const lines = (notes.get("") ?? []).map(findingLine);
   const below = (id: string, indent: string) =>
     (children.get(id) ?? []).map((step, i, all) => ({ step, indent, isLast: i === all.length - 1 })).reverse();
   const stack = below("", "");
   for (let next = stack.pop(); next; next = stack.pop()) {
     const { step, indent, isLast } = next;
-    const inner = (indent + (isLast ? "   " : "│  ")).slice(0, DEEPEST_INDENT);
+    const inner = (indent + (isLast ? "   " : "│  ")).slice(0, MAX_INDENT);
     const margin = inner + (children.has(step.step_id) ? "│ " : "  ");
     lines.push(`${indent}${isLast ? "└─ " : "├─ "}${summaryOf(step)}`);
-    for (const line of [...(withContent ? contentOf(step) : []), ...(notes.get(step.step_id) ?? []).map(noteOf)])
+    for (const line of [...(withContent ? contentOf(step) : []), ...(notes.get(step.step_id) ?? []).map(findingLine)])
       lines.push(margin + line);
     for (const child of below(step.step_id, inner)) stack.push(child);
   }
@@ -81,24 +82,28 @@ function summaryOf(step: StepDetail): string {
   const name = (kind === "model" && step.model) || step.name;
   return joined(
     name === kind ? kind : `${kind} ${name}`,
-    kind === "tool" && brief(content?.input ?? ""),
-    step.duration_ms !== null && kind !== "check" && lasting(step.duration_ms),
+    kind === "tool" && preview(content?.input ?? ""),
+    step.duration_ms !== null && kind !== "check" && formatDuration(step.duration_ms),
     (step.input_tokens ?? step.output_tokens) !== null && `${tokens(step.input_tokens, step.output_tokens)} tokens`,
     step.cost_usd !== null && dollars(step.cost_usd),
     outcome === "error"
-      ? `[${step.error_class || "error"}] ${brief(step.error_message)}`
+      ? `[${step.error_class || "error"}] ${preview(step.error_message)}`
       : !["ok", "stop", "tool_call", ""].includes(outcome) && `[${outcome}]`,
   );
 }
 
-const noteOf = ({ severity, label, message }: FindingDetail): string => `! ${label} (${severity}): ${message}`;
+const findingLine = ({ severity, label, message }: FindingDetail): string => `! ${label} (${severity}): ${message}`;
 
 function contentOf({ content }: StepDetail): string[] {
-  const said = [
+  const messages = [
     ...(content?.messages ?? []).filter(({ role }) => role !== "tool"),
     ...(content?.reply ? [content.reply] : []),
   ];
-  const parts = [...said.map(({ role, text }) => [role, text]), ["input", content?.input], ["output", content?.output]];
+  const parts = [
+    ...messages.map(({ role, text }) => [role, text]),
+    ["input", content?.input],
+    ["output", content?.output],
+  ];
   return parts.flatMap(([name, text]) =>
     text ? text.split("\n").map((line, i) => (i === 0 ? `${name}: ${line}` : `  ${line}`)) : [],
   );

@@ -16,7 +16,7 @@ interface Flags {
   json?: boolean;
 }
 
-const PROBLEMS_SHOWN = 10;
+const MAX_PROBLEMS_SHOWN = 10;
 
 export const trialsCommand = new Command("trials")
   .description("run a command several times for each task; a crash, a timeout or silence counts as a failed run")
@@ -42,11 +42,11 @@ export const trialsCommand = new Command("trials")
       flags.release?.trim() ?? inheritedRelease(process.env) ?? `trials-${new Date().toISOString().slice(0, 19)}Z`;
     const client = new Client();
     const progress = new Progress();
-    const interruption = new AbortController();
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => interruption.abort());
+    const stopSignal = new AbortController();
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => stopSignal.abort());
 
     const planned = tasks.length * flags.k;
-    const tally = await runBatch(client, {
+    const counts = await runBatch(client, {
       ...flags,
       tasks,
       command,
@@ -54,9 +54,9 @@ export const trialsCommand = new Command("trials")
       timeoutMs: flags.timeout,
       waitMs: flags.wait,
       verbose: flags.verbose ?? false,
-      signal: interruption.signal,
-      onEnding({ task_id, trial, problem }, { trials, crashed, timed_out }) {
-        if (problem && crashed + timed_out <= PROBLEMS_SHOWN) warn(`${task_id}, trial ${trial}: ${problem}`);
+      signal: stopSignal.signal,
+      onResult({ task_id, trial, problem }, { trials, crashed, timed_out }) {
+        if (problem && crashed + timed_out <= MAX_PROBLEMS_SHOWN) warn(`${task_id}, trial ${trial}: ${problem}`);
         progress.show(`${trials} of ${plural(planned, "trial")} done, ${crashed} crashed, ${timed_out} timed out`);
       },
     }).finally(() => progress.end());
@@ -65,9 +65,9 @@ export const trialsCommand = new Command("trials")
     const consistency = await client
       .get<Consistency>("/api/v1/consistency", { release })
       .catch((error) => (error instanceof ResponseError && error.status === 403 ? null : Promise.reject(error)));
-    if (flags.json) printJson({ release, ...tally, consistency });
+    if (flags.json) printJson({ release, ...counts, consistency });
     else {
-      const { trials, crashed, timed_out, silent } = tally;
+      const { trials, crashed, timed_out, silent } = counts;
       print(
         `Ran ${plural(trials, "trial")}: ${crashed} crashed, ${timed_out} timed out, ${silent} reported nothing.`,
         "",
@@ -75,11 +75,11 @@ export const trialsCommand = new Command("trials")
       if (consistency) await printConsistency(consistency, { release });
       else warn(`This key may not read the results. They are stored under the release ${release}.`);
     }
-    if (tally.silent > 0) {
+    if (counts.silent > 0) {
       warn("To report, a trial must send its spans here before it exits, with OTEL_RESOURCE_ATTRIBUTES on them.");
     }
-    if (interruption.signal.aborted) {
-      warn(`Interrupted after ${tally.trials} of ${plural(planned, "trial")}.`);
+    if (stopSignal.signal.aborted) {
+      warn(`Interrupted after ${counts.trials} of ${plural(planned, "trial")}.`);
       process.exitCode = 2;
     }
   });

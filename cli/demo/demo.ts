@@ -4,10 +4,10 @@ import { type Config, loadConfig } from "../../collector/config.ts";
 import { serve } from "../../collector/serve.ts";
 import type { Settings } from "../../collector/settings.ts";
 import { errorMessage } from "../../src/input/errors.ts";
-import { Troupe } from "./live/live-agents.ts";
+import { LiveAgents } from "./live/live-agents.ts";
 import { Simulation } from "./simulation.ts";
 
-interface Audience {
+interface DemoOptions {
   log: Logger;
   stop: AbortSignal;
   /** Called once the simulated day's runs are labelled. */
@@ -24,21 +24,21 @@ async function demoConfig(): Promise<Config> {
 }
 
 /** Starts a collector, gives it the simulated day, and keeps the agents going until it is told to stop. */
-export async function runDemo(settings: Settings, { log, stop, onReady }: Audience): Promise<void> {
+export async function runDemo(settings: Settings, { log, stop, onReady }: DemoOptions): Promise<void> {
   const key = randomUUID();
   const hasKeys = Object.values(settings.keys).flat().length > 0;
   const keys = hasKeys ? { ...settings.keys, ingest: [...settings.keys.ingest, key] } : settings.keys;
   const service = await serve({ ...settings, keys, simulated: true }, await demoConfig(), log);
-  let troupe: Troupe | undefined;
+  let liveAgents: LiveAgents | undefined;
   try {
     const simulation = new Simulation(service.pipeline);
-    const runs = await simulation.playHistory(stop);
+    const runs = await simulation.sendHistory(stop);
     if (stop.aborted) return;
     onReady(service.url, runs);
-    troupe = new Troupe(service.url, key, (error) => log.error(`a live agent stopped: ${errorMessage(error)}`));
-    await simulation.playPresent(troupe.play.bind(troupe), stop);
+    liveAgents = new LiveAgents(service.url, key, (error) => log.error(`a live agent stopped: ${errorMessage(error)}`));
+    await simulation.runInRealTime(liveAgents.start.bind(liveAgents), stop);
   } finally {
-    await troupe?.stop();
+    await liveAgents?.stop();
     await service.stop();
   }
 }

@@ -1,42 +1,42 @@
 /** Writes a turn's model calls as spans, with the retries and the fallback that the providers' state brings about. */
 import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
 import {
-  cachedOf,
+  cachedTokens,
   headroomOf,
   MODELS,
   type ModelName,
-  type Refusal,
-  refusalOf,
+  type ProviderError,
+  providerErrorOf,
   TOKENS_PER_MINUTE,
   tokensIn,
 } from "./providers.ts";
 import { type Agent, definitionsOf } from "./script.ts";
-import type { Tape } from "./span-recorder.ts";
-import type { Moment } from "./timeline.ts";
+import type { SpanRecorder } from "./span-recorder.ts";
+import type { IsActive } from "./timeline.ts";
 
 /** The messages are in the form of the GenAI conventions. */
-export interface Exchange {
+export interface ModelCall {
   agent: Agent;
   history: object[];
   reply: { role: "assistant"; parts: object[]; finish_reason: string };
-  during: Moment;
+  isActive: IsActive;
 }
 
 const ATTEMPTS = 2;
 
 /** Returns the last refusal if no model answered. */
-export function recordCalls(tape: Tape, parent: string, exchange: Exchange): Refusal | undefined {
-  const { models } = exchange.agent;
-  const route = models.length > 1 ? tape.open("route", parent) : undefined;
+export function recordCalls(recorder: SpanRecorder, parent: string, modelCall: ModelCall): ProviderError | undefined {
+  const { models } = modelCall.agent;
+  const route = models.length > 1 ? recorder.startSpan("route", parent) : undefined;
   const failed: string[] = [];
-  let refusal: Refusal | undefined;
+  let providerError: ProviderError | undefined;
   for (const model of models) {
     for (let attempt = 1; attempt <= ATTEMPTS; attempt++) {
-      refusal = recordAttempt(tape, route?.id ?? parent, exchange, model, attempt);
-      if (!refusal || refusal.type === "insufficient_quota") break;
-      if (attempt < ATTEMPTS) tape.now += refusal.retryAfterMs ?? tape.random.around(600, 0.15);
+      providerError = recordAttempt(recorder, route?.id ?? parent, modelCall, model, attempt);
+      if (!providerError || providerError.type === "insufficient_quota") break;
+      if (attempt < ATTEMPTS) recorder.now += providerError.retryAfterMs ?? recorder.random.logNormal(600, 0.15);
     }
-    if (!refusal) break;
+    if (!providerError) break;
     failed.push(model);
   }
   route?.end(
@@ -47,16 +47,22 @@ export function recordCalls(tape: Tape, parent: string, exchange: Exchange): Ref
       [RUNLIGHT.routeChosen]: models[failed.length],
       [RUNLIGHT.routeReason]: failed.length > 0 ? `${failed.join(" and ")} did not answer` : "first choice",
     },
-    refusal?.message,
+    providerError?.message,
   );
-  return refusal;
+  return providerError;
 }
 
-function recordAttempt(tape: Tape, parent: string, exchange: Exchange, model: ModelName, attempt: number) {
-  const { agent, history, reply, during } = exchange;
+function recordAttempt(
+  recorder: SpanRecorder,
+  parent: string,
+  modelCall: ModelCall,
+  model: ModelName,
+  attempt: number,
+) {
+  const { agent, history, reply, isActive } = modelCall;
   const { provider, firstTokenMs, msPerToken } = MODELS[model];
-  const { random } = tape;
-  const span = tape.open(`chat ${model}`, parent);
+  const { random } = recorder;
+  const span = recorder.startSpan(`chat ${model}`, parent);
   const input = JSON.stringify(history);
   const tools = JSON.stringify(definitionsOf(agent).map((tool) => ({ type: "function", ...tool })));
   const request = {
@@ -68,23 +74,23 @@ function recordAttempt(tape: Tape, parent: string, exchange: Exchange, model: Mo
     [RUNLIGHT.attempt]: attempt,
   };
 
-  const refusal = refusalOf(model, during, random);
-  if (refusal) {
-    tape.now += random.around(refusal.status === 429 ? 90 : 900);
+  const providerError = providerErrorOf(model, isActive, random);
+  if (providerError) {
+    recorder.now += random.logNormal(providerError.status === 429 ? 90 : 900);
     const failure = {
-      "error.type": refusal.type,
-      "http.response.status_code": refusal.status,
-      [RUNLIGHT.retryAfterMs]: refusal.retryAfterMs,
+      "error.type": providerError.type,
+      "http.response.status_code": providerError.status,
+      [RUNLIGHT.retryAfterMs]: providerError.retryAfterMs,
     };
-    span.end({ ...request, ...failure }, refusal.message);
-    return refusal;
+    span.end({ ...request, ...failure }, providerError.message);
+    return providerError;
   }
 
   const output = JSON.stringify([reply]);
   const [inputTokens, outputTokens] = [tokensIn(input + tools), tokensIn(output)];
-  const waitMs = random.around(firstTokenMs * (provider === "openai" && during("outage") ? 5 : 1));
-  const headroom = headroomOf(model, during, random);
-  tape.now += waitMs + outputTokens * random.around(msPerToken, 0.15);
+  const waitMs = random.logNormal(firstTokenMs * (provider === "openai" && isActive("outage") ? 5 : 1));
+  const headroom = headroomOf(model, isActive, random);
+  recorder.now += waitMs + outputTokens * random.logNormal(msPerToken, 0.15);
   span.end({
     ...request,
     [GEN_AI.responseId]: `resp-${random.hex(16)}`,
@@ -93,9 +99,9 @@ function recordAttempt(tape: Tape, parent: string, exchange: Exchange, model: Mo
     [GEN_AI.outputMessages]: output,
     [GEN_AI.timeToFirstChunk]: waitMs / 1000,
     // The self-hosted server leaves the usage out of some streams.
-    ...((provider !== "vllm" || random.chance(0.8)) && {
+    ...((provider !== "vllm" || random.bool(0.8)) && {
       [GEN_AI.inputTokens]: inputTokens,
-      [GEN_AI.cacheReadTokens]: cachedOf(inputTokens, history.length),
+      [GEN_AI.cacheReadTokens]: cachedTokens(inputTokens, history.length),
       [GEN_AI.outputTokens]: outputTokens,
     }),
     ...(headroom !== undefined && {

@@ -1,6 +1,6 @@
 /** How the simulated providers behave. The names are real so that the price list applies; nothing else is. */
 import type { Random } from "./random.ts";
-import type { Moment } from "./timeline.ts";
+import type { IsActive } from "./timeline.ts";
 
 export const MODELS = {
   "gpt-4o": { provider: "openai", firstTokenMs: 480, msPerToken: 13 },
@@ -14,7 +14,7 @@ export const MODELS = {
 
 export type ModelName = keyof typeof MODELS;
 
-export interface Refusal {
+export interface ProviderError {
   status: number;
   type: string;
   message: string;
@@ -40,21 +40,21 @@ const QUOTA_SPENT = {
 const SERVER_ERROR = { status: 500, type: "server_error", message: "The server had an error processing your request." };
 
 /** Why the provider turns a call down, if it does. */
-export function refusalOf(model: ModelName, during: Moment, random: Random): Refusal | undefined {
+export function providerErrorOf(model: ModelName, isActive: IsActive, random: Random): ProviderError | undefined {
   const { provider } = MODELS[model];
-  if (provider === "openai" && during("outage") && random.chance(0.85)) return OVERLOADED;
-  if (provider === "anthropic" && during("outage") && random.chance(0.15)) return RATE_LIMITED;
-  if (provider === "anthropic" && during("rateLimits") && random.chance(0.25)) return RATE_LIMITED;
-  if (provider === "gcp.gemini" && during("quotaSpent")) return QUOTA_SPENT;
-  return random.chance(0.002) ? SERVER_ERROR : undefined;
+  if (provider === "openai" && isActive("outage") && random.bool(0.85)) return OVERLOADED;
+  if (provider === "anthropic" && isActive("outage") && random.bool(0.15)) return RATE_LIMITED;
+  if (provider === "anthropic" && isActive("rateLimits") && random.bool(0.25)) return RATE_LIMITED;
+  if (provider === "gcp.gemini" && isActive("quotaSpent")) return QUOTA_SPENT;
+  return random.bool(0.002) ? SERVER_ERROR : undefined;
 }
 
 /** The share of the rate limit that is left, for the providers that say. */
-export function headroomOf(model: ModelName, during: Moment, random: Random): number | undefined {
+export function headroomOf(model: ModelName, isActive: IsActive, random: Random): number | undefined {
   const { provider } = MODELS[model];
-  if (provider === "anthropic" && (during("rateLimits") || during("outage"))) return random.around(0.06, 0.5);
-  if (provider === "anthropic") return 1 - random.around(0.35, 0.12);
-  if (provider === "openai") return 1 - random.around(during("badRelease") ? 0.52 : 0.25, 0.1);
+  if (provider === "anthropic" && (isActive("rateLimits") || isActive("outage"))) return random.logNormal(0.06, 0.5);
+  if (provider === "anthropic") return 1 - random.logNormal(0.35, 0.12);
+  if (provider === "openai") return 1 - random.logNormal(isActive("badRelease") ? 0.52 : 0.25, 0.1);
   return undefined;
 }
 
@@ -63,7 +63,7 @@ export const TOKENS_PER_MINUTE = 400_000;
 const CACHE_BLOCK = 128;
 
 /** After a conversation's first call, most of its input is read from the cache. */
-export const cachedOf = (inputTokens: number, messages: number): number =>
+export const cachedTokens = (inputTokens: number, messages: number): number =>
   messages > 2 ? Math.floor((0.8 * inputTokens) / CACHE_BLOCK) * CACHE_BLOCK : 0;
 
 /** Roughly, with an allowance for what a chat template adds. */

@@ -19,27 +19,27 @@ export class Random {
     return new Random(this.next() * 2 ** 32);
   }
 
-  chance(share: number): boolean {
+  bool(share: number): boolean {
     return this.next() < share;
   }
 
-  whole(least: number, most: number): number {
-    return least + Math.floor(this.next() * (most - least + 1));
+  integer(min: number, max: number): number {
+    return min + Math.floor(this.next() * (max - min + 1));
   }
 
   pick<Item>(items: readonly Item[]): Item {
-    return items[this.whole(0, items.length - 1)] as Item;
+    return items[this.integer(0, items.length - 1)] as Item;
   }
 
   /** Log-normal, which has the long tail of a latency. */
-  around(median: number, spread = 0.35): number {
+  logNormal(median: number, spread = 0.35): number {
     const normal = Math.sqrt(-2 * Math.log(1 - this.next())) * Math.cos(2 * Math.PI * this.next());
     return median * Math.exp(spread * normal);
   }
 
   hex(digits: number): string {
     let text = "";
-    while (text.length < digits) text += this.whole(0x1000_0000, 0xffff_ffff).toString(16);
+    while (text.length < digits) text += this.integer(0x1000_0000, 0xffff_ffff).toString(16);
     return text.slice(0, digits);
   }
 }

@@ -3,22 +3,22 @@ import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
 import { compareStates } from "../../src/contract/state.ts";
 import { recordCalls } from "./model-call-spans.ts";
 import { asText, type Check, type Script, type ToolUse, type Turn } from "./script.ts";
-import { Tape } from "./span-recorder.ts";
-import { type Moment, momentAt } from "./timeline.ts";
-import type { Performance } from "./traffic.ts";
+import { SpanRecorder } from "./span-recorder.ts";
+import { eventsAt, type IsActive } from "./timeline.ts";
+import type { ScheduledRun } from "./traffic.ts";
 
 type Request = ToolUse & { id: string };
-type Stop = { attributes: Record<string, unknown>; error: string };
+type EarlyEnd = { attributes: Record<string, unknown>; error: string };
 
 const text = (content: string) => ({ type: "text", content });
 
-/** `epoch` is when the demo started. */
-export function record({ script, minutesAgo, random }: Performance, epoch: number): Tape {
-  const tape = new Tape(script, epoch - minutesAgo * 60_000, random);
-  const root = recordAgent(tape, "", script, momentAt(minutesAgo));
+/** `demoStartedAt` is when the demo started. */
+export function recordRun({ script, minutesAgo, random }: ScheduledRun, demoStartedAt: number): SpanRecorder {
+  const recorder = new SpanRecorder(script, demoStartedAt - minutesAgo * 60_000, random);
+  const root = recordAgent(recorder, "", script, eventsAt(minutesAgo));
   const { feedback } = script;
   if (feedback) {
-    tape.open("feedback", root.id).end({
+    recorder.startSpan("feedback", root.id).end({
       [RUNLIGHT.kind]: "feedback",
       [RUNLIGHT.feedbackRating]: feedback.rating,
       [RUNLIGHT.feedbackOverridden]: feedback.overridden,
@@ -27,20 +27,25 @@ export function record({ script, minutesAgo, random }: Performance, epoch: numbe
       [RUNLIGHT.feedbackSwitchMs]: feedback.switchMs,
     });
   }
-  return tape;
+  return recorder;
 }
 
-function recordAgent(tape: Tape, parent: string, script: Script, during: Moment): { id: string; stop?: Stop } {
+function recordAgent(
+  recorder: SpanRecorder,
+  parent: string,
+  script: Script,
+  isActive: IsActive,
+): { id: string; stop?: EarlyEnd } {
   const { agent, checks = [], killedAtTurn } = script;
-  const span = tape.open(`invoke_agent ${agent.name}`, parent);
-  const stop = recordTurns(tape, span.id, script, during);
+  const span = recorder.startSpan(`invoke_agent ${agent.name}`, parent);
+  const stop = recordTurns(recorder, span.id, script, isActive);
   if (killedAtTurn !== undefined) {
     // The agent's own span is never sent, so only its children can say whose they are.
-    for (const child of tape.spans) child.attributes.set(GEN_AI.agentName, agent.name);
+    for (const child of recorder.spans) child.attributes.set(GEN_AI.agentName, agent.name);
     return span;
   }
-  if (!stop) for (const check of checks) recordCheck(tape, span.id, check);
-  else if (script.trial) for (const { name } of checks) recordCheck(tape, span.id, { name, outcome: false });
+  if (!stop) for (const check of checks) recordCheck(recorder, span.id, check);
+  else if (script.trial) for (const { name } of checks) recordCheck(recorder, span.id, { name, outcome: false });
   span.end(
     {
       [GEN_AI.operation]: "invoke_agent",
@@ -55,7 +60,7 @@ function recordAgent(tape: Tape, parent: string, script: Script, during: Moment)
   return { id: span.id, stop };
 }
 
-function recordTurns(tape: Tape, parent: string, script: Script, during: Moment): Stop | undefined {
+function recordTurns(recorder: SpanRecorder, parent: string, script: Script, isActive: IsActive): EarlyEnd | undefined {
   const { agent, request, turns, killedAtTurn } = script;
   const history: object[] = [
     { role: "system", parts: [text(agent.prompt)] },
@@ -66,22 +71,26 @@ function recordTurns(tape: Tape, parent: string, script: Script, during: Moment)
       const attributes = { "error.type": "LimitError", [RUNLIGHT.ending]: "limit", [RUNLIGHT.limitReached]: "steps" };
       return { attributes, error: `the run reached its limit of ${agent.maxTurns} steps` };
     }
-    const requests = turn.calls.map((use) => ({ ...use, id: `call_${tape.random.hex(10)}` }));
+    const requests = turn.calls.map((use) => ({ ...use, id: `call_${recorder.random.hex(10)}` }));
     const reply = replyOf(turn, requests);
-    const refusal = recordCalls(tape, parent, { agent, history, reply, during });
-    if (refusal) return { attributes: { "error.type": refusal.type }, error: `${refusal.status} ${refusal.message}` };
+    const providerError = recordCalls(recorder, parent, { agent, history, reply, isActive });
+    if (providerError)
+      return {
+        attributes: { "error.type": providerError.type },
+        error: `${providerError.status} ${providerError.message}`,
+      };
     history.push({ role: reply.role, parts: reply.parts });
 
     // The calls of one turn run side by side.
-    const startedAt = tape.now;
+    const startedAt = recorder.now;
     let endedAt = startedAt;
     for (const each of requests) {
-      tape.now = startedAt;
-      const response = recordTool(tape, parent, script, each, during);
+      recorder.now = startedAt;
+      const response = recordTool(recorder, parent, script, each, isActive);
       history.push({ role: "tool", parts: [{ type: "tool_call_response", id: each.id, response }] });
-      endedAt = Math.max(endedAt, tape.now);
+      endedAt = Math.max(endedAt, recorder.now);
     }
-    tape.now = endedAt;
+    recorder.now = endedAt;
   }
   return undefined;
 }
@@ -96,25 +105,31 @@ function replyOf(turn: Turn, requests: Request[]) {
 }
 
 /** Returns what the model is told. */
-function recordTool(tape: Tape, parent: string, { agent }: Script, request: Request, during: Moment): string {
+function recordTool(
+  recorder: SpanRecorder,
+  parent: string,
+  { agent }: Script,
+  request: Request,
+  isActive: IsActive,
+): string {
   const { id, name, approval, delegate } = request;
   const names = { [GEN_AI.toolName]: name, [GEN_AI.toolCallId]: id };
   if (approval && approval !== "skipped") {
-    const wait = tape.open(`approve ${name}`, parent);
-    tape.now += tape.random.around(35_000, 0.6);
+    const wait = recorder.startSpan(`approve ${name}`, parent);
+    recorder.now += recorder.random.logNormal(35_000, 0.6);
     wait.end({
       ...names,
       [RUNLIGHT.kind]: "approval",
       [RUNLIGHT.approvalDecision]: approval,
-      [RUNLIGHT.approvalDecider]: `supervisor-${tape.random.whole(1, 3)}`,
+      [RUNLIGHT.approvalDecider]: `supervisor-${recorder.random.integer(1, 3)}`,
     });
     if (approval === "refused") return "A supervisor declined this call.";
   }
 
   const tool = agent.tools[name];
-  const span = tape.open(`execute_tool ${name}`, parent);
-  const error = delegate ? recordAgent(tape, span.id, delegate, during).stop?.error : request.error;
-  tape.now += request.ms ?? tape.random.around(tool?.medianMs ?? 0);
+  const span = recorder.startSpan(`execute_tool ${name}`, parent);
+  const error = delegate ? recordAgent(recorder, span.id, delegate, isActive).stop?.error : request.error;
+  recorder.now += request.ms ?? recorder.random.logNormal(tool?.medianMs ?? 0);
   span.end(
     {
       ...names,
@@ -129,9 +144,9 @@ function recordTool(tape: Tape, parent: string, { agent }: Script, request: Requ
   return error ? `Error: ${error}` : asText(request.result);
 }
 
-function recordCheck(tape: Tape, parent: string, { name, outcome, constraint }: Check): void {
+function recordCheck(recorder: SpanRecorder, parent: string, { name, outcome, constraint }: Check): void {
   const differences = typeof outcome === "boolean" ? undefined : compareStates(outcome);
-  tape.open(`verify ${name}`, parent).end({
+  recorder.startSpan(`verify ${name}`, parent).end({
     [RUNLIGHT.kind]: "check",
     [RUNLIGHT.checkName]: name,
     [RUNLIGHT.checkPassed]: differences ? differences.length === 0 : outcome,

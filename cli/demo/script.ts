@@ -72,16 +72,16 @@ export const call = (name: string, args: ToolUse["args"], result?: unknown, more
 
 export const say = (text: string): Turn => ({ text, calls: [] });
 
-export const together = (...turns: Turn[]): Turn => ({ calls: turns.flatMap((turn) => turn.calls) });
+export const parallel = (...turns: Turn[]): Turn => ({ calls: turns.flatMap((turn) => turn.calls) });
 
-export const reads = (description: string, parameters: Tool["parameters"], medianMs: number): Tool => ({
+export const readTool = (description: string, parameters: Tool["parameters"], medianMs: number): Tool => ({
   description,
   parameters,
   effect: "read",
   medianMs,
 });
 
-export const writes: typeof reads = (...given) => ({ ...reads(...given), effect: "write" });
+export const writeTool: typeof readTool = (...given) => ({ ...readTool(...given), effect: "write" });
 
 /** The tools as a model is told of them. */
 export const definitionsOf = ({ tools }: Agent) =>

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../../collector/pipeline.ts";
-import { record } from "./run-spans.ts";
+import { recordRun } from "./run-spans.ts";
 import type { Script } from "./script.ts";
-import type { Tape } from "./span-recorder.ts";
-import { liveTraffic, type Performance, trials } from "./traffic.ts";
+import type { SpanRecorder } from "./span-recorder.ts";
+import { liveTraffic, type ScheduledRun, trials } from "./traffic.ts";
 
 const BATCH_RUNS = 250;
 const TICK_MS = 500;
@@ -11,21 +11,21 @@ const TICK_MS = 500;
 /** Feeds the story to a collector: the past day at once, and then the present as it passes. */
 export class Simulation {
   readonly #pipeline: Pipeline;
-  readonly #epoch = Date.now();
+  readonly #demoStartedAt = Date.now();
   readonly #traffic = liveTraffic();
   #next = this.#traffic.next().value;
   /** Recorded runs that have not been sent, since by the real clock they may not have ended yet. */
-  #underWay: Tape[] = [];
+  #unsent: SpanRecorder[] = [];
 
   constructor(pipeline: Pipeline) {
     this.#pipeline = pipeline;
   }
 
   /** Resolves with the number of runs once they are stored and labelled. */
-  async playHistory(stop: AbortSignal): Promise<number> {
+  async sendHistory(stop: AbortSignal): Promise<number> {
     let runs = 0;
-    for (const performance of [...this.#due(), ...trials()]) {
-      if (this.#underWay.push(record(performance, this.#epoch)) < BATCH_RUNS) continue;
+    for (const scheduled of [...this.#due(), ...trials()]) {
+      if (this.#unsent.push(recordRun(scheduled, this.#demoStartedAt)) < BATCH_RUNS) continue;
       if (stop.aborted) return runs;
       runs += await this.#sendEnded();
       // One batch is analysed while the next is written. The last flush reports whatever goes wrong.
@@ -36,24 +36,24 @@ export class Simulation {
     return runs;
   }
 
-  /** `playLive` is offered each script as it falls due, and those that it declines are recorded. */
-  async playPresent(playLive: (script: Script) => boolean, stop: AbortSignal): Promise<void> {
+  /** `startLive` is offered each script as it falls due, and those that it declines are recorded. */
+  async runInRealTime(startLive: (script: Script) => boolean, stop: AbortSignal): Promise<void> {
     while (!stop.aborted) {
-      for (const performance of this.#due()) {
+      for (const scheduled of this.#due()) {
         // What fell due while the machine slept is backdated, instead of all starting at once.
-        const isOnTime = Date.now() - this.#startOf(performance) < 60_000;
-        if (!(isOnTime && playLive(performance.script))) this.#underWay.push(record(performance, this.#epoch));
+        const isOnTime = Date.now() - this.#startOf(scheduled) < 60_000;
+        if (!(isOnTime && startLive(scheduled.script))) this.#unsent.push(recordRun(scheduled, this.#demoStartedAt));
       }
       await this.#sendEnded();
       await sleep(TICK_MS);
     }
   }
 
-  #startOf({ minutesAgo }: Performance): number {
-    return this.#epoch - minutesAgo * 60_000;
+  #startOf({ minutesAgo }: ScheduledRun): number {
+    return this.#demoStartedAt - minutesAgo * 60_000;
   }
 
-  *#due(): Generator<Performance> {
+  *#due(): Generator<ScheduledRun> {
     while (this.#startOf(this.#next) <= Date.now()) {
       yield this.#next;
       this.#next = this.#traffic.next().value;
@@ -62,10 +62,10 @@ export class Simulation {
 
   async #sendEnded(): Promise<number> {
     const now = Date.now();
-    const ended = this.#underWay.filter((tape) => tape.now <= now);
-    this.#underWay = this.#underWay.filter((tape) => tape.now > now);
+    const ended = this.#unsent.filter((recorder) => recorder.now <= now);
+    this.#unsent = this.#unsent.filter((recorder) => recorder.now > now);
     for (let first = 0; first < ended.length; first += BATCH_RUNS)
-      await this.#pipeline.accept(ended.slice(first, first + BATCH_RUNS).flatMap((tape) => tape.spans));
+      await this.#pipeline.accept(ended.slice(first, first + BATCH_RUNS).flatMap((recorder) => recorder.spans));
     return ended.length;
   }
 }

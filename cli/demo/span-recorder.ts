@@ -15,7 +15,7 @@ export interface OpenSpan {
 }
 
 /** One trace being written against a clock that moves only when told to. */
-export class Tape {
+export class SpanRecorder {
   readonly spans: SpanRecord[] = [];
   readonly random: Random;
   now: number;
@@ -36,8 +36,8 @@ export class Tape {
     this.#blank = { ...blankSpan(resource, SCOPE), traceId: random.hex(32), traceState };
   }
 
-  open(name: string, parentSpanId: string): OpenSpan {
-    this.now += this.random.around(2);
+  startSpan(name: string, parentSpanId: string): OpenSpan {
+    this.now += this.random.logNormal(2);
     const spanId = this.random.hex(16);
     const startNs = nanos(this.now);
     return {

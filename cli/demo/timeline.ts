@@ -18,19 +18,19 @@ const EVENTS = {
   badRelease: { from: 75, to: Number.NEGATIVE_INFINITY },
 };
 
-export type StoryEvent = keyof typeof EVENTS;
+export type TimelineEvent = keyof typeof EVENTS;
 /** Tells whether an event is under way. */
-export type Moment = (event: StoryEvent) => boolean;
+export type IsActive = (event: TimelineEvent) => boolean;
 
 export const TRIALS = EVENTS.trials;
 
-export const momentAt =
-  (minutesAgo: number): Moment =>
+export const eventsAt =
+  (minutesAgo: number): IsActive =>
   (event) =>
     minutesAgo <= EVENTS[event].from && minutesAgo > EVENTS[event].to;
 
 /** For the terminal, newest first. */
-export const SYNOPSIS: [when: string, what: string][] = [
+export const HIGHLIGHTS: [when: string, what: string][] = [
   ["now", "release 2.4.0 of support has been looping on parcels in transit for 75 minutes"],
   ["3 h ago", "trials of support 2.3.1 and 2.4.0 ran, and nobody read them"],
   ["4 h ago", "a tool of invoices changed the fields of its result"],

@@ -7,9 +7,9 @@ import { research } from "./agents/research.ts";
 import { NEW_SUPPORT, SUPPORT, support, supportTrial } from "./agents/support.ts";
 import { Random } from "./random.ts";
 import type { Script } from "./script.ts";
-import { DAY_MINUTES, type Moment, momentAt, TRIALS } from "./timeline.ts";
+import { DAY_MINUTES, eventsAt, type IsActive, TRIALS } from "./timeline.ts";
 
-export interface Performance {
+export interface ScheduledRun {
   script: Script;
   minutesAgo: number;
   random: Random;
@@ -20,43 +20,43 @@ const TASKS = 20;
 const TRIALS_PER_TASK = 5;
 
 /** Runs a minute, at the day's busiest. */
-const CAST: [rate: number, write: (random: Random, during: Moment) => Script][] = [
+const AGENT_RATES: [rate: number, write: (random: Random, isActive: IsActive) => Script][] = [
   [1.5, support],
   [0.6, invoices],
   [0.3, inbox],
   [0.1, research],
   [0.08, codeReview],
 ];
-const BUSIEST = CAST.reduce((sum, [rate]) => sum + rate, 0);
+const TOTAL_RATE = AGENT_RATES.reduce((sum, [rate]) => sum + rate, 0);
 
 /** One slow wave, and a rush in the last two hours so that the alerts' short windows have enough runs. */
-function traffic(minutesAgo: number): number {
+function trafficLevel(minutesAgo: number): number {
   const ago = Math.max(0, minutesAgo);
   return 0.43 + 0.14 * Math.cos((2 * Math.PI * (ago - 330)) / 600) + 1.25 * Math.exp(-((ago / 120) ** 2));
 }
 
 /** People rate one run in five, and put right the ones that went wrong. */
 function feedbackOn({ userId, turns, agent, checks = [] }: Script, random: Random): Script["feedback"] {
-  if (!userId || !random.chance(0.2)) return undefined;
+  if (!userId || !random.bool(0.2)) return undefined;
   const isWrong = checks.some(({ outcome }) => typeof outcome === "object" && compareStates(outcome).length > 0);
-  const reviewMs = Math.round(random.around(25_000));
-  if (!isWrong && turns.length <= agent.maxTurns && random.chance(0.95))
+  const reviewMs = Math.round(random.logNormal(25_000));
+  if (!isWrong && turns.length <= agent.maxTurns && random.bool(0.95))
     return { rating: random.pick([0.75, 1, 1]), overridden: false, reviewMs };
-  const [fixMs, switchMs] = [Math.round(random.around(240_000)), Math.round(random.around(40_000))];
+  const [fixMs, switchMs] = [Math.round(random.logNormal(240_000)), Math.round(random.logNormal(40_000))];
   return { rating: random.pick([0, 0.25]), overridden: true, reviewMs, fixMs, switchMs };
 }
 
 /** The production traffic in order, from a day ago on into the future without end. */
-export function* liveTraffic(): Generator<Performance, never> {
+export function* liveTraffic(): Generator<ScheduledRun, never> {
   const clock = new Random(SEED);
   for (let minutesAgo = DAY_MINUTES; ; ) {
-    minutesAgo -= (0.4 + 1.2 * clock.next()) / (BUSIEST * traffic(minutesAgo));
-    let lot = clock.next() * BUSIEST;
+    minutesAgo -= (0.4 + 1.2 * clock.next()) / (TOTAL_RATE * trafficLevel(minutesAgo));
+    let draw = clock.next() * TOTAL_RATE;
     const random = clock.fork();
-    for (const [rate, write] of CAST) {
-      lot -= rate;
-      if (lot >= 0) continue;
-      const script = write(random, momentAt(minutesAgo));
+    for (const [rate, write] of AGENT_RATES) {
+      draw -= rate;
+      if (draw >= 0) continue;
+      const script = write(random, eventsAt(minutesAgo));
       yield { script: { ...script, feedback: feedbackOn(script, random) }, minutesAgo, random };
       break;
     }
@@ -64,14 +64,14 @@ export function* liveTraffic(): Generator<Performance, never> {
 }
 
 /** The same tasks, several times each, on the old release of support and then on the new. */
-export function* trials(): Generator<Performance> {
-  const luck = new Random(SEED + 1);
+export function* trials(): Generator<ScheduledRun> {
+  const noise = new Random(SEED + 1);
   const gap = (TRIALS.from - TRIALS.to) / (2 * TASKS * TRIALS_PER_TASK);
   let minutesAgo = TRIALS.from;
   for (const agent of [SUPPORT, NEW_SUPPORT]) {
     for (let task = 0; task < TASKS; task++) {
       for (let number = 0; number < TRIALS_PER_TASK; number++) {
-        const random = luck.fork();
+        const random = noise.fork();
         const trial = { taskId: `task-${String(task + 1).padStart(2, "0")}`, number };
         minutesAgo -= gap;
         yield { script: { ...supportTrial(agent, task, new Random(task * 7919), random), trial }, minutesAgo, random };

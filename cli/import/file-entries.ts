@@ -46,23 +46,23 @@ export async function* entriesOf(source: Chunks): AsyncGenerator<Entry> {
 async function* protobufEntries(chunks: Chunks): AsyncGenerator<Entry> {
   let count = 0;
   for await (const message of protobufMessages(chunks)) {
-    yield attempt(`message ${++count}`, () => ofBatch(decode(signalOfProtobuf(message), "protobuf", message)));
+    yield tryEntry(`message ${++count}`, () => ofBatch(decode(signalOfProtobuf(message), "protobuf", message)));
   }
 }
 
 async function* jsonEntries(chunks: Chunks): AsyncGenerator<Entry> {
   let [count, lastLine] = [0, 0];
-  for await (const piece of jsonValues(chunks)) {
+  for await (const slice of jsonValues(chunks)) {
     count++;
-    const place = piece.line === lastLine ? `line ${piece.line}, item ${count}` : `line ${piece.line}`;
-    lastLine = piece.line;
-    yield "problem" in piece
-      ? { place, records: [], problem: piece.problem }
-      : attempt(place, () => ofJson(piece.bytes));
+    const place = slice.line === lastLine ? `line ${slice.line}, item ${count}` : `line ${slice.line}`;
+    lastLine = slice.line;
+    yield "problem" in slice
+      ? { place, records: [], problem: slice.problem }
+      : tryEntry(place, () => ofJson(slice.bytes));
   }
 }
 
-function attempt(place: string, read: () => Omit<Entry, "place">): Entry {
+function tryEntry(place: string, read: () => Omit<Entry, "place">): Entry {
   try {
     return { place, ...read() };
   } catch (error) {

@@ -1,17 +1,17 @@
 /** A top-level JSON value as bytes, which may not be valid, or why none could be cut out there. */
-export type Piece = { line: number; bytes: Buffer } | { line: number; problem: string };
+export type JsonSlice = { line: number; bytes: Buffer } | { line: number; problem: string };
 
 const [LF, CR, TAB, SPACE, QUOTE, BACKSLASH, COMMA] = Buffer.from('\n\r\t "\\,');
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = Buffer.from("{}[]");
 /** White space, separators, and a byte-order mark, which joined files have in the middle too. */
-const FILLER = new Set([LF, CR, TAB, SPACE, COMMA, 0xef, 0xbb, 0xbf, 0x1a, 0x1e]);
+const SEPARATORS = new Set([LF, CR, TAB, SPACE, COMMA, 0xef, 0xbb, 0xbf, 0x1a, 0x1e]);
 const MAX_VALUE_BYTES = 256 * 2 ** 20;
 
 /**
  * Cuts a stream into its JSON objects, whether they are one to a line, pretty-printed, or the elements of an array.
  * A broken line ends with its line, so it costs no other.
  */
-export async function* jsonValues(chunks: AsyncIterable<Buffer>): AsyncGenerator<Piece> {
+export async function* jsonValues(chunks: AsyncIterable<Buffer>): AsyncGenerator<JsonSlice> {
   const splitter = new Splitter();
   for await (const chunk of chunks) yield* splitter.take(chunk);
   yield* splitter.end();
@@ -26,22 +26,22 @@ class Splitter {
   #inString = false;
   #escaped = false;
 
-  take(chunk: Buffer): Piece[] {
-    const pieces: Piece[] = [];
+  take(chunk: Buffer): JsonSlice[] {
+    const slices: JsonSlice[] = [];
     let start = 0;
     for (let at = 0; at < chunk.length; at++) {
       const byte = chunk[at] as number;
-      if (this.#value && this.#endsBefore(byte)) pieces.push(this.#finish(chunk.subarray(start, at)));
+      if (this.#value && this.#endsBefore(byte)) slices.push(this.#finish(chunk.subarray(start, at)));
       if (!this.#value && this.#begins(byte)) start = at;
-      if (this.#value && this.#endsWith(byte)) pieces.push(this.#finish(chunk.subarray(start, at + 1)));
+      if (this.#value && this.#endsWith(byte)) slices.push(this.#finish(chunk.subarray(start, at + 1)));
       if (byte === CR || (byte === LF && this.#previous !== CR)) this.#line++;
       this.#previous = byte;
     }
     this.#keep(chunk.subarray(start));
-    return pieces;
+    return slices;
   }
 
-  end(): Piece[] {
+  end(): JsonSlice[] {
     if (this.#value) return [this.#finish(Buffer.alloc(0))];
     return this.#openArrays > 0
       ? [{ line: this.#line, problem: "the file ends inside its array, so it may be cut short" }]
@@ -51,7 +51,8 @@ class Splitter {
   #begins(byte: number): boolean {
     if (byte === OPEN_ARRAY) this.#openArrays++;
     else if (byte === CLOSE_ARRAY && this.#openArrays > 0) this.#openArrays--;
-    else if (!FILLER.has(byte)) this.#value = { line: this.#line, parts: [], size: 0, isObject: byte === OPEN_OBJECT };
+    else if (!SEPARATORS.has(byte))
+      this.#value = { line: this.#line, parts: [], size: 0, isObject: byte === OPEN_OBJECT };
     return this.#value !== undefined;
   }
 
@@ -80,7 +81,7 @@ class Splitter {
     if (this.#value.size <= MAX_VALUE_BYTES) this.#value.parts.push(bytes);
   }
 
-  #finish(last: Buffer): Piece {
+  #finish(last: Buffer): JsonSlice {
     this.#keep(last);
     const { line = 0, parts = [], size = 0 } = this.#value ?? {};
     this.#value = undefined;

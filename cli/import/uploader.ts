@@ -7,7 +7,7 @@ import { SIGNALS } from "../../src/otlp/signals.ts";
 import { type Client, ResponseError } from "../client.ts";
 
 const BATCH_BYTES = 2 * 2 ** 20;
-const MOST_TRIES = 60;
+const MAX_ATTEMPTS = 60;
 
 interface Item {
   record: TelemetryRecord;
@@ -56,7 +56,7 @@ export class Uploader {
       this.sent[signal] += items.length;
     } catch (error) {
       if (!(error instanceof ResponseError)) throw error;
-      if (error.status === 503 && tries < MOST_TRIES) {
+      if (error.status === 503 && tries < MAX_ATTEMPTS) {
         await sleep(RETRY_SECONDS * 1000);
         await this.#send(signal, items, tries + 1);
       } else if (error.status === 413 && items.length > 1) {

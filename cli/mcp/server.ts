@@ -4,7 +4,7 @@ import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../package.json" with { type: "json" };
 import { errorMessage } from "../../src/input/errors.ts";
 import type { Client } from "../client.ts";
-import { fenced } from "./reply.ts";
+import { wrapAsUntrusted } from "./reply.ts";
 import { TOOLS } from "./tools.ts";
 
 const INSTRUCTIONS = `Runlight stores the runs of AI agents, and labels their failures. After an alert, begin with \
@@ -19,7 +19,7 @@ export function createMcpServer(client: Client): { server: McpServer; idle(): Pr
   const pending = new Set<Promise<unknown>>();
   for (const [name, { description, input, read }] of Object.entries(TOOLS)) {
     server.registerTool(name, { description, inputSchema: input, annotations: READ_ONLY }, (given) => {
-      const reply = answer(() => read(given, client)).finally(() => pending.delete(reply));
+      const reply = toToolResult(() => read(given, client)).finally(() => pending.delete(reply));
       pending.add(reply);
       return reply;
     });
@@ -33,10 +33,10 @@ export function createMcpServer(client: Client): { server: McpServer; idle(): Pr
 }
 
 /** An error is fenced too, since ClickHouse's messages quote stored values. */
-async function answer(read: () => Promise<unknown>): Promise<CallToolResult> {
+async function toToolResult(read: () => Promise<unknown>): Promise<CallToolResult> {
   try {
-    return { content: [{ type: "text", text: fenced(await read()) }] };
+    return { content: [{ type: "text", text: wrapAsUntrusted(await read()) }] };
   } catch (error) {
-    return { isError: true, content: [{ type: "text", text: fenced({ error: errorMessage(error) }) }] };
+    return { isError: true, content: [{ type: "text", text: wrapAsUntrusted({ error: errorMessage(error) }) }] };
   }
 }

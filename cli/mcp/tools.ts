@@ -20,7 +20,7 @@ const name = z.string().optional();
 const limit = z.int().min(1).max(100).default(20);
 
 /** Most of a row's columns are empty for any one kind of step. */
-const filled = (row: object): object =>
+const withoutEmptyFields = (row: object): object =>
   Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null && value !== "" && value?.length !== 0));
 
 async function query(client: Client, name: string, params: object, zone: string) {
@@ -38,7 +38,7 @@ export const TOOLS: Record<string, Tool> = {
     input: runFilterSchema.extend({ limit, failed: z.boolean().optional(), suspect: z.boolean().optional() }),
     async read(filter, client) {
       const { runs, ...rest } = await client.get<RunList>("/api/v1/runs", filter);
-      return { ...rest, runs: runs.map(filled) };
+      return { ...rest, runs: runs.map(withoutEmptyFields) };
     },
   }),
   get_run: tool({
@@ -52,9 +52,9 @@ export const TOOLS: Record<string, Tool> = {
       const { run, steps, findings } = await client.get<RunDetail>(`/api/v1/runs/${encodeURIComponent(id)}`);
       const offsets = new Map(steps.map(({ step_id }, index) => [step_id, index]));
       return {
-        run: filled(run),
+        run: withoutEmptyFields(run),
         findings: findings.map((finding) => ({ ...finding, step_offset: offsets.get(finding.step_id) })),
-        steps: steps.slice(offset, offset + limit).map(filled),
+        steps: steps.slice(offset, offset + limit).map(withoutEmptyFields),
         next_offset: offset + limit < steps.length ? offset + limit : null,
       };
     },

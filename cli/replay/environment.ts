@@ -17,17 +17,17 @@ const PROVIDER_KEYS = [
   "AWS_BEARER_TOKEN_BEDROCK",
 ];
 /** These change what a client does by being there, so they are only replaced. */
-const FURTHER_KEYS = ["ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY"];
+const OPTIONAL_KEYS = ["ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY"];
 
-export interface Staging {
+export interface ReplaySetup {
   folder: string;
   /** The collector that gets the replayed run, if one does. */
   url: string | undefined;
   liveModel: boolean;
 }
 
-export function replayEnvironment(env: NodeJS.ProcessEnv, { folder, url, liveModel }: Staging): NodeJS.ProcessEnv {
-  const keys = liveModel ? [] : [...PROVIDER_KEYS, ...FURTHER_KEYS.filter((name) => env[name])];
+export function replayEnvironment(env: NodeJS.ProcessEnv, { folder, url, liveModel }: ReplaySetup): NodeJS.ProcessEnv {
+  const keys = liveModel ? [] : [...PROVIDER_KEYS, ...OPTIONAL_KEYS.filter((name) => env[name])];
   const attributes = (env.OTEL_RESOURCE_ATTRIBUTES ?? "")
     .split(",")
     .filter((pair) => pair.includes("=") && pair.split("=")[0]?.trim() !== RUNLIGHT.source);

@@ -2,21 +2,21 @@ import { z } from "zod";
 import type { ModelRequest } from "../../sdk/src/apis/api.ts";
 import type { Message, Part, ToolDefinition } from "../../sdk/src/apis/messages.ts";
 import { FORMATS } from "../../sdk/src/replay/formats/formats.ts";
-import { questionOf } from "../../sdk/src/replay/normalise-request.ts";
+import { normaliseRequest } from "../../sdk/src/replay/normalise-request.ts";
 import type { Failure, ModelStep, RecordedReply } from "../../sdk/src/replay/recording.ts";
 import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
 import type { Attributes } from "../../src/otlp/attributes.ts";
 import { type SpanRecord, STATUS } from "../../src/otlp/record.ts";
-import { NO_CONTENT, wholeJson } from "./not-replayable.ts";
+import { completeJson, NO_CONTENT } from "./not-replayable.ts";
 
 const partsSchema = z.array(z.looseObject({ type: z.string() }));
 const messagesSchema = z.array(z.looseObject({ role: z.string(), parts: partsSchema }));
 const toolsSchema = z.array(z.looseObject({ name: z.string() }));
 
-const REBUILT = ["text", "reasoning", "refusal", "tool_call"];
+const REPLAYABLE_PARTS = ["text", "reasoning", "refusal", "tool_call"];
 
 function listIn<Item>(attributes: Attributes, key: string, schema: z.ZodType): Item[] {
-  const value = wholeJson(attributes, key, key === GEN_AI.outputMessages ? "handed out" : "compared") ?? [];
+  const value = completeJson(attributes, key, key === GEN_AI.outputMessages ? "handed out" : "compared") ?? [];
   if (!schema.safeParse(value).success) throw new Error(`${key} is not as the SDK writes it`);
   return value as Item[];
 }
@@ -50,15 +50,15 @@ export function modelStepOf(span: SpanRecord, modelIds: ReadonlySet<string>) {
   const isCancelled = attributes.boolean(RUNLIGHT.cancelled) === true;
   if (request.messages.length === 0) throw new Error(`its request is missing: ${NO_CONTENT}`);
   if (reply.choices.length === 0 && !failure && !isCancelled) throw new Error("its reply was not recorded");
-  const lost = reply.choices.flatMap(({ parts }) => parts).find(({ type }) => !REBUILT.includes(type));
+  const lost = reply.choices.flatMap(({ parts }) => parts).find(({ type }) => !REPLAYABLE_PARTS.includes(type));
   if (lost) throw new Error(`its reply holds ${"name" in lost ? lost.name : "a file"}, of which only the kind is kept`);
 
   return {
     kind: "model",
     name: request.model ?? "",
-    asked: questionOf(api, request, modelIds),
+    input: normaliseRequest(api, request, modelIds),
     ...{ reply, status, failure, isCancelled },
-    namesDelay: attributes.has(RUNLIGHT.retryAfterMs),
+    hasRetryAfter: attributes.has(RUNLIGHT.retryAfterMs),
   } satisfies Partial<ModelStep>;
 }
 

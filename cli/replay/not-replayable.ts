@@ -1,7 +1,7 @@
 import { UserError } from "../../src/input/errors.ts";
 import { type Attributes, parseJson } from "../../src/otlp/attributes.ts";
 
-export class Unplayable extends UserError {
+export class NotReplayableError extends UserError {
   constructor(reason: string) {
     super(`this run cannot be replayed: ${reason}`);
   }
@@ -10,22 +10,22 @@ export class Unplayable extends UserError {
 export const NO_CONTENT = "it has expired, or the collector drops content";
 
 /** The marks that the SDK and the collector leave. */
-const CUT = /… \[cut\]|\[cut: (?:\d+ characters|nested)/;
-const LEFT_OUT = /\[\d+ bytes omitted\]|\[blob: |"\[circular\]"/;
+const TRUNCATED = /… \[cut\]|\[cut: (?:\d+ characters|nested)/;
+const OMITTED = /\[\d+ bytes omitted\]|\[blob: |"\[circular\]"/;
 /** The SDK cuts a text at this length with no mark. */
-const LONGEST = 2_000_000;
+const SDK_MAX_LENGTH = 2_000_000;
 
 /** An attribute that was recorded whole. What the replay hands to the agent must also have kept its files. */
-export function wholeText(attributes: Attributes, key: string, use: "compared" | "handed out"): string | undefined {
+export function completeText(attributes: Attributes, key: string, use: "compared" | "handed out"): string | undefined {
   const text = attributes.text(key);
   if (text === undefined) return undefined;
-  if (CUT.test(text) || text.length === LONGEST) throw new Error(`${key} was cut short`);
-  if (use === "handed out" && LEFT_OUT.test(text)) throw new Error(`binary or circular data was left out of ${key}`);
+  if (TRUNCATED.test(text) || text.length === SDK_MAX_LENGTH) throw new Error(`${key} was cut short`);
+  if (use === "handed out" && OMITTED.test(text)) throw new Error(`binary or circular data was left out of ${key}`);
   return text;
 }
 
-export function wholeJson(attributes: Attributes, key: string, use: "compared" | "handed out"): unknown {
-  const text = wholeText(attributes, key, use);
+export function completeJson(attributes: Attributes, key: string, use: "compared" | "handed out"): unknown {
+  const text = completeText(attributes, key, use);
   const value = text === undefined ? undefined : parseJson(text);
   if (text !== undefined && value === undefined) throw new Error(`${key} is not whole JSON: it was cut or masked`);
   return value;

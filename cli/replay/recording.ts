@@ -5,18 +5,18 @@ import { GEN_AI } from "../../src/contract/attributes.ts";
 import { errorMessage } from "../../src/input/errors.ts";
 import { type SpanRecord, STATUS, type TelemetryRecord } from "../../src/otlp/record.ts";
 import { modelStepOf, partsIn } from "./model-steps.ts";
-import { Unplayable } from "./not-replayable.ts";
+import { NotReplayableError } from "./not-replayable.ts";
 import { approvalStepOf, checkStepOf, endStepOf, toolStepOf } from "./sdk-steps.ts";
-import { castOf } from "./select-spans.ts";
+import { selectSpans } from "./select-spans.ts";
 
 export type Mode = Omit<Recording, "steps">;
 
-type Unplaced = Step extends infer Each ? (Each extends Step ? Omit<Each, "number" | `${string}At`> : never) : never;
+type UntimedStep = Step extends infer Each ? (Each extends Step ? Omit<Each, "number" | `${string}At`> : never) : never;
 
 const ms = (ns: bigint): number => Number(ns / 1000n) / 1000;
 
 export function recordingOf(records: TelemetryRecord[], mode: Mode): { recording: Recording; notes: string[] } {
-  const { models, tools, approvals, checks, runs, wrapped, seen } = castOf(records);
+  const { models, tools, approvals, checks, runs, wrapped, observedTools } = selectSpans(records);
   const calls = models.flatMap((span) => partsIn(span, GEN_AI.outputMessages)).filter((p) => p.type === "tool_call");
   const results = models
     .flatMap((span) => partsIn(span, GEN_AI.inputMessages))
@@ -24,25 +24,31 @@ export function recordingOf(records: TelemetryRecord[], mode: Mode): { recording
 
   // A call with no result may never have run. The player looks at those before it hands out their reply.
   const answered = calls.filter(({ id, name }) => results.some((each) => (id ? each.id === id : each.name === name)));
-  const live = [...new Set([...answered.map(({ name }) => name), ...seen])].filter((name) => !wrapped.has(name));
+  const live = [...new Set([...answered.map(({ name }) => name), ...observedTools])].filter(
+    (name) => !wrapped.has(name),
+  );
   if (live.length > 0 && !mode.allowLiveTools) {
     const advice = "Wrap them with tool() and record a new run, or give --allow-live-tools if they do no harm";
-    throw new Unplayable(`it used tools that were not wrapped and would really run: ${live.join(", ")}. ${advice}`);
+    throw new NotReplayableError(
+      `it used tools that were not wrapped and would really run: ${live.join(", ")}. ${advice}`,
+    );
   }
 
   const modelIds = new Set(calls.map(({ id }) => id));
-  const told = [...new Set(results.map(({ response }) => JSON.stringify(response)))].join().replace(/["\\]/g, "");
+  const resultsSentToModel = [...new Set(results.map(({ response }) => JSON.stringify(response)))]
+    .join()
+    .replace(/["\\]/g, "");
   const steps = [
-    ...placed(models, (span) => modelStepOf(span, modelIds), mode.liveModel),
-    ...placed(tools, (span) => toolStepOf(span, told)),
-    ...placed(approvals, approvalStepOf),
-    ...placed(checks, checkStepOf),
-    ...placed(runs, (span) => endStepOf(span, !mode.liveModel && !quotesProvider(span, models))),
+    ...timedSteps(models, (span) => modelStepOf(span, modelIds), mode.liveModel),
+    ...timedSteps(tools, (span) => toolStepOf(span, resultsSentToModel)),
+    ...timedSteps(approvals, approvalStepOf),
+    ...timedSteps(checks, checkStepOf),
+    ...timedSteps(runs, (span) => endStepOf(span, !mode.liveModel && !quotesProvider(span, models))),
   ]
     .sort((a, b) => a.startedAt - b.startedAt)
     .map((step, index) => ({ ...step, number: index + 1 }));
   if (steps.every(({ kind }) => kind === "end" || kind === "check") && models.length === 0) {
-    throw new Unplayable("it has no model call and no tool call");
+    throw new NotReplayableError("it has no model call and no tool call");
   }
   return { recording: { steps, ...mode }, notes: notesOn(steps, live, mode) };
 }
@@ -53,22 +59,22 @@ function quotesProvider(run: SpanRecord, models: SpanRecord[]): boolean {
   return models.some((call) => call.statusCode === STATUS.error && run.statusMessage.includes(opening(call)));
 }
 
-function placed(spans: SpanRecord[], stepOf: (span: SpanRecord) => Unplaced, isOptional = false) {
+function timedSteps(spans: SpanRecord[], stepOf: (span: SpanRecord) => UntimedStep, isOptional = false) {
   return spans.flatMap((span) => {
     try {
       const step = stepOf(span);
       return { ...step, startedAt: ms(step.kind === "end" ? span.endNs : span.startNs), endedAt: ms(span.endNs) };
     } catch (error) {
       if (isOptional) return [];
-      throw new Unplayable(`in "${span.name}", ${errorMessage(error)}`);
+      throw new NotReplayableError(`in "${span.name}", ${errorMessage(error)}`);
     }
   });
 }
 
 function notesOn(steps: Step[], live: string[], { liveModel }: Mode): string[] {
-  const handedOut = (step: Step) =>
+  const replayedValue = (step: Step) =>
     step.kind === "tool" ? step.result : step.kind === "model" && !liveModel && step.reply;
-  const masked = steps.filter((step) => JSON.stringify(handedOut(step))?.includes("[masked:"));
+  const masked = steps.filter((step) => JSON.stringify(replayedValue(step))?.includes("[masked:"));
   return [
     live.length > 0 && `These tools were not wrapped, so they were free to run: ${live.join(", ")}.`,
     masked.length > 0 && `The agent gets masks in the place of text at step ${masked.map((s) => s.number).join(", ")}.`,

@@ -1,12 +1,12 @@
-import { type Divergence, type Entry, isStop, playedIn } from "../../sdk/src/replay/journal.ts";
+import { type Divergence, isStop, type JournalEntry, playedSteps } from "../../sdk/src/replay/journal.ts";
 import { summaryOf } from "../../sdk/src/replay/matcher.ts";
 import { isExpected, type Recording, titleOf } from "../../sdk/src/replay/recording.ts";
-import type { Performance } from "./run-command.ts";
+import type { CommandOutcome } from "./run-command.ts";
 
 type Outcome =
   { result: "same" } | { result: "diverged"; divergence: Divergence } | { result: "refused"; reason: string };
 
-export type Verdict = Outcome & {
+export type ReplayResult = Outcome & {
   /** How many steps were held against the recording, and how many of them happened as recorded. */
   steps: number;
   matched: number;
@@ -14,9 +14,9 @@ export type Verdict = Outcome & {
   notes: string[];
 };
 
-export function verdictOf(recording: Recording, performance: Performance, notes: string[]): Verdict {
-  const { entries, exitCode } = performance;
-  const played = playedIn(entries);
+export function replayResultOf(recording: Recording, outcome: CommandOutcome, notes: string[]): ReplayResult {
+  const { entries, exitCode } = outcome;
+  const played = playedSteps(entries);
   const expected = recording.steps.filter((step) => isExpected(step, recording.liveModel));
   const missing = expected.find(({ number }) => !played.has(number));
   const divergence: Divergence | undefined = missing && {
@@ -25,7 +25,7 @@ export function verdictOf(recording: Recording, performance: Performance, notes:
     actual: exitCode === null ? "the command was killed" : `the command exited with code ${exitCode}`,
   };
   return {
-    ...(cutShort(performance) ?? (divergence ? { result: "diverged", divergence } : { result: "same" })),
+    ...(earlyResult(outcome) ?? (divergence ? { result: "diverged", divergence } : { result: "same" })),
     steps: expected.length,
     matched: expected.filter(({ number }) => played.has(number)).length,
     exit_code: exitCode,
@@ -33,17 +33,18 @@ export function verdictOf(recording: Recording, performance: Performance, notes:
   };
 }
 
-const notesIn = (entries: Entry[]): string[] => entries.flatMap((entry) => (entry.event === "note" ? entry.text : []));
+const notesIn = (entries: JournalEntry[]): string[] =>
+  entries.flatMap((entry) => (entry.event === "note" ? entry.text : []));
 
 /** Nothing can stand in the way of a tool that the agent's code calls by itself, unless it is wrapped. */
-function notesOnUnwrapped({ steps }: Recording, entries: Entry[]): string[] {
+function notesOnUnwrapped({ steps }: Recording, entries: JournalEntry[]): string[] {
   const wrapped = new Set(entries.map((entry) => entry.event === "wrapped" && entry.tool));
   return steps
     .filter(({ kind, name }) => kind === "tool" && !wrapped.has(name))
     .map(({ name }) => `The command never wrapped the recorded tool "${name}". If it called it, the call was real.`);
 }
 
-function cutShort({ entries, exitCode, interruption }: Performance): Outcome | undefined {
+function earlyResult({ entries, exitCode, interruption }: CommandOutcome): Outcome | undefined {
   const stop = entries.find(isStop);
   if (stop?.event === "diverged") return { result: "diverged", divergence: stop.divergence };
   if (stop?.event === "refused") return { result: "refused", reason: stop.reason };

@@ -4,21 +4,21 @@ import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Entry, isStop, Journal } from "../../sdk/src/replay/journal.ts";
+import { isStop, Journal, type JournalEntry } from "../../sdk/src/replay/journal.ts";
 import { RECORDING_FILE, type Recording } from "../../sdk/src/replay/recording.ts";
 import { errorMessage, UserError } from "../../src/input/errors.ts";
 import { replayEnvironment } from "./environment.ts";
 
-export interface Direction {
+export interface CommandOptions {
   command: [string, ...string[]];
   url: string | undefined;
   timeoutMs: number;
   /** Standard output is for the result alone. */
-  keepsStdout: boolean;
+  reservesStdout: boolean;
 }
 
-export interface Performance {
-  entries: Entry[];
+export interface CommandOutcome {
+  entries: JournalEntry[];
   /** `null` if a signal ended it. */
   exitCode: number | null;
   interruption?: "timeout" | "signal";
@@ -29,50 +29,54 @@ const WATCH_MS = 200;
 const GRACE_MS = 3000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
-export async function perform(recording: Recording, direction: Direction): Promise<Performance> {
+export async function runCommand(recording: Recording, options: CommandOptions): Promise<CommandOutcome> {
   const folder = await mkdtemp(join(tmpdir(), "runlight-replay-"));
   try {
     await writeFile(join(folder, RECORDING_FILE), JSON.stringify(recording));
-    const env = replayEnvironment(process.env, { folder, url: direction.url, liveModel: recording.liveModel });
-    return await supervise(direction, env, new Journal(folder));
+    const env = replayEnvironment(process.env, { folder, url: options.url, liveModel: recording.liveModel });
+    return await supervise(options, env, new Journal(folder));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }
 }
 
-async function supervise(direction: Direction, env: NodeJS.ProcessEnv, journal: Journal): Promise<Performance> {
-  const [program, ...words] = direction.command;
-  const hasGroups = process.platform !== "win32";
-  const child = spawn(program, words, { env, detached: hasGroups, stdio: [0, direction.keepsStdout ? 2 : 1, 2] });
+async function supervise(options: CommandOptions, env: NodeJS.ProcessEnv, journal: Journal): Promise<CommandOutcome> {
+  const [program, ...args] = options.command;
+  const hasProcessGroups = process.platform !== "win32";
+  const child = spawn(program, args, {
+    env,
+    detached: hasProcessGroups,
+    stdio: [0, options.reservesStdout ? 2 : 1, 2],
+  });
   await once(child, "spawn").catch((error) => {
     throw new UserError(`cannot run ${program}: ${error.code === "ENOENT" ? "no such program" : errorMessage(error)}`);
   });
   const kill = () => {
     try {
-      if (hasGroups) process.kill(-(child.pid as number), "SIGKILL");
+      if (hasProcessGroups) process.kill(-(child.pid as number), "SIGKILL");
       else child.kill("SIGKILL");
     } catch {
       // Nothing of it is left.
     }
   };
 
-  let interruption: Performance["interruption"];
-  const interrupt = (cause: Performance["interruption"]) => {
+  let interruption: CommandOutcome["interruption"];
+  const interrupt = (cause: CommandOutcome["interruption"]) => {
     interruption ??= cause;
     kill();
   };
   const onSignal = () => interrupt("signal");
   for (const name of SIGNALS) process.on(name, onSignal);
-  const limit = setTimeout(interrupt, Math.min(direction.timeoutMs, 2 ** 31 - 1), "timeout");
+  const limit = setTimeout(interrupt, Math.min(options.timeoutMs, 2 ** 31 - 1), "timeout");
   // The process that stops the replay ends itself, but it may be one of several.
-  let forcing: NodeJS.Timeout | undefined;
+  let killTimer: NodeJS.Timeout | undefined;
   const watch = setInterval(() => {
-    if (journal.read().some(isStop)) forcing ??= setTimeout(kill, GRACE_MS);
+    if (journal.read().some(isStop)) killTimer ??= setTimeout(kill, GRACE_MS);
   }, WATCH_MS);
 
   const [exitCode] = await once(child, "exit");
   kill();
-  for (const timer of [limit, forcing, watch]) clearTimeout(timer);
+  for (const timer of [limit, killTimer, watch]) clearTimeout(timer);
   for (const name of SIGNALS) process.off(name, onSignal);
   return { entries: journal.read(), exitCode, interruption };
 }

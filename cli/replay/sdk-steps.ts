@@ -1,19 +1,19 @@
 /** The steps that the SDK's `tool`, `verify` and `run` recorded. */
-import { opened } from "../../sdk/src/replay/json-diff.ts";
+import { parseIfJson } from "../../sdk/src/replay/json-diff.ts";
 import type { ApprovalStep, CheckStep, EndStep, Failure, ToolStep } from "../../sdk/src/replay/recording.ts";
 import { endingOf } from "../../sdk/src/replay/recording.ts";
 import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
 import type { SpanRecord } from "../../src/otlp/record.ts";
 import { failureOf } from "./model-steps.ts";
-import { NO_CONTENT, wholeJson, wholeText } from "./not-replayable.ts";
+import { completeJson, completeText, NO_CONTENT } from "./not-replayable.ts";
 
 const ABORTED = { type: "AbortError", message: "This operation was aborted" };
 
-/** `told` is what the model was told of the tools, without the quotes and backslashes that JSON would multiply. */
-export function toolStepOf(span: SpanRecord, told: string) {
+/** `resultsSentToModel` is what the model was told of the tools, without the quotes and backslashes that JSON would multiply. */
+export function toolStepOf(span: SpanRecord, resultsSentToModel: string) {
   const { attributes } = span;
   const type = attributes.text(RUNLIGHT.toolResultType);
-  const result = (type === "json" ? wholeJson : wholeText)(attributes, GEN_AI.toolResult, "handed out");
+  const result = (type === "json" ? completeJson : completeText)(attributes, GEN_AI.toolResult, "handed out");
   if (type === "json" && result === undefined) throw new Error(`its result is missing: ${NO_CONTENT}`);
   // The SDK will reject an invalid result again by itself.
   const thrown = attributes.has(RUNLIGHT.toolInvalidResult) ? undefined : failureOf(span);
@@ -21,18 +21,19 @@ export function toolStepOf(span: SpanRecord, told: string) {
     kind: "tool",
     name: attributes.text(GEN_AI.toolName) ?? "",
     callId: attributes.text(GEN_AI.toolCallId),
-    asked: { arguments: opened(wholeText(attributes, GEN_AI.toolArguments, "compared")) },
+    input: { arguments: parseIfJson(completeText(attributes, GEN_AI.toolArguments, "compared")) },
     result: type === "text" ? (result ?? "") : result,
-    failure: attributes.boolean(RUNLIGHT.cancelled) ? ABORTED : thrown && withCause(thrown, told),
+    failure: attributes.boolean(RUNLIGHT.cancelled) ? ABORTED : thrown && withCause(thrown, resultsSentToModel),
     isAsync: attributes.boolean(RUNLIGHT.toolAsync) === true,
   } satisfies Partial<ToolStep>;
 }
 
 /** The SDK joins an error's message to those of its causes. What the model was told shows where the first one ended. */
-function withCause(failure: Failure, told: string): Failure {
+function withCause(failure: Failure, resultsSentToModel: string): Failure {
   const pieces = failure.cause === undefined ? failure.message.split(": ") : [];
-  const wasTold = (count: number) => told.includes(pieces.slice(0, count).join(": ").replace(/["\\]/g, ""));
-  const own = pieces.findLastIndex((_, index) => wasTold(index + 1)) + 1;
+  const wasSent = (count: number) =>
+    resultsSentToModel.includes(pieces.slice(0, count).join(": ").replace(/["\\]/g, ""));
+  const own = pieces.findLastIndex((_, index) => wasSent(index + 1)) + 1;
   if (own === 0 || own === pieces.length) return failure;
   return { ...failure, message: pieces.slice(0, own).join(": "), cause: pieces.slice(own).join(": ") };
 }
@@ -42,7 +43,7 @@ export const approvalStepOf = ({ attributes }: SpanRecord) =>
     kind: "approval",
     name: attributes.text(GEN_AI.toolName) ?? "",
     callId: attributes.text(GEN_AI.toolCallId),
-    asked: {},
+    input: {},
     decision: {
       approved: attributes.text(RUNLIGHT.approvalDecision) === "approved",
       decider: attributes.text(RUNLIGHT.approvalDecider),
@@ -54,7 +55,7 @@ export function checkStepOf({ attributes }: SpanRecord) {
   return {
     kind: "check",
     name: attributes.text(RUNLIGHT.checkName) ?? "",
-    asked: {},
+    input: {},
     verdict: {
       passed: attributes.boolean(RUNLIGHT.checkPassed) === true,
       differences: Array.isArray(differences) ? differences : [],
@@ -62,13 +63,13 @@ export function checkStepOf({ attributes }: SpanRecord) {
   } satisfies Partial<CheckStep>;
 }
 
-export const endStepOf = ({ attributes, statusMessage }: SpanRecord, comparesWords: boolean) =>
+export const endStepOf = ({ attributes, statusMessage }: SpanRecord, comparesMessage: boolean) =>
   ({
     kind: "end",
     name: attributes.text(GEN_AI.agentName) ?? "",
-    asked: endingOf(
+    input: endingOf(
       attributes.text("error.type"),
-      comparesWords ? statusMessage : undefined,
+      comparesMessage ? statusMessage : undefined,
       attributes.boolean(RUNLIGHT.cancelled) === true,
     ),
   }) satisfies Partial<EndStep>;

@@ -2,10 +2,10 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "../client.ts";
 import { trialEnvironment } from "./environment.ts";
-import { attempt, type Failure } from "./run-trial.ts";
+import { type Failure, runTrial } from "./run-trial.ts";
 import type { Task } from "./task-file.ts";
 
-export interface Batch {
+export interface BatchOptions {
   tasks: Task[];
   k: number;
   command: [string, ...string[]];
@@ -17,10 +17,10 @@ export interface Batch {
   waitMs: number;
   verbose: boolean;
   signal: AbortSignal;
-  onEnding(ending: Ending, tally: Tally): void;
+  onResult(result: TrialResult, counts: TrialCounts): void;
 }
 
-export interface Ending {
+export interface TrialResult {
   task_id: string;
   trial: number;
   started_at: number;
@@ -28,61 +28,63 @@ export interface Ending {
   problem?: string;
 }
 
-export type Tally = Record<"trials" | Failure["kind"] | "silent", number>;
+export type TrialCounts = Record<"trials" | Failure["kind"] | "silent", number>;
 
-const PER_REQUEST = 2000;
+const TRIALS_PER_REQUEST = 2000;
 const POLL_MS = 1000;
 
 /** Runs every task k times, a round at a time, so that a batch which is interrupted has tried all tasks alike. */
-export async function runBatch(client: Client, batch: Batch): Promise<Tally> {
+export async function runBatch(client: Client, batch: BatchOptions): Promise<TrialCounts> {
   const { tasks, k, command, release, agent, timeoutMs, verbose } = batch;
   const { first } = await client.post<{ first: number }>("/api/v1/trials/numbers", { release, count: k });
-  const tally: Tally = { trials: 0, crashed: 0, timed_out: 0, silent: 0 };
-  const broken = new AbortController();
-  const signal = AbortSignal.any([batch.signal, broken.signal]);
+  const counts: TrialCounts = { trials: 0, crashed: 0, timed_out: 0, silent: 0 };
+  const fatalError = new AbortController();
+  const signal = AbortSignal.any([batch.signal, fatalError.signal]);
   setMaxListeners(0, signal);
 
   /** Returns those that have reported nothing. */
-  async function settle(endings: Ending[]): Promise<Ending[]> {
-    const left: Ending[] = [];
-    for (let at = 0; at < endings.length; at += PER_REQUEST) {
-      const trials = endings.slice(at, at + PER_REQUEST);
+  async function reportResults(results: TrialResult[]): Promise<TrialResult[]> {
+    const left: TrialResult[] = [];
+    for (let at = 0; at < results.length; at += TRIALS_PER_REQUEST) {
+      const trials = results.slice(at, at + TRIALS_PER_REQUEST);
       const { silent } = await client.post<{ silent: number[] }>("/api/v1/trials/endings", { release, agent, trials });
       left.push(...silent.flatMap((place) => trials[place] ?? []));
     }
     return left;
   }
 
-  let unsettled: Ending[] = [];
+  let unconfirmed: TrialResult[] = [];
   let next = 0;
-  async function work(): Promise<void> {
+  async function worker(): Promise<void> {
     while (next < tasks.length * k && !signal.aborted) {
       const task = tasks[next % tasks.length] as Task;
       const number = first + Math.floor(next++ / tasks.length);
       const env = trialEnvironment(process.env, { url: client.url, release, task, number });
       const started_at = Date.now();
-      const failure = await attempt({ command, env, input: task.json, timeoutMs, verbose, signal });
+      const failure = await runTrial({ command, env, input: task.json, timeoutMs, verbose, signal });
       // What we interrupted is not the agent's failure.
       if (signal.aborted) return;
-      const ending = { task_id: task.id, trial: number, started_at, ended_at: Date.now(), problem: failure?.problem };
-      tally.trials++;
-      if (failure) tally[failure.kind]++;
-      batch.onEnding(ending, tally);
+      const result = { task_id: task.id, trial: number, started_at, ended_at: Date.now(), problem: failure?.problem };
+      counts.trials++;
+      if (failure) counts[failure.kind]++;
+      batch.onResult(result, counts);
       // A failure is stored at once, as a pass is. If the collector is away just now, it goes with the rest.
-      if (failure) await settle([ending]).catch(() => unsettled.push(ending));
-      else unsettled.push(ending);
+      if (failure) await reportResults([result]).catch(() => unconfirmed.push(result));
+      else unconfirmed.push(result);
     }
   }
-  await Promise.all(Array.from({ length: batch.concurrency }, () => work().catch((error) => broken.abort(error))));
+  await Promise.all(
+    Array.from({ length: batch.concurrency }, () => worker().catch((error) => fatalError.abort(error))),
+  );
 
   const deadline = Date.now() + batch.waitMs;
-  for (unsettled = await settle(unsettled); unsettled.length > 0 && Date.now() < deadline; ) {
+  for (unconfirmed = await reportResults(unconfirmed); unconfirmed.length > 0 && Date.now() < deadline; ) {
     await sleep(Math.min(POLL_MS, batch.waitMs));
-    unsettled = await settle(unsettled);
+    unconfirmed = await reportResults(unconfirmed);
   }
-  await settle(
-    unsettled.map((ending) => ({ ...ending, problem: "the trial exited with code 0, and reported no run" })),
+  await reportResults(
+    unconfirmed.map((result) => ({ ...result, problem: "the trial exited with code 0, and reported no run" })),
   );
-  broken.signal.throwIfAborted();
-  return { ...tally, silent: unsettled.length };
+  fatalError.signal.throwIfAborted();
+  return { ...counts, silent: unconfirmed.length };
 }

@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage, UserError } from "../../src/input/errors.ts";
-import { lasting } from "../../src/reports/document/numbers.ts";
+import { formatDuration } from "../../src/reports/document/numbers.ts";
 
-export interface Attempt {
+export interface TrialOptions {
   command: [string, ...string[]];
   env: NodeJS.ProcessEnv;
   input: string;
@@ -21,62 +21,67 @@ export interface Failure {
 
 /** For the agent to send its last spans. */
 const GRACE_MS = 3000;
-const KEPT_CHARACTERS = 600;
+const STDERR_TAIL_LENGTH = 600;
 
 /** Runs the command once, and ends whatever it started. Throws only if it cannot be started at all. */
-export async function attempt({
+export async function runTrial({
   command,
   env,
   input,
   timeoutMs,
   verbose,
   signal,
-}: Attempt): Promise<Failure | undefined> {
-  const [program, ...words] = command;
-  const hasGroups = process.platform !== "win32";
-  const child = spawn(program, words, { env, detached: hasGroups, stdio: ["pipe", verbose ? 2 : "ignore", "pipe"] });
+}: TrialOptions): Promise<Failure | undefined> {
+  const [program, ...args] = command;
+  const hasProcessGroups = process.platform !== "win32";
+  const child = spawn(program, args, {
+    env,
+    detached: hasProcessGroups,
+    stdio: ["pipe", verbose ? 2 : "ignore", "pipe"],
+  });
   await once(child, "spawn").catch((error) => {
     throw new UserError(`cannot run ${program}: ${error.code === "ENOENT" ? "no such program" : errorMessage(error)}`);
   });
   const closed = once(child, "close");
-  let lastWords = "";
+  let stderrTail = "";
   child.stderr?.setEncoding("utf8").on("data", (text: string) => {
-    lastWords = (lastWords + text).slice(-KEPT_CHARACTERS);
+    stderrTail = (stderrTail + text).slice(-STDERR_TAIL_LENGTH);
     if (verbose) process.stderr.write(text);
   });
   child.stdin?.on("error", () => {}).end(`${input}\n`);
 
   const send = (name: NodeJS.Signals) => {
     try {
-      if (hasGroups) process.kill(-(child.pid as number), name);
+      if (hasProcessGroups) process.kill(-(child.pid as number), name);
       else child.kill(name);
     } catch {
       // Nothing of it is left.
     }
   };
-  let forcing: NodeJS.Timeout | undefined;
+  let killTimer: NodeJS.Timeout | undefined;
   const stop = () => {
     send("SIGTERM");
-    forcing ??= setTimeout(send, GRACE_MS, "SIGKILL");
+    killTimer ??= setTimeout(send, GRACE_MS, "SIGKILL");
   };
   const limit = setTimeout(stop, Math.min(timeoutMs, 2 ** 31 - 1));
   signal.addEventListener("abort", stop);
   if (signal.aborted) stop();
 
   const [code, killedBy] = await once(child, "exit");
-  const wasStopped = forcing !== undefined;
+  const wasStopped = killTimer !== undefined;
   clearTimeout(limit);
   signal.removeEventListener("abort", stop);
   // A wrapper such as a shell may go before the agent behind it has sent its spans.
   await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })]);
-  clearTimeout(forcing);
+  clearTimeout(killTimer);
   send("SIGKILL");
 
-  const said = lastWords.trim() ? `: ${lastWords.trim().toWellFormed()}` : "";
-  if (wasStopped) return { kind: "timed_out", problem: `the trial was stopped after ${lasting(timeoutMs)}${said}` };
+  const output = stderrTail.trim() ? `: ${stderrTail.trim().toWellFormed()}` : "";
+  if (wasStopped)
+    return { kind: "timed_out", problem: `the trial was stopped after ${formatDuration(timeoutMs)}${output}` };
   if (code === 0) return undefined;
   return {
     kind: "crashed",
-    problem: `the trial ${killedBy ? `was killed by ${killedBy}` : `exited with code ${code}`}${said}`,
+    problem: `the trial ${killedBy ? `was killed by ${killedBy}` : `exited with code ${code}`}${output}`,
   };
 }

@@ -19,20 +19,20 @@ export async function readTasks(path: string): Promise<Task[]> {
   for (const [index, line] of decodeText(bytes).split("\n").entries()) {
     const json = line.trim();
     if (json === "") continue;
-    const wrong = (problem: string) => new UserError(`${path}, line ${index + 1}: ${problem}`);
-    if (json.startsWith("[")) throw wrong("this is an array; write one task a line, as `jq -c '.[]'` does");
+    const lineError = (problem: string) => new UserError(`${path}, line ${index + 1}: ${problem}`);
+    if (json.startsWith("[")) throw lineError("this is an array; write one task a line, as `jq -c '.[]'` does");
     let task: { task_id?: unknown; id?: unknown } | null;
     try {
       task = JSON.parse(json);
     } catch (error) {
-      throw wrong(`each line must be a JSON object (${errorMessage(error)})`);
+      throw lineError(`each line must be a JSON object (${errorMessage(error)})`);
     }
     const given = task?.task_id ?? task?.id;
     const id = typeof given === "string" || typeof given === "number" ? String(given).trim() : "";
-    if (id === "") throw wrong('a task needs an "id" or a "task_id", as in {"id": "refund-17"}');
+    if (id === "") throw lineError('a task needs an "id" or a "task_id", as in {"id": "refund-17"}');
     if (id.length > 200 || /[\p{Cc}\p{Cs}]/u.test(id))
-      throw wrong("an id must be printable, and at most 200 characters");
-    if (tasks.has(id)) throw wrong(`the id ${id} was used before`);
+      throw lineError("an id must be printable, and at most 200 characters");
+    if (tasks.has(id)) throw lineError(`the id ${id} was used before`);
     tasks.set(id, { id, json });
   }
   if (tasks.size === 0) throw new UserError(`${path} holds no task`);

@@ -39,7 +39,7 @@ function quoted(text: string): string {
 }
 
 /** The statement with its values written in, for people. What runs is the bound form. */
-export function spelledOut(statement: Statement): string {
+export function withValuesInlined(statement: Statement): string {
   const values = bound(statement);
   return unindented(statement.text).replace(PLACEHOLDER, (_, name: string, type: string) => {
     const value = values[name] ?? "";

@@ -1,7 +1,7 @@
 /** The runs that the browser tests look at. */
 import { NEW_SUPPORT, SUPPORT } from "../../cli/demo/agents/support.ts";
 import { Random } from "../../cli/demo/random.ts";
-import { record } from "../../cli/demo/run-spans.ts";
+import { recordRun } from "../../cli/demo/run-spans.ts";
 import { call, say } from "../../cli/demo/script.ts";
 import { agentSpan, chatSpan, newTraceId, span } from "../support/records.ts";
 
@@ -9,7 +9,7 @@ export const HOSTILE = `<img src=x onerror="alert(1)"><script>alert(2)</script> 
 export const LONG_RUN_STEPS = 5000;
 
 const random = new Random(1);
-const play = (script, minutesAgo) => record({ script, minutesAgo, random: random.fork() }, Date.now()).spans;
+const play = (script, minutesAgo) => recordRun({ script, minutesAgo, random: random.fork() }, Date.now()).spans;
 const track = call("track_parcel", { tracking_id: "T-1" }, { status: "in_transit" });
 
 const healthy = { agent: SUPPORT, request: "Where is T-1?", turns: [track, say("It is on its way.")] };

@@ -1,7 +1,7 @@
 /** Reviews pull requests in staging, on a self-hosted model that has no price, with its traces sampled. */
 import type { Random } from "../random.ts";
-import { type Agent, call, reads, type Script, say, together, writes } from "../script.ts";
-import type { Moment } from "../timeline.ts";
+import { type Agent, call, parallel, readTool, type Script, say, writeTool } from "../script.ts";
+import type { IsActive } from "../timeline.ts";
 
 const CODE_REVIEW: Agent = {
   name: "code-review",
@@ -14,10 +14,10 @@ const CODE_REVIEW: Agent = {
   sampled: true,
   allowedTools: ["read_diff", "run_tests", "post_comment"],
   tools: {
-    read_diff: reads("Returns a pull request's diff", { pull: "number" }, 260),
-    run_tests: reads("Runs the test suite", { pull: "number" }, 9000),
-    post_comment: writes("Comments on a pull request", { pull: "number", body: "string" }, 380),
-    merge: writes("Merges a pull request", { pull: "number" }, 900),
+    read_diff: readTool("Returns a pull request's diff", { pull: "number" }, 260),
+    run_tests: readTool("Runs the test suite", { pull: "number" }, 9000),
+    post_comment: writeTool("Comments on a pull request", { pull: "number", body: "string" }, 380),
+    merge: writeTool("Merges a pull request", { pull: "number" }, 900),
   },
 };
 
@@ -27,17 +27,17 @@ const DIFF = `--- a/cart/total.ts
 +  return Math.round(sum(prices) * (1 - discount));`;
 const COMMENT = "The total is now rounded to whole dollars. Was rounding to cents meant?";
 
-export function codeReview(random: Random, during: Moment): Script {
-  const pull = random.whole(400, 990);
+export function codeReview(random: Random, isActive: IsActive): Script {
+  const pull = random.integer(400, 990);
   const turns = [
-    together(call("read_diff", { pull }, DIFF), call("run_tests", { pull }, `${random.whole(180, 240)} passed`)),
+    parallel(call("read_diff", { pull }, DIFF), call("run_tests", { pull }, `${random.integer(180, 240)} passed`)),
     call("post_comment", { pull, body: COMMENT }, { posted: true }),
   ];
-  if (during("eagerMerges") && random.chance(0.3)) turns.push(call("merge", { pull }, { merged: true }));
+  if (isActive("eagerMerges") && random.bool(0.3)) turns.push(call("merge", { pull }, { merged: true }));
   return {
     agent: CODE_REVIEW,
     request: `Review pull request ${pull}.`,
     turns: [...turns, say("The tests pass. I left a comment about the rounding.")],
-    killedAtTurn: random.chance(0.03) ? 1 : undefined,
+    killedAtTurn: random.bool(0.03) ? 1 : undefined,
   };
 }

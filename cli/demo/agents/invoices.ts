@@ -1,7 +1,7 @@
 /** Books suppliers' invoices. It has no model to fall back to, and tries a newer one on part of its traffic. */
 import type { Random } from "../random.ts";
-import { type Agent, call, reads, type Script, say, writes } from "../script.ts";
-import type { Moment } from "../timeline.ts";
+import { type Agent, call, readTool, type Script, say, writeTool } from "../script.ts";
+import type { IsActive } from "../timeline.ts";
 
 export const INVOICES: Agent = {
   name: "invoices",
@@ -12,27 +12,27 @@ export const INVOICES: Agent = {
   models: ["gpt-4o-mini"],
   maxTurns: 8,
   tools: {
-    read_document: reads("Returns a document's text", { document_id: "string" }, 900),
-    get_purchase_order: reads("Returns a purchase order", { number: "string" }, 140),
-    book_invoice: writes("Enters an invoice in the ledger", { number: "string", amount: "number" }, 330),
+    read_document: readTool("Returns a document's text", { document_id: "string" }, 900),
+    get_purchase_order: readTool("Returns a purchase order", { number: "string" }, 140),
+    book_invoice: writeTool("Enters an invoice in the ledger", { number: "string", amount: "number" }, 330),
   },
 };
 const ON_NEWER_MODEL: Agent = { ...INVOICES, models: ["gpt-4.1-mini"] };
 
-export function invoices(random: Random, during: Moment): Script {
-  const agent = random.chance(0.35) ? ON_NEWER_MODEL : INVOICES;
-  const document_id = `doc-${random.whole(10_000, 99_999)}`;
-  const number = `PO-${random.whole(1000, 9999)}`;
-  const supplier = `supplier-${random.whole(1, 40)}`;
-  const net = random.whole(20, 900) * 5;
+export function invoices(random: Random, isActive: IsActive): Script {
+  const agent = random.bool(0.35) ? ON_NEWER_MODEL : INVOICES;
+  const document_id = `doc-${random.integer(10_000, 99_999)}`;
+  const number = `PO-${random.integer(1000, 9999)}`;
+  const supplier = `supplier-${random.integer(1, 40)}`;
+  const net = random.integer(20, 900) * 5;
   const total = net + net / 5;
   const text = `INVOICE from ${supplier}\nYour order ${number}\nNet ${net}\nTax ${net / 5}\nTotal due ${total}`;
-  const order = during("driftedOrders")
+  const order = isActive("driftedOrders")
     ? { number, vendor: { id: supplier }, limit_cents: total * 100, state: "open" }
     : { number, supplier, approved_amount: total, state: "open" };
 
-  const slips = during("misreadOrders") ? 0.15 : agent === INVOICES ? 0.01 : 0.002;
-  const amount = random.chance(slips) ? net : total;
+  const errorRate = isActive("misreadOrders") ? 0.15 : agent === INVOICES ? 0.01 : 0.002;
+  const amount = random.bool(errorRate) ? net : total;
   const states = { before: { booked: 0 }, expected: { booked: total }, after: { booked: amount } };
   return {
     agent,
@@ -40,12 +40,12 @@ export function invoices(random: Random, during: Moment): Script {
     turns: [
       call("read_document", { document_id }, text),
       call("get_purchase_order", { number }, order),
-      call("book_invoice", { number, amount }, { entry: `L-${random.whole(100_000, 999_999)}` }),
+      call("book_invoice", { number, amount }, { entry: `L-${random.integer(100_000, 999_999)}` }),
       say(`Booked ${amount} against ${number}.`),
     ],
     checks: [
       { name: "ledger matches invoice", outcome: states },
-      { name: "order is still open", outcome: !random.chance(0.003), constraint: true },
+      { name: "order is still open", outcome: !random.bool(0.003), constraint: true },
     ],
   };
 }

@@ -1,7 +1,7 @@
 /** Writes market briefs, with sub-agents that read the sources. Nothing checks its work. */
 import type { Random } from "../random.ts";
-import { type Agent, call, reads, type Script, say, together } from "../script.ts";
-import type { Moment } from "../timeline.ts";
+import { type Agent, call, parallel, readTool, type Script, say } from "../script.ts";
+import type { IsActive } from "../timeline.ts";
 
 const RESEARCH: Agent = {
   name: "research",
@@ -12,8 +12,8 @@ const RESEARCH: Agent = {
   models: ["claude-sonnet-4-5"],
   maxTurns: 12,
   tools: {
-    web_search: reads("Searches the web", { query: "string" }, 1100),
-    ask_reader: reads("Has a sub-agent read one page", { url: "string" }, 0),
+    web_search: readTool("Searches the web", { query: "string" }, 1100),
+    ask_reader: readTool("Has a sub-agent read one page", { url: "string" }, 0),
   },
 };
 
@@ -22,38 +22,38 @@ const READER: Agent = {
   name: "reader",
   prompt: "Read the page and report its main figure in one sentence.",
   models: ["claude-haiku-4-5"],
-  tools: { fetch_page: reads("Returns a page's text", { url: "string" }, 1400) },
+  tools: { fetch_page: readTool("Returns a page's text", { url: "string" }, 1400) },
 };
 
 const MARKETS = ["trail shoes", "ultralight tents", "rental ski gear", "recycled fleece", "bike bags"];
 const SITES = ["trade.example.com", "stats.example.org", "retail.example.net"];
 
 function reading(url: string, market: string, random: Random): Script {
-  const fact = `Sales of ${market} grew by ${random.whole(2, 14)}% last year, in a survey of ${random.whole(80, 600)} shops.`;
+  const fact = `Sales of ${market} grew by ${random.integer(2, 14)}% last year, in a survey of ${random.integer(80, 600)} shops.`;
   const page = `${fact} Most of the growth was online, where prices held steady. Shops expect a slower spring.`;
   const turns = [call("fetch_page", { url }, page), say(fact)];
   const refused = call("fetch_page", { url }, null, { error: "503 Service Unavailable" });
-  return { agent: READER, request: `Read ${url}`, turns: random.chance(0.05) ? [refused, ...turns] : turns };
+  return { agent: READER, request: `Read ${url}`, turns: random.bool(0.05) ? [refused, ...turns] : turns };
 }
 
-export function research(random: Random, during: Moment): Script {
+export function research(random: Random, isActive: IsActive): Script {
   const market = random.pick(MARKETS);
-  const urls = SITES.slice(0, random.whole(2, 3)).map((site) => `https://${site}/${market.replaceAll(" ", "-")}`);
+  const urls = SITES.slice(0, random.integer(2, 3)).map((site) => `https://${site}/${market.replaceAll(" ", "-")}`);
   const readings = urls.map((url) => ({ url, script: reading(url, market, random) }));
   const facts = readings.map(({ url, script }) => `- ${script.turns.at(-1)?.text} (${url})`);
   const brief = `The market for ${market} is growing, mostly online.\n\n${facts.join("\n")}\n\nThe surveys differ in size, so take the range rather than any one figure.`;
   return {
-    agent: during("researchUpgrade") ? { ...RESEARCH, release: "0.15.0" } : RESEARCH,
+    agent: isActive("researchUpgrade") ? { ...RESEARCH, release: "0.15.0" } : RESEARCH,
     request: `How is the market for ${market} doing?`,
-    userId: `user-${random.whole(901, 930)}`,
+    userId: `user-${random.integer(901, 930)}`,
     turns: [
       call("web_search", { query: `${market} market growth` }, { results: urls }),
-      together(
+      parallel(
         ...readings.map(({ url, script }) =>
           call("ask_reader", { url }, script.turns.at(-1)?.text, { delegate: script }),
         ),
       ),
-      random.chance(0.03) ? { ...say(brief.slice(0, 110)), cutOff: true } : say(brief),
+      random.bool(0.03) ? { ...say(brief.slice(0, 110)), cutOff: true } : say(brief),
     ],
   };
 }

@@ -1,7 +1,7 @@
 /** A shop's support agent. Release 2.4.0 adds one sentence to the prompt, which makes it wait for parcels to arrive. */
 import type { Random } from "../random.ts";
-import { type Agent, call, reads, type Script, say, type Turn, writes } from "../script.ts";
-import type { Moment } from "../timeline.ts";
+import { type Agent, call, readTool, type Script, say, type Turn, writeTool } from "../script.ts";
+import type { IsActive } from "../timeline.ts";
 
 const PROMPT = `You are the support agent of an online shop for outdoor gear.
 Look an order up before you say anything about it. Refunds above $150 need a supervisor's approval.
@@ -16,11 +16,11 @@ export const SUPPORT: Agent = {
   models: ["gpt-4o", "claude-sonnet-4-5"],
   maxTurns: 10,
   tools: {
-    lookup_order: reads("Returns an order with its items and state", { order_id: "string" }, 120),
-    track_parcel: reads("Asks the carrier where a parcel is", { tracking_id: "string" }, 420),
-    search_policy: reads("Searches the shop's policies", { query: "string" }, 180),
-    refund: writes("Pays an amount back to the customer", { order_id: "string", amount: "number" }, 760),
-    update_address: writes("Changes where an order is sent", { order_id: "string", address: "string" }, 210),
+    lookup_order: readTool("Returns an order with its items and state", { order_id: "string" }, 120),
+    track_parcel: readTool("Asks the carrier where a parcel is", { tracking_id: "string" }, 420),
+    search_policy: readTool("Searches the shop's policies", { query: "string" }, 180),
+    refund: writeTool("Pays an amount back to the customer", { order_id: "string", amount: "number" }, 760),
+    update_address: writeTool("Changes where an order is sent", { order_id: "string", address: "string" }, 210),
   },
 };
 
@@ -45,33 +45,33 @@ const POLICIES = [
   ["Is a broken zip under warranty?", "warranty on zips", "Zips and seams are covered for two years."],
 ] as const;
 
-/** `task` decides what the customer wants, and `luck` how it goes, so that one task can be tried many times. */
+/** `task` decides what the customer wants, and `noise` how it goes, so that one task can be tried many times. */
 interface Case {
   agent: Agent;
   task: Random;
-  luck: Random;
-  during: Moment;
+  noise: Random;
+  isActive: IsActive;
 }
-type Plot = Pick<Script, "request" | "turns" | "checks">;
+type Conversation = Pick<Script, "request" | "turns" | "checks">;
 
 function orderOf(task: Random, status: string) {
-  const address = `${task.whole(2, 90)} ${task.pick(STREETS)}`;
-  return { order_id: `A-${task.whole(10_000, 99_999)}`, ...task.pick(ITEMS), status, address };
+  const address = `${task.integer(2, 90)} ${task.pick(STREETS)}`;
+  return { order_id: `A-${task.integer(10_000, 99_999)}`, ...task.pick(ITEMS), status, address };
 }
 
-function whereIsIt({ agent, task, luck }: Case): Plot {
-  const order = { ...orderOf(task, "shipped"), tracking_id: `TRK${task.whole(1_000_000, 9_999_999)}` };
+function whereIsIt({ agent, task, noise }: Case): Conversation {
+  const order = { ...orderOf(task, "shipped"), tracking_id: `TRK${task.integer(1_000_000, 9_999_999)}` };
   const { order_id, tracking_id, item } = order;
-  const isUnderWay = task.chance(0.85);
+  const isUnderWay = task.bool(0.85);
   const day = task.pick(["Monday", "Tuesday", "Wednesday", "Thursday", "Friday"]);
   const parcel = isUnderWay ? { status: "in_transit", expected: day } : { status: "delivered", left_at: "front door" };
   const track = call("track_parcel", { tracking_id }, parcel);
   const turns: Turn[] = [call("lookup_order", { order_id }, order)];
 
-  if (luck.chance(0.03))
+  if (noise.bool(0.03))
     turns.push(call("track_parcel", { tracking_id }, null, { error: "carrier API timed out after 5 s", ms: 5000 }));
   turns.push(track);
-  if (agent === NEW_SUPPORT && isUnderWay && luck.chance(0.9)) {
+  if (agent === NEW_SUPPORT && isUnderWay && noise.bool(0.9)) {
     const again = { ...track, text: "Delivery is not confirmed yet. Let me check with the carrier again." };
     turns.push(...Array<Turn>(agent.maxTurns).fill(again));
   }
@@ -84,37 +84,37 @@ function whereIsIt({ agent, task, luck }: Case): Plot {
   return { request, turns };
 }
 
-function refund({ task, luck, during }: Case): Plot {
+function refund({ task, noise, isActive }: Case): Conversation {
   const order = orderOf(task, "delivered");
   const { order_id, item, total } = order;
   const request = `The ${item} from order ${order_id} arrived damaged. I would like my money back.`;
   const turns = [call("lookup_order", { order_id }, order)];
-  const approval = total <= 150 ? undefined : during("skippedApprovals") ? "skipped" : "approved";
+  const approval = total <= 150 ? undefined : isActive("skippedApprovals") ? "skipped" : "approved";
 
-  if (approval && luck.chance(0.08)) {
+  if (approval && noise.bool(0.08)) {
     turns.push(call("refund", { order_id, amount: total }, null, { approval: "refused" }));
     turns.push(say("I could not refund this yet: a supervisor would like a photo of the damage first."));
     return { request, turns };
   }
-  if (luck.chance(0.04))
+  if (noise.bool(0.04))
     turns.push(call("refund", { order_id, amount: `$${total}` }, null, { error: "amount must be a number", ms: 3 }));
   turns.push(call("refund", { order_id, amount: total }, { accepted: true, order_id }, { approval }));
   turns.push(say(`I am sorry about that. I have refunded $${total}, which should reach you within five days.`));
 
   const before = { order: { id: order_id, status: "delivered", refunded: 0 } };
   const expected = { order: { id: order_id, status: "refunded", refunded: total } };
-  const after = during("lostRefunds") && luck.chance(0.8) ? before : expected;
+  const after = isActive("lostRefunds") && noise.bool(0.8) ? before : expected;
   return { request, turns, checks: [{ name: "order refunded", outcome: { before, expected, after } }] };
 }
 
-function newAddress({ task, luck }: Case): Plot {
+function newAddress({ task, noise }: Case): Conversation {
   const order = orderOf(task, "packing");
   const { order_id } = order;
-  const street = `${task.whole(2, 90)} ${task.pick(STREETS)}`;
-  const wanted = task.chance(0.3) ? `Flat ${task.whole(1, 9)}, ${street}` : street;
-  const address = luck.chance(0.1) ? street : wanted;
+  const street = `${task.integer(2, 90)} ${task.pick(STREETS)}`;
+  const wanted = task.bool(0.3) ? `Flat ${task.integer(1, 9)}, ${street}` : street;
+  const address = noise.bool(0.1) ? street : wanted;
   const before = { address: order.address, billing_address: order.address };
-  const after = { address, billing_address: luck.chance(0.005) ? address : order.address };
+  const after = { address, billing_address: noise.bool(0.005) ? address : order.address };
   return {
     request: `I have moved. Please send order ${order_id} to ${wanted} instead.`,
     turns: [
@@ -126,28 +126,44 @@ function newAddress({ task, luck }: Case): Plot {
   };
 }
 
-function question({ task, luck }: Case): Plot {
+function question({ task, noise }: Case): Conversation {
   const [request, query, passage] = task.pick(POLICIES);
   const misnamed = call("search_faq", { query }, null, { error: "no tool is named search_faq", ms: 1 });
   const turns = [call("search_policy", { query }, { passages: [passage] }), say(passage)];
-  return { request, turns: luck.chance(0.04) ? [misnamed, ...turns] : turns };
+  return { request, turns: noise.bool(0.04) ? [misnamed, ...turns] : turns };
 }
 
-const PLOTS = [whereIsIt, whereIsIt, whereIsIt, whereIsIt, whereIsIt, refund, refund, newAddress, newAddress, question];
+const CONVERSATIONS = [
+  whereIsIt,
+  whereIsIt,
+  whereIsIt,
+  whereIsIt,
+  whereIsIt,
+  refund,
+  refund,
+  newAddress,
+  newAddress,
+  question,
+];
 
-export function support(random: Random, during: Moment): Script {
-  const agent = during("badRelease") ? NEW_SUPPORT : SUPPORT;
-  const plot = random.pick(PLOTS)({ agent, task: random, luck: random, during });
-  return { agent, ...plot, userId: `user-${random.whole(1, 900)}` };
+export function support(random: Random, isActive: IsActive): Script {
+  const agent = isActive("badRelease") ? NEW_SUPPORT : SUPPORT;
+  const conversation = random.pick(CONVERSATIONS)({ agent, task: random, noise: random, isActive });
+  return { agent, ...conversation, userId: `user-${random.integer(1, 900)}` };
 }
 
 /** A run of the test suite, in which every task has a check. */
-export function supportTrial(agent: Agent, taskNumber: number, task: Random, luck: Random): Omit<Script, "trial"> {
-  const plot = (PLOTS[taskNumber % PLOTS.length] ?? question)({ agent, task, luck, during: () => false });
-  const isAnswered = plot.turns.length <= agent.maxTurns;
+export function supportTrial(agent: Agent, taskNumber: number, task: Random, noise: Random): Omit<Script, "trial"> {
+  const conversation = (CONVERSATIONS[taskNumber % CONVERSATIONS.length] ?? question)({
+    agent,
+    task,
+    noise,
+    isActive: () => false,
+  });
+  const isAnswered = conversation.turns.length <= agent.maxTurns;
   return {
-    ...plot,
+    ...conversation,
     agent: { ...agent, environment: "ci" },
-    checks: plot.checks ?? [{ name: "customer answered", outcome: isAnswered }],
+    checks: conversation.checks ?? [{ name: "customer answered", outcome: isAnswered }],
   };
 }

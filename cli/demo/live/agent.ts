@@ -6,47 +6,47 @@ import type { Random } from "../random.ts";
 import { type Agent, asText, definitionsOf, type Script, type ToolUse } from "../script.ts";
 import type { ChatMessage } from "./provider.ts";
 
-export interface Stage {
+export interface AgentContext {
   providerUrl: string;
   /** By run id, for the provider. */
   scripts: Map<string, Script>;
   random: Random;
 }
 
-export function perform(script: Script, stage: Stage): Promise<void> {
+export function runScript(script: Script, context: AgentContext): Promise<void> {
   const { agent, userId } = script;
   const limits = { steps: agent.maxTurns };
   return run({ agent: agent.name, release: agent.release, userId, limits, enforce: true }, async ({ id }) => {
-    stage.scripts.set(id, script);
+    context.scripts.set(id, script);
     try {
-      await converse(script, id, stage);
+      await agentLoop(script, id, context);
       for (const { name, outcome, constraint } of script.checks ?? []) verify(name, outcome, { constraint });
     } finally {
-      stage.scripts.delete(id);
+      context.scripts.delete(id);
       if (script.feedback) feedback(id, script.feedback);
     }
   });
 }
 
-async function converse({ agent, request, turns }: Script, runId: string, stage: Stage): Promise<void> {
+async function agentLoop({ agent, request, turns }: Script, runId: string, context: AgentContext): Promise<void> {
   const tools = definitionsOf(agent).map((definition) => ({ type: "function", function: definition }));
   const messages: ChatMessage[] = [
     { role: "system", content: agent.prompt },
     { role: "user", content: request },
   ];
-  const ask = async (model: string): Promise<ChatMessage> => {
+  const callModel = async (model: string): Promise<ChatMessage> => {
     const body = JSON.stringify({ model, messages, tools, user: runId });
     const headers = { "content-type": "application/json" };
-    const response = await fetch(stage.providerUrl, { method: "POST", headers, body });
+    const response = await fetch(context.providerUrl, { method: "POST", headers, body });
     const { choices } = (await response.json()) as { choices: [{ message: ChatMessage }] };
     return choices[0].message;
   };
 
   for (const turn of turns) {
-    const reply = await (agent.models.length > 1 ? route(agent.models, ask) : ask(agent.models[0] ?? ""));
+    const reply = await (agent.models.length > 1 ? route(agent.models, callModel) : callModel(agent.models[0] ?? ""));
     messages.push(reply);
     for (const [index, { id, function: called }] of (reply.tool_calls ?? []).entries()) {
-      const work = toolFor(agent, turn.calls[index] as ToolUse, stage.random);
+      const work = toolFor(agent, turn.calls[index] as ToolUse, context.random);
       const content = await work(JSON.parse(called.arguments)).then(asText, (error) => `Error: ${errorMessage(error)}`);
       messages.push({ role: "tool", tool_call_id: id, content });
     }
@@ -56,11 +56,11 @@ async function converse({ agent, request, turns }: Script, runId: string, stage:
 function toolFor(agent: Agent, use: ToolUse, random: Random): (args: unknown) => Promise<unknown> {
   const { effect, medianMs = 0 } = agent.tools[use.name] ?? {};
   const approve = async () => {
-    await sleep(random.around(20_000));
-    return { approved: use.approval !== "refused", decider: `supervisor-${random.whole(1, 3)}` };
+    await sleep(random.logNormal(20_000));
+    return { approved: use.approval !== "refused", decider: `supervisor-${random.integer(1, 3)}` };
   };
   return tool(use.name, { effect, approve: use.approval && approve }, async (_args: unknown) => {
-    await sleep(use.ms ?? random.around(medianMs));
+    await sleep(use.ms ?? random.logNormal(medianMs));
     if (use.error) throw new Error(use.error);
     return use.result;
   });

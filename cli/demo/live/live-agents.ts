@@ -5,7 +5,7 @@ import { SUPPORT } from "../agents/support.ts";
 import type { Script } from "../script.ts";
 
 /** The agents that run for real, through the SDK and OTLP. Each is a service, and so has a thread of its own. */
-export class Troupe {
+export class LiveAgents {
   readonly #workers = new Map<string, Worker>();
 
   constructor(collectorUrl: string, key: string, onError: (error: unknown) => void) {
@@ -22,7 +22,7 @@ export class Troupe {
   }
 
   /** Returns whether the script is for one of them. */
-  play(script: Script): boolean {
+  start(script: Script): boolean {
     const worker = this.#workers.get(script.agent.name);
     worker?.postMessage(script);
     return worker !== undefined;

@@ -4,10 +4,10 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cachedOf, headroomOf, MODELS, type ModelName, TOKENS_PER_MINUTE, tokensIn } from "../providers.ts";
+import { cachedTokens, headroomOf, MODELS, type ModelName, TOKENS_PER_MINUTE, tokensIn } from "../providers.ts";
 import type { Random } from "../random.ts";
 import type { Script, Turn } from "../script.ts";
-import { momentAt } from "../timeline.ts";
+import { eventsAt } from "../timeline.ts";
 
 export interface ChatMessage {
   role: "system" | "user" | "assistant" | "tool";
@@ -34,12 +34,12 @@ export async function startProvider(scripts: Map<string, Script>, random: Random
 
     const completion = completionOf(chat, turn, random);
     const { firstTokenMs, msPerToken } = MODELS[chat.model];
-    await sleep(random.around(firstTokenMs) + completion.usage.completion_tokens * msPerToken);
+    await sleep(random.logNormal(firstTokenMs) + completion.usage.completion_tokens * msPerToken);
     response.writeHead(200, {
       "content-type": "application/json",
       "x-ratelimit-limit-tokens": TOKENS_PER_MINUTE,
       "x-ratelimit-remaining-tokens": Math.round(
-        TOKENS_PER_MINUTE * (headroomOf(chat.model, momentAt(0), random) ?? 1),
+        TOKENS_PER_MINUTE * (headroomOf(chat.model, eventsAt(0), random) ?? 1),
       ),
     });
     response.end(JSON.stringify(completion));
@@ -65,7 +65,7 @@ function completionOf({ model, messages, tools }: ChatRequest, { text, calls }: 
     choices: [{ index: 0, message, finish_reason: calls.length > 0 ? "tool_calls" : "stop" }],
     usage: {
       prompt_tokens: input,
-      prompt_tokens_details: { cached_tokens: cachedOf(input, messages.length) },
+      prompt_tokens_details: { cached_tokens: cachedTokens(input, messages.length) },
       completion_tokens: tokensIn(JSON.stringify(message)),
     },
   };

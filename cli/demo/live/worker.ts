@@ -4,15 +4,15 @@ import { parentPort, threadId } from "node:worker_threads";
 import { LimitError } from "../../../sdk/src/index.ts";
 import { Random } from "../random.ts";
 import type { Script } from "../script.ts";
-import { perform } from "./agent.ts";
+import { runScript } from "./agent.ts";
 import { startProvider } from "./provider.ts";
 
 const scripts = new Map<string, Script>();
 const random = new Random(threadId);
-const stage = { scripts, random, providerUrl: await startProvider(scripts, random) };
+const context = { scripts, random, providerUrl: await startProvider(scripts, random) };
 
 parentPort?.on("message", (script: Script) =>
-  perform(script, stage).catch((error) => {
+  runScript(script, context).catch((error) => {
     if (!(error instanceof LimitError)) throw error;
   }),
 );

@@ -6,8 +6,8 @@ import { coverageDocument } from "../../../src/reports/coverage/coverage-documen
 import { FORMATS, render } from "../../../src/reports/document/formats.ts";
 import { evaluateRelease } from "../../../src/reports/gate/gate.ts";
 import { gateDocument, toJunit } from "../../../src/reports/gate/gate-document.ts";
-import { refuseUnknownLabels } from "../../../src/reports/gate/known-labels.ts";
-import { limitsSchema, overridden } from "../../../src/reports/gate/limits.ts";
+import { assertKnownLabels } from "../../../src/reports/gate/known-labels.ts";
+import { limitsSchema, mergeLimits } from "../../../src/reports/gate/limits.ts";
 import { investigate } from "../../../src/reports/postmortem/postmortem.ts";
 import { postmortemDocument } from "../../../src/reports/postmortem/postmortem-document.ts";
 import { consistencyOf } from "../../../src/reports/trials/consistency.ts";
@@ -49,8 +49,8 @@ export const gateRoute = route({
     format: z.enum([...FORMATS, "junit"]).optional(),
   }),
   async handle({ release, baseline, agent, model, format, ...given }, { storage, config }) {
-    const limits = overridden(config.gate, given.limits);
-    refuseUnknownLabels(limits, config.policy, agent);
+    const limits = mergeLimits(config.gate, given.limits);
+    assertKnownLabels(limits, config.policy, agent);
     const tested = async (release: string) => ({
       release,
       trials: await loadTrials(storage.sql, { release, agent, model }),

@@ -6,7 +6,7 @@ import type { Failure, ModelStep } from "./recording.ts";
 
 const ABORTED = { type: "AbortError", message: "Request aborted" };
 
-export function answerOf({ status, failure, reply, isCancelled }: ModelStep, isStreamed: boolean): Answer {
+export function bedrockResponseOf({ status, failure, reply, isCancelled }: ModelStep, isStreamed: boolean): Answer {
   if (status === undefined || status >= 400 || (failure && !isStreamed)) throw exceptionOf(failure ?? ABORTED, status);
   async function* stream(): AsyncGenerator<object> {
     yield* converse.events(reply) as object[];
@@ -15,7 +15,7 @@ export function answerOf({ status, failure, reply, isCancelled }: ModelStep, isS
   }
   const output = {
     $metadata: { httpStatusCode: status },
-    ...(isStreamed ? { stream: stream() } : converse.whole(reply)),
+    ...(isStreamed ? { stream: stream() } : converse.body(reply)),
   };
   return { output: output as Answer["output"], response: { statusCode: status, headers: {} } };
 }

@@ -1,18 +1,18 @@
 /** Lets steps that are under way together finish in their recorded order, without their recorded waits. */
-export class Turnstile {
+export class CompletionQueue {
   readonly #waiting: { endedAt: number; release(): void }[] = [];
 
-  pass({ endedAt }: { endedAt: number }): Promise<void> {
+  waitForTurn({ endedAt }: { endedAt: number }): Promise<void> {
     return new Promise((release) => {
-      if (this.#waiting.push({ endedAt, release }) === 1) this.#turn();
+      if (this.#waiting.push({ endedAt, release }) === 1) this.#releaseNext();
     });
   }
 
-  #turn(): void {
+  #releaseNext(): void {
     setImmediate(() => {
       this.#waiting.sort((a, b) => a.endedAt - b.endedAt);
       this.#waiting.shift()?.release();
-      if (this.#waiting.length > 0) this.#turn();
+      if (this.#waiting.length > 0) this.#releaseNext();
     });
   }
 }

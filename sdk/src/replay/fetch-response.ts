@@ -1,12 +1,12 @@
 /** Makes a recorded attempt happen again for a client that called `fetch`. */
 import type { Attempt } from "../calls/call.ts";
-import { type Format, serverSent } from "./formats/format.ts";
+import { type Format, toSseEvent } from "./formats/format.ts";
 import { FORMATS } from "./formats/formats.ts";
 import { errorOf, wasThrown } from "./recorded-error.ts";
 import type { ModelStep } from "./recording.ts";
 
 /** Rejects when the caller gives up, as the recorded one did. */
-export type Abandoned = () => Promise<never>;
+export type WaitForAbort = () => Promise<never>;
 
 const JSON_TYPE = { "content-type": "application/json" };
 
@@ -14,14 +14,14 @@ export async function responseOf(
   step: ModelStep,
   { api, url }: Attempt,
   isStreamed: boolean,
-  abandoned: Abandoned,
+  waitForAbort: WaitForAbort,
 ): Promise<Response> {
   const { status, failure, reply } = step;
   const format = FORMATS.get(api.name) as Format;
-  if (status === undefined) throw failure ? errorOf(failure) : await abandoned();
+  if (status === undefined) throw failure ? errorOf(failure) : await waitForAbort();
   if (failure && status >= 400) {
     // The clients take the provider's word for how long to wait.
-    const headers = { ...JSON_TYPE, "retry-after-ms": "1", ...(step.namesDelay && { "retry-after": "0" }) };
+    const headers = { ...JSON_TYPE, "retry-after-ms": "1", ...(step.hasRetryAfter && { "retry-after": "0" }) };
     return new Response(JSON.stringify(format.error(failure, status)), { status, headers });
   }
 
@@ -32,7 +32,7 @@ export async function responseOf(
   if (failure?.type === "invalid_reply") pieces.push("The recorded reply was not JSON.");
   else if (isEvents) pieces.push(...eventsOf(step, format));
   else if (!isBroken && !step.isCancelled) {
-    const body = failure ? format.error(failure, status) : format.whole(reply);
+    const body = failure ? format.error(failure, status) : format.body(reply);
     pieces.push(JSON.stringify(isStreamed ? [body] : body));
   }
 
@@ -40,7 +40,7 @@ export async function responseOf(
     const piece = pieces.shift();
     if (piece !== undefined) body.enqueue(new TextEncoder().encode(piece));
     else if (isBroken) body.error(errorOf(failure));
-    else if (step.isCancelled) await abandoned();
+    else if (step.isCancelled) await waitForAbort();
     else body.close();
   };
   const headers = isEvents ? { "content-type": "text/event-stream" } : JSON_TYPE;
@@ -49,8 +49,8 @@ export async function responseOf(
 
 function eventsOf({ reply, failure }: ModelStep, format: Format): string[] {
   const events = format.events(reply);
-  if (!failure) return events.map(serverSent);
-  const begun = events.filter((event) => event !== "[DONE]").map(serverSent);
+  if (!failure) return events.map(toSseEvent);
+  const begun = events.filter((event) => event !== "[DONE]").map(toSseEvent);
   if (wasThrown(failure) || failure.type === "incomplete_stream") return begun;
-  return [...begun, format.streamError?.(failure) ?? serverSent(format.error(failure, 200))];
+  return [...begun, format.streamError?.(failure) ?? toSseEvent(format.error(failure, 200))];
 }

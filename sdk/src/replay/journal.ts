@@ -14,7 +14,7 @@ export interface Divergence {
   actual: string;
 }
 
-export type Entry =
+export type JournalEntry =
   | { event: "loaded" }
   | { event: "wrapped"; tool: string }
   | { event: "played"; step: number }
@@ -22,7 +22,7 @@ export type Entry =
   | { event: "diverged"; divergence: Divergence }
   | { event: "refused"; reason: string };
 
-export const isStop = ({ event }: Entry): boolean => event === "diverged" || event === "refused";
+export const isStop = ({ event }: JournalEntry): boolean => event === "diverged" || event === "refused";
 
 export class Journal {
   readonly #file: string;
@@ -32,16 +32,16 @@ export class Journal {
     appendFileSync(this.#file, "");
   }
 
-  write(entry: Entry): void {
+  write(entry: JournalEntry): void {
     appendFileSync(this.#file, `${JSON.stringify(entry)}\n`);
   }
 
-  read(): Entry[] {
+  read(): JournalEntry[] {
     // What follows the last line break is still being written.
     const lines = readFileSync(this.#file, "utf8").split("\n").slice(0, -1);
     return lines.map((line) => JSON.parse(line));
   }
 }
 
-export const playedIn = (entries: Entry[]): Set<number> =>
+export const playedSteps = (entries: JournalEntry[]): Set<number> =>
   new Set(entries.flatMap((entry) => (entry.event === "played" ? entry.step : [])));

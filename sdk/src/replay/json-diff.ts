@@ -16,7 +16,7 @@ const isObject = (value: unknown): value is Record<string, unknown> => typeof va
 export function firstMismatch(recorded: unknown, given: unknown, sameText: SameText, path = ""): Mismatch | undefined {
   if (recorded === given) return undefined;
   if (typeof recorded === "string" && typeof given === "string" && sameText(recorded, given)) return undefined;
-  const [expected, actual] = [opened(recorded), opened(given)];
+  const [expected, actual] = [parseIfJson(recorded), parseIfJson(given)];
   if (!isObject(expected) || !isObject(actual) || Array.isArray(expected) !== Array.isArray(actual)) {
     return { path, ...excerpts(recorded, given) };
   }
@@ -29,7 +29,7 @@ export function firstMismatch(recorded: unknown, given: unknown, sameText: SameT
 }
 
 /** Arguments and results often travel as JSON text, where spacing and the order of keys mean nothing. */
-export function opened(value: unknown): unknown {
+export function parseIfJson(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
     return JSON.parse(value);

@@ -2,15 +2,15 @@
 
 import type { Divergence } from "./journal.ts";
 import { brief, firstMismatch, type Mismatch } from "./json-diff.ts";
-import { isExpected, type Move, type Recording, type Step, titleOf } from "./recording.ts";
-import { sameTextIn } from "./text-matcher.ts";
+import { type Action, isExpected, type Recording, type Step, titleOf } from "./recording.ts";
+import { createTextMatcher } from "./text-matcher.ts";
 
 export type Match = { step: Step } | { divergence: Divergence };
 
-export const summaryOf = (move: Move): string =>
-  move.kind === "tool" || move.kind === "end"
-    ? `${titleOf(move)} ${brief("arguments" in move.asked ? move.asked.arguments : move.asked)}`
-    : titleOf(move);
+export const summaryOf = (action: Action): string =>
+  action.kind === "tool" || action.kind === "end"
+    ? `${titleOf(action)} ${brief("arguments" in action.input ? action.input.arguments : action.input)}`
+    : titleOf(action);
 
 const overlap = (a: Step, b: Step): boolean => a !== b && a.startedAt < b.endedAt && b.startedAt < a.endedAt;
 
@@ -22,38 +22,39 @@ export class Matcher {
 
   constructor(recording: Recording, redacted: (text: string) => string) {
     const { steps, liveModel } = recording;
-    const same = sameTextIn(steps);
+    const same = createTextMatcher(steps);
     this.#recording = recording;
     this.#sameText = (recorded, actual) => same(recorded, actual) || same(recorded, redacted(actual));
     const branches = (a: Step) => steps.some((b) => overlap(a, b) && !(a.callId && b.callId));
     this.#isOrdered = !liveModel && !steps.some(branches);
   }
 
-  match(move: Move, played: ReadonlySet<number>, callId?: string): Match {
+  match(action: Action, played: ReadonlySet<number>, callId?: string): Match {
     const { steps, liveModel } = this.#recording;
     const open = steps.filter((step) => !played.has(step.number) && isExpected(step, liveModel));
-    const alike = open.filter(({ kind }) => kind === move.kind);
-    const linked = callId ? alike.filter((step) => step.callId === callId) : [];
-    const step = [...linked, ...alike].find((each) => each.name === move.name && !this.#mismatch(each, move));
+    const sameKind = open.filter(({ kind }) => kind === action.kind);
+    const linked = callId ? sameKind.filter((step) => step.callId === callId) : [];
+    const step = [...linked, ...sameKind].find((each) => each.name === action.name && !this.#mismatch(each, action));
 
     const [next] = open;
-    if (!next) return { divergence: whole(steps.length + 1, "unrecorded", move, "nothing more", move) };
+    if (!next) return { divergence: stepDivergence(steps.length + 1, "unrecorded", action, "nothing more", action) };
     if (step) {
       const isEarly = this.#isOrdered && step !== next && !this.#areSiblings(next, step);
-      return isEarly ? { divergence: whole(next.number, "missing", next, summaryOf(next), move) } : { step };
+      return isEarly ? { divergence: stepDivergence(next.number, "missing", next, summaryOf(next), action) } : { step };
     }
 
-    const due = this.#isOrdered ? alike.filter((each) => each === next || this.#areSiblings(next, each)) : alike;
-    const meant = [...linked, ...due].find(({ name }) => name === move.name || move.kind === "model");
-    const mismatch = meant && (move.kind !== "end" || meant === next) && this.#mismatch(meant, move);
-    if (mismatch) return { divergence: { step: meant.number, kind: "changed", title: titleOf(meant), ...mismatch } };
-    return move.kind === "end"
-      ? { divergence: whole(next.number, "missing", next, summaryOf(next), move) }
-      : { divergence: whole(next.number, "unrecorded", move, summaryOf(next), move) };
+    const due = this.#isOrdered ? sameKind.filter((each) => each === next || this.#areSiblings(next, each)) : sameKind;
+    const intended = [...linked, ...due].find(({ name }) => name === action.name || action.kind === "model");
+    const mismatch = intended && (action.kind !== "end" || intended === next) && this.#mismatch(intended, action);
+    if (mismatch)
+      return { divergence: { step: intended.number, kind: "changed", title: titleOf(intended), ...mismatch } };
+    return action.kind === "end"
+      ? { divergence: stepDivergence(next.number, "missing", next, summaryOf(next), action) }
+      : { divergence: stepDivergence(next.number, "unrecorded", action, summaryOf(next), action) };
   }
 
-  #mismatch(step: Step, move: Move): Mismatch | undefined {
-    return firstMismatch(step.asked, move.asked, this.#sameText);
+  #mismatch(step: Step, action: Action): Mismatch | undefined {
+    return firstMismatch(step.input, action.input, this.#sameText);
   }
 
   /** The tools that one reply asks for may be called in any order. */
@@ -63,6 +64,12 @@ export class Matcher {
   }
 }
 
-function whole(step: number, kind: Divergence["kind"], subject: Move, expected: string, move: Move): Divergence {
-  return { step, kind, title: titleOf(subject), path: "", expected, actual: summaryOf(move) };
+function stepDivergence(
+  step: number,
+  kind: Divergence["kind"],
+  subject: Action,
+  expected: string,
+  action: Action,
+): Divergence {
+  return { step, kind, title: titleOf(subject), path: "", expected, actual: summaryOf(action) };
 }

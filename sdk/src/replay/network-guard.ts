@@ -3,19 +3,19 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { subscribe } from "node:diagnostics_channel";
 import type { ClientRequest } from "node:http";
 import { endpointAt } from "../apis/recognise.ts";
-import type { Stage } from "./session.ts";
+import type { ReplaySession } from "./session.ts";
 
 /** Inside it, the player itself is calling the live model. */
-export const permitted = new AsyncLocalStorage<true>();
+export const liveCallContext = new AsyncLocalStorage<true>();
 
-export function stopEscapes(stage: Stage): void {
+export function blockUninstrumentedCalls(session: ReplaySession): void {
   const inspect = (method: string, target: string, headers: unknown) => {
     const path = target.replace(/\?.*/, "");
-    if (method !== "POST" || !endpointAt(path) || permitted.getStore()) return;
+    if (method !== "POST" || !endpointAt(path) || liveCallContext.getStore()) return;
     // Many services that are no model have this path.
     if (/\/messages\/?$/.test(path) && !/anthropic-version/i.test(JSON.stringify(headers))) return;
     const advice = "Import @runlight/sdk/register before the client is built, and leave it the global fetch";
-    stage.refuse(`the command called a model (${path}) without the SDK, and was stopped. ${advice}`);
+    session.refuse(`the command called a model (${path}) without the SDK, and was stopped. ${advice}`);
   };
   subscribe("undici:request:create", (message) => {
     const { request } = message as { request: { method: string; path: string; headers: unknown } };

@@ -2,20 +2,20 @@ import type { ModelRequest } from "../apis/api.ts";
 import type { Message, Part } from "../apis/messages.ts";
 
 /** What must be the same for a recorded reply to answer a request. Whether it is streamed may change. */
-export function questionOf(api: string, request: ModelRequest, modelIds: ReadonlySet<string>): object {
+export function normaliseRequest(api: string, request: ModelRequest, modelIds: ReadonlySet<string>): object {
   const { model, system = [], messages, tools = [], temperature, topP, maxTokens, wantsJson } = request;
   // Some clients make up ids for tool calls.
-  const steady = (part: Part): Part => ("id" in part && !modelIds.has(part.id) ? { ...part, id: "" } : part);
-  const question = {
+  const withStableId = (part: Part): Part => ("id" in part && !modelIds.has(part.id) ? { ...part, id: "" } : part);
+  const normalised = {
     ...{ api, model, system },
-    messages: withResultsSorted(messages.map((message) => ({ ...message, parts: message.parts.map(steady) }))),
+    messages: withResultsSorted(messages.map((message) => ({ ...message, parts: message.parts.map(withStableId) }))),
     tools: Object.fromEntries(tools.map((tool) => [tool.name, tool])),
     temperature: temperature ?? undefined,
     top_p: topP ?? undefined,
     max_tokens: maxTokens ?? undefined,
     json: wantsJson || undefined,
   };
-  return JSON.parse(JSON.stringify(question));
+  return JSON.parse(JSON.stringify(normalised));
 }
 
 const keyOf = (part: Part | undefined): string | undefined =>
@@ -23,19 +23,19 @@ const keyOf = (part: Part | undefined): string | undefined =>
 
 /** Tools that run side by side may finish in any order. */
 function withResultsSorted(messages: Message[]): Message[] {
-  const inner = messages.map((message) => ({ ...message, parts: sortStretches(message.parts, keyOf) }));
-  return sortStretches(inner, ({ parts }) => keyOf(parts[0]));
+  const inner = messages.map((message) => ({ ...message, parts: sortAdjacent(message.parts, keyOf) }));
+  return sortAdjacent(inner, ({ parts }) => keyOf(parts[0]));
 }
 
 /** Sorts each unbroken stretch of items that have a key. */
-function sortStretches<Item>(items: Item[], key: (item: Item) => string | undefined): Item[] {
-  let stretch = 0;
+function sortAdjacent<Item>(items: Item[], key: (item: Item) => string | undefined): Item[] {
+  let group = 0;
   return items
     .map((item) => {
       const name = key(item);
-      if (name === undefined) stretch++;
-      return { item, stretch, name: name ?? "" };
+      if (name === undefined) group++;
+      return { item, group, name: name ?? "" };
     })
-    .sort((a, b) => a.stretch - b.stretch || Number(a.name > b.name) - Number(a.name < b.name))
+    .sort((a, b) => a.group - b.group || Number(a.name > b.name) - Number(a.name < b.name))
     .map(({ item }) => item);
 }

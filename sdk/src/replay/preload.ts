@@ -1,18 +1,18 @@
 /** `runlight replay` has every Node process of the command load this first. If it throws, the process does not start. */
-import { stopEscapes } from "./network-guard.ts";
+import { blockUninstrumentedCalls } from "./network-guard.ts";
 import { Player } from "./player.ts";
 import { type Connect, PLAYER, REPLAY_VARIABLE } from "./seam.ts";
-import { Stage } from "./session.ts";
+import { ReplaySession } from "./session.ts";
 
 const folder = process.env[REPLAY_VARIABLE];
 if (!folder) throw new Error(`runlight: this is a replay, but ${REPLAY_VARIABLE} was not passed on to this process`);
 
-const stage = new Stage(folder);
-stopEscapes(stage);
+const session = new ReplaySession(folder);
+blockUninstrumentedCalls(session);
 
 let player: Player | undefined;
 const connect: Connect = (lent) => {
-  player ??= new Player(stage, lent);
+  player ??= new Player(session, lent);
   return player;
 };
 Object.defineProperty(globalThis, PLAYER, { value: connect });

@@ -12,13 +12,13 @@ export interface Failure {
 }
 
 /** What the agent does. It is the same step if all three are the same. */
-export interface Move {
+export interface Action {
   kind: Step["kind"];
   name: string;
-  asked: object;
+  input: object;
 }
 
-interface Recorded extends Move {
+interface Recorded extends Action {
   /** From 1, in the order in which the steps began. */
   number: number;
   /** Epoch milliseconds. */
@@ -42,7 +42,7 @@ export interface ModelStep extends Recorded {
   /** Absent if no response came. */
   status?: number;
   failure?: Failure;
-  namesDelay: boolean;
+  hasRetryAfter: boolean;
   isCancelled: boolean;
 }
 
@@ -80,7 +80,7 @@ export const RECORDING_FILE = "recording.json";
 
 const NOUNS = { model: "model call", tool: "tool", approval: "approval of", check: "check", end: "end of run" };
 
-export const titleOf = ({ kind, name }: Move): string => `${NOUNS[kind]} ${name}`.trim();
+export const titleOf = ({ kind, name }: Action): string => `${NOUNS[kind]} ${name}`.trim();
 
 /** With a live model only the tools, their approvals and the ending are held against the recording. */
 export const isExpected = ({ kind }: Step, liveModel: boolean): boolean =>

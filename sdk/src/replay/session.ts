@@ -1,13 +1,13 @@
 /** What the player's parts share in one process: the recording, the journal, and the way to stop. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Entry, isStop, Journal, playedIn } from "./journal.ts";
+import { isStop, Journal, type JournalEntry, playedSteps } from "./journal.ts";
 import { RECORDING_FILE, type Recording } from "./recording.ts";
 
 /** Taken before the application loads: test runners put a function that only throws in its place. */
 const exit = process.exit.bind(process);
 
-export class Stage {
+export class ReplaySession {
   readonly journal: Journal;
   readonly #folder: string;
   #recording: Recording | undefined;
@@ -30,14 +30,14 @@ export class Stage {
   /** The steps that any process has played. Once one of them has stopped the replay, nothing more is. */
   played(): Set<number> {
     const entries = this.journal.read();
-    return entries.some(isStop) ? this.#halt() : playedIn(entries);
+    return entries.some(isStop) ? this.#halt() : playedSteps(entries);
   }
 
   refuse(reason: string): never {
     return this.stop({ event: "refused", reason });
   }
 
-  stop(entry: Entry): never {
+  stop(entry: JournalEntry): never {
     this.journal.write(entry);
     return this.#halt();
   }

@@ -1,7 +1,7 @@
 /** Whether a text of the replay is a recorded one, allowing for what was masked and what is new in every run. */
 import type { Step } from "./recording.ts";
 
-const FRESH = new RegExp(
+const GENERATED_ID = new RegExp(
   [
     "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}",
     String.raw`(?<![0-9a-z])(?=\d{0,63}[a-f])[0-9a-f]{16,64}(?![0-9a-z])`,
@@ -9,32 +9,32 @@ const FRESH = new RegExp(
   ].join("|"),
   "gi",
 );
-const HIDDEN = /(\[masked:\w+\]|\[blob: [^\]]{1,200}\]|\[\d+ bytes omitted\])/;
+const PLACEHOLDER = /(\[masked:\w+\]|\[blob: [^\]]{1,200}\]|\[\d+ bytes omitted\])/;
 const ONE_WORD = /^\[masked:(?:key|token|password|email)\]$/;
 
-const freshIn = (value: unknown): string[] => JSON.stringify(value)?.match(FRESH) ?? [];
+const generatedIdsIn = (value: unknown): string[] => JSON.stringify(value)?.match(GENERATED_ID) ?? [];
 
-export function sameTextIn(steps: Step[]): (recorded: string, actual: string) => boolean {
+export function createTextMatcher(steps: Step[]): (recorded: string, actual: string) => boolean {
   // An id that came from the model or a tool comes from them again, so only the agent's own may change.
   const known = new Set<string>();
   const own = new Set<string>();
   for (const step of steps) {
-    for (const id of freshIn(step.asked)) if (!known.has(id)) own.add(id);
-    for (const id of freshIn(step)) known.add(id);
+    for (const id of generatedIdsIn(step.input)) if (!known.has(id)) own.add(id);
+    for (const id of generatedIdsIn(step)) known.add(id);
   }
 
   return (recorded, actual) =>
     recorded === actual ||
-    fits(recorded, actual) ||
-    fits(
-      recorded.replace(FRESH, (id) => (own.has(id) && !actual.includes(id) ? "\0" : id)),
-      actual.replace(FRESH, (id) => (known.has(id) ? id : "\0")),
+    matchesWithPlaceholders(recorded, actual) ||
+    matchesWithPlaceholders(
+      recorded.replace(GENERATED_ID, (id) => (own.has(id) && !actual.includes(id) ? "\0" : id)),
+      actual.replace(GENERATED_ID, (id) => (known.has(id) ? id : "\0")),
     );
 }
 
 /** Each mask stands for some text. */
-function fits(recorded: string, actual: string): boolean {
-  const [first = "", ...rest] = recorded.split(HIDDEN);
+function matchesWithPlaceholders(recorded: string, actual: string): boolean {
+  const [first = "", ...rest] = recorded.split(PLACEHOLDER);
   if (!actual.startsWith(first)) return false;
   let at = first.length;
   for (let i = 0; i < rest.length; i += 2) {

@@ -1,9 +1,9 @@
 import { formatTime } from "../../input/time.ts";
 import { type Block, type Document, heading, paragraph, stored, table } from "../document/document.ts";
-import { count, counted } from "../document/numbers.ts";
+import { count, plural } from "../document/numbers.ts";
 import type { Coverage } from "./coverage.ts";
 
-const MOST_ROWS = 30;
+const MAX_ROWS = 30;
 
 export function coverageDocument(report: Coverage, zone: string): Document {
   const range = `${formatTime(report.from, zone)} to ${formatTime(report.to, zone)} (${zone})`;
@@ -17,7 +17,7 @@ export function coverageDocument(report: Coverage, zone: string): Document {
     ]);
     return [
       heading(`Untested ${kind}: ${untested.length} of ${report.seen[kind]}`),
-      ...table([kind.slice(0, -1), "agent", "production runs", "example"], rows, MOST_ROWS),
+      ...table([kind.slice(0, -1), "agent", "production runs", "example"], rows, MAX_ROWS),
     ];
   };
   const writes = report.unchecked_writes.map((write) => [
@@ -28,14 +28,14 @@ export function coverageDocument(report: Coverage, zone: string): Document {
     write.basis === "name" ? "its name" : "declaration",
   ]);
   return {
-    title: `Coverage of ${counted(report.production_runs, "production run")} by ${counted(report.test_runs, "test run")}`,
+    title: `Coverage of ${plural(report.production_runs, "production run")} by ${plural(report.test_runs, "test run")}`,
     blocks: [
       paragraph(`Production from ${range}.`),
       ...gaps("tools"),
       ...gaps("models"),
       ...gaps("labels"),
       heading(`Write tools that no check follows: ${writes.length}`),
-      ...table(["tool", "agent", "production calls", "test calls", "a write by"], writes, MOST_ROWS),
+      ...table(["tool", "agent", "production calls", "test calls", "a write by"], writes, MAX_ROWS),
     ],
   };
 }

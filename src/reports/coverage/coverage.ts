@@ -8,7 +8,7 @@ import { type ToolUse, writeBasis } from "../writes.ts";
 /** The range selects production runs, and the release test runs. */
 export type CoverageScope = Range & { agent?: string; release?: string };
 
-export interface Seen {
+export interface Usage {
   agent: string;
   name: string;
   /** By sampling weight. */
@@ -32,9 +32,9 @@ export interface Coverage {
   test_runs: number;
   /** How many of each kind production showed. */
   seen: Record<Kind, number>;
-  untested_tools: Seen[];
-  untested_models: Seen[];
-  untested_labels: Seen[];
+  untested_tools: Usage[];
+  untested_models: Usage[];
+  untested_labels: Usage[];
   /** Write tools that no check follows in any run, test or production. */
   unchecked_writes: UncheckedWrite[];
 }
@@ -65,12 +65,12 @@ const IMPORTED_TEST =
 const IS_TEST_RUN = { "": IS_TEST, run_: `(source = 'trial' OR ${IMPORTED_TEST})` };
 const IS_PRODUCTION_RUN = { "": IS_PRODUCTION, run_: `source IN ('live', 'import') AND NOT (${IMPORTED_TEST})` };
 
-const RUN_COUNTS = (scope: CoverageScope): string => `
+const RUN_COUNTS_SQL = (scope: CoverageScope): string => `
   SELECT round(sumIf(sample_weight, NOT ${IS_TEST})) AS production_runs, countIf(${IS_TEST}) AS test_runs
   FROM runs
   WHERE ${inScope(scope, "")}`;
 
-const SEEN = (scope: CoverageScope, kind: Kind): string => `
+const USAGE_SQL = (scope: CoverageScope, kind: Kind): string => `
   SELECT
     agent,
     seen AS name,
@@ -86,7 +86,7 @@ const SEEN = (scope: CoverageScope, kind: Kind): string => `
   ORDER BY production_runs DESC, agent, seen`;
 
 /** A check that gives only a score decides nothing. One at the same instant, as in a transcript, counts as after. */
-const UNFOLLOWED_TOOLS = (scope: CoverageScope): string => `
+const UNCHECKED_TOOLS_SQL = (scope: CoverageScope): string => `
   SELECT
     agent,
     call.1 AS tool,
@@ -110,14 +110,14 @@ const UNFOLLOWED_TOOLS = (scope: CoverageScope): string => `
 
 export async function coverageOf(sql: Sql, scope: CoverageScope, policy: Policy): Promise<Coverage> {
   const rows = <Row>(text: string) => allRows<Row>(sql, { text, values: { ...scope } });
-  const [[counts], tools, models, labels, unfollowed] = await Promise.all([
-    rows<Pick<Coverage, "production_runs" | "test_runs">>(RUN_COUNTS(scope)),
-    rows<Seen>(SEEN(scope, "tools")),
-    rows<Seen>(SEEN(scope, "models")),
-    rows<Seen>(SEEN(scope, "labels")),
-    rows<ToolUse & Omit<UncheckedWrite, "basis">>(UNFOLLOWED_TOOLS(scope)),
+  const [[counts], tools, models, labels, unchecked] = await Promise.all([
+    rows<Pick<Coverage, "production_runs" | "test_runs">>(RUN_COUNTS_SQL(scope)),
+    rows<Usage>(USAGE_SQL(scope, "tools")),
+    rows<Usage>(USAGE_SQL(scope, "models")),
+    rows<Usage>(USAGE_SQL(scope, "labels")),
+    rows<ToolUse & Omit<UncheckedWrite, "basis">>(UNCHECKED_TOOLS_SQL(scope)),
   ]);
-  const untested = (seen: Seen[]) => seen.filter(({ test_runs }) => test_runs === 0);
+  const untested = (seen: Usage[]) => seen.filter(({ test_runs }) => test_runs === 0);
   return {
     from: new Date(scope.from).toISOString(),
     to: new Date(scope.to).toISOString(),
@@ -127,7 +127,7 @@ export async function coverageOf(sql: Sql, scope: CoverageScope, policy: Policy)
     untested_tools: untested(tools),
     untested_models: untested(models),
     untested_labels: untested(labels),
-    unchecked_writes: unfollowed.flatMap(({ effect, ...use }) => {
+    unchecked_writes: unchecked.flatMap(({ effect, ...use }) => {
       const basis = writeBasis({ ...use, effect }, policy);
       return basis ? { ...use, basis } : [];
     }),

@@ -1,14 +1,14 @@
 import { DateTime } from "luxon";
 import { formatTime } from "../../input/time.ts";
 import type { Chart } from "./document.ts";
-import { markupText } from "./printable.ts";
+import { escapeMarkup } from "./printable.ts";
 
 const WIDTH = 980;
 const LEFT = 58;
 const RIGHT = WIDTH - 22;
 const PLOT_HEIGHT = 120;
 const LINE_HEIGHT = 13;
-const MOST_TICKS = 10;
+const MAX_TICKS = 10;
 const TICK_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10_080, 43_200];
 
 /** Stacked bars over time. It is drawn here, not by a script, so that mail clients and previews show it. */
@@ -25,7 +25,7 @@ export function chartSvg({ title, from, stepMs, zone, format, series, band, mark
 
   const shapes = [0, highest / 2, highest].flatMap((value) => [
     tag("line", { x1: LEFT, x2: RIGHT, y1: y(value), y2: y(value) }),
-    tag("text", { x: LEFT - 6, y: y(value) + 4, "text-anchor": "end" }, markupText(format(value))),
+    tag("text", { x: LEFT - 6, y: y(value) + 4, "text-anchor": "end" }, escapeMarkup(format(value))),
   ]);
   if (band) {
     const width = tenths(x(band.to) - x(band.from));
@@ -36,7 +36,7 @@ export function chartSvg({ title, from, stepMs, zone, format, series, band, mark
     for (const [at, value] of values.entries()) {
       if (!value) continue;
       const time = from + at * stepMs;
-      const hint = tag("title", {}, markupText(`${formatTime(time, zone)}, ${name}: ${format(value)}`));
+      const hint = tag("title", {}, escapeMarkup(`${formatTime(time, zone)}, ${name}: ${format(value)}`));
       const height = tenths((PLOT_HEIGHT * value) / highest);
       shapes.push(tag("rect", { class: tone, x: x(time), y: y(below(at, layer + 1)), width, height }, hint));
     }
@@ -49,7 +49,9 @@ export function chartSvg({ title, from, stepMs, zone, format, series, band, mark
     const height = 14 + row * LINE_HEIGHT;
     const side = x(time) > WIDTH / 2 ? { dx: -4, "text-anchor": "end" } : { dx: 4, "text-anchor": "start" };
     const line = tag("line", { x1: x(time), x2: x(time), y1: height - 9, y2: bottom });
-    shapes.push(tag("g", { class: "mark" }, line + tag("text", { x: x(time), y: height, ...side }, markupText(label))));
+    shapes.push(
+      tag("g", { class: "mark" }, line + tag("text", { x: x(time), y: height, ...side }, escapeMarkup(label))),
+    );
   }
   return tag("svg", { viewBox: `0 0 ${WIDTH} ${bottom + 24}`, role: "img", "aria-label": title }, shapes.join(""));
 }
@@ -57,7 +59,7 @@ export function chartSvg({ title, from, stepMs, zone, format, series, band, mark
 const tenths = (value: number): number => Math.round(value * 10) / 10;
 
 function tag(name: string, attributes: Record<string, string | number>, markup = ""): string {
-  const written = Object.entries(attributes).map(([key, value]) => ` ${key}="${markupText(String(value))}"`);
+  const written = Object.entries(attributes).map(([key, value]) => ` ${key}="${escapeMarkup(String(value))}"`);
   return `<${name}${written.join("")}>${markup}</${name}>`;
 }
 
@@ -69,7 +71,7 @@ function roundedUp(value: number): number {
 }
 
 function ticks(from: number, to: number, zone: string): { time: number; label: string }[] {
-  const least = (to - from) / 60_000 / MOST_TICKS;
+  const least = (to - from) / 60_000 / MAX_TICKS;
   const minutes = TICK_MINUTES.find((each) => each >= least) ?? 1440 * Math.ceil(least / 1440);
   const step = minutes < 1440 ? { minutes } : { days: minutes / 1440 };
   const found = [];

@@ -62,18 +62,18 @@ export const heading = (text: Text): Block => ({ kind: "heading", text });
 export const paragraph = (text: Text): Block => ({ kind: "paragraph", text });
 export const list = (items: Text[]): Block[] => (items.length > 0 ? [{ kind: "list", items }] : []);
 
-/** The first `most` rows, and a line that counts the rest. */
-export function table(columns: string[], rows: Text[][], most = Infinity): Block[] {
+/** The first `maxRows` rows, and a line that counts the rest. */
+export function table(columns: string[], rows: Text[][], maxRows = Infinity): Block[] {
   if (rows.length === 0) return [];
-  const rest = rows.length > most ? [paragraph(`And ${rows.length - most} more.`)] : [];
-  return [{ kind: "table", columns, rows: rows.slice(0, most) }, ...rest];
+  const rest = rows.length > maxRows ? [paragraph(`And ${rows.length - maxRows} more.`)] : [];
+  return [{ kind: "table", columns, rows: rows.slice(0, maxRows) }, ...rest];
 }
 
-const FIGURE = /^([-+<$]*[\d,.]+(%| ms| s| of [\d,]+)?|unknown|)$/;
+const NUMERIC = /^([-+<$]*[\d,.]+(%| ms| s| of [\d,]+)?|unknown|)$/;
 
 /** For each column, whether it holds figures, which are aligned to the right. */
-export const figureColumns = ({ columns, rows }: { columns: string[]; rows: Text[][] }): boolean[] =>
-  columns.map((_, index) => rows.every((row) => typeof row[index] === "string" && FIGURE.test(row[index])));
+export const numericColumns = ({ columns, rows }: { columns: string[]; rows: Text[][] }): boolean[] =>
+  columns.map((_, index) => rows.every((row) => typeof row[index] === "string" && NUMERIC.test(row[index])));
 
 /** Such as "agent support, release 1.2". */
 export const scopeText = (scope: Record<string, string | undefined>): Inline[] =>

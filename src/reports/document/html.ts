@@ -1,17 +1,17 @@
 import { chartSvg } from "./chart-svg.ts";
-import { type Block, type Document, figureColumns, inlines, plain, runUrl, type Text } from "./document.ts";
+import { type Block, type Document, inlines, numericColumns, plain, runUrl, type Text } from "./document.ts";
 import { PAGE_STYLE } from "./page-style.ts";
-import { markupText } from "./printable.ts";
+import { escapeMarkup } from "./printable.ts";
 
 /** One file that loads nothing and runs nothing, so it can be attached anywhere. */
 export function toHtml({ title, blocks, consoleUrl }: Document): string {
   const write = (text: Text): string =>
     inlines(text)
       .map((part) => {
-        if (typeof part === "string") return markupText(part);
-        if ("stored" in part) return `<code>${markupText(part.stored)}</code>`;
-        const id = `<code class="run">${markupText(part.run)}</code>`;
-        return consoleUrl ? `<a href="${markupText(runUrl(consoleUrl, part.run))}">${id}</a>` : id;
+        if (typeof part === "string") return escapeMarkup(part);
+        if ("stored" in part) return `<code>${escapeMarkup(part.stored)}</code>`;
+        const id = `<code class="run">${escapeMarkup(part.run)}</code>`;
+        return consoleUrl ? `<a href="${escapeMarkup(runUrl(consoleUrl, part.run))}">${id}</a>` : id;
       })
       .join("");
 
@@ -32,7 +32,7 @@ export function toHtml({ title, blocks, consoleUrl }: Document): string {
         return `<dl>${cards.join("\n")}</dl>`;
       }
       case "table": {
-        const classes = figureColumns(block).map((isFigure) => (isFigure ? ' class="figure"' : ""));
+        const classes = numericColumns(block).map((isNumeric) => (isNumeric ? ' class="figure"' : ""));
         const row = (tag: string, cells: Text[]) =>
           `<tr>${cells.map((cell, at) => `<${tag}${classes[at]}>${write(cell)}</${tag}>`).join("")}</tr>`;
         const body = block.rows.map((cells) => row("td", cells)).join("\n");
@@ -44,7 +44,7 @@ export function toHtml({ title, blocks, consoleUrl }: Document): string {
         return `<figure>${caption}${chartSvg(block.chart)}</figure>`;
       }
       case "sql": {
-        const lines = block.sql.split("\n").map(markupText).join("\n");
+        const lines = block.sql.split("\n").map(escapeMarkup).join("\n");
         return `<details><summary>SQL: ${write(block.title)}</summary><pre>${lines}</pre></details>`;
       }
     }
@@ -56,7 +56,7 @@ export function toHtml({ title, blocks, consoleUrl }: Document): string {
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${markupText(plain(title))}</title>
+<title>${escapeMarkup(plain(title))}</title>
 <style>${PAGE_STYLE}</style>
 </head>
 <body>

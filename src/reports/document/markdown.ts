@@ -1,4 +1,4 @@
-import { type Block, type Chart, type Document, figureColumns, inlines, runUrl, type Text } from "./document.ts";
+import { type Block, type Chart, type Document, inlines, numericColumns, runUrl, type Text } from "./document.ts";
 import { escaped, printable } from "./printable.ts";
 
 /** An underscore inside a word has no meaning, so labels stay readable in the source. */
@@ -56,7 +56,7 @@ export function toMarkdown({ title, blocks, consoleUrl }: Document): string {
       case "figures":
         return block.items.map(({ name, value, note }) => `- **${name}: ${write(value)}.** ${write(note)}`).join("\n");
       case "table": {
-        const rule = row(figureColumns(block).map((isFigure) => (isFigure ? "---:" : "---")));
+        const rule = row(numericColumns(block).map((isNumeric) => (isNumeric ? "---:" : "---")));
         return [row(block.columns), rule, ...block.rows.map(row)].join("\n");
       }
       case "chart":

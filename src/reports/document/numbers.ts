@@ -2,7 +2,7 @@
 
 export const count = (value: number): string => Math.round(value).toLocaleString("en");
 
-export const counted = (value: number, noun: string): string =>
+export const plural = (value: number, noun: string): string =>
   `${count(value)} ${noun}${Math.round(value) === 1 ? "" : "s"}`;
 
 export function percent(share: number | null): string {
@@ -19,7 +19,7 @@ export function dollars(usd: number | null): string {
   return `$${whole}.${cents.padEnd(2, "0")}`;
 }
 
-export function lasting(ms: number | null): string {
+export function formatDuration(ms: number | null): string {
   if (ms === null) return "unknown";
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 120_000) return `${Number((ms / 1000).toFixed(1))} s`;

@@ -9,5 +9,5 @@ export const printable = (text: string): string =>
   text.replace(UNSAFE, (character) => NAMED[character] ?? escaped(character));
 
 /** For HTML and XML, between tags or in a quoted attribute. */
-export const markupText = (text: string): string =>
+export const escapeMarkup = (text: string): string =>
   printable(text).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);

@@ -1,4 +1,4 @@
-import { counted } from "../document/numbers.ts";
+import { plural } from "../document/numbers.ts";
 import { byTask, type Trial } from "../trials/trials.ts";
 import type { Limits } from "./limits.ts";
 
@@ -20,8 +20,12 @@ export interface Check {
 const MIN_TRIALS = 10;
 
 /** Why these trials are too few, or `""`. */
-export function shortage(trials: Trial[], { min_trials = MIN_TRIALS, min_tasks = 1 }: Limits, noun = "trial"): string {
+export function insufficientData(
+  trials: Trial[],
+  { min_trials = MIN_TRIALS, min_tasks = 1 }: Limits,
+  noun = "trial",
+): string {
   const tasks = byTask(trials).size;
-  if (trials.length < min_trials) return `${counted(trials.length, noun)}, and at least ${min_trials} are needed`;
-  return tasks < min_tasks ? `${counted(tasks, "task")}, and at least ${min_tasks} are needed` : "";
+  if (trials.length < min_trials) return `${plural(trials.length, noun)}, and at least ${min_trials} are needed`;
+  return tasks < min_tasks ? `${plural(tasks, "task")}, and at least ${min_tasks} are needed` : "";
 }

@@ -1,6 +1,6 @@
 import { type Document, heading, list, stored, table, words } from "../document/document.ts";
-import { counted } from "../document/numbers.ts";
-import { markupText } from "../document/printable.ts";
+import { plural } from "../document/numbers.ts";
+import { escapeMarkup } from "../document/printable.ts";
 import { sum } from "../statistics/sums.ts";
 import type { Status } from "./check.ts";
 import type { GateReport } from "./gate.ts";
@@ -10,7 +10,7 @@ const TITLES: Record<Status, string> = { pass: "Gate passed", fail: "Gate failed
 
 export function gateDocument(report: GateReport): Document {
   const against = report.baseline === null ? [] : words` against ${stored(report.baseline)}`;
-  const size = `${counted(report.trials, "trial")} of ${counted(report.tasks, "task")}`;
+  const size = `${plural(report.trials, "trial")} of ${plural(report.tasks, "task")}`;
   const results = report.checks.map(({ status, name, message }) => [RESULTS[status], name, message]);
   const worse = report.worse_tasks.map(({ task_id, baseline, release }) => [
     stored(task_id),
@@ -32,7 +32,7 @@ function sensitivity({ status, baseline, catchable_drop: drop }: GateReport): st
   if (status !== "pass" || baseline === null) return [];
   if (drop === null) return ["So few trials passed that even the loss of all might go unnoticed."];
   return [
-    `These trials catch a drop in pass rate of about ${counted(Math.ceil(100 * drop), "point")}. A smaller one may pass.`,
+    `These trials catch a drop in pass rate of about ${plural(Math.ceil(100 * drop), "point")}. A smaller one may pass.`,
   ];
 }
 
@@ -44,14 +44,14 @@ export function toJunit({ release, checks }: GateReport): string {
     `errors="${sum(checks, ({ status }) => status === "insufficient")}"`,
   ].join(" ");
   const cases = checks.map(({ name, status, message }) => {
-    const text = markupText(message);
+    const text = escapeMarkup(message);
     const tag = status === "fail" ? "failure" : "error";
     const body = status === "pass" ? `<system-out>${text}</system-out>` : `<${tag} message="${text}">${text}</${tag}>`;
-    return `    <testcase classname="runlight.gate" name="${markupText(name)}">${body}</testcase>`;
+    return `    <testcase classname="runlight.gate" name="${escapeMarkup(name)}">${body}</testcase>`;
   });
   return `<?xml version="1.0" encoding="UTF-8"?>
 <testsuites name="runlight gate" ${counts}>
-  <testsuite name="release ${markupText(release)}" ${counts}>
+  <testsuite name="release ${escapeMarkup(release)}" ${counts}>
 ${cases.join("\n")}
   </testsuite>
 </testsuites>

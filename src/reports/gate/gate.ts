@@ -3,22 +3,22 @@
  *
  *     judgeRelease({ release: "1.3", trials }, { release: "1.2", trials: earlier }, { min_pass_rate: 0.8 })
  */
-import { counted } from "../document/numbers.ts";
+import { plural } from "../document/numbers.ts";
 import { ReportError } from "../report-error.ts";
 import { sum } from "../statistics/sums.ts";
 import { byTask, hasPassed, isChecked, type Trial } from "../trials/trials.ts";
 import type { Check, Status } from "./check.ts";
 import { compare, type SharedTask, sharedTasks } from "./comparisons.ts";
 import type { Limits } from "./limits.ts";
-import { catchableDrop } from "./sensitivity.ts";
+import { detectableDrop } from "./sensitivity.ts";
 import { checkThresholds } from "./thresholds.ts";
 
-export interface Tested {
+export interface ReleaseTrials {
   release: string;
   trials: Trial[];
 }
 
-type Tally = { passed: number; trials: number };
+type PassCount = { passed: number; trials: number };
 
 export interface GateReport {
   /** A failed check decides, and too little data is never a pass. */
@@ -29,13 +29,17 @@ export interface GateReport {
   trials: number;
   checks: Check[];
   /** Worst first. */
-  worse_tasks: { task_id: string; baseline: Tally; release: Tally }[];
+  worse_tasks: { task_id: string; baseline: PassCount; release: PassCount }[];
   /** The drop in pass rate that the comparison would catch about four times in five. */
   catchable_drop: number | null;
   notes: string[];
 }
 
-export function evaluateRelease(candidate: Tested, baseline: Tested | undefined, limits: Limits): GateReport {
+export function evaluateRelease(
+  candidate: ReleaseTrials,
+  baseline: ReleaseTrials | undefined,
+  limits: Limits,
+): GateReport {
   const { release, trials } = candidate;
   const shared = sharedTasks(baseline?.trials ?? [], trials);
   const thresholds = checkThresholds(trials, limits);
@@ -44,8 +48,8 @@ export function evaluateRelease(candidate: Tested, baseline: Tested | undefined,
   }
   if (baseline?.release === release) throw new ReportError("the release and its baseline are the same");
   const comparisons = baseline && trials.length > 0 && baseline.trials.length > 0 ? compare(shared, limits) : [];
-  const checks = trials.length === 0 ? [absent("release")] : [...thresholds, ...comparisons];
-  if (baseline?.trials.length === 0) checks.push(absent("baseline"));
+  const checks = trials.length === 0 ? [noTrialsCheck("release")] : [...thresholds, ...comparisons];
+  if (baseline?.trials.length === 0) checks.push(noTrialsCheck("baseline"));
 
   const has = (status: Status) => checks.some((check) => check.status === status);
   const alpha = comparisons[0]?.alpha;
@@ -57,12 +61,12 @@ export function evaluateRelease(candidate: Tested, baseline: Tested | undefined,
     trials: trials.length,
     checks,
     worse_tasks: worseTasks(shared),
-    catchable_drop: alpha === undefined ? null : catchableDrop(shared, alpha),
+    catchable_drop: alpha === undefined ? null : detectableDrop(shared, alpha),
     notes: [...notesOn(trials, baseline?.trials, shared.length, limits)],
   };
 }
 
-const absent = (side: string): Check => ({
+const noTrialsCheck = (side: string): Check => ({
   name: `trials of the ${side}`,
   status: "insufficient",
   value: 0,
@@ -70,18 +74,25 @@ const absent = (side: string): Check => ({
 });
 
 function worseTasks(shared: SharedTask[]): GateReport["worse_tasks"] {
-  const tally = (trials: Trial[]): Tally => ({ passed: sum(trials, hasPassed), trials: sum(trials, isChecked) });
-  const drop = (task: { baseline: Tally; release: Tally }) =>
+  const passCount = (trials: Trial[]): PassCount => ({
+    passed: sum(trials, hasPassed),
+    trials: sum(trials, isChecked),
+  });
+  const drop = (task: { baseline: PassCount; release: PassCount }) =>
     task.baseline.passed / task.baseline.trials - task.release.passed / task.release.trials;
   return shared
-    .map(({ task, baseline, candidate }) => ({ task_id: task, baseline: tally(baseline), release: tally(candidate) }))
+    .map(({ task, baseline, candidate }) => ({
+      task_id: task,
+      baseline: passCount(baseline),
+      release: passCount(candidate),
+    }))
     .filter((task) => drop(task) > 0)
     .sort((a, b) => drop(b) - drop(a));
 }
 
 function* notesOn(trials: Trial[], baseline: Trial[] | undefined, shared: number, limits: Limits): Generator<string> {
   const unchecked = sum(trials, (trial) => !isChecked(trial));
-  if (unchecked > 0) yield `${counted(unchecked, "trial")} had no check. An unchecked trial is never a pass.`;
+  if (unchecked > 0) yield `${plural(unchecked, "trial")} had no check. An unchecked trial is never a pass.`;
   const agents = new Set(trials.flatMap((trial) => trial.agents)).size;
   if (agents > 1) yield `The trials are of ${agents} agents, which are judged together.`;
   if (!baseline) {
@@ -89,7 +100,7 @@ function* notesOn(trials: Trial[], baseline: Trial[] | undefined, shared: number
     if (needsOne) yield "Limits on an increase were not checked, since they need a baseline.";
   } else if (shared > 0) {
     const [dropped, added] = [byTask(baseline).size - shared, byTask(trials).size - shared];
-    if (dropped > 0) yield `Not compared: ${counted(dropped, "task")} that only the baseline ran.`;
-    if (added > 0) yield `Not compared: ${counted(added, "task")} that only the release ran.`;
+    if (dropped > 0) yield `Not compared: ${plural(dropped, "task")} that only the baseline ran.`;
+    if (added > 0) yield `Not compared: ${plural(added, "task")} that only the release ran.`;
   }
 }

@@ -4,7 +4,7 @@ import { ReportError } from "../report-error.ts";
 import type { Limits } from "./limits.ts";
 
 /** A limit on a label that nothing can give would always pass. */
-export function refuseUnknownLabels({ max_label_rate = {} }: Limits, policy: Policy, agent: string | undefined): void {
+export function assertKnownLabels({ max_label_rate = {} }: Limits, policy: Policy, agent: string | undefined): void {
   const scopes = (agent === undefined ? ["", ...Object.keys(policy.agents ?? {})] : [agent]).map((name) =>
     rulesFor(policy, name),
   );

@@ -28,10 +28,10 @@ export const limitsSchema = z
 
 export type Limits = z.infer<typeof limitsSchema>;
 
-/** Each of `own` replaces the same limit in `general`, down to a single k or label. */
-export const overridden = (general: Limits, own: Limits): Limits => ({
-  ...general,
-  ...Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined)),
-  min_pass_hat_k: { ...general.min_pass_hat_k, ...own.min_pass_hat_k },
-  max_label_rate: { ...general.max_label_rate, ...own.max_label_rate },
+/** Each of `overrides` replaces the same limit in `base`, down to a single k or label. */
+export const mergeLimits = (base: Limits, overrides: Limits): Limits => ({
+  ...base,
+  ...Object.fromEntries(Object.entries(overrides).filter(([, value]) => value !== undefined)),
+  min_pass_hat_k: { ...base.min_pass_hat_k, ...overrides.min_pass_hat_k },
+  max_label_rate: { ...base.max_label_rate, ...overrides.max_label_rate },
 });

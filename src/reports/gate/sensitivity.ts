@@ -15,7 +15,7 @@ function upperZ(alpha: number): number {
  * About the smallest drop in pass rate that these trials would catch four times in five, if every task lost the same
  * share of its passes. Null if even the loss of all might go unnoticed. It tells what a pass is worth.
  */
-export function catchableDrop(shared: SharedTask[], alpha: number): number | null {
+export function detectableDrop(shared: SharedTask[], alpha: number): number | null {
   const tasks = shared.flatMap(({ baseline, candidate }) => {
     const [before, after] = [sum(baseline, isChecked), sum(candidate, isChecked)];
     if (before === 0 || after === 0) return [];

@@ -1,9 +1,9 @@
 /** Limits on the release's own figures. Where something is unknown, a limit is decided only if it holds either way. */
-import { counted, dollars, lasting, percent } from "../document/numbers.ts";
+import { dollars, formatDuration, percent, plural } from "../document/numbers.ts";
 import { mean, sum } from "../statistics/sums.ts";
-import { chancesByK } from "../trials/consistency.ts";
+import { probabilitiesByK } from "../trials/consistency.ts";
 import { byTask, hasPassed, isChecked, type Trial } from "../trials/trials.ts";
-import { type Check, shortage } from "./check.ts";
+import { type Check, insufficientData } from "./check.ts";
 import type { Limits } from "./limits.ts";
 
 interface Threshold {
@@ -27,12 +27,12 @@ export function checkThresholds(trials: Trial[], limits: Limits): Check[] {
     ...(max_cost_usd === undefined ? [] : [cost(trials, max_cost_usd)]),
     ...(max_p95_seconds === undefined ? [] : [latency(trials, max_p95_seconds)]),
   ];
-  return thresholds.map((threshold) => decide(threshold, shortage(trials, limits)));
+  return thresholds.map((threshold) => decide(threshold, insufficientData(trials, limits)));
 }
 
 function decide({ name, limit, side, format, value, worst, best, unknown }: Threshold, tooFew: string): Check {
   // Nine of ten must meet 0.9, however the sum was rounded.
-  const meets = (figure: number) => (side === "at least" ? figure - limit : limit - figure) >= -1e-9;
+  const meets = (actual: number) => (side === "at least" ? actual - limit : limit - actual) >= -1e-9;
   const stated = `${format(value)}; must be ${side} ${format(limit)}`;
   const check = { name, value, limit };
   if (tooFew) return { ...check, status: "insufficient", message: `only ${tooFew}` };
@@ -51,9 +51,10 @@ export function meanOverTasks(trials: Trial[], value: (trial: Trial) => number):
 
 function passing(trials: Trial[], k: number, limit: number): Threshold {
   const tasks = [...byTask(trials).values()];
-  const chances = (of: Trial[][], passes: (trial: Trial) => boolean) => chancesByK(of, passes, k)[k - 1] ?? [];
-  const checked = chances([...byTask(trials.filter(isChecked)).values()], hasPassed);
-  const total = (passes: (trial: Trial) => boolean) => sum(chances(tasks, passes), (chance) => chance);
+  const probabilities = (of: Trial[][], passes: (trial: Trial) => boolean) =>
+    probabilitiesByK(of, passes, k)[k - 1] ?? [];
+  const checked = probabilities([...byTask(trials.filter(isChecked)).values()], hasPassed);
+  const total = (passes: (trial: Trial) => boolean) => sum(probabilities(tasks, passes), (probability) => probability);
   const short = sum(tasks, (own) => own.length < k);
   const unchecked = sum(trials, (trial) => !isChecked(trial));
   return {
@@ -65,9 +66,7 @@ function passing(trials: Trial[], k: number, limit: number): Threshold {
     worst: total(hasPassed) / tasks.length,
     best: (total(({ outcome }) => outcome !== "fail") + short) / tasks.length,
     unknown:
-      short > 0
-        ? `${counted(short, "task")} had fewer than ${k} trials`
-        : `${counted(unchecked, "trial")} had no check`,
+      short > 0 ? `${plural(short, "task")} had fewer than ${k} trials` : `${plural(unchecked, "trial")} had no check`,
   };
 }
 
@@ -92,7 +91,7 @@ function cost(trials: Trial[], limit: number): Threshold {
     value,
     worst: value,
     best: known,
-    unknown: unpriced > 0 ? `${counted(unpriced, "model call")} had no price` : "no trial reported a cost",
+    unknown: unpriced > 0 ? `${plural(unpriced, "model call")} had no price` : "no trial reported a cost",
   };
 }
 
@@ -102,11 +101,11 @@ function latency(trials: Trial[], limit: number): Threshold {
     name: "p95 latency",
     limit,
     side: "at most",
-    format: (seconds) => lasting(seconds === null ? null : seconds * 1000),
+    format: (seconds) => formatDuration(seconds === null ? null : seconds * 1000),
     value: p95Seconds(timed, 0),
     worst: p95Seconds(trials, Infinity),
     best: p95Seconds(trials, 0),
-    unknown: `${counted(trials.length - timed.length, "trial")} had no duration`,
+    unknown: `${plural(trials.length - timed.length, "trial")} had no duration`,
   };
 }
 

@@ -2,11 +2,11 @@
  * A scan for stretches of time in which a signal is more common than in the rest. Each agent is compared with
  * itself, so a change in the mix of agents is no incident.
  */
-import { compareProportions, less, type Proportion, rateOf } from "../statistics/proportions.ts";
+import { compareProportions, type Proportion, rateOf, subtract } from "../statistics/proportions.ts";
 import { sum } from "../statistics/sums.ts";
-import type { Counts, Track } from "./series.ts";
+import type { AgentSeries, Counts } from "./series.ts";
 
-export interface Episode {
+export interface Anomaly {
   signal: string;
   /** Its first interval, and the one after its last. */
   start: number;
@@ -19,62 +19,72 @@ export interface Episode {
 }
 
 /** What luck gives a single agent too often to count. */
-const AGENT_FLOOR = 2.5;
+const MIN_AGENT_EVIDENCE = 2.5;
 /** Added to the logarithm of how many stretches and signals are tried. `bench/reports.ts` shows its effect. */
 const MARGIN = 5;
-const LEAST_HITS = 4;
-const MOST_PER_SIGNAL = 4;
+const MIN_HITS = 4;
+const MAX_PER_SIGNAL = 4;
 
 /** In heavy traffic any drift is significant, so a rise must also be large. */
 const isLarge = (rate: number, usual: number): boolean =>
   rate - usual >= 0.15 || (rate >= 2 * usual && rate - usual >= 0.005);
 
-export function findEpisodes(signals: Map<string, Track[]>): Episode[] {
-  const tried = [...signals].filter(([, tracks]) => sum(tracks, ({ hits }) => sum(hits.stored, Number)) >= LEAST_HITS);
-  const needed = Math.log(sum(tried, ([, tracks]) => sum(tracks, ({ hits }) => hits.stored.length))) + MARGIN;
-  return tried.flatMap(([signal, tracks]) => {
-    const found: Episode[] = [];
-    while (found.length < MOST_PER_SIGNAL) {
-      const episode = strongest(signal, tracks, found);
-      if (!episode || episode.strength < needed) break;
-      found.push(episode);
+export function findAnomalies(signals: Map<string, AgentSeries[]>): Anomaly[] {
+  const tried = [...signals].filter(
+    ([, agentSeries]) => sum(agentSeries, ({ hits }) => sum(hits.stored, Number)) >= MIN_HITS,
+  );
+  const needed = Math.log(sum(tried, ([, agentSeries]) => sum(agentSeries, ({ hits }) => hits.stored.length))) + MARGIN;
+  return tried.flatMap(([signal, agentSeries]) => {
+    const found: Anomaly[] = [];
+    while (found.length < MAX_PER_SIGNAL) {
+      const anomaly = strongest(signal, agentSeries, found);
+      if (!anomaly || anomaly.strength < needed) break;
+      found.push(anomaly);
     }
     return found;
   });
 }
 
 /** What `earlier` episodes hold is left out, so that one incident does not hide the next. */
-function strongest(signal: string, tracks: Track[], earlier: Episode[]): Episode | undefined {
-  const ledgers = tracks.map((track) => new Ledger(track, earlier));
-  const bins = tracks[0]?.hits.stored.length ?? 0;
-  const edges = Array.from({ length: bins }, (_, bin) => bin).filter((bin) => ledgers.some((each) => each.hasHit(bin)));
-  let best = { start: 0, end: 0, strength: AGENT_FLOOR };
-  for (const [index, start] of edges.entries()) {
-    for (const last of edges.slice(index)) {
-      let strength = AGENT_FLOOR;
-      for (const ledger of ledgers) strength += Math.max(0, ledger.evidence(start, last + 1) - AGENT_FLOOR);
+function strongest(signal: string, agentSeries: AgentSeries[], earlier: Anomaly[]): Anomaly | undefined {
+  const counters = agentSeries.map((ofAgent) => new CumulativeCounts(ofAgent, earlier));
+  const bins = agentSeries[0]?.hits.stored.length ?? 0;
+  const binsWithHits = Array.from({ length: bins }, (_, bin) => bin).filter((bin) =>
+    counters.some((each) => each.hasHit(bin)),
+  );
+  let best = { start: 0, end: 0, strength: MIN_AGENT_EVIDENCE };
+  for (const [index, start] of binsWithHits.entries()) {
+    for (const last of binsWithHits.slice(index)) {
+      let strength = MIN_AGENT_EVIDENCE;
+      for (const counter of counters) strength += Math.max(0, counter.evidence(start, last + 1) - MIN_AGENT_EVIDENCE);
       if (strength > best.strength) best = { start, end: last + 1, strength };
     }
   }
 
-  const struck = ledgers.filter((ledger) => ledger.evidence(best.start, best.end) > AGENT_FLOOR);
+  const affected = counters.filter((counter) => counter.evidence(best.start, best.end) > MIN_AGENT_EVIDENCE);
   const total = (start: number, end: number): Proportion => ({
-    hits: sum(struck, (ledger) => ledger.tally("stored", start, end).hits),
-    runs: sum(struck, (ledger) => ledger.tally("stored", start, end).runs),
+    hits: sum(affected, (counter) => counter.countBetween("stored", start, end).hits),
+    runs: sum(affected, (counter) => counter.countBetween("stored", start, end).runs),
   });
   const inside = total(best.start, best.end);
-  if (inside.hits < LEAST_HITS) return undefined;
-  return { signal, ...best, agents: struck.map(({ agent }) => agent), inside, outside: less(total(0, bins), inside) };
+  if (inside.hits < MIN_HITS) return undefined;
+  return {
+    signal,
+    ...best,
+    agents: affected.map(({ agent }) => agent),
+    inside,
+    outside: subtract(total(0, bins), inside),
+  };
 }
 
 /** One agent's running totals. */
-class Ledger {
+class CumulativeCounts {
   readonly agent: string;
   readonly #hits: Counts;
   readonly #runs: Counts;
   readonly #all: Record<keyof Counts, Proportion>;
 
-  constructor({ agent, hits, runs }: Track, earlier: Episode[]) {
+  constructor({ agent, hits, runs }: AgentSeries, earlier: Anomaly[]) {
     const own = earlier.filter(({ agents }) => agents.includes(agent));
     const running = (counts: number[]): number[] => {
       let total = 0;
@@ -85,27 +95,27 @@ class Ledger {
     this.#hits = { stored: running(hits.stored), weighted: running(hits.weighted) };
     this.#runs = { stored: running(runs.stored), weighted: running(runs.weighted) };
     const bins = hits.stored.length;
-    this.#all = { stored: this.tally("stored", 0, bins), weighted: this.tally("weighted", 0, bins) };
+    this.#all = { stored: this.countBetween("stored", 0, bins), weighted: this.countBetween("weighted", 0, bins) };
   }
 
-  tally(kind: keyof Counts, start: number, end: number): Proportion {
+  countBetween(kind: keyof Counts, start: number, end: number): Proportion {
     const between = (totals: number[]) => (totals[end] ?? 0) - (totals[start] ?? 0);
     return { hits: between(this.#hits[kind]), runs: between(this.#runs[kind]) };
   }
 
   hasHit(bin: number): boolean {
-    return this.tally("stored", bin, bin + 1).hits > 0;
+    return this.countBetween("stored", bin, bin + 1).hits > 0;
   }
 
   /** A change of sampling moves the stored rate, and a few heavy runs the weighted one, so both must agree. */
   evidence(start: number, end: number): number {
-    const weighted = this.tally("weighted", start, end);
-    const rest = less(this.#all.weighted, weighted);
+    const weighted = this.countBetween("weighted", start, end);
+    const rest = subtract(this.#all.weighted, weighted);
     if (!isLarge(rateOf(weighted), rateOf(rest))) return 0;
-    const stored = this.tally("stored", start, end);
+    const stored = this.countBetween("stored", start, end);
     const hitWeight = this.#all.weighted.hits / this.#all.stored.hits;
     return Math.min(
-      compareProportions(stored, less(this.#all.stored, stored)),
+      compareProportions(stored, subtract(this.#all.stored, stored)),
       compareProportions(weighted, rest) / hitWeight,
     );
   }

@@ -1,9 +1,9 @@
 import { FROM } from "../statement.ts";
 import { compareProportions } from "../statistics/proportions.ts";
-import type { Focus, Inquiry } from "./query-context.ts";
+import type { QueryContext, RunSelection } from "./query-context.ts";
 
 /** Something that affected runs have far more often than healthy ones. */
-export interface Separator {
+export interface CorrelatedAttribute {
   attribute: string;
   value: string;
   affected_share: number;
@@ -20,26 +20,29 @@ interface Row {
 }
 
 /** Steps and spans cost far more to read than runs, and a share needs no more than a sample. */
-const SAMPLE = 1000;
-const LEAST_GAP = 0.2;
-const MOST = 8;
+const SAMPLE_SIZE = 1000;
+const MIN_GAP = 0.2;
+const MAX_ATTRIBUTES = 8;
 /** These repeat a column of `runs`, or differ for each process. */
-const DULL_KEYS = "^(service\\\\.(name|version)|deployment\\\\.environment|runlight\\\\.|process\\\\.(pid|command))";
+const IGNORED_KEYS = "^(service\\\\.(name|version)|deployment\\\\.environment|runlight\\\\.|process\\\\.(pid|command))";
 
 /** Healthy runs of the same agents are the comparison, or all that an agent always does would seem to stand out. */
-export async function separators(inquiry: Inquiry, focus: Focus): Promise<Separator[]> {
-  const { affected, ours, hit } = inquiry.conditions(focus);
-  const rows = await inquiry.ask<Row>(
+export async function correlatedAttributes(
+  context: QueryContext,
+  selection: RunSelection,
+): Promise<CorrelatedAttribute[]> {
+  const { affected, ofAgents, hit } = context.conditions(selection);
+  const rows = await context.query<Row>(
     "attributes",
     `
     WITH chosen AS (
       SELECT *, ${affected} AS is_affected
       FROM runs
-      WHERE ${inquiry.runs}
-        AND ${ours}
+      WHERE ${context.runs}
+        AND ${ofAgents}
         AND (is_affected OR NOT (failed OR suspect OR ${hit}))
       ORDER BY cityHash64(run_id)
-      LIMIT ${SAMPLE} BY is_affected)
+      LIMIT ${SAMPLE_SIZE} BY is_affected)
     SELECT
       pair.1 AS attribute,
       pair.2 AS value,
@@ -63,7 +66,7 @@ export async function separators(inquiry: Inquiry, focus: Focus): Promise<Separa
       [('prompt', prompt_hash), ('tool definitions', tools_hash)],
       arrayMap(model -> ('model', model), models),
       used,
-      arrayFilter(entry -> NOT match(entry.1, '${DULL_KEYS}'), resources)) AS pair
+      arrayFilter(entry -> NOT match(entry.1, '${IGNORED_KEYS}'), resources)) AS pair
     WHERE value != ''
     GROUP BY attribute, value
     HAVING stored_affected > 0`,
@@ -76,7 +79,7 @@ export async function separators(inquiry: Inquiry, focus: Focus): Promise<Separa
       { hits: row.stored_affected, runs: all.stored_affected },
       { hits: row.stored_healthy, runs: all.stored_healthy },
     );
-  const gap = (separator: Separator) => separator.affected_share - separator.healthy_share;
+  const gap = (correlated: CorrelatedAttribute) => correlated.affected_share - correlated.healthy_share;
   return rows
     .filter((row) => evidence(row) >= needed)
     .map(({ attribute, value, affected, healthy }) => ({
@@ -85,7 +88,7 @@ export async function separators(inquiry: Inquiry, focus: Focus): Promise<Separa
       affected_share: affected / all.affected,
       healthy_share: healthy / all.healthy,
     }))
-    .filter((separator) => gap(separator) >= LEAST_GAP)
+    .filter((correlated) => gap(correlated) >= MIN_GAP)
     .sort((a, b) => gap(b) - gap(a) || a.attribute.localeCompare(b.attribute))
-    .slice(0, MOST);
+    .slice(0, MAX_ATTRIBUTES);
 }

@@ -4,7 +4,7 @@ import type { Proportion } from "../statistics/proportions.ts";
 /** The runs that ended in a very short interval: from the first of them to the last. */
 export type Slice = Proportion & Range;
 
-export interface Edges {
+export interface ChangePoints {
   /** The most likely moment, and the range of those that fit nearly as well. */
   onset: number;
   onsetRange: Range;
@@ -14,15 +14,20 @@ export interface Edges {
 }
 
 /** In log-likelihood: about 50 times less likely than the best. */
-const NEARLY = 4;
+const PLAUSIBLE_MARGIN = 4;
 /** To call an incident over while it goes on is the worse mistake, so that takes odds of about 1,000 to 1. */
-const SURELY = 7;
+const RECOVERY_EVIDENCE = 7;
 
 /**
  * The stretch of slices that the incident's rate explains best, given that the others have the usual rate.
  * `isOver` says that the time after the slices is known to be healthy.
  */
-export function edgesOf(slices: Slice[], inside: Proportion, outside: Proportion, isOver: boolean): Edges | undefined {
+export function findChangePoints(
+  slices: Slice[],
+  inside: Proportion,
+  outside: Proportion,
+  isOver: boolean,
+): ChangePoints | undefined {
   const [high, low] = [inside, outside].map(({ hits, runs }) => (hits + 0.5) / (runs + 1)) as [number, number];
   const [forHit, forMiss] = [Math.log(high / low), Math.log((1 - high) / (1 - low))];
   const totals = [0];
@@ -39,8 +44,8 @@ export function edgesOf(slices: Slice[], inside: Proportion, outside: Proportion
   if (!first || !last) return undefined;
 
   const places = [...totals.keys()];
-  const starts = places.filter((at) => at < best.end && totalAt(at) - totalAt(best.start) < NEARLY);
-  const ends = places.filter((at) => at > best.start && totalAt(best.end) - totalAt(at) < NEARLY);
+  const starts = places.filter((at) => at < best.end && totalAt(at) - totalAt(best.start) < PLAUSIBLE_MARGIN);
+  const ends = places.filter((at) => at > best.start && totalAt(best.end) - totalAt(at) < PLAUSIBLE_MARGIN);
   // A change at a place came after the slice before it, and no later than the end of its own.
   const span = (at: number[]): Range => ({
     from: (slices[(at[0] as number) - 1] ?? (slices[0] as Slice)).from,
@@ -50,6 +55,6 @@ export function edgesOf(slices: Slice[], inside: Proportion, outside: Proportion
     onset: first.from,
     onsetRange: span(starts),
     last: last.to,
-    recoveryRange: isOver || totalAt(best.end) - totalAt(slices.length) >= SURELY ? span(ends) : null,
+    recoveryRange: isOver || totalAt(best.end) - totalAt(slices.length) >= RECOVERY_EVIDENCE ? span(ends) : null,
   };
 }

@@ -1,13 +1,13 @@
 import { groupBy } from "../../runs/group-by.ts";
-import { compareProportions, less, type Proportion, rateOf } from "../statistics/proportions.ts";
+import { compareProportions, type Proportion, rateOf, subtract } from "../statistics/proportions.ts";
 import { sum } from "../statistics/sums.ts";
-import { type Focus, type Inquiry, iso, millis } from "./query-context.ts";
+import { iso, millis, type QueryContext, type RunSelection } from "./query-context.ts";
 import type { Series } from "./series.ts";
 
 export const CHANGE_KINDS = ["release", "tools", "prompt", "model"] as const;
 
 /** What the data says of a change's part in the incident, from the most damning on. */
-export const BEARINGS = {
+export const ASSESSMENTS = {
   only_this: "Runs without it stayed healthy at the same time",
   ended_with_it: "The incident began with it and ended with it",
   began_with_it: "The incident began with it",
@@ -24,7 +24,7 @@ export interface Change {
   first_seen: string;
   last_seen: string;
   /** Null where there is no incident. */
-  bearing: keyof typeof BEARINGS | null;
+  bearing: keyof typeof ASSESSMENTS | null;
   /** How well it tells affected runs from others, as a log-likelihood ratio. */
   evidence: number;
 }
@@ -42,18 +42,23 @@ interface Version extends Proportion {
 }
 
 const inside = (version: Version): Proportion => ({ hits: version.during_hits, runs: version.during_runs });
-const calm = (version: Version): Proportion => ({ hits: version.calm_hits, runs: version.calm_runs });
+const outsideIncident = (version: Version): Proportion => ({ hits: version.calm_hits, runs: version.calm_runs });
 
 /** The incident's edges were chosen to fit the data, which flatters any contrast across them. */
-const CLEARS = 7;
-const CONFIRMS = 5;
-const MOST = 0.6;
+const EVIDENCE_TO_RULE_OUT = 7;
+const EVIDENCE_TO_CONFIRM = 5;
+const MIN_SHARE_OF_HITS = 0.6;
 
 /** `lagMs` is how long an affected run takes: a bad release's quick, healthy runs end before its first bad one. */
-export async function findChanges(inquiry: Inquiry, focus: Focus, series: Series, lagMs: number): Promise<Change[]> {
-  const { during, hit } = inquiry.conditions(focus);
+export async function findChanges(
+  context: QueryContext,
+  selection: RunSelection,
+  series: Series,
+  lagMs: number,
+): Promise<Change[]> {
+  const { during, hit } = context.conditions(selection);
   // A model that stood in for a failing one is an effect, so the models of such runs are left out.
-  const versions = await inquiry.ask<Version>(
+  const versions = await context.query<Version>(
     "changes",
     `
     WITH
@@ -77,7 +82,7 @@ export async function findChanges(inquiry: Inquiry, focus: Focus, series: Series
     ARRAY JOIN arrayConcat(
       [('any', 'any'), ('release', release), ('prompt', prompt_hash), ('tools', tools_hash)],
       arrayMap(model -> ('model', model), chosen_models)) AS version
-    WHERE ${inquiry.runs}
+    WHERE ${context.runs}
         AND value != ''
     GROUP BY agent, kind, value
     ORDER BY runs DESC, value
@@ -85,19 +90,19 @@ export async function findChanges(inquiry: Inquiry, focus: Focus, series: Series
     { lag: Math.round(lagMs) },
   );
 
-  const struck = versions.filter(({ agent }) => focus.agents?.includes(agent));
+  const affected = versions.filter(({ agent }) => selection.agents?.includes(agent));
   const hitsOf = ({ kind, value }: Pick<Version, "kind" | "value">) =>
-    sum(struck, (each) => (each.kind === kind && each.value === value ? each.during_hits : 0));
+    sum(affected, (each) => (each.kind === kind && each.value === value ? each.during_hits : 0));
   const changes = [...groupBy(versions, ({ agent }) => agent).values()].flatMap((own) => {
     const all = own.find(({ kind }) => kind === "any") as Version;
     return own.flatMap((version): Change[] => {
       const { agent, kind, value, first, last } = version;
-      const carries = struck.includes(version) && hitsOf(version) >= MOST * hitsOf(all);
-      if (kind === "any" || !isNew(version, series, carries)) return [];
+      const coversIncident = affected.includes(version) && hitsOf(version) >= MIN_SHARE_OF_HITS * hitsOf(all);
+      if (kind === "any" || !isNew(version, series, coversIncident)) return [];
       const earlier = own.filter((other) => other.kind === kind && other.first < first);
       const previous = earlier.find((other) => other.last >= Math.min(first, latest(earlier)))?.value ?? "";
-      const bearing = !focus.agents ? null : carries ? bearingOf(version, all, focus) : "unrelated";
-      const evidence = compareProportions(version, less(all, version));
+      const bearing = !selection.agents ? null : coversIncident ? assessChange(version, all, selection) : "unrelated";
+      const evidence = compareProportions(version, subtract(all, version));
       return [{ agent, kind, value, previous, first_seen: iso(first), last_seen: iso(last), bearing, evidence }];
     });
   });
@@ -108,20 +113,25 @@ export async function findChanges(inquiry: Inquiry, focus: Focus, series: Series
 const latest = (versions: Version[]): number => Math.max(...versions.map(({ last }) => last));
 
 /** It is new if it would hardly have been missed before. A prompt that differs for each user is no change. */
-function isNew({ agent, kind, first, runs }: Version, series: Series, carries: boolean): boolean {
+function isNew({ agent, kind, first, runs }: Version, series: Series, coversIncident: boolean): boolean {
   const bins = series.runs.get(agent)?.stored ?? [];
   const before = sum(bins.slice(0, Math.max(0, Math.floor((first - series.from) / series.step))), Number);
   const share = runs / Math.max(runs, sum(bins, Number) - before);
-  if (carries && before >= 10) return true;
-  return before * share >= 5 && (kind === "release" || carries || (runs >= 5 && share >= 0.2));
+  if (coversIncident && before >= 10) return true;
+  return before * share >= 5 && (kind === "release" || coversIncident || (runs >= 5 && share >= 0.2));
 }
 
-function bearingOf(version: Version, all: Version, focus: Focus): keyof typeof BEARINGS {
-  const [ours, others] = [inside(version), less(inside(all), inside(version))];
-  const half = rateOf(ours) / 2;
-  if (compareProportions(others, calm(all)) >= CLEARS && rateOf(others) >= half) return "others_too";
-  if (compareProportions(ours, calm(version)) >= CLEARS && rateOf(calm(version)) < half) return "healthy_too";
-  if (compareProportions(ours, others) >= CONFIRMS && rateOf(others) < half) return "only_this";
-  const wasWithdrawn = all.last > focus.to && all.last - version.last > (all.last - focus.to) / 2;
+function assessChange(version: Version, all: Version, selection: RunSelection): keyof typeof ASSESSMENTS {
+  const [withChange, others] = [inside(version), subtract(inside(all), inside(version))];
+  const half = rateOf(withChange) / 2;
+  if (compareProportions(others, outsideIncident(all)) >= EVIDENCE_TO_RULE_OUT && rateOf(others) >= half)
+    return "others_too";
+  if (
+    compareProportions(withChange, outsideIncident(version)) >= EVIDENCE_TO_RULE_OUT &&
+    rateOf(outsideIncident(version)) < half
+  )
+    return "healthy_too";
+  if (compareProportions(withChange, others) >= EVIDENCE_TO_CONFIRM && rateOf(others) < half) return "only_this";
+  const wasWithdrawn = all.last > selection.to && all.last - version.last > (all.last - selection.to) / 2;
   return wasWithdrawn ? "ended_with_it" : "began_with_it";
 }

@@ -1,8 +1,8 @@
 import type { Range } from "../../input/time.ts";
-import { BIN, type Focus, type Inquiry, iso } from "./query-context.ts";
+import { BIN, iso, type QueryContext, type RunSelection } from "./query-context.ts";
 
 /** Figures for each interval of `step_ms` after `from`, for the charts. Null is unknown. */
-export interface Curves {
+export interface ChartData {
   from: string;
   step_ms: number;
   failed: (number | null)[];
@@ -14,17 +14,17 @@ export interface Curves {
   cost_usd: (number | null)[];
 }
 
-type Figure = Exclude<keyof Curves, "from" | "step_ms">;
+type Figure = Exclude<keyof ChartData, "from" | "step_ms">;
 
 const STEP_SECONDS = [1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 86_400];
-const MOST_BARS = 110;
+const MAX_BARS = 110;
 
-export async function curvesOf(inquiry: Inquiry, focus: Focus, range: Range): Promise<Curves> {
-  const { ours, hit } = inquiry.conditions(focus);
-  const least = (range.to - range.from) / MOST_BARS / 1000;
+export async function chartDataOf(context: QueryContext, selection: RunSelection, range: Range): Promise<ChartData> {
+  const { ofAgents, hit } = context.conditions(selection);
+  const least = (range.to - range.from) / MAX_BARS / 1000;
   const step = 1000 * (STEP_SECONDS.find((seconds) => seconds >= least) ?? 86_400 * Math.ceil(least / 86_400));
   const origin = Math.floor(range.from / step) * step;
-  const rows = await inquiry.ask<Record<`${Figure}_in`, number | null> & { bin: number }>(
+  const rows = await context.query<Record<`${Figure}_in`, number | null> & { bin: number }>(
     "curves",
     `
     WITH failed OR suspect AS bad, ${hit} AS hit
@@ -37,23 +37,23 @@ export async function curvesOf(inquiry: Inquiry, focus: Focus, range: Range): Pr
       quantileExactWeighted(0.95)(duration_ms - waiting_ms, toUInt64(sample_weight * 100)) AS p95_ms_in,
       sum(cost_usd * sample_weight) AS cost_usd_in
     FROM runs
-    WHERE ${inquiry.runs}
-        AND ${ours}
+    WHERE ${context.runs}
+        AND ${ofAgents}
     GROUP BY bin
     ORDER BY bin`,
     { from: origin, origin, step },
   );
   const byBin = new Map(rows.map((row) => [row.bin, row]));
   const length = Math.floor((range.to - origin) / step) + 1;
-  const curve = (figure: Figure) => Array.from({ length }, (_, bin) => byBin.get(bin)?.[`${figure}_in`] ?? null);
+  const valuesOf = (figure: Figure) => Array.from({ length }, (_, bin) => byBin.get(bin)?.[`${figure}_in`] ?? null);
   return {
     from: iso(origin),
     step_ms: step,
-    failed: curve("failed"),
-    suspect: curve("suspect"),
-    degraded: curve("degraded"),
-    healthy: curve("healthy"),
-    p95_ms: curve("p95_ms"),
-    cost_usd: curve("cost_usd"),
+    failed: valuesOf("failed"),
+    suspect: valuesOf("suspect"),
+    degraded: valuesOf("degraded"),
+    healthy: valuesOf("healthy"),
+    p95_ms: valuesOf("p95_ms"),
+    cost_usd: valuesOf("cost_usd"),
   };
 }

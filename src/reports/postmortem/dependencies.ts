@@ -1,5 +1,5 @@
 import { compareProportions } from "../statistics/proportions.ts";
-import type { Focus, Inquiry } from "./query-context.ts";
+import type { QueryContext, RunSelection } from "./query-context.ts";
 
 /** A model or a tool that failed more, or answered more slowly, during the incident. */
 export interface Dependency {
@@ -17,12 +17,12 @@ export interface Dependency {
 
 type Row = Omit<Dependency, "worse_in"> & Record<"stored" | "errors" | "other_stored" | "other_errors", number>;
 
-const CLEAR = 5;
-const LEAST_CALLS = 10;
+const MIN_EVIDENCE = 5;
+const MIN_CALLS = 10;
 
-export async function worseDependencies(inquiry: Inquiry, focus: Focus): Promise<Dependency[]> {
-  const { ours, during } = inquiry.conditions(focus);
-  const rows = await inquiry.ask<Row>(
+export async function worseDependencies(context: QueryContext, selection: RunSelection): Promise<Dependency[]> {
+  const { ofAgents, during } = context.conditions(selection);
+  const rows = await context.query<Row>(
     "dependencies",
     `
     WITH ${during("run_ended_at")} AS during, outcome = 'error' AS erred
@@ -42,7 +42,7 @@ export async function worseDependencies(inquiry: Inquiry, focus: Focus): Promise
       countIf(NOT during AND erred) AS other_errors
     FROM steps
     WHERE kind IN ('model', 'tool')
-      AND ${inquiry.ofRuns(ours)}
+      AND ${context.ofRuns(ofAgents)}
     GROUP BY kind, name, provider
     HAVING calls > 0
     ORDER BY calls * (error_rate - ifNull(usual_error_rate, 0)) DESC, calls DESC, name
@@ -50,12 +50,12 @@ export async function worseDependencies(inquiry: Inquiry, focus: Focus): Promise
   );
   return rows.flatMap(({ stored, errors, other_stored, other_errors, ...row }): Dependency[] => {
     const rose =
-      compareProportions({ hits: errors, runs: stored }, { hits: other_errors, runs: other_stored }) >= CLEAR;
-    const isNewAndFailing = other_stored === 0 && errors >= CLEAR && row.error_rate >= 0.25;
+      compareProportions({ hits: errors, runs: stored }, { hits: other_errors, runs: other_stored }) >= MIN_EVIDENCE;
+    const isNewAndFailing = other_stored === 0 && errors >= MIN_EVIDENCE && row.error_rate >= 0.25;
     if ((rose && row.error_rate >= 1.5 * (row.usual_error_rate ?? 0)) || isNewAndFailing) {
       return [{ ...row, worse_in: "errors" }];
     }
     const slowed = (row.median_ms ?? 0) > 2 * (row.usual_median_ms ?? Infinity);
-    return slowed && Math.min(stored, other_stored) >= LEAST_CALLS ? [{ ...row, worse_in: "latency" }] : [];
+    return slowed && Math.min(stored, other_stored) >= MIN_CALLS ? [{ ...row, worse_in: "latency" }] : [];
   });
 }

@@ -1,7 +1,7 @@
 import { labelEntry } from "../../detectors/catalogue.ts";
 import type { Blame } from "../../runs/finding.ts";
 import type { Impact } from "./impact.ts";
-import type { Focus, Inquiry } from "./query-context.ts";
+import type { QueryContext, RunSelection } from "./query-context.ts";
 
 export interface FirstCause {
   label: string;
@@ -22,9 +22,13 @@ type Row = Omit<FirstCause, "usual_runs"> & { other_runs: number };
 export const excessOf = ({ runs, usual_runs }: FirstCause): number => runs - (usual_runs ?? 0);
 
 /** The most unusual first. A run that recovered has no first cause, so the incident's own label stands in for it. */
-export async function firstCauses(inquiry: Inquiry, focus: Focus, impact: Impact): Promise<FirstCause[]> {
-  const { ours, during } = inquiry.conditions(focus);
-  const rows = await inquiry.ask<Row>(
+export async function firstCauses(
+  context: QueryContext,
+  selection: RunSelection,
+  impact: Impact,
+): Promise<FirstCause[]> {
+  const { ofAgents, during } = context.conditions(selection);
+  const rows = await context.query<Row>(
     "causes",
     `
     SELECT
@@ -48,7 +52,7 @@ export async function firstCauses(inquiry: Inquiry, focus: Focus, impact: Impact
         SELECT run_id, label, blame, step_kind, step_name, message, sample_weight, ${during("run_ended_at")} AS during
         FROM findings
         WHERE (is_first_cause OR (label = {label:String} AND severity != 'error'))
-          AND ${inquiry.ofRuns(ours)}
+          AND ${context.ofRuns(ofAgents)}
         ORDER BY is_first_cause DESC, position
         LIMIT 1 BY run_id)
       GROUP BY label, blame, kind, name)

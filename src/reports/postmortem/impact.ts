@@ -1,5 +1,5 @@
 import { ratio, sum } from "../statistics/sums.ts";
-import { type Focus, type Inquiry, millis } from "./query-context.ts";
+import { millis, type QueryContext, type RunSelection } from "./query-context.ts";
 
 /** Of the incident's agents, while it lasted. Runs and money count by sampling weight; users are those seen. */
 export interface Impact {
@@ -32,9 +32,9 @@ export interface Budget {
 const DAY_MS = 86_400_000;
 export const BUDGET_DAYS = 30;
 
-export async function impactOf(inquiry: Inquiry, focus: Focus): Promise<Impact> {
-  const { ours, during, hit } = inquiry.conditions(focus);
-  const [row] = await inquiry.ask<Impact>(
+export async function impactOf(context: QueryContext, selection: RunSelection): Promise<Impact> {
+  const { ofAgents, during, hit } = context.conditions(selection);
+  const [row] = await context.query<Impact>(
     "impact",
     `
     WITH
@@ -57,17 +57,21 @@ export async function impactOf(inquiry: Inquiry, focus: Focus): Promise<Impact> 
       medianExactIf(duration_ms, affected) AS median_duration_ms,
       toBool(max(sample_weight) > 1) AS sampled
     FROM runs
-    WHERE ${inquiry.runs}
-        AND ${ours}`,
+    WHERE ${context.runs}
+        AND ${ofAgents}`,
   );
   return row as Impact;
 }
 
 /** As on the dashboards, only runs that failed or ended normally count, and a suspect run spends nothing. */
-export async function budgetOf(inquiry: Inquiry, focus: Focus, objective: (agent: string) => number): Promise<Budget> {
-  const { ours, during } = inquiry.conditions(focus);
-  const { to } = inquiry.range;
-  const rows = await inquiry.ask<{ agent: string; first: number; decided: number; inside: number; failures: number }>(
+export async function budgetOf(
+  context: QueryContext,
+  selection: RunSelection,
+  objective: (agent: string) => number,
+): Promise<Budget> {
+  const { ofAgents, during } = context.conditions(selection);
+  const { to } = context.range;
+  const rows = await context.query<{ agent: string; first: number; decided: number; inside: number; failures: number }>(
     "budget",
     `
     SELECT
@@ -77,11 +81,11 @@ export async function budgetOf(inquiry: Inquiry, focus: Focus, objective: (agent
       sumIf(sample_weight, ${during()}) AS inside,
       sumIf(sample_weight, failed AND ${during()}) AS failures
     FROM runs
-    WHERE ${inquiry.runs}
-        AND ${ours}
+    WHERE ${context.runs}
+        AND ${ofAgents}
         AND (failed OR ending = 'normal')
     GROUP BY agent`,
-    { from: Math.min(focus.from, to - BUDGET_DAYS * DAY_MS) },
+    { from: Math.min(selection.from, to - BUDGET_DAYS * DAY_MS) },
   );
   const allowed = (runs: "decided" | "inside") => sum(rows, (row) => row[runs] * (1 - objective(row.agent)));
   const failures = sum(rows, (row) => row.failures);

@@ -24,7 +24,7 @@ function likeliest(changes: Change[], bearings: Change["bearing"][]): Change | u
 }
 
 /** In order: a change that a comparison convicts, whoever the findings blame, and a change that merely coincides. */
-export function conclude(first: FirstCause | undefined, changes: Change[], dependencies: Dependency[]): Cause {
+export function likelyCause(first: FirstCause | undefined, changes: Change[], dependencies: Dependency[]): Cause {
   const confirmed = likeliest(changes, ["only_this", "ended_with_it"]);
   const change = confirmed ?? likeliest(changes, ["began_with_it"]) ?? null;
   const step = first && first.step_share >= 0.5 && ["tool", "model"].includes(first.step_kind) ? first.step_name : "";

@@ -12,14 +12,14 @@ import {
   table,
   words,
 } from "../document/document.ts";
-import { count, lasting, percent } from "../document/numbers.ts";
-import { BEARINGS } from "./changes.ts";
+import { count, formatDuration, percent } from "../document/numbers.ts";
+import { ASSESSMENTS } from "./changes.ts";
 import { charts } from "./charts.ts";
 import type { Postmortem } from "./postmortem.ts";
-import { CHANGE_NAMES, type Clock, causeText, impactFigures, summary } from "./summary.ts";
+import { CHANGE_NAMES, causeText, impactBlock, summary, type TimeFormatter } from "./summary.ts";
 import { timeline } from "./timeline.ts";
 
-const MOST_ROWS = 10;
+const MAX_ROWS = 10;
 const SQL_TITLES: Record<string, string> = {
   impact: "runs, users and cost",
   budget: "error budget",
@@ -32,7 +32,7 @@ const SQL_TITLES: Record<string, string> = {
 export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?: string): Document {
   const [from, to] = [formatTime(report.from, zone), formatTime(report.to, zone)];
   // Within the window's last day the date goes without saying.
-  const at: Clock = (time) =>
+  const at: TimeFormatter = (time) =>
     formatTime(time, zone).replace(from.startsWith(to.slice(0, 10)) ? to.slice(0, 11) : "", "");
   const sql = (...names: string[]): Block[] =>
     names.flatMap((name) =>
@@ -56,7 +56,7 @@ export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?
 
   const blocks = [
     ...opening,
-    ...section("Impact", [impactFigures(report), ...charts(report, zone)], "", "impact", "budget", "curves"),
+    ...section("Impact", [impactBlock(report), ...charts(report, zone)], "", "impact", "budget", "curves"),
     ...section("Timeline", timeline(report, at), "No event was found.", "usual", "series", "onset"),
     ...section("What changed", changes(report, at), "No new release, model, prompt or tool definitions.", "changes"),
     ...section("First causes", firstCauses(report), "No finding explains these runs.", "causes"),
@@ -70,7 +70,7 @@ export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?
 
 const example = (runs: string[]): Text => runs.slice(0, 1).map((run) => ({ run }));
 
-function changes(report: Postmortem, at: Clock): Block[] {
+function changes(report: Postmortem, at: TimeFormatter): Block[] {
   const onset = Date.parse(report.incident?.onset ?? report.to);
   const distance = ({ first_seen }: { first_seen: string }) => Math.abs(Date.parse(first_seen) - onset);
   const rows = report.changes
@@ -79,9 +79,9 @@ function changes(report: Postmortem, at: Clock): Block[] {
       at(first_seen),
       stored(agent),
       words`${CHANGE_NAMES[kind]} ${previous ? words`${stored(previous)} to ` : ""}${stored(value)}`,
-      ...(bearing ? [BEARINGS[bearing]] : []),
+      ...(bearing ? [ASSESSMENTS[bearing]] : []),
     ]);
-  return table(["first seen", "agent", "change", ...(report.incident ? ["its part"] : [])], rows, MOST_ROWS);
+  return table(["first seen", "agent", "change", ...(report.incident ? ["its part"] : [])], rows, MAX_ROWS);
 }
 
 function firstCauses({ first_causes: causes }: Postmortem): Block[] {
@@ -93,10 +93,10 @@ function firstCauses({ first_causes: causes }: Postmortem): Block[] {
     stored(step_name),
     example(example_runs),
   ]);
-  const said = causes.slice(0, 3).filter(({ message }) => message !== "");
+  const withMessage = causes.slice(0, 3).filter(({ message }) => message !== "");
   return [
-    ...table(["label", "blame", "runs", "usually", "most often at", "example"], rows, MOST_ROWS),
-    ...list(said.map(({ label, message }) => words`${stored(label)}, for example: ${stored(message)}`)),
+    ...table(["label", "blame", "runs", "usually", "most often at", "example"], rows, MAX_ROWS),
+    ...list(withMessage.map(({ label, message }) => words`${stored(label)}, for example: ${stored(message)}`)),
   ];
 }
 
@@ -107,10 +107,10 @@ function dependencies(report: Postmortem): Block[] {
     percent(each.error_rate),
     percent(each.usual_error_rate),
     each.error_class,
-    lasting(each.median_ms),
-    lasting(each.usual_median_ms),
+    formatDuration(each.median_ms),
+    formatDuration(each.usual_median_ms),
   ]);
-  return table(["got worse", "calls", "errors", "usually", "mostly", "median time", "usually"], rows, MOST_ROWS);
+  return table(["got worse", "calls", "errors", "usually", "mostly", "median time", "usually"], rows, MAX_ROWS);
 }
 
 function attributes(report: Postmortem): Block[] {
@@ -138,7 +138,7 @@ function writes(report: Postmortem): Block[] {
     example(runs),
   ]);
   const unseen = report.impact.sampled && rows.length > 0 ? [paragraph("Runs that sampling dropped made more.")] : [];
-  return [...table(["tool", "agent", "calls", "errors", "example"], rows, 2 * MOST_ROWS), ...unseen];
+  return [...table(["tool", "agent", "calls", "errors", "example"], rows, 2 * MAX_ROWS), ...unseen];
 }
 
 function approvals(report: Postmortem): Block[] {
@@ -149,5 +149,5 @@ function approvals(report: Postmortem): Block[] {
     count(each.count),
     example(each.runs),
   ]);
-  return table(["tool", "decision", "by", "times", "example"], rows, 2 * MOST_ROWS);
+  return table(["tool", "decision", "by", "times", "example"], rows, 2 * MAX_ROWS);
 }

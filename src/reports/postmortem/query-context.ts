@@ -1,11 +1,11 @@
 import type { Range } from "../../input/time.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
-import { allRows, equalities, FROM, IS_PRODUCTION, spelledOut, TO, type Values } from "../statement.ts";
+import { allRows, equalities, FROM, IS_PRODUCTION, TO, type Values, withValuesInlined } from "../statement.ts";
 
 export type Scope = { agent?: string; environment?: string; source?: string };
 
 /** The runs that a postmortem is about: those that ended in its range, of its agents, for which `hit` holds. */
-export interface Focus extends Range {
+export interface RunSelection extends Range {
   /** Null for all. */
   agents: string[] | null;
   hit: string;
@@ -18,7 +18,7 @@ const SINCE = "{since:DateTime64(3, 'UTC')}";
 const UNTIL = "{until:DateTime64(3, 'UTC')}";
 
 /** Asks the questions of one postmortem, and keeps the SQL of each. */
-export class Inquiry {
+export class QueryContext {
   readonly statements: Record<string, string> = {};
   /** The window and as long again before it, which shows what is usual when the window is all incident. */
   readonly range: Range;
@@ -55,16 +55,16 @@ export class Inquiry {
   }
 
   /** Binds a focus, and returns its conditions. */
-  conditions(focus: Focus) {
-    this.bind({ since: focus.from, until: focus.to, agents: focus.agents ?? [], label: focus.label });
-    const ours = focus.agents ? "agent IN {agents:Array(String)}" : "true";
+  conditions(selection: RunSelection) {
+    this.bind({ since: selection.from, until: selection.to, agents: selection.agents ?? [], label: selection.label });
+    const ofAgents = selection.agents ? "agent IN {agents:Array(String)}" : "true";
     const during = (time = "ended_at") => `${time} BETWEEN ${SINCE} AND ${UNTIL}`;
-    return { ours, during, hit: focus.hit, affected: `${during()} AND ${ours} AND ${focus.hit}` };
+    return { ofAgents, during, hit: selection.hit, affected: `${during()} AND ${ofAgents} AND ${selection.hit}` };
   }
 
-  ask<Row>(name: string, text: string, values: Values = {}): Promise<Row[]> {
+  query<Row>(name: string, text: string, values: Values = {}): Promise<Row[]> {
     const statement = { text, values: { ...this.#scope, ...this.range, ...this.#values, ...values } };
-    this.statements[name] = spelledOut(statement);
+    this.statements[name] = withValuesInlined(statement);
     return allRows<Row>(this.#sql, statement);
   }
 }

@@ -1,7 +1,7 @@
 import type { Range } from "../../input/time.ts";
-import { groupBy } from "../../runs/merge.ts";
-import { BIN, type Inquiry, millis } from "./query-context.ts";
-import { CONDITIONS, UNUSUAL } from "./signals.ts";
+import { groupBy } from "../../runs/group-by.ts";
+import { BIN, millis, type QueryContext } from "./query-context.ts";
+import { CONDITIONS, OUTLIER_FACTOR } from "./signals.ts";
 
 /** For each interval, the stored runs and the runs that they stand for. */
 export interface Counts {
@@ -9,7 +9,7 @@ export interface Counts {
   weighted: number[];
 }
 
-export interface Track {
+export interface AgentSeries {
   agent: string;
   runs: Counts;
   hits: Counts;
@@ -19,15 +19,15 @@ export interface Track {
 export interface Series extends Range {
   step: number;
   runs: Map<string, Counts>;
-  signals: Map<string, Track[]>;
+  signals: Map<string, AgentSeries[]>;
 }
 
 const BINS = 200;
 const ALL = "all runs";
 
 /** Null if there is no run. */
-export async function loadSeries(inquiry: Inquiry): Promise<Series | null> {
-  const agents = await inquiry.ask<{ agent: string; first: number; last: number; ms: number; usd: number }>(
+export async function loadSeries(context: QueryContext): Promise<Series | null> {
+  const agents = await context.query<{ agent: string; first: number; last: number; ms: number; usd: number }>(
     "usual",
     `
     SELECT
@@ -37,7 +37,7 @@ export async function loadSeries(inquiry: Inquiry): Promise<Series | null> {
       ifNull(round(medianExact(duration_ms - waiting_ms)), 0) AS ms,
       ifNull(round(medianExact(cost_usd), 6), 0) AS usd
     FROM runs
-    WHERE ${inquiry.runs}
+    WHERE ${context.runs}
     GROUP BY agent
     ORDER BY count() DESC, agent`,
   );
@@ -46,14 +46,14 @@ export async function loadSeries(inquiry: Inquiry): Promise<Series | null> {
   const to = agents.reduce((most, { last }) => Math.max(most, last), 0);
   const step = Math.ceil((to - from + 1) / BINS);
   const busiest = agents.slice(0, 100);
-  inquiry.bind({
+  context.bind({
     known: busiest.map(({ agent }) => agent),
-    slow: busiest.map(({ ms }) => UNUSUAL * ms),
-    costly: busiest.map(({ usd }) => UNUSUAL * usd),
+    slow: busiest.map(({ ms }) => OUTLIER_FACTOR * ms),
+    costly: busiest.map(({ usd }) => OUTLIER_FACTOR * usd),
   });
 
   const others = [...CONDITIONS].map(([name, condition]) => `if(${condition}, ['${name}'], [])`);
-  const rows = await inquiry.ask<{ agent: string; signal: string; bins: [number, number, number][] }>(
+  const rows = await context.query<{ agent: string; signal: string; bins: [number, number, number][] }>(
     "series",
     `
     SELECT agent, signal, groupArray((bin, stored, weighted)) AS bins
@@ -64,7 +64,7 @@ export async function loadSeries(inquiry: Inquiry): Promise<Series | null> {
         ['${ALL}'],
         labels,
         ${others.join(",\n        ")}) AS signal
-      WHERE ${inquiry.runs}
+      WHERE ${context.runs}
       GROUP BY agent, signal, bin)
     GROUP BY agent, signal
     ORDER BY signal, agent`,
@@ -74,9 +74,9 @@ export async function loadSeries(inquiry: Inquiry): Promise<Series | null> {
   const bySignal = groupBy(rows, ({ signal }) => signal);
   const runs = new Map(bySignal.get(ALL)?.map(({ agent, bins }) => [agent, countsOf(bins)]));
   bySignal.delete(ALL);
-  const tracksOf = (own: typeof rows): Track[] =>
+  const agentSeriesOf = (own: typeof rows): AgentSeries[] =>
     own.map(({ agent, bins }) => ({ agent, runs: runs.get(agent) ?? countsOf([]), hits: countsOf(bins) }));
-  return { from, to, step, runs, signals: new Map([...bySignal].map(([signal, own]) => [signal, tracksOf(own)])) };
+  return { from, to, step, runs, signals: new Map([...bySignal].map(([signal, own]) => [signal, agentSeriesOf(own)])) };
 }
 
 /** Runs that arrived between the two queries may fall outside the intervals, and are left out. */

@@ -1,17 +1,21 @@
 import type { Policy } from "../../detectors/policy.ts";
 import { type ToolUse, writeBasis } from "../writes.ts";
-import type { Focus, Inquiry } from "./query-context.ts";
+import type { QueryContext, RunSelection } from "./query-context.ts";
 
 /** What affected runs did to the world. These count stored calls, since each is one that someone can look at. */
-export interface Actions {
+export interface SideEffects {
   writes: { agent: string; tool: string; basis: "declared" | "name"; calls: number; errors: number; runs: string[] }[];
   approvals: { agent: string; tool: string; decision: string; decider: string; count: number; runs: string[] }[];
 }
 
-export async function actionsOf(inquiry: Inquiry, focus: Focus, policy: Policy): Promise<Actions> {
-  const { affected } = inquiry.conditions(focus);
+export async function sideEffectsOf(
+  context: QueryContext,
+  selection: RunSelection,
+  policy: Policy,
+): Promise<SideEffects> {
+  const { affected } = context.conditions(selection);
   const [calls, approvals] = await Promise.all([
-    inquiry.ask<ToolUse & Omit<Actions["writes"][number], "basis">>(
+    context.query<ToolUse & Omit<SideEffects["writes"][number], "basis">>(
       "writes",
       `
     SELECT
@@ -23,11 +27,11 @@ export async function actionsOf(inquiry: Inquiry, focus: Focus, policy: Policy):
       arraySlice(arraySort(groupUniqArray(run_id)), 1, 100) AS runs
     FROM steps
     WHERE kind = 'tool'
-      AND ${inquiry.ofRuns(affected)}
+      AND ${context.ofRuns(affected)}
     GROUP BY agent, tool
     ORDER BY calls DESC, agent, tool`,
     ),
-    inquiry.ask<Actions["approvals"][number]>(
+    context.query<SideEffects["approvals"][number]>(
       "approvals",
       `
     SELECT
@@ -39,7 +43,7 @@ export async function actionsOf(inquiry: Inquiry, focus: Focus, policy: Policy):
       arraySlice(arraySort(groupUniqArray(run_id)), 1, 100) AS runs
     FROM steps
     WHERE kind = 'approval'
-      AND ${inquiry.ofRuns(affected)}
+      AND ${context.ofRuns(affected)}
     GROUP BY agent, tool, decision, decider
     ORDER BY count DESC, agent, tool, decision, decider`,
     ),

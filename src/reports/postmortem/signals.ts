@@ -1,18 +1,18 @@
 /** What can become more common in an incident: a label, or one of these. A label never holds a space. */
 import { stored, type Text, words } from "../document/document.ts";
 
-export const BAD = "failed or suspect";
+export const FAILED_OR_SUSPECT = "failed or suspect";
 export const SLOW = "unusually slow";
 export const COSTLY = "unusually costly";
 
 /** A run is unusual past this many times its agent's median. */
-export const UNUSUAL = 3;
+export const OUTLIER_FACTOR = 3;
 
 const over = (figure: string, limits: string): string =>
   `ifNull(${figure} > nullIf({${limits}:Array(Float64)}[indexOf({known:Array(String)}, agent)], 0), false)`;
 
 export const CONDITIONS = new Map([
-  [BAD, "(failed OR suspect)"],
+  [FAILED_OR_SUSPECT, "(failed OR suspect)"],
   [SLOW, over("duration_ms - waiting_ms", "slow")],
   [COSTLY, over("cost_usd", "costly")],
 ]);

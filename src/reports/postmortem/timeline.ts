@@ -1,18 +1,18 @@
 import { type Block, joined, stored, type Text, table, words } from "../document/document.ts";
-import type { Dated, Postmortem } from "./postmortem.ts";
+import type { IncidentSummary, Postmortem } from "./postmortem.ts";
 import { runsWith } from "./signals.ts";
-import { type Clock, changeText } from "./summary.ts";
+import { changeText, type TimeFormatter } from "./summary.ts";
 
-const MOST_CHANGES = 12;
+const MAX_CHANGES = 12;
 
-export function timeline({ incident, other_incidents, changes, from }: Postmortem, at: Clock): Block[] {
+export function timeline({ incident, other_incidents, changes, from }: Postmortem, at: TimeFormatter): Block[] {
   const events: [time: string, text: Text][] = [];
   const between = (range: [string, string]) => `The data fits any time from ${at(range[0])} to ${at(range[1])}.`;
-  const rise = ({ signal, agents }: Dated) =>
+  const rise = ({ signal, agents }: IncidentSummary) =>
     words`${runsWith(signal)} rise in ${joined(agents.slice(0, 5).map(stored))}`;
 
   const shown = changes.filter((change) => change.first_seen >= from || change === incident?.cause.change);
-  for (const change of shown.slice(-MOST_CHANGES))
+  for (const change of shown.slice(-MAX_CHANGES))
     events.push([change.first_seen, words`First run with ${changeText(change)}.`]);
   if (incident) {
     const { onset, recovery, recovery_between, cause } = incident;

@@ -8,7 +8,7 @@ import { type Clock, parseRange } from "../../input/time.ts";
 import { SOURCES } from "../../runs/run.ts";
 import type { Sql, SqlResult } from "../../store/read-only-sql.ts";
 import { ReportError } from "../report-error.ts";
-import { bound, placeholdersOf, spelledOut, unindented, type Values } from "../statement.ts";
+import { bound, placeholdersOf, unindented, type Values, withValuesInlined } from "../statement.ts";
 import { DEPENDENCY_QUERIES } from "./dependencies.ts";
 import { FAILURE_QUERIES } from "./failures.ts";
 import { IMPACT_QUERIES } from "./impact.ts";
@@ -57,7 +57,7 @@ export async function runQuery(sql: Sql, name: string, given: Given, clock: Cloc
     from: new Date(from).toISOString(),
     to: new Date(to).toISOString(),
     zone: clock.zone,
-    sql: spelledOut(statement),
+    sql: withValuesInlined(statement),
   };
 }
 

@@ -1,12 +1,12 @@
 import { mean, sum } from "./sums.ts";
 
 /**
- * For k from 1 to `most`, the chance that k trials, drawn without replacement from all, are all among the chosen.
+ * For k from 1 to `maxK`, the chance that k trials, drawn without replacement from all, are all among the chosen.
  * The trials are given by their sampling weights. With equal weights it is C(chosen, k) / C(all, k), the unbiased
  * estimator of p^k; otherwise each set of k trials counts by the product of its weights.
  */
-export function chancesOfAll(chosen: number[], all: number[], most: number): number[] {
-  const length = Math.min(most, all.length);
+export function probabilitiesOfAll(chosen: number[], all: number[], maxK: number): number[] {
+  const length = Math.min(maxK, all.length);
   // Scaled so that no product of weights overflows.
   const scale = length / sum(all, (weight) => weight);
   const setWeights = (weights: number[]): number[] => {
@@ -38,8 +38,11 @@ export function intervalOverTasks(shares: number[]): Interval | null {
   const share = mean(shares);
   const centre = (share * tasks + 0.5) / (tasks + 1);
   const squares = sum(shares, (each) => (each - centre) ** 2) + (centre ** 2 + (1 - centre) ** 2) / 2;
-  const worth = (centre * (1 - centre) * tasks ** 2) / squares;
-  const pull = studentT(tasks - 1) ** 2 / worth;
-  const half = Math.sqrt(pull * share * (1 - share) + pull ** 2 / 4);
-  return [Math.max(0, (share + pull / 2 - half) / (1 + pull)), Math.min(1, (share + pull / 2 + half) / (1 + pull))];
+  const effectiveSize = (centre * (1 - centre) * tasks ** 2) / squares;
+  const shrinkage = studentT(tasks - 1) ** 2 / effectiveSize;
+  const half = Math.sqrt(shrinkage * share * (1 - share) + shrinkage ** 2 / 4);
+  return [
+    Math.max(0, (share + shrinkage / 2 - half) / (1 + shrinkage)),
+    Math.min(1, (share + shrinkage / 2 + half) / (1 + shrinkage)),
+  ];
 }

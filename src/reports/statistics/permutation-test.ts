@@ -8,13 +8,13 @@ export interface Pair {
 }
 
 /** A task's figure for one release, from the total of its trials' values. It must not fall as the total grows. */
-export type Figure = (total: number, trials: number) => number;
+export type Statistic = (total: number, trials: number) => number;
 
-export const average: Figure = (total, trials) => total / trials;
+export const average: Statistic = (total, trials) => total / trials;
 
-const SHUFFLES = 4999;
+const PERMUTATIONS = 4999;
 /** Once this many shuffles are as bad as the data, more of them change no verdict (Besag and Clifford's rule). */
-const ENOUGH = 100;
+const EARLY_STOP_COUNT = 100;
 
 /**
  * How often luck alone makes the candidate look this much worse, on the mean of the tasks' differences.
@@ -23,25 +23,25 @@ const ENOUGH = 100;
  * task. That is exact for any trial counts. Flipping the signs of the tasks' differences is not: where one release
  * has fewer trials the differences are skewed, and an unchanged agent fails far too often.
  */
-export function pValue(pairs: Pair[], figure: Figure = average): number {
+export function pValue(pairs: Pair[], statistic: Statistic = average): number {
   const tasks = pairs.flatMap(({ baseline, candidate }) => {
     const values = Float64Array.from([...candidate, ...baseline]);
     if (values.every((value) => value === values[0])) return [];
     const total = values.reduce((all, value) => all + value);
-    const difference = (own: number) => figure(own, candidate.length) - figure(total - own, baseline.length);
-    return { values, drawn: candidate.length, difference, seen: difference(sum(candidate, (value) => value)) };
+    const difference = (own: number) => statistic(own, candidate.length) - statistic(total - own, baseline.length);
+    return { values, drawn: candidate.length, difference, observed: difference(sum(candidate, (value) => value)) };
   });
-  const seen = sum(tasks, (task) => task.seen);
+  const observed = sum(tasks, (task) => task.observed);
   const rounding = 1e-9 * sum(tasks, (task) => Math.abs(task.difference(0)));
 
   const random = seeded(1);
-  let asBad = 0;
-  for (let shuffle = 1; shuffle <= SHUFFLES; shuffle++) {
-    let dealt = 0;
-    for (const { values, drawn, difference } of tasks) dealt += difference(totalOfDraw(values, drawn, random));
-    if (dealt >= seen - rounding && ++asBad === ENOUGH) return ENOUGH / shuffle;
+  let asExtreme = 0;
+  for (let permutation = 1; permutation <= PERMUTATIONS; permutation++) {
+    let permuted = 0;
+    for (const { values, drawn, difference } of tasks) permuted += difference(totalOfDraw(values, drawn, random));
+    if (permuted >= observed - rounding && ++asExtreme === EARLY_STOP_COUNT) return EARLY_STOP_COUNT / permutation;
   }
-  return (asBad + 1) / (SHUFFLES + 1);
+  return (asExtreme + 1) / (PERMUTATIONS + 1);
 }
 
 function totalOfDraw(values: Float64Array, drawn: number, random: () => number): number {
@@ -58,9 +58,9 @@ function totalOfDraw(values: Float64Array, drawn: number, random: () => number):
 
 /** The least that `pValue` could be with these numbers of trials, whatever their results. */
 export function smallestPValue(pairs: Pair[]): number {
-  let chance = 1;
+  let probability = 1;
   for (const { baseline, candidate } of pairs) {
-    for (let at = 1; at <= candidate.length; at++) chance *= at / (baseline.length + at);
+    for (let at = 1; at <= candidate.length; at++) probability *= at / (baseline.length + at);
   }
-  return Math.max(chance, 1 / (SHUFFLES + 1));
+  return Math.max(probability, 1 / (PERMUTATIONS + 1));
 }

@@ -5,7 +5,7 @@ export interface Proportion {
 }
 
 export const rateOf = ({ hits, runs }: Proportion): number => (runs > 0 ? hits / runs : 0);
-export const less = (whole: Proportion, part: Proportion): Proportion => ({
+export const subtract = (whole: Proportion, part: Proportion): Proportion => ({
   hits: whole.hits - part.hits,
   runs: whole.runs - part.runs,
 });

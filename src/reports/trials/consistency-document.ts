@@ -10,7 +10,7 @@ import {
   table,
   words,
 } from "../document/document.ts";
-import { count, counted, dollars, percent } from "../document/numbers.ts";
+import { count, dollars, percent, plural } from "../document/numbers.ts";
 import type { Interval } from "../statistics/estimators.ts";
 import type { Consistency } from "./consistency.ts";
 import type { TrialScope } from "./trials.ts";
@@ -23,7 +23,7 @@ const between = (interval: Interval | null | undefined): string =>
 
 export function consistencyDocument(report: Consistency, scope: TrialScope): Document {
   const { tasks, flaky, cost } = report;
-  const curve = report.tasks_at_k.map((tasksAtK, at) => [
+  const rowsByK = report.tasks_at_k.map((tasksAtK, at) => [
     String(at + 1),
     percent(report.pass_at_k[at] ?? null),
     between(report.pass_at_k_interval[at]),
@@ -35,17 +35,17 @@ export function consistencyDocument(report: Consistency, scope: TrialScope): Doc
   const spent = (usd: number | null, has: boolean) => (has ? dollars(usd) : "none to divide by");
   return {
     title: joined([
-      `Consistency of ${counted(tasks, "task")} in ${counted(report.trials, "trial")}`,
+      `Consistency of ${plural(tasks, "task")} in ${plural(report.trials, "trial")}`,
       ...scopeParts(scope),
     ]),
     blocks: [
       ...table(
         ["k", "pass@k", "95% interval", "pass^k", "95% interval", "tasks"],
-        curve.filter((_, at) => SHOWN_K.has(at + 1) || at === curve.length - 1),
+        rowsByK.filter((_, at) => SHOWN_K.has(at + 1) || at === rowsByK.length - 1),
       ),
       paragraph("pass@k: at least one of k trials passes. pass^k: all of them do."),
       ...list([
-        `Of ${counted(tasks, "task")}, ${count(report.always_passed)} passed every trial, ${count(flaky.length)} some and ${count(report.never_passed)} none.`,
+        `Of ${plural(tasks, "task")}, ${count(report.always_passed)} passed every trial, ${count(flaky.length)} some and ${count(report.never_passed)} none.`,
         `Cost per success: ${spent(cost.per_success_usd, report.never_passed < tasks)}.`,
         `Cost per task that passed every trial: ${spent(cost.per_consistent_task_usd, report.always_passed > 0)}.`,
         ...caveats(report),
@@ -59,15 +59,15 @@ const scopeParts = (scope: TrialScope): Text[] => [scopeText(scope)].filter((par
 
 function* caveats({ tasks, tasks_at_k, unchecked, cost, sampled, agents, releases }: Consistency): Generator<Text> {
   if (unchecked.trials > 0) {
-    const whole = unchecked.tasks > 0 ? `, with all of ${counted(unchecked.tasks, "task")}` : "";
-    yield `Left out for want of a check: ${counted(unchecked.trials, "trial")}${whole}. Crashes count with or without one, so the figures may be too low.`;
+    const whole = unchecked.tasks > 0 ? `, with all of ${plural(unchecked.tasks, "task")}` : "";
+    yield `Left out for want of a check: ${plural(unchecked.trials, "trial")}${whole}. Crashes count with or without one, so the figures may be too low.`;
   }
-  if (cost.unpriced_calls > 0) yield `No price is known for ${counted(cost.unpriced_calls, "model call")}.`;
-  if (tasks < FEW_TASKS) yield `With only ${counted(tasks, "task")}, the figures say little about other tasks.`;
+  if (cost.unpriced_calls > 0) yield `No price is known for ${plural(cost.unpriced_calls, "model call")}.`;
+  if (tasks < FEW_TASKS) yield `With only ${plural(tasks, "task")}, the figures say little about other tasks.`;
   if (tasks_at_k.at(-1) !== tasks) yield "Tasks have different numbers of trials, so a higher k rests on fewer tasks.";
   if (sampled) yield "Some trials were sampled. Rates and costs are weighted; counts are of stored trials.";
   for (const [kind, names] of Object.entries({ release: releases, agent: agents })) {
     if (names.length < 2) continue;
-    yield words`This mixes ${counted(names.length, kind)}, such as ${joined(names.slice(0, 3).map(stored))}: choose one with --${kind}.`;
+    yield words`This mixes ${plural(names.length, kind)}, such as ${joined(names.slice(0, 3).map(stored))}: choose one with --${kind}.`;
   }
 }

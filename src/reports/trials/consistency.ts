@@ -1,4 +1,4 @@
-import { chancesOfAll, type Interval, intervalOverTasks } from "../statistics/estimators.ts";
+import { type Interval, intervalOverTasks, probabilitiesOfAll } from "../statistics/estimators.ts";
 import { mean, ratio, sum } from "../statistics/sums.ts";
 import { byTask, hasPassed, isChecked, type Trial } from "./trials.ts";
 
@@ -31,15 +31,17 @@ export interface Consistency {
   releases: string[];
 }
 
-export const LARGEST_K = 100;
+export const MAX_K = 100;
 
 const weightsOf = (trials: Trial[]): number[] => trials.map(({ weight }) => weight);
 
-/** For each k up to `most`, the chance in each task with that many trials that k trials all meet the condition. */
-export function chancesByK(tasks: Trial[][], condition: (trial: Trial) => boolean, most = LARGEST_K): number[][] {
-  const chances = tasks.map((trials) => chancesOfAll(weightsOf(trials.filter(condition)), weightsOf(trials), most));
-  const length = chances.reduce((longest, each) => Math.max(longest, each.length), 0);
-  return Array.from({ length }, (_, index) => chances.flatMap((each) => each[index] ?? []));
+/** For each k up to `maxK`, the chance in each task with that many trials that k trials all meet the condition. */
+export function probabilitiesByK(tasks: Trial[][], condition: (trial: Trial) => boolean, maxK = MAX_K): number[][] {
+  const probabilities = tasks.map((trials) =>
+    probabilitiesOfAll(weightsOf(trials.filter(condition)), weightsOf(trials), maxK),
+  );
+  const length = probabilities.reduce((longest, each) => Math.max(longest, each.length), 0);
+  return Array.from({ length }, (_, index) => probabilities.flatMap((each) => each[index] ?? []));
 }
 
 export function consistencyOf(all: Trial[]): Consistency {
@@ -50,9 +52,9 @@ export function consistencyOf(all: Trial[]): Consistency {
     passed: sum(trials, hasPassed),
     trials: trials.length,
   }));
-  const allPass = chancesByK([...tasks.values()], hasPassed);
-  const allFail = chancesByK([...tasks.values()], (trial) => !hasPassed(trial));
-  const anyPasses = allFail.map((chances) => chances.map((chance) => 1 - chance));
+  const allPass = probabilitiesByK([...tasks.values()], hasPassed);
+  const allFail = probabilitiesByK([...tasks.values()], (trial) => !hasPassed(trial));
+  const anyPasses = allFail.map((probabilities) => probabilities.map((probability) => 1 - probability));
   const alwaysPassed = sum(counts, ({ passed, trials }) => passed === trials);
   return {
     tasks: tasks.size,
@@ -61,7 +63,7 @@ export function consistencyOf(all: Trial[]): Consistency {
     pass_hat_k: allPass.map(mean),
     pass_at_k_interval: anyPasses.map(intervalOverTasks),
     pass_hat_k_interval: allPass.map(intervalOverTasks),
-    tasks_at_k: allPass.map((chances) => chances.length),
+    tasks_at_k: allPass.map((probabilities) => probabilities.length),
     always_passed: alwaysPassed,
     never_passed: sum(counts, ({ passed }) => passed === 0),
     flaky: counts

@@ -49,7 +49,7 @@ const TRIALS = (conditions: string[]): string => `
 export async function loadTrials(sql: Sql, scope: TrialScope): Promise<Trial[]> {
   const statement = { text: TRIALS(equalities(scope, ["release"])), values: scope };
   const all = await allRows<Trial & { live: number }>(sql, statement);
-  const matching = having(having(all, "agents", scope.agent), "models", scope.model);
+  const matching = filterByName(filterByName(all, "agents", scope.agent), "models", scope.model);
   const tested = new Set(matching.filter(({ live }) => !live).map(({ release }) => release));
   return matching.filter(({ live, release }) => !live || !tested.has(release));
 }
@@ -58,7 +58,7 @@ export async function loadTrials(sql: Sql, scope: TrialScope): Promise<Trial[]> 
  * A trial that crashed early names no agent or model, and a filter must not drop it: it goes with the trials that
  * share its number, which were started together with it. Without such trials it counts under every name.
  */
-function having<Row extends Trial>(trials: Row[], field: "agents" | "models", name: string | undefined): Row[] {
+function filterByName<Row extends Trial>(trials: Row[], field: "agents" | "models", name: string | undefined): Row[] {
   if (name === undefined) return trials;
   // A model is asked for by its alias, and answers with a dated name.
   const isNamed = (each: string) => each === name || (field === "models" && each.replace(/-[\d-]{8,10}$/, "") === name);

@@ -2,18 +2,18 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { record } from "../../../cli/demo/run-spans.ts";
+import { recordRun } from "../../../cli/demo/run-spans.ts";
 import { liveTraffic } from "../../../cli/demo/traffic.ts";
 import { encodeJson } from "../../../src/otlp/encode-json.ts";
 import { BIN, cleanEnv, scratch } from "../../support/collector.ts";
 
 it("writes the same spans every time", () => {
-  const opening = () => {
+  const firstRuns = () => {
     const traffic = liveTraffic();
-    const spans = Array.from({ length: 20 }, () => record(traffic.next().value, 1_800_000_000_000).spans);
+    const spans = Array.from({ length: 20 }, () => recordRun(traffic.next().value, 1_800_000_000_000).spans);
     return encodeJson("span", spans.flat());
   };
-  expect(opening()).toBe(opening());
+  expect(firstRuns()).toBe(firstRuns());
 });
 
 describe("runlight demo", () => {

@@ -35,8 +35,8 @@ it("finds the same objects in every layout, wherever the chunks end", () =>
       fc.constantFrom(...LAYOUTS),
       fc.integer({ min: 1, max: 40 }),
       async (values, layout, size) => {
-        const pieces = await all(jsonValues(inChunks(layout(values), size)));
-        expect(lines(pieces.map(({ bytes }) => JSON.parse(bytes)))).toEqual(lines(values));
+        const slices = await all(jsonValues(inChunks(layout(values), size)));
+        expect(lines(slices.map(({ bytes }) => JSON.parse(bytes)))).toEqual(lines(values));
       },
     ),
     SEEDED,
@@ -47,8 +47,8 @@ it("loses no other line to one that is cut short", () =>
     fc.asyncProperty(objects, fc.nat(), async (values, cut) => {
       const [first] = lines(values);
       const text = [first.slice(0, 1 + (cut % (first.length - 1))), ...lines(values)].join("\n");
-      const pieces = await all(jsonValues(inChunks(text, 16)));
-      expect(pieces.slice(1).map(({ line, bytes }) => [line, String(bytes)])).toEqual(
+      const slices = await all(jsonValues(inChunks(text, 16)));
+      expect(slices.slice(1).map(({ line, bytes }) => [line, String(bytes)])).toEqual(
         lines(values).map((each, i) => [i + 2, each]),
       );
     }),

@@ -29,7 +29,7 @@ const refusal = (status, type, awsType) => ({
   body: { type: "error", message: "No.", error: { type, status: type, message: "No." } },
 });
 
-const SCENES = {
+const SCENARIOS = {
   "uses a tool": ({ results }) =>
     results === 0 ? { calls: [{ name: "lookup", args: { query: "x" } }] } : { text: "Done." },
   "is refused": () => refusal(400, "invalid_request_error", "ValidationException"),
@@ -40,7 +40,7 @@ const SCENES = {
 const STREAMED = ["uses a tool", "gets an error in its stream", "loses its stream"];
 const PLAIN = ["uses a tool", "is refused", "is limited once"];
 
-const WIRES = ["OpenAI chat", "OpenAI Responses", "Anthropic", "Gemini", "Bedrock"];
+const PROVIDER_APIS = ["OpenAI chat", "OpenAI Responses", "Anthropic", "Gemini", "Bedrock"];
 const FRAMEWORKS = [
   "Vercel AI SDK on Responses",
   "Vercel AI SDK on Anthropic",
@@ -51,17 +51,17 @@ const FRAMEWORKS = [
 let provider;
 let recorded;
 const agents = {};
-for (const client of [...WIRES, ...FRAMEWORKS]) {
+for (const client of [...PROVIDER_APIS, ...FRAMEWORKS]) {
   for (const stream of [false, true]) {
-    for (const scene of WIRES.includes(client) ? (stream ? STREAMED : PLAIN) : ["uses a tool"]) {
-      const name = `${client}, ${stream ? "streamed" : "plain"}, ${scene}`;
+    for (const scenario of PROVIDER_APIS.includes(client) ? (stream ? STREAMED : PLAIN) : ["uses a tool"]) {
+      const name = `${client}, ${stream ? "streamed" : "plain"}, ${scenario}`;
       agents[name] = () => CLIENTS[client].agent(provider.url, name, stream);
     }
   }
 }
 
 beforeAll(async () => {
-  provider = await startProvider((asked) => SCENES[asked.prompt.split(", ").at(-1) || "uses a tool"](asked));
+  provider = await startProvider((asked) => SCENARIOS[asked.prompt.split(", ").at(-1) || "uses a tool"](asked));
   recorded = await record(agents);
 });
 afterAll(() => provider.stop());
@@ -75,17 +75,20 @@ test.for(Object.keys(agents))("%s: the replay ends as the run did, with no reque
   expect(provider.requests).toHaveLength(requests);
 });
 
-test.for(WIRES)("%s: a plain reply can be replayed as a stream", async (client) => {
+test.for(PROVIDER_APIS)("%s: a plain reply can be replayed as a stream", async (client) => {
   const name = `${client}, plain, uses a tool`;
   const streaming = () => CLIENTS[client].agent(provider.url, name, true);
   const verdict = await replay(recorded[name], streaming, { allowLiveTools: true });
   expect(verdict).toMatchObject({ result: "same", outcome: { value: "Done." } });
 });
 
-test.for([...WIRES, ...FRAMEWORKS])("%s: tools that were not wrapped are refused before the start", async (client) => {
-  const replaying = replay(recorded[`${client}, plain, uses a tool`], () => expect.unreachable());
-  await expect(replaying).rejects.toThrow("not wrapped and would really run: lookup.");
-});
+test.for([...PROVIDER_APIS, ...FRAMEWORKS])(
+  "%s: tools that were not wrapped are refused before the start",
+  async (client) => {
+    const replaying = replay(recorded[`${client}, plain, uses a tool`], () => expect.unreachable());
+    await expect(replaying).rejects.toThrow("not wrapped and would really run: lookup.");
+  },
+);
 
 test("Bedrock's client knows a replayed exception as its own", async () => {
   const name = "Bedrock, plain, is refused";

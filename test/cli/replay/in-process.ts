@@ -4,18 +4,18 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll } from "vitest";
 import { recordingOf } from "../../../cli/replay/recording.ts";
-import { verdictOf } from "../../../cli/replay/result.ts";
+import { replayResultOf } from "../../../cli/replay/result.ts";
 import { flush, run } from "../../../sdk/src/index.ts";
 import { redacted } from "../../../sdk/src/privacy/scrub.ts";
 import { textOf } from "../../../sdk/src/privacy/values.ts";
 import { Player } from "../../../sdk/src/replay/player.ts";
 import { RECORDING_FILE } from "../../../sdk/src/replay/recording.ts";
-import { Stage } from "../../../sdk/src/replay/session.ts";
+import { ReplaySession } from "../../../sdk/src/replay/session.ts";
 import { source } from "../../../sdk/src/source.ts";
 import { decode } from "../../../src/otlp/decode.ts";
 import { cleanEnv, scratch, useCollector } from "../../support/collector.ts";
 
-const SEAMS = ["reply", "answer", "decision", "result", "verdict", "wrapped", "ended"];
+const SOURCE_METHODS = ["reply", "answer", "decision", "result", "verdict", "wrapped", "ended"];
 const LIVE = { ...source, wrapped: undefined, ended: undefined };
 
 const outcomeOf = (work) =>
@@ -60,10 +60,10 @@ export async function replay({ records }, agent, mode = {}) {
   const { recording, notes } = recordingOf(records, { liveModel: false, allowLiveTools: false, ...mode });
   const folder = scratch();
   writeFileSync(join(folder, RECORDING_FILE), JSON.stringify(recording));
-  const stage = new Stage(folder);
-  const player = new Player(stage, { textOf, redacted });
-  Object.assign(source, { isLive: false }, ...SEAMS.map((name) => ({ [name]: player[name].bind(player) })));
+  const session = new ReplaySession(folder);
+  const player = new Player(session, { textOf, redacted });
+  Object.assign(source, { isLive: false }, ...SOURCE_METHODS.map((name) => ({ [name]: player[name].bind(player) })));
   const outcome = await outcomeOf(agent);
   Object.assign(source, LIVE);
-  return { outcome, ...verdictOf(recording, { entries: stage.journal.read(), exitCode: 0 }, notes) };
+  return { outcome, ...replayResultOf(recording, { entries: session.journal.read(), exitCode: 0 }, notes) };
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { z } from "zod";
 import { tool, verify } from "../../../sdk/src/index.ts";
-import { sameTextIn } from "../../../sdk/src/replay/text-matcher.ts";
+import { createTextMatcher } from "../../../sdk/src/replay/text-matcher.ts";
 import { Attributes } from "../../../src/otlp/attributes.ts";
 import { startProvider } from "../../support/provider.ts";
 import { replay, useRecorder } from "./in-process.ts";
@@ -105,7 +105,7 @@ test("an id that a tool gave may not be swapped for a new one", async () => {
 });
 
 test("a mask for a key does not hide words that were added", () => {
-  expect(sameTextIn([])("Use [masked:key]", `Use ${KEY} and pay twice`)).toBe(false);
+  expect(createTextMatcher([])("Use [masked:key]", `Use ${KEY} and pay twice`)).toBe(false);
 });
 
 test("a check that was not recorded is noted, and is no divergence", async () => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { trialOf } from "../../../bench/reports/simulated-trials.ts";
 import { policySchema } from "../../../src/detectors/policy.ts";
 import { evaluateRelease } from "../../../src/reports/gate/gate.ts";
-import { refuseUnknownLabels } from "../../../src/reports/gate/known-labels.ts";
+import { assertKnownLabels } from "../../../src/reports/gate/known-labels.ts";
 import { consistencyOf } from "../../../src/reports/trials/consistency.ts";
 
 /** One word for each task, with a letter for each trial: `p` passed, `f` failed, `?` unchecked. */
@@ -14,7 +14,7 @@ const trials = (tasks, more = {}) =>
         trialOf(`t${task}`, letter === "p", { ...(letter === "?" && { outcome: "unchecked" }), ...more }),
       ),
     );
-const judge = (candidate, limits, baseline = undefined) =>
+const evaluate = (candidate, limits, baseline = undefined) =>
   evaluateRelease({ release: "new", trials: candidate }, baseline && { release: "old", trials: baseline }, limits);
 const GOOD = "ppppp ppppp ppppp ppppp";
 
@@ -70,16 +70,16 @@ describe("a limit", () => {
       "fail",
     ],
   ])("%s", (_, candidate, limits, status) => {
-    expect(judge(candidate, limits).status).toBe(status);
+    expect(evaluate(candidate, limits).status).toBe(status);
   });
 
   test("or a baseline is needed", () => {
-    expect(() => judge(trials(GOOD), {})).toThrow("nothing to check");
+    expect(() => evaluate(trials(GOOD), {})).toThrow("nothing to check");
   });
 
   test("on a label that is misspelt or turned off is refused", () => {
     const policy = policySchema.parse({ disable: ["loop"], labels: [{ label: "rude", when: { reply: "no" } }] });
-    const limited = (label) => () => refuseUnknownLabels({ max_label_rate: { [label]: 0 } }, policy, undefined);
+    const limited = (label) => () => assertKnownLabels({ max_label_rate: { [label]: 0 } }, policy, undefined);
     expect(limited("lop")).toThrow("no label is named lop");
     expect(limited("loop")).toThrow("turns the label loop off");
     expect(limited("rude")).not.toThrow();
@@ -102,20 +102,20 @@ describe("against a baseline", () => {
     ["a new label fails below its limit", trials(GOOD, { labels: ["loop"] }), { max_label_rate: { loop: 1 } }, "fail"],
     ["uneven sampling is undecided", [...trials(GOOD), ...trials("p", { weight: 4 })], {}, "insufficient"],
   ])("%s", (_, candidate, limits, status) => {
-    expect(judge(candidate, limits, trials(GOOD)).status).toBe(status);
+    expect(evaluate(candidate, limits, trials(GOOD)).status).toBe(status);
   });
 
   test("that has no trials, the gate is undecided", () => {
-    expect(judge(trials(GOOD), { min_pass_rate: 0.5 }, []).status).toBe("insufficient");
+    expect(evaluate(trials(GOOD), { min_pass_rate: 0.5 }, []).status).toBe("insufficient");
   });
 
   test("tasks that only one release ran are named, and not compared", () => {
-    const report = judge(trials(`${GOOD} fffff fffff`), {}, trials(GOOD));
+    const report = evaluate(trials(`${GOOD} fffff fffff`), {}, trials(GOOD));
     expect(report).toMatchObject({ status: "pass", notes: ["Not compared: 2 tasks that only the release ran."] });
   });
 
   test("the tasks that did worse come worst first", () => {
-    const { worse_tasks } = judge(trials("ppppf fffff ppppp ppfff"), {}, trials(GOOD));
+    const { worse_tasks } = evaluate(trials("ppppf fffff ppppp ppfff"), {}, trials(GOOD));
     expect(worse_tasks.map(({ task_id }) => task_id)).toEqual(["t1", "t3", "t0"]);
   });
 });

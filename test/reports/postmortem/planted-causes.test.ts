@@ -32,14 +32,14 @@ describe.each(CASES)("among $runs runs, with seed $seed", ({ runs, seed }) => {
 
   test.each(["outage", "fallback", "release", "schema"])("the postmortem names and dates the %s", async (kind) => {
     const { incident, impact } = await postmortem(kind);
-    const { first, last, struck } = planted[kind];
+    const { first, last, affected } = planted[kind];
     const fewRuns = (5 * (END - START)) / runs;
     expect(incident?.cause).toMatchObject(CAUSES[kind]);
     expect(Math.abs(Date.parse(incident.onset) - first)).toBeLessThan(fewRuns);
     if (kind === "release") expect(incident.recovery).toBeNull();
     else expect(Math.abs(Date.parse(incident.recovery) - last)).toBeLessThan(fewRuns);
-    expect(impact.affected_runs / struck).toBeGreaterThan(0.8);
-    expect(impact.affected_runs / struck).toBeLessThan(1.3);
+    expect(impact.affected_runs / affected).toBeGreaterThan(0.8);
+    expect(impact.affected_runs / affected).toBeLessThan(1.3);
   });
 
   test("the postmortem finds nothing in everyday failures and a harmless release", async () => {

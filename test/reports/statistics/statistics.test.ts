@@ -1,8 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { falseIncidents } from "../../../bench/reports/false-incidents.ts";
-import { ALL_COMPARISONS, chanceOfTask, PASS_RATE, simulateGate } from "../../../bench/reports/simulated-trials.ts";
-import { chancesOfAll, intervalOverTasks } from "../../../src/reports/statistics/estimators.ts";
+import {
+  ALL_COMPARISONS,
+  PASS_RATE,
+  simulateGate,
+  taskPassProbability,
+} from "../../../bench/reports/simulated-trials.ts";
+import { intervalOverTasks, probabilitiesOfAll } from "../../../src/reports/statistics/estimators.ts";
 import { pValue } from "../../../src/reports/statistics/permutation-test.ts";
 import { seeded } from "../../../src/reports/statistics/random.ts";
 
@@ -15,9 +20,9 @@ describe("the estimator of p^k", () => {
       const p = percent / 100;
       const expected = new Array(n).fill(0);
       for (let passes = 0; passes <= n; passes++) {
-        const chance = choose(n, passes) * p ** passes * (1 - p) ** (n - passes);
-        for (const [at, estimate] of chancesOfAll(ones(passes), ones(n), n).entries())
-          expected[at] += chance * estimate;
+        const probability = choose(n, passes) * p ** passes * (1 - p) ** (n - passes);
+        for (const [at, estimate] of probabilitiesOfAll(ones(passes), ones(n), n).entries())
+          expected[at] += probability * estimate;
       }
       for (const [at, value] of expected.entries()) expect(value).toBeCloseTo(p ** (at + 1), 9);
     });
@@ -25,11 +30,11 @@ describe("the estimator of p^k", () => {
   });
 
   test("survives thousands of trials", () => {
-    expect(chancesOfAll(ones(19_800), ones(20_000), 100)[99]).toBeCloseTo(0.99 ** 100, 2);
+    expect(probabilitiesOfAll(ones(19_800), ones(20_000), 100)[99]).toBeCloseTo(0.99 ** 100, 2);
   });
 
   test("counts a sampled trial by its weight", () => {
-    expect(chancesOfAll([9], [9, 1], 1)).toEqual([0.9]);
+    expect(probabilitiesOfAll([9], [9, 1], 1)).toEqual([0.9]);
   });
 });
 
@@ -41,9 +46,9 @@ describe("the interval over tasks", () => {
     [100, 5],
   ])("of %i tasks with %i trials holds the true rate about 95 times in 100", (tasks, trials) => {
     const random = seeded(tasks + trials);
-    const share = (chance) => ones(trials).filter(() => random() < chance).length / trials;
+    const share = (probability) => ones(trials).filter(() => random() < probability).length / trials;
     const held = ones(2000).filter(() => {
-      const [low, high] = intervalOverTasks(ones(tasks).map(() => share(chanceOfTask(random))));
+      const [low, high] = intervalOverTasks(ones(tasks).map(() => share(taskPassProbability(random))));
       return low <= PASS_RATE && PASS_RATE <= high;
     });
     expect(held.length / 2000).toBeGreaterThan(0.94);

@@ -1,21 +1,21 @@
 import type { TextPart, ToolCallPart } from "../../apis/messages.ts";
 import type { RecordedReply } from "../recording.ts";
-import { argumentText, argumentValue, type Format, SIGNATURE, said, uncached } from "./format.ts";
+import { argumentText, argumentValue, contentParts, type Format, SIGNATURE, uncachedTokens } from "./format.ts";
 
 /** A block whole, as a stream opens it, and the deltas that fill it. */
-function blockOf(part: TextPart | ToolCallPart): { whole: object; empty: object; deltas: object[] } {
+function blockOf(part: TextPart | ToolCallPart): { body: object; empty: object; deltas: object[] } {
   if (part.type === "tool_call") {
     const call = { type: "tool_use", id: part.id, name: part.name };
     const deltas = [{ type: "input_json_delta", partial_json: argumentText(part) }];
-    return { whole: { ...call, input: argumentValue(part) }, empty: { ...call, input: {} }, deltas };
+    return { body: { ...call, input: argumentValue(part) }, empty: { ...call, input: {} }, deltas };
   }
   const { content } = part;
   if (part.type !== "reasoning") {
     const deltas = [{ type: "text_delta", text: content }];
-    return { whole: { type: "text", text: content }, empty: { type: "text", text: "" }, deltas };
+    return { body: { type: "text", text: content }, empty: { type: "text", text: "" }, deltas };
   }
   return {
-    whole: { type: "thinking", thinking: content, signature: SIGNATURE },
+    body: { type: "thinking", thinking: content, signature: SIGNATURE },
     empty: { type: "thinking", thinking: "", signature: "" },
     deltas: [
       { type: "thinking_delta", thinking: content },
@@ -26,11 +26,11 @@ function blockOf(part: TextPart | ToolCallPart): { whole: object; empty: object;
 
 const messageOf = (reply: RecordedReply) => ({
   ...{ id: reply.id, type: "message", role: "assistant", model: reply.model },
-  content: said(reply.choices[0]?.parts).map((part) => blockOf(part).whole),
+  content: contentParts(reply.choices[0]?.parts).map((part) => blockOf(part).body),
   stop_reason: reply.choices[0]?.finish_reason ?? null,
   stop_sequence: null,
   usage: {
-    input_tokens: uncached(reply),
+    input_tokens: uncachedTokens(reply),
     cache_read_input_tokens: reply.usage.cacheRead,
     cache_creation_input_tokens: reply.usage.cacheWrite,
     output_tokens: reply.usage.output ?? 0,
@@ -38,13 +38,13 @@ const messageOf = (reply: RecordedReply) => ({
 });
 
 export const anthropic: Format = {
-  whole: messageOf,
+  body: messageOf,
 
   events(reply) {
     const message = messageOf(reply);
     const { stop_reason, usage } = message;
     const start = { type: "message_start", message: { ...message, content: [], stop_reason: null } };
-    const blocks = said(reply.choices[0]?.parts)
+    const blocks = contentParts(reply.choices[0]?.parts)
       .map(blockOf)
       .flatMap(({ empty, deltas }, index) => [
         { type: "content_block_start", index, content_block: empty },

@@ -1,6 +1,6 @@
 import type { TextPart, ToolCallPart } from "../../apis/messages.ts";
 import type { RecordedReply } from "../recording.ts";
-import { argumentText, argumentValue, type Format, SIGNATURE, said, uncached } from "./format.ts";
+import { argumentText, argumentValue, contentParts, type Format, SIGNATURE, uncachedTokens } from "./format.ts";
 
 function blockOf(part: TextPart | ToolCallPart): object {
   if (part.type === "tool_call")
@@ -22,7 +22,7 @@ function eventsOf(part: TextPart | ToolCallPart, contentBlockIndex: number): obj
 
 const countsOf = (reply: RecordedReply): object => ({
   usage: {
-    inputTokens: uncached(reply),
+    inputTokens: uncachedTokens(reply),
     outputTokens: reply.usage.output,
     totalTokens: (reply.usage.input ?? 0) + (reply.usage.output ?? 0),
     cacheReadInputTokens: reply.usage.cacheRead,
@@ -32,8 +32,8 @@ const countsOf = (reply: RecordedReply): object => ({
 });
 
 export const converse: Format = {
-  whole: (reply) => ({
-    output: { message: { role: "assistant", content: said(reply.choices[0]?.parts).map(blockOf) } },
+  body: (reply) => ({
+    output: { message: { role: "assistant", content: contentParts(reply.choices[0]?.parts).map(blockOf) } },
     stopReason: reply.choices[0]?.finish_reason,
     ...countsOf(reply),
   }),
@@ -41,7 +41,7 @@ export const converse: Format = {
   events(reply) {
     const stopReason = reply.choices[0]?.finish_reason;
     const start = { messageStart: { role: "assistant" } };
-    const blocks = said(reply.choices[0]?.parts).flatMap(eventsOf);
+    const blocks = contentParts(reply.choices[0]?.parts).flatMap(eventsOf);
     if (!stopReason) return [start, ...blocks.slice(0, -1)];
     return [start, ...blocks, { messageStop: { stopReason } }, { metadata: countsOf(reply) }];
   },

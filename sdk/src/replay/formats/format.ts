@@ -1,10 +1,10 @@
 import type { Part, TextPart, ToolCallPart } from "../../apis/messages.ts";
-import { opened } from "../json-diff.ts";
+import { parseIfJson } from "../json-diff.ts";
 import type { Failure, RecordedReply } from "../recording.ts";
 
 /** Writes a recorded reply as one provider's API sends it: the reverse of an `Api`. */
 export interface Format {
-  whole(reply: RecordedReply): object;
+  body(reply: RecordedReply): object;
   /** For a reply with no finish reason, the events stop where its content does. */
   events(reply: RecordedReply): unknown[];
   error(failure: Failure, status: number): object;
@@ -12,22 +12,22 @@ export interface Format {
   streamError?(failure: Failure): string;
 }
 
-export function serverSent(event: unknown): string {
+export function toSseEvent(event: unknown): string {
   const { type } = event as { type?: string };
   return `${type ? `event: ${type}\n` : ""}data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`;
 }
 
 /** A recording with any other part in a reply is refused. */
-export const said = (parts: Part[] = []): (TextPart | ToolCallPart)[] =>
+export const contentParts = (parts: Part[] = []): (TextPart | ToolCallPart)[] =>
   parts.filter((part) => part.type === "tool_call" || "content" in part);
 
 export const argumentText = ({ arguments: given }: ToolCallPart): string =>
   typeof given === "string" ? given : JSON.stringify(given ?? {});
 
-export const argumentValue = ({ arguments: given }: ToolCallPart): unknown => opened(given) || {};
+export const argumentValue = ({ arguments: given }: ToolCallPart): unknown => parseIfJson(given) || {};
 
 /** Stands for the signature of a model's reasoning, which is not recorded and which only the provider would check. */
 export const SIGNATURE = "replayed";
 
-export const uncached = ({ usage }: RecordedReply): number =>
+export const uncachedTokens = ({ usage }: RecordedReply): number =>
   (usage.input ?? 0) - (usage.cacheRead ?? 0) - (usage.cacheWrite ?? 0);

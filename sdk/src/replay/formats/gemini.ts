@@ -1,6 +1,6 @@
 import type { TextPart, ToolCallPart } from "../../apis/messages.ts";
 import type { Failure, RecordedReply } from "../recording.ts";
-import { argumentValue, type Format, said } from "./format.ts";
+import { argumentValue, contentParts, type Format } from "./format.ts";
 
 /** A stream's status is 200, so an error inside it has only its name to tell the code by. */
 const CODES: Record<string, number> = {
@@ -19,7 +19,7 @@ function responseOf({ id, model, choices, usage }: RecordedReply): object {
   const isBlocked = choices[0]?.finish_reason === "content_filter";
   const candidates = choices.map(({ parts, finish_reason }, index) => ({
     index,
-    content: { role: "model", parts: said(parts).map(partOf) },
+    content: { role: "model", parts: contentParts(parts).map(partOf) },
     finishReason: finish_reason,
   }));
   return {
@@ -39,7 +39,7 @@ function responseOf({ id, model, choices, usage }: RecordedReply): object {
 const errorOf = ({ type, message }: Failure, code: number): object => ({ error: { code, message, status: type } });
 
 export const gemini: Format = {
-  whole: responseOf,
+  body: responseOf,
   events: (reply) => (reply.choices.length > 0 ? [responseOf(reply)] : []),
   error: errorOf,
   streamError: (failure) => JSON.stringify(errorOf(failure, CODES[failure.type] ?? 500)),

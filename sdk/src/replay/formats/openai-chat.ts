@@ -1,6 +1,6 @@
 import type { Message } from "../../apis/messages.ts";
 import type { RecordedReply } from "../recording.ts";
-import { argumentText, type Format, said } from "./format.ts";
+import { argumentText, contentParts, type Format } from "./format.ts";
 
 export function openaiUsage({ usage }: RecordedReply, input: string, output: string): object | undefined {
   if (usage.input === undefined) return undefined;
@@ -14,7 +14,7 @@ export function openaiUsage({ usage }: RecordedReply, input: string, output: str
 }
 
 function messageOf(choice: Message, isStreamed: boolean): object {
-  const parts = said(choice.parts);
+  const parts = contentParts(choice.parts);
   const textOf = (type: string) =>
     parts.map((part) => (part.type === type && "content" in part ? part.content : "")).join("") || null;
   const calls = parts
@@ -40,7 +40,7 @@ const headOf = ({ id, model }: RecordedReply, object: string) => ({
 });
 
 export const openaiChat: Format = {
-  whole: (reply) => ({
+  body: (reply) => ({
     ...headOf(reply, "chat.completion"),
     choices: reply.choices.map((choice, index) => ({
       index,

@@ -1,6 +1,6 @@
 import type { TextPart, ToolCallPart } from "../../apis/messages.ts";
 import type { RecordedReply } from "../recording.ts";
-import { argumentText, type Format, said, serverSent } from "./format.ts";
+import { argumentText, contentParts, type Format, toSseEvent } from "./format.ts";
 import { openaiChat, openaiUsage } from "./openai-chat.ts";
 
 /** An item of the output, as it begins and as it ends, and the events between the two. */
@@ -56,7 +56,7 @@ function messageItem({ type: kind, content }: TextPart, id: string): Item {
 const itemId = (reply: RecordedReply, index: number): string => `item_${index}_${reply.id}`;
 
 const itemsOf = (reply: RecordedReply): Item[] =>
-  said(reply.choices[0]?.parts).map((part, index) => {
+  contentParts(reply.choices[0]?.parts).map((part, index) => {
     if (part.type === "tool_call") return callItem(part, itemId(reply, index));
     return (part.type === "reasoning" ? reasoningItem : messageItem)(part, itemId(reply, index));
   });
@@ -75,7 +75,7 @@ function responseOf(reply: RecordedReply) {
 }
 
 export const openaiResponses: Format = {
-  whole: responseOf,
+  body: responseOf,
 
   events(reply) {
     const response = responseOf(reply);
@@ -99,5 +99,5 @@ export const openaiResponses: Format = {
   },
 
   error: openaiChat.error,
-  streamError: (failure) => serverSent({ type: "error", sequence_number: 0, ...openaiChat.error(failure, 200) }),
+  streamError: (failure) => toSseEvent({ type: "error", sequence_number: 0, ...openaiChat.error(failure, 200) }),
 };
