@@ -26,7 +26,7 @@ export default defineConfig([
     logLevel: "warn",
   },
   {
-    entry: ["sdk/src/index.ts", "sdk/src/register.ts", "sdk/src/lend-require.ts"],
+    entry: ["sdk/src/index.ts", "sdk/src/register.ts", "sdk/src/otel/require-shim.ts"],
     outDir: "sdk/dist",
     format: ["esm", "cjs"],
     target: "node20",

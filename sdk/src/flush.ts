@@ -1,4 +1,4 @@
-import { sweep } from "./calls/reading.ts";
+import { sweep } from "./calls/read-tracker.ts";
 import { errorReads } from "./calls/response.ts";
 import { sendQueued } from "./export/exporter.ts";
 import { waiting } from "./loops/loop.ts";

@@ -1,23 +1,23 @@
+import type * as forwarder from "./bridge/span-processor.ts";
 import type * as bedrock from "./calls/bedrock.ts";
 import type * as errors from "./errors.ts";
 import type * as flushing from "./flush.ts";
 import type * as settings from "./settings.ts";
-import { sdk } from "./shared.ts";
+import { sdk } from "./singleton.ts";
 import type * as feedbacks from "./steps/feedback.ts";
 import type * as routes from "./steps/route.ts";
 import type * as runs from "./steps/run.ts";
 import type * as tools from "./steps/tool.ts";
 import type * as checks from "./steps/verify.ts";
-import type * as forwarder from "./tracing/forwarder.ts";
 
 export type { ErrorClass } from "../../src/contract/error-classes.ts";
 export type { Difference, States } from "../../src/contract/state.ts";
+export type { RunOptions } from "./context/run-options.ts";
 export type { Verification } from "./replay/seam.ts";
 export type { Decision } from "./steps/approval.ts";
 export type { Feedback } from "./steps/feedback.ts";
 export type { RouteOptions } from "./steps/route.ts";
 export type { RunContext } from "./steps/run.ts";
-export type { RunOptions } from "./steps/run-options.ts";
 export type { ToolOptions } from "./steps/tool.ts";
 export type { VerifyOptions } from "./steps/verify.ts";
 

@@ -1,13 +1,13 @@
 import { type Answer, converse } from "../apis/converse.ts";
+import { scopes } from "../context/scope.ts";
+import { isAbort, reportOf } from "../error-report.ts";
 import { settings } from "../settings.ts";
 import { source } from "../source.ts";
-import { isAbort, reportOf } from "../thrown.ts";
-import { scopes } from "../tracing/scope.ts";
 import { guarded } from "../warn.ts";
 import { ModelCall } from "./call.ts";
 import { pricesLoading } from "./cost.ts";
 import { readerOf } from "./headers.ts";
-import { Reading } from "./reading.ts";
+import { Reading } from "./read-tracker.ts";
 
 /** The part of an AWS client's middleware stack that is used, so that no AWS package is needed for the types. */
 export interface BedrockPlugin {

@@ -3,18 +3,18 @@ import type { ErrorReport } from "../../../src/contract/error-classes.ts";
 import type { Api, ModelRequest } from "../apis/api.ts";
 import { providerAt } from "../apis/providers.ts";
 import { Reply } from "../apis/reply.ts";
-import { began, finished, type Unfinished } from "../export/unfinished.ts";
-import { join, type Membership } from "../loops/join.ts";
+import { parentOfCall, type Scope } from "../context/scope.ts";
+import { reportOf } from "../error-report.ts";
 import { type Outcome, TOOL_WAIT_MS, toolRequests } from "../loops/loop.ts";
 import { isRetried, retryKey, retryWindowMs } from "../loops/retries.ts";
-import { SpanKind } from "../otel.ts";
-import { reportOf } from "../thrown.ts";
-import { parentOfCall, type Scope } from "../tracing/scope.ts";
+import { SpanKind } from "../otel/library.ts";
+import { began, finished, type Unfinished } from "../tracing/open-spans.ts";
 import { now, Span } from "../tracing/span.ts";
 import { guarded } from "../warn.ts";
 import { name, writeReply, writeRequest } from "./attributes.ts";
 import { estimateUsd } from "./cost.ts";
 import { attemptOf, type HeaderReader, readLimits, retryAfterMs } from "./headers.ts";
+import { join, type Membership } from "./join-loop.ts";
 
 /** One attempt at a model call, as it was sent. */
 export interface Attempt {

@@ -1,13 +1,14 @@
 /** Hooks the global `fetch`. Every client but Bedrock's ends there, whatever its version, module format or bundler. */
+
+import { type Scope, scopes } from "../context/scope.ts";
 import { source } from "../source.ts";
-import { type Scope, scopes } from "../tracing/scope.ts";
 import { now } from "../tracing/span.ts";
 import { guarded } from "../warn.ts";
-import { stopWatchingForBypass, watchForBypass } from "./bypass.ts";
 import { type Attempt, ModelCall } from "./call.ts";
 import { pricesLoading } from "./cost.ts";
 import { attemptIn, type FetchArguments, hideCredentials, signalIn } from "./request.ts";
 import { endByError, follow } from "./response.ts";
+import { stopWatchingForBypass, watchForBypass } from "./untraced-warning.ts";
 
 export function hookFetch(): void {
   const original = globalThis.fetch;

@@ -1,9 +1,9 @@
 /** Reads the arguments of a `fetch` without changing them or using them up. */
 import { apiByShape, type Body, mayBeChat } from "../apis/recognise.ts";
 import { neverSend } from "../privacy/error-text.ts";
-import { type Address, addressOf } from "./address.ts";
 import type { Attempt } from "./call.ts";
 import { type HeaderReader, readerOf } from "./headers.ts";
+import { type Address, addressOf } from "./url-cache.ts";
 
 export type FetchArguments = Parameters<typeof fetch>;
 

@@ -1,13 +1,13 @@
 /** Follows a `fetch` response to its end, however the application treats it. */
 import { errorInText } from "../apis/error-body.ts";
-import type { ActiveRun } from "../steps/active-run.ts";
-import { isAbort, reportOf } from "../thrown.ts";
+import type { ActiveRun } from "../context/active-run.ts";
+import { isAbort, reportOf } from "../error-report.ts";
 import { now } from "../tracing/span.ts";
 import { guarded } from "../warn.ts";
+import { DONE, eventParser, jsonParser } from "./body-parsers.ts";
 import type { ModelCall } from "./call.ts";
-import { DONE, eventParser, jsonParser } from "./payloads.ts";
-import { Reading } from "./reading.ts";
-import { type Listener, tap } from "./tap.ts";
+import { Reading } from "./read-tracker.ts";
+import { type Listener, tap } from "./stream-observer.ts";
 
 const ERROR_BODY = { bytes: 64 * 1024, waitMs: 1000 };
 const NOT_JSON = { type: "invalid_reply", message: "Bad gateway: the reply is not JSON", status: null };

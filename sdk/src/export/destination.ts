@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { core } from "../otel.ts";
+import { core } from "../otel/library.ts";
 import { warn } from "../warn.ts";
 
 export interface Destination {

@@ -1,16 +1,16 @@
 import http from "node:http";
 import https from "node:https";
 import { gzipSync } from "node:zlib";
-import { core, JsonTraceSerializer, ROOT_CONTEXT } from "../otel.ts";
+import { LentContextManager } from "../otel/fallback-context-manager.ts";
+import { appContextManager } from "../otel/global-registry.ts";
+import { core, JsonTraceSerializer, ROOT_CONTEXT } from "../otel/library.ts";
+import type { Ended } from "../otel/readable-span.ts";
 import { positive, settings } from "../settings.ts";
-import { LentContextManager } from "../tracing/lent-context.ts";
-import { appContextManager } from "../tracing/registry.ts";
 import { guarded, warn } from "../warn.ts";
-import type { Ended } from "./ended.ts";
-import { type Delivery, post, type Transports } from "./post.ts";
-import { postAtExit } from "./post-at-exit.ts";
+import { postAtExit } from "./exit-transport.ts";
 import { encodeProtobuf } from "./protobuf.ts";
 import { Queue } from "./queue.ts";
+import { type Delivery, post, type Transports } from "./transport.ts";
 
 const MIB = 1024 * 1024;
 const SPAN_OVERHEAD = 1000;

@@ -3,8 +3,8 @@
  * long prompt costs more than all the rest of its span. This one leaves strings to Node.
  */
 import type { Attributes, HrTime, SpanContext } from "@opentelemetry/api";
-import type { Ended } from "./ended.ts";
-import { WireWriter } from "./wire-writer.ts";
+import type { Ended } from "../otel/readable-span.ts";
+import { WireWriter } from "./protobuf-writer.ts";
 
 const KNOWS_REMOTE = 0x100;
 const IS_REMOTE = 0x200;

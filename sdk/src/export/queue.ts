@@ -1,4 +1,4 @@
-import type { Delivery } from "./post.ts";
+import type { Delivery } from "./transport.ts";
 
 export interface Limits {
   /** A batch is sent when it has this many spans or bytes, or has waited this long. */

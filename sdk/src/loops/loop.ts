@@ -1,11 +1,11 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import type { ErrorReport } from "../../../src/contract/error-classes.ts";
-import { began, finished, type Unfinished } from "../export/unfinished.ts";
-import { reportOf } from "../thrown.ts";
+import { reportOf } from "../error-report.ts";
+import { began, finished, type Unfinished } from "../tracing/open-spans.ts";
 import { now, type Parent, randomId, Span } from "../tracing/span.ts";
 import { guarded } from "../warn.ts";
 import { type FailedAttempt, RetryIndex } from "./retries.ts";
-import { type ToolRequest, ToolRequestIndex } from "./tool-links.ts";
+import { type ToolRequest, ToolRequestIndex } from "./tool-requests.ts";
 
 /** How a loop's latest call went, and for how long another may follow it. */
 export interface Outcome {

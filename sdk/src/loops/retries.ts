@@ -1,6 +1,6 @@
 /** Tells a client's own retry from a new request. A retry repeats the URL and the body of a call that just failed. */
 import { hash } from "node:crypto";
-import { Shelf } from "./shelf.ts";
+import { Shelf } from "./bounded-multimap.ts";
 
 export interface FailedAttempt<Loop> {
   key: string;

@@ -1,8 +1,8 @@
 /** Applies the privacy rules to spans that other libraries made. */
 import type { Attributes, AttributeValue, SpanStatus } from "@opentelemetry/api";
 import { isContent } from "../../../src/contract/content.ts";
-import type { Ended } from "../export/ended.ts";
-import { SpanStatusCode } from "../otel.ts";
+import { SpanStatusCode } from "../otel/library.ts";
+import type { Ended } from "../otel/readable-span.ts";
 import { settings } from "../settings.ts";
 import { errorText, withoutCredentials } from "./error-text.ts";
 import { redactedDeep, scrub } from "./scrub.ts";

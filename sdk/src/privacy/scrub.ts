@@ -2,7 +2,7 @@
 import { mask, SECRET_RULES } from "../../../src/contract/masking.ts";
 import { positive, settings } from "../settings.ts";
 import { warn } from "../warn.ts";
-import { rulesFinder } from "./hints.ts";
+import { rulesFinder } from "./rule-prefilter.ts";
 
 /** A span must fit into one request, with room for a second large attribute. */
 const MAX_LENGTH = 2_000_000;

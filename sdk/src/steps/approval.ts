@@ -1,10 +1,10 @@
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
+import type { ActiveRun } from "../context/active-run.ts";
 import { ApprovalRefusedError } from "../errors.ts";
 import { sendQueued } from "../export/exporter.ts";
 import type { ToolUse } from "../replay/seam.ts";
 import { source } from "../source.ts";
 import { type Parent, randomId, Span } from "../tracing/span.ts";
-import type { ActiveRun } from "./active-run.ts";
 
 /** Only `true`, or `approved: true`, lets the tool run. */
 export type Decision = boolean | { approved: boolean; decider?: string };

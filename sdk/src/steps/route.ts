@@ -1,9 +1,9 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { classifyError } from "../../../src/contract/classify-error.ts";
 import { CAPACITY_CLASSES, type ErrorClass } from "../../../src/contract/error-classes.ts";
+import { parentHere, scopes } from "../context/scope.ts";
+import { isAbort, reportOf } from "../error-report.ts";
 import type { Detour } from "../loops/loop.ts";
-import { isAbort, reportOf } from "../thrown.ts";
-import { parentHere, scopes } from "../tracing/scope.ts";
 import { Span } from "../tracing/span.ts";
 import { guarded } from "../warn.ts";
 import { Step } from "./step.ts";

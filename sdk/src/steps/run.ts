@@ -1,13 +1,13 @@
 import type { Attributes } from "@opentelemetry/api";
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
+import { ActiveRun } from "../context/active-run.ts";
+import { checkRunArguments, LIMIT_ATTRIBUTES, type RunOptions } from "../context/run-options.ts";
+import { parentHere, type Scope, scopes } from "../context/scope.ts";
 import { ApprovalRefusedError, LimitError } from "../errors.ts";
-import { resourceFor } from "../export/resource.ts";
 import { source } from "../source.ts";
-import { parentHere, type Scope, scopes } from "../tracing/scope.ts";
+import { resourceFor } from "../tracing/resource.ts";
 import { randomId, Span } from "../tracing/span.ts";
-import { ActiveRun } from "./active-run.ts";
-import { checkRunArguments, LIMIT_ATTRIBUTES, type RunOptions } from "./run-options.ts";
-import { isThenable, type Returned, settle } from "./settle.ts";
+import { isThenable, type Returned, settle } from "./maybe-async.ts";
 import { Step } from "./step.ts";
 
 export interface RunContext {

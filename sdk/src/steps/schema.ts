@@ -1,4 +1,4 @@
-import { after } from "./settle.ts";
+import { after } from "./maybe-async.ts";
 
 interface Issue {
   readonly message: string;

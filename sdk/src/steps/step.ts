@@ -1,6 +1,6 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
-import { began, finished, type Unfinished } from "../export/unfinished.ts";
-import { isAbort, reportOf } from "../thrown.ts";
+import { isAbort, reportOf } from "../error-report.ts";
+import { began, finished, type Unfinished } from "../tracing/open-spans.ts";
 import type { Span } from "../tracing/span.ts";
 import { guarded } from "../warn.ts";
 

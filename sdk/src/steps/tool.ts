@@ -1,15 +1,15 @@
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
+import { parentHere, type Scope, scopes } from "../context/scope.ts";
 import { SchemaError } from "../errors.ts";
 import { Loop, toolRequests } from "../loops/loop.ts";
 import { concealValue, textOf } from "../privacy/values.ts";
 import type { ToolUse } from "../replay/seam.ts";
 import { source } from "../source.ts";
-import { parentHere, type Scope, scopes } from "../tracing/scope.ts";
 import { now, type Parent, Span } from "../tracing/span.ts";
 import { guarded } from "../warn.ts";
 import { awaitApproval, type Decision } from "./approval.ts";
+import { after, isThenable, type Returned, settle } from "./maybe-async.ts";
 import { type Checked, isSchema, type Schema, validate } from "./schema.ts";
-import { after, isThenable, type Returned, settle } from "./settle.ts";
 import { Step } from "./step.ts";
 
 export interface ToolOptions<Input = unknown, Arguments = Input> {

@@ -3,13 +3,13 @@ import type { Attributes, AttributeValue, HrTime, SpanStatus } from "@openteleme
 import { RUNLIGHT, SDK_SCOPE } from "../../../src/contract/attributes.ts";
 import type { ErrorReport } from "../../../src/contract/error-classes.ts";
 import manifest from "../../package.json" with { type: "json" };
-import type { Resource } from "../export/ended.ts";
 import { exportSpan } from "../export/exporter.ts";
-import { inRun, resourceFor } from "../export/resource.ts";
-import { sampling } from "../export/sampling.ts";
-import { watchExit } from "../export/unfinished.ts";
-import { SpanKind, SpanStatusCode } from "../otel.ts";
+import { SpanKind, SpanStatusCode } from "../otel/library.ts";
+import type { Resource } from "../otel/readable-span.ts";
 import { errorCode, errorText } from "../privacy/error-text.ts";
+import { watchExit } from "./open-spans.ts";
+import { inRun, resourceFor } from "./resource.ts";
+import { sampling } from "./sampler.ts";
 
 /** Where a span hangs in the traces that Runlight gets. */
 export interface Parent {

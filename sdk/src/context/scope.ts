@@ -4,12 +4,12 @@
  */
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Span as ApiSpan } from "@opentelemetry/api";
-import type { Ended } from "../export/ended.ts";
 import type { Detour } from "../loops/loop.ts";
-import { SpanKind, trace } from "../otel.ts";
-import type { ActiveRun } from "../steps/active-run.ts";
-import { appContextManager } from "./registry.ts";
-import type { Parent, Span } from "./span.ts";
+import { appContextManager } from "../otel/global-registry.ts";
+import { SpanKind, trace } from "../otel/library.ts";
+import type { Ended } from "../otel/readable-span.ts";
+import type { Parent, Span } from "../tracing/span.ts";
+import type { ActiveRun } from "./active-run.ts";
 
 /** The inside of a `run`, a `tool` or a `route`. */
 export interface Scope {

@@ -1,9 +1,9 @@
 /** Until the application registers a tracer provider, ours takes the spans that libraries make. */
 import type { Tracer, TracerProvider } from "@opentelemetry/api";
-import { context, ProxyTracerProvider, resources, tracing } from "../otel.ts";
-import { Forwarder } from "./forwarder.ts";
-import { LentContextManager } from "./lent-context.ts";
-import { appProvider, lend } from "./registry.ts";
+import { LentContextManager } from "../otel/fallback-context-manager.ts";
+import { appProvider, lend } from "../otel/global-registry.ts";
+import { context, ProxyTracerProvider, resources, tracing } from "../otel/library.ts";
+import { Forwarder } from "./span-processor.ts";
 
 /** Long chats pass the default of 128 in dialects that spell each message out, and then lose their usage. */
 const ATTRIBUTE_LIMIT = 10_000;

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Message, ToolCallPart } from "../apis/messages.ts";
 import { canonical } from "../privacy/fingerprint.ts";
-import { Shelf } from "./shelf.ts";
+import { Shelf } from "./bounded-multimap.ts";
 
 /** What the index must know about the loop that asked for a tool. */
 interface Requester {

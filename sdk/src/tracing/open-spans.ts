@@ -1,6 +1,7 @@
 /** Keeps track of work whose span has not ended, so that the end of the process can end it. */
+
+import { sendAtExit } from "../export/exporter.ts";
 import { guarded } from "../warn.ts";
-import { sendAtExit } from "./exporter.ts";
 
 export interface Unfinished {
   /** `crash` is the error that the process dies of, if it does. */

@@ -2,6 +2,9 @@
  * A process may load the SDK several times: as ESM and as CommonJS, or once in a bundle and once by `--import`.
  * The first copy does the work for all, so there is one hook, one queue and one current run.
  */
+
+import { standIn } from "./bridge/fallback-provider.ts";
+import { spanProcessor } from "./bridge/span-processor.ts";
 import { bedrockMiddleware } from "./calls/bedrock.ts";
 import { hookFetch } from "./calls/fetch.ts";
 import { ApprovalRefusedError, LimitError, SchemaError, ToolNotAllowedError } from "./errors.ts";
@@ -13,8 +16,6 @@ import { route } from "./steps/route.ts";
 import { run } from "./steps/run.ts";
 import { tool } from "./steps/tool.ts";
 import { verify } from "./steps/verify.ts";
-import { spanProcessor } from "./tracing/forwarder.ts";
-import { standIn } from "./tracing/stand-in.ts";
 import { guarded } from "./warn.ts";
 
 let isRegistered = false;

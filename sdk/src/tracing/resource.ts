@@ -1,10 +1,10 @@
 import { hostname } from "node:os";
 import type { Attributes, AttributeValue } from "@opentelemetry/api";
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
-import { resources } from "../otel.ts";
+import { appProvider } from "../otel/global-registry.ts";
+import { resources } from "../otel/library.ts";
+import type { Resource } from "../otel/readable-span.ts";
 import { settings } from "../settings.ts";
-import { appProvider } from "../tracing/registry.ts";
-import type { Resource } from "./ended.ts";
 
 /** Keys and prompts are often passed as arguments. */
 const COMMAND_LINE = /^process\.(?:command|executable\.path|title)/;

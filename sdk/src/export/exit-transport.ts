@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
 import type { Destination } from "./destination.ts";
-import { post } from "./post.ts";
+import { post } from "./transport.ts";
 
 /** The longest that a silent collector can delay the end of the process, for each request that it leaves unanswered. */
 const PATIENCE_MS = 2000;

@@ -1,5 +1,5 @@
 import type { Context } from "@opentelemetry/api";
-import { AsyncLocalStorageContextManager } from "../otel.ts";
+import { AsyncLocalStorageContextManager } from "./library.ts";
 
 /**
  * The context manager that we lend to an application without one. On Node 20 its first `with` turns on async hooks,

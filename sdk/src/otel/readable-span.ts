@@ -1,4 +1,4 @@
-import type { JsonTraceSerializer } from "../otel.ts";
+import type { JsonTraceSerializer } from "./library.ts";
 
 /** A finished span, as OpenTelemetry's serializers and processors know it. */
 export type Ended = Parameters<typeof JsonTraceSerializer.serializeRequest>[0][number];

@@ -1,7 +1,7 @@
 import type { Message } from "../apis/messages.ts";
-import type { Place, Scope } from "../tracing/scope.ts";
+import type { Place, Scope } from "../context/scope.ts";
+import { failedAttempts, Loop, toolRequests } from "../loops/loop.ts";
 import type { Parent } from "../tracing/span.ts";
-import { failedAttempts, Loop, toolRequests } from "./loop.ts";
 
 interface Joining {
   messages: Message[];

@@ -1,6 +1,6 @@
 import type { TraceState } from "@opentelemetry/api";
-import { core } from "../otel.ts";
-import { appProvider } from "../tracing/registry.ts";
+import { appProvider } from "../otel/global-registry.ts";
+import { core } from "../otel/library.ts";
 
 export interface Sampling {
   keeps(traceId: string): boolean;

@@ -1,15 +1,15 @@
 import type { Span as ApiSpan, Context } from "@opentelemetry/api";
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
-import type { Ended } from "../export/ended.ts";
+import { isGenAi, parentHere, places, scopes } from "../context/scope.ts";
 import { exportSpan } from "../export/exporter.ts";
-import { inRun, resourceFor } from "../export/resource.ts";
-import { sampling } from "../export/sampling.ts";
-import { began, finished, type Unfinished, watchExit } from "../export/unfinished.ts";
 import { flush } from "../flush.ts";
-import { SpanStatusCode, trace } from "../otel.ts";
+import { SpanStatusCode, trace } from "../otel/library.ts";
+import type { Ended } from "../otel/readable-span.ts";
 import { concealAttributes, concealStatus } from "../privacy/forwarded.ts";
+import { began, finished, type Unfinished, watchExit } from "../tracing/open-spans.ts";
+import { inRun, resourceFor } from "../tracing/resource.ts";
+import { sampling } from "../tracing/sampler.ts";
 import { guarded } from "../warn.ts";
-import { isGenAi, parentHere, places, scopes } from "./scope.ts";
 
 /** OpenTelemetry's `SpanProcessor`, typed loosely so that it fits every version of the SDK. */
 export interface SpanProcessor {

@@ -1,5 +1,5 @@
 /** The one place that loads the OpenTelemetry SDK. */
-import { takeRequireBack } from "./lend-require.ts";
+import { takeRequireBack } from "./require-shim.ts";
 
 export { context, ProxyTracerProvider, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 export { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
