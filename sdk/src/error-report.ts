@@ -15,7 +15,7 @@ interface Thrown {
 const MAX_CAUSES = 5;
 
 /** Describes whatever was thrown, with its causes: wrappers such as "fetch failed" say little by themselves. */
-export function reportOf(error: unknown): ErrorReport {
+export function errorReportOf(error: unknown): ErrorReport {
   const chain = causesOf(error);
   const code = chain.map((link) => link.code).findLast((value) => typeof value === "string");
   const status = chain
@@ -23,7 +23,7 @@ export function reportOf(error: unknown): ErrorReport {
     .findLast((value): value is number => typeof value === "number" && value >= 400 && value < 600);
   const messages: string[] = [];
   for (const { message } of chain) {
-    if (typeof message === "string" && !messages.some((said) => said.includes(message))) messages.push(message);
+    if (typeof message === "string" && !messages.some((content) => content.includes(message))) messages.push(message);
   }
   return {
     type: [nameOf(chain[0]), code].filter(Boolean).join(" "),

@@ -1,8 +1,8 @@
-import { sweep } from "./calls/read-tracker.ts";
-import { errorReads } from "./calls/response.ts";
-import { sendQueued } from "./export/exporter.ts";
-import { waiting } from "./loops/loop.ts";
-import { guarded } from "./warn.ts";
+import { endAbandonedReads } from "./calls/read-tracker.ts";
+import { pendingErrorBodies } from "./calls/response.ts";
+import { flushQueue } from "./export/exporter.ts";
+import { waitingLoops } from "./loops/loop.ts";
+import { safely } from "./warn.ts";
 
 const TIMEOUT_MS = 5000;
 
@@ -12,13 +12,13 @@ const TIMEOUT_MS = 5000;
  */
 export function flush({ timeoutMs = TIMEOUT_MS }: { timeoutMs?: number } = {}): Promise<boolean> {
   return new Promise((resolve) => {
-    // Our sockets do not keep the process alive, so this timer does while the caller waits.
+    // The exporter's sockets do not keep the process alive, so this timer does while the caller waits.
     const timer = setTimeout(resolve, timeoutMs, false);
-    sweep();
-    void Promise.all(errorReads)
+    endAbandonedReads();
+    void Promise.all(pendingErrorBodies)
       .then(() => {
-        for (const loop of waiting) guarded(() => loop.reportIfFailed());
-        return sendQueued();
+        for (const loop of waitingLoops) safely(() => loop.reportIfFailed());
+        return flushQueue();
       })
       .then((isDelivered) => {
         clearTimeout(timer);

@@ -12,15 +12,15 @@ export interface Settings extends Options {
   content: boolean;
 }
 
-const SWITCH: Record<string, boolean> = { on: true, true: true, 1: true, off: false, false: false, 0: false };
+const BOOLEAN_WORDS: Record<string, boolean> = { on: true, true: true, 1: true, off: false, false: false, 0: false };
 
-let read: Settings | undefined;
+let cached: Settings | undefined;
 let options: Options = {};
 
 /** Read at first use, so that a `.env` file which is loaded after our import still counts. */
 export function settings(): Settings {
-  read ??= { ...settingsOf(process.env), ...options };
-  return read;
+  cached ??= { ...settingsOf(process.env), ...options };
+  return cached;
 }
 
 /** Sets what the environment cannot. It applies to everything that is recorded from then on. */
@@ -29,7 +29,7 @@ export function configure(given: Options): void {
     throw new TypeError("configure: redact must be a function from text to text");
   }
   options = { redact: given.redact };
-  if (read) Object.assign(read, options);
+  if (cached) Object.assign(cached, options);
 }
 
 export const isDisabled = (env: NodeJS.ProcessEnv): boolean =>
@@ -45,10 +45,11 @@ function wantsContent(env: NodeJS.ProcessEnv): boolean | undefined {
   const word = env.RUNLIGHT_CONTENT?.trim().toLowerCase();
   const standard = env.OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT?.trim().toLowerCase();
   if (!word) return standard === "false" || standard === "no_content" ? false : undefined;
-  if (!Object.hasOwn(SWITCH, word)) warn("content", `RUNLIGHT_CONTENT is "${word}", not on or off. Content stays off.`);
-  return SWITCH[word] === true;
+  if (!Object.hasOwn(BOOLEAN_WORDS, word))
+    warn("content", `RUNLIGHT_CONTENT is "${word}", not on or off. Content stays off.`);
+  return BOOLEAN_WORDS[word] === true;
 }
 
 /** A positive number from the first of these variables that has one. */
-export const positive = (...values: (string | undefined)[]): number | undefined =>
+export const positiveNumber = (...values: (string | undefined)[]): number | undefined =>
   values.map(Number).find((value) => value > 0 && value < 2 ** 31);

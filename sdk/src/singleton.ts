@@ -1,9 +1,10 @@
 /**
- * A process may load the SDK several times: as ESM and as CommonJS, or once in a bundle and once by `--import`.
- * The first copy does the work for all, so there is one hook, one queue and one current run.
+ * A process may load the SDK several times: as ESM and as CommonJS, or once in a bundle and once by `--import`. The
+ * first copy does the work for all, so there is one hook, one queue and one current run. The copies may be of different
+ * releases, so the global key and the names in `own` must not change.
  */
 
-import { standIn } from "./bridge/fallback-provider.ts";
+import { installFallbackProvider } from "./bridge/fallback-provider.ts";
 import { spanProcessor } from "./bridge/span-processor.ts";
 import { bedrockMiddleware } from "./calls/bedrock.ts";
 import { hookFetch } from "./calls/fetch.ts";
@@ -16,15 +17,15 @@ import { route } from "./steps/route.ts";
 import { run } from "./steps/run.ts";
 import { tool } from "./steps/tool.ts";
 import { verify } from "./steps/verify.ts";
-import { guarded } from "./warn.ts";
+import { safely } from "./warn.ts";
 
 let isRegistered = false;
 
 function register(): void {
   if (isRegistered || (isDisabled(process.env) && source.isLive)) return;
   isRegistered = true;
-  guarded(hookFetch);
-  guarded(standIn);
+  safely(hookFetch);
+  safely(installFallbackProvider);
 }
 
 const own = {

@@ -1,14 +1,14 @@
-const given = new Set<string>();
+const warnedTopics = new Set<string>();
 
-/** Each topic is warned about once, so that the application's log stays its own. */
+/** Warns once for each topic, so that the SDK does not flood the application's log. */
 export function warn(topic: string, message: string): void {
-  if (given.has(topic)) return;
-  given.add(topic);
+  if (warnedTopics.has(topic)) return;
+  warnedTopics.add(topic);
   console.warn(`runlight: ${message}`);
 }
 
-/** Runs a piece of recording. If it fails, the application must not. */
-export function guarded<Result>(record: () => Result): Result | undefined {
+/** Runs telemetry code. An error in it becomes a warning, and never reaches the application. */
+export function safely<Result>(record: () => Result): Result | undefined {
   try {
     return record();
   } catch (error) {

@@ -3,14 +3,14 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { Reply } from "../../sdk/src/apis/reply.ts";
-import { follow } from "../../sdk/src/calls/response.ts";
+import { recordResponse } from "../../sdk/src/calls/response.ts";
 
 setFlagsFromString("--expose-gc");
 const collectGarbage = runInNewContext("gc");
 
 function followed(response) {
-  const call = { request: {}, reply: new Reply(), answered() {}, read() {}, end() {}, cancel() {} };
-  follow(call, response, undefined);
+  const call = { request: {}, reply: new Reply(), recordHeaders() {}, read() {}, end() {}, cancel() {} };
+  recordResponse(call, response, undefined);
   return new WeakRef(call);
 }
 

@@ -6,10 +6,10 @@ import { calcPrice } from "@pydantic/genai-prices";
 import fc from "fast-check";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { DONE, eventParser } from "../../sdk/src/calls/body-parsers.ts";
-import { estimateUsd, pricesLoading } from "../../sdk/src/calls/cost.ts";
+import { estimateUsd, loadPrices } from "../../sdk/src/calls/cost.ts";
 import { encodeProtobuf } from "../../sdk/src/export/protobuf.ts";
-import { Queue } from "../../sdk/src/export/queue.ts";
-import { Shelf } from "../../sdk/src/loops/bounded-multimap.ts";
+import { ExportQueue } from "../../sdk/src/export/queue.ts";
+import { BoundedMultiMap } from "../../sdk/src/loops/bounded-multimap.ts";
 import { scrub } from "../../sdk/src/privacy/scrub.ts";
 import { settingsOf } from "../../sdk/src/settings.ts";
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
@@ -77,7 +77,7 @@ test("events are read the same however the network cuts them", () => {
 });
 
 test("the estimate of a call's cost is the price list's, with cache and tier prices, and absent when unknown", async () => {
-  await pricesLoading();
+  await loadPrices();
   for (const model of ["gpt-4o", "claude-sonnet-4-5", "gemini-2.5-pro"]) {
     for (const input of [1000, 200_000, 300_000]) {
       const counts = {
@@ -96,9 +96,9 @@ test("the estimate of a call's cost is the price list's, with cache and tier pri
 });
 
 test("the memory for links is bounded: the oldest go first", () => {
-  const shelf = new Shelf(3);
-  for (const [index, key] of ["a", "a", "b", "c", "d"].entries()) shelf.add(key, index);
-  expect([shelf.size, shelf.get("a"), shelf.get("b"), shelf.get("d")]).toEqual([3, [], [2], [4]]);
+  const map = new BoundedMultiMap(3);
+  for (const [index, key] of ["a", "a", "b", "c", "d"].entries()) map.add(key, index);
+  expect([map.size, map.get("a"), map.get("b"), map.get("d")]).toEqual([3, [], [2], [4]]);
 });
 
 describe("the queue", () => {
@@ -112,7 +112,7 @@ describe("the queue", () => {
       },
       report() {},
     };
-    return new Queue(sender, { batchSpans: 2, batchBytes: 99, delayMs: 10, maxSpans: 99, maxBytes: 6 });
+    return new ExportQueue(sender, { batchSpans: 2, batchBytes: 99, delayMs: 10, maxSpans: 99, maxBytes: 6 });
   }
 
   test("keeps only the newest spans through an outage, tries less and less often, and then sends them by itself", async () => {

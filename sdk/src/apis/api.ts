@@ -16,13 +16,13 @@ export interface ModelRequest {
 }
 
 /**
- * One wire format. Each types its payloads as its provider documents them; whoever calls it catches what a payload of
- * another shape makes it throw.
+ * The wire format of one provider API. Payloads are typed as the provider documents them and are not validated, so the
+ * caller must catch the error that another shape causes.
  */
 export interface Api {
   name: string;
   operation: "chat" | "generate_content" | "embeddings";
-  /** Whose API it is, for a host that we do not know. */
+  /** The provider to record when the host is not a known one. */
   provider: string;
   request(body: object, path: string): ModelRequest;
   /** Takes a whole reply or one event of a stream. */

@@ -107,8 +107,8 @@ const partsOf = (blocks: Block[] = []): Part[] => blocks.flatMap((block) => part
 
 function partOf(block: Block): Part | undefined {
   const { toolUse: call, toolResult: result, reasoningContent: reasoning } = block;
-  const said = block.text ?? block.guardContent?.text?.text ?? JSON.stringify(block.json);
-  if (said !== undefined) return text(said);
+  const content = block.text ?? block.guardContent?.text?.text ?? JSON.stringify(block.json);
+  if (content !== undefined) return text(content);
   if (call) return { type: "tool_call", id: call.toolUseId ?? "", name: call.name ?? "", arguments: call.input ?? {} };
   if (result) return toolResult(result.toolUseId, partsOf(result.content), result.status === "error");
   if (reasoning) return { type: "reasoning", content: reasoning.reasoningText?.text ?? "" };

@@ -19,8 +19,8 @@ export function errorIn(payload: unknown): ErrorReport {
 
   const type = [error.code, error.status, error.type].find(isWord) ?? "";
   // Gemini names the exhausted quota only in `details`, and OpenRouter quotes the provider only in `metadata.raw`.
-  const said = [error.message ?? error.detail, error.details, error.metadata?.raw].filter(Boolean);
-  const message = said.map((item) => (typeof item === "string" ? item : JSON.stringify(item))).join(" ");
+  const content = [error.message ?? error.detail, error.details, error.metadata?.raw].filter(Boolean);
+  const message = content.map((item) => (typeof item === "string" ? item : JSON.stringify(item))).join(" ");
   const code = Number(error.code);
   return { type, message, status: code >= 400 && code < 600 ? code : null };
 }

@@ -28,7 +28,7 @@ export interface WireUsage {
   output_tokens?: number;
   output_tokens_details?: Details;
   total_tokens?: number;
-  /** DeepSeek, LiteLLM and OpenRouter, in this order, add these. */
+  /** DeepSeek adds the first of these fields, LiteLLM the second and OpenRouter the third. */
   prompt_cache_hit_tokens?: number;
   cache_creation_input_tokens?: number;
   cost?: number;

@@ -22,7 +22,7 @@ const PROVIDERS: { host: RegExp; name: string; priceList?: string }[] = [
   { host: /(?:^|\.)cerebras\.ai$/, name: "cerebras" },
 ];
 
-/** Behind a proxy the host says nothing, but these keep their paths. */
+/** Behind a proxy the host does not identify the provider, but these two can be told by their paths. */
 const PATHS = [
   { path: "/openai/deployments/", name: "azure.ai.openai" },
   { path: "/publishers/", name: "gcp.vertex_ai" },

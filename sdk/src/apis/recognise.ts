@@ -13,25 +13,25 @@ export interface Endpoint {
   path: RegExp;
   api: Api;
   /** Paths such as `/messages` are common outside model APIs. */
-  fits(body: Body): boolean;
+  matchesBody(body: Body): boolean;
 }
 
 const hasModel = (body: Body): boolean => typeof body.model === "string";
 const hasMessages = (body: Body): boolean => Array.isArray(body.messages);
 
 const ENDPOINTS: Endpoint[] = [
-  { path: /\/chat\/completions\/?$/, api: openaiChat, fits: hasMessages },
-  { path: /\/messages\/?$/, api: anthropic, fits: (body) => hasModel(body) && hasMessages(body) },
+  { path: /\/chat\/completions\/?$/, api: openaiChat, matchesBody: hasMessages },
+  { path: /\/messages\/?$/, api: anthropic, matchesBody: (body) => hasModel(body) && hasMessages(body) },
   {
     path: /\/responses\/?$/,
     api: openaiResponses,
-    fits: (body) => (hasModel(body) && "input" in body) || Boolean((body.prompt as { id?: unknown } | null)?.id),
+    matchesBody: (body) => (hasModel(body) && "input" in body) || Boolean((body.prompt as { id?: unknown } | null)?.id),
   },
-  { path: /\/embeddings\/?$/, api: openaiEmbeddings, fits: (body) => "input" in body },
-  { path: /:(?:streamG|g)enerateContent$/, api: gemini, fits: (body) => "contents" in body },
-  { path: /:(?:embedContent|batchEmbedContents)$/, api: geminiEmbeddings, fits: () => true },
-  { path: /:(?:streamR|r)awPredict$/, api: anthropic, fits: (body) => "anthropic_version" in body },
-  { path: /\/model\/[^/]+\/converse$/, api: converse, fits: hasMessages },
+  { path: /\/embeddings\/?$/, api: openaiEmbeddings, matchesBody: (body) => "input" in body },
+  { path: /:(?:streamG|g)enerateContent$/, api: gemini, matchesBody: (body) => "contents" in body },
+  { path: /:(?:embedContent|batchEmbedContents)$/, api: geminiEmbeddings, matchesBody: () => true },
+  { path: /:(?:streamR|r)awPredict$/, api: anthropic, matchesBody: (body) => "anthropic_version" in body },
+  { path: /\/model\/[^/]+\/converse$/, api: converse, matchesBody: hasMessages },
 ];
 
 /** These take a whole chat request and only count its tokens. */

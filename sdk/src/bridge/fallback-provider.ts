@@ -1,19 +1,22 @@
-/** Until the application registers a tracer provider, ours takes the spans that libraries make. */
+/** Until the application registers a tracer provider, this one receives the spans that libraries create. */
 import type { Tracer, TracerProvider } from "@opentelemetry/api";
-import { LentContextManager } from "../otel/fallback-context-manager.ts";
-import { appProvider, lend } from "../otel/global-registry.ts";
+import { FallbackContextManager } from "../otel/fallback-context-manager.ts";
+import { appProvider, installFallbacks } from "../otel/global-registry.ts";
 import { context, ProxyTracerProvider, resources, tracing } from "../otel/library.ts";
-import { Forwarder } from "./span-processor.ts";
+import { ForwardingSpanProcessor } from "./span-processor.ts";
 
-/** Long chats pass the default of 128 in dialects that spell each message out, and then lose their usage. */
+/**
+ * Some instrumentations write attributes for each message. A long chat then exceeds the default limit of 128, and its
+ * token usage is dropped.
+ */
 const ATTRIBUTE_LIMIT = 10_000;
 
-export function standIn(): void {
+export function installFallbackProvider(): void {
   if (appProvider()) return;
   const proxy = new ProxyTracerProvider();
   proxy.setDelegate({ getTracer });
-  const manager = new LentContextManager();
-  lend({ trace: proxy, context: manager }, ownApiVersion(manager));
+  const manager = new FallbackContextManager();
+  installFallbacks({ trace: proxy, context: manager }, ownApiVersion(manager));
 }
 
 let own: TracerProvider | undefined;
@@ -24,7 +27,7 @@ function ownProvider(): TracerProvider {
     sampler: new tracing.AlwaysOnSampler(),
     resource: resources.emptyResource(),
     spanLimits: hasLimit ? {} : { attributeCountLimit: ATTRIBUTE_LIMIT },
-    spanProcessors: [new Forwarder({ ownsSpans: true })],
+    spanProcessors: [new ForwardingSpanProcessor({ ownsSpans: true })],
   });
   return own;
 }
@@ -42,7 +45,7 @@ function getTracer(...scope: Parameters<TracerProvider["getTracer"]>): Tracer {
 }
 
 /** The API does not export its version, but writes it into a registry that it creates. */
-function ownApiVersion(manager: LentContextManager): string {
+function ownApiVersion(manager: FallbackContextManager): string {
   const key = Symbol.for("opentelemetry.js.api.1");
   const existing = Reflect.get(globalThis, key);
   if (existing) return existing.version;

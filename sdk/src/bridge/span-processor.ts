@@ -1,15 +1,15 @@
 import type { Span as ApiSpan, Context } from "@opentelemetry/api";
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
-import { isGenAi, parentHere, places, scopes } from "../context/scope.ts";
+import { currentParent, isGenAi, positions, scopes } from "../context/scope.ts";
 import { exportSpan } from "../export/exporter.ts";
 import { flush } from "../flush.ts";
 import { SpanStatusCode, trace } from "../otel/library.ts";
-import type { Ended } from "../otel/readable-span.ts";
-import { concealAttributes, concealStatus } from "../privacy/forwarded.ts";
-import { began, finished, type Unfinished, watchExit } from "../tracing/open-spans.ts";
-import { inRun, resourceFor } from "../tracing/resource.ts";
-import { sampling } from "../tracing/sampler.ts";
-import { guarded } from "../warn.ts";
+import type { ReadableSpan } from "../otel/readable-span.ts";
+import { sanitizeAttributes, sanitizeStatus } from "../privacy/forwarded.ts";
+import { installExitHandler, type OpenSpan, trackOpenSpan, untrackOpenSpan } from "../tracing/open-spans.ts";
+import { resourceFor, withRunId } from "../tracing/resource.ts";
+import { sampler } from "../tracing/sampler.ts";
+import { safely } from "../warn.ts";
 
 /** OpenTelemetry's `SpanProcessor`, typed loosely so that it fits every version of the SDK. */
 export interface SpanProcessor {
@@ -24,36 +24,38 @@ export interface SpanProcessor {
  *
  *     new NodeSDK({ spanProcessors: [yourProcessor, spanProcessor()] }).start();
  */
-export const spanProcessor = (): SpanProcessor => new Forwarder({ ownsSpans: false });
+export const spanProcessor = (): SpanProcessor => new ForwardingSpanProcessor({ ownsSpans: false });
 
 /** Sends a copy of each span. The original is left as it is for other processors. */
-export class Forwarder implements SpanProcessor {
-  /** Only spans of our own provider may be ended by us at exit. */
-  readonly #open: WeakMap<object, Unfinished> | undefined;
+export class ForwardingSpanProcessor implements SpanProcessor {
+  /**
+   * Set only for the fallback provider, because the SDK must not end the spans of the application's provider at exit.
+   */
+  readonly #open: WeakMap<object, OpenSpan> | undefined;
 
   constructor({ ownsSpans }: { ownsSpans: boolean }) {
     this.#open = ownsSpans ? new WeakMap() : undefined;
   }
 
-  onStart(span: ApiSpan & Ended, parentContext: Context): void {
-    guarded(() => {
+  onStart(span: ApiSpan & ReadableSpan, parentContext: Context): void {
+    safely(() => {
       const scope = scopes.getStore();
       const context = span.spanContext();
-      const parent = parentHere(scope, trace.getSpan(parentContext) ?? null);
+      const parent = currentParent(scope, trace.getSpan(parentContext) ?? null);
       const traceId = parent?.traceId ?? context.traceId;
       const { resource } = span;
-      places.set(span, { traceId, spanId: context.spanId, resource, parent, scope, isGenAi: isGenAi(span) });
+      positions.set(span, { traceId, spanId: context.spanId, resource, parent, scope, isGenAi: isGenAi(span) });
       if (!this.#open) return;
       const work = { interrupt: (crash: Error | undefined) => interrupt(span, crash) };
       this.#open.set(span, work);
-      began(work);
+      trackOpenSpan(work);
     });
   }
 
-  onEnd(span: Ended): void {
+  onEnd(span: ReadableSpan): void {
     const work = this.#open?.get(span);
-    if (work) finished(work);
-    guarded(() => forward(span));
+    if (work) untrackOpenSpan(work);
+    safely(() => forward(span));
   }
 
   async forceFlush(): Promise<void> {
@@ -71,13 +73,13 @@ function interrupt(span: ApiSpan, crash: Error | undefined): void {
   span.end();
 }
 
-function forward(span: Ended): void {
-  const place = places.get(span);
-  const { keeps, traceState } = sampling();
-  if (!place || place.isSuperseded || !keeps(place.traceId)) return;
-  const { traceId, spanId, parent } = place;
+function forward(span: ReadableSpan): void {
+  const position = positions.get(span);
+  const { shouldSample, traceState } = sampler();
+  if (!position || position.isSuperseded || !shouldSample(position.traceId)) return;
+  const { traceId, spanId, parent } = position;
   const context = { traceId, spanId, traceFlags: 1, traceState };
-  watchExit();
+  installExitHandler();
   exportSpan({
     name: span.name,
     kind: span.kind,
@@ -86,12 +88,12 @@ function forward(span: Ended): void {
     startTime: span.startTime,
     endTime: span.endTime,
     duration: span.duration,
-    status: concealStatus(span),
-    attributes: concealAttributes(span.attributes),
-    links: span.links.map((link) => ({ ...link, attributes: concealAttributes(link.attributes) })),
-    events: span.events.map((event) => ({ ...event, attributes: concealAttributes(event.attributes) })),
+    status: sanitizeStatus(span),
+    attributes: sanitizeAttributes(span.attributes),
+    links: span.links.map((link) => ({ ...link, attributes: sanitizeAttributes(link.attributes) })),
+    events: span.events.map((event) => ({ ...event, attributes: sanitizeAttributes(event.attributes) })),
     ended: true,
-    resource: inRun(resourceFor(span.resource), place.scope?.run?.shared[RUNLIGHT.runId]),
+    resource: withRunId(resourceFor(span.resource), position.scope?.run?.stepAttributes[RUNLIGHT.runId]),
     instrumentationScope: span.instrumentationScope,
     droppedAttributesCount: span.droppedAttributesCount,
     droppedEventsCount: span.droppedEventsCount,

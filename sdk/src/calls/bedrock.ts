@@ -1,25 +1,25 @@
 import { type Answer, converse } from "../apis/converse.ts";
 import { scopes } from "../context/scope.ts";
-import { isAbort, reportOf } from "../error-report.ts";
+import { errorReportOf, isAbort } from "../error-report.ts";
 import { settings } from "../settings.ts";
 import { source } from "../source.ts";
-import { guarded } from "../warn.ts";
+import { safely } from "../warn.ts";
 import { ModelCall } from "./call.ts";
-import { pricesLoading } from "./cost.ts";
-import { readerOf } from "./headers.ts";
-import { Reading } from "./read-tracker.ts";
+import { loadPrices } from "./cost.ts";
+import { headerReaderOf } from "./headers.ts";
+import { ReadTracker } from "./read-tracker.ts";
 
 /** The part of an AWS client's middleware stack that is used, so that no AWS package is needed for the types. */
 export interface BedrockPlugin {
   applyToStack(stack: { add(middleware: never, options: never): void }): void;
 }
 
-interface Exchange {
+interface HandlerArguments {
   input: object;
   request: { protocol: string; hostname: string; port?: number; path: string; headers: Record<string, string> };
 }
 
-type Handler = (exchange: Exchange) => Promise<Answer>;
+type Handler = (args: HandlerArguments) => Promise<Answer>;
 
 const COMMANDS = ["ConverseCommand", "ConverseStreamCommand"];
 
@@ -30,38 +30,39 @@ const COMMANDS = ["ConverseCommand", "ConverseStreamCommand"];
  */
 export function bedrockMiddleware(): BedrockPlugin {
   const middleware = (next: Handler, { commandName }: { commandName: string }): Handler =>
-    COMMANDS.includes(commandName) && !(settings().disabled && source.isLive)
-      ? (exchange) => trace(exchange, next)
-      : next;
-  // This place is inside the client's retries, so each attempt gets a span.
+    COMMANDS.includes(commandName) && !(settings().disabled && source.isLive) ? (args) => trace(args, next) : next;
+  // This step of the stack runs inside the client's retry loop, so each attempt gets a span.
   const options = { name: "runlight", step: "finalizeRequest", priority: "low", override: true };
   return { applyToStack: (stack) => stack.add(middleware as never, options as never) };
 }
 
-async function trace(exchange: Exchange, next: Handler): Promise<Answer> {
+async function trace(args: HandlerArguments, next: Handler): Promise<Answer> {
   const scope = scopes.getStore();
   scope?.run?.admitCall(true);
-  const call = guarded(() => {
-    const { protocol, hostname, port, path, headers } = exchange.request;
+  const call = safely(() => {
+    const { protocol, hostname, port, path, headers } = args.request;
     const url = new URL(`${protocol}//${hostname}${port ? `:${port}` : ""}${path}`);
-    const identity = headers["amz-sdk-invocation-id"] ?? "";
-    return new ModelCall({ api: converse, url, header: readerOf(headers), body: exchange.input, identity }, scope);
+    const retryIdentity = headers["amz-sdk-invocation-id"] ?? "";
+    return new ModelCall(
+      { api: converse, url, header: headerReaderOf(headers), body: args.input, retryIdentity },
+      scope,
+    );
   });
-  if (!call) return next(exchange);
+  if (!call) return next(args);
 
-  const loading = pricesLoading();
+  const loading = loadPrices();
   const answer = await source
-    .answer(call, () => next(exchange))
+    .answer(call, () => next(args))
     .catch((error) => {
       endByError(call, error, error?.$response);
       throw error;
     });
   await loading;
   const { output, response } = answer;
-  guarded(() => {
-    call.answered(response?.statusCode ?? 200, readerOf(response?.headers));
+  safely(() => {
+    call.recordHeaders(response?.statusCode ?? 200, headerReaderOf(response?.headers));
     if (output.stream) {
-      output.stream = watched(call, output.stream, () => scope?.run?.throwIfStopped());
+      output.stream = observeEvents(call, output.stream, () => scope?.run?.throwIfStopped());
     } else {
       call.read(output, false);
       call.end();
@@ -71,32 +72,32 @@ async function trace(exchange: Exchange, next: Handler): Promise<Answer> {
   return answer;
 }
 
-function watched(call: ModelCall, events: AsyncIterable<object>, afterwards: () => void): AsyncIterable<object> {
-  const reader = new Reading(call, true, undefined);
+function observeEvents(call: ModelCall, events: AsyncIterable<object>, afterwards: () => void): AsyncIterable<object> {
+  const tracker = new ReadTracker(call, true, undefined);
   return (async function* () {
     try {
-      reader.began();
+      tracker.readStarted();
       for await (const event of events) {
-        guarded(() => call.read(event, true));
-        reader.paused();
+        safely(() => call.read(event, true));
+        tracker.readFinished();
         yield event;
-        reader.began();
+        tracker.readStarted();
       }
-      reader.end(() => call.endStream());
+      tracker.end(() => call.endStream());
       afterwards();
     } catch (error) {
-      reader.end(() => endByError(call, error));
+      tracker.end(() => endByError(call, error));
       throw error;
     } finally {
-      reader.end(() => call.cancel());
+      tracker.end(() => call.cancel());
     }
   })();
 }
 
 function endByError(call: ModelCall, error: unknown, response?: Answer["response"]): void {
-  guarded(() => {
-    if (response) call.answered(response.statusCode, readerOf(response.headers));
+  safely(() => {
+    if (response) call.recordHeaders(response.statusCode, headerReaderOf(response.headers));
     if (isAbort(error)) call.cancel();
-    else call.fail(reportOf(error));
+    else call.fail(errorReportOf(error));
   });
 }

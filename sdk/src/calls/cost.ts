@@ -1,4 +1,4 @@
-/** Estimates what a call cost, for cost limits and for backends without a price list. The collector prices it anew. */
+/** Estimates a call's cost, for cost limits and for backends without a price list. The collector computes its own. */
 import type { ModelPrice } from "@pydantic/genai-prices";
 import { priceListOf } from "../apis/providers.ts";
 import type { Usage } from "../apis/reply.ts";
@@ -8,8 +8,8 @@ type Prices = typeof import("@pydantic/genai-prices");
 let prices: Prices | null | undefined;
 let loading: Promise<void> | undefined;
 
-/** The list is large, so it loads while the first call is under way. Returns nothing once that is over. */
-export function pricesLoading(): Promise<void> | undefined {
+/** The price list is large, so it loads while the first call is under way. Returns undefined once it has loaded. */
+export function loadPrices(): Promise<void> | undefined {
   if (prices !== undefined) return undefined;
   loading ??= import("@pydantic/genai-prices")
     .catch(() => null)
@@ -20,17 +20,17 @@ export function pricesLoading(): Promise<void> | undefined {
 }
 
 /** Looking a model up costs a tenth of a whole call, so its rates are kept. Some change with the time of day. */
-const KEPT_MS = 60_000;
+const CACHE_MS = 60_000;
 const MAX_MODELS = 1000;
 const rates = new Map<string, { price: ModelPrice | undefined; until: number }>();
 
 function ratesOf(provider: string | undefined, model: string): ModelPrice | undefined {
   const key = `${provider} ${model}`;
-  const kept = rates.get(key);
-  if (!prices || (kept && kept.until > Date.now())) return kept?.price;
+  const cached = rates.get(key);
+  if (!prices || (cached && cached.until > Date.now())) return cached?.price;
   if (rates.size >= MAX_MODELS) rates.clear();
   const price = prices.calcPrice({}, model, { providerId: provider && priceListOf(provider) })?.model_price;
-  rates.set(key, { price, until: Date.now() + KEPT_MS });
+  rates.set(key, { price, until: Date.now() + CACHE_MS });
   return price;
 }
 

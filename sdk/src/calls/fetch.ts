@@ -1,36 +1,40 @@
-/** Hooks the global `fetch`. Every client but Bedrock's ends there, whatever its version, module format or bundler. */
+/** Instruments the global `fetch`. Every client but Bedrock's calls it, in any version, module format or bundle. */
 
 import { type Scope, scopes } from "../context/scope.ts";
 import { source } from "../source.ts";
 import { now } from "../tracing/span.ts";
-import { guarded } from "../warn.ts";
+import { safely } from "../warn.ts";
 import { type Attempt, ModelCall } from "./call.ts";
-import { pricesLoading } from "./cost.ts";
-import { attemptIn, type FetchArguments, hideCredentials, signalIn } from "./request.ts";
-import { endByError, follow } from "./response.ts";
-import { stopWatchingForBypass, watchForBypass } from "./untraced-warning.ts";
+import { loadPrices } from "./cost.ts";
+import { attemptIn, type FetchArguments, registerCredentials, signalIn } from "./request.ts";
+import { endByError, recordResponse } from "./response.ts";
+import { stopWatchingForUntracedCalls, watchForUntracedCalls } from "./untraced-warning.ts";
 
 export function hookFetch(): void {
   const original = globalThis.fetch;
   if (typeof original !== "function") return;
-  watchForBypass();
+  watchForUntracedCalls();
   // A proxy keeps the name, and whatever a framework has put on the function.
   globalThis.fetch = new Proxy(original, {
     apply(target, self, args: FetchArguments) {
       const send = () => Reflect.apply(target, self, args) as Promise<Response>;
-      const attempt = guarded(() => attemptIn(args));
+      const attempt = safely(() => attemptIn(args));
       if (!attempt) return send();
-      stopWatchingForBypass();
+      stopWatchingForUntracedCalls();
       const scope = scopes.getStore();
-      return attempt instanceof Promise ? traceLate(attempt, scope, args, send) : trace(attempt, scope, args, send);
+      return attempt instanceof Promise
+        ? traceAfterBodyRead(attempt, scope, args, send)
+        : trace(attempt, scope, args, send);
     },
   });
 }
 
 type Send = () => Promise<Response>;
 
-/** The request does not wait until its copy has been read, unless a run may have to stop it. */
-async function traceLate(
+/**
+ * For a body that must be read asynchronously. The request is sent meanwhile, unless a limit or a replay may stop it.
+ */
+async function traceAfterBodyRead(
   reading: Promise<Attempt | undefined>,
   scope: Scope | undefined,
   args: FetchArguments,
@@ -45,23 +49,23 @@ async function traceLate(
 
 async function trace(attempt: Attempt, scope: Scope | undefined, args: FetchArguments, send: Send, startedAt?: number) {
   scope?.run?.admitCall(attempt.api.operation !== "embeddings");
-  const call = guarded(() => new ModelCall(attempt, scope, startedAt));
+  const call = safely(() => new ModelCall(attempt, scope, startedAt));
   if (!call) return send();
   const signal = signalIn(args);
-  const isPastDeadline = guarded(() => watchDeadline(attempt, signal));
+  const isPastDeadline = safely(() => watchDeadline(attempt, signal));
   try {
     const replying = source.reply(call, send, signal);
-    const loading = pricesLoading();
+    const loading = loadPrices();
     const response = await replying;
     if (loading) await loading;
-    guarded(() => {
-      if (response.status >= 400) hideCredentials(attempt);
-      follow(call, response, signal, scope?.run);
+    safely(() => {
+      if (response.status >= 400) registerCredentials(attempt);
+      recordResponse(call, response, signal, scope?.run);
     });
     return response;
   } catch (error) {
-    guarded(() => {
-      hideCredentials(attempt);
+    safely(() => {
+      registerCredentials(attempt);
       if (isPastDeadline?.()) call.fail({ type: "timeout", message: "Request timed out", status: null });
       else endByError(call, error, signal);
     });

@@ -15,7 +15,7 @@ const RATE_LIMITS = Object.entries({
 const amount = (value: string | null | undefined): number | undefined =>
   value && Number(value) >= 0 ? Number(value) : undefined;
 
-export function readLimits(span: Span, header: HeaderReader): void {
+export function recordRateLimits(span: Span, header: HeaderReader): void {
   for (const [attribute, [first = "", second]] of RATE_LIMITS) {
     span.set(attribute, amount(header(first) ?? (second && header(second))));
   }
@@ -27,7 +27,10 @@ export function retryAfterMs(header: HeaderReader): number | undefined {
   return amount(header("retry-after-ms")) ?? (Number.isNaN(inSeconds) ? undefined : inSeconds * 1000);
 }
 
-/** The count that OpenAI's and Anthropic's clients send. LangChain retries above them, so under it the count is stuck. */
+/**
+ * The attempt number that OpenAI's and Anthropic's clients send. LangChain does its own retries, so with it the header
+ * is always 0.
+ */
 export function attemptOf(header: HeaderReader): number | undefined {
   const retries = amount(header("x-stainless-retry-count"));
   if (retries === undefined || (retries === 0 && header("user-agent")?.includes("langchain"))) return undefined;
@@ -35,7 +38,7 @@ export function attemptOf(header: HeaderReader): number | undefined {
 }
 
 /** Reads a request's headers in any of their forms, without using up one that can be read only once. */
-export function readerOf(headers: RequestInit["headers"]): HeaderReader {
+export function headerReaderOf(headers: RequestInit["headers"]): HeaderReader {
   if (typeof (headers as Headers | undefined)?.get === "function") return (name) => (headers as Headers).get(name);
   const entries = Array.isArray(headers) ? headers : Object.entries(headers ?? {});
   return (name) => entries.find(([key]) => String(key).toLowerCase() === name)?.[1]?.toString();

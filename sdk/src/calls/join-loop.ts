@@ -1,56 +1,58 @@
 import type { Message } from "../apis/messages.ts";
-import type { Place, Scope } from "../context/scope.ts";
+import type { Scope, SpanPosition } from "../context/scope.ts";
 import { failedAttempts, Loop, toolRequests } from "../loops/loop.ts";
 import type { Parent } from "../tracing/span.ts";
 
-interface Joining {
+interface JoiningCall {
   messages: Message[];
   startedAt: number;
   attempt: number | undefined;
-  retryKey(place: string): string;
+  retryKey(context: string): string;
 }
 
-/** A model call's part in its loop. */
-export interface Membership {
+/** How a model call belongs to its loop. */
+export interface LoopMembership {
   loop: Loop;
-  /** Undefined where the loop decides. */
+  /** Undefined if the loop chooses the parent when the call ends. */
   parent: Parent | undefined;
   attempt: number;
   retryKey(): string;
   isLatest(): boolean;
 }
 
-/** Finds the loop that a call continues, or starts one, and enters it. `here` is the span that the call is made under. */
-export function join(scope: Scope | undefined, here: Parent | undefined, call: Joining): Membership {
+/** Finds the loop that a call continues, or starts one, and enters it. `current` is the span that is active. */
+export function joinLoop(scope: Scope | undefined, current: Parent | undefined, call: JoiningCall): LoopMembership {
   const owner = scope?.owner ?? "";
-  const detour = scope?.detour;
-  const around = detour ? scope.span.parent : here;
+  const pendingRoute = scope?.pendingRoute;
+  const enclosing = pendingRoute ? scope.span.parent : current;
   // An identical request in another trace is another user's.
-  const retryKey = () => call.retryKey(`${owner} ${around?.traceId}`);
+  const retryKey = () => call.retryKey(`${owner} ${enclosing?.traceId}`);
   const retried = failedAttempts.take(retryKey, call.attempt);
   const linked = retried?.loop ?? toolRequests.loopAnsweredBy(owner, call.messages);
 
-  const isBound = (here as Partial<Place> | undefined)?.isGenAi && linked?.traceId !== here?.traceId;
-  const loop = detour?.loop ?? (isBound ? undefined : linked) ?? new Loop(owner, around, call.startedAt);
-  if (detour && !detour.loop) {
-    detour.loop = loop;
+  const staysWithParent =
+    (current as Partial<SpanPosition> | undefined)?.isGenAi && linked?.traceId !== current?.traceId;
+  const loop =
+    pendingRoute?.loop ?? (staysWithParent ? undefined : linked) ?? new Loop(owner, enclosing, call.startedAt);
+  if (pendingRoute && !pendingRoute.loop) {
+    pendingRoute.loop = loop;
     loop.enter();
-    if (here === scope.span) scope.span.traceId = loop.traceId;
+    if (current === scope.span) scope.span.traceId = loop.traceId;
   }
   loop.enter();
   const number = ++loop.calls;
   return {
     loop,
-    parent: here && here.traceId === loop.traceId ? keep(here, loop) : undefined,
+    parent: current && current.traceId === loop.traceId ? directParent(current, loop) : undefined,
     attempt: call.attempt ?? (retried?.attempt ?? 0) + 1,
     retryKey,
     isLatest: () => loop.calls === number,
   };
 }
 
-/** A span that Runlight does not get is kept as the parent too, but the loop must know: it stands in as the root. */
-function keep(here: Parent, loop: Loop): Parent | undefined {
-  if (!here.isRemote) return here;
-  loop.under = here;
+/** A remote span is handed to the loop instead, which must export a root span in its place. */
+function directParent(current: Parent, loop: Loop): Parent | undefined {
+  if (!current.isRemote) return current;
+  loop.outerSpan = current;
   return undefined;
 }

@@ -1,17 +1,20 @@
 import { now } from "../tracing/span.ts";
-import { guarded } from "../warn.ts";
+import { safely } from "../warn.ts";
 import type { ModelCall } from "./call.ts";
 
-/** A reply that the application has not touched for this long is taken as dropped. */
+/** A response that the application has not read for this long counts as abandoned. */
 const IDLE_MS = 120_000;
-const SWEEP_MS = 1000;
+const CHECK_INTERVAL_MS = 1000;
 
-const readings = new Set<Reading>();
-let sweeper: NodeJS.Timeout | undefined;
+const trackers = new Set<ReadTracker>();
+let timer: NodeJS.Timeout | undefined;
 
-/** The application's reading of a reply. One that is dropped signals nothing, not even an abort, so a timer looks. */
-export class Reading {
-  touchedAt = now();
+/**
+ * Tracks how the application reads a response body. An abandoned body emits no event, not even after an abort, so a
+ * timer finds it and ends its span.
+ */
+export class ReadTracker {
+  lastReadAt = now();
   #isWaiting = false;
   readonly #call: ModelCall;
   readonly #isStream: boolean;
@@ -21,37 +24,37 @@ export class Reading {
     this.#call = call;
     this.#isStream = isStream;
     this.#signal = signal;
-    readings.add(this);
-    sweeper ??= setInterval(sweep, SWEEP_MS).unref();
+    trackers.add(this);
+    timer ??= setInterval(endAbandonedReads, CHECK_INTERVAL_MS).unref();
   }
 
   get isOver(): boolean {
-    return !readings.has(this);
+    return !trackers.has(this);
   }
 
-  /** The application waits for the provider, which may take as long as it likes. */
-  began(): void {
+  /** While a read is pending, the application is waiting for the provider, so the body is not abandoned. */
+  readStarted(): void {
     this.#isWaiting = true;
   }
 
-  paused(): void {
+  readFinished(): void {
     this.#isWaiting = false;
-    this.touchedAt = now();
+    this.lastReadAt = now();
   }
 
-  end(how: () => void): void {
-    if (readings.delete(this)) guarded(how);
+  end(endCall: () => void): void {
+    if (trackers.delete(this)) safely(endCall);
   }
 
-  endIfDropped(): void {
-    if (this.#isWaiting || !(this.#signal?.aborted || now() - this.touchedAt > IDLE_MS)) return;
-    this.end(() => (this.#isStream ? this.#call.cancel(this.touchedAt) : this.#call.end(this.touchedAt)));
+  endIfAbandoned(): void {
+    if (this.#isWaiting || !(this.#signal?.aborted || now() - this.lastReadAt > IDLE_MS)) return;
+    this.end(() => (this.#isStream ? this.#call.cancel(this.lastReadAt) : this.#call.end(this.lastReadAt)));
   }
 }
 
-export function sweep(): void {
-  for (const reading of readings) reading.endIfDropped();
-  if (readings.size > 0) return;
-  clearInterval(sweeper);
-  sweeper = undefined;
+export function endAbandonedReads(): void {
+  for (const reading of trackers) reading.endIfAbandoned();
+  if (trackers.size > 0) return;
+  clearInterval(timer);
+  timer = undefined;
 }

@@ -1,9 +1,9 @@
 /** Reads the arguments of a `fetch` without changing them or using them up. */
 import { apiByShape, type Body, mayBeChat } from "../apis/recognise.ts";
-import { neverSend } from "../privacy/error-text.ts";
+import { registerCredential } from "../privacy/error-text.ts";
 import type { Attempt } from "./call.ts";
-import { type HeaderReader, readerOf } from "./headers.ts";
-import { type Address, addressOf } from "./url-cache.ts";
+import { type HeaderReader, headerReaderOf } from "./headers.ts";
+import { type ParsedUrl, parseUrl } from "./url-cache.ts";
 
 export type FetchArguments = Parameters<typeof fetch>;
 
@@ -13,20 +13,20 @@ const CREDENTIAL_HEADERS = ["authorization", "x-api-key", "api-key", "x-goog-api
 export function attemptIn([input, init]: FetchArguments): Attempt | Promise<Attempt | undefined> | undefined {
   const request = typeof input === "object" && "method" in input ? input : undefined;
   const isPost = (init?.method ?? request?.method)?.toUpperCase() === "POST";
-  const address = isPost ? addressOf(request?.url ?? String(input)) : undefined;
-  if (!address) return undefined;
+  const parsed = isPost ? parseUrl(request?.url ?? String(input)) : undefined;
+  if (!parsed) return undefined;
 
-  const header = readerOf(init?.headers ?? request?.headers);
+  const header = headerReaderOf(init?.headers ?? request?.headers);
   const body = init?.body;
-  if (typeof body === "string") return recognise(address, header, body);
-  if (!address.endpoint) return undefined;
+  if (typeof body === "string") return recognise(parsed, header, body);
+  if (!parsed.endpoint) return undefined;
   if (body instanceof Uint8Array || body instanceof ArrayBuffer) {
-    return recognise(address, header, new TextDecoder().decode(body));
+    return recognise(parsed, header, new TextDecoder().decode(body));
   }
   const copy = body instanceof Blob ? body : !body && !request?.bodyUsed ? request?.clone() : undefined;
-  if (!copy) return unread(address, header);
+  if (!copy) return attemptWithoutBody(parsed, header);
   return copy.text().then(
-    (text) => recognise(address, header, text),
+    (text) => recognise(parsed, header, text),
     () => undefined,
   );
 }
@@ -34,17 +34,18 @@ export function attemptIn([input, init]: FetchArguments): Attempt | Promise<Atte
 export const signalIn = ([input, init]: FetchArguments): AbortSignal | undefined =>
   init?.signal ?? (input as Partial<Request>).signal;
 
-function recognise({ url, endpoint }: Address, header: HeaderReader, text: string): Attempt | undefined {
+function recognise({ url, endpoint }: ParsedUrl, header: HeaderReader, text: string): Attempt | undefined {
   const body = endpoint || mayBeChat(url.pathname, text) ? objectIn(text) : undefined;
   if (!body) return undefined;
-  if (endpoint) return endpoint.fits(body) ? { api: endpoint.api, url, header, body, identity: text } : undefined;
+  if (endpoint)
+    return endpoint.matchesBody(body) ? { api: endpoint.api, url, header, body, retryIdentity: text } : undefined;
   const api = apiByShape(body, Boolean(header("anthropic-version")));
-  return api && { api, url, header, body, identity: text, isGuess: true };
+  return api && { api, url, header, body, retryIdentity: text, isGuess: true };
 }
 
-/** A proxy passes the body on as a stream, which is not ours to read. The reply still tells most. */
-function unread({ url, endpoint }: Address, header: HeaderReader): Attempt | undefined {
-  return endpoint && { api: endpoint.api, url, header, body: {}, identity: String(Math.random()), isGuess: true };
+/** For a body that is a stream, as in a proxy. Reading it would consume it, so only the response is recorded. */
+function attemptWithoutBody({ url, endpoint }: ParsedUrl, header: HeaderReader): Attempt | undefined {
+  return endpoint && { api: endpoint.api, url, header, body: {}, retryIdentity: String(Math.random()), isGuess: true };
 }
 
 function objectIn(text: string): Body | undefined {
@@ -57,8 +58,8 @@ function objectIn(text: string): Body | undefined {
 }
 
 /** Called when a request fails, since only then can its key come back in a message. */
-export function hideCredentials({ url, header }: Attempt): void {
-  for (const name of CREDENTIAL_HEADERS) neverSend(header(name)?.replace(/^\w+ /, "") ?? "");
-  for (const [name, value] of url.searchParams) if (/key|token|sig|secret|code/i.test(name)) neverSend(value);
-  neverSend(url.password);
+export function registerCredentials({ url, header }: Attempt): void {
+  for (const name of CREDENTIAL_HEADERS) registerCredential(header(name)?.replace(/^\w+ /, "") ?? "");
+  for (const [name, value] of url.searchParams) if (/key|token|sig|secret|code/i.test(name)) registerCredential(value);
+  registerCredential(url.password);
 }

@@ -1,37 +1,42 @@
-/** Follows a `fetch` response to its end, however the application treats it. */
+/** Records a `fetch` response, whether the application reads, cancels or abandons it. */
 import { errorInText } from "../apis/error-body.ts";
 import type { ActiveRun } from "../context/active-run.ts";
-import { isAbort, reportOf } from "../error-report.ts";
+import { errorReportOf, isAbort } from "../error-report.ts";
 import { now } from "../tracing/span.ts";
-import { guarded } from "../warn.ts";
+import { safely } from "../warn.ts";
 import { DONE, eventParser, jsonParser } from "./body-parsers.ts";
 import type { ModelCall } from "./call.ts";
-import { Reading } from "./read-tracker.ts";
-import { type Listener, tap } from "./stream-observer.ts";
+import { ReadTracker } from "./read-tracker.ts";
+import { observeStream, type StreamObserver } from "./stream-observer.ts";
 
 const ERROR_BODY = { bytes: 64 * 1024, waitMs: 1000 };
 const NOT_JSON = { type: "invalid_reply", message: "Bad gateway: the reply is not JSON", status: null };
 
 /** Error bodies that are being read, which `flush` waits for. */
-export const errorReads = new Set<Promise<void>>();
+export const pendingErrorBodies = new Set<Promise<void>>();
 /** Some Node releases cancel a response's body when its clone is collected. */
 const clones = new WeakMap<Response, Response>();
 
-export function follow(call: ModelCall, response: Response, signal: AbortSignal | undefined, run?: ActiveRun): void {
+export function recordResponse(
+  call: ModelCall,
+  response: Response,
+  signal: AbortSignal | undefined,
+  run?: ActiveRun,
+): void {
   const { status, headers, body } = response;
-  call.answered(status, (name) => headers.get(name));
+  call.recordHeaders(status, (name) => headers.get(name));
   // A polyfill's body, or a mock's, may be no web stream.
   const isReadable = typeof body?.getReader === "function" && !body.locked;
   if (status >= 400) {
-    const reading = (isReadable ? errorText(response) : Promise.resolve("")).then((text) => {
-      errorReads.delete(reading);
-      guarded(() => call.fail(errorInText(text)));
+    const pending = (isReadable ? readErrorBody(response) : Promise.resolve("")).then((text) => {
+      pendingErrorBodies.delete(pending);
+      safely(() => call.fail(errorInText(text)));
     });
-    errorReads.add(reading);
+    pendingErrorBodies.add(pending);
   } else if (isReadable) {
     const type = headers.get("content-type") ?? "";
     const isEvents = type.includes("event-stream") || (call.request.stream === true && !type.includes("json"));
-    tap(body, listenerFor(recorderOf(call, isEvents, signal), run));
+    observeStream(body, releasingObserver(recorderOf(call, isEvents, signal), run));
   } else {
     call.end();
   }
@@ -39,14 +44,14 @@ export function follow(call: ModelCall, response: Response, signal: AbortSignal 
 
 /** Ends a call by the error that `fetch` or a read gave. */
 export function endByError(call: ModelCall, error: unknown, signal: AbortSignal | undefined): void {
-  const report = reportOf(error);
+  const report = errorReportOf(error);
   const isTimeout = report.type.startsWith("TimeoutError");
   if (!isTimeout && (isAbort(error) || signal?.aborted)) call.cancel();
   else call.fail(report);
 }
 
 /** A client that retries throws the error's body away unread, so a clone is read. */
-async function errorText(response: Response): Promise<string> {
+async function readErrorBody(response: Response): Promise<string> {
   const chunks: Uint8Array[] = [];
   try {
     const clone = response.clone();
@@ -61,78 +66,78 @@ async function errorText(response: Response): Promise<string> {
     }
     clearTimeout(timer);
   } catch {
-    // The status alone must do.
+    // Without a body, the error is classified by its status.
   }
   return Buffer.concat(chunks).toString("utf8", 0, ERROR_BODY.bytes);
 }
 
-interface Recorder extends Listener {
+interface Recorder extends StreamObserver {
   isOver(): boolean;
 }
 
 /**
- * Node keeps a response's stream until the next full collection, and with it all that its listener can reach. So this
- * one lets go of the call, with its prompt and its answer, as soon as that is over.
+ * Node keeps a response's stream until the next full garbage collection, and with it everything that its observer
+ * refers to. This observer drops its reference to the call, with its prompt and answer, as soon as the call has ended.
  */
-function listenerFor(recorder: Recorder, run: ActiveRun | undefined): Listener {
+function releasingObserver(recorder: Recorder, run: ActiveRun | undefined): StreamObserver {
   let open: Recorder | undefined = recorder;
   const release = () => {
     if (open?.isOver()) open = undefined;
   };
   return {
-    reading: () => open?.reading(),
-    chunk(bytes) {
-      open?.chunk(bytes);
+    onRead: () => open?.onRead(),
+    onChunk(bytes) {
+      open?.onChunk(bytes);
       release();
       if (!open) run?.throwIfStopped();
     },
-    done() {
-      open?.done();
+    onDone() {
+      open?.onDone();
       release();
       // A reply that asks for a forbidden tool must not reach the application's loop.
       run?.throwIfStopped();
     },
-    failed(error) {
-      open?.failed(error);
+    onError(error) {
+      open?.onError(error);
       release();
     },
-    cancelled() {
-      open?.cancelled();
+    onCancel() {
+      open?.onCancel();
       release();
     },
   };
 }
 
 function recorderOf(call: ModelCall, isEvents: boolean, signal: AbortSignal | undefined): Recorder {
-  const reading = new Reading(call, isEvents, signal);
+  const tracker = new ReadTracker(call, isEvents, signal);
   const isStream = isEvents || call.request.stream === true;
   const take = (payload: unknown) => {
-    if (payload !== DONE) guarded(() => call.read(payload, isEvents));
-    // Some clients walk away from a stream at its last event or at an error, without a cancel.
-    if (payload === DONE || (isStream && call.reply.failure)) reading.end(() => call.end());
+    if (payload !== DONE) safely(() => call.read(payload, isEvents));
+    // Some clients stop reading at the last event or at an error, and do not cancel the stream.
+    if (payload === DONE || (isStream && call.reply.failure)) tracker.end(() => call.end());
   };
   const parser = isEvents ? eventParser(take) : jsonParser(take, isStream);
-  /** How long a whole reply lay there before the application turned to it. That is not the provider's time. */
+  /** How long the response waited for the application's first read. This time is not counted as the provider's. */
   let unreadMs: number | undefined;
 
   return {
-    isOver: () => reading.isOver,
-    reading() {
-      unreadMs ??= now() - reading.touchedAt;
-      reading.began();
+    isOver: () => tracker.isOver,
+    onRead() {
+      unreadMs ??= now() - tracker.lastReadAt;
+      tracker.readStarted();
     },
-    chunk(bytes) {
-      reading.paused();
-      if (!reading.isOver) guarded(() => parser.write(bytes));
+    onChunk(bytes) {
+      tracker.readFinished();
+      if (!tracker.isOver) safely(() => parser.write(bytes));
     },
-    done() {
-      reading.end(() => {
+    onDone() {
+      tracker.end(() => {
         if (!parser.end()) call.fail(NOT_JSON);
         else if (isEvents) call.endStream();
         else call.end(now() - (unreadMs ?? 0));
       });
     },
-    failed: (error) => reading.end(() => (call.reply.complete ? call.end() : endByError(call, error, signal))),
-    cancelled: () => reading.end(() => call.cancel()),
+    onError: (error) => tracker.end(() => (call.reply.complete ? call.end() : endByError(call, error, signal))),
+    onCancel: () => tracker.end(() => call.cancel()),
   };
 }

@@ -3,50 +3,51 @@
  * back-pressure, errors and cancellation are the application's own. `text()` and `json()` read through it too.
  */
 
-export interface Listener {
+export interface StreamObserver {
   /** A read has begun. */
-  reading(): void;
-  chunk(bytes: Uint8Array): void;
+  onRead(): void;
+  onChunk(bytes: Uint8Array): void;
   /** May throw, and the read then fails with that. */
-  done(): void;
-  failed(error: unknown): void;
-  cancelled(): void;
+  onDone(): void;
+  onError(error: unknown): void;
+  onCancel(): void;
 }
 
 type Stream = ReadableStream<Uint8Array>;
 type Result = { done?: boolean; value?: ArrayBufferView };
 type Method = (...args: unknown[]) => Promise<Result>;
 
-const LISTENER = Symbol("listener");
+const OBSERVER = Symbol("observer");
 const prototypes = new WeakMap<object, object>();
 
-export function tap(stream: Stream, listener: Listener): void {
+export function observeStream(stream: Stream, observer: StreamObserver): void {
   const base = Object.getPrototypeOf(stream);
-  if (!prototypes.has(base)) prototypes.set(base, tapped(base));
-  Object.defineProperty(stream, LISTENER, { value: listener, configurable: true });
+  if (!prototypes.has(base)) prototypes.set(base, observedPrototype(base));
+  Object.defineProperty(stream, OBSERVER, { value: observer, configurable: true });
   Object.setPrototypeOf(stream, prototypes.get(base) ?? base);
 }
 
-function tapped(base: Stream): object {
-  type Tapped = Stream & { [LISTENER]: Listener };
-  function values(this: Tapped, options?: { preventCancel?: boolean }) {
+function observedPrototype(base: Stream): object {
+  type Observed = Stream & { [OBSERVER]: StreamObserver };
+  function values(this: Observed, options?: { preventCancel?: boolean }) {
     const iterator = base.values.call(this, options);
-    watch(iterator, "next", options?.preventCancel ? undefined : "return", this[LISTENER]);
+    observeReader(iterator, "next", options?.preventCancel ? undefined : "return", this[OBSERVER]);
     return iterator;
   }
-  // These three read by an inner path that cannot be watched, so they get a relay that reads by the open one.
+  // These three methods read through Node's internals, which cannot be observed. They run on a second stream that pulls
+  // from this one with `getReader`.
   const relayed = (name: "pipeTo" | "pipeThrough" | "tee") =>
-    function (this: Tapped, ...args: unknown[]) {
+    function (this: Observed, ...args: unknown[]) {
       return Reflect.apply(base[name], this.locked ? this : relay(this), args);
     };
   const methods = {
-    getReader(this: Tapped, ...args: unknown[]) {
+    getReader(this: Observed, ...args: unknown[]) {
       const reader = Reflect.apply(base.getReader, this, args);
-      watch(reader, "read", "cancel", this[LISTENER]);
+      observeReader(reader, "read", "cancel", this[OBSERVER]);
       return reader;
     },
-    cancel(this: Tapped, reason?: unknown) {
-      if (!this.locked) this[LISTENER].cancelled();
+    cancel(this: Observed, reason?: unknown) {
+      if (!this.locked) this[OBSERVER].onCancel();
       return base.cancel.call(this, reason);
     },
     values,
@@ -58,27 +59,27 @@ function tapped(base: Stream): object {
   return Object.setPrototypeOf(methods, base);
 }
 
-function watch(reader: object, read: string, cancel: string | undefined, listener: Listener): void {
+function observeReader(reader: object, read: string, cancel: string | undefined, observer: StreamObserver): void {
   const methods = reader as Record<string, Method>;
   const [readNext, stop] = [methods[read], methods[cancel ?? ""]] as [Method, Method];
-  const seen = (result: Result) => {
+  const onResult = (result: Result) => {
     const { done, value } = result;
-    if (value?.byteLength) listener.chunk(bytesOf(value));
-    if (done) listener.done();
+    if (value?.byteLength) observer.onChunk(bytesOf(value));
+    if (done) observer.onDone();
     return result;
   };
-  const failed = (error: unknown) => {
+  const onFailure = (error: unknown) => {
     // Releasing the lock fails a pending read, but not the stream.
-    if ((error as NodeJS.ErrnoException | undefined)?.code !== "ERR_INVALID_STATE") listener.failed(error);
+    if ((error as NodeJS.ErrnoException | undefined)?.code !== "ERR_INVALID_STATE") observer.onError(error);
     throw error;
   };
   methods[read] = (...args) => {
-    listener.reading();
-    return readNext.apply(reader, args).then(seen, failed);
+    observer.onRead();
+    return readNext.apply(reader, args).then(onResult, onFailure);
   };
   if (!cancel) return;
   methods[cancel] = (...args) => {
-    listener.cancelled();
+    observer.onCancel();
     return stop.apply(reader, args);
   };
 }

@@ -1,17 +1,18 @@
 /**
- * OpenAI's and Anthropic's clients keep the `fetch` that they find when they are built. One that was built before our
- * import would go untraced in silence, so until a call reaches the hook, Node's own notices of requests are watched.
+ * OpenAI's and Anthropic's clients keep the `fetch` that they find when they are built, so a client that was built
+ * before the SDK's import is not traced. Until the first call is traced, this file watches undici's diagnostics channel
+ * for such requests and warns.
  */
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { endpointAt } from "../apis/recognise.ts";
-import { guarded, warn } from "../warn.ts";
+import { safely, warn } from "../warn.ts";
 
 const CHANNEL = "undici:request:create";
 
 let isWatching = false;
 
-function notice(message: unknown): void {
-  guarded(() => {
+function onRequest(message: unknown): void {
+  safely(() => {
     const { method, path, headers } = (message as { request: { method: string; path: string; headers: unknown } })
       .request;
     if (method !== "POST" || !endpointAt(path.replace(/\?.*/, "")) || !/x-stainless/i.test(String(headers))) return;
@@ -20,12 +21,12 @@ function notice(message: unknown): void {
   });
 }
 
-export function watchForBypass(): void {
+export function watchForUntracedCalls(): void {
   isWatching = true;
-  subscribe(CHANNEL, notice);
+  subscribe(CHANNEL, onRequest);
 }
 
-export function stopWatchingForBypass(): void {
-  if (isWatching) unsubscribe(CHANNEL, notice);
+export function stopWatchingForUntracedCalls(): void {
+  if (isWatching) unsubscribe(CHANNEL, onRequest);
   isWatching = false;
 }

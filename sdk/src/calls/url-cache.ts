@@ -1,20 +1,20 @@
 import { type Endpoint, endpointAt } from "../apis/recognise.ts";
 
-export interface Address {
+export interface ParsedUrl {
   url: URL;
   endpoint: Endpoint | undefined;
 }
 
-/** An application calls the same few models again and again, so their addresses are read once. */
-const MAX_KNOWN = 100;
-const known = new Map<string, Address>();
+/** An application calls the same few model URLs again and again, so each is parsed once. */
+const MAX_CACHED = 100;
+const cache = new Map<string, ParsedUrl>();
 
-export function addressOf(text: string): Address | undefined {
-  const kept = known.get(text);
-  if (kept || !URL.canParse(text)) return kept;
+export function parseUrl(text: string): ParsedUrl | undefined {
+  const cached = cache.get(text);
+  if (cached || !URL.canParse(text)) return cached;
   const url = new URL(text);
-  const address = { url, endpoint: endpointAt(url.pathname) };
-  if (known.size >= MAX_KNOWN) known.clear();
-  if (address.endpoint) known.set(text, address);
-  return address;
+  const parsed = { url, endpoint: endpointAt(url.pathname) };
+  if (cache.size >= MAX_CACHED) cache.clear();
+  if (parsed.endpoint) cache.set(text, parsed);
+  return parsed;
 }

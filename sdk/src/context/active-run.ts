@@ -4,7 +4,7 @@ import { now } from "../tracing/span.ts";
 import { warn } from "../warn.ts";
 import type { RunOptions } from "./run-options.ts";
 
-export interface Spending {
+export interface CallUsage {
   steps: number;
   tokens: number;
   costUsd: number | undefined;
@@ -19,63 +19,63 @@ const MAX_DELAY_MS = 2 ** 31 - 1;
 /** A run in progress: what it has spent, and whether it may go on. A sub-agent is bound by the runs above it too. */
 export class ActiveRun {
   readonly id: string;
-  /** What each of its steps carries, so that the collector can place them before the run's own span has come. */
-  readonly shared: Attributes;
+  /** Attributes that every step carries, so that the collector can assign steps to the run before its span arrives. */
+  readonly stepAttributes: Attributes;
   readonly controller = new AbortController();
   /** This run and those above it that enforce their rules. */
-  readonly #enforcers: ActiveRun[];
+  readonly #enforcingRuns: ActiveRun[];
   readonly #options: RunOptions;
   readonly #spent = { steps: 0, tokens: 0, costUsd: 0 };
   #remainingMs: number;
   #clock: { timer: NodeJS.Timeout; since: number } | undefined;
   #pauses = 0;
 
-  constructor(id: string, shared: Attributes, options: RunOptions, outer: ActiveRun | undefined) {
+  constructor(id: string, stepAttributes: Attributes, options: RunOptions, outer: ActiveRun | undefined) {
     this.id = id;
-    this.shared = shared;
+    this.stepAttributes = stepAttributes;
     this.#options = options;
-    this.#enforcers = [...(outer ? outer.#enforcers : []), ...(options.enforce ? [this] : [])];
+    this.#enforcingRuns = [...(outer ? outer.#enforcingRuns : []), ...(options.enforce ? [this] : [])];
     this.#remainingMs = (options.enforce ? options.limits?.durationMs : undefined) ?? Number.POSITIVE_INFINITY;
     this.#startClock();
   }
 
   get isEnforced(): boolean {
-    return this.#enforcers.length > 0;
+    return this.#enforcingRuns.length > 0;
   }
 
   /** Aborts when this run is stopped, or one above it. */
   get signal(): AbortSignal {
-    return AbortSignal.any([this, ...this.#enforcers].map((run) => run.controller.signal));
+    return AbortSignal.any([this, ...this.#enforcingRuns].map((run) => run.controller.signal));
   }
 
   throwIfStopped(): void {
-    for (const run of this.#enforcers) run.controller.signal.throwIfAborted();
+    for (const run of this.#enforcingRuns) run.controller.signal.throwIfAborted();
   }
 
-  /** What is spent is known only afterwards, so a limit stops the call after the one that reached it. */
+  /** Throws if the run may make no more calls. Usage is known only after a call, so a limit stops the next one. */
   admitCall(isStep: boolean): void {
-    for (const run of this.#enforcers) {
+    for (const run of this.#enforcingRuns) {
       const { steps, tokens, costUsd } = run.#options.limits ?? {};
-      if (isStep && steps !== undefined && run.#spent.steps >= steps) run.#reach("steps", steps);
-      if (tokens !== undefined && run.#spent.tokens >= tokens) run.#reach("tokens", tokens);
-      if (costUsd !== undefined && run.#spent.costUsd >= costUsd) run.#reach("cost", costUsd);
+      if (isStep && steps !== undefined && run.#spent.steps >= steps) run.#abortAtLimit("steps", steps);
+      if (tokens !== undefined && run.#spent.tokens >= tokens) run.#abortAtLimit("tokens", tokens);
+      if (costUsd !== undefined && run.#spent.costUsd >= costUsd) run.#abortAtLimit("cost", costUsd);
     }
     this.throwIfStopped();
   }
 
   allows(tool: string): boolean {
-    return this.#enforcers.every(
+    return this.#enforcingRuns.every(
       (run) => !run.controller.signal.aborted && (run.#options.allowedTools?.includes(tool) ?? true),
     );
   }
 
   admitTool(name: string): void {
-    for (const run of this.#enforcers) run.#checkTools([name]);
+    for (const run of this.#enforcingRuns) run.#checkTools([name]);
     this.throwIfStopped();
   }
 
-  spend({ steps, tokens, costUsd, model, tools }: Spending): void {
-    for (const run of this.#enforcers) {
+  recordUsage({ steps, tokens, costUsd, model, tools }: CallUsage): void {
+    for (const run of this.#enforcingRuns) {
       run.#spent.steps += steps;
       run.#spent.tokens += tokens;
       run.#spent.costUsd += costUsd ?? 0;
@@ -91,9 +91,9 @@ export class ActiveRun {
 
   /** Time spent waiting for a person does not count toward a limit. Returns the function that ends the pause. */
   pause(): () => void {
-    for (const run of this.#enforcers) if (run.#pauses++ === 0) run.#stopClock();
+    for (const run of this.#enforcingRuns) if (run.#pauses++ === 0) run.#stopClock();
     return () => {
-      for (const run of this.#enforcers) if (--run.#pauses === 0) run.#startClock();
+      for (const run of this.#enforcingRuns) if (--run.#pauses === 0) run.#startClock();
     };
   }
 
@@ -105,7 +105,7 @@ export class ActiveRun {
   #startClock(): void {
     if (this.#remainingMs > MAX_DELAY_MS) return;
     const limit = this.#options.limits?.durationMs ?? 0;
-    this.#clock = { since: now(), timer: setTimeout(() => this.#reach("duration", limit), this.#remainingMs) };
+    this.#clock = { since: now(), timer: setTimeout(() => this.#abortAtLimit("duration", limit), this.#remainingMs) };
   }
 
   #stopClock(): void {
@@ -115,7 +115,7 @@ export class ActiveRun {
     this.#clock = undefined;
   }
 
-  #reach(limit: LimitName, amount: number): void {
+  #abortAtLimit(limit: LimitName, amount: number): void {
     this.controller.abort(new LimitError(this.#options.agent, limit, amount));
   }
 

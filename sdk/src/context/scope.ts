@@ -1,43 +1,45 @@
 /**
- * Finds the parent of a new span. Our spans are never made active in the application's context: its own traces would
- * get a parent that their backend never sees, and our sampling decision. So the two nestings are merged here.
+ * Finds the parent of a new span. The SDK's spans are never made active in the application's OpenTelemetry context,
+ * because the application's spans would inherit the SDK's sampling decision and a parent that their backend never
+ * receives. The SDK keeps a context of its own, and this file merges the two.
  */
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Span as ApiSpan } from "@opentelemetry/api";
-import type { Detour } from "../loops/loop.ts";
+import type { PendingRoute } from "../loops/loop.ts";
 import { appContextManager } from "../otel/global-registry.ts";
 import { SpanKind, trace } from "../otel/library.ts";
-import type { Ended } from "../otel/readable-span.ts";
+import type { ReadableSpan } from "../otel/readable-span.ts";
 import type { Parent, Span } from "../tracing/span.ts";
 import type { ActiveRun } from "./active-run.ts";
 
-/** The inside of a `run`, a `tool` or a `route`. */
+/** The SDK's context inside a `run`, a `tool` or a `route`. */
 export interface Scope {
   span: Span;
   run: ActiveRun | undefined;
-  /** Calls join each other's loops only if they have the same owner. It is `""` outside any run or tool. */
+  /** The span id of the nearest run or tool, or `""`. A call can join only a loop that has the same owner. */
   owner: string;
   /** Set for a route outside any run, which joins the loop of its first call. */
-  detour?: Detour;
+  pendingRoute?: PendingRoute;
 }
 
-/** The place that a span of the application or of a library has in the copy that we forward. */
-export interface Place extends Parent {
+/** The trace and parent that a span of the application or of a library gets in the copy that the SDK exports. */
+export interface SpanPosition extends Parent {
   parent: Parent | undefined;
   scope: Scope | undefined;
-  /** The span describes a model call or an agent itself, so our span must stay below it to be counted once. */
+  /** The span describes a model call or an agent. The SDK's span must stay below it, or the call is counted twice. */
   isGenAi: boolean;
+  /** A span of the SDK replaces this one, so it is not exported. */
   isSuperseded?: boolean;
 }
 
-type AppSpan = ApiSpan & Partial<Ended>;
+type AppSpan = ApiSpan & Partial<ReadableSpan>;
 
 const GEN_AI_KEY = /^(?:gen_ai|ai|llm|openinference|traceloop|langfuse|mastra)\./;
 
 export const scopes = new AsyncLocalStorage<Scope>();
-export const places = new WeakMap<object, Place>();
+export const positions = new WeakMap<object, SpanPosition>();
 
-export const isGenAi = (span: Partial<Ended>): boolean =>
+export const isGenAi = (span: Partial<ReadableSpan>): boolean =>
   Object.keys(span.attributes ?? {}).some((key) => GEN_AI_KEY.test(key));
 
 function activeSpan(): AppSpan | null {
@@ -45,9 +47,9 @@ function activeSpan(): AppSpan | null {
   return (active && trace.getSpan(active)) ?? null;
 }
 
-export function parentHere(scope: Scope | undefined, span: AppSpan | null = activeSpan()): Parent | undefined {
-  const place = span && places.get(span);
-  if (place && (place.scope === scope || !scope)) return place;
+export function currentParent(scope: Scope | undefined, span: AppSpan | null = activeSpan()): Parent | undefined {
+  const position = span && positions.get(span);
+  if (position && (position.scope === scope || !scope)) return position;
   if (scope) return scope.span;
   const context = span?.spanContext();
   if (!context || !trace.isSpanContextValid(context)) return undefined;
@@ -61,11 +63,11 @@ export function parentHere(scope: Scope | undefined, span: AppSpan | null = acti
 export function parentOfCall(scope: Scope | undefined): Parent | undefined {
   const span = activeSpan();
   if (span?.kind !== SpanKind.CLIENT || !span.instrumentationScope?.name.startsWith("com.anthropic.")) {
-    return parentHere(scope, span);
+    return currentParent(scope, span);
   }
-  const place = places.get(span);
-  if (place) place.isSuperseded = true;
-  if (place) return place.parent;
+  const position = positions.get(span);
+  if (position) position.isSuperseded = true;
+  if (position) return position.parent;
   const above = span.parentSpanContext;
   return scope?.span ?? (above && { ...above, isRemote: true, resource: span.resource });
 }

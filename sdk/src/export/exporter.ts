@@ -1,15 +1,15 @@
 import http from "node:http";
 import https from "node:https";
 import { gzipSync } from "node:zlib";
-import { LentContextManager } from "../otel/fallback-context-manager.ts";
+import { FallbackContextManager } from "../otel/fallback-context-manager.ts";
 import { appContextManager } from "../otel/global-registry.ts";
 import { core, JsonTraceSerializer, ROOT_CONTEXT } from "../otel/library.ts";
-import type { Ended } from "../otel/readable-span.ts";
-import { positive, settings } from "../settings.ts";
-import { guarded, warn } from "../warn.ts";
+import type { ReadableSpan } from "../otel/readable-span.ts";
+import { positiveNumber, settings } from "../settings.ts";
+import { safely, warn } from "../warn.ts";
 import { postAtExit } from "./exit-transport.ts";
 import { encodeProtobuf } from "./protobuf.ts";
-import { Queue } from "./queue.ts";
+import { ExportQueue } from "./queue.ts";
 import { type Delivery, post, type Transports } from "./transport.ts";
 
 const MIB = 1024 * 1024;
@@ -30,19 +30,19 @@ const TRANSPORTS: Transports = {
   },
 };
 
-let queue: Queue<Ended> | undefined;
+let queue: ExportQueue<ReadableSpan> | undefined;
 let atExit: "sending" | "gave up" | undefined;
 
-export function exportSpan(span: Ended): void {
+export function exportSpan(span: ReadableSpan): void {
   if (settings().disabled) return;
   const { env } = process;
-  queue ??= new Queue(
+  queue ??= new ExportQueue(
     { encode, send, report },
     {
-      batchSpans: positive(env.OTEL_BSP_MAX_EXPORT_BATCH_SIZE) ?? 512,
+      batchSpans: positiveNumber(env.OTEL_BSP_MAX_EXPORT_BATCH_SIZE) ?? 512,
       batchBytes: MIB,
-      delayMs: positive(env.OTEL_BSP_SCHEDULE_DELAY) ?? 1000,
-      maxSpans: positive(env.OTEL_BSP_MAX_QUEUE_SIZE) ?? Number.POSITIVE_INFINITY,
+      delayMs: positiveNumber(env.OTEL_BSP_SCHEDULE_DELAY) ?? 1000,
+      maxSpans: positiveNumber(env.OTEL_BSP_MAX_QUEUE_SIZE) ?? Number.POSITIVE_INFINITY,
       maxBytes: 32 * MIB,
     },
   );
@@ -51,7 +51,7 @@ export function exportSpan(span: Ended): void {
   if (atExit === "sending") sendAtExit();
 }
 
-export const sendQueued = async (): Promise<boolean> => (await queue?.flush()) ?? true;
+export const flushQueue = async (): Promise<boolean> => (await queue?.flush()) ?? true;
 
 export function sendAtExit(): void {
   atExit = "sending";
@@ -63,15 +63,15 @@ export function sendAtExit(): void {
   report({ status });
 }
 
-function sizeOf({ attributes }: Ended): number {
+function sizeOf({ attributes }: ReadableSpan): number {
   let size = SPAN_OVERHEAD;
   for (const value of Object.values(attributes)) if (typeof value === "string") size += value.length;
   return size;
 }
 
-function encode(spans: Ended[]): Uint8Array | undefined {
+function encode(spans: ReadableSpan[]): Uint8Array | undefined {
   const { protocol, gzip } = settings().destination;
-  return guarded(() => {
+  return safely(() => {
     const body = protocol === "http/json" ? JsonTraceSerializer.serializeRequest(spans) : encodeProtobuf(spans);
     return body && gzip ? gzipSync(body, { level: 1 }) : body;
   });
@@ -84,7 +84,7 @@ async function send(body: Uint8Array): Promise<Delivery> {
       // Else an application's HTTP instrumentation would make a span of each export, and we would export that.
       const manager = appContextManager();
       const untraced = core.suppressTracing(ROOT_CONTEXT);
-      if (manager instanceof LentContextManager) manager.during(untraced, request);
+      if (manager instanceof FallbackContextManager) manager.withSync(untraced, request);
       else if (manager) manager.with(untraced, request);
       else request();
     });

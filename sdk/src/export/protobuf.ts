@@ -3,14 +3,14 @@
  * long prompt costs more than all the rest of its span. This one leaves strings to Node.
  */
 import type { Attributes, HrTime, SpanContext } from "@opentelemetry/api";
-import type { Ended } from "../otel/readable-span.ts";
-import { WireWriter } from "./protobuf-writer.ts";
+import type { ReadableSpan } from "../otel/readable-span.ts";
+import { ProtobufWriter } from "./protobuf-writer.ts";
 
 const KNOWS_REMOTE = 0x100;
 const IS_REMOTE = 0x200;
 
-export function encodeProtobuf(spans: Ended[]): Uint8Array {
-  const out = new WireWriter();
+export function encodeProtobuf(spans: ReadableSpan[]): Uint8Array {
+  const out = new ProtobufWriter();
   for (const [resource, ofResource] of groupBy(spans, (span) => span.resource)) {
     const resourceSpans = out.open(1);
     const described = out.open(1);
@@ -30,13 +30,13 @@ export function encodeProtobuf(spans: Ended[]): Uint8Array {
   return out.finish();
 }
 
-function groupBy<Key>(spans: Ended[], keyOf: (span: Ended) => Key): Map<Key, Ended[]> {
-  const groups = new Map<Key, Ended[]>();
+function groupBy<Key>(spans: ReadableSpan[], keyOf: (span: ReadableSpan) => Key): Map<Key, ReadableSpan[]> {
+  const groups = new Map<Key, ReadableSpan[]>();
   for (const span of spans) if (!groups.get(keyOf(span))?.push(span)) groups.set(keyOf(span), [span]);
   return groups;
 }
 
-function writeSpan(out: WireWriter, span: Ended): void {
+function writeSpan(out: ProtobufWriter, span: ReadableSpan): void {
   const { parentSpanContext: parent, status } = span;
   const start = out.open(2);
   writeContext(out, span.spanContext());
@@ -68,18 +68,18 @@ function writeSpan(out: WireWriter, span: Ended): void {
   out.close(start);
 }
 
-function writeContext(out: WireWriter, { traceId, spanId, traceState }: SpanContext): void {
+function writeContext(out: ProtobufWriter, { traceId, spanId, traceState }: SpanContext): void {
   out.string(1, traceId, "hex");
   out.string(2, spanId, "hex");
   if (traceState) out.string(3, traceState.serialize());
 }
 
-function writeTime(out: WireWriter, field: number, [seconds, nanoseconds]: HrTime): void {
+function writeTime(out: ProtobufWriter, field: number, [seconds, nanoseconds]: HrTime): void {
   const whole = (part: number) => BigInt(Math.trunc(part) || 0);
   out.fixed64(field, whole(seconds) * 1_000_000_000n + whole(nanoseconds));
 }
 
-function writeAttributes(out: WireWriter, field: number, attributes: Attributes | undefined): void {
+function writeAttributes(out: ProtobufWriter, field: number, attributes: Attributes | undefined): void {
   for (const key in attributes) {
     const pair = out.open(field);
     out.string(1, key);
@@ -88,7 +88,7 @@ function writeAttributes(out: WireWriter, field: number, attributes: Attributes 
   }
 }
 
-function writeValue(out: WireWriter, field: number, value: unknown): void {
+function writeValue(out: ProtobufWriter, field: number, value: unknown): void {
   const start = out.open(field);
   if (typeof value === "string") out.string(1, value);
   else if (typeof value === "boolean") out.integer(2, Number(value));

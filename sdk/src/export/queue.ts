@@ -28,7 +28,7 @@ const RETRY_MS = { first: 500, most: 10_000 };
 const isRetryable = (status: number): boolean => [0, 408, 429, 502, 503, 504].includes(status);
 
 /** Batches spans and sends them in order, for as long as it takes. No timer of its own keeps the process alive. */
-export class Queue<Span> {
+export class ExportQueue<Span> {
   #spans: Span[] = [];
   #bytes = 0;
   #batches: Batch[] = [];

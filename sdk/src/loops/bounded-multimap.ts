@@ -1,5 +1,5 @@
-/** Keeps values under keys that may repeat. When it is full, the oldest key goes. */
-export class Shelf<Value> {
+/** A map with several values for each key. When it is full, it evicts the first value of the oldest key. */
+export class BoundedMultiMap<Value> {
   readonly #values = new Map<string, Value[]>();
   readonly #capacity: number;
   #size = 0;

@@ -1,6 +1,6 @@
 /** Tells a client's own retry from a new request. A retry repeats the URL and the body of a call that just failed. */
 import { hash } from "node:crypto";
-import { Shelf } from "./bounded-multimap.ts";
+import { BoundedMultiMap } from "./bounded-multimap.ts";
 
 export interface FailedAttempt<Loop> {
   key: string;
@@ -18,10 +18,10 @@ export const retryWindowMs = (attempt: number, retryAfterMs = 0): number =>
 
 /** The failed attempts that a client may still retry. */
 export class RetryIndex<Loop> {
-  readonly #failures: Shelf<FailedAttempt<Loop>>;
+  readonly #failures: BoundedMultiMap<FailedAttempt<Loop>>;
 
   constructor(capacity: number) {
-    this.#failures = new Shelf(capacity);
+    this.#failures = new BoundedMultiMap(capacity);
   }
 
   add(failure: FailedAttempt<Loop>): void {

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { Message, ToolCallPart } from "../apis/messages.ts";
 import { canonical } from "../privacy/fingerprint.ts";
-import { Shelf } from "./bounded-multimap.ts";
+import { BoundedMultiMap } from "./bounded-multimap.ts";
 
 /** What the index must know about the loop that asked for a tool. */
 interface Requester {
@@ -30,12 +30,12 @@ function promptHashOf(messages: Message[]): string {
 
 /** Remembers which loop asked for which tool call, so that the tool and the call with its result can join that loop. */
 export class ToolRequestIndex<Loop extends Requester> {
-  readonly #awaitingResult: Shelf<ToolRequest<Loop>>;
-  readonly #awaitingExecution: Shelf<ToolRequest<Loop>>;
+  readonly #awaitingResult: BoundedMultiMap<ToolRequest<Loop>>;
+  readonly #awaitingExecution: BoundedMultiMap<ToolRequest<Loop>>;
 
   constructor(capacity: number) {
-    this.#awaitingResult = new Shelf(capacity);
-    this.#awaitingExecution = new Shelf(capacity);
+    this.#awaitingResult = new BoundedMultiMap(capacity);
+    this.#awaitingExecution = new BoundedMultiMap(capacity);
   }
 
   add(loop: Loop, messages: Message[], calls: ToolCallPart[]): ToolRequest<Loop>[] {

@@ -2,25 +2,25 @@ import type { Context } from "@opentelemetry/api";
 import { AsyncLocalStorageContextManager } from "./library.ts";
 
 /**
- * The context manager that we lend to an application without one. On Node 20 its first `with` turns on async hooks,
- * which slow every promise of the process from then on. So we never call that ourselves.
+ * The context manager for an application that has none. On Node 20 the first call of `with` turns on async hooks, which
+ * slow every later promise in the process, so the SDK itself only calls `withSync`.
  */
-export class LentContextManager extends AsyncLocalStorageContextManager {
-  #held: Context | undefined;
+export class FallbackContextManager extends AsyncLocalStorageContextManager {
+  #syncContext: Context | undefined;
 
-  /** Like `with`, but the context does not follow what `work` leaves for later. */
-  during<Result>(context: Context | undefined, work: () => Result): Result {
-    const before = this.#held;
-    this.#held = context;
+  /** Like `with`, but the context does not propagate to asynchronous work that `work` starts. */
+  withSync<Result>(context: Context | undefined, work: () => Result): Result {
+    const before = this.#syncContext;
+    this.#syncContext = context;
     try {
       return work();
     } finally {
-      this.#held = before;
+      this.#syncContext = before;
     }
   }
 
   override active(): Context {
-    return this.#held ?? super.active();
+    return this.#syncContext ?? super.active();
   }
 
   override with<Args extends unknown[], Work extends (...args: Args) => ReturnType<Work>>(
@@ -29,7 +29,7 @@ export class LentContextManager extends AsyncLocalStorageContextManager {
     self?: ThisParameterType<Work>,
     ...args: Args
   ): ReturnType<Work> {
-    if (!this.#held) return super.with(context, work, self, ...args);
-    return this.during(undefined, () => super.with(context, work, self, ...args));
+    if (!this.#syncContext) return super.with(context, work, self, ...args);
+    return this.withSync(undefined, () => super.with(context, work, self, ...args));
   }
 }

@@ -1,7 +1,8 @@
 /**
- * Every copy of the OpenTelemetry API keeps its providers in one global object. The first to register owns a slot for
- * good, and only that exact API version may register anything else. So we never register. We lend our provider and
- * context manager to whoever reads an empty slot, and look empty to whoever comes to fill it.
+ * Every copy of the OpenTelemetry API keeps its providers in one global object. A slot can be registered only once, and
+ * after the first registration only that exact API version may register anything else. The SDK therefore never
+ * registers. A proxy returns the SDK's fallback to code that reads an empty slot, and shows the slot as empty to code
+ * that registers.
  */
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -18,54 +19,55 @@ const KEY = Symbol.for("opentelemetry.js.api.1");
 /** A copy of the API reads only a registry of its own minor version or a later one. */
 const READABLE_BY_ALL = "1.999.0";
 
-/** What the application has registered since we began to lend. */
+/** What the application has registered since the fallbacks were installed. */
 let registered: Registry | undefined;
 
 const registry = (): Registry | undefined => Reflect.get(globalThis, KEY);
 
-/** The application's or ours, whichever is in force. It is read directly, whatever its version. */
+/** The application's context manager, or else the fallback. It is read directly, to skip the API's version check. */
 export const appContextManager = (): ContextManager | undefined => registry()?.context;
 
 export const appProvider = (): TracerProvider | undefined => (registered ?? registry())?.trace;
 
-/** `guess` is the API version to expect where the one that registers cannot be told, as in a bundle. */
-export function lend(lent: Required<Omit<Registry, "version">>, guess: string): void {
-  const own: Registry = { ...registry() };
+/** `defaultVersion` is assumed when the version of the API that registers cannot be found, as in a bundle. */
+export function installFallbacks(fallbacks: Required<Omit<Registry, "version">>, defaultVersion: string): void {
+  const slots: Registry = { ...registry() };
   let attempt: { isRefused: boolean } | undefined;
 
-  const shown = new Proxy(own, {
+  const proxy = new Proxy(slots, {
     get(_, slot: keyof Registry) {
-      if (slot !== "version") return own[slot] ?? (attempt ? undefined : lent[slot]);
+      if (slot !== "version") return slots[slot] ?? (attempt ? undefined : fallbacks[slot]);
       if (attempt) attempt.isRefused = true;
-      return attempt || own.trace ? own.version : READABLE_BY_ALL;
+      return attempt || slots.trace ? slots.version : READABLE_BY_ALL;
     },
     set(_, slot, value) {
       if (attempt) attempt.isRefused = false;
-      return Reflect.set(own, slot, value);
+      return Reflect.set(slots, slot, value);
     },
   });
 
-  // Reading a slot only gets the global. Registering first assigns it, then compares versions, then fills the slot.
+  // To read a slot, the API only gets the global. To register, it assigns the global, compares versions, and then fills
+  // the slot. An assignment therefore marks the start of a registration.
   Object.defineProperty(globalThis, KEY, {
     configurable: true,
     get() {
       attempt = undefined;
-      return shown;
+      return proxy;
     },
     set(value: unknown) {
-      if (value !== shown) {
+      if (value !== proxy) {
         registered = undefined;
         Object.defineProperty(globalThis, KEY, { value, configurable: true, writable: true });
         return;
       }
       const current = { isRefused: false };
-      const isFirst = own.version === undefined;
-      if (isFirst) own.version = callerVersion() ?? guess;
+      const isFirst = slots.version === undefined;
+      if (isFirst) slots.version = callerVersion() ?? defaultVersion;
       attempt = current;
       if (isFirst) queueMicrotask(() => current.isRefused && warnOfOrder());
     },
   });
-  registered = own;
+  registered = slots;
 }
 
 function callerVersion(): string | undefined {
@@ -79,6 +81,7 @@ function callerVersion(): string | undefined {
 }
 
 function warnOfOrder(): void {
-  const problem = "your OpenTelemetry set-up could not register, because its API version differs from ours";
+  const problem =
+    "your OpenTelemetry set-up could not register, because its @opentelemetry/api version differs from the SDK's";
   warn("order", `${problem}. Start it before you import @runlight/sdk/register.`);
 }

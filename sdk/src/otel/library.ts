@@ -1,9 +1,9 @@
 /** The one place that loads the OpenTelemetry SDK. */
-import { takeRequireBack } from "./require-shim.ts";
+import { removeRequireShim } from "./require-shim.ts";
 
 export { context, ProxyTracerProvider, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 export { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
 export { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
 export { core, resources, tracing } from "@opentelemetry/sdk-node";
 
-takeRequireBack();
+removeRequireShim();

@@ -1,11 +1,11 @@
 /**
- * OpenTelemetry's packages are CommonJS. Bundled as ESM, they look for a global `require` to load Node's own modules and
- * crash without one, so one is lent while they load. This file is built apart so that it runs before them.
+ * OpenTelemetry's packages are CommonJS. In an ESM bundle they look for a global `require` to load Node's own modules,
+ * and crash without one. This file defines one while they load. It is a separate build entry, so that it runs first.
  */
 import { createRequire } from "node:module";
 
-const isLent = !("require" in globalThis) && Reflect.set(globalThis, "require", createRequire(process.execPath));
+const isShimmed = !("require" in globalThis) && Reflect.set(globalThis, "require", createRequire(process.execPath));
 
-export function takeRequireBack(): void {
-  if (isLent) Reflect.deleteProperty(globalThis, "require");
+export function removeRequireShim(): void {
+  if (isShimmed) Reflect.deleteProperty(globalThis, "require");
 }

@@ -23,7 +23,7 @@ const PHRASES: Record<ErrorClass, string> = {
   model_not_found: "Unknown model",
   unknown: "Failed",
 };
-/** For a failure that no retry can mend, in a class where one usually can. */
+/** Phrases for a permanent failure in a class that is usually retryable. */
 const PERMANENT: Partial<Record<ErrorClass, string>> = {
   rate_limit: "Request too large for the limit per minute",
   server_error: "Not implemented",
@@ -33,7 +33,7 @@ const PERMANENT: Partial<Record<ErrorClass, string>> = {
 const credentials = new Set<string>();
 
 /** A provider may echo the key of a request that it refused, in a form that no pattern knows. */
-export function neverSend(credential: string): void {
+export function registerCredential(credential: string): void {
   if (credential.length < 8) return;
   credentials.add(credential);
   if (credentials.size > MAX_CREDENTIALS) credentials.delete(credentials.values().next().value as string);
@@ -52,6 +52,6 @@ export function errorText(report: ErrorReport): string {
   return `${phrase} (${fingerprint(report.message)})`;
 }
 
-/** A code is a name. Anything longer is a message in the wrong field. */
+/** The value of `error.type`. A long text is a message in the wrong field, and could hold content. */
 export const errorCode = ({ type, status }: ErrorReport): string =>
   /^[\w.:-]{1,80}(?: [\w.:-]{1,80})?$/.test(type) ? type : String(status ?? "_OTHER");

@@ -4,8 +4,8 @@ import { FINGERPRINT_PREFIX } from "../../../src/contract/attributes.ts";
 let key: string | Buffer | undefined;
 
 /**
- * Stands for a value when content is off: equal values get equal fingerprints. The key never leaves the process, so
- * nobody who reads them can try guesses.
+ * Replaces a value when content is off: equal values get equal fingerprints. The HMAC key never leaves the process, so
+ * a reader of the spans cannot test guesses.
  */
 export function fingerprint(value: unknown): string {
   key ??= process.env.RUNLIGHT_FINGERPRINT_KEY || randomBytes(32);

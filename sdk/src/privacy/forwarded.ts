@@ -2,7 +2,7 @@
 import type { Attributes, AttributeValue, SpanStatus } from "@opentelemetry/api";
 import { isContent } from "../../../src/contract/content.ts";
 import { SpanStatusCode } from "../otel/library.ts";
-import type { Ended } from "../otel/readable-span.ts";
+import type { ReadableSpan } from "../otel/readable-span.ts";
 import { settings } from "../settings.ts";
 import { errorText, withoutCredentials } from "./error-text.ts";
 import { redactedDeep, scrub } from "./scrub.ts";
@@ -10,22 +10,22 @@ import { redactedDeep, scrub } from "./scrub.ts";
 const CREDENTIAL = /headers?\.(?:.*[-_.])?(?:authorization|cookie|key|token|secret)$|^process\.command/i;
 const URL_KEY = /^(?:url\.(?:full|query)|http\.(?:url|target))$/;
 
-/** With content off, no list of what to drop can be complete. So a text goes only if its key says that it is a name. */
+/** With content off, no deny list can be complete. A text is exported only if its key shows that it is a name. */
 const NAME_KEY =
   /(?:^|[._])(?:name|id|type|kind|model|provider|system|role|version|reasons?|method|route|address|level|code|usage_details)$|^runlight\./;
 const CAMEL_NAME_KEY = /[a-z](?:Name|Id|Type|Reason)$/;
 
-export function concealAttributes(attributes: Attributes = {}): Attributes {
+export function sanitizeAttributes(attributes: Attributes = {}): Attributes {
   const { content } = settings();
-  const concealed: Attributes = {};
+  const sanitized: Attributes = {};
   for (const [key, value] of Object.entries(attributes)) {
     if (value === undefined || CREDENTIAL.test(key)) continue;
-    if (content || isDescriptive(key, value)) concealed[key] = mapTexts(value, (text) => concealText(key, text));
+    if (content || isDescriptive(key, value)) sanitized[key] = mapTexts(value, (text) => sanitizeText(key, text));
   }
-  return concealed;
+  return sanitized;
 }
 
-export function concealStatus({ status, attributes, events }: Ended): SpanStatus {
+export function sanitizeStatus({ status, attributes, events }: ReadableSpan): SpanStatus {
   if (status.code !== SpanStatusCode.ERROR) return { code: status.code };
   const thrown = events.findLast((event) => event.name === "exception")?.attributes;
   const report = {
@@ -41,7 +41,7 @@ function isDescriptive(key: string, value: AttributeValue): boolean {
   return !isContent(key) && (!isText || NAME_KEY.test(key) || CAMEL_NAME_KEY.test(key));
 }
 
-function concealText(key: string, text: string): string {
+function sanitizeText(key: string, text: string): string {
   if (URL_KEY.test(key)) return scrub(key === "url.query" ? "" : text.replace(/\?.*/, ""));
   if (key.startsWith("exception.")) return scrub(redactedDeep(withoutCredentials(text)));
   return scrub(settings().redact && !isDescriptive(key, text) ? redactedDeep(text) : text);

@@ -4,23 +4,23 @@ import { settings } from "../settings.ts";
 import { fingerprint } from "./fingerprint.ts";
 import { lengthLimit, redacted, redactedDeep, redactStrings, scrub } from "./scrub.ts";
 
-type Change = (value: unknown) => unknown;
+type Transform = (value: unknown) => unknown;
 
-export const concealMessages = (messages: Message[]): string | undefined =>
-  conceal(messages, (change) =>
+export const sanitizeMessages = (messages: Message[]): string | undefined =>
+  sanitize(messages, (transform) =>
     messages.map((message) => ({
       ...message,
       // A speaker's name can be a person's.
-      name: message.role === "user" ? change(message.name) : message.name,
-      parts: message.parts.map((part) => changed(part, change)),
+      name: message.role === "user" ? transform(message.name) : message.name,
+      parts: message.parts.map((part) => transformPart(part, transform)),
     })),
   );
 
-export const concealParts = (parts: Part[] = []): string | undefined =>
-  conceal(parts, (change) => parts.map((part) => changed(part, change)));
+export const sanitizeParts = (parts: Part[] = []): string | undefined =>
+  sanitize(parts, (transform) => parts.map((part) => transformPart(part, transform)));
 
-/** Descriptions are prompts, and schemas hold more of them, so with content off only the names go. */
-export function concealTools(tools: ToolDefinition[] | undefined): string | undefined {
+/** Tool descriptions and schemas hold prompt text, so with content off only the names are exported. */
+export function sanitizeTools(tools: ToolDefinition[] | undefined): string | undefined {
   if (!tools) return undefined;
   const { content, redact } = settings();
   if (!content) return JSON.stringify(tools.map(({ type, name }) => ({ type, name })));
@@ -29,7 +29,7 @@ export function concealTools(tools: ToolDefinition[] | undefined): string | unde
   return scrub(JSON.stringify(tools, redact && describe));
 }
 
-function conceal(list: unknown[], rewrite: (change: Change) => unknown[]): string | undefined {
+function sanitize(list: unknown[], rewrite: (transform: Transform) => unknown[]): string | undefined {
   if (list.length === 0) return undefined;
   const { content, redact } = settings();
   if (!content) return JSON.stringify(rewrite((value) => (value ? fingerprint(value) : value)));
@@ -48,9 +48,9 @@ function redactValue(value: unknown): unknown {
   return value && JSON.parse(JSON.stringify(value, redactStrings));
 }
 
-function changed(part: Part, change: Change): object {
-  if ("content" in part) return { ...part, content: change(part.content) };
-  if (part.type === "tool_call") return { ...part, arguments: change(part.arguments) };
-  if (part.type === "tool_call_response") return { ...part, response: change(part.response) };
-  return part.type === "uri" ? { ...part, uri: change(part.uri) } : part;
+function transformPart(part: Part, transform: Transform): object {
+  if ("content" in part) return { ...part, content: transform(part.content) };
+  if (part.type === "tool_call") return { ...part, arguments: transform(part.arguments) };
+  if (part.type === "tool_call_response") return { ...part, response: transform(part.response) };
+  return part.type === "uri" ? { ...part, uri: transform(part.uri) } : part;
 }

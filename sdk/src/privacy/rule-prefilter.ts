@@ -1,16 +1,19 @@
 import type { MaskRule } from "../../../src/contract/masking.ts";
 
-const literal = (text: string): string => text.replace(/\W/g, "\\$&");
+const escapeRegExp = (text: string): string => text.replace(/\W/g, "\\$&");
 
-/** A search is slow when its first character is common, so a hint is looked for from a rare one on. */
-const tailOf = (hint: string): string => hint.slice(Math.max(0, hint.search(/[A-Z_=/-]/)));
+/** A search is slow when its first character is common, so it starts at the first rare character of a hint. */
+const suffixOf = (hint: string): string => hint.slice(Math.max(0, hint.search(/[A-Z_=/-]/)));
 
-/** Gives the rules that could match a text, in one pass. It is quick because most hints share a tail, `_` or `-`. */
-export function rulesFinder(rules: readonly MaskRule[]): (text: string) => MaskRule[] {
-  const hints = rules.flatMap(({ hints }, rule) => hints.map((hint) => ({ hint, tail: tailOf(hint), rule })));
-  const branches = [...new Set(hints.map(({ tail }) => tail))].map((tail) => {
-    const wholes = hints.filter((other) => other.tail === tail).map(({ hint }) => literal(hint));
-    return `${literal(tail)}(?<=${wholes.join("|")})`;
+/**
+ * Returns a function that finds, in one pass, the masking rules whose hints (literal substrings) occur in a text. It is
+ * fast because most hints share a suffix, `_` or `-`.
+ */
+export function createRulePrefilter(rules: readonly MaskRule[]): (text: string) => MaskRule[] {
+  const hints = rules.flatMap(({ hints }, rule) => hints.map((hint) => ({ hint, suffix: suffixOf(hint), rule })));
+  const branches = [...new Set(hints.map(({ suffix }) => suffix))].map((suffix) => {
+    const wholes = hints.filter((other) => other.suffix === suffix).map(({ hint }) => escapeRegExp(hint));
+    return `${escapeRegExp(suffix)}(?<=${wholes.join("|")})`;
   });
   const anyHint = new RegExp(branches.join("|"), "g");
   const always = rules.map(({ hints }) => hints.length === 0);
@@ -22,7 +25,7 @@ export function rulesFinder(rules: readonly MaskRule[]): (text: string) => MaskR
     if (!match) return forAnyText;
     const found = [...always];
     for (; match; match = anyHint.exec(text)) {
-      for (const { hint, tail, rule } of hints) found[rule] ||= text.endsWith(hint, match.index + tail.length);
+      for (const { hint, suffix, rule } of hints) found[rule] ||= text.endsWith(hint, match.index + suffix.length);
       // Hints may overlap.
       anyHint.lastIndex = match.index + 1;
     }

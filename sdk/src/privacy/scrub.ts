@@ -1,21 +1,21 @@
 /** What is done to every text that leaves the process while content is on. */
 import { mask, SECRET_RULES } from "../../../src/contract/masking.ts";
-import { positive, settings } from "../settings.ts";
+import { positiveNumber, settings } from "../settings.ts";
 import { warn } from "../warn.ts";
-import { rulesFinder } from "./rule-prefilter.ts";
+import { createRulePrefilter } from "./rule-prefilter.ts";
 
 /** A span must fit into one request, with room for a second large attribute. */
 const MAX_LENGTH = 2_000_000;
 const DATA_URL = /;base64,[A-Za-z0-9+/=]{256,}/g;
 
-const rulesFor = rulesFinder(SECRET_RULES);
+const rulesFor = createRulePrefilter(SECRET_RULES);
 
 let maxLength: number | undefined;
 
 export function lengthLimit(): number {
   const { env } = process;
   maxLength ??=
-    positive(env.OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT, env.OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT) ?? MAX_LENGTH;
+    positiveNumber(env.OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT, env.OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT) ?? MAX_LENGTH;
   return maxLength;
 }
 

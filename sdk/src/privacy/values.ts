@@ -6,7 +6,7 @@ import { omitted, redactedDeep, scrub } from "./scrub.ts";
 const BASE64 = /^[A-Za-z0-9+/]+={0,2}$/;
 const MIN_BLOB_LENGTH = 4096;
 
-export function concealValue(value: unknown): string | undefined {
+export function sanitizeValue(value: unknown): string | undefined {
   const text = textOf(value);
   if (!text) return text;
   return settings().content ? scrub(redactedDeep(text)) : fingerprint(text);

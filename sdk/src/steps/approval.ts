@@ -1,7 +1,7 @@
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
 import type { ActiveRun } from "../context/active-run.ts";
 import { ApprovalRefusedError } from "../errors.ts";
-import { sendQueued } from "../export/exporter.ts";
+import { flushQueue } from "../export/exporter.ts";
 import type { ToolUse } from "../replay/seam.ts";
 import { source } from "../source.ts";
 import { type Parent, randomId, Span } from "../tracing/span.ts";
@@ -14,7 +14,7 @@ export async function awaitApproval(use: ToolUse, ask: () => unknown, parent: Pa
   const id = randomId(8);
   const newSpan = (decision: string) => {
     const span = new Span(`approve ${use.name}`, parent);
-    span.setAll(run?.shared);
+    span.setAll(run?.stepAttributes);
     span.set(RUNLIGHT.kind, "approval");
     span.set(RUNLIGHT.approvalId, id);
     span.set(RUNLIGHT.approvalDecision, decision);
@@ -23,9 +23,9 @@ export async function awaitApproval(use: ToolUse, ask: () => unknown, parent: Pa
     return span;
   };
 
-  // A span is sent only when it ends, so the wait, which may take hours, is announced by one of its own.
+  // A span is exported only when it ends, and the wait may take hours, so a separate span marks its start.
   newSpan("pending").end();
-  void sendQueued();
+  void flushQueue();
 
   const span = newSpan("refused");
   const resume = run?.pause();

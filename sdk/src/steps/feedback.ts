@@ -1,9 +1,9 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
-import { concealValue } from "../privacy/values.ts";
+import { sanitizeValue } from "../privacy/values.ts";
 import { settings } from "../settings.ts";
 import { source } from "../source.ts";
 import { Span } from "../tracing/span.ts";
-import { guarded } from "../warn.ts";
+import { safely } from "../warn.ts";
 
 export interface Feedback {
   /** From 0 (worst) to 1 (best). */
@@ -54,10 +54,10 @@ export function feedback(runId: string, given: Feedback): void {
     const { attribute, wants, accepts } = FIELDS[name as keyof Feedback];
     if (!accepts(value)) throw new TypeError(`feedback: ${name} must be ${wants}`);
     if (name !== "comment") span.set(attribute, value);
-    else if (settings().content) span.set(attribute, concealValue(value));
+    else if (settings().content) span.set(attribute, sanitizeValue(value));
   }
   // A replay must not add to what people said of a real run.
-  if (source.isLive) guarded(() => span.end());
+  if (source.isLive) safely(() => span.end());
 }
 
 export function targetOf(helper: string, runId: unknown): string {

@@ -1,15 +1,15 @@
-/** What a helper gives back: the function's own value, or a plain promise of it. */
+/** What `run` and `tool` return: the function's own value, or a plain promise of it. */
 export type Returned<Value> = Value extends PromiseLike<infer Inner> ? Promise<Inner> : Value;
 
 export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
   typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
 
-/** `then`, but a value that is there already stays synchronous. */
-export const after = <Value>(value: Value | PromiseLike<Value>, next: (value: Value) => unknown): unknown =>
+/** Like `then`, but it calls `next` synchronously if the value is not a promise. */
+export const andThen = <Value>(value: Value | PromiseLike<Value>, next: (value: Value) => unknown): unknown =>
   isThenable(value) ? Promise.resolve(value).then(next) : next(value);
 
 /** Calls `work` and then `settled`, at once or when its promise settles. Returns and throws what `work` does. */
-export function settle(
+export function whenSettled(
   work: () => unknown,
   settled: (outcome: { value: unknown } | { error: unknown }) => void,
 ): unknown {

@@ -1,12 +1,12 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { classifyError } from "../../../src/contract/classify-error.ts";
 import { CAPACITY_CLASSES, type ErrorClass } from "../../../src/contract/error-classes.ts";
-import { parentHere, scopes } from "../context/scope.ts";
-import { isAbort, reportOf } from "../error-report.ts";
-import type { Detour } from "../loops/loop.ts";
+import { currentParent, scopes } from "../context/scope.ts";
+import { errorReportOf, isAbort } from "../error-report.ts";
+import type { PendingRoute } from "../loops/loop.ts";
 import { Span } from "../tracing/span.ts";
-import { guarded } from "../warn.ts";
-import { Step } from "./step.ts";
+import { safely } from "../warn.ts";
+import { StepSpan } from "./step.ts";
 
 /** A model's name, or anything that has one: an object with a client, or a model of the Vercel AI SDK. */
 export type Candidate = string | { name: string } | { model: string } | { modelId: string };
@@ -18,7 +18,7 @@ export interface RouteOptions {
   fallbackOn?: readonly ErrorClass[] | ((error: unknown, errorClass: ErrorClass) => boolean);
 }
 
-const PROVIDERS_FAULT: readonly ErrorClass[] = [...CAPACITY_CLASSES, "server_error", "timeout", "connection"];
+const PROVIDER_FAULTS: readonly ErrorClass[] = [...CAPACITY_CLASSES, "server_error", "timeout", "connection"];
 
 /**
  * Tries the candidates in order, and returns the first answer. If none gives one, it throws the last error.
@@ -28,27 +28,27 @@ const PROVIDERS_FAULT: readonly ErrorClass[] = [...CAPACITY_CLASSES, "server_err
 export async function route<Choice extends Candidate, Value>(
   candidates: readonly Choice[],
   attempt: (candidate: Choice) => Value,
-  { reason, fallbackOn = PROVIDERS_FAULT }: RouteOptions = {},
+  { reason, fallbackOn = PROVIDER_FAULTS }: RouteOptions = {},
 ): Promise<Awaited<Value>> {
   if (!Array.isArray(candidates) || candidates.length === 0 || typeof attempt !== "function") {
     throw new TypeError("route needs at least one candidate and a function that calls it");
   }
   const outer = scopes.getStore();
-  const span = new Span("route", parentHere(outer));
-  const detour: Detour | undefined = outer ? undefined : {};
-  const scope = { span, run: outer?.run, owner: outer?.owner ?? "", detour };
+  const span = new Span("route", currentParent(outer));
+  const pendingRoute: PendingRoute | undefined = outer ? undefined : {};
+  const scope = { span, run: outer?.run, owner: outer?.owner ?? "", pendingRoute };
   const names = candidates.map(nameOf);
   const reasons = reason ? [reason] : [];
   const failed: string[] = [];
 
-  const step = new Step(span, () => {
-    span.setAll(outer?.run?.shared);
+  const step = new StepSpan(span, () => {
+    span.setAll(outer?.run?.stepAttributes);
     span.set(RUNLIGHT.kind, "route");
     span.set(RUNLIGHT.routeCandidates, names);
     span.set(RUNLIGHT.routeFailed, failed);
     span.set(RUNLIGHT.routeReason, reasons.join("; ") || "first choice");
-    if (detour?.loop && (span.parent?.traceId !== span.traceId || span.parent.isRemote))
-      span.parent = detour.loop.parent();
+    if (pendingRoute?.loop && (span.parent?.traceId !== span.traceId || span.parent.isRemote))
+      span.parent = pendingRoute.loop.parent();
   });
 
   try {
@@ -61,7 +61,7 @@ export async function route<Choice extends Candidate, Value>(
       } catch (error) {
         outer?.run?.throwIfStopped();
         if (isAbort(error)) throw error;
-        const { class: errorClass } = classifyError(reportOf(error));
+        const { class: errorClass } = classifyError(errorReportOf(error));
         failed.push(name);
         reasons.push(`${name}: ${errorClass}`);
         const fallsBack =
@@ -73,7 +73,7 @@ export async function route<Choice extends Candidate, Value>(
     step.fail(error);
     throw error;
   } finally {
-    guarded(() => detour?.loop?.leave());
+    safely(() => pendingRoute?.loop?.leave());
   }
 }
 

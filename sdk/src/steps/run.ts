@@ -2,13 +2,13 @@ import type { Attributes } from "@opentelemetry/api";
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { ActiveRun } from "../context/active-run.ts";
 import { checkRunArguments, LIMIT_ATTRIBUTES, type RunOptions } from "../context/run-options.ts";
-import { parentHere, type Scope, scopes } from "../context/scope.ts";
+import { currentParent, type Scope, scopes } from "../context/scope.ts";
 import { ApprovalRefusedError, LimitError } from "../errors.ts";
 import { source } from "../source.ts";
 import { resourceFor } from "../tracing/resource.ts";
 import { randomId, Span } from "../tracing/span.ts";
-import { isThenable, type Returned, settle } from "./maybe-async.ts";
-import { Step } from "./step.ts";
+import { isThenable, type Returned, whenSettled } from "./maybe-async.ts";
+import { StepSpan } from "./step.ts";
 
 export interface RunContext {
   /** The run's id in Runlight, for `feedback` and links. A sub-agent has the id of the run that it is part of. */
@@ -25,12 +25,12 @@ export interface RunContext {
 export function run<Value>(options: RunOptions, work: (run: RunContext) => Value): Returned<Value> {
   checkRunArguments(options, work);
   const outer = scopes.getStore();
-  const span = new Span(`invoke_agent ${options.agent}`, parentHere(outer));
+  const span = new Span(`invoke_agent ${options.agent}`, currentParent(outer));
   // Under the application's span, the trace may hold other runs too.
-  const ownId = outer ? outer.run?.shared[RUNLIGHT.runId] : span.parent && randomId(16);
-  const shared = { ...outer?.run?.shared, ...factsOf(options), [RUNLIGHT.runId]: ownId };
-  const active = new ActiveRun(String(ownId ?? span.traceId), shared, options, outer?.run);
-  span.setAll({ ...shared, [RUNLIGHT.runId]: outer ? undefined : ownId });
+  const ownId = outer ? outer.run?.stepAttributes[RUNLIGHT.runId] : span.parent && randomId(16);
+  const stepAttributes = { ...outer?.run?.stepAttributes, ...identifyingAttributes(options), [RUNLIGHT.runId]: ownId };
+  const active = new ActiveRun(String(ownId ?? span.traceId), stepAttributes, options, outer?.run);
+  span.setAll({ ...stepAttributes, [RUNLIGHT.runId]: outer ? undefined : ownId });
   if (outer) span.outerRunId = ownId;
   span.set(GEN_AI.operation, "invoke_agent");
   span.set(RUNLIGHT.allowedTools, options.allowedTools && [...options.allowedTools]);
@@ -38,7 +38,7 @@ export function run<Value>(options: RunOptions, work: (run: RunContext) => Value
     span.set(attribute, options.limits?.[name as keyof typeof LIMIT_ATTRIBUTES]);
 
   const scope: Scope = { span, run: active, owner: span.spanId };
-  const step = new Step(span, () => {
+  const step = new StepSpan(span, () => {
     active.end();
     if (!outer?.run) source.ended?.(options.agent, span);
   });
@@ -49,7 +49,7 @@ export function run<Value>(options: RunOptions, work: (run: RunContext) => Value
     },
   };
   const start = () => scopes.run(scope, work, context);
-  return settle(options.enforce ? () => untilStopped(start, active.controller.signal) : start, (outcome) => {
+  return whenSettled(options.enforce ? () => untilStopped(start, active.controller.signal) : start, (outcome) => {
     if (!("error" in outcome)) return step.end();
     const { error } = outcome;
     if (error instanceof ApprovalRefusedError) return step.end(() => span.set(RUNLIGHT.cancelled, true));
@@ -70,11 +70,11 @@ function untilStopped(start: () => unknown, stop: AbortSignal): unknown {
   return result;
 }
 
-function factsOf({ agent, taskId, trial, release, userId, conversationId }: RunOptions): Attributes {
+function identifyingAttributes({ agent, taskId, trial, release, userId, conversationId }: RunOptions): Attributes {
   // A trial is found again by what its runner put in the environment, so there that wins over the code.
   const given = resourceFor().attributes;
-  const isStaged = given[RUNLIGHT.source] === "trial" || given[RUNLIGHT.source] === "replay";
-  const facts = Object.entries({
+  const isTrialOrReplay = given[RUNLIGHT.source] === "trial" || given[RUNLIGHT.source] === "replay";
+  const entries = Object.entries({
     [GEN_AI.agentName]: agent,
     [GEN_AI.conversationId]: conversationId,
     "user.id": userId,
@@ -82,5 +82,7 @@ function factsOf({ agent, taskId, trial, release, userId, conversationId }: RunO
     [RUNLIGHT.trial]: trial,
     [RUNLIGHT.release]: release,
   });
-  return Object.fromEntries(facts.filter(([key, value]) => value !== undefined && !(isStaged && key in given)));
+  return Object.fromEntries(
+    entries.filter(([key, value]) => value !== undefined && !(isTrialOrReplay && key in given)),
+  );
 }

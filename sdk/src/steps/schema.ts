@@ -1,4 +1,4 @@
-import { after } from "./maybe-async.ts";
+import { andThen } from "./maybe-async.ts";
 
 interface Issue {
   readonly message: string;
@@ -16,7 +16,7 @@ export interface Schema<Input = unknown, Output = Input> {
   };
 }
 
-export interface Checked {
+export interface Validated {
   /** What the schema made of the value, or the value itself if it was rejected. */
   value: unknown;
   issues: { path: string; message: string }[];
@@ -26,13 +26,13 @@ export const isSchema = (value: unknown): boolean =>
   typeof (value as Partial<Schema> | null)?.["~standard"]?.validate === "function";
 
 /** Gives a promise only if the schema does. */
-export function validate(schema: Schema | undefined, value: unknown): Checked | Promise<Checked> {
+export function validate(schema: Schema | undefined, value: unknown): Validated | Promise<Validated> {
   if (!schema) return { value, issues: [] };
-  return after(schema["~standard"].validate(value), (result) =>
+  return andThen(schema["~standard"].validate(value), (result) =>
     result.issues
       ? { value, issues: result.issues.map((issue) => ({ path: pathOf(issue), message: issue.message })) }
       : { value: result.value, issues: [] },
-  ) as Checked | Promise<Checked>;
+  ) as Validated | Promise<Validated>;
 }
 
 const pathOf = ({ path = [] }: Issue): string =>

@@ -1,33 +1,33 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
-import { isAbort, reportOf } from "../error-report.ts";
-import { began, finished, type Unfinished } from "../tracing/open-spans.ts";
+import { errorReportOf, isAbort } from "../error-report.ts";
+import { type OpenSpan, trackOpenSpan, untrackOpenSpan } from "../tracing/open-spans.ts";
 import type { Span } from "../tracing/span.ts";
-import { guarded } from "../warn.ts";
+import { safely } from "../warn.ts";
 
-/** Ends a helper's span once: when its function settles, or when the process does. */
-export class Step implements Unfinished {
+/** Ends the span of a `run`, `tool` or `route` once: when its function settles, or when the process exits. */
+export class StepSpan implements OpenSpan {
   readonly #span: Span;
-  readonly #ending: () => void;
-  #isOver = false;
+  readonly #beforeEnd: () => void;
+  #isEnded = false;
 
-  /** `ending` is the last chance to write to the span. */
-  constructor(span: Span, ending: () => void = () => {}) {
+  /** `beforeEnd` runs last, and can still write to the span. */
+  constructor(span: Span, beforeEnd: () => void = () => {}) {
     this.#span = span;
-    this.#ending = ending;
-    began(this);
+    this.#beforeEnd = beforeEnd;
+    trackOpenSpan(this);
   }
 
   end(mark?: (span: Span) => void): void {
-    if (this.#isOver) return;
-    this.#isOver = true;
-    finished(this);
-    guarded(() => mark?.(this.#span));
-    guarded(this.#ending);
-    guarded(() => this.#span.end());
+    if (this.#isEnded) return;
+    this.#isEnded = true;
+    untrackOpenSpan(this);
+    safely(() => mark?.(this.#span));
+    safely(this.#beforeEnd);
+    safely(() => this.#span.end());
   }
 
   fail(error: unknown): void {
-    this.end((span) => (isAbort(error) ? span.set(RUNLIGHT.cancelled, true) : span.fail(reportOf(error))));
+    this.end((span) => (isAbort(error) ? span.set(RUNLIGHT.cancelled, true) : span.fail(errorReportOf(error))));
   }
 
   interrupt(crash: Error | undefined): void {

@@ -1,16 +1,16 @@
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
-import { parentHere, type Scope, scopes } from "../context/scope.ts";
+import { currentParent, type Scope, scopes } from "../context/scope.ts";
 import { SchemaError } from "../errors.ts";
 import { Loop, toolRequests } from "../loops/loop.ts";
-import { concealValue, textOf } from "../privacy/values.ts";
+import { sanitizeValue, textOf } from "../privacy/values.ts";
 import type { ToolUse } from "../replay/seam.ts";
 import { source } from "../source.ts";
 import { now, type Parent, Span } from "../tracing/span.ts";
-import { guarded } from "../warn.ts";
+import { safely } from "../warn.ts";
 import { awaitApproval, type Decision } from "./approval.ts";
-import { after, isThenable, type Returned, settle } from "./maybe-async.ts";
-import { type Checked, isSchema, type Schema, validate } from "./schema.ts";
-import { Step } from "./step.ts";
+import { andThen, isThenable, type Returned, whenSettled } from "./maybe-async.ts";
+import { isSchema, type Schema, type Validated, validate } from "./schema.ts";
+import { StepSpan } from "./step.ts";
 
 export interface ToolOptions<Input = unknown, Arguments = Input> {
   /** Valid arguments reach the function as the schema parsed them. Invalid ones are recorded, and reach it as they are. */
@@ -24,8 +24,8 @@ export interface ToolOptions<Input = unknown, Arguments = Input> {
 }
 
 type Work = (...args: unknown[]) => unknown;
-type Gated = { approve: object };
-type Result<Value, Options> = Options extends Gated ? Promise<Awaited<Value>> : Returned<Value>;
+type NeedsApproval = { approve: object };
+type Result<Value, Options> = Options extends NeedsApproval ? Promise<Awaited<Value>> : Returned<Value>;
 
 /**
  * Wraps a tool, so that each call is recorded with its arguments and result.
@@ -61,50 +61,50 @@ function call(name: string, options: ToolOptions, args: unknown[], work: (parsed
   const scope = scopes.getStore();
   // The Vercel AI SDK passes the call's id in a second argument.
   const statedId = (args[1] as { toolCallId?: unknown } | undefined)?.toolCallId;
-  const request = guarded(() => toolRequests.take(scope?.owner ?? "", name, textOf(args[0]), statedId));
+  const request = safely(() => toolRequests.take(scope?.owner ?? "", name, textOf(args[0]), statedId));
   const use = { name, callId: request?.callId ?? (typeof statedId === "string" ? statedId : ""), arguments: args[0] };
 
   // Outside a run, a tool belongs to the loop that asked for it.
-  const here = parentHere(scope);
-  const loop = here && !here.isRemote ? undefined : (request?.loop ?? new Loop("", here, now()));
+  const current = currentParent(scope);
+  const loop = current && !current.isRemote ? undefined : (request?.loop ?? new Loop("", current, now()));
   loop?.enter();
-  const parent = loop ? loop.parent() : here;
+  const parent = loop ? loop.parent() : current;
 
-  const gated = (checked: Checked) => {
+  const approveAndExecute = (validated: Validated) => {
     const run = scope?.run;
     const { approve } = options;
-    const proceed = () => execute(use, options, checked, work, parent, scope);
-    if (!approve || (options.enforce && checked.issues.length > 0)) return proceed();
-    const ask = () => approve(checked.value, { tool: name, runId: run?.id ?? parent?.traceId ?? "" });
-    // Nobody is asked about a call that the run would stop anyway.
+    const proceed = () => execute(use, options, validated, work, parent, scope);
+    if (!approve || (options.enforce && validated.issues.length > 0)) return proceed();
+    const ask = () => approve(validated.value, { tool: name, runId: run?.id ?? parent?.traceId ?? "" });
+    // No approval is requested for a call that the run would stop anyway.
     if (run && !run.allows(name)) return proceed();
     return awaitApproval(use, ask, parent, run).then(proceed);
   };
-  const start = () => after(validate(options.parameters, args[0]), gated);
-  return settle(options.approve ? async () => start() : start, () => guarded(() => loop?.leave()));
+  const start = () => andThen(validate(options.parameters, args[0]), approveAndExecute);
+  return whenSettled(options.approve ? async () => start() : start, () => safely(() => loop?.leave()));
 }
 
 function execute(
   use: ToolUse,
   options: ToolOptions,
-  checked: Checked,
+  validated: Validated,
   work: Work,
   parent?: Parent,
   outer?: Scope,
 ): unknown {
   const span = new Span(`execute_tool ${use.name}`, parent);
-  span.setAll(outer?.run?.shared);
+  span.setAll(outer?.run?.stepAttributes);
   span.set(GEN_AI.operation, "execute_tool");
   span.set(GEN_AI.toolName, use.name);
   span.set(GEN_AI.toolCallId, use.callId);
   span.set(
     GEN_AI.toolArguments,
-    guarded(() => concealValue(use.arguments)),
+    safely(() => sanitizeValue(use.arguments)),
   );
   span.set(RUNLIGHT.toolEffect, options.effect);
   span.set(RUNLIGHT.toolNeedsApproval, options.approve && true);
 
-  const note = (subject: SchemaError["subject"], attribute: string, { issues }: Checked) => {
+  const recordIssues = (subject: SchemaError["subject"], attribute: string, { issues }: Validated) => {
     if (issues.length === 0) return;
     span.set(attribute, [...new Set(issues.map(({ path }) => path))]);
     if (options.enforce) throw new SchemaError(use.name, subject, issues);
@@ -112,24 +112,24 @@ function execute(
   const record = (result: unknown) => {
     span.set(
       GEN_AI.toolResult,
-      guarded(() => concealValue(result)),
+      safely(() => sanitizeValue(result)),
     );
     if (result !== undefined) span.set(RUNLIGHT.toolResultType, typeof result === "string" ? "text" : "json");
-    return after(validate(options.returns, result), (verdict) => {
-      note("result", RUNLIGHT.toolInvalidResult, verdict);
+    return andThen(validate(options.returns, result), (verdict) => {
+      recordIssues("result", RUNLIGHT.toolInvalidResult, verdict);
       return result;
     });
   };
 
-  const step = new Step(span);
+  const step = new StepSpan(span);
   const scope = { span, run: outer?.run, owner: span.spanId };
-  return settle(
+  return whenSettled(
     () => {
       outer?.run?.admitTool(use.name);
-      note("arguments", RUNLIGHT.toolInvalidArguments, checked);
-      const result = scopes.run(scope, () => source.result(use, () => work(checked.value)));
+      recordIssues("arguments", RUNLIGHT.toolInvalidArguments, validated);
+      const result = scopes.run(scope, () => source.result(use, () => work(validated.value)));
       span.set(RUNLIGHT.toolAsync, isThenable(result) || undefined);
-      return after(result, record);
+      return andThen(result, record);
     },
     (outcome) => ("error" in outcome ? step.fail(outcome.error) : step.end()),
   );

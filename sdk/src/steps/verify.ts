@@ -1,12 +1,12 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { compareStates, type Difference, type States } from "../../../src/contract/state.ts";
-import { parentHere, scopes } from "../context/scope.ts";
+import { currentParent, scopes } from "../context/scope.ts";
 import { redactStrings, scrub } from "../privacy/scrub.ts";
 import type { Verification } from "../replay/seam.ts";
 import { settings } from "../settings.ts";
 import { source } from "../source.ts";
 import { Span } from "../tracing/span.ts";
-import { guarded, warn } from "../warn.ts";
+import { safely, warn } from "../warn.ts";
 import { targetOf } from "./feedback.ts";
 
 export interface VerifyOptions {
@@ -38,10 +38,10 @@ export function verify(name: string, check: States | boolean, { constraint, runI
   const { passed, differences } = verdict;
 
   const scope = target ? undefined : scopes.getStore();
-  const span = new Span(`verify ${name}`, target ? undefined : parentHere(scope));
+  const span = new Span(`verify ${name}`, target ? undefined : currentParent(scope));
   if (!target && !span.parent)
     warn("verify", `verify("${name}") belongs to no run. Call it inside run(), or give it a runId.`);
-  span.setAll(scope?.run?.shared);
+  span.setAll(scope?.run?.stepAttributes);
   span.set(RUNLIGHT.kind, "check");
   span.set(RUNLIGHT.targetRunId, target);
   span.set(RUNLIGHT.checkName, name);
@@ -50,26 +50,28 @@ export function verify(name: string, check: States | boolean, { constraint, runI
   if (differences.length > 0)
     span.set(
       RUNLIGHT.checkDifferences,
-      guarded(() => describe(differences)),
+      safely(() => describe(differences)),
     );
-  // A check is no sign that the run is over.
+  // The collector takes a span with a remote parent for the end of a run, and a check does not end one.
   if (span.parent?.isRemote) span.parent = { ...span.parent, isRemote: false };
-  guarded(() => span.end());
+  safely(() => span.end());
   return { passed, differences };
 }
 
 function describe(differences: Difference[]): string {
-  // The first of each kind goes ahead of the rest, so that the cap loses no label.
+  // The first difference of each kind comes first, so that the limit drops no kind, and with it no label.
   const firsts = new Map(differences.toReversed().map((difference) => [difference.kind, difference]));
   const kept = [...new Set([...[...firsts.values()].reverse(), ...differences])].slice(0, MAX_DIFFERENCES);
   const { content } = settings();
   const described = kept.map(({ path, kind, before, expected, after }) =>
-    content ? { path, kind, before: brief(before), expected: brief(expected), after: brief(after) } : { path, kind },
+    content
+      ? { path, kind, before: truncated(before), expected: truncated(expected), after: truncated(after) }
+      : { path, kind },
   );
   return scrub(JSON.stringify(described));
 }
 
-function brief(value: unknown): unknown {
+function truncated(value: unknown): unknown {
   const json = JSON.stringify(value, redactStrings);
   if (json === undefined) return undefined;
   return json.length > MAX_VALUE_LENGTH ? `${scrub(json).slice(0, MAX_VALUE_LENGTH)}… [cut]` : JSON.parse(json);

@@ -1,32 +1,32 @@
-/** Keeps track of work whose span has not ended, so that the end of the process can end it. */
+/** Tracks the spans that have not ended, so that they can be ended and exported when the process exits. */
 
 import { sendAtExit } from "../export/exporter.ts";
-import { guarded } from "../warn.ts";
+import { safely } from "../warn.ts";
 
-export interface Unfinished {
-  /** `crash` is the error that the process dies of, if it does. */
+export interface OpenSpan {
+  /** Ends the span at exit. `crash` is set if the process exits with an error. */
   interrupt(crash: Error | undefined): void;
 }
 
 /** Only a leak in the application, such as runs that never settle, gets near this. */
 const MAX_TRACKED = 10_000;
 
-const unfinished = new Set<Unfinished>();
-let isWatching = false;
+const openSpans = new Set<OpenSpan>();
+let isInstalled = false;
 
-export function began(work: Unfinished): void {
-  watchExit();
-  unfinished.add(work);
-  if (unfinished.size > MAX_TRACKED) unfinished.delete(unfinished.values().next().value as Unfinished);
+export function trackOpenSpan(span: OpenSpan): void {
+  installExitHandler();
+  openSpans.add(span);
+  if (openSpans.size > MAX_TRACKED) openSpans.delete(openSpans.values().next().value as OpenSpan);
 }
 
-/** False if it had finished already. */
-export const finished = (work: Unfinished): boolean => unfinished.delete(work);
+/** Returns false if the span was not tracked. */
+export const untrackOpenSpan = (span: OpenSpan): boolean => openSpans.delete(span);
 
 /** Neither listener changes how, or with which code, the process ends. */
-export function watchExit(): void {
-  if (isWatching) return;
-  isWatching = true;
+export function installExitHandler(): void {
+  if (isInstalled) return;
+  isInstalled = true;
   let uncaught: unknown;
   process.on("uncaughtExceptionMonitor", (error) => {
     uncaught = error;
@@ -34,12 +34,12 @@ export function watchExit(): void {
   process.on("exit", (code) => {
     const cause = uncaught instanceof Error ? uncaught : new Error(`The process exited with code ${code}`);
     // Newest first: a step ends before the run that holds it, and ending one may begin another.
-    while (unfinished.size > 0) {
-      for (const work of [...unfinished].reverse()) {
-        if (unfinished.has(work)) guarded(() => work.interrupt(code ? cause : undefined));
-        unfinished.delete(work);
+    while (openSpans.size > 0) {
+      for (const span of [...openSpans].reverse()) {
+        if (openSpans.has(span)) safely(() => span.interrupt(code ? cause : undefined));
+        openSpans.delete(span);
       }
     }
-    guarded(sendAtExit);
+    safely(sendAtExit);
   });
 }

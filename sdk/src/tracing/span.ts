@@ -7,17 +7,17 @@ import { exportSpan } from "../export/exporter.ts";
 import { SpanKind, SpanStatusCode } from "../otel/library.ts";
 import type { Resource } from "../otel/readable-span.ts";
 import { errorCode, errorText } from "../privacy/error-text.ts";
-import { watchExit } from "./open-spans.ts";
-import { inRun, resourceFor } from "./resource.ts";
-import { sampling } from "./sampler.ts";
+import { installExitHandler } from "./open-spans.ts";
+import { resourceFor, withRunId } from "./resource.ts";
+import { sampler } from "./sampler.ts";
 
-/** Where a span hangs in the traces that Runlight gets. */
+/** The parent of a span, in the traces that Runlight receives. */
 export interface Parent {
   traceId: string;
   spanId: string;
   /** Runlight does not get this span: the application sends it elsewhere, or nowhere. */
   isRemote?: boolean;
-  /** The application's own description of itself, if it has one. */
+  /** The resource of the application's tracer provider, if it has one. */
   resource?: Resource;
 }
 
@@ -26,8 +26,8 @@ const NONE: never[] = [];
 const UNSET = { code: SpanStatusCode.UNSET };
 
 /**
- * One of our own spans. It is not made by a tracer, because no provider but ours may see it, and because its parent may
- * be known only at its end: a model call turns out to be a step of a loop, or a whole run.
+ * A span of the SDK. No OpenTelemetry tracer creates it, because the application's provider must not see it, and
+ * because its parent may be known only at its end: a model call may turn out to be a step of a loop or a whole run.
  */
 export class Span implements Parent {
   readonly spanId = randomId(8);
@@ -70,12 +70,12 @@ export class Span implements Parent {
 
   end(endedAt = now()): void {
     const { traceId, spanId, parent } = this;
-    const { keeps, traceState } = sampling();
-    // Feedback has a trace of its own, but belongs to a run that may have been kept.
-    if (!keeps(String(this.attributes[RUNLIGHT.targetRunId] ?? traceId))) return;
+    const { shouldSample, traceState } = sampler();
+    // Feedback has a trace of its own, but follows the sampling decision of the run that it is about.
+    if (!shouldSample(String(this.attributes[RUNLIGHT.targetRunId] ?? traceId))) return;
     const context = { traceId, spanId, traceFlags: 1, traceState };
     const duration = Math.max(0, endedAt - this.startedAt);
-    watchExit();
+    installExitHandler();
     exportSpan({
       name: this.name,
       kind: this.kind,
@@ -89,7 +89,7 @@ export class Span implements Parent {
       links: NONE,
       events: NONE,
       ended: true,
-      resource: inRun(resourceFor(this.resource), this.outerRunId),
+      resource: withRunId(resourceFor(this.resource), this.outerRunId),
       instrumentationScope: SCOPE,
       droppedAttributesCount: 0,
       droppedEventsCount: 0,
@@ -102,7 +102,10 @@ const hrTime = (ms: number): HrTime => [Math.floor(ms / 1000), Math.floor((ms % 
 
 let origin = performance.timeOrigin;
 
-/** Epoch milliseconds with a fraction. The fine clock drifts and sleeps, so it is set by the wall clock when it strays. */
+/**
+ * Epoch milliseconds with a fraction. The monotonic clock drifts and stops while the machine sleeps, so it is reset
+ * when it is more than 50 ms from the wall clock.
+ */
 export function now(): number {
   const elapsed = performance.now();
   if (Math.abs(origin + elapsed - Date.now()) > 50) origin = Date.now() - performance.now();
