@@ -1,8 +1,8 @@
-# From the repository's root:
+# Build the image from the repository's root:
 #   docker build -f deploy/Dockerfile -t runlight .                      with the embedded ClickHouse
 #   docker build -f deploy/Dockerfile -t runlight:slim --target slim .   without it, for an existing server
 
-# Debian, because the embedded engine needs glibc.
+# The base image is Debian, because the embedded ClickHouse needs glibc.
 FROM node:24-trixie-slim AS build
 WORKDIR /opt/runlight
 COPY package.json package-lock.json ./
@@ -22,7 +22,7 @@ RUN ln -s /opt/runlight/dist/runlight.js /usr/local/bin/runlight \
 ENV NODE_ENV=production \
   RUNLIGHT_HOST=0.0.0.0 \
   RUNLIGHT_DATA=/var/lib/runlight
-# By number, so that Kubernetes can see that it is not root.
+# The user is given by number, so that Kubernetes can verify that it is not root.
 USER 1000:1000
 VOLUME /var/lib/runlight
 EXPOSE 4317 4318

@@ -1,7 +1,7 @@
-<!-- For /etc/clickhouse-server/config.d/. -->
+<!-- Copy this file to /etc/clickhouse-server/config.d/. -->
 <clickhouse>
   <access_control_improvements>
-    <!-- Without this, the one setting that Grafana's read-only user may change is refused too. -->
+    <!-- Grafana's read-only user needs this setting to change max_execution_time. -->
     <settings_constraints_replace_previous>true</settings_constraints_replace_previous>
     <select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
   </access_control_improvements>
@@ -12,7 +12,7 @@
     <count>3</count>
   </logger>
 
-  <!-- As shipped, the system tables are kept for ever and outgrow the data. These few are kept for a week. -->
+  <!-- By default, system logs are kept forever and grow larger than the data. These are kept for a week. -->
   <query_log replace="replace">
     <partition_by>event_date</partition_by>
     <ttl>event_date + INTERVAL 7 DAY</ttl>

@@ -1,4 +1,5 @@
-<!-- For /etc/clickhouse-server/users.d/. Each variable must be set: an empty one makes a user without a password. -->
+<!-- Copy this file to /etc/clickhouse-server/users.d/.
+     Set every password variable, because an empty one creates a user without a password. -->
 <clickhouse>
   <profiles>
     <runlight_grafana>
@@ -7,7 +8,7 @@
       <max_memory_usage>2147483648</max_memory_usage>
       <max_result_rows>1000000</max_result_rows>
       <constraints>
-        <!-- Grafana's plugin sends its own timeout with every query. 0 would mean no limit. -->
+        <!-- Grafana's plugin sends its own timeout with every query. The minimum rules out 0, which means no limit. -->
         <max_execution_time>
           <min>1</min>
           <max>300</max>
@@ -18,7 +19,7 @@
   </profiles>
 
   <users>
-    <!-- As shipped, this user has every right and no password. -->
+    <!-- The default user is removed because it has every privilege and no password. -->
     <default remove="remove"/>
 
     <runlight_writer>
@@ -28,12 +29,12 @@
       <grants>
         <query>GRANT ALL ON runlight.*</query>
         <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree</query>
-        <!-- For BACKUP and RESTORE. It reaches the server's backups and user_files folders only. -->
+        <!-- BACKUP and RESTORE need this grant. It covers only the server's backups and user_files folders. -->
         <query>GRANT FILE ON *.*</query>
       </grants>
     </runlight_writer>
 
-    <!-- For the SQL that people send to the collector, which sets the limits with each query. -->
+    <!-- This user runs the SQL that people send to the collector. The collector sets limits on each query. -->
     <runlight_reader>
       <password from_env="CLICKHOUSE_READER_PASSWORD"/>
       <networks><ip>::/0</ip></networks>

@@ -1,4 +1,4 @@
-# ./write-env && docker compose up --detach --build
+# Start the services with: ./write-env && docker compose up --detach --build
 name: runlight
 
 x-service: &service
@@ -32,13 +32,13 @@ services:
     volumes:
       - spool:/var/lib/runlight
       - ./runlight.yaml:/etc/runlight/runlight.yaml:ro
-    # Only for the order, so that the collector stops first and can drain. It accepts spans without ClickHouse.
+    # This makes the collector stop before ClickHouse, so that it can drain its spool. It can start without ClickHouse.
     depends_on: [clickhouse]
     stop_grace_period: 45s
 
   clickhouse:
     <<: *service
-    # The release that the embedded engine has, and so the one that the tests run on.
+    # This is the version of the embedded ClickHouse, which the tests run on.
     image: clickhouse/clickhouse-server:26.7
     environment:
       CLICKHOUSE_SKIP_USER_SETUP: "1"
@@ -57,7 +57,7 @@ services:
       nofile: 262144
     stop_grace_period: 2m
 
-  # Writes the data source, the dashboards and the alert rules for the objectives in runlight.yaml, and exits.
+  # This service generates Grafana's data source, dashboards and alert rules from runlight.yaml, and then exits.
   grafana-files:
     <<: *runlight
     command:
@@ -69,7 +69,7 @@ services:
     healthcheck:
       disable: true
     volumes:
-      # The image's user owns this path, and so the new volume.
+      # The image's user owns this path, so it also owns a new volume that is mounted here.
       - grafana-files:/var/lib/runlight
       - ./runlight.yaml:/etc/runlight/runlight.yaml:ro
 
@@ -78,9 +78,9 @@ services:
     image: grafana/grafana:13.2.3
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_ADMIN_PASSWORD:?run ./write-env}
-      # It encrypts the data source's password, and is otherwise the same in every Grafana.
+      # This key encrypts the data source's password. Its default is the same in every Grafana installation.
       GF_SECURITY_SECRET_KEY: ${GRAFANA_SECRET_KEY:?run ./write-env}
-      # Installed before the provisioning that needs it.
+      # The plugin must be installed before Grafana provisions the data source.
       GF_PLUGINS_PREINSTALL_SYNC: grafana-clickhouse-datasource@4.20.0
       RUNLIGHT_GRAFANA_PASSWORD: ${CLICKHOUSE_GRAFANA_PASSWORD:?run ./write-env}
     ports:

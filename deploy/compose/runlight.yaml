@@ -1,5 +1,5 @@
-# Runlight's config file: prices, policy, objectives, redaction and retention. What is left out has its default.
-# After a change: docker compose up --detach --force-recreate collector grafana-files grafana
+# This is Runlight's config file. docs/configuration.md lists its sections, all of which are optional.
+# After a change, run: docker compose up --detach --force-recreate collector grafana-files grafana
 retention:
   content_days: 30
   spans_days: 30

@@ -8,12 +8,12 @@ exporters:
       Authorization: Bearer ${env:RUNLIGHT_API_KEY}
     compression: gzip
     retry_on_failure:
-      # Never give up: Runlight answers 503 for as long as its spool is full.
+      # Retry forever, because Runlight answers 503 for as long as its spool is full.
       max_elapsed_time: 0s
 
 service:
-  # Pipelines of their own, so that your samplers and filters do not take steps out of a run. They do not batch:
-  # spans with prompts are large, and a batch made by count can pass the 64 MiB that a request may have.
+  # Runlight gets separate pipelines, so that your samplers and filters do not remove steps from a run. They have no
+  # batch processor, because spans with prompts are large, and a batch could exceed the request limit of 64 MiB.
   pipelines:
     traces/runlight:
       receivers: [otlp]

@@ -1,5 +1,5 @@
-# promtool test rules deploy/prometheus/rules.test.yaml
-# Each case lists all that is firing, so it also shows that the other rules stay quiet.
+# Run these tests with: promtool test rules deploy/prometheus/rules.test.yaml
+# Each case lists every alert that is firing, so it also shows that the other rules stay quiet.
 rule_files: [rules.yaml]
 evaluation_interval: 1m
 

@@ -1,4 +1,4 @@
-# Alerts on the collector's own /metrics, scraped as the job "runlight". docs/alerts.md has a runbook for each.
+# These alerts watch the collector's /metrics, scraped as the job "runlight". docs/alerts.md has a runbook for each.
 groups:
   - name: runlight-collector
     rules:
@@ -14,16 +14,16 @@ groups:
         for: 15m
         labels: { severity: ticket }
         annotations:
-          summary: "{{ $labels.instance }} is down, and whatever is in its spool is not being stored."
+          summary: "{{ $labels.instance }} is down, so the spans in its spool are not being stored."
 
       - alert: RunlightLagging
         expr: runlight_lag_seconds > 300
         for: 5m
         labels: { severity: page }
         annotations:
-          summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} behind, so alerts on agents are blind."
+          summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} behind, so the alerts on agents cannot see recent runs."
 
-      # A busy collector always holds its last 30 seconds, so more traffic alone makes the spool grow.
+      # A busy collector always keeps 30 seconds of traffic in its spool, so growth counts only if the collector also lags.
       - alert: RunlightSpoolFilling
         expr: |
           runlight_spool_bytes / runlight_spool_limit_bytes > 0.25
@@ -44,14 +44,14 @@ groups:
         for: 10m
         labels: { severity: page }
         annotations:
-          summary: "{{ $labels.instance }} keeps telling senders to retry, and they will soon give up."
+          summary: "{{ $labels.instance }} keeps answering 503, so senders will soon drop their spans."
 
       - alert: RunlightRefusingRequests
         expr: increase(runlight_refused_requests_total{status!="503"}[10m]) > 10
         for: 15m
         labels: { severity: ticket }
         annotations:
-          summary: "{{ $labels.instance }} keeps refusing exports with {{ $labels.status }}, which no sender retries."
+          summary: "{{ $labels.instance }} keeps rejecting export requests with status {{ $labels.status }}, which senders do not retry."
 
       - alert: RunlightRejectingRecords
         expr: |
@@ -68,11 +68,11 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has data in its spool that it could not store."
 
-      # A source's series begins at its first fault, which increase() alone would miss.
+      # A source has no series before its first fault, so increase() alone would miss that fault.
       - alert: RunlightAnalysisFaults
         expr: |
           increase(runlight_analysis_faults_total[1h]) > 0
           or (runlight_analysis_faults_total > 0 unless runlight_analysis_faults_total offset 1h)
         labels: { severity: ticket }
         annotations:
-          summary: "{{ $labels.source }} threw on {{ $labels.instance }}, so some runs lack labels."
+          summary: "{{ $labels.source }} threw an exception on {{ $labels.instance }}, so some runs lack labels."

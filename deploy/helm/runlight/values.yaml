@@ -1,46 +1,46 @@
 image:
   # Required. Build deploy/Dockerfile and push it to your registry.
   repository: ""
-  # The chart's appVersion by default.
+  # The default is the chart's appVersion.
   tag: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
 
-# More than one needs an external ClickHouse.
+# More than one replica needs an external ClickHouse.
 replicas: 1
 
-# Required: a Secret, or at least one key. Keys that are given here are stored in Helm's record of the release.
+# Required. Name a Secret, or list at least one key. Helm stores listed keys in its record of the release.
 keys:
-  # A Secret with any of the entries `ingest`, `read` and `admin`, each a comma-separated list.
+  # The name of a Secret with any of the entries `ingest`, `read` and `admin`, each a comma-separated list.
   existingSecret: ""
   ingest: []
   read: []
   admin: []
 
-# With neither a Secret nor a URL, the pod runs the embedded ClickHouse on its volume.
+# If you give neither a Secret nor a URL, the pod runs the embedded ClickHouse on its volume.
 clickhouse:
-  # A Secret with the entry `url`, and optionally `readerUrl`.
+  # The name of a Secret with the entry `url`, and optionally `readerUrl`.
   existingSecret: ""
-  # As http://user:password@host:8123/database.
+  # The server's URL, in the form http://user:password@host:8123/database.
   url: ""
-  # A read-only user of the same server, for the SQL that people send.
+  # The URL of the same server with a read-only user, for the SQL that people send.
   readerUrl: ""
-  # Shard by trace id over this ClickHouse cluster.
+  # The name of a ClickHouse cluster over which to shard the tables by trace id.
   cluster: ""
 
-# The config file: prices, policy, objectives, redaction, retention.
+# The content of Runlight's config file. docs/configuration.md lists its sections.
 config: {}
 
-# Past this, senders are told to retry. Keep it well below the volume's size.
+# When the spool reaches this size, senders are told to retry. Keep it well below the volume's size.
 spoolLimit: 4GiB
 
-# One for each pod, kept after a scale-down or an uninstall. Kubernetes lets neither value change later.
+# Each pod gets a volume, which is kept after a scale-down or an uninstall. You cannot change these values later.
 volume:
   size: 20Gi
   storageClass: ""
 
 tls:
-  # A Secret of type kubernetes.io/tls, for HTTP and gRPC.
+  # The name of a Secret of type kubernetes.io/tls. It turns on TLS for HTTP and gRPC.
   existingSecret: ""
 
 service:
@@ -55,7 +55,7 @@ resources:
   limits:
     memory: 4Gi
 
-# More variables, written as in a pod: [{name: RUNLIGHT_QUIET_PERIOD, value: 10m}].
+# Further environment variables, written as in a pod spec: [{name: RUNLIGHT_QUIET_PERIOD, value: 10m}].
 env: []
 podAnnotations: {}
 podLabels: {}
@@ -64,5 +64,5 @@ tolerations: []
 affinity: {}
 topologySpreadConstraints: []
 
-# The numbers of pods that a scale-down removed. Each gets a Job that drains its volume; see README.md.
+# The ordinals of pods that a scale-down removed, such as [2]. A Job drains each one's volume: see README.md.
 drain: []

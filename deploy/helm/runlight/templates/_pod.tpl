@@ -1,4 +1,4 @@
-{{/* What a collector and a drain have in common, so that both store and label runs alike. */}}
+{{/* Collectors and drain Jobs share these settings, so that they store and label runs in the same way. */}}
 
 {{- define "runlight.pod" -}}
 # A Service named runlight would otherwise set RUNLIGHT_PORT to tcp://….
@@ -54,7 +54,7 @@ env:
       secretKeyRef:
         name: {{ $.Values.keys.existingSecret | default (include "runlight.name" $) | quote }}
         key: {{ . }}
-        # With none of the three, the collector refuses to start.
+        # Each kind of key is optional, but the collector refuses to start if all three are missing.
         optional: true
   {{- end }}
   {{- if include "runlight.external" . }}

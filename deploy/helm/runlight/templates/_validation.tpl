@@ -1,29 +1,29 @@
-{{- define "runlight.refusals" -}}
+{{- define "runlight.validate" -}}
 {{- $external := include "runlight.external" . -}}
 {{- $clickhouse := .Values.clickhouse -}}
 {{- $keys := or .Values.keys.ingest .Values.keys.read .Values.keys.admin -}}
 
 {{- if not .Values.image.repository -}}
-  {{- fail "set image.repository to where you pushed the image that deploy/Dockerfile builds" -}}
+  {{- fail "no image is given: build deploy/Dockerfile, push the image, and set image.repository" -}}
 {{- end -}}
 {{- if and (gt (int .Values.replicas) 1) (not $external) -}}
-  {{- fail "several replicas need an external ClickHouse, or each would hold a part of every run: set clickhouse.existingSecret or clickhouse.url" -}}
+  {{- fail "several replicas need an external ClickHouse, because each embedded one would hold only part of a run: set clickhouse.existingSecret or clickhouse.url" -}}
 {{- end -}}
 {{- if not (or $keys .Values.keys.existingSecret) -}}
   {{- fail "without keys anyone in the cluster could read your prompts: set keys.existingSecret, or keys.ingest and keys.read" -}}
 {{- end -}}
 {{- if and $keys .Values.keys.existingSecret -}}
-  {{- fail "give the keys in keys.existingSecret or as values, not both" -}}
+  {{- fail "give the keys either in keys.existingSecret or as values, not both" -}}
 {{- end -}}
 {{- if and $clickhouse.existingSecret (or $clickhouse.url $clickhouse.readerUrl) -}}
-  {{- fail "give the URLs in clickhouse.existingSecret or as values, not both" -}}
+  {{- fail "give the URLs either in clickhouse.existingSecret or as values, not both" -}}
 {{- end -}}
 {{- if and (not $external) (or $clickhouse.readerUrl $clickhouse.cluster .Values.drain) -}}
   {{- fail "clickhouse.readerUrl, clickhouse.cluster and drain need an external ClickHouse: set clickhouse.existingSecret or clickhouse.url" -}}
 {{- end -}}
 {{- range .Values.drain -}}
   {{- if lt (int .) (int $.Values.replicas) -}}
-    {{- fail (printf "pod %d is still among the replicas, and drains its own spool: take it out of drain" (int .)) -}}
+    {{- fail (printf "pod %d is still among the replicas and drains its own spool: remove it from the list in drain" (int .)) -}}
   {{- end -}}
 {{- end -}}
 {{- end }}

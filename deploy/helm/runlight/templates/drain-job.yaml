@@ -6,7 +6,7 @@ metadata:
   name: {{ include "runlight.name" $ }}-drain-{{ $pod }}
   labels: {{- include "runlight.labels" $ | nindent 4 }}
 spec:
-  # The command retries by itself, and its exit code is the answer.
+  # The command does its own retries, so Kubernetes must treat a failure as final.
   backoffLimit: 0
   template:
     metadata:

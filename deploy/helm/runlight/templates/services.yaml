@@ -18,7 +18,7 @@ spec:
       targetPort: otlp-grpc
       appProtocol: grpc
 ---
-# Names every pod, ready or not: the one with a full spool is the one whose metrics matter.
+# This Service includes pods that are not ready, so that Prometheus can still scrape a pod whose spool is full.
 apiVersion: v1
 kind: Service
 metadata:

@@ -1,4 +1,4 @@
-{{- include "runlight.refusals" . -}}
+{{- include "runlight.validate" . -}}
 {{- $scheme := ternary "HTTP" "HTTPS" (empty .Values.tls.existingSecret) -}}
 apiVersion: apps/v1
 kind: StatefulSet
@@ -10,7 +10,7 @@ spec:
   replicas: {{ .Values.replicas }}
   # A pod with a full spool is not ready, and must not keep a new one from starting.
   podManagementPolicy: Parallel
-  # A volume can hold acknowledged spans that are nowhere else.
+  # Volumes are kept, because they can hold acknowledged spans that are not yet in ClickHouse.
   persistentVolumeClaimRetentionPolicy:
     whenScaled: Retain
     whenDeleted: Retain
@@ -31,7 +31,7 @@ spec:
         {{- end }}
     spec:
       {{- include "runlight.pod" . | nindent 6 }}
-      # The pause before the stop, up to 25 s of draining, and some to spare.
+      # This covers the preStop pause and up to 25 seconds of draining, with a margin.
       terminationGracePeriodSeconds: 45
       {{- with .Values.affinity }}
       affinity: {{- toYaml . | nindent 8 }}
@@ -64,7 +64,7 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 5
           lifecycle:
-            # The Service goes on sending here for a moment after the pod is told to stop.
+            # The pod waits, because the Service still sends it requests for a moment after it is told to stop.
             preStop:
               exec:
                 command: [sleep, "5"]
