@@ -3,14 +3,12 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { WorkerClient } from "../collector/analysis/worker-client.ts";
 import type { Config } from "../collector/config.ts";
 import { Pipeline } from "../collector/pipeline.ts";
 import { createMetrics } from "../collector/runtime/metrics.ts";
 import { lockFolder } from "../collector/spool/folder-lock.ts";
 import { Spool } from "../collector/spool/spool.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
-import { Redactor } from "../src/redaction/redactor.ts";
 import { SchemaError } from "../src/store/migrate.ts";
 import { Storage, type StorageOptions } from "../src/store/storage.ts";
 
@@ -60,21 +58,15 @@ export async function drain(settings: DrainSettings, config: Config, log: Logger
 }
 
 async function send(spool: Spool, settings: DrainSettings, config: Config, log: Logger): Promise<void> {
-  const { writers, cluster, quietMs } = settings;
+  const { writers, cluster, data, quietMs } = settings;
   const [address] = writers;
   const storage = new Storage({ writers, reader: address, cluster, retention: config.retention });
-  const analyst = new WorkerClient({
-    address,
-    scratchFolder: settings.data,
-    prices: config.prices,
-    policy: config.policy,
-  });
   const metrics = createMetrics(spool, Number.POSITIVE_INFINITY);
-  const redactor = new Redactor(config.redaction);
+  const pipeline = new Pipeline({ spool, storage, address, data, config, quietMs, metrics, log });
   try {
-    await new Pipeline({ spool, storage, analyst, redactor, metrics, log, quietMs }).flush(false);
+    await pipeline.flush(false);
   } finally {
-    await Promise.all([analyst.stop(), storage.close()]);
+    await Promise.all([pipeline.worker.stop(), storage.close()]);
   }
 }
 

@@ -1,4 +1,3 @@
-import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { CONTENT_TYPES } from "../src/otlp/decode.ts";
 import { statusResponse } from "../src/otlp/responses.ts";
@@ -7,10 +6,8 @@ import { addApiRoutes } from "./api/router.ts";
 import { checkHost, checkOrigin } from "./auth/browser-guard.ts";
 import type { Collector } from "./collector.ts";
 import { ApiError } from "./http/api-error.ts";
+import type { App, Environment } from "./http/server.ts";
 import { addOtlpRoutes, encodingOf, OTLP_ROUTES } from "./ingest/http.ts";
-
-type Environment = { Bindings: HttpBindings };
-export type App = Hono<Environment>;
 
 export function createApp(collector: Collector): App {
   const { keys, settings, spool, metrics } = collector;

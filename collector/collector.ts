@@ -1,6 +1,5 @@
 import type { Logger } from "pino";
 import type { Storage } from "../src/store/storage.ts";
-import type { WorkerClient } from "./analysis/worker-client.ts";
 import type { Keys } from "./auth/keys.ts";
 import type { Config } from "./config.ts";
 import type { MemoryBudget } from "./http/memory-budget.ts";
@@ -18,7 +17,6 @@ export interface Collector {
   spool: Spool;
   pipeline: Pipeline;
   storage: Storage;
-  analyst: WorkerClient;
   metrics: Metrics;
   log: Logger;
 }

@@ -2,18 +2,16 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { errorMessage, UserError } from "../src/input/errors.ts";
-import { Redactor } from "../src/redaction/redactor.ts";
 import type { Address } from "../src/store/database.ts";
 import { startEmbedded } from "../src/store/embedded/server.ts";
 import { SchemaError } from "../src/store/migrate.ts";
 import { Storage, type StorageOptions } from "../src/store/storage.ts";
-import { WorkerClient } from "./analysis/worker-client.ts";
-import { type App, createApp } from "./app.ts";
+import { createApp } from "./app.ts";
 import { Keys } from "./auth/keys.ts";
 import type { Collector } from "./collector.ts";
 import type { Config } from "./config.ts";
 import { MemoryBudget } from "./http/memory-budget.ts";
-import { listen } from "./http/server.ts";
+import { type App, listen } from "./http/server.ts";
 import type { GrpcServer } from "./ingest/grpc.ts";
 import { Pipeline } from "./pipeline.ts";
 import { builtFile } from "./runtime/built-files.ts";
@@ -56,22 +54,15 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     await firstContact(storage);
 
     const [address] = addresses.writers;
-    const { quietMs } = settings;
-    const analyst = new WorkerClient({
-      address,
-      scratchFolder: settings.data,
-      prices: config.prices,
-      policy: config.policy,
-    });
-    onStop(() => analyst.stop());
+    const { data, quietMs } = settings;
     const metrics = createMetrics(spool, settings.spoolLimit);
-    const redactor = new Redactor(config.redaction);
-    const pipeline = new Pipeline({ spool, storage, analyst, redactor, metrics, log, quietMs });
+    const pipeline = new Pipeline({ spool, storage, address, data, config, quietMs, metrics, log });
+    onStop(() => pipeline.worker.stop());
     onStop(() => drain(pipeline, spool, log));
 
     const keys = new Keys(settings.keys);
     const budget = new MemoryBudget();
-    const collector: Collector = { settings, config, keys, budget, spool, pipeline, storage, analyst, metrics, log };
+    const collector: Collector = { settings, config, keys, budget, spool, pipeline, storage, metrics, log };
     const grpc = await startGrpc(collector);
     if (grpc) onStop(grpc.close);
     pipeline.start();

@@ -37,12 +37,12 @@ export interface Job {
   /** Treat it as having gone quiet, whatever the clock says. */
   close?: boolean;
   /** Leave it alone if it has fewer records of its own than this, because some have expired. */
-  atLeast?: number;
+  minRecords?: number;
 }
 
 export interface Pass {
   /** Read every record again from what was sent. */
-  afresh: boolean;
+  reread: boolean;
   /** A trace that nothing has arrived for since this time has gone quiet. */
   quietSince: number;
 }
@@ -82,12 +82,12 @@ export class Analysis {
     this.#recent.add(shipment);
   }
 
-  async analyse(list: Job[], { afresh, quietSince }: Pass): Promise<Report> {
+  async analyse(list: Job[], { reread, quietSince }: Pass): Promise<Report> {
     const jobs = new Map(list.map((job) => [job.traceId, job]));
     const report: Report = { traces: new Map(), faults: [] };
     const version = await nextVersion(this.#database);
     const changes = this.#spareChanges.pop() ?? new RunChanges();
-    const results = new RunWriter(this.#database, changes, version, afresh);
+    const results = new RunWriter(this.#database, changes, version, reread);
     // A stale baseline costs one label, which must not hold up the rest.
     await this.#history
       .refresh(Date.now())
@@ -104,8 +104,8 @@ export class Analysis {
     };
 
     for await (const stored of this.#recent.load([...jobs.keys()])) {
-      if (ownRecords(stored) < (jobs.get(stored.id)?.atLeast ?? 0)) continue;
-      const trace = withObservations(stored, afresh);
+      if (ownRecords(stored) < (jobs.get(stored.id)?.minRecords ?? 0)) continue;
+      const trace = withObservations(stored, reread);
       // What needs no query and teaches the baseline nothing is done at once, since young objects cost nothing to free.
       if (isBare(trace)) {
         label([trace]);

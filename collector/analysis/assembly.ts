@@ -13,10 +13,10 @@ export interface ReadTrace extends StoredTrace {
   observations: (Observation | undefined)[];
 }
 
-/** Takes the observations that were made on arrival, unless `afresh`, and unless another reader made them. */
-export function withObservations({ id, records, cut }: StoredTrace, afresh: boolean): ReadTrace {
+/** Takes the observations that were made on arrival, unless `reread`, and unless another reader made them. */
+export function withObservations({ id, records, cut }: StoredTrace, reread: boolean): ReadTrace {
   const observations = records.map(({ reader, observation }) =>
-    afresh || reader !== READER_VERSION || observation === "" ? undefined : JSON.parse(observation),
+    reread || reader !== READER_VERSION || observation === "" ? undefined : JSON.parse(observation),
   );
   return { id, records, cut, observations };
 }

@@ -13,16 +13,16 @@ const SAVE_BYTES = 12 * 2 ** 20;
 export class RunWriter {
   readonly #database: Database;
   readonly #version: number;
-  readonly #afresh: boolean;
+  readonly #reread: boolean;
   readonly #changes: RunChanges;
   /** The traces whose stored rows are to be looked up, each with what vacates one of them. */
   readonly #unusual = new Map<string, (place: RowKey) => void>();
 
-  constructor(database: Database, changes: RunChanges, version: number, afresh: boolean) {
+  constructor(database: Database, changes: RunChanges, version: number, reread: boolean) {
     this.#database = database;
     this.#changes = changes;
     this.#version = version;
-    this.#afresh = afresh;
+    this.#reread = reread;
   }
 
   get full(): boolean {
@@ -36,7 +36,7 @@ export class RunWriter {
     const vacate = this.#vacating(taken, kept, receivedAt);
     for (const place of likelyRowKeys(trace, runs)) vacate(place);
     // Only a trace with runs of its own naming, or one read by other rules, can have had ids that we cannot guess.
-    if (this.#afresh || runs.some((run) => run.id !== trace.id)) this.#unusual.set(trace.id, vacate);
+    if (this.#reread || runs.some((run) => run.id !== trace.id)) this.#unusual.set(trace.id, vacate);
 
     return (judged) => {
       const { id: runId, traceId, startedAt } = judged.run;

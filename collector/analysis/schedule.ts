@@ -1,98 +1,99 @@
 import { LRUCache } from "lru-cache";
 
-/** After its root, stragglers such as a call's logs get this long to arrive. */
+/** After a trace's root span, late records such as a call's logs get this long to arrive. */
 export const SETTLE_MS = 1500;
-/** A trace that is still growing is looked at less often as it gets longer, which keeps the total work near linear. */
-const OPEN_MS = 3000;
-const OPEN_MS_PER_RECORD = 25;
-const LONGEST_MS = 60_000;
+/** A growing trace is analysed less often as it gets longer, which keeps the total work near linear. */
+const OPEN_DELAY_MS = 3000;
+const OPEN_DELAY_MS_PER_RECORD = 25;
+const MAX_DELAY_MS = 60_000;
 /**
- * Each look at an open run is work that its end repeats. So a pass spends only this many records on such looks, and
- * the other open runs wait, but no longer than `PATIENCE_MS`.
+ * An open run is analysed again in full when it ends, so analysing it early is extra work. One pass spends at most this
+ * many records on open runs. The other open runs are deferred, each for at most `MAX_DEFERRAL_MS`.
  */
-const OPEN_RECORDS_A_PASS = 300;
-const PATIENCE_MS = 30_000;
-/** Past this many traces, storing waits for the analysis. Open runs are put off only while there are half as many. */
+const OPEN_RECORDS_PER_PASS = 300;
+const MAX_DEFERRAL_MS = 30_000;
+/** Above this many scheduled traces, the writer waits. Open runs are deferred only while there are half as many. */
 export const MAX_SCHEDULED = 50_000;
 
 /** What the last analysis of a trace found. */
-interface Seen {
+interface LastResult {
   records: number;
   open: boolean;
 }
 
-/** What some new records of a trace suggest: that it has its root, that an agent or a run in it has ended, or neither. */
-export type Progress = "rooted" | "part ended" | "under way";
+/** What a trace's new records suggest: its root span has ended, an agent or a run within it has ended, or neither. */
+export type Progress = "root ended" | "part ended" | "in progress";
 
-const furthest = (a: Progress, b: Progress): Progress => (a === "rooted" || b === "under way" ? a : b);
+const furthest = (a: Progress, b: Progress): Progress => (a === "root ended" || b === "in progress" ? a : b);
 
-interface Change<Hold> {
+interface Entry<Waiter> {
   progress: Progress;
   dueAt: number;
-  /** While it is only under way, it waits on until then if the pass is busy. */
-  patientUntil: number;
-  /** However many roots keep coming. */
+  /** A busy pass may skip a trace that is in progress until this time. */
+  deferrableUntil: number;
+  /** Each further root span postpones the trace, but never past this time. */
   latestDueAt: number;
-  holds: Set<Hold>;
+  waiters: Set<Waiter>;
 }
 
-/** Which stored traces await analysis, when each is due, and what must be kept until it is done. */
-export class Schedule<Hold> {
+/** Decides when each changed trace is due for analysis, and remembers what waits for it. It reads no clock. */
+export class Schedule<Waiter> {
   /** Oldest first. */
-  readonly #changes = new Map<string, Change<Hold>>();
-  readonly #seen = new LRUCache<string, Seen>({ max: 20_000 });
+  readonly #entries = new Map<string, Entry<Waiter>>();
+  readonly #lastResults = new LRUCache<string, LastResult>({ max: 20_000 });
 
   get size(): number {
-    return this.#changes.size;
+    return this.#entries.size;
   }
 
-  /** Returns whether `hold` now waits for one more trace. */
-  note(traceId: string, progress: Progress, hold: Hold, now: number): boolean {
-    const change = this.#changes.get(traceId) ?? this.#begin(traceId, now);
-    if (progress === "rooted") {
-      if (change.progress !== "rooted") change.latestDueAt = Math.max(change.latestDueAt, now + SETTLE_MS);
-      change.dueAt = Math.min(now + SETTLE_MS, change.latestDueAt);
+  /** Returns true unless `waiter` was already waiting for this trace. */
+  add(traceId: string, progress: Progress, waiter: Waiter, now: number): boolean {
+    const entry = this.#entries.get(traceId) ?? this.#createEntry(traceId, now);
+    if (progress === "root ended") {
+      if (entry.progress !== "root ended") entry.latestDueAt = Math.max(entry.latestDueAt, now + SETTLE_MS);
+      entry.dueAt = Math.min(now + SETTLE_MS, entry.latestDueAt);
     }
-    change.progress = furthest(change.progress, progress);
-    const isNew = !change.holds.has(hold);
-    change.holds.add(hold);
+    entry.progress = furthest(entry.progress, progress);
+    const isNew = !entry.waiters.has(waiter);
+    entry.waiters.add(waiter);
     return isNew;
   }
 
-  /** Removes and returns the traces that are due. A change that comes while they are analysed is noted anew. */
-  takeDue(now: number): Map<string, Set<Hold>> {
-    const due = new Map<string, Set<Hold>>();
-    let allowance = OPEN_RECORDS_A_PASS;
-    for (const [traceId, { progress, dueAt, patientUntil, holds }] of this.#changes) {
+  /** Removes and returns the traces that are due. A change that arrives during their analysis gets a new entry. */
+  takeDue(now: number): Map<string, Set<Waiter>> {
+    const due = new Map<string, Set<Waiter>>();
+    let budget = OPEN_RECORDS_PER_PASS;
+    for (const [traceId, { progress, dueAt, deferrableUntil, waiters }] of this.#entries) {
       if (dueAt > now) continue;
-      if (progress === "under way") {
-        const seen = this.#seen.peek(traceId);
-        // What comes late for a run that has ended may change its labels, and those must not wait.
-        const mayWait = (seen?.open ?? true) && now < patientUntil && this.size <= MAX_SCHEDULED / 2;
-        if (mayWait && allowance <= 0) continue;
-        // Each hold stands for at least one new record.
-        allowance -= (seen?.records ?? 0) + holds.size;
+      if (progress === "in progress") {
+        const last = this.#lastResults.peek(traceId);
+        // A late record of a run that has ended may change its labels, so it is never deferred.
+        const isDeferrable = (last?.open ?? true) && now < deferrableUntil && this.size <= MAX_SCHEDULED / 2;
+        if (isDeferrable && budget <= 0) continue;
+        // Each waiter stands for at least one new record.
+        budget -= (last?.records ?? 0) + waiters.size;
       }
-      due.set(traceId, holds);
-      this.#changes.delete(traceId);
+      due.set(traceId, waiters);
+      this.#entries.delete(traceId);
     }
     return due;
   }
 
-  learn(traceId: string, seen: Seen): void {
-    this.#seen.set(traceId, seen);
+  noteResult(traceId: string, result: LastResult): void {
+    this.#lastResults.set(traceId, result);
   }
 
-  #begin(traceId: string, now: number): Change<Hold> {
-    const dueAt = now + Math.min(OPEN_MS + OPEN_MS_PER_RECORD * (this.#seen.get(traceId)?.records ?? 0), LONGEST_MS);
-    const change: Change<Hold> = {
-      progress: "under way",
+  #createEntry(traceId: string, now: number): Entry<Waiter> {
+    const records = this.#lastResults.get(traceId)?.records ?? 0;
+    const dueAt = now + Math.min(OPEN_DELAY_MS + OPEN_DELAY_MS_PER_RECORD * records, MAX_DELAY_MS);
+    const entry: Entry<Waiter> = {
+      progress: "in progress",
       dueAt,
-      patientUntil: now + PATIENCE_MS,
+      deferrableUntil: now + MAX_DEFERRAL_MS,
       latestDueAt: dueAt + SETTLE_MS,
-      holds: new Set(),
+      waiters: new Set(),
     };
-    this.#changes.set(traceId, change);
-    return change;
+    this.#entries.set(traceId, entry);
+    return entry;
   }
 }

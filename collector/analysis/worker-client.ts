@@ -33,7 +33,7 @@ export class WorkerClient implements Omit<Analysis, "note"> {
   readonly members: Analysis["members"] = (...parameters) => this.#ask("members", parameters);
 
   /** Passes on what has just been stored. What is lost on the way is read from ClickHouse. */
-  remember(digests: BatchSummary[]): void {
+  cache(digests: BatchSummary[]): void {
     const shipment = writeSummaries(this.#ring, digests);
     if (shipment) this.#ask("note", [shipment]).catch(() => {});
   }

@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { compress } from "hono/compress";
 import { etag } from "hono/etag";
-import type { App } from "../app.ts";
 import type { Collector } from "../collector.ts";
+import type { App } from "../http/server.ts";
 import { builtFile } from "../runtime/built-files.ts";
 
 const FILES = [

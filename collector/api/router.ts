@@ -2,11 +2,11 @@ import type { IncomingMessage } from "node:http";
 import { errorMessage } from "../../src/input/errors.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
 import { validationMessage } from "../../src/input/validation.ts";
-import type { App } from "../app.ts";
 import type { Permission } from "../auth/keys.ts";
 import type { Collector } from "../collector.ts";
 import { ApiError } from "../http/api-error.ts";
 import { mediaType, readBody } from "../http/body.ts";
+import type { App } from "../http/server.ts";
 import { openApi } from "./openapi.ts";
 import { ROUTES } from "./routes.ts";
 

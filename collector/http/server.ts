@@ -3,9 +3,12 @@ import { createServer, type Server } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import type { AddressInfo } from "node:net";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import type { Hono } from "hono";
 import { errorMessage, UserError } from "../../src/input/errors.ts";
-import type { App } from "../app.ts";
 import type { Settings } from "../settings.ts";
+
+export type Environment = { Bindings: HttpBindings };
+export type App = Hono<Environment>;
 
 export interface HttpServer {
   url: string;

@@ -16,7 +16,7 @@ import type { Collector } from "../collector.ts";
 import { ApiError } from "../http/api-error.ts";
 import { MAX_REQUEST_BYTES } from "../http/memory-budget.ts";
 import { reachableName, withBrackets } from "../http/server.ts";
-import { type ExportRequest, receive } from "./receiver.ts";
+import type { ExportRequest } from "./receiver.ts";
 
 const SERVICES: Record<string, ExportRequest["signal"]> = {
   "trace.v1.TraceService": "span",
@@ -66,7 +66,7 @@ function exporter(collector: Collector, signal: ExportRequest["signal"]): handle
   return ({ request: body }, reply) => {
     const received = collector.budget.spend((charge) => {
       charge(body.length);
-      return receive(collector, { signal, encoding: "protobuf", body });
+      return collector.pipeline.receiver.receive({ signal, encoding: "protobuf", body });
     });
     received.then(
       (bytes) => reply(null, bytes),

@@ -1,11 +1,11 @@
 import type { IncomingMessage } from "node:http";
 import { CONTENT_TYPES, type Encoding } from "../../src/otlp/decode.ts";
-import type { App } from "../app.ts";
 import type { Collector } from "../collector.ts";
 import { ApiError } from "../http/api-error.ts";
 import { mediaType, readBody } from "../http/body.ts";
+import type { App } from "../http/server.ts";
 import { BufferPool } from "./buffer-pool.ts";
-import { type ExportRequest, receive } from "./receiver.ts";
+import type { ExportRequest } from "./receiver.ts";
 import { SOURCE_HEADER } from "./source-header.ts";
 
 export const OTLP_ROUTES: Record<string, ExportRequest["signal"]> = {
@@ -35,7 +35,7 @@ export function addOtlpRoutes(app: App, collector: Collector): void {
       const reply = await collector.budget.spend((charge) =>
         bodies.use(async (buffer) => {
           const body = await readBody(request, charge, buffer);
-          return receive(collector, { signal, encoding, imported, body });
+          return collector.pipeline.receiver.receive({ signal, encoding, imported, body });
         }),
       );
       return context.body(new Uint8Array(reply), 200, { "content-type": CONTENT_TYPES[encoding] });

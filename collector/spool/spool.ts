@@ -1,6 +1,6 @@
 import { type FileHandle, mkdir, open, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { Turns } from "../turns.ts";
+import pLimit from "p-limit";
 import { checkVersion, frame, lengthOf, parseSegment, SEGMENT_HEAD, type SegmentContent } from "./segment-file.ts";
 
 export interface Segment {
@@ -26,7 +26,7 @@ export class Spool {
   readonly sealed: Segment[];
   readonly #folder: string;
   readonly #limit: number;
-  readonly #turns = new Turns();
+  readonly #mutex = pLimit(1);
   #current: { segment: Segment; file: FileHandle } | undefined;
   #waiting: { frames: [Buffer, Buffer][]; bytes: number; written: Promise<void> } | undefined;
   #bytes: number;
@@ -82,7 +82,7 @@ export class Spool {
     }
     if ((this.#waiting?.bytes ?? 0) > MAX_UNWRITTEN_BYTES) throw new SpoolFullError("the disk is behind");
     this.#bytes += length;
-    this.#waiting ??= { frames: [], bytes: 0, written: this.#turns.take(() => this.#writeWaiting()) };
+    this.#waiting ??= { frames: [], bytes: 0, written: this.#mutex(() => this.#writeWaiting()) };
     this.#waiting.frames.push(parts);
     this.#waiting.bytes += length;
     await this.#waiting.written;
@@ -90,7 +90,7 @@ export class Spool {
 
   /** Closes the segment being written, so that all that was appended so far is in `sealed`. */
   seal(): Promise<void> {
-    return this.#turns.take(() => this.#closeCurrent());
+    return this.#mutex(() => this.#closeCurrent());
   }
 
   /** The payloads lie in `room`, if the segment fits there. */

@@ -61,7 +61,7 @@ export const checksRoute = route({
   async handle({ run_id, name, before, after, expected, ignore, constraint, ...given }, { pipeline }) {
     const differences = given.passed === undefined ? compareStates({ before, after, expected, ignore }) : [];
     const passed = given.passed ?? differences.length === 0;
-    await pipeline.accept([
+    await pipeline.receiver.accept([
       remark("check", `check ${name}`, {
         [RUNLIGHT.targetRunId]: run_id,
         [RUNLIGHT.checkName]: name,
@@ -105,7 +105,7 @@ export const feedbackRoute = route({
       [RUNLIGHT.feedbackComment]: feedback.comment,
     });
     if (feedback.id) span.spanId = shortHash(JSON.stringify([feedback.run_id, feedback.id]), 16);
-    await pipeline.accept([span]);
+    await pipeline.receiver.accept([span]);
     return { accepted: true };
   },
 });

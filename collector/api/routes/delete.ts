@@ -14,7 +14,7 @@ export const deleteRoute = route({
       dry_run: z.boolean().default(false),
     })
     .refine(({ user, run }) => (user === undefined) !== (run === undefined), "give either user or run"),
-  async handle({ user, run = "", dry_run }, { pipeline, storage, analyst }) {
+  async handle({ user, run = "", dry_run }, { pipeline, storage }) {
     // What is still in the spool would otherwise arrive after the deletion.
     await pipeline.flush(false);
     const database = await storage.database();
@@ -25,12 +25,12 @@ export const deleteRoute = route({
     const shared = holdings.filter(({ shared, traceId }) => shared && traceId !== "");
     const members: string[] = [];
     for (const { traceId, runIds } of shared) {
-      for (const { recordId } of await analyst.members(traceId, runIds)) members.push(traceId + recordId);
+      for (const { recordId } of await pipeline.worker.members(traceId, runIds)) members.push(traceId + recordId);
     }
     const records = [...members, ...(await pendingOriginals(database, holdings, members))];
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).records(holdings, records, user));
     // This also outwaits any analysis that read the records before they went, and could bring a run back.
-    await pipeline.reanalyse(shared.map(({ traceId }) => ({ traceId })));
+    await pipeline.analyser.analyse(shared.map(({ traceId }) => ({ traceId })));
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(holdings));
     return counts;
   },

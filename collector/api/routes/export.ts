@@ -12,9 +12,9 @@ export const exportRoute = route({
   summary: "One run's spans and logs, each as an OTLP JSON export request. Returns {run_id, requests}",
   permission: "read",
   input: z.object({ id: z.string().trim() }),
-  async handle({ id }, { storage, analyst }): Promise<ExportedRun> {
+  async handle({ id }, { storage, pipeline }): Promise<ExportedRun> {
     const { trace_id, run_id } = await findRun(storage.sql, id);
-    const members = await analyst.members(trace_id, [run_id]);
+    const members = await pipeline.worker.members(trace_id, [run_id]);
     if (members.length === 0 || members.some(({ observation }) => observation === "")) {
       throw new ApiError(404, `the content of run ${run_id} has expired, so it cannot be exported or replayed`);
     }

@@ -23,6 +23,6 @@ export const runRoute = route({
   summary: "One run with its steps, their content and its findings. Returns {run, steps, findings}",
   permission: "read",
   input: z.object({ id: z.string().trim() }),
-  handle: ({ id }, { storage, analyst }) =>
-    describeRun(storage.sql, id, (traceId, runId) => analyst.inspect(traceId, runId)),
+  handle: ({ id }, { storage, pipeline }) =>
+    describeRun(storage.sql, id, (traceId, runId) => pipeline.worker.inspect(traceId, runId)),
 });

@@ -74,7 +74,7 @@ export const trialEndingsRoute = route({
       const own = agent ?? (agents.get(keyOf(each)) || usual);
       return problem ? spanOfFailedTrial({ release, agent: own, task, number, startedAt, endedAt, problem }) : [];
     });
-    await pipeline.accept(failures);
+    await pipeline.receiver.accept(failures);
     await pipeline.flush(false);
     return { silent: trials.flatMap((each, place) => (each.problem || agents.has(keyOf(each)) ? [] : place)) };
   },

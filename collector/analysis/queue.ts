@@ -1,0 +1,93 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { PENDING_TRACE } from "../../src/store/views.ts";
+import type { EncodedBatch } from "../spool/encoded-batch.ts";
+import type { Analyser } from "./analyser.ts";
+import type { Report } from "./analysis.ts";
+import { RING_BYTES } from "./record-cache.ts";
+import { MAX_SCHEDULED, type Progress, Schedule, SETTLE_MS } from "./schedule.ts";
+import type { WorkerClient } from "./worker-client.ts";
+
+/** If the writer got further ahead than this, it would overwrite cached records before the analysis read them. */
+const MAX_UNREAD_BYTES = RING_BYTES / 6;
+const MAX_BACKPRESSURE_MS = 5000;
+
+/** Counts the traces of a spool segment that still await analysis. At zero, the segment is acknowledged. */
+interface Countdown {
+  remaining: number;
+  acknowledge(): Promise<void>;
+}
+
+/** Holds the traces that have new records in ClickHouse, and hands each to the analyser when it is due. */
+export class AnalysisQueue {
+  readonly #analyser: Analyser;
+  readonly #worker: WorkerClient;
+  readonly #schedule = new Schedule<Countdown>();
+  readonly #mutex = pLimit(1);
+  /** The bytes that were put into the worker's cache since the last pass began. */
+  #unreadBytes = 0;
+
+  constructor(analyser: Analyser, worker: WorkerClient) {
+    this.#analyser = analyser;
+    this.#worker = worker;
+  }
+
+  async waitForRoom(): Promise<boolean> {
+    if (this.#schedule.size > MAX_SCHEDULED) return false;
+    if (this.#unreadBytes > MAX_UNREAD_BYTES) {
+      // A failed pass must not stop the writer. The analysis loop tries it again, and logs the error.
+      const pass = this.analyseDue(Date.now() + SETTLE_MS).catch(() => {});
+      await Promise.race([pass, sleep(MAX_BACKPRESSURE_MS, undefined, { ref: false })]);
+    }
+    return true;
+  }
+
+  /** Schedules the traces of batches that were just stored. `acknowledge` is called once all of them are analysed. */
+  add(batches: EncodedBatch[], acknowledge: () => Promise<void>): Promise<void> {
+    const summaries = batches.flatMap(({ summary }) => summary ?? []);
+    for (const { entries, observations } of summaries) this.#unreadBytes += entries.length + observations.length;
+    this.#worker.cache(summaries);
+
+    // The count starts at one for this call itself, so that a segment with no traces is acknowledged too.
+    const countdown = { remaining: 1, acknowledge };
+    const now = Date.now();
+    for (const { manifest } of batches) {
+      const partsEnded = new Set(manifest.partsEnded);
+      for (const [traceId, hasRoot] of manifest.traces) {
+        const withoutRoot: Progress = partsEnded.has(traceId) ? "part ended" : "in progress";
+        const progress = hasRoot || traceId === PENDING_TRACE ? "root ended" : withoutRoot;
+        if (this.#schedule.add(traceId, progress, countdown, now)) countdown.remaining++;
+      }
+    }
+    return countDown(countdown);
+  }
+
+  /** Analyses the traces that are due at `now`. With infinity, that is all of them. */
+  analyseDue(now: number): Promise<void> {
+    return this.#mutex(async () => {
+      this.#unreadBytes = 0;
+      const due = this.#schedule.takeDue(now);
+      try {
+        const traceIds = [...due.keys()].filter((traceId) => traceId !== PENDING_TRACE);
+        await this.#analyser.analyse(traceIds.map((traceId) => ({ traceId })));
+      } catch (error) {
+        for (const [traceId, countdowns] of due) {
+          for (const countdown of countdowns) this.#schedule.add(traceId, "root ended", countdown, 0);
+        }
+        throw error;
+      }
+      for (const countdowns of due.values()) for (const countdown of countdowns) await countDown(countdown);
+      // Pending annotations are in ClickHouse by now, so the next sweep finds them if this fails.
+      if (due.has(PENDING_TRACE)) await this.#analyser.linkAnnotations();
+    });
+  }
+
+  /** The size and state of a trace decide how soon its next change is analysed. */
+  noteResults({ traces }: Report): void {
+    for (const [traceId, result] of traces) this.#schedule.noteResult(traceId, result);
+  }
+}
+
+async function countDown(countdown: Countdown): Promise<void> {
+  if (--countdown.remaining === 0) await countdown.acknowledge();
+}

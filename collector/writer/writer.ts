@@ -1,0 +1,70 @@
+import pLimit from "p-limit";
+import type { Logger } from "pino";
+import type { Storage } from "../../src/store/storage.ts";
+import type { Metrics } from "../runtime/metrics.ts";
+import type { EncodedBatch } from "../spool/encoded-batch.ts";
+import { SEGMENT_BYTES, type Segment, type Spool } from "../spool/spool.ts";
+import { insertSegment } from "./insert-segment.ts";
+
+/** The stage after the writer. A segment stays in the spool until this stage is done with its batches. */
+export interface BatchConsumer {
+  /** Applies backpressure. It resolves to false if the writer should stop for now. */
+  waitForRoom(): Promise<boolean>;
+  /** Takes batches that ClickHouse now has. Their bytes are valid only until this returns. */
+  add(batches: EncodedBatch[], acknowledge: () => Promise<void>): Promise<void>;
+}
+
+interface WriterOptions {
+  spool: Spool;
+  storage: Storage;
+  consumer: BatchConsumer;
+  metrics: Metrics;
+  log: Logger;
+}
+
+/** Inserts the spool's segments into ClickHouse, oldest first, and removes each when the consumer acknowledges it. */
+export class Writer {
+  readonly #options: WriterOptions;
+  readonly #mutex = pLimit(1);
+  /** The segments that are in ClickHouse and not yet acknowledged. */
+  readonly #written = new Set<Segment>();
+  readonly #readBuffer = Buffer.allocUnsafeSlow(1.5 * SEGMENT_BYTES);
+
+  constructor(options: WriterOptions) {
+    this.#options = options;
+  }
+
+  /** Everything that this collector accepted before this time (epoch milliseconds) is in ClickHouse. */
+  get watermark(): number {
+    const { spool } = this.#options;
+    const oldestUnwritten = spool.sealed.find((segment) => !this.#written.has(segment)) ?? spool.current;
+    return oldestUnwritten?.openedAt ?? Date.now();
+  }
+
+  /** Returns whether it wrote everything that had been accepted when it began. */
+  writeAll(): Promise<boolean> {
+    return this.#mutex(async () => {
+      // The open segment is sealed only after the backlog is written, or each try in an outage would make a small one.
+      if (!(await this.#writeSealed())) return false;
+      await this.#options.spool.seal();
+      return this.#writeSealed();
+    });
+  }
+
+  async #writeSealed(): Promise<boolean> {
+    const { spool, storage, consumer, metrics, log } = this.#options;
+    const database = await storage.database();
+    for (const segment of spool.sealed.filter((each) => !this.#written.has(each))) {
+      if (!(await consumer.waitForRoom())) return false;
+      const batches = await insertSegment(segment, this.#readBuffer, { spool, database, metrics, log });
+      this.#written.add(segment);
+      await consumer.add(batches, () => this.#remove(segment));
+    }
+    return true;
+  }
+
+  async #remove(segment: Segment): Promise<void> {
+    await this.#options.spool.remove(segment);
+    this.#written.delete(segment);
+  }
+}
