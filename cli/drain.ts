@@ -16,7 +16,7 @@ export interface DrainSettings extends Pick<StorageOptions, "writers" | "cluster
   data: string;
   quietMs: number;
   /** How long to keep trying while the spool does not shrink. */
-  patienceMs: number;
+  timeoutMs: number;
 }
 
 export interface Drained {
@@ -43,7 +43,7 @@ export async function drain(settings: DrainSettings, config: Config, log: Logger
         await send(spool, settings, config, log);
       } catch (error) {
         if (spool.bytes < before) progressAt = Date.now();
-        if (error instanceof SchemaError || Date.now() - progressAt >= settings.patienceMs) {
+        if (error instanceof SchemaError || Date.now() - progressAt >= settings.timeoutMs) {
           throw new UserError(`${spool.bytes} bytes stay in the spool: ${errorMessage(error)}`);
         }
         if (!reported) log.warn(`draining failed, and will be retried: ${errorMessage(error)}`);

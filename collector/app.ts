@@ -36,26 +36,26 @@ export function createApp(collector: Collector): App {
     const allowed = app.routes.find(({ path, method }) => path === context.req.path && method !== "ALL")?.method;
     if (allowed) context.header("allow", allowed);
     const hint = "spans go to POST /v1/traces, and /api/v1/openapi.json lists the rest";
-    return refuse(
+    return errorResponse(
       context,
       allowed ? new ApiError(405, `use ${allowed} here`) : new ApiError(404, `no such route: ${hint}`),
     );
   });
   app.onError((error, context) => {
-    const refusal = ApiError.of(error);
-    if (context.req.path in OTLP_ROUTES) metrics.refused.inc({ status: refusal.status });
-    return refuse(context, refusal);
+    const apiError = ApiError.of(error);
+    if (context.req.path in OTLP_ROUTES) metrics.refused.inc({ status: apiError.status });
+    return errorResponse(context, apiError);
   });
   return app;
 }
 
-/** Every refusal is a `google.rpc.Status`, in the request's own encoding. */
-function refuse(context: Context<Environment>, refusal: ApiError): Response {
+/** Every error response is a `google.rpc.Status`, in the encoding of the request. */
+function errorResponse(context: Context<Environment>, apiError: ApiError): Response {
   const encoding = encodingOf(context.env.incoming) ?? "json";
   context.header("content-type", CONTENT_TYPES[encoding]);
-  if (refusal.retrySeconds) context.header("retry-after", String(refusal.retrySeconds));
+  if (apiError.retrySeconds) context.header("retry-after", String(apiError.retrySeconds));
   // This makes a browser ask for the key, as the password.
-  if (refusal.status === 401)
+  if (apiError.status === 401)
     context.header("www-authenticate", 'Basic realm="Runlight: any user name, and a key as the password"');
-  return context.body(new Uint8Array(statusResponse(encoding, refusal.code, refusal.message)), refusal.status);
+  return context.body(new Uint8Array(statusResponse(encoding, apiError.code, apiError.message)), apiError.status);
 }

@@ -32,14 +32,14 @@ export interface Service {
 type OnStop = (step: () => Promise<unknown>) => void;
 
 const DEFAULT_GRPC_PORT = 4317;
-const FIRST_CONTACT_MS = 3000;
-const DRAIN_PATIENCE_MS = 20_000;
+const MIGRATION_WAIT_MS = 3000;
+const DRAIN_TIMEOUT_MS = 20_000;
 
 export async function serve(settings: Settings, config: Config, log: Logger): Promise<Service> {
   const steps: (() => Promise<unknown>)[] = [];
   const onStop: OnStop = (step) => steps.unshift(step);
-  let open = (_: App) => {};
-  const http = await listen(settings, new Promise((resolve) => (open = resolve)));
+  let setApp = (_: App) => {};
+  const http = await listen(settings, new Promise((resolve) => (setApp = resolve)));
   const stop = async () => {
     await http.close();
     for (const step of steps.splice(0)) await step();
@@ -51,7 +51,7 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     const addresses = await findClickHouse(settings, log, onStop);
     const storage = new Storage({ ...addresses, cluster: settings.cluster, retention: config.retention });
     onStop(() => storage.close());
-    await firstContact(storage);
+    await tryToMigrate(storage);
 
     const [address] = addresses.writers;
     const { data, quietMs } = settings;
@@ -66,7 +66,7 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     const grpc = await startGrpc(collector);
     if (grpc) onStop(grpc.close);
     pipeline.start();
-    open(createApp(collector));
+    setApp(createApp(collector));
     return { url: http.url, grpcAddress: grpc?.address, clickhouse: address, pipeline, stop };
   } catch (error) {
     void http.close();
@@ -96,12 +96,12 @@ async function findClickHouse(
   return { writers: [embedded.writer], reader: embedded.reader };
 }
 
-/** A schema that cannot be used stops the start. An outage does not: the pipeline reports it, and the spool fills. */
-async function firstContact(storage: Storage): Promise<void> {
+/** An incompatible schema stops the start. An outage does not: the pipeline logs it, and the spool holds the data. */
+async function tryToMigrate(storage: Storage): Promise<void> {
   const migrated = storage
     .layout()
     .catch((error) => (error instanceof SchemaError ? Promise.reject(error) : undefined));
-  await Promise.race([migrated, sleep(FIRST_CONTACT_MS, undefined, { ref: false })]);
+  await Promise.race([migrated, sleep(MIGRATION_WAIT_MS, undefined, { ref: false })]);
 }
 
 async function startGrpc(collector: Collector): Promise<GrpcServer | undefined> {
@@ -119,6 +119,6 @@ async function startGrpc(collector: Collector): Promise<GrpcServer | undefined> 
 }
 
 async function drain(pipeline: Pipeline, spool: Spool, log: Logger): Promise<void> {
-  await Promise.race([pipeline.stop().catch(() => {}), sleep(DRAIN_PATIENCE_MS, undefined, { ref: false })]);
+  await Promise.race([pipeline.stop().catch(() => {}), sleep(DRAIN_TIMEOUT_MS, undefined, { ref: false })]);
   if (spool.bytes > 0) log.warn(`${spool.bytes} bytes stay in the spool, and will be sent at the next start`);
 }

@@ -1,11 +1,11 @@
 import type { Address } from "../src/store/database.ts";
 import type { Permission } from "./auth/keys.ts";
 
-/** How a collector runs: the flags and variables of `runlight serve`, checked. What it does with data is `Config`. */
+/** The validated flags and environment variables of `runlight serve`. The config file's content is in `Config`. */
 export interface Settings {
   host: string;
   port: number;
-  /** `default` is 4317, given up with a warning if it is taken. */
+  /** `default` is 4317. If that port is taken, the collector warns and runs without gRPC. */
   grpcPort: number | "default" | "off";
   data: string;
   /** Empty for the embedded server. */

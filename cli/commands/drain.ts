@@ -42,7 +42,7 @@ Exit codes: 0 the spool is empty, 1 it still holds files that ClickHouse refused
         writers: [first, ...others],
         cluster: flags.cluster ?? null,
         quietMs: flags.quietPeriod,
-        patienceMs: flags.patience,
+        timeoutMs: flags.patience,
       },
       await loadConfig(flags.config),
       createLog(flags.logLevel),

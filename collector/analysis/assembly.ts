@@ -8,51 +8,51 @@ import type { Run } from "../../src/runs/run.ts";
 import type { Database } from "../../src/store/database.ts";
 import { loadRecords, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
 
-/** A stored trace with the observation of each of its records, in their order. One that is still to be read is missing. */
+/** A stored trace with one observation for each record, in order. A record that has not been read yet has none. */
 export interface ReadTrace extends StoredTrace {
   observations: (Observation | undefined)[];
 }
 
-/** Takes the observations that were made on arrival, unless `reread`, and unless another reader made them. */
-export function withObservations({ id, records, cut }: StoredTrace, reread: boolean): ReadTrace {
+/** Parses the stored observations. It skips those of another reader version, and with `reread` all of them. */
+export function withObservations({ id, records, truncated }: StoredTrace, reread: boolean): ReadTrace {
   const observations = records.map(({ reader, observation }) =>
     reread || reader !== READER_VERSION || observation === "" ? undefined : JSON.parse(observation),
   );
-  return { id, records, cut, observations };
+  return { id, records, truncated, observations };
 }
 
-/** No record of it has content or remains to be read. */
-export const isBare = ({ observations }: ReadTrace): boolean =>
+/** True if every record has been read and none holds content. */
+export const hasNoContent = ({ observations }: ReadTrace): boolean =>
   observations.every((one) => one !== undefined && !holdsContent(one) && !one.partial);
 
-/** Reads from the records as they were sent what is missing, and then those whose whole input matters. */
-export async function complete(database: Database, traces: ReadTrace[]): Promise<void> {
-  const missing = traces.flatMap((trace) => placesIn(trace, (observation) => observation === undefined));
+/** Loads and reads the records that have no observation yet, and then those whose full input is needed. */
+export async function readMissing(database: Database, traces: ReadTrace[]): Promise<void> {
+  const missing = traces.flatMap((trace) => selectRecords(trace, (observation) => observation === undefined));
   await readAgain(database, missing, "recent");
-  const abridged = traces.flatMap((trace) => {
+  const partial = traces.flatMap((trace) => {
     const wanted = new Set(needingFullRead(observationsOf(trace)));
-    return placesIn(trace, (observation) => observation !== undefined && wanted.has(observation));
+    return selectRecords(trace, (observation) => observation !== undefined && wanted.has(observation));
   });
-  await readAgain(database, abridged, "whole");
+  await readAgain(database, partial, "whole");
 }
 
-interface Place {
+interface RecordRef {
   trace: ReadTrace;
   index: number;
 }
 
-function placesIn(trace: ReadTrace, isChosen: (observation: Observation | undefined) => boolean): Place[] {
-  const places: Place[] = [];
+function selectRecords(trace: ReadTrace, isChosen: (observation: Observation | undefined) => boolean): RecordRef[] {
+  const refs: RecordRef[] = [];
   for (const [index, observation] of trace.observations.entries()) {
-    if (isChosen(observation)) places.push({ trace, index });
+    if (isChosen(observation)) refs.push({ trace, index });
   }
-  return places;
+  return refs;
 }
 
-async function readAgain(database: Database, places: Place[], depth: Depth): Promise<void> {
-  const byRecord = new Map(places.map((place) => [place.trace.records[place.index] as RecordSummary, place]));
+async function readAgain(database: Database, refs: RecordRef[], depth: Depth): Promise<void> {
+  const byRecord = new Map(refs.map((ref) => [ref.trace.records[ref.index] as RecordSummary, ref]));
   for await (const [summary, record] of loadRecords(database, [...byRecord.keys()])) {
-    const { trace, index } = byRecord.get(summary) as Place;
+    const { trace, index } = byRecord.get(summary) as RecordRef;
     trace.observations[index] = read(record, depth);
   }
 }
@@ -65,7 +65,7 @@ export const lastArrival = (trace: StoredTrace): number =>
 
 export function runsOf(trace: ReadTrace, prices: Prices, quiet: boolean): Run[] {
   const runs = assemble(trace.id, observationsOf(trace), { prices, quiet, arrivedAt: lastArrival(trace) });
-  if (trace.cut) for (const run of runs) run.flaws.push("too_many_records");
+  if (trace.truncated) for (const run of runs) run.flaws.push("too_many_records");
   return runs;
 }
 
@@ -75,12 +75,13 @@ export function recordOwners(trace: ReadTrace): (string | undefined)[] {
   return trace.observations.map((observation) => owners.get(observation?.id ?? ""));
 }
 
-/** The runs that have lost content to retention. Their stored labels know more than a new analysis could. */
+/** Returns the runs whose content has expired. Their stored labels are better than a new analysis could give. */
 export function expiredRuns(trace: ReadTrace): Set<string | undefined> {
   const hasExpired = (record: RecordSummary | undefined) => record?.observation === "";
   if (!trace.records.some(hasExpired)) return new Set();
   return new Set(recordOwners(trace).filter((_, i) => hasExpired(trace.records[i])));
 }
 
-/** A late check is not counted, so that it cannot make up for a span that has expired. */
-export const ownRecords = (trace: StoredTrace): number => trace.records.filter((record) => !record.attached).length;
+/** Linked annotations are not counted, so that a late check cannot hide that a span has expired. */
+export const countOwnRecords = (trace: StoredTrace): number =>
+  trace.records.filter((record) => !record.attached).length;

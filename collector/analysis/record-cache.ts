@@ -18,25 +18,25 @@ import type { RingBuffer } from "./ring-buffer.ts";
 import type { SpillCache } from "./spill-cache.ts";
 
 export const RING_BYTES = 64 * 2 ** 20;
-/** Far less than any retention, so that nothing that is taken from here has expired in ClickHouse. */
-const RECENT_MS = 3_600_000;
-const WRITE_BYTES = 2 ** 19;
+/** This is far shorter than any retention, so a cached record cannot have expired in ClickHouse. */
+const MAX_AGE_MS = 3_600_000;
+const SPILL_WRITE_BYTES = 2 ** 19;
 
-/** Where some digests lie in the ring: first all their entries, then all their observations. */
+/** The place of some batch summaries in the ring buffer: first all their entries, then all their observations. */
 export interface RingSlice {
   position: number;
   entryBytes: number;
 }
 
-export function writeSummaries(ring: RingBuffer, digests: BatchSummary[]): RingSlice | undefined {
-  const entries = digests.map((digest) => digest.entries);
-  const position = ring.write([...entries, ...digests.map((digest) => digest.observations)]);
+export function writeSummaries(ring: RingBuffer, summaries: BatchSummary[]): RingSlice | undefined {
+  const entries = summaries.map((summary) => summary.entries);
+  const position = ring.write([...entries, ...summaries.map((summary) => summary.observations)]);
   if (position === undefined) return undefined;
   return { position, entryBytes: lengthOf(entries) };
 }
 
-interface Known {
-  /** The position of its first record's shipment. */
+interface CachedTrace {
+  /** The ring position of the slice that holds its first record. */
   since: number;
   /** For each record, where its entry and its observation begin. */
   offsets: number[];
@@ -45,25 +45,25 @@ interface Known {
 }
 
 /**
- * The records that this collector stored last, so that a run is seldom read back. ClickHouse stays the authority: a
- * trace is taken from here only if the table's tally of it is the same, and so no other collector added to it and
- * nothing of it was erased.
+ * Caches the records that this collector stored last, so that a trace seldom has to be read back. ClickHouse stays the
+ * source of truth: a cached trace is used only if its row count and checksum match the table's, which shows that no
+ * other collector added to it and that nothing was erased.
  *
- * On a busy collector a run lasts longer than the ring holds it, so its earlier records move to the overflow.
+ * On a busy collector a run outlasts the ring buffer, so the records of open runs move to the spill cache.
  */
 export class RecordCache {
   readonly #database: Database;
   readonly #ring: RingBuffer;
-  readonly #overflow: SpillCache;
+  readonly #spill: SpillCache;
   readonly #reader: RowReader;
-  readonly #leaving = new RowWriter();
+  readonly #spillBuffer = new RowWriter();
   /** The traces in the ring, oldest first. */
-  readonly #traces = new Map<string, Known>();
+  readonly #traces = new Map<string, CachedTrace>();
 
-  constructor(database: Database, ring: RingBuffer, overflow: SpillCache) {
+  constructor(database: Database, ring: RingBuffer, spill: SpillCache) {
     this.#database = database;
     this.#ring = ring;
-    this.#overflow = overflow;
+    this.#spill = spill;
     this.#reader = new RowReader(ring.bytes);
   }
 
@@ -72,112 +72,114 @@ export class RecordCache {
     entries.at = this.#ring.offsetOf(position);
     const end = entries.at + entryBytes;
     observations.at = end;
-    const isWhole = this.#whileHeld(position, () => {
+    const isWhole = this.#unlessOverwritten(position, () => {
       while (entries.at < end) {
         const start = entries.at;
         const traceId = skipEntry(entries);
         if (traceId !== "" && traceId !== PENDING_TRACE) {
-          const known = this.#traces.get(traceId) ?? this.#begin(traceId, position);
-          known.offsets.push(start, observations.at);
-          known.finished = false;
+          const cached = this.#traces.get(traceId) ?? this.#createEntry(traceId, position);
+          cached.offsets.push(start, observations.at);
+          cached.finished = false;
         }
         observations.skip(observations.size());
       }
       return true;
     });
-    if (isWhole) this.#makeRoom();
-    else for (const traceId of this.#traces.keys()) this.#forget(traceId);
+    if (isWhole) this.#spillOldTraces();
+    else for (const traceId of this.#traces.keys()) this.#evict(traceId);
   }
 
-  /** The trace has no open run. It stays for stragglers only as long as the ring holds it. */
+  /** Marks a trace that has no open run. It stays in the ring buffer for late records, but is never spilled. */
   finish(traceId: string): void {
-    const known = this.#traces.get(traceId);
-    if (known) known.finished = true;
-    else this.#overflow.delete(traceId);
+    const cached = this.#traces.get(traceId);
+    if (cached) cached.finished = true;
+    else this.#spill.delete(traceId);
   }
 
   /** Yields each trace that has records, as `loadTraces` would. */
   async *load(traceIds: string[]): AsyncGenerator<StoredTrace> {
-    const isKnown = (id: string) => this.#traces.has(id) || this.#overflow.sizeOf(id) > 0;
-    const tallies = await loadChecksums(this.#database, traceIds.filter(isKnown));
+    const isCached = (id: string) => this.#traces.has(id) || this.#spill.sizeOf(id) > 0;
+    const checksums = await loadChecksums(this.#database, traceIds.filter(isCached));
     const others: string[] = [];
     for (const id of traceIds) {
-      const tally = tallies.get(id);
-      const records = tally && this.#counted(id, tally);
-      if (records) yield { id, records, cut: false };
+      const stored = checksums.get(id);
+      const records = stored && this.#verifiedRecords(id, stored);
+      if (records) yield { id, records, truncated: false };
       else others.push(id);
     }
     yield* loadTraces(this.#database, others);
   }
 
-  #begin(traceId: string, since: number): Known {
-    const known = { since, offsets: [], finished: false };
-    this.#traces.set(traceId, known);
-    return known;
+  #createEntry(traceId: string, since: number): CachedTrace {
+    const cached = { since, offsets: [], finished: false };
+    this.#traces.set(traceId, cached);
+    return cached;
   }
 
-  #forget(traceId: string): void {
+  #evict(traceId: string): void {
     this.#traces.delete(traceId);
-    this.#overflow.delete(traceId);
+    this.#spill.delete(traceId);
   }
 
-  /** The writer never waits, so unfinished traces leave as soon as they reach the older half of the ring. */
-  #makeRoom(): void {
+  /**
+   * The writer never waits for readers, so unfinished traces are spilled as soon as they reach the ring's older half.
+   */
+  #spillOldTraces(): void {
     const parts: [traceId: string, length: number][] = [];
     const write = () => {
-      this.#overflow.add(this.#leaving.bytes(), parts.splice(0));
-      this.#leaving.clear();
+      this.#spill.add(this.#spillBuffer.bytes(), parts.splice(0));
+      this.#spillBuffer.clear();
     };
-    for (const [traceId, known] of this.#traces) {
-      if (!this.#ring.isInOlderHalf(known.since)) break;
-      if (known.finished && this.#ring.holds(known.since)) continue;
-      const start = this.#leaving.length;
-      if (!known.finished && this.#whileHeld(known.since, () => this.#copyOut(known))) {
-        parts.push([traceId, this.#leaving.length - start]);
+    for (const [traceId, cached] of this.#traces) {
+      if (!this.#ring.isInOlderHalf(cached.since)) break;
+      if (cached.finished && this.#ring.holds(cached.since)) continue;
+      const start = this.#spillBuffer.length;
+      if (!cached.finished && this.#unlessOverwritten(cached.since, () => this.#copyOut(cached))) {
+        parts.push([traceId, this.#spillBuffer.length - start]);
         this.#traces.delete(traceId);
       } else {
-        this.#leaving.truncate(start);
-        this.#forget(traceId);
+        this.#spillBuffer.truncate(start);
+        this.#evict(traceId);
       }
-      if (this.#leaving.length > WRITE_BYTES) write();
+      if (this.#spillBuffer.length > SPILL_WRITE_BYTES) write();
     }
     write();
   }
 
-  /** In the overflow, each record is its observation and then its entry. */
-  #copyOut({ offsets }: Known): true {
+  /** In the spill cache, each record is its observation followed by its entry. */
+  #copyOut({ offsets }: CachedTrace): true {
     const reader = this.#reader;
     for (let i = 0; i < offsets.length; i += 2) {
       reader.at = offsets[i + 1] as number;
-      this.#leaving.text(reader.bytes());
+      this.#spillBuffer.text(reader.bytes());
       reader.at = offsets[i] as number;
       skipEntry(reader);
-      this.#leaving.raw(this.#ring.bytes.subarray(offsets[i], reader.at));
+      this.#spillBuffer.raw(this.#ring.bytes.subarray(offsets[i], reader.at));
     }
     return true;
   }
 
   /**
-   * The records that the tally counted; more may have come since. `undefined` if it is of other records, or where it
-   * takes the table's rules to say which count: in a huge trace, and between two records with one id.
+   * Returns the cached records that match the table's checksum; newer ones may have arrived since. It returns
+   * `undefined` if they do not match, or if only the table can tell which records count: in a huge trace, and where two
+   * records share an id.
    */
-  #counted(traceId: string, tally: TraceChecksum): RecordSummary[] | undefined {
-    if (tally.rows > MAX_TRACE_RECORDS || this.#overflow.sizeOf(traceId) > MAX_TRACE_BYTES - RING_BYTES)
-      return undefined;
-    const known = this.#traces.get(traceId);
-    const newer = known && this.#whileHeld(known.since, () => this.#inRing(traceId, known));
-    const records = this.#inOverflow(traceId).concat(newer ?? []);
-    if (records.length < tally.rows) return undefined;
-    // Among all of them: a copy past the tally's count may have replaced an earlier one in the table.
+  #verifiedRecords(traceId: string, stored: TraceChecksum): RecordSummary[] | undefined {
+    if (stored.rows > MAX_TRACE_RECORDS || this.#spill.sizeOf(traceId) > MAX_TRACE_BYTES - RING_BYTES) return undefined;
+    const cached = this.#traces.get(traceId);
+    const newer = cached && this.#unlessOverwritten(cached.since, () => this.#readFromRing(traceId, cached));
+    const records = this.#readFromSpill(traceId).concat(newer ?? []);
+    if (records.length < stored.rows) return undefined;
+    // All records are checked for duplicates, because a newer copy may have replaced an earlier one in the table.
     if (new Set(records.map(({ recordId }) => recordId)).size < records.length) return undefined;
-    records.length = tally.rows;
-    const oldest = Date.now() - RECENT_MS;
-    if (records.some(({ receivedAt }) => receivedAt < oldest) || checksumOf(records) !== tally.checksum)
+    records.length = stored.rows;
+    const oldest = Date.now() - MAX_AGE_MS;
+    if (records.some(({ receivedAt }) => receivedAt < oldest) || checksumOf(records) !== stored.checksum)
       return undefined;
     return records.sort((a, b) => (a.recordId < b.recordId ? -1 : 1));
   }
 
-  #inRing(traceId: string, { offsets }: Known): RecordSummary[] {
+  #readFromRing(traceId: string, { offsets }: CachedTrace): RecordSummary[] {
     const reader = this.#reader;
     const records: RecordSummary[] = [];
     for (let i = 0; i < offsets.length; i += 2) {
@@ -189,8 +191,8 @@ export class RecordCache {
     return records;
   }
 
-  #inOverflow(traceId: string): RecordSummary[] {
-    const bytes = this.#overflow.get(traceId);
+  #readFromSpill(traceId: string): RecordSummary[] {
+    const bytes = this.#spill.get(traceId);
     const records: RecordSummary[] = [];
     for (const reader = new RowReader(bytes); reader.at < bytes.length; ) {
       records.push(readEntry(reader, traceId, reader.string()));
@@ -198,8 +200,8 @@ export class RecordCache {
     return records;
   }
 
-  /** What is overwritten while it is read can make no sense, and then neither a result nor an exception counts. */
-  #whileHeld<Result>(position: number, read: () => Result): Result | undefined {
+  /** Bytes that were overwritten during the read are garbage, so both the result and any exception are discarded. */
+  #unlessOverwritten<Result>(position: number, read: () => Result): Result | undefined {
     try {
       const result = this.#ring.holds(position) ? read() : undefined;
       return this.#ring.holds(position) ? result : undefined;

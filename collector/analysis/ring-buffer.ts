@@ -3,8 +3,8 @@ import { lengthOf } from "../spool/segment-file.ts";
 const COUNTER_BYTES = 8;
 
 /**
- * Memory of a fixed size that one thread fills round and round, while another reads it. A position counts all the bytes
- * ever written. The writer never waits, so a reader asks `holds` after reading, and discards what it read if not.
+ * A ring buffer in shared memory, with one writing thread and one reading thread. A position counts all the bytes ever
+ * written. The writer never waits, so a reader must call `holds` after reading, and discard the data if it is false.
  */
 export class RingBuffer {
   readonly bytes: Buffer;
@@ -19,7 +19,7 @@ export class RingBuffer {
     this.bytes = Buffer.from(memory, COUNTER_BYTES);
   }
 
-  /** Writes the parts in one stretch and returns its position, unless it would take more than half of the ring. */
+  /** Writes the parts contiguously and returns their position. It skips data that is larger than half of the buffer. */
   write(parts: Buffer[]): number | undefined {
     const length = lengthOf(parts);
     if (length > this.bytes.length / 2) return undefined;

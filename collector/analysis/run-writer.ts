@@ -3,20 +3,20 @@ import type { Run } from "../../src/runs/run.ts";
 import type { Database } from "../../src/store/database.ts";
 import type { StoredTrace } from "../../src/store/records.ts";
 import { type RowKey, type RunChanges, storedRowKeys } from "../../src/store/runs.ts";
-import { lastArrival, ownRecords } from "./assembly.ts";
+import { countOwnRecords, lastArrival } from "./assembly.ts";
 import { likelyRowKeys, sortKey } from "./stale-rows.ts";
 
-/** Results are written in portions of about this size. */
+/** Rows are inserted in batches of about this size. */
 const SAVE_BYTES = 12 * 2 ** 20;
 
-/** The rows that one pass of the analysis writes: its runs, and tombstones for the rows that they leave behind. */
+/** Collects and inserts the rows of one analysis pass: its runs, and tombstones for their stale rows. */
 export class RunWriter {
   readonly #database: Database;
   readonly #version: number;
   readonly #reread: boolean;
   readonly #changes: RunChanges;
-  /** The traces whose stored rows are to be looked up, each with what vacates one of them. */
-  readonly #unusual = new Map<string, (place: RowKey) => void>();
+  /** The traces whose stored rows must be queried, each with the function that removes a stale one. */
+  readonly #needingLookup = new Map<string, (row: RowKey) => void>();
 
   constructor(database: Database, changes: RunChanges, version: number, reread: boolean) {
     this.#database = database;
@@ -29,36 +29,36 @@ export class RunWriter {
     return this.#changes.bytes > SAVE_BYTES;
   }
 
-  /** Removes the trace's rows but for those of these runs and of the runs in `kept`, and returns what adds a run's row. */
-  replace(trace: StoredTrace, runs: Run[], kept: Set<string | undefined>): (judged: EvaluatedRun) => void {
-    const [receivedAt, traceRecords] = [lastArrival(trace), ownRecords(trace)];
-    const taken = new Set(runs.map(({ id, startedAt }) => sortKey(id, startedAt)));
-    const vacate = this.#vacating(taken, kept, receivedAt);
-    for (const place of likelyRowKeys(trace, runs)) vacate(place);
-    // Only a trace with runs of its own naming, or one read by other rules, can have had ids that we cannot guess.
-    if (this.#reread || runs.some((run) => run.id !== trace.id)) this.#unusual.set(trace.id, vacate);
+  /** Removes the trace's rows, except those of `runs` and `kept`. Returns the function that adds a run's new row. */
+  replace(trace: StoredTrace, runs: Run[], kept: Set<string | undefined>): (evaluated: EvaluatedRun) => void {
+    const [receivedAt, traceRecords] = [lastArrival(trace), countOwnRecords(trace)];
+    const handled = new Set(runs.map(({ id, startedAt }) => sortKey(id, startedAt)));
+    const removeRow = this.#tombstoneWriter(handled, kept, receivedAt);
+    for (const row of likelyRowKeys(trace, runs)) removeRow(row);
+    // Earlier run ids cannot be computed if the trace declares its own run ids, or was read by other rules.
+    if (this.#reread || runs.some((run) => run.id !== trace.id)) this.#needingLookup.set(trace.id, removeRow);
 
-    return (judged) => {
-      const { id: runId, traceId, startedAt } = judged.run;
+    return (evaluated) => {
+      const { id: runId, traceId, startedAt } = evaluated.run;
       const key = { runId, traceId, startedAt, receivedAt, version: this.#version, traceRecords };
-      this.#changes.add(Object.assign(judged, key));
+      this.#changes.add(Object.assign(evaluated, key));
     };
   }
 
   async save(): Promise<void> {
-    const stored = await storedRowKeys(this.#database, [...this.#unusual.keys()]);
-    for (const [traceId, vacate] of this.#unusual) for (const place of stored.get(traceId) ?? []) vacate(place);
+    const stored = await storedRowKeys(this.#database, [...this.#needingLookup.keys()]);
+    for (const [traceId, removeRow] of this.#needingLookup) for (const row of stored.get(traceId) ?? []) removeRow(row);
     await this.#changes.save(this.#database);
-    this.#unusual.clear();
+    this.#needingLookup.clear();
   }
 
-  /** A method of its own, so that the function that it returns keeps no trace in memory. */
-  #vacating(taken: Set<string>, kept: Set<string | undefined>, receivedAt: number): (place: RowKey) => void {
-    return (place) => {
-      const key = sortKey(place.runId, place.startedAt);
-      if (taken.has(key) || kept.has(place.runId)) return;
-      taken.add(key);
-      this.#changes.remove({ ...place, receivedAt, version: this.#version });
+  /** This is a separate method so that the returned closure does not keep the trace in memory. */
+  #tombstoneWriter(handled: Set<string>, kept: Set<string | undefined>, receivedAt: number): (row: RowKey) => void {
+    return (row) => {
+      const key = sortKey(row.runId, row.startedAt);
+      if (handled.has(key) || kept.has(row.runId)) return;
+      handled.add(key);
+      this.#changes.remove({ ...row, receivedAt, version: this.#version });
     };
   }
 }

@@ -2,103 +2,104 @@ import { randomUUID } from "node:crypto";
 import { closeSync, openSync, readSync, unlinkSync, writeSync } from "node:fs";
 import { join } from "node:path";
 
-interface OverflowLimits {
+interface SpillLimits {
   /** A file takes no more once it is this large. */
   fileBytes: number;
   files: number;
   keys: number;
-  /** What no one deletes, such as an erased run, still leaves the disk. */
+  /** Older files are dropped, so that data which is never deleted, such as an erased run, still leaves the disk. */
   ageMs: number;
 }
 
-const LIMITS: OverflowLimits = { fileBytes: 32 * 2 ** 20, files: 32, keys: 100_000, ageMs: 3_600_000 };
-const ROOM_BYTES = 2 ** 20;
+const LIMITS: SpillLimits = { fileBytes: 32 * 2 ** 20, files: 32, keys: 100_000, ageMs: 3_600_000 };
+const READ_BUFFER_BYTES = 2 ** 20;
 
 interface ScratchFile {
   descriptor: number;
   openedAt: number;
   bytes: number;
-  stretches: number;
+  extents: number;
 }
 
-interface Stretch {
+interface Extent {
   file: ScratchFile;
   start: number;
   length: number;
 }
 
 /**
- * Bytes by key, in files that have no name: nothing is synced, and nothing outlives the thread. It is a cache. The
- * oldest keys are dropped at its limits, and so is what a full disk refuses.
+ * A disk cache of bytes by key. Its files are unlinked and never synced, so nothing outlives the thread. At its limits
+ * it drops the oldest keys, and on a full disk it drops what cannot be written.
  */
 export class SpillCache {
   readonly #folder: string;
-  readonly #limits: OverflowLimits;
+  readonly #limits: SpillLimits;
   /** Oldest first, as are the files. */
-  readonly #stretches = new Map<string, Stretch[]>();
+  readonly #extents = new Map<string, Extent[]>();
   readonly #files: ScratchFile[] = [];
-  readonly #room = Buffer.allocUnsafeSlow(ROOM_BYTES);
+  readonly #readBuffer = Buffer.allocUnsafeSlow(READ_BUFFER_BYTES);
 
-  constructor(folder: string, limits: Partial<OverflowLimits> = {}) {
+  constructor(folder: string, limits: Partial<SpillLimits> = {}) {
     this.#folder = folder;
     this.#limits = { ...LIMITS, ...limits };
   }
 
-  /** Appends to each key its part of `bytes`, where the parts follow each other. */
+  /** `bytes` holds the parts one after another. Each part is appended to its key's value. */
   add(bytes: Buffer, parts: [key: string, length: number][]): void {
     const file = parts.length > 0 ? this.#write(bytes) : undefined;
     for (const [key, length] of parts) {
-      if (file) this.#place(key, file, length);
+      if (file) this.#addExtent(key, file, length);
       else this.delete(key);
     }
     this.#closeUnused();
-    for (const key of this.#stretches.keys()) {
+    for (const key of this.#extents.keys()) {
       if (!this.#isOverLimits()) break;
       this.delete(key);
     }
   }
 
   sizeOf(key: string): number {
-    return this.#stretches.get(key)?.reduce((sum, { length }) => sum + length, 0) ?? 0;
+    return this.#extents.get(key)?.reduce((sum, { length }) => sum + length, 0) ?? 0;
   }
 
-  /** All that the key has. The next call may overwrite it. */
+  /** Returns the key's whole value. The next call may overwrite the buffer. */
   get(key: string): Buffer {
     const size = this.sizeOf(key);
-    const bytes = size <= ROOM_BYTES ? this.#room : Buffer.allocUnsafeSlow(size);
+    const bytes = size <= READ_BUFFER_BYTES ? this.#readBuffer : Buffer.allocUnsafeSlow(size);
     let at = 0;
-    for (const { file, start, length } of this.#stretches.get(key) ?? []) {
-      if (attempt(() => readSync(file.descriptor, bytes, at, length, start)) !== length) return bytes.subarray(0, 0);
+    for (const { file, start, length } of this.#extents.get(key) ?? []) {
+      if (ignoreErrors(() => readSync(file.descriptor, bytes, at, length, start)) !== length)
+        return bytes.subarray(0, 0);
       at += length;
     }
     return bytes.subarray(0, at);
   }
 
   delete(key: string): void {
-    const stretches = this.#stretches.get(key);
-    if (!stretches) return;
-    this.#stretches.delete(key);
-    for (const { file } of stretches) file.stretches--;
+    const extents = this.#extents.get(key);
+    if (!extents) return;
+    this.#extents.delete(key);
+    for (const { file } of extents) file.extents--;
     this.#closeUnused();
   }
 
-  #place(key: string, file: ScratchFile, length: number): void {
-    const stretches = this.#stretches.get(key) ?? [];
-    stretches.push({ file, start: file.bytes, length });
-    this.#stretches.set(key, stretches);
+  #addExtent(key: string, file: ScratchFile, length: number): void {
+    const extents = this.#extents.get(key) ?? [];
+    extents.push({ file, start: file.bytes, length });
+    this.#extents.set(key, extents);
     file.bytes += length;
-    file.stretches++;
+    file.extents++;
   }
 
   #isOverLimits(): boolean {
     const { files, keys, ageMs } = this.#limits;
     const isOld = this.#files.some(({ openedAt }) => Date.now() - openedAt > ageMs);
-    return isOld || this.#files.length > files || this.#stretches.size > keys;
+    return isOld || this.#files.length > files || this.#extents.size > keys;
   }
 
-  /** Returns the file at whose end the bytes now stand. */
+  /** Appends the bytes to a file, and returns that file. */
   #write(bytes: Buffer): ScratchFile | undefined {
-    return attempt(() => {
+    return ignoreErrors(() => {
       const last = this.#files.at(-1);
       const file = last && last.bytes < this.#limits.fileBytes ? last : this.#open();
       return writeSync(file.descriptor, bytes, 0, bytes.length, file.bytes) === bytes.length ? file : undefined;
@@ -106,22 +107,22 @@ export class SpillCache {
   }
 
   #open(): ScratchFile {
-    const path = join(this.#folder, `overflow-${randomUUID()}`);
-    const file = { descriptor: openSync(path, "wx+", 0o600), openedAt: Date.now(), bytes: 0, stretches: 0 };
+    const path = join(this.#folder, `spill-${randomUUID()}`);
+    const file = { descriptor: openSync(path, "wx+", 0o600), openedAt: Date.now(), bytes: 0, extents: 0 };
     this.#files.push(file);
     unlinkSync(path);
     return file;
   }
 
   #closeUnused(): void {
-    for (const file of this.#files.filter(({ stretches }) => stretches === 0)) {
+    for (const file of this.#files.filter(({ extents }) => extents === 0)) {
       this.#files.splice(this.#files.indexOf(file), 1);
-      attempt(() => closeSync(file.descriptor));
+      ignoreErrors(() => closeSync(file.descriptor));
     }
   }
 }
 
-function attempt<Result>(task: () => Result): Result | undefined {
+function ignoreErrors<Result>(task: () => Result): Result | undefined {
   try {
     return task();
   } catch {

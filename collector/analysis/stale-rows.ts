@@ -5,13 +5,13 @@ import type { RowKey } from "../../src/store/runs.ts";
 const HOUR_MS = 3_600_000;
 const hourOf = (ms: number): number => Math.floor(ms / HOUR_MS);
 
-/** Equal for two rows of a trace of which one replaces the other. */
+/** Two rows of a trace replace each other if they have the same sort key. */
 export const sortKey = (runId: string, startedAt: number): string => `${hourOf(startedAt)} ${runId}`;
 
 /**
- * Where an earlier analysis may have written rows for this trace. A run is stored under the hour of its start, which a
- * late span can move, and a late span can also move steps to another run. The usual places are worked out rather than
- * looked up, because another collector's row may not be visible yet.
+ * Returns the keys under which an earlier analysis may have stored this trace's runs. A late span can move a run's
+ * start to another hour, or move steps to another run, and the old row then needs a tombstone. The keys are computed
+ * instead of queried, because another collector's row may not be visible yet.
  */
 export function likelyRowKeys(trace: StoredTrace, runs: Run[]): RowKey[] {
   if (runs.length === 0) return [];
@@ -23,11 +23,11 @@ export function likelyRowKeys(trace: StoredTrace, runs: Run[]): RowKey[] {
   }
   for (const run of runs) for (const step of run.steps) hours.add(hourOf(step.startedAt));
 
-  const places: RowKey[] = [];
+  const keys: RowKey[] = [];
   for (const hour of hours) {
-    const add = (runId: string) => places.push({ runId, traceId: trace.id, startedAt: hour * HOUR_MS });
+    const add = (runId: string) => keys.push({ runId, traceId: trace.id, startedAt: hour * HOUR_MS });
     add(trace.id);
     for (const run of runs) if (hour >= hourOf(run.startedAt) && hour <= hourOf(run.endedAt)) add(run.id);
   }
-  return places;
+  return keys;
 }

@@ -13,13 +13,15 @@ export interface WorkerRequest {
 
 export type WorkerResponse = { id: number; result: unknown } | { id: number; error: string; poison: boolean };
 
-/** The same traces would fail again: they took the thread's memory, met a bug, or ClickHouse refuses their runs. */
+/**
+ * A retry of the same traces would fail too: they exhaust the memory, trigger a bug, or ClickHouse rejects their rows.
+ */
 export class PoisonError extends Error {}
 
-/** `Analysis`, in a thread of its own that is started again if it dies. */
-export class WorkerClient implements Omit<Analysis, "note"> {
+/** Calls `Analysis` in a worker thread, and starts a new thread if that one dies. */
+export class WorkerClient implements Omit<Analysis, "addToCache"> {
   readonly #options: AnalysisOptions;
-  readonly #open = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
+  readonly #pending = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
   readonly #ring = RingBuffer.ofSize(RING_BYTES);
   #worker: Worker | undefined;
   #lastId = 0;
@@ -28,35 +30,35 @@ export class WorkerClient implements Omit<Analysis, "note"> {
     this.#options = options;
   }
 
-  readonly analyse: Analysis["analyse"] = (...parameters) => this.#ask("analyse", parameters);
-  readonly inspect: Analysis["inspect"] = (...parameters) => this.#ask("inspect", parameters);
-  readonly members: Analysis["members"] = (...parameters) => this.#ask("members", parameters);
+  readonly analyse: Analysis["analyse"] = (...parameters) => this.#call("analyse", parameters);
+  readonly loadRun: Analysis["loadRun"] = (...parameters) => this.#call("loadRun", parameters);
+  readonly recordsOfRuns: Analysis["recordsOfRuns"] = (...parameters) => this.#call("recordsOfRuns", parameters);
 
-  /** Passes on what has just been stored. What is lost on the way is read from ClickHouse. */
-  cache(digests: BatchSummary[]): void {
-    const shipment = writeSummaries(this.#ring, digests);
-    if (shipment) this.#ask("note", [shipment]).catch(() => {});
+  /** Copies newly stored records into the worker's cache. Whatever is lost on the way is read from ClickHouse. */
+  cache(summaries: BatchSummary[]): void {
+    const slice = writeSummaries(this.#ring, summaries);
+    if (slice) this.#call("addToCache", [slice]).catch(() => {});
   }
 
   async stop(): Promise<void> {
     await this.#worker?.terminate();
   }
 
-  #ask<Result>(method: keyof Analysis, parameters: unknown[]): Promise<Result> {
+  #call<Result>(method: keyof Analysis, parameters: unknown[]): Promise<Result> {
     this.#worker ??= this.#start();
-    const question: WorkerRequest = { id: ++this.#lastId, method, parameters };
-    this.#worker.postMessage(question);
-    return new Promise((resolve, reject) => this.#open.set(question.id, { resolve, reject }));
+    const request: WorkerRequest = { id: ++this.#lastId, method, parameters };
+    this.#worker.postMessage(request);
+    return new Promise((resolve, reject) => this.#pending.set(request.id, { resolve, reject }));
   }
 
   #start(): Worker {
     const worker = new Worker(builtFile("analysis.js"), { workerData: [this.#options, this.#ring.memory] });
     let cause = new Error("the analysis was stopped");
-    worker.on("message", (answer: WorkerResponse) => {
-      const asker = this.#open.get(answer.id);
-      this.#open.delete(answer.id);
-      if ("error" in answer) asker?.reject(new (answer.poison ? PoisonError : Error)(answer.error));
-      else asker?.resolve(answer.result as never);
+    worker.on("message", (response: WorkerResponse) => {
+      const caller = this.#pending.get(response.id);
+      this.#pending.delete(response.id);
+      if ("error" in response) caller?.reject(new (response.poison ? PoisonError : Error)(response.error));
+      else caller?.resolve(response.result as never);
     });
     worker.on("error", (error) => {
       const isMemory = (error as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY";
@@ -64,8 +66,8 @@ export class WorkerClient implements Omit<Analysis, "note"> {
     });
     worker.on("exit", () => {
       this.#worker = undefined;
-      for (const asker of this.#open.values()) asker.reject(cause);
-      this.#open.clear();
+      for (const caller of this.#pending.values()) caller.reject(cause);
+      this.#pending.clear();
     });
     return worker;
   }

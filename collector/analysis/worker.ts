@@ -1,4 +1,6 @@
-/** The analysis's own thread, so that a run of thousands of steps never holds up a request. */
+/**
+ * The entry point of the analysis thread. A separate thread keeps a run of thousands of steps from delaying requests.
+ */
 import { parentPort, workerData } from "node:worker_threads";
 import { errorMessage } from "../../src/input/errors.ts";
 import { isBadData } from "../../src/store/database.ts";
@@ -6,18 +8,22 @@ import { Analysis } from "./analysis.ts";
 import { RingBuffer } from "./ring-buffer.ts";
 import type { WorkerRequest, WorkerResponse } from "./worker-client.ts";
 
-/** What a trace can provoke in our own code, as it would again on every try. */
-const BUGS = [TypeError, RangeError, SyntaxError];
+/** These come from bugs in our own code, so the same trace would cause them again. */
+const PROGRAMMING_ERRORS = [TypeError, RangeError, SyntaxError];
 
 const [options, memory] = workerData;
 const analysis = new Analysis(options, new RingBuffer(memory));
 
 parentPort?.on("message", async ({ id, method, parameters }: WorkerRequest) => {
-  let answer: WorkerResponse;
+  let response: WorkerResponse;
   try {
-    answer = { id, result: await Reflect.apply(analysis[method], analysis, parameters) };
+    response = { id, result: await Reflect.apply(analysis[method], analysis, parameters) };
   } catch (error) {
-    answer = { id, error: errorMessage(error), poison: isBadData(error) || BUGS.some((kind) => error instanceof kind) };
+    response = {
+      id,
+      error: errorMessage(error),
+      poison: isBadData(error) || PROGRAMMING_ERRORS.some((kind) => error instanceof kind),
+    };
   }
-  parentPort?.postMessage(answer);
+  parentPort?.postMessage(response);
 });

@@ -41,12 +41,12 @@ const queryOf = (lists: Record<string, string[]>): object =>
 /** A web page can post other types to any address without asking, but not JSON. */
 async function readJson(request: IncomingMessage, { budget }: Collector): Promise<object> {
   const type = mediaType(request);
-  const text = await budget.spend(async (charge) => {
+  const text = await budget.track(async (reserve) => {
     let size = 0;
     const body = await readBody(request, (bytes) => {
       size += bytes;
       if (size > MAX_BODY_BYTES) throw new ApiError(413, `the body is larger than ${MAX_BODY_BYTES / 2 ** 20} MiB`);
-      charge(bytes);
+      reserve(bytes);
     });
     return decodeText(body);
   });

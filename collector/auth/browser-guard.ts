@@ -2,10 +2,10 @@ import type { IncomingHttpHeaders } from "node:http";
 import { isIP } from "node:net";
 import { ApiError } from "../http/api-error.ts";
 
-/** Names that no public DNS record can claim, so a web page cannot have been loaded from them by a stranger. */
+/** Public DNS cannot resolve these names, so an attacker cannot serve a web page from one. */
 const PRIVATE_NAME = /^[^.]+$|\.(localhost|local|internal|svc)$/;
 
-/** Stops a page from pointing its own name at the collector (DNS rebinding). Keys make this needless. */
+/** Prevents DNS rebinding, where a web page points its own host name at the collector. With keys it is not needed. */
 export function checkHost({ host = "" }: IncomingHttpHeaders, allowed: string[]): void {
   const name = host
     .toLowerCase()
@@ -15,7 +15,7 @@ export function checkHost({ host = "" }: IncomingHttpHeaders, allowed: string[])
   throw new ApiError(403, "this host name is not the collector's: set keys, or start it with --allow-hosts NAME");
 }
 
-/** Stops another site's scripts and forms. A link to the console from another site still works. */
+/** Rejects requests from another site's scripts and forms. A link to the console from another site still works. */
 export function checkOrigin(headers: IncomingHttpHeaders): void {
   const { origin, host } = headers;
   if (origin === undefined || headers["sec-fetch-site"] === "same-origin") return;

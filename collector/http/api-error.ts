@@ -10,7 +10,7 @@ const GRPC_CODES = { 400: 3, 401: 16, 403: 7, 404: 5, 405: 12, 408: 4, 413: 8, 4
 
 export const RETRY_SECONDS = 2;
 
-/** A request that is not carried out, whatever its transport. */
+/** An error response, for HTTP and gRPC alike. */
 export class ApiError extends Error {
   readonly status: keyof typeof GRPC_CODES;
 

@@ -10,10 +10,10 @@ const DECOMPRESSORS = new Map([
   ["deflate", createInflate],
 ]);
 
-/** Reads and decompresses a request's body, and stops as soon as `charge` throws. */
+/** Reads and decompresses a request's body, and stops as soon as `reserve` throws. */
 export function readBody(
   request: IncomingMessage,
-  charge: (bytes: number) => void,
+  reserve: (bytes: number) => void,
   body = new RowWriter(),
 ): Promise<Buffer> {
   const encoding = request.headers["content-encoding"]?.trim().toLowerCase() || "identity";
@@ -32,7 +32,7 @@ export function readBody(
     };
     const keep = (chunk: Buffer) => {
       try {
-        charge(chunk.length);
+        reserve(chunk.length);
         body.raw(chunk);
       } catch (error) {
         fail(error);

@@ -7,10 +7,10 @@ const MAX_BYTES_IN_FLIGHT = 96 * 2 ** 20;
 export class MemoryBudget {
   #inFlight = 0;
 
-  /** Runs a request's task, which calls `charge` for each of its bytes as they come. */
-  async spend<Result>(task: (charge: (bytes: number) => void) => Promise<Result>): Promise<Result> {
+  /** Runs a request's handler, which calls `reserve` as its bytes arrive. They are released when it ends. */
+  async track<Result>(task: (reserve: (bytes: number) => void) => Promise<Result>): Promise<Result> {
     let held = 0;
-    const charge = (bytes: number) => {
+    const reserve = (bytes: number) => {
       if (held + bytes > MAX_REQUEST_BYTES) throw tooLarge();
       if (this.#inFlight + bytes > MAX_BYTES_IN_FLIGHT)
         throw new ApiError(503, "the collector is busy with other requests");
@@ -18,7 +18,7 @@ export class MemoryBudget {
       this.#inFlight += bytes;
     };
     try {
-      return await task(charge);
+      return await task(reserve);
     } finally {
       this.#inFlight -= held;
     }

@@ -12,16 +12,16 @@ export type App = Hono<Environment>;
 
 export interface HttpServer {
   url: string;
-  /** Lets the requests under way finish, for a moment. */
+  /** Stops listening, and gives the requests in flight a few seconds to finish. */
   close(): Promise<void>;
 }
 
-/** A client that sends slowly holds memory, so it gets this long. Idle connections outlast a load balancer's 60 s. */
+/** A slow client holds memory, so it is timed out. Idle connections outlast a load balancer's usual 60 seconds. */
 const TIMEOUTS = { headersTimeout: 10_000, connectionsCheckingInterval: 1000, keepAliveTimeout: 65_000 };
 const MAX_CONNECTIONS = 10_000;
-const CLOSE_PATIENCE_MS = 5000;
+const CLOSE_TIMEOUT_MS = 5000;
 
-/** Takes the port at once, so that a taken one is known before anything starts. Requests wait for `app`. */
+/** Binds the port at once, so that a conflict shows before anything else starts. Requests wait until `app` resolves. */
 export async function listen({ host, port, tls, requestTimeoutMs }: Settings, app: Promise<App>): Promise<HttpServer> {
   const listener = getRequestListener(async (request, bindings) =>
     (await app).fetch(request, bindings as HttpBindings),
@@ -47,10 +47,10 @@ export async function listen({ host, port, tls, requestTimeoutMs }: Settings, ap
     url: `${tls ? "https" : "http"}://${reachableName(host)}:${(server.address() as AddressInfo).port}`,
     async close() {
       const idle = setInterval(() => server.closeIdleConnections(), 50);
-      const impatient = setTimeout(() => server.closeAllConnections(), CLOSE_PATIENCE_MS);
+      const forceTimer = setTimeout(() => server.closeAllConnections(), CLOSE_TIMEOUT_MS);
       await once(server.close(), "close");
       clearInterval(idle);
-      clearTimeout(impatient);
+      clearTimeout(forceTimer);
     },
   };
 }

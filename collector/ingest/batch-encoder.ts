@@ -16,8 +16,8 @@ import type { Manifest, Range } from "../spool/encoded-batch.ts";
 
 /** A shared resource is stored with every row, so rows can far outgrow their request. */
 const MAX_REPEATED_BYTES = 256 * 2 ** 20;
-/** In place of an observation: no reader made it, and unlike `""` it has not expired. */
-const UNREAD = { reader: 0, observation: "{}" };
+/** The placeholder for an observation that is not stored. It differs from `""`, which means that it has expired. */
+const NO_OBSERVATION = { reader: 0, observation: "{}" };
 
 /** A request's traces, as its manifest will list them. */
 interface Traces {
@@ -25,20 +25,22 @@ interface Traces {
   partsEnded: Set<string>;
 }
 
-/** Makes parcels. Its buffers serve request after request, since fresh memory costs more than filling it. */
+/**
+ * Redacts, reads and encodes a request's records for the spool. Its buffers are reused, since allocating costs more.
+ */
 export class BatchEncoder {
   readonly #redactor: Redactor;
   #block = new RecordBlock();
   readonly #entries = new RowWriter();
   readonly #observations = new Strings();
   readonly #readers = new UInt32s();
-  readonly #standIns = new Strings();
+  readonly #placeholders = new Strings();
 
   constructor(redactor: Redactor) {
     this.#redactor = redactor;
   }
 
-  /** `failures` are the exceptions of records that were left out, so that one of them never costs the others. */
+  /** A record that throws is left out and its exception is returned in `failures`, so the other records are kept. */
   encode(
     records: TelemetryRecord[],
     receivedAt: number,
@@ -57,11 +59,11 @@ export class BatchEncoder {
         if (this.#block.resourceBytes + this.#observations.length > MAX_REPEATED_BYTES)
           throw new TooLargeError("the records would take more than 256 MiB to store");
       }
-      return { payload: this.#close(out, records.length - failures.length, traces, hasContent), failures };
+      return { payload: this.#finish(out, records.length - failures.length, traces, hasContent), failures };
     } catch (error) {
       this.#block = new RecordBlock();
       this.#entries.clear();
-      for (const { data } of [this.#observations, this.#readers, this.#standIns]) data.clear();
+      for (const { data } of [this.#observations, this.#readers, this.#placeholders]) data.clear();
       throw error;
     }
   }
@@ -73,7 +75,7 @@ export class BatchEncoder {
     const traceId = target ? PENDING_TRACE : assignTraceId(record);
     const observation = traceId === "" ? undefined : read(record, "recent");
     const json = observation ? JSON.stringify(observation) : "";
-    const arrival = {
+    const received = {
       record,
       recordId: recordIdOf(record),
       traceId,
@@ -81,8 +83,8 @@ export class BatchEncoder {
       receivedAt,
     };
 
-    this.#block.add(arrival);
-    writeEntry(this.#entries, arrival, READER_VERSION);
+    this.#block.add(received);
+    writeEntry(this.#entries, received, READER_VERSION);
     this.#observations.add(json);
     if (!observation) return false;
     traces.rooted.set(traceId, traces.rooted.get(traceId) || mayBeRoot(record));
@@ -90,16 +92,18 @@ export class BatchEncoder {
     return holdsContent(observation);
   }
 
-  /** An observation spares the analysis a record's content. Where there is none, it is not worth its room in the table. */
-  #close(out: RowWriter, records: number, traces: Traces, storesObservations: boolean): Buffer {
+  /**
+   * An observation saves the analysis from parsing content again. Without content, it is not worth its space on disk.
+   */
+  #finish(out: RowWriter, records: number, traces: Traces, storesObservations: boolean): Buffer {
     for (let row = 0; row < records; row++) {
-      this.#readers.add(storesObservations ? READER_VERSION : UNREAD.reader);
-      if (!storesObservations) this.#standIns.add(UNREAD.observation);
+      this.#readers.add(storesObservations ? READER_VERSION : NO_OBSERVATION.reader);
+      if (!storesObservations) this.#placeholders.add(NO_OBSERVATION.observation);
     }
     const columns: NamedColumns = [
       ...this.#block.columns,
       ["reader", this.#readers],
-      ["observation", storesObservations ? this.#observations : this.#standIns],
+      ["observation", storesObservations ? this.#observations : this.#placeholders],
     ];
     const observationBytes = this.#observations.length;
     const last = (bytes: number): Range => [out.length - bytes, out.length];
@@ -121,7 +125,7 @@ export class BatchEncoder {
   }
 }
 
-/** Only a hint for when to analyse; the analysis decides what is a root. */
+/** This only decides when to analyse the trace. The analysis itself decides which span is the root. */
 const mayBeRoot = (record: TelemetryRecord): boolean =>
   record.signal === "span" &&
   (record.parentSpanId === "" || (record.flags & FLAG_PARENT_IS_REMOTE) !== 0 || record.kind === SPAN_KIND.server);

@@ -23,7 +23,7 @@ const SERVICES: Record<string, ExportRequest["signal"]> = {
   "logs.v1.LogsService": "log",
   "metrics.v1.MetricsService": "metric",
 };
-/** The library holds a message whole before we can count its bytes, so only this many are read at once. */
+/** The gRPC library buffers a whole message before we can count its bytes, so only this many are read at once. */
 const MAX_READING = 8;
 const MAX_WAITING = 1000;
 
@@ -32,19 +32,22 @@ export interface GrpcServer {
   close(): Promise<void>;
 }
 
-/** OTLP/gRPC. Messages pass through as bytes, to the same decoder as HTTP's. */
+/** Serves OTLP/gRPC. Messages pass through as bytes to the same receiver that HTTP uses. */
 export async function listenGrpc(collector: Collector, port: number): Promise<GrpcServer> {
   const { host, tls } = collector.settings;
-  const server = new Server({ "grpc.max_receive_message_length": MAX_REQUEST_BYTES, interceptors: [gate(collector)] });
-  // A port that cannot be had is ours to report.
+  const server = new Server({
+    "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
+    interceptors: [admissionInterceptor(collector)],
+  });
+  // The library's own log would repeat our message about a port that is taken.
   setLogVerbosity(logVerbosity.NONE);
-  const same = (bytes: Buffer) => bytes;
+  const identity = (bytes: Buffer) => bytes;
   for (const [service, signal] of Object.entries(SERVICES)) {
     server.register(
       `/opentelemetry.proto.collector.${service}/Export`,
-      exporter(collector, signal),
-      same,
-      same,
+      exportHandler(collector, signal),
+      identity,
+      identity,
       "unary",
     );
   }
@@ -55,17 +58,17 @@ export async function listenGrpc(collector: Collector, port: number): Promise<Gr
   return {
     address: `${reachableName(host)}:${bound}`,
     async close() {
-      const impatient = setTimeout(() => server.forceShutdown(), 5000);
+      const forceTimer = setTimeout(() => server.forceShutdown(), 5000);
       await promisify(server.tryShutdown).call(server);
-      clearTimeout(impatient);
+      clearTimeout(forceTimer);
     },
   };
 }
 
-function exporter(collector: Collector, signal: ExportRequest["signal"]): handleUnaryCall<Buffer, Buffer> {
+function exportHandler(collector: Collector, signal: ExportRequest["signal"]): handleUnaryCall<Buffer, Buffer> {
   return ({ request: body }, reply) => {
-    const received = collector.budget.spend((charge) => {
-      charge(body.length);
+    const received = collector.budget.track((reserve) => {
+      reserve(body.length);
       return collector.pipeline.receiver.receive({ signal, encoding: "protobuf", body });
     });
     received.then(
@@ -76,23 +79,23 @@ function exporter(collector: Collector, signal: ExportRequest["signal"]): handle
 }
 
 /** Checks the key before any of the message is read, and bounds how many are read at once and for how long. */
-function gate(collector: Collector): ServerInterceptor {
+function admissionInterceptor(collector: Collector): ServerInterceptor {
   const reading = pLimit(MAX_READING);
   return (_, call) => {
-    const refuse = (error: unknown) => call.sendStatus(statusOf(collector, error));
-    const slow = setTimeout(
-      () => refuse(new ApiError(408, "the request took too long to arrive")),
+    const reject = (error: unknown) => call.sendStatus(statusOf(collector, error));
+    const timeout = setTimeout(
+      () => reject(new ApiError(408, "the request took too long to arrive")),
       collector.settings.requestTimeoutMs,
     );
     let endReading = () => {};
-    const hasEnded = new Promise<void>((resolve) => (endReading = resolve)).then(() => clearTimeout(slow));
+    const hasEnded = new Promise<void>((resolve) => (endReading = resolve)).then(() => clearTimeout(timeout));
     const listener: ServerListener = {
       onReceiveMetadata(metadata, next) {
         try {
           collector.keys.authorize("ingest", metadata.get("authorization")[0]?.toString());
           if (reading.pendingCount >= MAX_WAITING) throw new ApiError(503, "the collector is busy with other requests");
         } catch (error) {
-          return refuse(error);
+          return reject(error);
         }
         void reading(() => {
           next(metadata);

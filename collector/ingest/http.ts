@@ -32,9 +32,9 @@ export function addOtlpRoutes(app: App, collector: Collector): void {
         throw new ApiError(415, `the content type must be ${CONTENT_TYPES.protobuf} or ${CONTENT_TYPES.json}`);
 
       const imported = request.headers[SOURCE_HEADER] === "import";
-      const reply = await collector.budget.spend((charge) =>
+      const reply = await collector.budget.track((reserve) =>
         bodies.use(async (buffer) => {
-          const body = await readBody(request, charge, buffer);
+          const body = await readBody(request, reserve, buffer);
           return collector.pipeline.receiver.receive({ signal, encoding, imported, body });
         }),
       );

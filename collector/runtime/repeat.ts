@@ -2,10 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { errorMessage } from "../../src/input/errors.ts";
 
-const LONGEST_PAUSE_MS = 5000;
-const REMIND_MS = 60_000;
+const MAX_BACKOFF_MS = 5000;
+const WARNING_INTERVAL_MS = 60_000;
 
-/** Runs a task again and again until the signal. While it fails, it is tried less often and reported once a minute. */
+/** Runs a task at an interval until the signal aborts. Failures are retried with back-off, and logged once a minute. */
 export async function repeat(
   name: string,
   everyMs: number,
@@ -23,12 +23,12 @@ export async function repeat(
       failures = reportedAt = 0;
     } catch (error) {
       failures++;
-      if (Date.now() - reportedAt > REMIND_MS && !signal.aborted) {
+      if (Date.now() - reportedAt > WARNING_INTERVAL_MS && !signal.aborted) {
         reportedAt = Date.now();
         log.warn(`${name} failed, and will be retried: ${errorMessage(error)}`);
       }
     }
-    const pause = failures > 0 ? Math.min(250 * 2 ** failures, LONGEST_PAUSE_MS) : startedAt + everyMs - Date.now();
+    const pause = failures > 0 ? Math.min(250 * 2 ** failures, MAX_BACKOFF_MS) : startedAt + everyMs - Date.now();
     await sleep(Math.max(pause, 1), undefined, { signal }).catch(() => {});
   }
 }

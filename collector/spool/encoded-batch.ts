@@ -6,8 +6,8 @@ import type { Insert } from "../../src/store/database.ts";
  * layout is part of the spool's format. It ends with the manifest as JSON and two numbers (32 bits each, little-endian):
  * the length of the header and that of the manifest.
  *
- * - Version 2 has no header. It holds a Native block, and then what the manifest places of the digest.
- * - Version 1 holds the header and the rows of a `RowBinaryWithNamesAndTypes` stream, and no digest.
+ * - Version 2 has no header. It holds a Native block, and then the batch summary, at the offsets in the manifest.
+ * - Version 1 holds the header and the rows of a `RowBinaryWithNamesAndTypes` stream, and no summary.
  */
 export interface EncodedBatch {
   manifest: Manifest;
@@ -20,11 +20,11 @@ export type Range = [start: number, end: number];
 
 export interface Manifest {
   records: number;
-  /** Each trace, and whether one of its records here may be its root. */
+  /** Each trace id, and whether this batch may hold the trace's root span. */
   traces: [id: string, rooted: boolean][];
   /** The traces in which an agent or a declared run has ended, such as one of a batch job's many. */
   partsEnded?: string[];
-  /** The observations are the block's last column, if they are to be stored. */
+  /** Byte ranges within the payload. Observations that are to be stored are the block's last column. */
   places?: { block: Range; entries: Range; observations: Range };
 }
 
@@ -39,11 +39,11 @@ export function parseBatch(payload: Buffer): EncodedBatch {
   return { manifest, header, data: payload.subarray(...block), summary };
 }
 
-/** The parcels of one segment are of one version. */
-export function insertOf(parcels: EncodedBatch[]): Insert {
+/** All batches of one segment have the same format version. */
+export function insertOf(batches: EncodedBatch[]): Insert {
   // ClickHouse refuses a block without rows.
-  const chunks = parcels.flatMap(({ manifest, data }) => (manifest.records > 0 ? [data] : []));
-  const header = parcels[0]?.header;
+  const chunks = batches.flatMap(({ manifest, data }) => (manifest.records > 0 ? [data] : []));
+  const header = batches[0]?.header;
   return header?.length
     ? { format: "RowBinaryWithNamesAndTypes", chunks: [header, ...chunks] }
     : { format: "Native", chunks };

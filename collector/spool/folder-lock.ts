@@ -6,16 +6,16 @@ import { errorMessage, UserError } from "../../src/input/errors.ts";
 
 const HEARTBEAT_MS = 1000;
 const STALE_MS = 6000;
-const PATIENCE_MS = 8000;
+const TIMEOUT_MS = 8000;
 
 /**
- * Keeps a second collector out of a data folder, and returns the function that lets go. A holder that was killed is
- * known at once by its process id on the same host, and otherwise by its heartbeat.
+ * Keeps a second collector out of a data folder, and returns the function that releases the lock. A dead holder on the
+ * same host is detected at once by its process id, and any other by its missing heartbeat.
  */
 export async function lockFolder(folder: string): Promise<() => Promise<void>> {
   const file = join(folder, "lock");
   const mine = `${process.pid} ${hostname()}`;
-  for (const deadline = Date.now() + PATIENCE_MS; !(await create(folder, file, mine)); await sleep(100)) {
+  for (const deadline = Date.now() + TIMEOUT_MS; !(await create(folder, file, mine)); await sleep(100)) {
     const holder = await readFile(file, "utf8").catch(() => "");
     if (await isStale(file, holder)) await rm(file, { force: true });
     else if (Date.now() > deadline) {

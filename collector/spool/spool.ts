@@ -17,7 +17,7 @@ export class SpoolFullError extends Error {}
 export const SEGMENT_BYTES = 32 * 2 ** 20;
 const MAX_UNWRITTEN_BYTES = 128 * 2 ** 20;
 const SEGMENT_NAME = /^\d+\.spool$/;
-/** After a refusal the spool counts as full for this long, unless a write succeeds. */
+/** After a rejected write, the spool counts as full for this long, or until a write succeeds. */
 const FULL_FOR_MS = 5000;
 
 /** An append-only queue of payloads on disk. It knows nothing of what they hold. */
@@ -93,12 +93,12 @@ export class Spool {
     return this.#mutex(() => this.#closeCurrent());
   }
 
-  /** The payloads lie in `room`, if the segment fits there. */
-  async read(segment: Segment, room: Buffer = Buffer.alloc(0)): Promise<SegmentContent> {
+  /** The payloads are slices of `buffer`, if the segment fits into it. */
+  async read(segment: Segment, buffer: Buffer = Buffer.alloc(0)): Promise<SegmentContent> {
     // An operator may delete a segment to make room.
     const gone = (error: NodeJS.ErrnoException) => (error.code === "ENOENT" ? undefined : Promise.reject(error));
     const file = await open(join(this.#folder, segment.name)).catch(gone);
-    return parseSegment(file ? await readAll(file, room).finally(() => file.close()) : Buffer.alloc(0));
+    return parseSegment(file ? await readAll(file, buffer).finally(() => file.close()) : Buffer.alloc(0));
   }
 
   async remove(segment: Segment): Promise<void> {
@@ -110,7 +110,7 @@ export class Spool {
     this.#refusedAt = 0;
   }
 
-  /** Keeps payloads out of the queue's way, as a segment that can be moved back by hand. Returns its path. */
+  /** Saves payloads outside the queue, as a segment that an operator can move back. Returns its path. */
   async setAside(segment: Segment, payloads: Buffer[]): Promise<string> {
     const folder = join(this.#folder, "refused");
     const content = Buffer.concat([SEGMENT_HEAD, ...payloads.flatMap(frame)]);
@@ -150,7 +150,7 @@ export class Spool {
   }
 
   async #openNext(): Promise<{ segment: Segment; file: FileHandle }> {
-    // Named by the time, so that segments from another folder can be moved in without a clash.
+    // The name is a timestamp, so that segments from another folder can be moved in without a clash.
     this.#lastNumber = Math.max(this.#lastNumber + 1, Date.now() * 1000);
     const segment = { name: `${String(this.#lastNumber).padStart(17, "0")}.spool`, bytes: 0, openedAt: Date.now() };
     const current = { segment, file: await open(join(this.#folder, segment.name), "wx", 0o600) };
@@ -171,16 +171,16 @@ export class Spool {
   }
 }
 
-async function readAll(file: FileHandle, room: Buffer): Promise<Buffer> {
-  if ((await file.stat()).size > room.length) return file.readFile();
+async function readAll(file: FileHandle, buffer: Buffer): Promise<Buffer> {
+  if ((await file.stat()).size > buffer.length) return file.readFile();
   for (let length = 0; ; ) {
-    const { bytesRead } = await file.read(room, length, room.length - length, length);
-    if (bytesRead === 0) return room.subarray(0, length);
+    const { bytesRead } = await file.read(buffer, length, buffer.length - length, length);
+    if (bytesRead === 0) return buffer.subarray(0, length);
     length += bytesRead;
   }
 }
 
-/** A new file's name is on disk only once its folder is synced. Windows can do without, and does not allow it. */
+/** A new file is durable only once its folder is synced. Windows neither needs nor allows that. */
 async function syncFolder(path: string): Promise<void> {
   if (process.platform === "win32") return;
   const folder = await open(path);

@@ -5,7 +5,7 @@ import type { Metrics } from "../runtime/metrics.ts";
 import { type EncodedBatch, insertOf, parseBatch } from "../spool/encoded-batch.ts";
 import type { Segment, Spool } from "../spool/spool.ts";
 
-interface Parts {
+interface Dependencies {
   spool: Spool;
   database: Database;
   metrics: Metrics;
@@ -13,15 +13,15 @@ interface Parts {
 }
 
 /**
- * Inserts a segment's records and returns the parcels that ClickHouse now has, which lie in `room` if they fit.
- * Repeating it does no harm.
+ * Inserts a segment and returns the batches that ClickHouse now has, as slices of `buffer` if they fit. It is
+ * idempotent.
  */
 export async function insertSegment(
   segment: Segment,
-  room: Buffer,
-  { spool, database, metrics, log }: Parts,
+  buffer: Buffer,
+  { spool, database, metrics, log }: Dependencies,
 ): Promise<EncodedBatch[]> {
-  const { payloads, damagedBytes } = await spool.read(segment, room);
+  const { payloads, damagedBytes } = await spool.read(segment, buffer);
   if (damagedBytes > 0) {
     metrics.damagedBytes.inc(damagedBytes);
     log.warn(`skipped ${damagedBytes} damaged bytes of ${segment.name}, such as a crash in mid-write leaves`);
@@ -30,12 +30,12 @@ export async function insertSegment(
   const stored: EncodedBatch[] = [];
   const refused: Buffer[] = [];
   let reason = "";
-  // Halving finds the requests that ClickHouse refuses, and stores all the others.
+  // Splitting the insert in halves isolates the batches that ClickHouse rejects, and stores all the others.
   const insert = async (group: Buffer[]): Promise<void> => {
-    const parcels = group.map(parseBatch);
+    const batches = group.map(parseBatch);
     try {
-      if (recordsIn(parcels) > 0) await insertRecords(database, insertOf(parcels));
-      for (const parcel of parcels) stored.push(parcel);
+      if (recordsIn(batches) > 0) await insertRecords(database, insertOf(batches));
+      for (const batch of batches) stored.push(batch);
     } catch (error) {
       if (!isBadData(error)) throw error;
       if (group.length > 1) {
@@ -43,7 +43,7 @@ export async function insertSegment(
         await insert(group.slice(group.length >> 1));
       } else {
         refused.push(...group);
-        // Its message can quote the data.
+        // The error's message is not logged, because it can quote the data.
         reason = error.type ?? error.code;
       }
     }
@@ -60,5 +60,4 @@ export async function insertSegment(
   return stored;
 }
 
-const recordsIn = (parcels: EncodedBatch[]): number =>
-  parcels.reduce((sum, parcel) => sum + parcel.manifest.records, 0);
+const recordsIn = (batches: EncodedBatch[]): number => batches.reduce((sum, batch) => sum + batch.manifest.records, 0);

@@ -1,6 +1,6 @@
 /**
- * What the analysis needs of some records that have just arrived, as bytes that cost the garbage collector nothing.
- * It is part of the spool's format.
+ * A batch summary is what the analysis needs to know about the records of one request. It is kept as bytes, which cost
+ * the garbage collector nothing. Its layout is part of the spool's format.
  */
 import type { ReceivedRecord } from "./record-block.ts";
 import type { RecordSummary } from "./records.ts";
@@ -14,11 +14,11 @@ export interface BatchSummary {
   observations: Buffer;
 }
 
-export function writeEntry(entries: RowWriter, arrival: ReceivedRecord, reader: number): void {
-  const { record } = arrival;
-  entries.text(arrival.traceId);
-  entries.float64(arrival.receivedAt);
-  entries.text(arrival.recordId);
+export function writeEntry(entries: RowWriter, received: ReceivedRecord, reader: number): void {
+  const { record } = received;
+  entries.text(received.traceId);
+  entries.float64(received.receivedAt);
+  entries.text(received.recordId);
   entries.float64(Number(record.signal === "span" ? record.startNs : record.timeNs) / 1e6);
   entries.uint32(reader);
 }

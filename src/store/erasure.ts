@@ -39,28 +39,29 @@ export async function findAffectedTraces(database: Database, subject: Subject): 
     parameters,
   );
   if ("run" in subject) return withRuns;
-  // The user's other traces: plain requests, which go whole; logs with no trace; and other users' runs, which stay.
+  // The user's other traces: a plain request is deleted whole, but logs without a trace and other users' runs are
+  // shared, so only the records that name the user go.
   const others = await database.rows<AffectedTrace>(
     `SELECT DISTINCT trace_id AS traceId, [] AS runIds,
        toBool(trace_id = '' OR trace_id GLOBAL IN (SELECT trace_id FROM stored_runs FINAL)) AS shared
      FROM (${named})`,
     parameters,
   );
-  return [...new Map([...others, ...withRuns].map((holding) => [holding.traceId, holding])).values()];
+  return [...new Map([...others, ...withRuns].map((trace) => [trace.traceId, trace])).values()];
 }
 
-/** The originals of the checks and scores that moved into these traces, as trace id and record id joined. */
+/** Returns the pending originals of the annotations that were linked to these traces, as trace id plus record id. */
 export async function pendingOriginals(
   database: Database,
-  holdings: AffectedTrace[],
+  affected: AffectedTrace[],
   records: string[],
 ): Promise<string[]> {
   const [whole, parts] = [
-    new Set(holdings.flatMap(({ traceId, shared }) => (shared ? [] : traceId))),
+    new Set(affected.flatMap(({ traceId, shared }) => (shared ? [] : traceId))),
     new Set(records),
   ];
   const copies: string[] = [];
-  for (const traceIds of inGroups(holdings.map((holding) => holding.traceId))) {
+  for (const traceIds of inGroups(affected.map((trace) => trace.traceId))) {
     const rows = await database.rows<{ trace_id: string; record_id: string }>(
       "SELECT trace_id, record_id FROM stored_records WHERE trace_id IN {traceIds:Array(String)} AND target != ''",
       { traceIds },
@@ -73,7 +74,7 @@ export async function pendingOriginals(
   return copies;
 }
 
-/** Rewrites the parts that hold the rows, rather than hiding them. */
+/** Deletes with mutations, which rewrite the data parts. A lightweight delete would only hide the rows. */
 export class Eraser {
   readonly #database: Database;
   readonly #layout: Layout;
@@ -83,18 +84,18 @@ export class Eraser {
     this.#layout = layout;
   }
 
-  /** `records` are those to take from traces that stay, as trace id and record id joined. */
-  async records(holdings: AffectedTrace[], records: string[], user: string | undefined): Promise<void> {
-    const traces = holdings.flatMap(({ traceId, shared }) => (shared ? [] : traceId));
-    const targets = holdings.flatMap(({ runIds }) => runIds.map((runId) => targetName({ runId })));
+  /** `records` are the ones to delete from shared traces, each as trace id plus record id. */
+  async records(affected: AffectedTrace[], records: string[], user: string | undefined): Promise<void> {
+    const traces = affected.flatMap(({ traceId, shared }) => (shared ? [] : traceId));
+    const targets = affected.flatMap(({ runIds }) => runIds.map((runId) => targetName({ runId })));
     await this.#removeEach("stored_records", "concat(trace_id, record_id)", records);
     await this.#removeEach("stored_records", "trace_id", traces);
     await this.#removeEach("stored_records", "target", targets);
     if (user !== undefined) await this.#remove("stored_records", NAMES_USER, { user, keys: USER_KEYS });
   }
 
-  runs(holdings: AffectedTrace[]): Promise<void> {
-    const ids = holdings.flatMap(({ traceId, runIds }) => runIds.map((runId) => traceId + runId));
+  runs(affected: AffectedTrace[]): Promise<void> {
+    const ids = affected.flatMap(({ traceId, runIds }) => runIds.map((runId) => traceId + runId));
     return this.#removeEach("stored_runs", "concat(trace_id, run_id)", ids);
   }
 

@@ -5,8 +5,9 @@ import { WENT_QUIET } from "./runs.ts";
 import { PENDING_TRACE } from "./views.ts";
 
 /**
- * A check, feedback or score can name its run instead of sitting in its trace, and can arrive before the run does.
- * It waits under one reserved trace id until the run is found, and then moves to the run's trace.
+ * An annotation (a check, a score or feedback) can name its run instead of being sent in the run's trace, and it can
+ * arrive before the run. It is stored under one reserved trace id until the run is found, and is then linked: moved to
+ * the run's trace.
  */
 export interface LinkTarget {
   target: string;
@@ -22,7 +23,7 @@ export const MAX_PENDING_DAYS = 7;
 export const targetName = (target: { runId: string } | { responseId: string }): string =>
   "runId" in target ? `run:${target.runId.slice(0, MAX_RUN_ID)}` : `response:${target.responseId.slice(0, 500)}`;
 
-const WAITING = `trace_id = '${PENDING_TRACE}' AND received_at > now() - INTERVAL ${MAX_PENDING_DAYS} DAY`;
+const IS_PENDING = `trace_id = '${PENDING_TRACE}' AND received_at > now() - INTERVAL ${MAX_PENDING_DAYS} DAY`;
 
 const STATE = `${WENT_QUIET} AS closed, max(trace_records) AS records`;
 
@@ -31,18 +32,18 @@ export interface PendingLink {
   target: string;
 }
 
-/** The waiting records whose run has turned up, each with that run's trace. */
+/** Returns the pending records whose run is now stored, each with that run's trace. */
 export async function resolvePendingLinks(database: Database): Promise<(PendingLink & LinkTarget)[]> {
-  const waiting = await database.rows<PendingLink>(
-    `SELECT record_id AS recordId, target FROM stored_records FINAL WHERE ${WAITING} ORDER BY received_at DESC LIMIT 100000`,
+  const pending = await database.rows<PendingLink>(
+    `SELECT record_id AS recordId, target FROM stored_records FINAL WHERE ${IS_PENDING} ORDER BY received_at DESC LIMIT 100000`,
   );
   const found = new Map<string, LinkTarget>();
-  for (const targets of inParameterSizedGroups([...new Set(waiting.map((record) => record.target))], String)) {
-    for (const adoption of await lookUp(database, targets)) found.set(adoption.target, adoption);
+  for (const targets of inParameterSizedGroups([...new Set(pending.map((record) => record.target))], String)) {
+    for (const link of await lookUp(database, targets)) found.set(link.target, link);
   }
-  return waiting.flatMap((record) => {
-    const adoption = found.get(record.target);
-    return adoption ? [{ ...record, ...adoption }] : [];
+  return pending.flatMap((record) => {
+    const link = found.get(record.target);
+    return link ? [{ ...record, ...link }] : [];
   });
 }
 
@@ -71,21 +72,21 @@ async function lookUp(database: Database, targets: string[]): Promise<LinkTarget
 const rewrite = (replacements: string): string => `
   INSERT INTO stored_records
   SELECT * REPLACE (${replacements})
-  FROM (SELECT * FROM stored_records FINAL WHERE ${WAITING} AND record_id IN {recordIds:Array(String)})`;
+  FROM (SELECT * FROM stored_records FINAL WHERE ${IS_PENDING} AND record_id IN {recordIds:Array(String)})`;
 
-/** Files copies under their runs' traces. The originals wait on until `removePending`, so a crash loses nothing. */
-export function copyToTraces(database: Database, adoptions: (PendingLink & LinkTarget)[]): Promise<void> {
+/** Copies the records into their runs' traces. The originals stay until `removePending`, so a crash loses nothing. */
+export function copyToTraces(database: Database, links: (PendingLink & LinkTarget)[]): Promise<void> {
   return database.command(
     rewrite("{traceIds:Array(String)}[indexOf({recordIds:Array(String)}, record_id)] AS trace_id"),
     {
-      recordIds: adoptions.map((adoption) => adoption.recordId),
-      traceIds: adoptions.map((adoption) => adoption.traceId),
+      recordIds: links.map((link) => link.recordId),
+      traceIds: links.map((link) => link.traceId),
     },
   );
 }
 
-export function removePending(database: Database, adoptions: PendingLink[]): Promise<void> {
+export function removePending(database: Database, links: PendingLink[]): Promise<void> {
   return database.command(rewrite("version + 1 AS version, 1 AS is_deleted"), {
-    recordIds: adoptions.map((adoption) => adoption.recordId),
+    recordIds: links.map((link) => link.recordId),
   });
 }

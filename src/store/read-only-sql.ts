@@ -51,7 +51,7 @@ const SERVER_FAULTS = new Set(["192", "193", "194", "202", "209", "210", "279", 
 export class ReadOnlySql {
   readonly #client: ClickHouseClient;
   readonly #database: string;
-  readonly #cleared = new LRUCache<string, true>({ maxSize: 2 ** 22, sizeCalculation: (_, sql) => sql.length + 1 });
+  readonly #checked = new LRUCache<string, true>({ maxSize: 2 ** 22, sizeCalculation: (_, sql) => sql.length + 1 });
   #bytesHeld = 0;
   #server: (ServerNames & { settings: ClickHouseSettings }) | undefined;
 
@@ -65,17 +65,21 @@ export class ReadOnlySql {
     const usual = this.#server.settings;
     const settings = purpose === "lookup" && usual === SETTINGS ? { ...usual, ...LOOKUP_SETTINGS } : usual;
     try {
-      // A parameter can stand for a name, so such a query is judged again with each set of values.
-      if (!this.#cleared.has(sql) || /Identifier/i.test(sql)) {
-        const ast = await this.#select<{ explain: string }>(`EXPLAIN AST ${withoutEnd(sql)}`, parameters, settings);
+      // A parameter can stand for an identifier, so such a query is checked again for each set of values.
+      if (!this.#checked.has(sql) || /Identifier/i.test(sql)) {
+        const ast = await this.#select<{ explain: string }>(
+          `EXPLAIN AST ${withoutSemicolon(sql)}`,
+          parameters,
+          settings,
+        );
         if (ast.truncated) throw new QueryError("the query is too long");
         assertSafeQuery(
           ast.rows.map((row) => row.explain),
           this.#server,
         );
-        this.#cleared.set(sql, true);
+        this.#checked.set(sql, true);
       }
-      return await this.#select<Row>(withoutEnd(sql), parameters, settings);
+      return await this.#select<Row>(withoutSemicolon(sql), parameters, settings);
     } catch (error) {
       if (error instanceof ClickHouseError && !SERVER_FAULTS.has(error.code))
         throw new QueryError(error.message.trim());
@@ -145,4 +149,4 @@ export class ReadOnlySql {
   }
 }
 
-const withoutEnd = (sql: string): string => sql.trimEnd().replace(/;$/, "");
+const withoutSemicolon = (sql: string): string => sql.trimEnd().replace(/;$/, "");

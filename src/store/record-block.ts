@@ -11,7 +11,7 @@ import { eventsJson, linksJson } from "./span-lists.ts";
 export interface ReceivedRecord {
   record: TelemetryRecord;
   recordId: string;
-  /** The trace that it is filed under. */
+  /** The trace that it is stored under. */
   traceId: string;
   /** For a record sent outside its run's trace, `run:ID` or `response:ID`. */
   target: string;
@@ -20,15 +20,15 @@ export interface ReceivedRecord {
 }
 
 /**
- * ClickHouse sizes the blocks that it reads by their stored bytes. Were rows of any size to shrink to a few numbers, a
- * query would put a thousand huge prompts together at once.
+ * ClickHouse sizes the blocks that it reads by their stored bytes. If a row of any size could shrink to a few
+ * dictionary indexes, one block would hold a thousand huge prompts, and a query would run out of memory.
  */
-const MOST_BYTES_IN_PIECES = 32 * 1024;
+const MAX_BYTES_IN_PIECES = 32 * 1024;
 const NOT_A_SPAN = blankSpan(new Attributes(), { name: "", version: "" });
 
 const pairs = () => ({ keys: new LowCardinalityStrings(), values: new Strings() });
 
-/** Rows of `stored_records` in the making. It is used again for each request, so that its buffers are too. */
+/** Builds a Native block of rows for `stored_records`. It is reused for each request, and so are its buffers. */
 export class RecordBlock {
   readonly #resource = pairs();
   readonly #attributes = pairs();
@@ -77,8 +77,8 @@ export class RecordBlock {
   }
 
   /** Called for every record received, so it names each column rather than going through a list of them. */
-  add(arrival: ReceivedRecord): void {
-    const { record } = arrival;
+  add(received: ReceivedRecord): void {
+    const { record } = received;
     const isSpan = record.signal === "span";
     const span = isSpan ? record : NOT_A_SPAN;
     // What can throw comes first, so that no column ever has a row that another lacks.
@@ -86,12 +86,12 @@ export class RecordBlock {
     const links = linksJson(span.links);
 
     const columns = this.#columns;
-    columns.trace_id.add(arrival.traceId);
-    columns.record_id.add(arrival.recordId);
-    columns.version.add(versionOf(arrival));
+    columns.trace_id.add(received.traceId);
+    columns.record_id.add(received.recordId);
+    columns.version.add(versionOf(received));
     columns.is_deleted.add(0);
-    columns.received_at.add(arrival.receivedAt);
-    columns.target.add(arrival.target);
+    columns.received_at.add(received.receivedAt);
+    columns.target.add(received.target);
     columns.signal.add(record.signal);
     columns.log_span_id.add(isSpan ? "" : record.spanId);
     columns.name.add(isSpan ? record.name : record.eventName);
@@ -124,10 +124,10 @@ export class RecordBlock {
     this.#columns.resource.end(attributes.size);
   }
 
-  /** Content has its own retention. A long value of it begins in its pieces, and the map has the rest. */
+  /** Content has its own column and retention. The start of a long value goes into pieces, and the map has the rest. */
   #addAttributes(attributes: Attributes): void {
     let contents = 0;
-    let room = MOST_BYTES_IN_PIECES;
+    let room = MAX_BYTES_IN_PIECES;
     attributes.forEach((value, key) => {
       if (!expiresAsContent(key)) {
         this.#attributes.keys.add(key);
@@ -152,7 +152,9 @@ export class RecordBlock {
   }
 }
 
-/** Of two records with one id the fuller is kept, and of equal ones the first, so that a repeat changes nothing. */
+/**
+ * Of two records with one id, the one with more attributes wins, and then the earlier. A retry thus changes nothing.
+ */
 function versionOf({ record, receivedAt }: ReceivedRecord): number {
   const TIME_RANGE = 2 ** 43;
   return Math.min(record.attributes.size, 1000) * TIME_RANGE + (TIME_RANGE - 1 - Math.floor(receivedAt));

@@ -21,8 +21,8 @@ export interface RecordSummary {
 export interface StoredTrace {
   id: string;
   records: RecordSummary[];
-  /** The trace is past the limits below, and only a part of it is here. */
-  cut: boolean;
+  /** The trace exceeds the limits below, so only a part of it was loaded. */
+  truncated: boolean;
 }
 
 export const MAX_TRACE_RECORDS = 100_000;
@@ -34,7 +34,7 @@ export function* inGroups<Item>(items: readonly Item[], size = IDS_PER_QUERY): G
   for (let start = 0; start < items.length; start += size) yield items.slice(start, start + size);
 }
 
-/** Groups of items whose texts fit in one parameter together. */
+/** Splits items into groups that each fit into one query parameter. */
 export function* inParameterSizedGroups<Item>(
   items: readonly Item[],
   textOf: (item: Item) => string,
@@ -57,10 +57,10 @@ export function* inParameterSizedGroups<Item>(
 export const insertRecords = (database: Database, insert: Insert): Promise<void> =>
   database.insert("stored_records", insert);
 
-/** Tells one set of a trace's rows from another, without reading them. */
+/** Identifies the set of a trace's stored rows without reading them. */
 export interface TraceChecksum {
   rows: number;
-  /** Of their ids and their arrival times. */
+  /** A checksum of their record ids and arrival times. */
   checksum: number;
 }
 
@@ -68,8 +68,8 @@ export const checksumOf = (records: RecordSummary[]): number =>
   records.reduce((sum, { recordId, receivedAt }) => (sum + crc32(recordId) + receivedAt) % 2 ** 32, 0);
 
 export async function loadChecksums(database: Database, traceIds: string[]): Promise<Map<string, TraceChecksum>> {
-  const tallies = new Map<string, TraceChecksum>();
-  if (traceIds.length === 0) return tallies;
+  const checksums = new Map<string, TraceChecksum>();
+  if (traceIds.length === 0) return checksums;
   const batches = database.binaryRows(
     `SELECT trace_id, toUInt32(count()), toUInt32(sum(CRC32(record_id) + toUnixTimestamp64Milli(received_at)))
      FROM stored_records
@@ -78,8 +78,8 @@ export async function loadChecksums(database: Database, traceIds: string[]): Pro
     { traceIds },
     (row) => [row.string(), { rows: row.uint32(), checksum: row.uint32() }] as const,
   );
-  for await (const batch of batches) for (const [traceId, tally] of batch) tallies.set(traceId, tally);
-  return tallies;
+  for await (const batch of batches) for (const [traceId, checksum] of batch) checksums.set(traceId, checksum);
+  return checksums;
 }
 
 const readSummary = (row: RowReader): RecordSummary => ({
@@ -111,12 +111,12 @@ export async function* loadTraces(database: Database, traceIds: string[]): Async
     for (const record of batch) {
       if (record.traceId !== trace?.id) {
         if (trace) yield trace;
-        trace = { id: record.traceId, records: [], cut: false };
+        trace = { id: record.traceId, records: [], truncated: false };
         bytes = 0;
       }
       bytes += record.observation.length;
-      trace.cut ||= trace.records.length === MAX_TRACE_RECORDS || bytes > MAX_TRACE_BYTES;
-      if (!trace.cut) trace.records.push(record);
+      trace.truncated ||= trace.records.length === MAX_TRACE_RECORDS || bytes > MAX_TRACE_BYTES;
+      if (!trace.truncated) trace.records.push(record);
     }
   }
   if (trace) yield trace;

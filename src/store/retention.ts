@@ -25,7 +25,7 @@ const CONTENT_COLUMNS = {
 export function retentionStatements(retention: Required<Retention>, layout: Layout): string[] {
   const after = (count: number) => `toDateTime(received_at) + INTERVAL ${count} DAY`;
   const alter = (table: keyof typeof CONTENT_COLUMNS, rowDays: number) => {
-    // Content that may stay as long as its row gets longer still, so that no part is rewritten just before it goes.
+    // Content that lives as long as its row gets a later TTL, so that no part is rewritten just before it is dropped.
     const contentDays = retention.content_days < rowDays ? retention.content_days : rowDays + 2;
     const columns = CONTENT_COLUMNS[table].map((name) => `MODIFY COLUMN ${name} TTL ${after(contentDays)}`);
     return `ALTER TABLE ${localTable(table, layout)} ${onCluster(layout)} ${columns.join(", ")}, MODIFY TTL ${after(rowDays)}`;

@@ -87,7 +87,9 @@ export async function storedRowKeys(database: Database, traceIds: string[]): Pro
   );
 }
 
-/** Over a trace's runs: one was closed for going quiet, which only new telemetry of its own may undo. */
+/**
+ * An aggregate over a trace's runs: true if one was closed for going quiet. Only its own new telemetry may reopen it.
+ */
 export const WENT_QUIET = "toBool(max(ending NOT IN ('open', 'waiting') AND NOT has_root))";
 
 export interface AnalysedTrace {

@@ -1,12 +1,13 @@
 /**
- * Judges a query by ClickHouse's own parse of it (`EXPLAIN AST`), so quoting and comments hide nothing. The read-only
- * user stops writes; this stops what such a user can still do, and all of it where there is no such user.
+ * Checks a query by ClickHouse's own parse tree (`EXPLAIN AST`), so quoting and comments hide nothing. The read-only
+ * user prevents writes. This check prevents the other things that such a user can do, and it is the only protection
+ * besides `readonly = 1` where no such user is configured.
  */
 
 /** The query may not run. The message is for whoever wrote it. */
 export class QueryError extends Error {}
 
-/** What the server has, so that a function added by a later ClickHouse is refused as well. */
+/** These names come from the server, so that a table function which a later ClickHouse adds is forbidden as well. */
 export interface ServerNames {
   tableFunctions: string[];
   otherDatabases: string[];
@@ -15,7 +16,7 @@ export interface ServerNames {
 const READING_STATEMENTS = /^(SelectWithUnionQuery|DescribeQuery|Explain|ShowTables)\b/;
 const HARMLESS_TABLE_FUNCTIONS = new Set(["numbers", "zeros", "generate_series", "generateseries"]);
 /** Scalar functions that read files, reach other servers, or read tables and settings past the user's grants. */
-const REACHING_FUNCTIONS =
+const FORBIDDEN_FUNCTIONS =
   /^(file|catboostEvaluate|hasColumnInTable|joinGet\w*|dict\w+|ai[A-Z]\w*|getMacro|getServerSetting|showCertificate|sleep\w*)$/;
 
 export function assertSafeQuery(ast: string[], server: ServerNames): void {
@@ -34,7 +35,7 @@ export function assertSafeQuery(ast: string[], server: ServerNames): void {
       throw new QueryError(`the function ${name} is not allowed here: queries read Runlight's views only`);
     }
     // A bare name counts too, since a function can be passed to another by name.
-    if ((type === "Function" || type === "Identifier") && REACHING_FUNCTIONS.test(name)) {
+    if ((type === "Function" || type === "Identifier") && FORBIDDEN_FUNCTIONS.test(name)) {
       throw new QueryError(`the function ${name} is not allowed here: queries read Runlight's views only`);
     }
     if (type === "Identifier" || type === "TableIdentifier") {

@@ -15,7 +15,7 @@ const metric = async (collector, name) =>
       await (await collector.request("/metrics")).text(),
     )[1],
   );
-const PATIENT = { timeout: 30_000, interval: 200 };
+const POLLING = { timeout: 30_000, interval: 200 };
 
 it("stores every acknowledged run once, through outages, lost replies, a full spool, kills and torn files", async () => {
   const link = await faultyLink(newDatabase());
@@ -36,7 +36,7 @@ it("stores every acknowledged run once, through outages, lost replies, a full sp
       spans = runSpans({ calls: 5 });
     }
   });
-  const moreAcknowledged = () => expect.poll(() => acknowledged.size, PATIENT).toBeGreaterThan(acknowledged.size + 15);
+  const moreAcknowledged = () => expect.poll(() => acknowledged.size, POLLING).toBeGreaterThan(acknowledged.size + 15);
   const crash = async () => {
     await collector.stop("SIGKILL");
     const spool = join(options.data, "spool");
@@ -51,7 +51,7 @@ it("stores every acknowledged run once, through outages, lost replies, a full sp
   link.set("deaf");
   await sleep(1200);
   link.set("down");
-  await expect.poll(() => replies.has("503 2"), PATIENT).toBe(true);
+  await expect.poll(() => replies.has("503 2"), POLLING).toBe(true);
   await crash();
   link.set("up");
   await moreAcknowledged();
@@ -87,7 +87,7 @@ it("starts without ClickHouse, says so, stays ready while the spool has room, an
   expect((await collector.request("/healthz")).status).toBe(200);
 
   link.set("up");
-  await expect.poll(() => metric(collector, "spool_bytes"), PATIENT).toBe(0);
+  await expect.poll(() => metric(collector, "spool_bytes"), POLLING).toBe(0);
   expect(await collector.sql("SELECT model_calls FROM runs")).toEqual([{ model_calls: 2 }]);
   expect((await collector.request("/readyz")).status).toBe(200);
 });

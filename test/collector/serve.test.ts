@@ -7,7 +7,7 @@ import { findLibrary } from "../../src/store/embedded/library.ts";
 import { newDatabase, runlight, scratch, startCollector, urlOf, useCollector } from "../support/collector.ts";
 import { runSpans } from "../support/records.ts";
 
-const PATIENT = { timeout: 30_000, interval: 200 };
+const POLLING = { timeout: 30_000, interval: 200 };
 const processes = () => execFileSync("ps", ["-A", "-ww", "-o", "pid=,args="], { encoding: "utf8" }).split("\n");
 const enginesOf = ({ data }) =>
   processes()
@@ -23,11 +23,11 @@ describe("with the embedded ClickHouse", () => {
 
     process.kill(enginesOf(first)[0], "SIGKILL");
     await first.send(runSpans());
-    await expect.poll(() => first.sql("SELECT count() AS n FROM runs").catch(() => []), PATIENT).toEqual([{ n: 2 }]);
+    await expect.poll(() => first.sql("SELECT count() AS n FROM runs").catch(() => []), POLLING).toEqual([{ n: 2 }]);
     expect(first.output()).toMatch(/embedded ClickHouse stopped.*starting it again/);
 
     await first.stop("SIGKILL");
-    await expect.poll(() => enginesOf(first), PATIENT).toEqual([]);
+    await expect.poll(() => enginesOf(first), POLLING).toEqual([]);
 
     const second = await startCollector(options);
     expect(await second.sql("SELECT count() AS n FROM runs")).toEqual([{ n: 2 }]);

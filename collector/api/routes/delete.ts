@@ -18,20 +18,20 @@ export const deleteRoute = route({
     // What is still in the spool would otherwise arrive after the deletion.
     await pipeline.flush(false);
     const database = await storage.database();
-    const holdings = await findAffectedTraces(database, user === undefined ? { run } : { user });
-    const counts = { runs: holdings.flatMap((holding) => holding.runIds).length, traces: holdings.length };
+    const affected = await findAffectedTraces(database, user === undefined ? { run } : { user });
+    const counts = { runs: affected.flatMap((trace) => trace.runIds).length, traces: affected.length };
     if (dry_run) return counts;
 
-    const shared = holdings.filter(({ shared, traceId }) => shared && traceId !== "");
+    const shared = affected.filter(({ shared, traceId }) => shared && traceId !== "");
     const members: string[] = [];
     for (const { traceId, runIds } of shared) {
-      for (const { recordId } of await pipeline.worker.members(traceId, runIds)) members.push(traceId + recordId);
+      for (const { recordId } of await pipeline.worker.recordsOfRuns(traceId, runIds)) members.push(traceId + recordId);
     }
-    const records = [...members, ...(await pendingOriginals(database, holdings, members))];
-    await storage.onEveryNode((node, layout) => new Eraser(node, layout).records(holdings, records, user));
-    // This also outwaits any analysis that read the records before they went, and could bring a run back.
+    const records = [...members, ...(await pendingOriginals(database, affected, members))];
+    await storage.onEveryNode((node, layout) => new Eraser(node, layout).records(affected, records, user));
+    // This also waits for any analysis that read the records before their deletion, and could bring a run back.
     await pipeline.analyser.analyse(shared.map(({ traceId }) => ({ traceId })));
-    await storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(holdings));
+    await storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(affected));
     return counts;
   },
 });

@@ -14,7 +14,7 @@ export const exportRoute = route({
   input: z.object({ id: z.string().trim() }),
   async handle({ id }, { storage, pipeline }): Promise<ExportedRun> {
     const { trace_id, run_id } = await findRun(storage.sql, id);
-    const members = await pipeline.worker.members(trace_id, [run_id]);
+    const members = await pipeline.worker.recordsOfRuns(trace_id, [run_id]);
     if (members.length === 0 || members.some(({ observation }) => observation === "")) {
       throw new ApiError(404, `the content of run ${run_id} has expired, so it cannot be exported or replayed`);
     }

@@ -24,5 +24,5 @@ export const runRoute = route({
   permission: "read",
   input: z.object({ id: z.string().trim() }),
   handle: ({ id }, { storage, pipeline }) =>
-    describeRun(storage.sql, id, (traceId, runId) => pipeline.worker.inspect(traceId, runId)),
+    describeRun(storage.sql, id, (traceId, runId) => pipeline.worker.loadRun(traceId, runId)),
 });

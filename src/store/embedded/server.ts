@@ -28,8 +28,8 @@ const KEEP_ALIVE = `
   SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP;
   SELECT sleepEachRow(0.2) FROM numbers() SETTINGS max_block_size = 1 FORMAT Null`;
 /** A predecessor's server can hold the folder for a few seconds after its collector has gone. */
-const LOCK_PATIENCE_MS = 10_000;
-const START_PATIENCE_MS = 300_000;
+const LOCK_TIMEOUT_MS = 10_000;
+const START_TIMEOUT_MS = 300_000;
 
 export async function freePort(): Promise<number> {
   const server = createServer().listen(0, "127.0.0.1");
@@ -60,10 +60,14 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
   ];
   const writer = { url, username: "writer", password: passwords.writer, database: DEFAULT_DATABASE };
 
-  let engine = new Engine(command);
-  for (const deadline = Date.now() + LOCK_PATIENCE_MS; !(await engine.ready(writer)); engine = new Engine(command)) {
+  let engine = new EngineProcess(command);
+  for (
+    const deadline = Date.now() + LOCK_TIMEOUT_MS;
+    !(await engine.ready(writer));
+    engine = new EngineProcess(command)
+  ) {
     await engine.stop();
-    if (!engine.lockedOut) throw new EmbeddedError(`the embedded ClickHouse did not start: ${engine.complaint}`);
+    if (!engine.lockedOut) throw new EmbeddedError(`the embedded ClickHouse did not start: ${engine.failureReason}`);
     if (Date.now() > deadline) {
       throw new EmbeddedError(
         `${folder} is in use by another ClickHouse: stop it, or choose another folder with --data`,
@@ -75,9 +79,9 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
   const stopping = new AbortController();
   const supervising = (async () => {
     for (await engine.exited; !stopping.signal.aborted; await engine.exited) {
-      options.onRestart?.(engine.complaint);
+      options.onRestart?.(engine.failureReason);
       await sleep(1000, undefined, { signal: stopping.signal }).catch(() => {});
-      if (!stopping.signal.aborted) engine = new Engine(command);
+      if (!stopping.signal.aborted) engine = new EngineProcess(command);
     }
   })();
 
@@ -92,8 +96,8 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
   };
 }
 
-/** One life of the server's process. */
-class Engine {
+/** The server's child process, from its start to its exit. */
+class EngineProcess {
   readonly exited: Promise<void>;
   readonly #child: ChildProcess;
   #stderr = "";
@@ -119,14 +123,14 @@ class Engine {
     return this.#stderr.includes("Cannot lock file");
   }
 
-  get complaint(): string {
+  get failureReason(): string {
     return this.#stderr.trim().split("\n")[0] || `it ended with ${this.#child.signalCode ?? this.#child.exitCode}`;
   }
 
   /** Asks with our password, so that another server on the same port is not taken for ours. */
   async ready({ url, username, password }: Address): Promise<boolean> {
     const headers = { "x-clickhouse-user": username, "x-clickhouse-key": password, connection: "close" };
-    for (const deadline = Date.now() + START_PATIENCE_MS; Date.now() < deadline; await sleep(25)) {
+    for (const deadline = Date.now() + START_TIMEOUT_MS; Date.now() < deadline; await sleep(25)) {
       if (!this.#alive || this.lockedOut) return false;
       const reply = await fetch(`${url}/?query=SELECT+1`, { headers, signal: AbortSignal.timeout(2000) }).catch(
         () => null,

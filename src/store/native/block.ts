@@ -5,7 +5,7 @@ export interface BlockColumn {
   readonly type: string;
   /** About how many bytes it holds. */
   readonly length: number;
-  /** What stands in front of a column's data, however deep in arrays and maps this part of it lies. */
+  /** Writes the serialization prefix, which precedes the whole column even if this one is nested in arrays or maps. */
   writePrefix(out: RowWriter): void;
   /** Leaves the column empty, with its memory ready for the next block. */
   moveTo(out: RowWriter): void;

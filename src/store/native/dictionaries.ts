@@ -1,20 +1,20 @@
-/** `LowCardinality(String)` columns: a block holds each distinct value once, and a number for each use of it. */
+/** `LowCardinality(String)` columns: a block holds a dictionary of the distinct values, and an index for each row. */
 import type { Text } from "../../otlp/attributes.ts";
 import { RowWriter } from "../row-binary/writer.ts";
 import type { BlockColumn, Column } from "./block.ts";
 
 const FORMAT_VERSION = 1;
-/** The numbers are 32 bits wide, and the block brings its own values. */
+/** The indexes are 32 bits wide, and the block carries its own dictionary. */
 const LAYOUT = 2 | (1 << 9) | (1 << 10);
 
 class Dictionary implements BlockColumn {
   readonly type = "LowCardinality(String)";
   readonly #values = new RowWriter();
-  readonly #uses = new RowWriter();
+  readonly #indexes = new RowWriter();
   #count = 0;
 
   get length(): number {
-    return this.#values.length + this.#uses.length;
+    return this.#values.length + this.#indexes.length;
   }
 
   protected define(value: Text): number {
@@ -22,8 +22,8 @@ class Dictionary implements BlockColumn {
     return this.#count++;
   }
 
-  protected use(number: number): void {
-    this.#uses.uint32(number);
+  protected use(index: number): void {
+    this.#indexes.uint32(index);
   }
 
   writePrefix(out: RowWriter): void {
@@ -31,42 +31,42 @@ class Dictionary implements BlockColumn {
   }
 
   moveTo(out: RowWriter): void {
-    if (this.#uses.length === 0) return;
+    if (this.#indexes.length === 0) return;
     out.int64(LAYOUT);
     out.int64(this.#count);
     out.raw(this.#values.bytes());
-    out.int64(this.#uses.length / 4);
-    out.raw(this.#uses.bytes());
+    out.int64(this.#indexes.length / 4);
+    out.raw(this.#indexes.bytes());
     this.#values.clear();
-    this.#uses.clear();
+    this.#indexes.clear();
     this.#count = 0;
   }
 }
 
 /** Short strings with few distinct values. */
 export class LowCardinalityStrings extends Dictionary implements Column<string> {
-  readonly #numbers = new Map<string, number>();
+  readonly #indexOf = new Map<string, number>();
   #last: string | undefined;
-  #lastNumber = 0;
+  #lastIndex = 0;
 
-  add(word: string): void {
-    if (word !== this.#last) {
-      this.#last = word;
-      this.#lastNumber = this.#numbers.get(word) ?? this.#learn(word);
+  add(value: string): void {
+    if (value !== this.#last) {
+      this.#last = value;
+      this.#lastIndex = this.#indexOf.get(value) ?? this.#addEntry(value);
     }
-    this.use(this.#lastNumber);
+    this.use(this.#lastIndex);
   }
 
   override moveTo(out: RowWriter): void {
     super.moveTo(out);
-    this.#numbers.clear();
+    this.#indexOf.clear();
     this.#last = undefined;
   }
 
-  #learn(word: string): number {
-    const number = this.define(word);
-    this.#numbers.set(word, number);
-    return number;
+  #addEntry(value: string): number {
+    const index = this.define(value);
+    this.#indexOf.set(value, index);
+    return index;
   }
 }
 
@@ -78,8 +78,8 @@ const SAMPLE_STRIDE = 61;
  * same history, so most of their pieces are equal.
  */
 export class Pieces extends Dictionary {
-  /** By a hash of a few bytes. Of two pieces with one hash the later is kept, which costs only a missed repeat. */
-  readonly #known = new Map<number, { text: Buffer; start: number; end: number; number: number }>();
+  /** Keyed by a hash of a few bytes. On a collision the later piece is kept, which only misses a duplicate. */
+  readonly #known = new Map<number, { text: Buffer; start: number; end: number; index: number }>();
 
   /** Takes the first `length` bytes, which must not change until the block is written. Returns how many pieces. */
   add(text: Buffer, length: number): number {
@@ -90,10 +90,10 @@ export class Pieces extends Dictionary {
         hash = (Math.imul(hash, 31) + (text[at] as number)) & 0x3fffffff;
       let piece = this.#known.get(hash);
       if (!piece || text.compare(piece.text, piece.start, piece.end, start, end) !== 0) {
-        piece = { text, start, end, number: this.define(text.subarray(start, end)) };
+        piece = { text, start, end, index: this.define(text.subarray(start, end)) };
         this.#known.set(hash, piece);
       }
-      this.use(piece.number);
+      this.use(piece.index);
     }
     return Math.ceil(length / PIECE_BYTES);
   }

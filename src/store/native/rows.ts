@@ -1,7 +1,7 @@
 /**
  * Rows whose columns are described in a list.
  *
- *     const rows = new Rows([field("name", word, (step: Step) => step.name)]);
+ *     const rows = new Rows([field("name", lowCardinality, (step: Step) => step.name)]);
  */
 import { Arrays, type Column, type NamedColumns } from "./block.ts";
 import { LowCardinalityStrings } from "./dictionaries.ts";

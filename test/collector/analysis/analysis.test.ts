@@ -6,7 +6,7 @@ import { agentSpan, chatSpan, log, newTraceId, runSpans, span } from "../../supp
 
 const HOUR = 3_600_000;
 const TOP_OF_HOUR = Math.floor(Date.now() / HOUR - 2) * HOUR;
-const PATIENT = { timeout: 30_000, interval: 200 };
+const POLLING = { timeout: 30_000, interval: 200 };
 
 const collector = useCollector();
 async function runsOf({ traceId }, columns, { close = false } = {}) {
@@ -36,7 +36,7 @@ describe("closing", () => {
     const second = await startCollector(options);
     await second.send(runSpans());
     await expect
-      .poll(() => second.sql("SELECT has_root, ending FROM runs ORDER BY has_root"), PATIENT)
+      .poll(() => second.sql("SELECT has_root, ending FROM runs ORDER BY has_root"), POLLING)
       .toEqual([
         { has_root: false, ending: "abandoned" },
         { has_root: true, ending: "normal" },

@@ -11,23 +11,23 @@ import { all, batchOf, useRecords } from "../../support/stored.ts";
 
 const { database, store } = useRecords();
 
-describe("recent records", () => {
+describe("cache records", () => {
   function remembering(bytes = 100_000) {
     const ring = RingBuffer.ofSize(bytes);
-    const overflow = new SpillCache(scratch());
-    const recent = new RecordCache(database, ring, overflow);
+    const spill = new SpillCache(scratch());
+    const cache = new RecordCache(database, ring, spill);
     const write = (digests) => writeSummaries(ring, digests);
-    const add = (digests) => recent.add(write(digests));
+    const add = (digests) => cache.add(write(digests));
     /** Other traces take the ring round once. */
     const lap = () => {
       for (const start = ring.write([]); ring.holds(start); ) add([batchOf(runSpans()).summary]);
     };
-    return { write, add, lap, overflow, load: (ids) => recent.load(ids), finish: (id) => recent.finish(id) };
+    return { write, add, lap, spill, load: (ids) => cache.load(ids), finish: (id) => cache.finish(id) };
   }
 
   /** These spans have no content, so only memory has their observations. */
-  async function load(recent, { traceId }) {
-    const [trace] = await all(recent.load([traceId]));
+  async function load(cache, { traceId }) {
+    const [trace] = await all(cache.load([traceId]));
     const records = trace?.records ?? [];
     return {
       ids: records.map(({ recordId }) => recordId),
@@ -37,67 +37,67 @@ describe("recent records", () => {
   const idsOf = (spans) => spans.map(({ spanId }) => spanId).sort();
 
   it("are not read back", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(batchOf(spans.slice(0, 1)), batchOf(runSpans())));
-    recent.add(await store(batchOf(spans.slice(1))));
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
+    const [cache, spans] = [remembering(), runSpans()];
+    cache.add(await store(batchOf(spans.slice(0, 1)), batchOf(runSpans())));
+    cache.add(await store(batchOf(spans.slice(1))));
+    expect(await load(cache, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
   });
 
   it("give way to the table when another collector has added to the trace", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(batchOf(spans.slice(1))));
+    const [cache, spans] = [remembering(), runSpans()];
+    cache.add(await store(batchOf(spans.slice(1))));
     await store(batchOf(spans.slice(0, 1)));
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+    expect(await load(cache, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
   });
 
   it("never bring back an erased record, even where another has taken its place", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(batchOf(spans)));
+    const [cache, spans] = [remembering(), runSpans()];
+    cache.add(await store(batchOf(spans)));
     await new Eraser(database, SINGLE_SERVER).records([], [spans[0].traceId + spans[0].spanId], undefined);
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans.slice(1)), remembered: false });
+    expect(await load(cache, spans[0])).toEqual({ ids: idsOf(spans.slice(1)), remembered: false });
     const late = span({ traceId: spans[0].traceId });
     await store(batchOf([late]));
-    expect(await load(recent, late)).toEqual({ ids: idsOf([...spans.slice(1), late]), remembered: false });
+    expect(await load(cache, late)).toEqual({ ids: idsOf([...spans.slice(1), late]), remembered: false });
   });
 
   it("are not taken for others that came at the same moment", async () => {
-    const [recent, traceId, now] = [remembering(), newTraceId(), Date.now()];
+    const [cache, traceId, now] = [remembering(), newTraceId(), Date.now()];
     const [ours, theirs] = [span({ traceId }), span({ traceId })];
-    recent.add(await store(batchOf([ours], now)));
+    cache.add(await store(batchOf([ours], now)));
     await store(batchOf([theirs], now));
     await new Eraser(database, SINGLE_SERVER).records([], [traceId + ours.spanId], undefined);
-    expect((await load(recent, ours)).ids).toEqual([theirs.spanId]);
+    expect((await load(cache, ours)).ids).toEqual([theirs.spanId]);
   });
 
   it("count a repeated record once", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(batchOf(spans), batchOf(spans)));
-    expect((await load(recent, spans[0])).ids).toEqual(idsOf(spans));
+    const [cache, spans] = [remembering(), runSpans()];
+    cache.add(await store(batchOf(spans), batchOf(spans)));
+    expect((await load(cache, spans[0])).ids).toEqual(idsOf(spans));
   });
 
   it("are read from the table if they are overwritten before the analysis has heard of it", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(batchOf(spans)));
-    for (let i = 0; i < 3; i++) recent.write([{ entries: Buffer.alloc(45_000), observations: Buffer.alloc(0) }]);
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+    const [cache, spans] = [remembering(), runSpans()];
+    cache.add(await store(batchOf(spans)));
+    for (let i = 0; i < 3; i++) cache.write([{ entries: Buffer.alloc(45_000), observations: Buffer.alloc(0) }]);
+    expect(await load(cache, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
   });
 
   it("give way to a fuller copy from the same request, once that has replaced the first", async () => {
-    const [recent, first] = [remembering(), span()];
+    const [cache, first] = [remembering(), span()];
     const fuller = span({ traceId: first.traceId, spanId: first.spanId, attributes: { more: 1 } });
-    recent.add(await store(batchOf([first, fuller])));
+    cache.add(await store(batchOf([first, fuller])));
     await database.command("OPTIMIZE TABLE stored_records FINAL");
-    expect(await load(recent, first)).toEqual({ ids: [first.spanId], remembered: false });
+    expect(await load(cache, first)).toEqual({ ids: [first.spanId], remembered: false });
   });
 
   it("of a run that outlasts the ring are as the table has them, and are not read back", async () => {
-    const [recent, traceId] = [remembering(), newTraceId()];
+    const [cache, traceId] = [remembering(), newTraceId()];
     const calls = ["one", "zwei ü", "three ".repeat(200)].map((text) =>
       chatSpan({ traceId, attributes: { "gen_ai.prompt": text } }),
     );
     for (const call of calls) {
-      recent.lap();
-      recent.add(await store(batchOf([call, chatSpan({ traceId })])));
+      cache.lap();
+      cache.add(await store(batchOf([call, chatSpan({ traceId })])));
     }
     const stored = await all(loadTraces(database, [traceId]));
     await database.command(
@@ -107,41 +107,41 @@ describe("recent records", () => {
     );
     const withoutStart = ([{ records }]) => records.map(({ startedAt, ...rest }) => rest);
     expect(stored[0].records).toHaveLength(6);
-    expect(withoutStart(await all(recent.load([traceId])))).toEqual(withoutStart(stored));
+    expect(withoutStart(await all(cache.load([traceId])))).toEqual(withoutStart(stored));
   });
 
-  it("in the overflow never bring back an erased record", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(batchOf(spans)));
-    recent.lap();
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
+  it("in the spill cache never bring back an erased record", async () => {
+    const [cache, spans] = [remembering(), runSpans()];
+    cache.add(await store(batchOf(spans)));
+    cache.lap();
+    expect(await load(cache, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
     await new Eraser(database, SINGLE_SERVER).records([], [spans[0].traceId + spans[0].spanId], undefined);
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans.slice(1)), remembered: false });
+    expect(await load(cache, spans[0])).toEqual({ ids: idsOf(spans.slice(1)), remembered: false });
   });
 
-  it("of no trace stay out of the overflow", () => {
-    const recent = remembering();
-    recent.add([batchOf([log({ body: "a line" })]).summary]);
-    recent.lap();
-    expect(recent.overflow.sizeOf("")).toBe(0);
+  it("of no trace stay out of the spill cache", () => {
+    const cache = remembering();
+    cache.add([batchOf([log({ body: "a line" })]).summary]);
+    cache.lap();
+    expect(cache.spill.sizeOf("")).toBe(0);
   });
 
-  it("of a finished run wait for stragglers in the ring, and then leave the overflow too", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
+  it("of a finished run wait for late records in the ring, and then leave the spill cache too", async () => {
+    const [cache, spans] = [remembering(), runSpans()];
     const [{ traceId }] = spans;
-    recent.add(await store(batchOf(spans.slice(1))));
-    recent.lap();
-    recent.add(await store(batchOf(spans.slice(0, 1))));
-    recent.finish(traceId);
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
-    recent.lap();
-    expect(recent.overflow.sizeOf(traceId)).toBe(0);
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+    cache.add(await store(batchOf(spans.slice(1))));
+    cache.lap();
+    cache.add(await store(batchOf(spans.slice(0, 1))));
+    cache.finish(traceId);
+    expect(await load(cache, spans[0])).toEqual({ ids: idsOf(spans), remembered: true });
+    cache.lap();
+    expect(cache.spill.sizeOf(traceId)).toBe(0);
+    expect(await load(cache, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
   });
 
   it("leave out what waited so long in the spool that it may have expired", async () => {
-    const [recent, spans] = [remembering(), runSpans()];
-    recent.add(await store(batchOf(spans, Date.now() - 86_400_000)));
-    expect(await load(recent, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
+    const [cache, spans] = [remembering(), runSpans()];
+    cache.add(await store(batchOf(spans, Date.now() - 86_400_000)));
+    expect(await load(cache, spans[0])).toEqual({ ids: idsOf(spans), remembered: false });
   });
 });
