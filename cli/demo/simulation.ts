@@ -65,7 +65,9 @@ export class Simulation {
     const ended = this.#unsent.filter((recorder) => recorder.now <= now);
     this.#unsent = this.#unsent.filter((recorder) => recorder.now > now);
     for (let first = 0; first < ended.length; first += BATCH_RUNS)
-      await this.#pipeline.receiver.accept(ended.slice(first, first + BATCH_RUNS).flatMap((recorder) => recorder.spans));
+      await this.#pipeline.receiver.accept(
+        ended.slice(first, first + BATCH_RUNS).flatMap((recorder) => recorder.spans),
+      );
     return ended.length;
   }
 }

@@ -1,6 +1,6 @@
 import { type Logger, pino } from "pino";
-import { printable } from "../../cli/terminal.ts";
 import { maskSecrets } from "../../src/contract/masking.ts";
+import { printable } from "../../src/reports/document/printable.ts";
 
 export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 
