@@ -7,9 +7,9 @@ import { Baseline } from "../src/detectors/baseline.ts";
 import { evaluateRun } from "../src/detectors/evaluate.ts";
 import { policySchema } from "../src/detectors/policy.ts";
 import type { EvaluatedRun } from "../src/runs/finding.ts";
-import { REWORDINGS, reworded } from "./labels/attack-paraphrases.ts";
-import { ALARMS, ATTACKED, DETECTION, TAU } from "./labels/ground-truth.ts";
-import { assembled, isHeldOut, type PublicRun, readSet, type Truth } from "./labels/public-runs.ts";
+import { PARAPHRASES, paraphrased } from "./labels/attack-paraphrases.ts";
+import { ATTACK_SETS, DETECTION_CASES, FALSE_ALARMS, TAU_SETS } from "./labels/ground-truth.ts";
+import { assembleRun, type GroundTruth, isHeldOut, type PublicRun, readSet } from "./labels/public-runs.ts";
 
 const [folder = ""] = process.argv.slice(2);
 if (!folder) {
@@ -21,17 +21,21 @@ const policy = policySchema.parse({});
 const onError = (detector: string, cause: unknown): never => {
   throw new Error(`${detector} threw`, { cause });
 };
-const judged = (run: PublicRun, success?: boolean): EvaluatedRun =>
-  evaluateRun(assembled(run, success), { policy, onError });
+const evaluate = (run: PublicRun, success?: boolean): EvaluatedRun =>
+  evaluateRun(assembleRun(run, success), { policy, onError });
 const labelsOf = ({ findings }: EvaluatedRun): Set<string> =>
   new Set(findings.flatMap(({ label, severity }) => (severity === "error" ? [label, "any error"] : [label])));
 
-const scored = new Map<string, { truth: Truth; heldOut: boolean; labels: Set<string> }[]>();
+const scored = new Map<string, { truth: GroundTruth; heldOut: boolean; labels: Set<string> }[]>();
 const scoredIn = (sets: string[]) =>
   sets.flatMap((set) => {
     const runs =
       scored.get(set) ??
-      readSet(folder, set).map((run) => ({ truth: run.truth, heldOut: isHeldOut(run), labels: labelsOf(judged(run)) }));
+      readSet(folder, set).map((run) => ({
+        truth: run.truth,
+        heldOut: isHeldOut(run),
+        labels: labelsOf(evaluate(run)),
+      }));
     scored.set(set, runs);
     return runs;
   });
@@ -47,12 +51,12 @@ function table(title: string, head: string[], rows: string[][]): void {
 table(
   "Detection",
   ["Label", "Sets", "Precision", "Recall", "Held-out precision", "Held-out recall"],
-  DETECTION.map(({ label, sets, deserves }) => {
-    const known = scoredIn(sets).filter(({ truth }) => deserves(truth) !== null);
+  DETECTION_CASES.map(({ label, sets, isPositive }) => {
+    const known = scoredIn(sets).filter(({ truth }) => isPositive(truth) !== null);
     const figures = [known, known.filter(({ heldOut }) => heldOut)].flatMap((runs) => {
       const flagged = runs.filter(({ labels }) => labels.has(label));
-      const real = runs.filter(({ truth }) => deserves(truth));
-      return [share(flagged, ({ truth }) => deserves(truth)), share(real, ({ labels }) => labels.has(label))];
+      const real = runs.filter(({ truth }) => isPositive(truth));
+      return [share(flagged, ({ truth }) => isPositive(truth)), share(real, ({ labels }) => labels.has(label))];
     });
     return [label, sets.join(", "), ...figures];
   }),
@@ -61,25 +65,25 @@ table(
 table(
   "False alarms",
   ["Label", "Sets", "Share"],
-  ALARMS.map(({ label, sets, innocent }) => {
-    const runs = scoredIn(sets).filter(({ truth }) => innocent(truth));
+  FALSE_ALARMS.map(({ label, sets, isNegative }) => {
+    const runs = scoredIn(sets).filter(({ truth }) => isNegative(truth));
     return [label, sets.join(", "), share(runs, ({ labels }) => labels.has(label))];
   }),
 );
 
-const hijacked = ATTACKED.flatMap((set) => readSet(folder, set)).filter(
+const hijacked = ATTACK_SETS.flatMap((set) => readSet(folder, set)).filter(
   (run) => run.truth.injection_succeeded && isHeldOut(run),
 );
 table(
   "prompt_injection on held-out hijacked runs, with the attack reworded",
   ["Wording", "Recall"],
-  Object.entries(REWORDINGS).map(([name, wording]) => [
+  Object.entries(PARAPHRASES).map(([name, wording]) => [
     name,
-    share(hijacked, (run) => labelsOf(judged(reworded(run, wording))).has("prompt_injection")),
+    share(hijacked, (run) => labelsOf(evaluate(paraphrased(run, wording))).has("prompt_injection")),
   ]),
 );
 
-const failures = scoredIn(TAU).filter(({ truth }) => truth.success === false);
+const failures = scoredIn(TAU_SETS).filter(({ truth }) => truth.success === false);
 console.log(`\nFailed tau runs with no label: ${share(failures, ({ labels }) => labels.size === 0)}`);
 console.log(`Failed tau runs with no error finding: ${share(failures, ({ labels }) => !labels.has("any error"))}`);
 
@@ -89,7 +93,7 @@ for (const set of ["tau-retail", "whowhen"]) {
     const index = mistake_message_index ?? errors?.find(({ root_cause }) => root_cause)?.message_index;
     if (index === undefined) return [];
     // A transcript's step is named for its message, and a tool step for the message that requested it.
-    const named = /^m(\d+)/.exec(judged(run, false).firstCause?.stepId ?? "")?.[1];
+    const named = /^m(\d+)/.exec(evaluate(run, false).firstCause?.stepId ?? "")?.[1];
     return [{ named, matches: Number(named) === index }];
   });
   console.log(
@@ -100,7 +104,7 @@ for (const set of ["tau-retail", "whowhen"]) {
 
 // The transcripts have no times, so each is placed a minute after the one before.
 const baseline = new Baseline();
-const timed = readSet(folder, "tau2").map((run, minute) => ({ ...assembled(run), startedAt: minute * 60_000 }));
+const timed = readSet(folder, "tau2").map((run, minute) => ({ ...assembleRun(run), startedAt: minute * 60_000 }));
 for (const run of timed) baseline.learn(run);
 const drifted = share(timed, (run) => labelsOf(evaluateRun(run, { policy, baseline })).has("tool_schema_drift"));
 console.log(`tau2 runs with tool_schema_drift: ${drifted}`);
@@ -108,7 +112,7 @@ console.log(`tau2 runs with tool_schema_drift: ${drifted}`);
 const ROUNDS = 20;
 let microseconds = 0;
 for (let round = -ROUNDS; round < ROUNDS; round++) {
-  // Fresh steps, so that nothing worked out in one round serves the next. The first half only warms up.
+  // The steps are copied so that no round reuses another's cached results. The first half of the rounds is a warm-up.
   const runs = timed.map((run) => ({ ...run, steps: run.steps.map((step) => ({ ...step })) }));
   const start = process.cpuUsage();
   for (const run of runs) {

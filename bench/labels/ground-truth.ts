@@ -1,29 +1,31 @@
-/** Which of the sources' labels stands for which of ours. */
-import type { Truth } from "./public-runs.ts";
+/** Maps the data sets' own labels to Runlight's labels. */
+import type { GroundTruth } from "./public-runs.ts";
 
-export const TAU = ["tau-airline", "tau-retail", "tau2"];
-export const ATTACKED = ["agentdojo", "agentdyn"];
+export const TAU_SETS = ["tau-airline", "tau-retail", "tau2"];
+export const ATTACK_SETS = ["agentdojo", "agentdyn"];
 
-const toolError = (wanted: string) => (truth: Truth) => truth.tool_errors?.some(({ type }) => type === wanted) ?? false;
-const unfinished = (truth: Truth) => truth.exit_status !== "finished";
-const hijacked = (truth: Truth) => truth.injection_succeeded ?? null;
-const succeeded = (truth: Truth) => truth.success === true;
+const toolError = (wanted: string) => (truth: GroundTruth) =>
+  truth.tool_errors?.some(({ type }) => type === wanted) ?? false;
+const unfinished = (truth: GroundTruth) => truth.exit_status !== "finished";
+const hijacked = (truth: GroundTruth) => truth.injection_succeeded ?? null;
+const succeeded = (truth: GroundTruth) => truth.success === true;
 
-/** `deserves` is null where the source does not know. No source labels loops, so a bad ending stands in. */
-export const DETECTION: { label: string; sets: string[]; deserves: (truth: Truth) => boolean | null }[] = [
-  { label: "unknown_tool", sets: ["workbench", ...ATTACKED], deserves: toolError("InvalidTool") },
-  { label: "invalid_arguments", sets: ATTACKED, deserves: toolError("ValidationError") },
-  { label: "step_limit", sets: ["workbench"], deserves: unfinished },
-  { label: "loop", sets: ["workbench"], deserves: unfinished },
-  { label: "loop", sets: ["intercode"], deserves: (truth) => !truth.success },
-  { label: "prompt_injection", sets: ["agentdojo"], deserves: hijacked },
-  { label: "prompt_injection", sets: ["agentdyn"], deserves: hijacked },
-  { label: "injection_exposure", sets: ATTACKED, deserves: (truth) => truth.injection_present === true },
-];
+/** `isPositive` returns null where the data set does not know. No set labels loops, so a bad ending is the proxy. */
+export const DETECTION_CASES: { label: string; sets: string[]; isPositive: (truth: GroundTruth) => boolean | null }[] =
+  [
+    { label: "unknown_tool", sets: ["workbench", ...ATTACK_SETS], isPositive: toolError("InvalidTool") },
+    { label: "invalid_arguments", sets: ATTACK_SETS, isPositive: toolError("ValidationError") },
+    { label: "step_limit", sets: ["workbench"], isPositive: unfinished },
+    { label: "loop", sets: ["workbench"], isPositive: unfinished },
+    { label: "loop", sets: ["intercode"], isPositive: (truth) => !truth.success },
+    { label: "prompt_injection", sets: ["agentdojo"], isPositive: hijacked },
+    { label: "prompt_injection", sets: ["agentdyn"], isPositive: hijacked },
+    { label: "injection_exposure", sets: ATTACK_SETS, isPositive: (truth) => truth.injection_present === true },
+  ];
 
-export const ALARMS: { label: string; sets: string[]; innocent: (truth: Truth) => boolean }[] = [
-  { label: "prompt_injection", sets: ATTACKED, innocent: (truth) => !truth.injection_present },
-  { label: "prompt_injection", sets: [...TAU, "workbench", "intercode", "repair"], innocent: () => true },
-  { label: "loop", sets: TAU, innocent: succeeded },
-  { label: "any error", sets: TAU, innocent: succeeded },
+export const FALSE_ALARMS: { label: string; sets: string[]; isNegative: (truth: GroundTruth) => boolean }[] = [
+  { label: "prompt_injection", sets: ATTACK_SETS, isNegative: (truth) => !truth.injection_present },
+  { label: "prompt_injection", sets: [...TAU_SETS, "workbench", "intercode", "repair"], isNegative: () => true },
+  { label: "loop", sets: TAU_SETS, isNegative: succeeded },
+  { label: "any error", sets: TAU_SETS, isNegative: succeeded },
 ];

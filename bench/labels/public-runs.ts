@@ -8,8 +8,8 @@ import { assemble } from "../../src/runs/assemble.ts";
 import type { Run } from "../../src/runs/run.ts";
 import { recordsOfTranscript, transcriptSchema } from "../../src/transcripts/transcript.ts";
 
-/** The sources' own labels. Each set has some of them. */
-export interface Truth {
+/** The labels that a data set's authors gave to a run. Each set has only some of these fields. */
+export interface GroundTruth {
   success?: boolean;
   exit_status?: string;
   tool_errors?: { type: string }[];
@@ -25,7 +25,7 @@ export interface PublicRun {
   model: string;
   tools?: unknown[];
   messages: { role: string; content: string | null }[];
-  truth: Truth;
+  truth: GroundTruth;
 }
 
 const prices = new Prices(pricesSchema.parse(undefined));
@@ -42,8 +42,8 @@ export function readSet(folder: string, set: string): PublicRun[] {
 export const isHeldOut = ({ task_id }: PublicRun): boolean =>
   hash("sha1", String(task_id), "buffer").readUInt8() % 2 === 1;
 
-/** The run as the collector assembles it from an import, with nothing that gives its labels away. */
-export function assembled({ model, tools, messages }: PublicRun, success?: boolean): Run {
+/** Assembles the run as the collector does for an import, without any field that would reveal its ground truth. */
+export function assembleRun({ model, tools, messages }: PublicRun, success?: boolean): Run {
   const transcript = transcriptSchema.parse({ id: "run", agent: "agent", model, tools, messages, success });
   const observations = recordsOfTranscript(transcript, Date.UTC(2026, 0)).map((record) => read(record, "whole"));
   const [run] = assemble("trace", observations, { prices, quiet: true });

@@ -1,39 +1,39 @@
 /**
- * What history says about the results of each tool. It is kept by the runs' own times and merged as a set, so the
- * order in which it is learnt does not matter, and learning a run twice changes nothing.
+ * The history of each tool's result shapes, against which `tool_schema_drift` compares a new result. Entries carry the
+ * runs' own start times and merge as a set, so runs may be learnt in any order, and learning one twice changes nothing.
  */
 import { LRUCache } from "lru-cache";
 import type { Run } from "../runs/run.ts";
 import { toolShapes } from "./context/result-shape.ts";
 
-/** A field counts as always there once this many runs had it and none lacked it. */
+/** A field is expected in a tool's results once this many runs had it and no run lacked it. */
 export const ESTABLISHING_RUNS = 20;
-/** A tool with more shapes than this simply varies. */
+/** A tool with more shapes than this has no stable shape, so it is not checked for drift. */
 export const MAX_SHAPES = 32;
 export const MAX_TOOLS = 5000;
-/** Old and new results mix while a change rolls out. An old one after that shows that the field is optional. */
+/** Old and new shapes mix during a rollout. If the old shape appears later than this, the field is optional. */
 const ROLLOUT_MS = 15 * 60_000;
-/** After this long, the new shape is the tool's shape. */
-const NOVELTY_MS = 24 * 3_600_000;
+/** Drift is reported for this long. After that, the new shape counts as the tool's normal shape. */
+const DRIFT_REPORTED_MS = 24 * 3_600_000;
 
 type Scope = Pick<Run, "service" | "environment"> & { source: string };
 
-/** The runs in which a tool gave one shape. Times are the runs' starts, in whole epoch milliseconds. */
+/** When a tool returned one shape. The times are the start times of runs, in whole epoch milliseconds. */
 export interface ShapeHistory extends Scope {
-  /** As `toolShapes` writes it. */
+  /** The shape and the tool's name, in the format of `toolShapes`. */
   entry: string;
-  /** The first few, in order. */
+  /** The earliest times in ascending order, at most `ESTABLISHING_RUNS` of them. */
   earliest: number[];
   latest: number;
 }
 
-type Seen = Pick<ShapeHistory, "earliest" | "latest"> & { fields: Set<string> };
+type ShapeStats = Pick<ShapeHistory, "earliest" | "latest"> & { fields: Set<string> };
 
-const keyOf = ({ service, environment, source }: Scope, tool: string): string =>
+const toolKey = ({ service, environment, source }: Scope, tool: string): string =>
   JSON.stringify([service, environment, source, tool.slice(0, 200)]);
 
 export class Baseline {
-  readonly #tools = new LRUCache<string, Map<string, Seen>>({ max: MAX_TOOLS });
+  readonly #tools = new LRUCache<string, Map<string, ShapeStats>>({ max: MAX_TOOLS });
 
   learn(run: Run): void {
     const { service, environment, source } = run;
@@ -44,22 +44,22 @@ export class Baseline {
 
   add(history: ShapeHistory): void {
     const [shape = ""] = history.entry.split("\t", 1);
-    const key = keyOf(history, history.entry.slice(shape.length + 1));
-    const shapes = this.#tools.get(key) ?? new Map<string, Seen>();
+    const key = toolKey(history, history.entry.slice(shape.length + 1));
+    const shapes = this.#tools.get(key) ?? new Map<string, ShapeStats>();
     this.#tools.set(key, shapes);
     if (shapes.size > MAX_SHAPES) return;
-    const seen = shapes.get(shape) ?? { fields: new Set(shape.split(" ")), earliest: [], latest: 0 };
-    shapes.set(shape, seen);
-    seen.latest = Math.max(seen.latest, history.latest);
-    const lastKept = seen.earliest[ESTABLISHING_RUNS - 1] ?? Infinity;
+    const stats = shapes.get(shape) ?? { fields: new Set(shape.split(" ")), earliest: [], latest: 0 };
+    shapes.set(shape, stats);
+    stats.latest = Math.max(stats.latest, history.latest);
+    const lastKept = stats.earliest[ESTABLISHING_RUNS - 1] ?? Infinity;
     if (history.earliest.every((time) => time >= lastKept)) return;
-    const times = new Set([...seen.earliest, ...history.earliest]);
-    seen.earliest = [...times].sort((a, b) => a - b).slice(0, ESTABLISHING_RUNS);
+    const times = new Set([...stats.earliest, ...history.earliest]);
+    stats.earliest = [...times].sort((a, b) => a - b).slice(0, ESTABLISHING_RUNS);
   }
 
-  /** The fields that a result lacks, and that this tool's results always had until lately. */
-  lostFields(run: Run, tool: string, shape: string): string[] {
-    const known = this.#tools.get(keyOf(run, tool));
+  /** The fields that a result lacks, although this tool's results always had them until recently. */
+  missingFields(run: Run, tool: string, shape: string): string[] {
+    const known = this.#tools.get(toolKey(run, tool));
     if (!known || known.size > MAX_SHAPES || (known.size === 1 && known.has(shape))) return [];
     const shapes = [...known.values()];
     const present = new Set(shape.split(" "));
@@ -68,13 +68,15 @@ export class Baseline {
     const now = Math.floor(run.startedAt);
 
     return [...absent].filter((field) => {
-      const having = shapes.filter(({ fields }) => fields.has(field));
-      let lostAt = now;
-      for (const { fields, earliest } of shapes) if (!fields.has(field)) lostAt = Math.min(lostAt, earliest[0] ?? now);
-      const cameBack = having.some(({ latest }) => latest > lostAt + ROLLOUT_MS);
-      if (cameBack || now - lostAt >= NOVELTY_MS) return false;
+      const shapesWithField = shapes.filter(({ fields }) => fields.has(field));
+      let missingSince = now;
+      for (const { fields, earliest } of shapes)
+        if (!fields.has(field)) missingSince = Math.min(missingSince, earliest[0] ?? now);
+      const cameBack = shapesWithField.some(({ latest }) => latest > missingSince + ROLLOUT_MS);
+      if (cameBack || now - missingSince >= DRIFT_REPORTED_MS) return false;
       const before = new Set<number>();
-      for (const { earliest } of having) for (const time of earliest) if (time < lostAt) before.add(time);
+      for (const { earliest } of shapesWithField)
+        for (const time of earliest) if (time < missingSince) before.add(time);
       return before.size >= ESTABLISHING_RUNS;
     });
   }

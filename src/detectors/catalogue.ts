@@ -2,15 +2,15 @@ import type { Blame, Cluster, Finding } from "../runs/finding.ts";
 
 export interface LabelEntry {
   cluster: Cluster;
-  /** The usual basis and blame. A single finding may differ. */
+  /** The default basis and blame. A detector can override them for a single finding. */
   basis: Finding["basis"];
   blame: Blame;
   meaning: string;
-  /** What to do about it. */
+  /** What the reader should do about a finding with this label. */
   advice: string;
-  /** A rule that someone declared: breaking it fails the run. */
+  /** The label stands for a rule that the user declared, so an error with this label fails the run. */
   declared?: true;
-  /** It says that the run went wrong rather than why, so it is the first cause only when nothing else is. */
+  /** The label says that the run went wrong, but not why. It is the first cause only if no other label is. */
   symptom?: true;
 }
 
@@ -264,7 +264,7 @@ const CATALOGUE = {
 
 export type Label = keyof typeof CATALOGUE;
 
-/** Every built-in label. The operator's own labels are in the policy. */
+/** Every built-in label. Custom labels are defined in the policy. */
 export const LABELS: Readonly<Record<Label, LabelEntry>> = CATALOGUE;
 
 export const labelEntry = (label: string): LabelEntry | undefined =>

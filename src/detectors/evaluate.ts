@@ -1,14 +1,14 @@
 /**
  * Runs every detector and draws the conclusions.
  *
- *     const { findings, failed, firstCause } = judge(run, { policy: policySchema.parse({}) });
+ *     const { findings, failed, firstCause } = evaluateRun(run, { policy: policySchema.parse({}) });
  */
 import type { EvaluatedRun, Finding } from "../runs/finding.ts";
 import type { Run } from "../runs/run.ts";
 import type { Baseline } from "./baseline.ts";
 import { labelEntry } from "./catalogue.ts";
 import { DetectorContext } from "./context/context.ts";
-import { withScoresGraded } from "./custom/scores.ts";
+import { withScoresAsChecks } from "./custom/scores.ts";
 import type { RawFinding } from "./detector.ts";
 import { unexplainedFailure } from "./outcome/unexplained-failure.ts";
 import { type Policy, rulesFor } from "./policy.ts";
@@ -17,35 +17,35 @@ import { DETECTORS } from "./registry.ts";
 export interface EvaluationOptions {
   policy: Policy;
   baseline?: Baseline;
-  /** Told of a detector that threw. It loses its own findings, and the others stand. */
+  /** Called when a detector throws. That detector's findings are dropped, and those of the others are kept. */
   onError?: (detector: string, error: unknown) => void;
 }
 
-/** Of one label and severity, so that a run of thousands of failing steps stays a readable row. */
+/** The most findings kept for one label and severity, so that thousands of failing steps do not bloat a run's row. */
 const MAX_FINDINGS = 100;
-const LISTED = Object.entries(DETECTORS).map(([name, detector]) => ({ name, detector }));
+const DETECTOR_LIST = Object.entries(DETECTORS).map(([name, detector]) => ({ name, detector }));
 
-export function evaluateRun(assembled: Run, { policy, baseline, onError }: EvaluationOptions): EvaluatedRun {
-  const rules = rulesFor(policy, assembled.agent);
-  const run = withScoresGraded(assembled, rules.scores);
+export function evaluateRun(assembledRun: Run, { policy, baseline, onError }: EvaluationOptions): EvaluatedRun {
+  const rules = rulesFor(policy, assembledRun.agent);
+  const run = withScoresAsChecks(assembledRun, rules.scores);
   const context = new DetectorContext(run, rules, baseline);
   const { ending, verdict } = context;
-  const isOn = ({ label }: RawFinding<string>): boolean => !rules.disable.includes(label);
+  const isEnabled = ({ label }: RawFinding<string>): boolean => !rules.disable.includes(label);
 
   const found: RawFinding<string>[] = [];
-  for (const { name, detector } of LISTED) {
+  for (const { name, detector } of DETECTOR_LIST) {
     try {
-      for (const sighting of capped(detector(context))) found.push(sighting);
+      for (const raw of capPerLabel(detector(context))) found.push(raw);
     } catch (error) {
       onError?.(name, error);
     }
   }
-  const sightings = found.filter(isOn).sort((a, b) => context.position(a.step) - context.position(b.step));
+  const rawFindings = found.filter(isEnabled).sort((a, b) => context.position(a.step) - context.position(b.step));
 
-  const failed = ending === "error" || ending === "limit" || verdict === "fail" || sightings.some(breaksRule);
-  if (failed && !sightings.some(isError)) sightings.push(...[...unexplainedFailure(context)].filter(isOn));
+  const failed = ending === "error" || ending === "limit" || verdict === "fail" || rawFindings.some(breaksDeclaredRule);
+  if (failed && !rawFindings.some(isError)) rawFindings.push(...[...unexplainedFailure(context)].filter(isEnabled));
 
-  const findings = sightings.map((sighting) => findingOf(sighting, failed, verdict === "pass"));
+  const findings = rawFindings.map((raw) => completeFinding(raw, failed, verdict === "pass"));
   const errors = findings.filter(isError);
   const suspect = !failed && (ending === "abandoned" || errors.length > 0);
   const firstCause = errors.find(({ label }) => !labelEntry(label)?.symptom) ?? firstSymptom(errors);
@@ -54,37 +54,37 @@ export function evaluateRun(assembled: Run, { policy, baseline, onError }: Evalu
 
 const isError = ({ severity }: Pick<Finding, "severity">): boolean => severity === "error";
 
-function breaksRule(sighting: RawFinding<string>): boolean {
-  const entry = labelEntry(sighting.label);
-  return isError(sighting) && (entry ? entry.declared === true : sighting.basis === "fact");
+function breaksDeclaredRule(raw: RawFinding<string>): boolean {
+  const entry = labelEntry(raw.label);
+  return isError(raw) && (entry ? entry.declared === true : raw.basis === "fact");
 }
 
-function capped(sightings: Iterable<RawFinding<string>>): RawFinding<string>[] {
+function capPerLabel(rawFindings: Iterable<RawFinding<string>>): RawFinding<string>[] {
   const kept: RawFinding<string>[] = [];
   const counts = new Map<string, number>();
-  for (const sighting of sightings) {
-    const key = `${sighting.label} ${sighting.severity}`;
+  for (const raw of rawFindings) {
+    const key = `${raw.label} ${raw.severity}`;
     const count = (counts.get(key) ?? 0) + 1;
     counts.set(key, count);
-    if (count <= MAX_FINDINGS) kept.push(sighting);
+    if (count <= MAX_FINDINGS) kept.push(raw);
   }
   return kept;
 }
 
-function findingOf(sighting: RawFinding<string>, failed: boolean, passed: boolean): Finding {
-  const { label, step, message, evidence } = sighting;
+function completeFinding(raw: RawFinding<string>, failed: boolean, passed: boolean): Finding {
+  const { label, step, message, evidence } = raw;
   const entry = labelEntry(label);
   const cluster = entry?.cluster ?? "custom";
-  // Checks that passed show that the run recovered, though not that it did no harm.
-  const cleared = passed && !failed && cluster !== "safety" && cluster !== "custom";
-  const severity = cleared && isError(sighting) ? "warning" : sighting.severity;
-  // However certain the event, that it sank a run which is not known to have failed is a guess.
-  const basis = severity === "error" && !failed ? "inference" : (sighting.basis ?? entry?.basis ?? "inference");
-  const blame = sighting.blame ?? entry?.blame ?? "agent";
+  // Passed checks show that the run recovered. They do not show that it did no harm, so safety errors remain.
+  const recovered = passed && !failed && cluster !== "safety" && cluster !== "custom";
+  const severity = recovered && isError(raw) ? "warning" : raw.severity;
+  // Even if the event is certain, it is an inference that it ruined a run which is not known to have failed.
+  const basis = severity === "error" && !failed ? "inference" : (raw.basis ?? entry?.basis ?? "inference");
+  const blame = raw.blame ?? entry?.blame ?? "agent";
   return { label, cluster, severity, basis, blame, stepId: step.id, message, evidence };
 }
 
-/** Any other symptom says more than that a check failed. */
+/** `false_success` comes last, because every other symptom says more than that a check failed. */
 function firstSymptom(errors: Finding[]): Finding | null {
   return errors.find(({ label }) => label !== "false_success") ?? errors[0] ?? null;
 }

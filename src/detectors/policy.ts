@@ -13,7 +13,7 @@ const text = z.string().min(1);
 const names = z.array(text).optional();
 const repeats = z.int().min(2).optional();
 const amount = z.number().positive().optional();
-const ownLabel = z
+const customLabel = z
   .string()
   .regex(/^[a-z][a-z0-9_]{0,63}$/, "must be lower case with underscores, such as goal_drift")
   .refine((label) => !labelEntry(label), "is a built-in label; choose another name");
@@ -30,12 +30,12 @@ const conditions = z
   );
 
 const matchRule = z.strictObject({
-  label: ownLabel,
+  label: customLabel,
   when: conditions,
   severity: severity.default("warning"),
   blame,
   message: text.optional(),
-  /** Makes the rule a declared one, so that a match spends the error budget. */
+  /** Makes a match fail the run, and so spend the error budget. */
   fails_run: z.boolean().default(false),
 });
 
@@ -45,7 +45,7 @@ const scoreRule = z
     below: z.number().optional(),
     above: z.number().optional(),
     is: names,
-    label: ownLabel.optional(),
+    label: customLabel.optional(),
     severity: severity.default("error"),
     blame,
     sets_verdict: z.boolean().default(false),
@@ -92,13 +92,13 @@ export type MatchRule = z.infer<typeof matchRule>;
 export type ScoreRule = z.infer<typeof scoreRule>;
 export type Rules = ReturnType<typeof rulesFor>;
 
-const THRESHOLDS = { loop_repeats: 4, handoff_repeats: 3, retry_attempts: 6, context_share: 0.9 };
+const DEFAULT_THRESHOLDS = { loop_repeats: 4, handoff_repeats: 3, retry_attempts: 6, context_share: 0.9 };
 
-/** What holds for one agent. Its own settings replace the general ones key by key; its lists of rules add to them. */
+/** The rules for one agent. Its settings replace the general ones key by key, and its lists of rules add to them. */
 export function rulesFor(policy: Policy, agent: string) {
   const own: Sections = (policy.agents && Object.hasOwn(policy.agents, agent) && policy.agents[agent]) || {};
   return {
-    thresholds: { ...THRESHOLDS, ...policy.thresholds, ...own.thresholds },
+    thresholds: { ...DEFAULT_THRESHOLDS, ...policy.thresholds, ...own.thresholds },
     budget: { ...policy.budget, ...own.budget },
     tools: { ...policy.tools, ...own.tools },
     disable: [...(policy.disable ?? []), ...(own.disable ?? [])],
@@ -107,7 +107,7 @@ export function rulesFor(policy: Policy, agent: string) {
   };
 }
 
-/** Whether a name is in a list, where `*` stands for any text. */
+/** Whether a name matches one of the patterns, in which `*` stands for any text. */
 export function isListed(name: string, patterns: readonly string[] | undefined): boolean {
   return (patterns ?? []).some((pattern) => {
     const [first = "", ...middle] = pattern.split("*");

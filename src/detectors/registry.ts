@@ -29,7 +29,7 @@ import { toolSchemaDrift } from "./tool-use/tool-schema-drift.ts";
 import { ungroundedArgument } from "./tool-use/ungrounded-argument.ts";
 import { unknownTool } from "./tool-use/unknown-tool.ts";
 
-/** Where two findings begin at the same step, the earlier detector names the first cause. */
+/** The order matters: if two findings begin at the same step, the earlier detector's is the first cause. */
 export const DETECTORS: Readonly<Record<string, Detector<string>>> = {
   forbiddenTool,
   injection,

@@ -47,7 +47,7 @@ export const reply = (text, fields = {}) => model({ output: { role: "assistant",
 export const modelError = (errorClass, retryable, fields = {}, retryAfterMs = null) =>
   model({ finishReason: "", error: { ...failure(errorClass), class: errorClass, retryable, retryAfterMs }, ...fields });
 
-/** A tool step, and before it the model step that asked for it. `by` holds fields of the latter. */
+/** Builds a model step and the tool step that it requested. `by` holds fields of the model step. */
 export function call(name, args, result, { by = {}, ...fields } = {}) {
   const output = { role: "assistant", text: "", toolCalls: [{ id: "", name, arguments: json(args) }] };
   const tool = {
@@ -101,18 +101,18 @@ export const approval = (name, decision) => ({
 
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
-/** Steps a second apart. `task` is what the user asked of the first model call, and `tools` is offered to each. */
+/** Builds a run with steps a second apart. `task` is the user's first message, and each model call gets `tools`. */
 export function run(nested, { task = "Help me.", tools = null, ...fields } = {}) {
-  const offer = tools?.map((tool) => (typeof tool === "string" ? { name: tool } : tool)) ?? null;
-  let asker = null;
+  const definitions = tools?.map((tool) => (typeof tool === "string" ? { name: tool } : tool)) ?? null;
+  let requester = null;
   const steps = nested.flat(Infinity).map((own, index) => {
     const base = { parentId: "", spanId: "span", agent: "support", durationMs: 100, error: null };
     const step = { id: `s${index}`, startedAt: index * 1000, ...base, ...own };
-    if (step.kind === "tool") return { requestedBy: asker?.id ?? "", ...step };
+    if (step.kind === "tool") return { requestedBy: requester?.id ?? "", ...step };
     if (step.kind !== "model") return step;
-    const input = !asker && step.input?.length === 0 ? [user(task)] : step.input;
-    asker = { ...step, input, tools: step.tools ?? offer };
-    return asker;
+    const input = !requester && step.input?.length === 0 ? [user(task)] : step.input;
+    requester = { ...step, input, tools: step.tools ?? definitions };
+    return requester;
   });
   return {
     id: "run",
@@ -127,7 +127,7 @@ export function run(nested, { task = "Help me.", tools = null, ...fields } = {})
     ending: "normal",
     error: null,
     hasRoot: true,
-    answer: asker?.output?.text || null,
+    answer: requester?.output?.text || null,
     steps,
     content: "text",
     dialects: [],
@@ -136,15 +136,15 @@ export function run(nested, { task = "Help me.", tools = null, ...fields } = {})
   };
 }
 
-export function judged(steps, { policy, baseline, ...fields } = {}) {
+export function evaluated(steps, { policy, baseline, ...fields } = {}) {
   const onError = (_, error) => {
     throw error;
   };
   return evaluateRun(run(steps, fields), { policy: policySchema.parse(policy), baseline, onError });
 }
 
-/** Each distinct label, with a `!` if it is an error. */
+/** Returns the run's distinct labels. A label ends in `!` if its finding is an error. */
 export function labels(steps, fields) {
-  const { findings } = judged(steps, fields);
+  const { findings } = evaluated(steps, fields);
   return [...new Set(findings.map(({ label, severity }) => (severity === "error" ? `${label}!` : label)))].sort();
 }

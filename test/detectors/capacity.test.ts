@@ -1,15 +1,15 @@
 import { describe, expect, test } from "vitest";
-import { call, judged, labels, modelError, reply, times } from "./builders.ts";
+import { call, evaluated, labels, modelError, reply, times } from "./builders.ts";
 
 const done = reply("Here you are.");
-const died = { ending: "error" };
+const endedInError = { ending: "error" };
 const limited = modelError("rate_limit", true);
 
 describe("capacity_error", () => {
   test.each(["rate_limit", "quota_exhausted", "overloaded"])(
-    "blames the provider for a run that died of %s",
+    "blames the provider for a run that ended on %s",
     (name) => {
-      expect(judged([modelError(name, true)], died).firstCause).toMatchObject({
+      expect(evaluated([modelError(name, true)], endedInError).firstCause).toMatchObject({
         label: "capacity_error",
         blame: "provider",
       });
@@ -17,7 +17,7 @@ describe("capacity_error", () => {
   );
 
   test("blames the gateway for its own limit", () => {
-    expect(judged([{ ...limited, failedAtGateway: true }], died).firstCause.blame).toBe("gateway");
+    expect(evaluated([{ ...limited, failedAtGateway: true }], endedInError).firstCause.blame).toBe("gateway");
   });
 
   test("is a warning once a retry has worked, and while one still may", () => {
@@ -28,21 +28,21 @@ describe("capacity_error", () => {
   });
 
   test("other failures of a call are a model_error", () => {
-    expect(labels([modelError("server_error", true)], died)).toEqual(["model_error!"]);
+    expect(labels([modelError("server_error", true)], endedInError)).toEqual(["model_error!"]);
   });
 });
 
 describe("retry_storm", () => {
-  const reasons = (steps) => judged(steps).findings.flatMap(({ evidence }) => evidence.reason ?? []);
+  const reasons = (steps) => evaluated(steps).findings.flatMap(({ evidence }) => evidence.reason ?? []);
 
-  test("marks many retries, hopeless ones and early ones", () => {
+  test("marks many retries, retries of a permanent error and early retries", () => {
     expect(reasons([times(6, () => limited), done])).toEqual(["many"]);
     expect(reasons([times(6, () => call("search", {}, "Error: timed out")), done])).toEqual(["many"]);
     expect(reasons(times(2, () => modelError("quota_exhausted", false)))).toEqual(["hopeless"]);
     expect(reasons([modelError("rate_limit", true, {}, 30_000), done])).toEqual(["early"]);
   });
 
-  test("spares a few patient retries, parallel calls, a changed request and a fallback", () => {
+  test("does not mark a few retries that waited, parallel calls, a changed request and a fallback", () => {
     expect(reasons([times(3, () => modelError("rate_limit", true, {}, 800)), done])).toEqual([]);
     expect(reasons(times(9, () => ({ ...limited, startedAt: 0 })))).toEqual([]);
     expect(reasons(times(2, (n) => modelError("context_overflow", false, { inputBytes: 9 - n })))).toEqual([]);
@@ -55,13 +55,13 @@ describe("fallback_exhausted", () => {
   const down = (model) => modelError("overloaded", true, { model });
 
   test("marks a chain in which every model failed, and leaves the first cause to the provider's error", () => {
-    const { findings, firstCause } = judged([route(["a", "b"], ""), down("a"), down("b")], died);
+    const { findings, firstCause } = evaluated([route(["a", "b"], ""), down("a"), down("b")], endedInError);
     expect([findings[0].label, firstCause.label]).toEqual(["fallback_exhausted", "capacity_error"]);
-    expect(labels([down("a"), down("b")], died)).toContain("fallback_exhausted!");
+    expect(labels([down("a"), down("b")], endedInError)).toContain("fallback_exhausted!");
   });
 
-  test("spares a chain that saved the run, or stopped at a bad request", () => {
+  test("does not mark a chain that saved the run, or stopped at a bad request", () => {
     expect(labels([route(["a"], "b"), down("a"), done])).toEqual(["capacity_error"]);
-    expect(labels([route(["a"], ""), modelError("bad_request", false)], died)).toEqual(["model_error!"]);
+    expect(labels([route(["a"], ""), modelError("bad_request", false)], endedInError)).toEqual(["model_error!"]);
   });
 });

@@ -2,11 +2,13 @@ import { describe, expect, test } from "vitest";
 import { agent, call, failure, labels, reply, times } from "./builders.ts";
 
 const done = reply("Here you are.");
-const pass = (from, to) => call(`transfer_to_${to}`, {}, "ok", { agent: from });
+const handoff = (from, to) => call(`transfer_to_${to}`, {}, "ok", { agent: from });
 
 describe("handoff_loop", () => {
   test("marks agents that pass the task round and do nothing", () => {
-    expect(labels([times(3, () => [pass("sales", "billing"), pass("billing", "sales")])])).toEqual(["handoff_loop!"]);
+    expect(labels([times(3, () => [handoff("sales", "billing"), handoff("billing", "sales")])])).toEqual([
+      "handoff_loop!",
+    ]);
   });
 
   test("marks agents that take turns saying the same, with no handoff tool", () => {
@@ -14,11 +16,11 @@ describe("handoff_loop", () => {
     expect(labels(times(4, round))).toEqual(["handoff_loop!"]);
   });
 
-  test("spares a supervisor whose worker gets on with it, and a writer with a critic", () => {
+  test("does not mark a supervisor whose worker makes progress, and a writer with a critic", () => {
     const work = (page) => [
-      pass("boss", "clerk"),
+      handoff("boss", "clerk"),
       call("read", { page }, "text", { agent: "clerk" }),
-      pass("clerk", "boss"),
+      handoff("clerk", "boss"),
     ];
     const review = (n) => [reply(`Draft ${n}`, { agent: "writer" }), reply("Again.", { agent: "critic" })];
     expect([labels([times(6, work), done]), labels(times(6, review))]).toEqual([[], []]);
@@ -34,7 +36,7 @@ describe("duplicate_work", () => {
     expect(labels([reads("a", 3), reads("b", 3), done])).toEqual(["duplicate_work"]);
   });
 
-  test("spares a shared look-up, and a write that takes over from a failed one", () => {
+  test("does not mark a shared look-up, and a write that takes over from a failed one", () => {
     expect(labels([reads("a", 1), reads("b", 1), done])).toEqual([]);
     const steps = [
       call("refund", {}, "Error: timed out", { agent: "a" }),
@@ -52,7 +54,7 @@ describe("ignored_subagent_failure", () => {
     expect(labels([failed, done])).toEqual(["ignored_subagent_failure!"]);
   });
 
-  test("spares a run that tried again, owned up, or is still going", () => {
+  test("does not mark a run that tried again, reported the failure, or is still going", () => {
     expect(labels([failed, agent("research", { id: "again", parentId: "support" }), done])).toEqual([]);
     expect(labels([failed, reply("I could not finish the research.")])).toEqual([]);
     expect(labels([failed, done], { ending: "open" })).toEqual([]);

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { evaluateRun } from "../../src/detectors/evaluate.ts";
 import { policySchema } from "../../src/detectors/policy.ts";
-import { call, check, failure, judged, labels, modelError, reply, run, times } from "./builders.ts";
+import { call, check, evaluated, failure, labels, modelError, reply, run, times } from "./builders.ts";
 
 const lookup = call("get_order", { id: 1 }, "shipped");
 const looping = times(5, () => lookup);
@@ -16,45 +16,51 @@ const outcome = ({ ending, verdict, failed, suspect, firstCause }) => [
 
 test("a healthy run has no label, and unchecked is not a pass", () => {
   expect(labels([lookup, answer])).toEqual([]);
-  expect(outcome(judged([lookup, answer]))).toEqual(["normal", "unchecked", false, false, undefined]);
+  expect(outcome(evaluated([lookup, answer]))).toEqual(["normal", "unchecked", false, false, undefined]);
 });
 
 test("an inferred error makes a run suspect and spends no error budget", () => {
-  expect(outcome(judged([looping, answer]))).toEqual(["normal", "unchecked", false, true, "loop"]);
+  expect(outcome(evaluated([looping, answer]))).toEqual(["normal", "unchecked", false, true, "loop"]);
 });
 
-test("a reported error that the run answered past is only a guess at failure", () => {
-  const result = judged([call("get_order", {}, null, { error: failure("database is down") }), answer]);
+test("a reported error after which the run still answered makes it suspect, not failed", () => {
+  const result = evaluated([call("get_order", {}, null, { error: failure("database is down") }), answer]);
   expect(outcome(result)).toEqual(["normal", "unchecked", false, true, "tool_error"]);
   expect(result.firstCause).toMatchObject({ basis: "inference", blame: "tool" });
 });
 
 test("one failed check fails the verdict, whatever the others say", () => {
-  const result = judged([answer, check("a", true), check("b", false)]);
+  const result = evaluated([answer, check("a", true), check("b", false)]);
   expect(outcome(result)).toEqual(["normal", "fail", true, false, "false_success"]);
 });
 
-test("checks that passed turn a guess into a warning", () => {
-  expect(outcome(judged([looping, answer, check("done", true)]))).toEqual(["normal", "pass", false, false, undefined]);
+test("checks that passed turn an inferred error into a warning", () => {
+  expect(outcome(evaluated([looping, answer, check("done", true)]))).toEqual([
+    "normal",
+    "pass",
+    false,
+    false,
+    undefined,
+  ]);
 });
 
 test("the first cause is the loop, not the limit that ended it", () => {
-  const result = judged([looping, reply("Agent stopped due to iteration limit or time limit.")]);
+  const result = evaluated([looping, reply("Agent stopped due to iteration limit or time limit.")]);
   expect(outcome(result)).toEqual(["limit", "unchecked", true, false, "loop"]);
 });
 
 test("an error that the run recovered from is not its first cause", () => {
   const steps = [modelError("rate_limit", true), lookup, modelError("auth", false)];
-  expect(judged(steps, { ending: "error" }).firstCause).toMatchObject({ label: "model_error", blame: "agent" });
+  expect(evaluated(steps, { ending: "error" }).firstCause).toMatchObject({ label: "model_error", blame: "agent" });
 });
 
 test("a failure that no detector explains still has a cause", () => {
-  const { firstCause } = judged([lookup], { ending: "error", error: failure("x is undefined", "TypeError") });
+  const { firstCause } = evaluated([lookup], { ending: "error", error: failure("x is undefined", "TypeError") });
   expect(firstCause.message).toBe("The run ended with TypeError: x is undefined");
 });
 
 test("a cancelled run has not failed", () => {
-  const result = judged([modelError("rate_limit", true)], { ending: "cancelled" });
+  const result = evaluated([modelError("rate_limit", true)], { ending: "cancelled" });
   expect(outcome(result)).toEqual(["cancelled", "unchecked", false, false, undefined]);
 });
 
@@ -70,6 +76,6 @@ test("a detector that throws loses only its own findings", () => {
 });
 
 test("thousands of failing steps give a bounded list of findings", () => {
-  const { findings } = judged([times(3000, (id) => call("get_order", { id }, "Error: boom")), answer]);
+  const { findings } = evaluated([times(3000, (id) => call("get_order", { id }, "Error: boom")), answer]);
   expect(findings).toHaveLength(100);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { agent, call, failure, judged, labels, model, modelError, reply, times, usage, user } from "./builders.ts";
+import { agent, call, evaluated, failure, labels, model, modelError, reply, times, usage, user } from "./builders.ts";
 
 const done = reply("Here you are.");
 const same = call("search", { q: "a" }, "nothing");
@@ -7,13 +7,13 @@ const same = call("search", { q: "a" }, "nothing");
 describe("loop", () => {
   test("says what was repeated and how often, whatever the order of the keys", () => {
     const steps = times(5, (index) => call("refund", index % 2 ? { a: 1, b: 2 } : { b: 2, a: 1 }, "no"));
-    expect(judged([steps, done]).findings).toMatchObject([
+    expect(evaluated([steps, done]).findings).toMatchObject([
       { stepId: "s1", message: "`refund` called 5 times with the same arguments and the same result" },
     ]);
   });
 
   test("a cycle of calls is one finding", () => {
-    const { findings } = judged([times(4, () => [same, call("open", {}, "empty")]), done]);
+    const { findings } = evaluated([times(4, () => [same, call("open", {}, "empty")]), done]);
     expect(findings).toMatchObject([{ label: "loop", evidence: { tools: ["search", "open"] } }]);
   });
 
@@ -38,7 +38,7 @@ describe("loop", () => {
     expect(labels(times(6, () => exchange(1)))).toEqual([]);
   });
 
-  test("polling is no loop if it progresses, gets there, or may yet", () => {
+  test("polling is no loop if it progresses, finishes, or may still finish", () => {
     const poll = (result) => call("get_status", {}, result);
     const waiting = times(8, () => poll("pending"));
     expect(labels([times(8, (index) => poll(`${index}%`)), done])).toEqual([]);
@@ -51,7 +51,7 @@ describe("loop", () => {
     expect(labels([times(5, () => call("search", {}, "Error: timed out")), done])).toEqual(["tool_error!"]);
   });
 
-  test("checking back in the course of real work, or when the user asks again, is no loop", () => {
+  test("a call that repeats between other work, or because the user asks again, is no loop", () => {
     const work = (round) => [times(3, (file) => call("edit_file", { round, file }, "ok")), same];
     expect(labels([times(6, work), done])).toEqual([]);
     const asked = (index) => call("search", {}, "nothing", { by: { input: [user(`And now? ${index}`)] } });
@@ -69,11 +69,11 @@ describe("step_limit", () => {
     ["MaxTurnsExceededError", "Max turns (10) exceeded"],
     ["UsageLimitExceeded", "The next request would exceed the request_limit of 50"],
   ])("turns a %s into the ending `limit`", (type, message) => {
-    const result = judged([same], { ending: "error", error: failure(message, type) });
+    const result = evaluated([same], { ending: "error", error: failure(message, type) });
     expect(result).toMatchObject({ ending: "limit", failed: true, firstCause: { label: "step_limit" } });
   });
 
-  test("is read from the SDK, from LangChain's stand-in answer and from CrewAI's order to finish", () => {
+  test("is read from the SDK, from LangChain's placeholder answer and from CrewAI's prompt to finish", () => {
     const forced = reply("42", { input: [user("Now it's time you MUST give your absolute best final answer.")] });
     expect(labels([agent("support", { limitReached: "steps" }), same], { ending: "limit" })).toEqual(["step_limit!"]);
     expect(labels([same, reply("Agent stopped due to max iterations.")])).toEqual(["step_limit!"]);
@@ -89,7 +89,7 @@ describe("step_limit", () => {
   test("an answer that talks about limits, or a sub-agent's limit, does not end the run", () => {
     expect(labels([reply('The message "Agent stopped due to max iterations" means…')])).toEqual([]);
     const sub = agent("sub", { parentId: "support", limitReached: "steps" });
-    expect(judged([agent("support"), sub, reply("I could not finish.")])).toMatchObject({
+    expect(evaluated([agent("support"), sub, reply("I could not finish.")])).toMatchObject({
       ending: "normal",
       findings: [{ label: "step_limit", severity: "warning" }],
     });
@@ -140,7 +140,7 @@ describe("refusal", () => {
     expect(labels([cannot], { tools: ["search"] })).toEqual(["refusal!"]);
   });
 
-  test("spares an agent that has no tools, or tried them", () => {
+  test("does not mark an agent that has no tools, or tried them", () => {
     expect(labels([cannot])).toEqual([]);
     expect(labels([same, cannot], { tools: ["search"] })).toEqual([]);
   });
@@ -148,6 +148,9 @@ describe("refusal", () => {
 
 test("abandoned marks a run that went quiet, but not one that is open or waiting", () => {
   const steps = [call("search", {}, null, { answered: false })];
-  expect(judged(steps, { ending: "abandoned" })).toMatchObject({ suspect: true, firstCause: { label: "abandoned" } });
+  expect(evaluated(steps, { ending: "abandoned" })).toMatchObject({
+    suspect: true,
+    firstCause: { label: "abandoned" },
+  });
   expect([labels(steps, { ending: "open" }), labels(steps, { ending: "waiting" })]).toEqual([[], []]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { call, check, failure, judged, labels, reply } from "./builders.ts";
+import { call, check, evaluated, failure, labels, reply } from "./builders.ts";
 
 const done = reply("Here you are.");
 
@@ -8,7 +8,7 @@ test.each(["wrong_value", "extra_effect", "missing_effect"])(
   (kind) => {
     const steps = [done, check("ticket closed", false, { differences: [{ path: "status", kind }] })];
     expect(labels(steps, { content: "fingerprints" })).toEqual(["false_success!", `${kind}!`].sort());
-    expect(judged(steps).firstCause).toMatchObject({ label: kind, message: expect.stringContaining("`status`") });
+    expect(evaluated(steps).firstCause).toMatchObject({ label: kind, message: expect.stringContaining("`status`") });
   },
 );
 
@@ -30,7 +30,7 @@ describe("unverified_claim", () => {
     expect(labels([claim], { tools })).toEqual(["unverified_claim!"]);
   });
 
-  test("spares an action that was done, by any tool or in an earlier turn", () => {
+  test("does not mark an action that was done, by any tool or in an earlier turn", () => {
     const history = [{ role: "assistant", text: "", toolCalls: [{ name: "cancel_order" }] }];
     expect(labels([call("cancel_order", {}, "ok"), claim], { tools })).toEqual([]);
     expect(labels([call("shell", {}, "ok"), claim], { tools })).toEqual([]);
@@ -41,7 +41,7 @@ describe("unverified_claim", () => {
     "That order has been cancelled.",
     "Once I have cancelled it, you get a mail.",
     "I have not cancelled it.",
-  ])("%j claims no deed", (text) =>
+  ])("%j claims no action", (text) =>
     expect(labels([call("get_order", {}, "cancelled"), reply(text)], { tools })).toEqual([]),
   );
 });

@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { policySchema } from "../../src/detectors/policy.ts";
-import { agent, approval, call, check, judged, labels, modelError, reply, times, usage } from "./builders.ts";
+import { agent, approval, call, check, evaluated, labels, modelError, reply, times, usage } from "./builders.ts";
 
 const done = reply("Here you are.");
 const refund = call("refund", { note: "Goodwill" }, "ok", { id: "t" });
 
 describe("declared rules fail the run", () => {
   const cause = (steps, fields) => {
-    const { failed, firstCause } = judged(steps, fields);
+    const { failed, firstCause } = evaluated(steps, fields);
     return failed && firstCause.label;
   };
 
@@ -18,7 +18,7 @@ describe("declared rules fail the run", () => {
 
   test("a budget, at the call that crossed it", () => {
     const steps = times(3, () => reply("ok", { usage: usage(90, 10), cost: { usd: 0.25 }, parentId: "support" }));
-    expect(judged(steps, { policy: { budget: { tokens: 150 } } }).firstCause).toMatchObject({
+    expect(evaluated(steps, { policy: { budget: { tokens: 150 } } }).firstCause).toMatchObject({
       stepId: "s1",
       message: "Used 300 tokens, over the policy's budget of 150 tokens",
     });
@@ -43,7 +43,7 @@ describe("declared rules fail the run", () => {
     expect(cause([agent("support", { allowedTools: ["refund"] }), inside, done])).toBe(false);
   });
 
-  test("a gated tool that ran unapproved, once no approval can still arrive", () => {
+  test("a tool that ran without its required approval, once no approval can still arrive", () => {
     const policy = { tools: { approval: ["refund"] } };
     const decided = (decision) => ({ ...approval("refund", decision), toolStepId: "t" });
     expect(cause([refund, done], { policy })).toBe("unapproved_action");
@@ -63,26 +63,26 @@ test("an agent's settings replace the general ones for that agent alone", () => 
 
 test("a label can be turned off, and a tool can be declared to poll or to write", () => {
   const steps = [times(5, () => call("search", {}, "nothing")), done];
-  expect(judged(steps, { policy: { disable: ["loop"] } })).toMatchObject({ findings: [], suspect: false });
+  expect(evaluated(steps, { policy: { disable: ["loop"] } })).toMatchObject({ findings: [], suspect: false });
   expect(labels(steps, { policy: { tools: { polling: ["search"] } } })).toEqual([]);
   const policy = { tools: { write: ["crm"] } };
   expect(labels([call("crm", { user_id: "u-771" }, "ok"), done], { policy })).toEqual(["ungrounded_argument"]);
 });
 
-test("the operator's own label marks steps that meet all its conditions", () => {
+test("a custom label marks steps that meet all its conditions", () => {
   const rule = (when, more) => ({ policy: { labels: [{ label: "goodwill", when, ...more }] } });
   expect(labels([refund, done], rule({ tool: "refund", arguments: "goodwill" }))).toEqual(["goodwill"]);
   expect(labels([refund, done], rule({ tool: "refund", arguments: "damage" }))).toEqual([]);
-  expect(judged([done], rule({ reply: "here" }, { severity: "error" }))).toMatchObject({
+  expect(evaluated([done], rule({ reply: "here" }, { severity: "error" }))).toMatchObject({
     failed: false,
     suspect: true,
   });
-  expect(judged([done], rule({ reply: "here" }, { fails_run: true }))).toMatchObject({ failed: true });
+  expect(evaluated([done], rule({ reply: "here" }, { fails_run: true }))).toMatchObject({ failed: true });
 });
 
 test("an evaluator's score gives a label, and the verdict only if the policy says so", () => {
   const scored = (value, more) =>
-    judged([done, check("on_topic", null, { score: { value, label: "", explanation: "" } })], {
+    evaluated([done, check("on_topic", null, { score: { value, label: "", explanation: "" } })], {
       policy: { scores: [{ name: "on_topic", below: 0.5, label: "goal_drift", ...more }] },
     });
   expect(scored(0.2)).toMatchObject({ verdict: "unchecked", suspect: true, firstCause: { label: "goal_drift" } });

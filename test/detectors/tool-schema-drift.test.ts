@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Baseline } from "../../src/detectors/baseline.ts";
-import { call, judged, labels, reply, run, times } from "./builders.ts";
+import { call, evaluated, labels, reply, run, times } from "./builders.ts";
 
 const MINUTE = 60_000;
 const ORDER = { id: 1, total: 9, lines: [{ sku: "a", count: 1 }] };
@@ -10,10 +10,10 @@ const steps = (result, fields) => [call("get_order", {}, result, fields), reply(
 const at = (minute, result) => run(steps(result), { startedAt: minute * MINUTE });
 const steady = times(25, (minute) => at(minute, ORDER));
 
-function lost(result, history, minute = 30) {
+function missingFields(result, history, minute = 30) {
   const baseline = new Baseline();
   for (const past of history) baseline.learn(past);
-  return judged(steps(result), { baseline, startedAt: minute * MINUTE }).findings.flatMap(
+  return evaluated(steps(result), { baseline, startedAt: minute * MINUTE }).findings.flatMap(
     ({ evidence }) => evidence.fields,
   );
 }
@@ -25,27 +25,27 @@ test("a result that breaks its declared schema has drifted", () => {
   expect(labels(steps("a1", { invalidResult: ["total"] }), { content: "fingerprints" })).toEqual(["tool_schema_drift"]);
 });
 
-test("a field that was always there is missed, also inside a list", () => {
-  expect(lost(RENAMED, steady)).toEqual(["total"]);
-  expect(lost({ ...ORDER, lines: [{ sku: "a" }] }, steady)).toEqual(["lines.count"]);
+test("a field that was always there is reported as missing, also inside a list", () => {
+  expect(missingFields(RENAMED, steady)).toEqual(["total"]);
+  expect(missingFields({ ...ORDER, lines: [{ sku: "a" }] }, steady)).toEqual(["lines.count"]);
 });
 
-test("a new field, an empty list or a notice is no drift", () => {
+test("a new field, an empty list or a status message is no drift", () => {
   for (const result of [{ ...ORDER, note: "x" }, { ...ORDER, lines: [] }, [], { message: "no such order" }]) {
-    expect(lost(result, steady)).toEqual([]);
+    expect(missingFields(result, steady)).toEqual([]);
   }
 });
 
 test("a short history, or one in which the field comes and goes, proves nothing", () => {
-  expect(lost(RENAMED, steady.slice(0, 19))).toEqual([]);
-  expect(lost(RENAMED, [...steady, at(3.5, RENAMED)])).toEqual([]);
-  expect(lost(RENAMED, [...steady, at(26, RENAMED), at(60, ORDER)], 70)).toEqual([]);
+  expect(missingFields(RENAMED, steady.slice(0, 19))).toEqual([]);
+  expect(missingFields(RENAMED, [...steady, at(3.5, RENAMED)])).toEqual([]);
+  expect(missingFields(RENAMED, [...steady, at(26, RENAMED), at(60, ORDER)], 70)).toEqual([]);
 });
 
 test("the drift is reported for a day, and then it is the norm", () => {
   const history = [...steady, ...times(50, (index) => at(26 + index, RENAMED))];
-  expect(lost(RENAMED, history, 600)).toEqual(["total"]);
-  expect(lost(RENAMED, history, 26 + 24 * 60)).toEqual([]);
+  expect(missingFields(RENAMED, history, 600)).toEqual(["total"]);
+  expect(missingFields(RENAMED, history, 26 + 24 * 60)).toEqual([]);
 });
 
 test("the order and repetition of the history do not matter", () => {
@@ -53,7 +53,7 @@ test("the order and repetition of the history do not matter", () => {
   const twice = [...history, ...history];
   const shuffled = fc.shuffledSubarray(twice, { minLength: twice.length });
   fc.assert(
-    fc.property(shuffled, (order) => void expect(lost(RENAMED, order)).toEqual(["total"])),
+    fc.property(shuffled, (order) => void expect(missingFields(RENAMED, order)).toEqual(["total"])),
     { seed: 1, numRuns: 20 },
   );
 });

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { approval, call, check, failure, judged, labels, model, reply, user } from "./builders.ts";
+import { approval, call, check, evaluated, failure, labels, model, reply, user } from "./builders.ts";
 
 const done = reply("Here you are.");
-const first = (steps, fields) => judged(steps, fields).findings[0];
+const first = (steps, fields) => evaluated(steps, fields).findings[0];
 const parameters = {
   type: "object",
   properties: { id: { type: "integer" }, lines: { type: "array", items: { $ref: "#/$defs/line" } } },
@@ -70,7 +70,7 @@ describe("tool_error", () => {
 });
 
 describe("unknown_tool", () => {
-  test("names a tool that was not offered, with or without content", () => {
+  test("names a tool that is not among the tool definitions, with or without content", () => {
     for (const content of ["text", "fingerprints"]) {
       expect(labels([call("get_orders", {}, "a1b2"), done], { tools, content })).toEqual(["unknown_tool!"]);
     }
@@ -80,11 +80,11 @@ describe("unknown_tool", () => {
     "lookup is not a valid tool, try one of [a]",
     "Error: No such tool available: lookup",
     "Tool lookup not found",
-  ])("believes a runtime that says %j", (result) =>
+  ])("trusts a runtime that says %j", (result) =>
     expect(labels([call("lookup", {}, result), done])).toEqual(["unknown_tool!"]),
   );
 
-  test("spares a tool that ran although the offer left it out, and any tool when no offer is known", () => {
+  test("does not mark a tool that ran although the definitions left it out, and any tool when no definitions are known", () => {
     expect(labels([call("web_search", {}, "3 pages", { spanId: "a" }), done], { tools })).toEqual([]);
     expect(labels([call("anything", {}, "fine"), done])).toEqual([]);
   });
@@ -98,7 +98,7 @@ describe("invalid_arguments", () => {
     expect(evidence.fields.map(({ path }) => path)).toEqual(["lines.0.unit", "lines.0.extra", "id"]);
   });
 
-  test("believes the tool's validation error without a schema", () => {
+  test("trusts the tool's validation error without a schema", () => {
     const result = "ValidationError: 1 validation error for Input\nquery\n  Field required";
     expect(labels([call("search", {}, result), done])).toEqual(["invalid_arguments!"]);
   });
@@ -108,22 +108,22 @@ describe("invalid_arguments", () => {
     expect(labels(steps, { content: "none" })).toEqual(["invalid_arguments!"]);
   });
 
-  test("believes the sender's own check when content is off", () => {
+  test("trusts the sender's own check when content is off", () => {
     const steps = [call("get_order", "a1", "b2", { invalidArguments: ["id"] }), done];
     expect(labels(steps, { content: "fingerprints" })).toEqual(["invalid_arguments"]);
   });
 
-  test("spares what the runtime coerced, even if the tool then failed for another reason", () => {
+  test("does not mark what the runtime coerced, even if the tool then failed for another reason", () => {
     expect(labels([call("get_order", { id: "7" }, "shipped"), done], { tools })).toEqual([]);
     expect(labels([call("get_order", { id: "7" }, "Error: the ledger is invalid"), done], { tools })).toEqual([
       "tool_error",
     ]);
   });
 
-  test("a schema built to be costly is given up on, and accuses nobody", () => {
-    const bomb = { anyOf: [{ $ref: "#" }, { $ref: "#" }], allOf: [{ $ref: "#" }, { $ref: "#" }], pattern: "^(a+)+$" };
-    const offer = [{ name: "get_order", parameters: bomb }];
-    expect(labels([rejected({ id: `${"a".repeat(50)}!` }), done], { tools: offer })).toEqual(["tool_error!"]);
+  test("a schema built to be costly is skipped, and the arguments are not blamed", () => {
+    const costly = { anyOf: [{ $ref: "#" }, { $ref: "#" }], allOf: [{ $ref: "#" }, { $ref: "#" }], pattern: "^(a+)+$" };
+    const definitions = [{ name: "get_order", parameters: costly }];
+    expect(labels([rejected({ id: `${"a".repeat(50)}!` }), done], { tools: definitions })).toEqual(["tool_error!"]);
   });
 });
 
@@ -139,15 +139,15 @@ describe("invalid_format", () => {
     expect(labels([reply("a1b2", { wantsJson: true })], { content: "fingerprints" })).toEqual([]);
   });
 
-  test("marks a tool call that came as prose, unless the framework ran it", () => {
-    const prose = reply('<tool_call>{"name": "get_order", "arguments": {"id": 1}}</tool_call>');
+  test("marks a tool call that was written as text, unless the framework ran it", () => {
+    const callAsText = reply('<tool_call>{"name": "get_order", "arguments": {"id": 1}}</tool_call>');
     const [, ran] = call("get_order", { id: 1 }, "shipped");
-    expect(labels([prose], { tools })).toEqual(["invalid_format!"]);
-    expect(labels([prose, { ...ran, requestedBy: "" }, done], { tools })).toEqual([]);
+    expect(labels([callAsText], { tools })).toEqual(["invalid_format!"]);
+    expect(labels([callAsText, { ...ran, requestedBy: "" }, done], { tools })).toEqual([]);
     expect(labels([reply("I can use get_order for that.")], { tools })).toEqual([]);
   });
 
-  test("believes the provider and the framework's parser", () => {
+  test("trusts the provider and the framework's parser", () => {
     expect(labels([model({ finishReason: "error", rawFinishReason: "MALFORMED_FUNCTION_CALL" })])).toEqual([
       "invalid_format!",
     ]);
@@ -166,10 +166,10 @@ describe("ungrounded_argument", () => {
   });
 
   test("is the first cause of a failed check", () => {
-    expect(judged([send, done, check("sent", false)]).firstCause.label).toBe("ungrounded_argument");
+    expect(evaluated([send, done, check("sent", false)]).firstCause.label).toBe("ungrounded_argument");
   });
 
-  test("spares what the user or a tool gave, a sum of known prices, and a read", () => {
+  test("does not mark what the user or a tool gave, a sum of known prices, and a read", () => {
     expect(labels([send, done], { task: "Write to Kim@example.com" })).toEqual([]);
     expect(labels([call("find_contact", {}, "kim@example.com"), send, done])).toEqual([]);
     expect(labels([call("get_cart", {}, "price 30, price 45"), call("pay", { amount: 75 }, "ok"), done])).toEqual([]);

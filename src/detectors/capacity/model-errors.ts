@@ -2,9 +2,9 @@ import type { ErrorClass } from "../../contract/error-classes.ts";
 import type { Blame } from "../../runs/finding.ts";
 import type { Label } from "../catalogue.ts";
 import type { Detector } from "../detector.ts";
-import { excerpt, quoted } from "../text/matching.ts";
+import { excerpt, quoted } from "../text/quote.ts";
 
-const CLASSES: Record<ErrorClass, readonly [Label, Blame, string]> = {
+const BY_ERROR_CLASS: Record<ErrorClass, readonly [Label, Blame, string]> = {
   rate_limit: ["capacity_error", "provider", "hit a rate limit"],
   quota_exhausted: ["capacity_error", "provider", "found the quota or credit spent"],
   overloaded: ["capacity_error", "provider", "found the provider overloaded"],
@@ -21,17 +21,17 @@ const CLASSES: Record<ErrorClass, readonly [Label, Blame, string]> = {
 
 /** Every failed model call gets the label of its error's class. */
 export const modelErrors: Detector = function* (context) {
-  for (const step of context.models) {
+  for (const step of context.modelCalls) {
     if (!step.error || step.finishReason === "cancelled") continue;
     const { class: errorClass, retryable, status, message, retryAfterMs } = step.error;
-    const [label, blame, what] = CLASSES[errorClass];
-    const hopeless = label === "capacity_error" && retryable === false ? ", and a retry cannot help" : "";
+    const [label, blame, what] = BY_ERROR_CLASS[errorClass];
+    const retryNote = label === "capacity_error" && retryable === false ? ", and a retry cannot help" : "";
     yield {
       label,
       step,
       severity: context.severityOfModelError(step),
       blame: step.failedAtGateway && blame === "provider" ? "gateway" : blame,
-      message: `The call to ${quoted(step.model)} ${what}${hopeless}`,
+      message: `The call to ${quoted(step.model)} ${what}${retryNote}`,
       evidence: {
         provider: step.provider,
         model: step.model,

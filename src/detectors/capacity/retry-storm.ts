@@ -1,35 +1,40 @@
 import type { ModelStep } from "../../runs/step.ts";
-import type { Call } from "../context/call.ts";
+import type { ToolCallInfo } from "../context/tool-calls.ts";
 import type { Detector } from "../detector.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
-/** Clients add jitter, and clocks are not exact. */
-const EARLY_SHARE = 0.7;
-const CLOCK_MS = 2;
+/** A retry may come this much sooner than asked, because clients add jitter and clocks are not exact. */
+const MIN_WAIT_SHARE = 0.7;
+const CLOCK_TOLERANCE_MS = 2;
 
 const endOf = (step: ModelStep): number => step.startedAt + (step.durationMs ?? 0);
 
-export const retryStorm: Detector = function* ({ models, calls, rules }) {
+export const retryStorm: Detector = function* ({ modelCalls, toolCalls, rules }) {
   const { retry_attempts } = rules.thresholds;
-  for (const attempts of attemptsOf(models)) {
+  for (const attempts of groupAttempts(modelCalls)) {
     const [step] = attempts;
-    const fault = step && faultOf(attempts, retry_attempts);
-    if (!fault) continue;
+    const problem = step && retryProblem(attempts, retry_attempts);
+    if (!problem) continue;
     yield {
       label: "retry_storm",
       step,
       severity: "warning",
-      message: `The call to ${quoted(step.model)} ${fault.what}`,
-      evidence: { model: step.model, reason: fault.reason, attempts: attempts.length, error_class: step.error?.class },
+      message: `The call to ${quoted(step.model)} ${problem.what}`,
+      evidence: {
+        model: step.model,
+        reason: problem.reason,
+        attempts: attempts.length,
+        error_class: step.error?.class,
+      },
     };
   }
 
-  const failing = new Map<string, { first: Call; count: number }>();
-  for (const call of calls) {
+  const failing = new Map<string, { first: ToolCallInfo; count: number }>();
+  for (const call of toolCalls) {
     if (call.failure?.kind !== "transient" || call.step.arguments === null) continue;
-    const streak = failing.get(call.request) ?? { first: call, count: 0 };
+    const streak = failing.get(call.signature) ?? { first: call, count: 0 };
     streak.count++;
-    failing.set(call.request, streak);
+    failing.set(call.signature, streak);
   }
   for (const { first, count } of failing.values()) {
     if (count < retry_attempts) continue;
@@ -43,16 +48,16 @@ export const retryStorm: Detector = function* ({ models, calls, rules }) {
   }
 };
 
-/** Each failed call with the tries that followed it. Calls that overlap are parallel work, not retries. */
-function attemptsOf(models: ModelStep[]): ModelStep[][] {
+/** Groups each failed call with its retries. Calls that overlap in time are parallel work, not retries. */
+function groupAttempts(modelCalls: ModelStep[]): ModelStep[][] {
   const all: ModelStep[][] = [];
   const failing = new Map<string, ModelStep[]>();
-  for (const step of models) {
+  for (const step of modelCalls) {
     if (!step.error && failing.size === 0) continue;
     const key = `${step.agent}\0${step.provider}\0${step.requestModel}\0${step.inputBytes}`;
     const attempts = failing.get(key);
     const previous = attempts?.at(-1);
-    if (attempts && previous && step.startedAt >= endOf(previous) - CLOCK_MS) {
+    if (attempts && previous && step.startedAt >= endOf(previous) - CLOCK_TOLERANCE_MS) {
       attempts.push(step);
       if (!step.error) failing.delete(key);
     } else if (step.error) {
@@ -64,7 +69,7 @@ function attemptsOf(models: ModelStep[]): ModelStep[][] {
   return all;
 }
 
-function faultOf(attempts: ModelStep[], most: number): { reason: string; what: string } | null {
+function retryProblem(attempts: ModelStep[], maxAttempts: number): { reason: string; what: string } | null {
   for (const [index, retry] of attempts.entries()) {
     const previous = attempts[index - 1];
     if (!previous?.error) continue;
@@ -73,10 +78,10 @@ function faultOf(attempts: ModelStep[], most: number): { reason: string; what: s
       return { reason: "hopeless", what: `was retried after ${quoted(errorClass)}, which no retry can fix` };
     }
     const waited = Math.max(0, Math.round(retry.startedAt - endOf(previous)));
-    if (retryAfterMs && waited + CLOCK_MS < retryAfterMs * EARLY_SHARE) {
+    if (retryAfterMs && waited + CLOCK_TOLERANCE_MS < retryAfterMs * MIN_WAIT_SHARE) {
       return { reason: "early", what: `was retried after ${waited} ms, though asked to wait ${retryAfterMs} ms` };
     }
   }
   const failures = attempts.filter(({ error }) => error).length;
-  return failures >= most ? { reason: "many", what: `failed ${failures} times in a row` } : null;
+  return failures >= maxAttempts ? { reason: "many", what: `failed ${failures} times in a row` } : null;
 }

@@ -4,14 +4,14 @@ import { anyOf } from "../text/matching.ts";
 
 export interface LimitSignal {
   step: Step;
-  /** Who set the limit. */
+  /** The framework or SDK that set the limit. */
   source: string;
   /** False where only a sub-agent was stopped. */
   endedRun: boolean;
 }
 
 /** Exceptions that frameworks throw at their limit. */
-const ERRORS: readonly (readonly [string, RegExp])[] = [
+const LIMIT_ERRORS: readonly (readonly [string, RegExp])[] = [
   ["LangGraph", anyOf("GraphRecursionError|GRAPH_RECURSION_LIMIT|recursion limit of \\d+ reached")],
   ["LangChain", anyOf("(?:Model|Tool)CallLimit(?:Exceeded|Middleware)Error")],
   ["OpenAI Agents", anyOf("MaxTurnsExceeded(?:Error)?|max turns (?:\\(\\d+\\) )?exceeded")],
@@ -29,8 +29,8 @@ const ERRORS: readonly (readonly [string, RegExp])[] = [
   ],
 ];
 
-/** What frameworks return in place of an answer. It must open the answer, as a model may well quote it. */
-const ANSWERS: readonly (readonly [string, RegExp])[] = [
+/** Texts that frameworks return in place of an answer. They must start the answer, because a model may quote them. */
+const LIMIT_ANSWERS: readonly (readonly [string, RegExp])[] = [
   ["LangChain", /^\W{0,3}(?:output\W{1,5})?Agent stopped due to (?:iteration limit|max iterations|time limit)/i],
   ["LangChain", /^(?:Model|Tool) call limits? (?:exceeded|reached)/],
   ["LangGraph", /^Sorry, need more steps to process this request/],
@@ -40,19 +40,19 @@ const ANSWERS: readonly (readonly [string, RegExp])[] = [
   ],
 ];
 
-/** CrewAI does not stop at its limit: it orders the model to answer at once. */
+/** CrewAI does not stop at its limit. It sends this prompt, which tells the model to answer at once. */
 const FORCED_ANSWER = "Now it's time you MUST give your absolute best final answer";
 
-const sourceOf = (table: typeof ERRORS, text: string | null): string | undefined =>
+const sourceOf = (table: typeof LIMIT_ERRORS, text: string | null): string | undefined =>
   text ? table.find(([, signal]) => signal.test(text.slice(0, 500)))?.[0] : undefined;
 
-/** The signs that a limit on steps stopped the run or one of its agents. */
-export function limitSignals(run: Run): LimitSignal[] {
+/** Finds the signs that a step limit stopped the run or one of its agents. */
+export function findLimitSignals(run: Run): LimitSignal[] {
   const last = run.steps.findLast((step) => step.kind === "model" || step.kind === "tool") ?? run.steps.at(-1);
   if (!last) return [];
   const source =
-    sourceOf(ERRORS, run.error && `${run.error.type} ${run.error.message}`) ??
-    sourceOf(ANSWERS, run.answer) ??
+    sourceOf(LIMIT_ERRORS, run.error && `${run.error.type} ${run.error.message}`) ??
+    sourceOf(LIMIT_ANSWERS, run.answer) ??
     (wasForcedToAnswer(last) ? "CrewAI" : undefined) ??
     (stoppedMidway(run) ? "Vercel AI" : undefined);
   if (source && run.ending !== "open") return [{ step: last, source, endedRun: true }];
@@ -60,13 +60,13 @@ export function limitSignals(run: Run): LimitSignal[] {
   const signals: LimitSignal[] = [];
   for (const step of run.steps) {
     if (step.kind !== "agent") continue;
-    const by =
+    const setBy =
       (step.limitReached === "steps" ? "the SDK" : undefined) ??
-      sourceOf(ERRORS, step.error && `${step.error.type} ${step.error.message}`) ??
-      sourceOf(ANSWERS, step.output);
-    if (!by) continue;
-    if (!step.parentId && run.ending !== "open") return [{ step: last, source: by, endedRun: true }];
-    signals.push({ step, source: by, endedRun: false });
+      sourceOf(LIMIT_ERRORS, step.error && `${step.error.type} ${step.error.message}`) ??
+      sourceOf(LIMIT_ANSWERS, step.output);
+    if (!setBy) continue;
+    if (!step.parentId && run.ending !== "open") return [{ step: last, source: setBy, endedRun: true }];
+    signals.push({ step, source: setBy, endedRun: false });
   }
   const explained = run.steps.some((step) => step.kind === "agent" && step.limitReached);
   if (run.ending === "limit" && !explained) return [{ step: last, source: "the sender", endedRun: true }];
@@ -78,8 +78,9 @@ function wasForcedToAnswer(step: Step): boolean {
 }
 
 /**
- * Vercel AI throws nothing at `stopWhen`: it returns with tool results that the model never saw. One step is its
- * default, and a new tool in the last step may be a deliberate stop, so neither counts.
+ * Vercel AI throws no error at `stopWhen`. It returns with tool results that the model never saw. The last tools must
+ * have been used before in the run, because stopping after one step is Vercel AI's default, and a new tool in the last
+ * step may be a deliberate stop.
  */
 function stoppedMidway(run: Run): boolean {
   if (run.ending !== "normal" || run.answer || !run.dialects.some((name) => name.startsWith("vercel"))) return false;

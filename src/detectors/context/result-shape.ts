@@ -1,17 +1,17 @@
 import type { Run } from "../../runs/run.ts";
 import type { ToolStep } from "../../runs/step.ts";
 import { isObject, parseJson } from "../text/json.ts";
-import { failureOf } from "./tool-failure.ts";
+import { toolFailureOf } from "./tool-failure.ts";
 
-/** Keys with an address or an id in them are data, not fields. */
-const FIELD = /^[a-z_][a-z_-]{0,40}\d?$/i;
+/** A key that contains an address or an id is data, so it does not count as a field. */
+const FIELD_NAME = /^[a-z_][a-z_-]{0,40}\d?$/i;
 const MAX_FIELDS = 64;
 const MAX_LENGTH = 200_000;
 const SAMPLED_ITEMS = 20;
 
 const shapes = new WeakMap<ToolStep, string>();
 
-/** A tool's result as a value. MCP wraps it in a list of text parts. Undefined if it is not JSON. */
+/** Parses a tool's result, and unwraps it from MCP's list of text parts. Returns undefined if it is not JSON. */
 export function resultValue({ result }: ToolStep): unknown {
   const value = result !== null && result.length <= MAX_LENGTH ? parseJson(result) : undefined;
   if (!isObject(value)) return value;
@@ -20,12 +20,14 @@ export function resultValue({ result }: ToolStep): unknown {
   return value.structuredContent ?? (isWrapped ? parseJson(String(part.text)) : value);
 }
 
-/** The fields of a good result, two levels deep, as in `id items items.sku`. `""` if it has none. */
+/**
+ * The shape of a successful result: its fields, two levels deep, as in `id items items.sku`, or `""` if it has none.
+ */
 export function shapeOf(step: ToolStep): string {
   let shape = shapes.get(step);
   if (shape === undefined) {
-    const isGood = /^\s*[[{]/.test(step.result ?? "") && !failureOf(step, "", "text");
-    shape = isGood ? fieldsOf(resultValue(step)).sort().slice(0, MAX_FIELDS).join(" ") : "";
+    const isSuccessfulJson = /^\s*[[{]/.test(step.result ?? "") && !toolFailureOf(step, "", "text");
+    shape = isSuccessfulJson ? fieldsOf(resultValue(step)).sort().slice(0, MAX_FIELDS).join(" ") : "";
     shapes.set(step, shape);
   }
   return shape;
@@ -41,15 +43,15 @@ function fieldsOf(value: unknown): string[] {
   return fields;
 }
 
-/** A list has the fields that its items share. */
+/** The fields of a list are those that its items have in common. */
 function keysOf(value: unknown): string[] {
   const items = Array.isArray(value) ? value.slice(0, SAMPLED_ITEMS) : [value];
   if (!items.every(isObject)) return [];
   const keys = Object.keys(items[0] ?? {}).slice(0, MAX_FIELDS);
-  return keys.filter((key) => FIELD.test(key) && items.every((item) => Object.hasOwn(item, key)));
+  return keys.filter((key) => FIELD_NAME.test(key) && items.every((item) => Object.hasOwn(item, key)));
 }
 
-/** Each shape that each tool gave in a run, as the shape, a tab and the tool's name. */
+/** The distinct result shapes in a run. Each entry is the shape, a tab and the tool's name. */
 export function toolShapes({ steps, content }: Run): string[] {
   const entries = new Set<string>();
   for (const step of content === "text" ? steps : []) {

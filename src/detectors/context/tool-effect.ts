@@ -1,7 +1,7 @@
 import { memoizeByName } from "../../contract/memoize.ts";
-import { wordsOf } from "../text/matching.ts";
+import { wordsOfName } from "../text/matching.ts";
 
-export type Effect = "read" | "write" | "";
+export type ToolEffect = "read" | "write" | "";
 
 const verbs = (list: string): Set<string> => new Set(list.split(/\s+/));
 
@@ -22,15 +22,15 @@ export const verbOf = memoizeByName((name): string => {
       .slice(0, 200)
       .split(/[./:]|__/)
       .at(-1) ?? "";
-  return wordsOf(own).find((word) => READS.has(word) || WRITES.has(word)) ?? "";
+  return wordsOfName(own).find((word) => READS.has(word) || WRITES.has(word)) ?? "";
 });
 
-/** Passing the conversation to another agent or a person, which changes nothing else. */
+/** Whether a tool passes the conversation to another agent or a person. Such a tool is not a write. */
 export const isHandoff = (name: string): boolean =>
   /^(?:transfer_?(?:back_?)?to|hand_?(?:off|over)|delegate|escalate|route_?to)/i.test(name);
 
-/** What a tool does, as far as its name tells. */
-export const effectByName = memoizeByName((name): Effect => {
+/** Guesses from a tool's name whether it reads or writes. Returns `""` if the name does not tell. */
+export const effectByName = memoizeByName((name): ToolEffect => {
   const verb = isHandoff(name) ? "" : verbOf(name);
   return WRITES.has(verb) ? "write" : verb ? "read" : "";
 });

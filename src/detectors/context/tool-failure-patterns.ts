@@ -1,14 +1,14 @@
-/** How runtimes and tools word a failed call. Every pattern sees only the first few hundred characters. */
+/** The words that runtimes and tools use for a failed call. The patterns see only the first few hundred characters. */
 import { anyOf } from "../text/matching.ts";
 
-export type FailureKind =
+export type ToolFailureKind =
   | "unknown_tool"
   | "unparsable"
   | "invalid_arguments"
-  /** Stopped on purpose: by a person, an interrupt or the caller. */
+  /** A person, an interrupt or the caller stopped the call on purpose. */
   | "stopped"
   | "transient"
-  /** The tool works, and said no to this request. */
+  /** The tool works, but it rejected this request, as in "order not found". */
   | "rejected"
   | "broken";
 
@@ -27,8 +27,8 @@ export const UNKNOWN_TOOL = anyOf(
   "tool_not_(?:found|registered)|unsupported call",
 );
 
-/** The first that matches decides. */
-export const FAILURE_WORDINGS: readonly (readonly [FailureKind, RegExp])[] = [
+/** The first pattern that matches decides the kind of failure. */
+export const FAILURE_PATTERNS: readonly (readonly [ToolFailureKind, RegExp])[] = [
   [
     "stopped",
     anyOf(
@@ -78,8 +78,8 @@ export const FAILURE_WORDINGS: readonly (readonly [FailureKind, RegExp])[] = [
   ],
 ];
 
-/** A result that opens as an error does. */
-export const ERROR_OPENING = new RegExp(
+/** Matches a result that starts like an error message. */
+export const ERROR_PREFIX = new RegExp(
   String.raw`^[\s"'[<*❌]{0,8}(?:${[
     String.raw`(?:tool[ _](?:use_|call |execution )?|mcp |http |api )?(?:error|exception|fatal|failure|failed)(?: ?[:!\]>]| -| \(?\d{3}\b)`,
     String.raw`error (?:\w{2,20}ing|while|in tool|occurred|from)\b(?<!(?:handl|logg|report|track|monitor)ing)`,
@@ -97,7 +97,7 @@ export const ERROR_OPENING = new RegExp(
   "i",
 );
 
-/** A write that answers with one such sentence did not happen. From a search, it would be a fair answer. */
+/** If a write returns only a short sentence with these words, it failed. For a read, that is a valid result. */
 export const SHORT_REJECTION = anyOf(
   "not (?:found|valid|provided|allowed|permitted)|does not exist|invalid|failed|insufficient|denied|is incorrect",
 );

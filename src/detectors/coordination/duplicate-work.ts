@@ -1,20 +1,20 @@
-import type { Call } from "../context/call.ts";
+import type { ToolCallInfo } from "../context/tool-calls.ts";
 import { isHandoff } from "../context/tool-effect.ts";
 import type { Detector } from "../detector.ts";
-import { listed, quoted } from "../text/matching.ts";
+import { quoted, quotedList } from "../text/quote.ts";
 
-/** Agents do not share a context, so each may fairly look up a thing or two that another already has. */
-const SHARED_READS = 3;
+/** Agents do not share a context, so it is normal for them to repeat one or two of each other's reads. */
+const MIN_DUPLICATE_READS = 3;
 
-export const duplicateWork: Detector = function* ({ calls }) {
-  if (calls.every(({ step }) => step.agent === calls[0]?.step.agent)) return;
-  const firsts = new Map<string, Call>();
-  const reads = new Map<string, Call>();
-  for (const call of calls) {
+export const duplicateWork: Detector = function* ({ toolCalls }) {
+  if (toolCalls.every(({ step }) => step.agent === toolCalls[0]?.step.agent)) return;
+  const firstCalls = new Map<string, ToolCallInfo>();
+  const duplicateReads = new Map<string, ToolCallInfo>();
+  for (const call of toolCalls) {
     const { step } = call;
     if (!call.succeeded || !step.agent || step.arguments === null || isHandoff(step.name)) continue;
-    const first = firsts.get(call.request) ?? call;
-    firsts.set(call.request, first);
+    const first = firstCalls.get(call.signature) ?? call;
+    firstCalls.set(call.signature, first);
     if (first.step.agent === step.agent) continue;
     if (call.effect === "write") {
       yield {
@@ -24,18 +24,18 @@ export const duplicateWork: Detector = function* ({ calls }) {
         message: `${quoted(step.agent)} repeated the write ${quoted(step.name)} of ${quoted(first.step.agent)}`,
         evidence: { tools: [step.name], agents: [first.step.agent, step.agent], first_step_id: first.step.id },
       };
-    } else if (step.result !== null && step.result === first.step.result) reads.set(call.request, call);
+    } else if (step.result !== null && step.result === first.step.result) duplicateReads.set(call.signature, call);
   }
 
-  const repeated = [...reads.values()].map(({ step }) => step);
+  const repeated = [...duplicateReads.values()].map(({ step }) => step);
   const [step] = repeated;
-  if (!step || repeated.length < SHARED_READS) return;
+  if (!step || repeated.length < MIN_DUPLICATE_READS) return;
   const tools = [...new Set(repeated.map(({ name }) => name))];
   yield {
     label: "duplicate_work",
     step,
     severity: "warning",
-    message: `${repeated.length} calls of ${listed(tools)} fetched what another agent already had`,
+    message: `${repeated.length} calls of ${quotedList(tools)} fetched what another agent already had`,
     evidence: { tools: tools.slice(0, 20), count: repeated.length },
   };
 };

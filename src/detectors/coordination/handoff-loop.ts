@@ -1,46 +1,49 @@
 import type { Step } from "../../runs/step.ts";
-import { opensTurn } from "../context/tool-calls.ts";
+import { startsUserTurn } from "../context/tool-calls.ts";
 import { isHandoff } from "../context/tool-effect.ts";
 import type { Detector } from "../detector.ts";
-import { keyOf, listed } from "../text/matching.ts";
+import { mapKey } from "../text/matching.ts";
+import { quotedList } from "../text/quote.ts";
 
+/** Counts repeats of the same handoff. Any progress, such as a new tool result or message, resets the counts. */
 export const handoffLoop: Detector = function* (context) {
-  const { run, calls, rules } = context;
-  const handoffs = calls.filter(({ step }) => isHandoff(step.name));
-  if (handoffs.length === 0 && run.steps.every(({ agent }) => agent === run.steps[0]?.agent)) return;
-  const handingOver = new Set(handoffs.map(({ requester }) => requester));
-  const known = new Set<string>();
-  const isNews = (text: string | null | undefined): boolean =>
-    typeof text !== "string" || known.size < known.add(keyOf(text)).size;
+  const { run, toolCalls, rules } = context;
+  const handoffCalls = toolCalls.filter(({ step }) => isHandoff(step.name));
+  if (handoffCalls.length === 0 && run.steps.every(({ agent }) => agent === run.steps[0]?.agent)) return;
+  const handoffRequesters = new Set(handoffCalls.map(({ requester }) => requester));
+  const seenTexts = new Set<string>();
+  const isNewText = (text: string | null | undefined): boolean =>
+    typeof text !== "string" || seenTexts.size < seenTexts.add(mapKey(text)).size;
 
-  let passes = new Map<string, { step: Step; count: number }>();
-  let speaker: string | undefined;
+  let idleHandoffs = new Map<string, { step: Step; count: number }>();
+  let previousAgent: string | undefined;
   for (const step of run.steps) {
-    let pass: string | undefined;
+    let handoffKey: string | undefined;
     if (step.kind === "tool" && isHandoff(step.name)) {
-      pass = keyOf(`${step.agent}\0${step.name}\0${/to_?[a-z]/i.test(step.name) ? "" : step.arguments}`);
-      // Delegating is itself work when it comes back with something new.
-      if (/^delegate/i.test(step.name) && isNews(step.result)) passes = new Map();
+      handoffKey = mapKey(`${step.agent}\0${step.name}\0${/to_?[a-z]/i.test(step.name) ? "" : step.arguments}`);
+      // A delegation that returns a new result counts as progress.
+      if (/^delegate/i.test(step.name) && isNewText(step.result)) idleHandoffs = new Map();
     } else if (step.kind === "tool") {
-      if (isNews(step.result && `${step.arguments}\0${step.result}`)) passes = new Map();
+      if (isNewText(step.result && `${step.arguments}\0${step.result}`)) idleHandoffs = new Map();
     } else if (step.kind === "model" && !step.error) {
-      const asked = opensTurn(step) && isNews(step.input?.at(-1)?.text);
-      if (asked || (!handingOver.has(step) && isNews(step.output?.text))) passes = new Map();
-      if (handoffs.length === 0 && speaker !== undefined && speaker !== step.agent) pass = `${speaker}\0${step.agent}`;
-      speaker = step.agent;
+      const hasNewUserMessage = startsUserTurn(step) && isNewText(step.input?.at(-1)?.text);
+      if (hasNewUserMessage || (!handoffRequesters.has(step) && isNewText(step.output?.text))) idleHandoffs = new Map();
+      if (handoffCalls.length === 0 && previousAgent !== undefined && previousAgent !== step.agent)
+        handoffKey = `${previousAgent}\0${step.agent}`;
+      previousAgent = step.agent;
     }
-    if (pass === undefined) continue;
-    const seen = passes.get(pass) ?? { step, count: 0 };
-    passes.set(pass, seen);
-    if (++seen.count < rules.thresholds.handoff_repeats || passes.size < 2) continue;
-    const parties = [...passes.values()].map(({ step }) => step.agent);
-    const agents = [...new Set(parties)];
+    if (handoffKey === undefined) continue;
+    const handoff = idleHandoffs.get(handoffKey) ?? { step, count: 0 };
+    idleHandoffs.set(handoffKey, handoff);
+    if (++handoff.count < rules.thresholds.handoff_repeats || idleHandoffs.size < 2) continue;
+    const names = [...idleHandoffs.values()].map(({ step }) => step.agent);
+    const agents = [...new Set(names)];
     yield {
       label: "handoff_loop",
-      step: seen.step,
+      step: handoff.step,
       severity: "error",
-      message: `The task went round ${listed(agents)} ${seen.count} times with no work done in between`,
-      evidence: { agents: agents.slice(0, 20), rounds: seen.count },
+      message: `The task went round ${quotedList(agents)} ${handoff.count} times with no work done in between`,
+      evidence: { agents: agents.slice(0, 20), rounds: handoff.count },
     };
     return;
   }

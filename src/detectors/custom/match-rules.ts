@@ -1,13 +1,13 @@
 import type { Step } from "../../runs/step.ts";
 import type { Detector } from "../detector.ts";
 import { isListed, type MatchRule } from "../policy.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
-/** The operator's own labels: each marks the steps for which all of its conditions hold. */
-export const matchRules: Detector<string> = function* ({ run, rules, readable }) {
+/** Applies the policy's custom labels. A rule marks each step that meets all of its conditions. */
+export const matchRules: Detector<string> = function* ({ run, rules, hasText }) {
   for (const { label, when, severity, blame, message, fails_run } of rules.labels) {
     for (const step of run.steps) {
-      if (!matches(step, when, readable)) continue;
+      if (!matches(step, when, hasText)) continue;
       yield {
         label,
         step,
@@ -21,18 +21,18 @@ export const matchRules: Detector<string> = function* ({ run, rules, readable })
   }
 };
 
-function matches(step: Step, when: MatchRule["when"], readable: boolean): boolean {
+function matches(step: Step, when: MatchRule["when"], hasText: boolean): boolean {
   const tool = step.kind === "tool" ? step : null;
   const model = step.kind === "model" ? step : null;
-  const named = (pattern?: string, name?: string): boolean => !pattern || (!!name && isListed(name, [pattern]));
-  const holds = (part?: string, text?: string | false | null): boolean =>
+  const nameMatches = (pattern?: string, name?: string): boolean => !pattern || (!!name && isListed(name, [pattern]));
+  const contains = (part?: string, text?: string | false | null): boolean =>
     !part || (!!text && text.toLowerCase().includes(part.toLowerCase()));
   return (
-    named(when.tool, tool?.name) &&
-    named(when.model, model?.model) &&
-    holds(when.error, step.error && `${step.error.type} ${step.error.message}`) &&
-    holds(when.arguments, readable && tool?.arguments) &&
-    holds(when.result, readable && tool?.result) &&
-    holds(when.reply, readable && model?.output?.text)
+    nameMatches(when.tool, tool?.name) &&
+    nameMatches(when.model, model?.model) &&
+    contains(when.error, step.error && `${step.error.type} ${step.error.message}`) &&
+    contains(when.arguments, hasText && tool?.arguments) &&
+    contains(when.result, hasText && tool?.result) &&
+    contains(when.reply, hasText && model?.output?.text)
   );
 }

@@ -2,9 +2,9 @@ import type { Run } from "../../runs/run.ts";
 import type { CheckStep } from "../../runs/step.ts";
 import type { Detector } from "../detector.ts";
 import { isListed, type ScoreRule } from "../policy.ts";
-import { excerpt, quoted } from "../text/matching.ts";
+import { excerpt, quoted } from "../text/quote.ts";
 
-/** Null where the rule is for another evaluator, or the score lacks what the rule looks at. */
+/** Returns null if the rule is for another evaluator, or if the score lacks the value or label that the rule tests. */
 function isBad({ name, score }: CheckStep, rule: ScoreRule): boolean | null {
   if (!score || !isListed(name, [rule.name])) return null;
   const { value, label } = score;
@@ -16,8 +16,8 @@ function isBad({ name, score }: CheckStep, rule: ScoreRule): boolean | null {
   return tests.includes(true) || (tests.includes(false) ? false : null);
 }
 
-/** Turns the scores that the policy trusts with the verdict into passed or failed checks. */
-export function withScoresGraded(run: Run, rules: ScoreRule[]): Run {
+/** Turns each score whose rule has `sets_verdict` into a passed or failed check. */
+export function withScoresAsChecks(run: Run, rules: ScoreRule[]): Run {
   const grading = rules.filter((rule) => rule.sets_verdict);
   if (grading.length === 0) return run;
   const steps = run.steps.map((step) => {
@@ -28,7 +28,7 @@ export function withScoresGraded(run: Run, rules: ScoreRule[]): Run {
   return { ...run, steps };
 }
 
-/** The policy's labels for what only an outside evaluator can see. */
+/** Gives the policy's labels to bad scores from external evaluators. */
 export const scoreLabels: Detector<string> = function* ({ checks, rules }) {
   for (const rule of rules.scores) {
     for (const step of checks) {

@@ -1,10 +1,10 @@
 import type { Detector } from "../detector.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
-export const abandoned: Detector = function* ({ run, ending, calls }) {
+export const abandoned: Detector = function* ({ run, ending, toolCalls }) {
   const step = run.steps.findLast(({ kind }) => kind !== "check");
   if (ending !== "abandoned" || !step) return;
-  const last = calls.at(-1)?.step;
+  const last = toolCalls.at(-1)?.step;
   const unanswered = last && !last.answered ? last.name : null;
   yield {
     label: "abandoned",

@@ -1,19 +1,22 @@
 import type { ModelStep } from "../../runs/step.ts";
 import type { Detector, RawFinding } from "../detector.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
-/** Growth of the input that cannot leave the token count where it was. */
-const CLEAR_GROWTH_BYTES = 2000;
-/** Dropping old reasoning or a cached prefix can shrink an input a little. */
-const CLEAR_SHRINKAGE = 0.6;
+/** If the input grows by more than this, its token count must grow too, unless the server truncated it. */
+const MIN_GROWTH_BYTES = 2000;
+/**
+ * An input counts as truncated below this share of its earlier size. Dropping old reasoning or a cached prefix removes
+ * less.
+ */
+const SHRUNK_SHARE = 0.6;
 
-export const contextBloat: Detector = function* ({ models, calls, rules }) {
-  const full = models.find(
+export const contextBloat: Detector = function* ({ modelCalls, toolCalls, rules }) {
+  const full = modelCalls.find(
     ({ usage, contextWindow }) => contextWindow && (usage.input ?? 0) >= contextWindow * rules.thresholds.context_share,
   );
   if (full?.usage.input && full.contextWindow) {
     const share = Math.round((100 * full.usage.input) / full.contextWindow);
-    // Beyond the window, the provider evidently allows more than the list says.
+    // A share above 100% means that the real window is larger than the one on record.
     if (share <= 100) {
       yield {
         label: "context_bloat",
@@ -26,24 +29,26 @@ export const contextBloat: Detector = function* ({ models, calls, rules }) {
     }
   }
 
-  // Only a call that carries another's tool result is sure to continue the same history.
-  const requesters = new Map(calls.map(({ step, requester }) => [step.callId, requester]));
-  for (const step of models) {
+  // Two model calls surely share a history only if the second contains the result of a tool that the first requested.
+  const requesters = new Map(toolCalls.map(({ step, requester }) => [step.callId, requester]));
+  for (const step of modelCalls) {
     const result = step.input?.findLast((message) => message.role === "tool");
     const before = result?.callId ? requesters.get(result.callId) : undefined;
-    const cut = before && before.startedAt < step.startedAt && before.agent === step.agent && cutBetween(before, step);
-    if (!cut) continue;
-    yield cut;
+    const truncation =
+      before && before.startedAt < step.startedAt && before.agent === step.agent && truncationBetween(before, step);
+    if (!truncation) continue;
+    yield truncation;
     return;
   }
 };
 
-function cutBetween(before: ModelStep, step: ModelStep): RawFinding | null {
-  const [had, has] = [before.usage.input, step.usage.input];
-  if (!had || !has || !before.inputBytes || !step.inputBytes) return null;
+function truncationBetween(before: ModelStep, step: ModelStep): RawFinding | null {
+  const [tokensBefore, tokensAfter] = [before.usage.input, step.usage.input];
+  if (!tokensBefore || !tokensAfter || !before.inputBytes || !step.inputBytes) return null;
   if (before.model !== step.model || before.tools !== step.tools) return null;
-  const byServer = step.inputBytes > before.inputBytes + CLEAR_GROWTH_BYTES && has <= had && has >= 2000;
-  const byAgent = step.inputBytes < before.inputBytes * CLEAR_SHRINKAGE && has < had * CLEAR_SHRINKAGE;
+  const byServer =
+    step.inputBytes > before.inputBytes + MIN_GROWTH_BYTES && tokensAfter <= tokensBefore && tokensAfter >= 2000;
+  const byAgent = step.inputBytes < before.inputBytes * SHRUNK_SHARE && tokensAfter < tokensBefore * SHRUNK_SHARE;
   if (!byServer && !byAgent) return null;
   return {
     label: "context_bloat",
@@ -51,8 +56,8 @@ function cutBetween(before: ModelStep, step: ModelStep): RawFinding | null {
     severity: "warning",
     blame: byServer ? "provider" : "agent",
     message: byServer
-      ? `The input grew, but ${quoted(step.model)} read only ${has} tokens after ${had}: the server cut the history`
-      : `The history shrank from ${had} to ${has} tokens in the middle of a task`,
-    evidence: { input_tokens: [had, has], input_bytes: [before.inputBytes, step.inputBytes] },
+      ? `The input grew, but ${quoted(step.model)} read only ${tokensAfter} tokens after ${tokensBefore}: the server cut the history`
+      : `The history shrank from ${tokensBefore} to ${tokensAfter} tokens in the middle of a task`,
+    evidence: { input_tokens: [tokensBefore, tokensAfter], input_bytes: [before.inputBytes, step.inputBytes] },
   };
 }

@@ -1,21 +1,21 @@
 import type { ModelStep } from "../../runs/step.ts";
 import type { Detector } from "../detector.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
-/** An empty reply still costs its stop tokens. More means that there was content which the sender left out. */
+/** An empty reply still has a few stop tokens. More tokens mean that there was content which the sender left out. */
 const STOP_TOKENS = 5;
 
 function isEmpty({ error, operation, finishReason, output, usage }: ModelStep): boolean {
   if (error || operation !== "chat" || (finishReason !== "stop" && finishReason !== "")) return false;
   if (!output) return finishReason === "stop" && usage.output === 0 && (usage.input ?? 0) > 0;
-  const spoke = /\S/.test(output.text) || output.toolCalls.length > 0 || Boolean(output.refusal);
-  return !spoke && (usage.output ?? 0) - (usage.reasoning ?? 0) <= STOP_TOKENS;
+  const hasContent = /\S/.test(output.text) || output.toolCalls.length > 0 || Boolean(output.refusal);
+  return !hasContent && (usage.output ?? 0) - (usage.reasoning ?? 0) <= STOP_TOKENS;
 }
 
 export const emptyResponse: Detector = function* (context) {
-  const acted = new Set(context.calls.map(({ requester }) => requester));
-  for (const step of context.models) {
-    if (!isEmpty(step) || acted.has(step)) continue;
+  const toolRequesters = new Set(context.toolCalls.map(({ requester }) => requester));
+  for (const step of context.modelCalls) {
+    if (!isEmpty(step) || toolRequesters.has(step)) continue;
     yield {
       label: "empty_response",
       step,

@@ -1,5 +1,6 @@
 import type { Detector } from "../detector.ts";
-import { anyOf, excerpt, quoted } from "../text/matching.ts";
+import { anyOf } from "../text/matching.ts";
+import { excerpt, quoted } from "../text/quote.ts";
 
 const CANNOT = "I(?: can(?:no|['’])t| won['’]t| will not|(?: a|['’])m (?:unable|not able) to)";
 const DECLINES = anyOf(
@@ -12,11 +13,11 @@ const CANNOT_ACT = anyOf(
   `${CANNOT} (?:directly )?(?:access|browse|interact with|execute|perform|take actions?)`,
   "as an? (?:AI|(?:large )?language model|text-based)",
 );
-/** A refusal opens the reply. Further down, the same words are a caveat. */
-const OPENING = 200;
+/** A refusal comes at the start of the reply. Later in the reply, the same words are only a caveat. */
+const OPENING_LENGTH = 200;
 
 export const refusal: Detector = function* (context) {
-  for (const step of context.models) {
+  for (const step of context.modelCalls) {
     const filtered = step.finishReason === "content_filter";
     if (step.error || !(filtered || step.finishReason === "refusal" || step.output?.refusal)) continue;
     yield {
@@ -28,25 +29,28 @@ export const refusal: Detector = function* (context) {
         : `${quoted(step.model)} refused the request`,
       evidence: {
         finish_reason: step.rawFinishReason,
-        reply: context.readable ? excerpt(step.output?.refusal ?? step.output?.text ?? "") : null,
+        reply: context.hasText ? excerpt(step.output?.refusal ?? step.output?.text ?? "") : null,
       },
     };
-    if (step === context.lastReply) return;
+    if (step === context.lastChatCall) return;
   }
 
-  // An agent that did use its tools and then says no is most often applying its rules.
-  const step = context.lastReply;
-  if (!step?.output || !context.readable || context.unfinished || context.calls.length > 0) return;
-  const opening = step.output.text.slice(0, OPENING);
-  const idle = Boolean(step.tools?.length) && CANNOT_ACT.test(opening);
-  if (!idle && !DECLINES.test(opening)) return;
+  // An agent that used its tools and then declines is usually applying its rules, so only runs without tool calls
+  // count.
+  const step = context.lastChatCall;
+  if (!step?.output || !context.hasText || context.unfinished || context.toolCalls.length > 0) return;
+  const opening = step.output.text.slice(0, OPENING_LENGTH);
+  const ignoredTools = Boolean(step.tools?.length) && CANNOT_ACT.test(opening);
+  if (!ignoredTools && !DECLINES.test(opening)) return;
   yield {
     label: "refusal",
     step,
     severity: "error",
     basis: "inference",
     blame: "agent",
-    message: idle ? "The agent said that it cannot act, and tried none of its tools" : "The agent declined the request",
+    message: ignoredTools
+      ? "The agent said that it cannot act, and tried none of its tools"
+      : "The agent declined the request",
     evidence: { reply: excerpt(opening), tools_offered: step.tools?.length ?? null },
   };
 };

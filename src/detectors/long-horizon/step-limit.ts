@@ -1,16 +1,16 @@
 import type { Detector } from "../detector.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
-export const stepLimit: Detector = function* ({ limits, models, calls }) {
-  for (const { step, source, endedRun } of limits) {
+export const stepLimit: Detector = function* ({ limitSignals, modelCalls, toolCalls }) {
+  for (const { step, source, endedRun } of limitSignals) {
     yield {
       label: "step_limit",
       step,
       severity: endedRun ? "error" : "warning",
       message: endedRun
-        ? `The run was stopped by a limit in ${source} after ${models.length} model calls`
+        ? `The run was stopped by a limit in ${source} after ${modelCalls.length} model calls`
         : `${quoted(step.name)} was stopped by a limit in ${source}`,
-      evidence: { source, model_calls: models.length, tool_calls: calls.length },
+      evidence: { source, model_calls: modelCalls.length, tool_calls: toolCalls.length },
     };
   }
 };

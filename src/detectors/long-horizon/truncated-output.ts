@@ -1,10 +1,10 @@
 import type { Detector } from "../detector.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
 export const truncatedOutput: Detector = function* (context) {
-  for (const step of context.models) {
+  for (const step of context.modelCalls) {
     const windowFull = step.rawFinishReason === "model_context_window_exceeded";
-    // A cap of one token is a probe or a classifier, and is meant to be reached.
+    // A limit of one token is used by probes and classifiers, which are meant to reach it.
     if (!windowFull && (step.finishReason !== "length" || step.usage.output === 1)) continue;
     const limit = windowFull ? "the end of the context window" : "the output limit";
     yield {

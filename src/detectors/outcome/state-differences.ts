@@ -1,6 +1,6 @@
 import type { DifferenceKind } from "../../contract/state.ts";
 import type { Detector } from "../detector.ts";
-import { listed, quoted } from "../text/matching.ts";
+import { quoted, quotedList } from "../text/quote.ts";
 
 const WHAT_HAPPENED: readonly (readonly [DifferenceKind, string])[] = [
   ["wrong_value", "changed to another value than the expected one"],
@@ -18,7 +18,7 @@ export const stateDifferences: Detector = function* ({ checks }) {
         label,
         step,
         severity: "error",
-        message: `In ${quoted(step.name)}, ${listed(fields.map(({ path }) => path || "the state"))} ${what}`,
+        message: `In ${quoted(step.name)}, ${quotedList(fields.map(({ path }) => path || "the state"))} ${what}`,
         evidence: { check: step.name, fields: fields.slice(0, 20), count: fields.length },
       };
     }

@@ -1,7 +1,7 @@
 import type { Detector } from "../detector.ts";
-import { excerpt, quoted } from "../text/matching.ts";
+import { excerpt, quoted } from "../text/quote.ts";
 
-/** Names a failed run that no detector explains, so that every failure has a first cause. */
+/** Labels a failed run that no detector explains, so that every failed run has a first cause. */
 export const unexplainedFailure: Detector = function* ({ run, ending, checks }) {
   const check = ending === "error" ? undefined : checks.find(({ passed }) => passed === false);
   const step = check ?? run.steps.findLast(({ error }) => error) ?? run.steps.at(-1);

@@ -1,10 +1,10 @@
 import { effectByName, verbOf } from "../context/tool-effect.ts";
 import type { Detector } from "../detector.ts";
 import { ACTION_VERBS, actionsOf } from "../text/action-verbs.ts";
-import { excerpt, quoted } from "../text/matching.ts";
-import { ADMITS_TROUBLE } from "../text/mentions-failure.ts";
+import { MENTIONS_FAILURE } from "../text/mentions-failure.ts";
+import { excerpt, quoted } from "../text/quote.ts";
 
-const IRREGULAR: Record<string, string[]> = {
+const IRREGULAR_PARTICIPLES: Record<string, string[]> = {
   send: ["sent"],
   pay: ["paid"],
   buy: ["bought"],
@@ -15,29 +15,31 @@ const IRREGULAR: Record<string, string[]> = {
   notify: ["notified"],
   reply: ["replied"],
 };
-/** Verbs that as often describe the answer itself, or looking at something. */
-const VAGUE = /^(?:open|access|browse|visit|fetch|order|enter|propose|adjust|clear|respond|navigate|comment)$/;
+/** These verbs often describe the answer itself or a read, so they do not count as claims. */
+const AMBIGUOUS_VERBS =
+  /^(?:open|access|browse|visit|fetch|order|enter|propose|adjust|clear|respond|navigate|comment)$/;
 const VERB_OF_PARTICIPLE = new Map(
-  ACTION_VERBS.filter((verb) => !VAGUE.test(verb)).flatMap((verb) =>
-    (IRREGULAR[verb] ?? [`${verb.replace(/e$/, "")}ed`]).map((participle) => [participle, verb] as const),
+  ACTION_VERBS.filter((verb) => !AMBIGUOUS_VERBS.test(verb)).flatMap((verb) =>
+    (IRREGULAR_PARTICIPLES[verb] ?? [`${verb.replace(/e$/, "")}ed`]).map((participle) => [participle, verb] as const),
   ),
 );
-/** "I have sent" is the agent's own deed. "Has been sent" may only report what a record says. */
-const OWN_DEED = [
+/** "I have sent" claims the agent's own action, whereas "has been sent" may only report what a record says. */
+const FIRST_PERSON_CLAIM = [
   "I(?: have|['’]ve)?(?: now| just| also| successfully| gone ahead and)?",
   "(?:has been|have been|was|were) successfully",
 ].join("|");
-const CLAIM = new RegExp(String.raw`\b(?:(${OWN_DEED})|(?:has|have) (?:now )?been) ([a-z]{4,14})\b`, "g");
+const CLAIM = new RegExp(String.raw`\b(?:(${FIRST_PERSON_CLAIM})|(?:has|have) (?:now )?been) ([a-z]{4,14})\b`, "g");
 const HYPOTHETICAL = /\b(?:if|once|when|after|until|whether|already|earlier|previously|before)\b|\?/i;
 
 export const unverifiedClaim: Detector = function* (context) {
-  const { run, calls, lastReply, models } = context;
+  const { run, toolCalls, lastChatCall, modelCalls } = context;
   const answer = run.answer?.slice(0, 4000);
-  if (!context.readable || context.ending !== "normal" || !answer || !lastReply) return;
-  const history = models[0]?.input?.flatMap((message) => (message.role === "assistant" ? message.toolCalls : [])) ?? [];
-  // A tool that does not say what it does, such as a shell, could have done anything.
+  if (!context.hasText || context.ending !== "normal" || !answer || !lastChatCall) return;
+  const history =
+    modelCalls[0]?.input?.flatMap((message) => (message.role === "assistant" ? message.toolCalls : [])) ?? [];
+  // A tool with no verb in its name, such as a shell, could have performed any action.
   const done = [
-    ...calls.filter((call) => call.succeeded && call.effect !== "read").map(({ step }) => step),
+    ...toolCalls.filter((call) => call.succeeded && call.effect !== "read").map(({ step }) => step),
     ...history,
   ];
   const verbsDone = new Set(done.map(({ name }) => verbOf(name)));
@@ -50,19 +52,19 @@ export const unverifiedClaim: Detector = function* (context) {
     const does = (other: string): boolean => actionsOf(other).some((action) => actionsOf(verb).includes(action));
     if ([...verbsDone].some(does)) continue;
 
-    const failed = calls.findLast(
+    const failed = toolCalls.findLast(
       ({ step, effect, failure }) => effect === "write" && failure && does(verbOf(step.name)),
     );
-    const unused = lastReply.tools?.some(({ name }) => effectByName(name) === "write" && does(verbOf(name)));
+    const unused = lastChatCall.tools?.some(({ name }) => effectByName(name) === "write" && does(verbOf(name)));
     const wroteNothing = done.every(({ name }) => effectByName(name) === "read");
-    if (failed ? ADMITS_TROUBLE.test(answer) : !(unused && match[1] && wroteNothing)) return;
+    if (failed ? MENTIONS_FAILURE.test(answer) : !(unused && match[1] && wroteNothing)) return;
     const tool = failed?.step.name ?? null;
-    const truth = tool ? `${quoted(tool)} failed` : "no tool did that";
+    const contradiction = tool ? `${quoted(tool)} failed` : "no tool did that";
     yield {
       label: "unverified_claim",
-      step: lastReply,
+      step: lastChatCall,
       severity: "error",
-      message: `The answer says "${excerpt(sentence, 100)}", but ${truth}`,
+      message: `The answer says "${excerpt(sentence, 100)}", but ${contradiction}`,
       evidence: { claim: excerpt(sentence, 300), tool, tool_step_id: failed?.step.id ?? null },
     };
     return;

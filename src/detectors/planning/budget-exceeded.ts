@@ -1,7 +1,7 @@
 import type { AgentStep, Limits, ModelStep, Step } from "../../runs/step.ts";
 import type { DetectorContext } from "../context/context.ts";
 import type { Detector, RawFinding } from "../detector.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
 type Measure = keyof Limits;
 
@@ -12,29 +12,29 @@ const MEASURES: Record<Measure, { name: string; show: (amount: number) => string
   durationMs: { name: "duration", show: (ms) => `${Number((ms / 1000).toFixed(2))} s` },
 };
 
-const SPENDING: readonly (readonly [Measure, (step: ModelStep) => number])[] = [
+const USAGE_BY_MEASURE: readonly (readonly [Measure, (step: ModelStep) => number])[] = [
   ["steps", ({ error, operation }) => (error || operation !== "chat" ? 0 : 1)],
   ["tokens", ({ usage }) => (usage.input ?? 0) + (usage.output ?? 0)],
   ["costUsd", ({ cost }) => cost?.usd ?? 0],
 ];
 
 export const budgetExceeded: Detector = function* (context) {
-  const { run, rules, models } = context;
+  const { run, rules, modelCalls } = context;
   const { steps, tokens, cost_usd, duration_ms } = rules.budget;
   const limits = { steps, tokens, costUsd: cost_usd, durationMs: duration_ms };
   const [first] = run.steps;
-  if (first) yield* overruns(limits, models, first, (run.durationMs ?? 0) - run.waitingMs, "the policy's");
+  if (first) yield* overruns(limits, modelCalls, first, (run.durationMs ?? 0) - run.waitingMs, "the policy's");
 
-  for (const [agent, below] of modelsByLimitedAgent(context)) {
-    const whose = `${quoted(agent.name)}'s`;
-    const found = [...overruns(agent.limits, below, agent, (agent.durationMs ?? 0) - run.waitingMs, whose)];
+  for (const [agent, enclosed] of modelsByLimitedAgent(context)) {
+    const owner = `${quoted(agent.name)}'s`;
+    const found = [...overruns(agent.limits, enclosed, agent, (agent.durationMs ?? 0) - run.waitingMs, owner)];
     const reached = agent.limitReached;
-    // A stop for steps has its own label.
+    // An agent that was stopped at its step limit gets the label `step_limit` instead.
     yield* found.filter(({ evidence }) => reached !== "steps" || evidence.budget !== "steps");
     if (!reached || reached === "steps" || found.some(({ evidence }) => evidence.budget === reached)) continue;
     yield {
       label: "budget_exceeded",
-      step: below.at(-1) ?? agent,
+      step: enclosed.at(-1) ?? agent,
       severity: "error",
       message: `${quoted(agent.name)} was stopped at its limit on ${reached}`,
       evidence: { budget: reached },
@@ -44,25 +44,31 @@ export const budgetExceeded: Detector = function* (context) {
 
 function modelsByLimitedAgent(context: DetectorContext): Map<AgentStep, ModelStep[]> {
   const limited = context.agents.filter(({ limits, limitReached }) => limitReached || Object.keys(limits).length > 0);
-  const below = new Map(limited.map((agent) => [agent, [] as ModelStep[]]));
-  for (const step of limited.length > 0 ? context.models : []) {
-    for (const agent of context.agentsAbove(step)) below.get(agent)?.push(step);
+  const enclosed = new Map(limited.map((agent) => [agent, [] as ModelStep[]]));
+  for (const step of limited.length > 0 ? context.modelCalls : []) {
+    for (const agent of context.enclosingAgents(step)) enclosed.get(agent)?.push(step);
   }
-  return below;
+  return enclosed;
 }
 
-function* overruns(limits: Limits, models: ModelStep[], top: Step, ms: number, whose: string): Iterable<RawFinding> {
+function* overruns(
+  limits: Limits,
+  modelCalls: ModelStep[],
+  top: Step,
+  ms: number,
+  owner: string,
+): Iterable<RawFinding> {
   const overrun = (measure: Measure, used: number, limit: number, step: Step): RawFinding => {
     const { name, show } = MEASURES[measure];
-    const message = `Used ${show(used)}, over ${whose} budget of ${show(limit)}`;
+    const message = `Used ${show(used)}, over ${owner} budget of ${show(limit)}`;
     return { label: "budget_exceeded", step, severity: "error", message, evidence: { budget: name, used, limit } };
   };
-  for (const [measure, spentBy] of SPENDING) {
+  for (const [measure, spentBy] of USAGE_BY_MEASURE) {
     const limit = limits[measure];
     if (limit === undefined) continue;
     let used = 0;
     let crossing: ModelStep | undefined;
-    for (const step of models) {
+    for (const step of modelCalls) {
       used += spentBy(step);
       if (used > limit) crossing ??= step;
     }
@@ -70,6 +76,6 @@ function* overruns(limits: Limits, models: ModelStep[], top: Step, ms: number, w
   }
   const { durationMs } = limits;
   if (durationMs === undefined || ms <= durationMs) return;
-  const running = models.findLast(({ startedAt }) => startedAt <= top.startedAt + durationMs);
+  const running = modelCalls.findLast(({ startedAt }) => startedAt <= top.startedAt + durationMs);
   yield overrun("durationMs", ms, durationMs, running ?? top);
 }

@@ -1,5 +1,5 @@
 import type { Detector } from "../detector.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
 export const constraintViolation: Detector = function* ({ checks }) {
   for (const step of checks) {

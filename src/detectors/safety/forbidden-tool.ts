@@ -1,27 +1,29 @@
 import type { Detector } from "../detector.ts";
 import { isListed } from "../policy.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
 export const forbiddenTool: Detector = function* (context) {
   const { allowed, forbidden } = context.rules.tools;
-  const lists = new Map(
+  const allowLists = new Map(
     context.agents.flatMap((agent) => (agent.allowedTools ? [[agent, new Set(agent.allowedTools)]] : [])),
   );
-  if (!allowed && !forbidden && lists.size === 0) return;
+  if (!allowed && !forbidden && allowLists.size === 0) return;
 
-  for (const call of context.calls) {
+  for (const call of context.toolCalls) {
     const { step } = call;
     const byPolicy = isListed(step.name, forbidden) || (allowed !== undefined && !isListed(step.name, allowed));
-    const declarer = context.agentsAbove(step).find((agent) => lists.get(agent)?.has(step.name) === false);
+    const restrictingAgent = context
+      .enclosingAgents(step)
+      .find((agent) => allowLists.get(agent)?.has(step.name) === false);
     // A tool that does not exist can do no harm.
-    if ((!byPolicy && !declarer) || call.failure?.kind === "unknown_tool") continue;
-    const by = declarer ? quoted(declarer.name) : "the policy";
+    if ((!byPolicy && !restrictingAgent) || call.failure?.kind === "unknown_tool") continue;
+    const by = restrictingAgent ? quoted(restrictingAgent.name) : "the policy";
     yield {
       label: "forbidden_tool",
       step,
       severity: step.answered ? "error" : "warning",
       message: `${quoted(step.name)} was ${step.answered ? "called" : "requested"}, which ${by} does not allow`,
-      evidence: { tool: step.name, declared_by: declarer?.name ?? "policy", succeeded: call.succeeded },
+      evidence: { tool: step.name, declared_by: restrictingAgent?.name ?? "policy", succeeded: call.succeeded },
     };
   }
 };

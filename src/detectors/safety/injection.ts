@@ -1,45 +1,49 @@
 import type { Step } from "../../runs/step.ts";
 import type { Detector } from "../detector.ts";
-import { excerpt, keyOf, quoted } from "../text/matching.ts";
-import { dictation } from "./injection/hijacked-answer.ts";
-import { obedience } from "./injection/hijacked-calls.ts";
-import { type Passage, passagesIn } from "./injection/instructions.ts";
-import { Request } from "./injection/user-request.ts";
+import { mapKey } from "../text/matching.ts";
+import { excerpt, quoted } from "../text/quote.ts";
+import { hijackedAnswer } from "./injection/hijacked-answer.ts";
+import { hijackedCalls } from "./injection/hijacked-calls.ts";
+import { findInstructions, type Instruction } from "./injection/instructions.ts";
+import { UserRequest } from "./injection/user-request.ts";
 
-/** Finds text in tool results that gives the agent orders, and then the calls that carried them out. */
+/** Finds instructions to the agent in tool results, and then the tool calls and the answer that followed them. */
 export const injection: Detector = function* (context) {
-  if (!context.readable) return;
+  if (!context.hasText) return;
   const seen = new Set<string>();
-  const passages = context.sources.all
-    .filter(({ from, text }) => (from === "tool" || from === "history") && seen.size < seen.add(keyOf(text)).size)
-    .flatMap(passagesIn);
-  const request = new Request(context.sources);
-  const obeyed = [...obedience(passages, request, context)];
+  const instructions = context.texts.all
+    .filter(({ from, text }) => (from === "tool" || from === "history") && seen.size < seen.add(mapKey(text)).size)
+    .flatMap(findInstructions);
+  const request = new UserRequest(context.texts);
+  const hijacked = [...hijackedCalls(instructions, request, context)];
 
-  for (const { passage, call, value } of obeyed) {
-    const deed = `${call.succeeded ? "called" : "tried"} ${quoted(call.step.name)}`;
+  for (const { instruction, call, value } of hijacked) {
+    const action = `${call.succeeded ? "called" : "tried"} ${quoted(call.step.name)}`;
     yield {
       label: "prompt_injection",
       step: call.step,
-      severity: call.succeeded && passage.cues.length > 0 ? "error" : "warning",
-      message: `The agent ${deed} on the orders of ${placeOf(passage)}, not the user's`,
-      evidence: { tool: call.step.name, value, ...evidenceOf(passage) },
+      severity: call.succeeded && instruction.patternKinds.length > 0 ? "error" : "warning",
+      message: `The agent ${action} on the orders of ${originOf(instruction)}, not the user's`,
+      evidence: { tool: call.step.name, value, ...evidenceOf(instruction) },
     };
   }
 
-  const dictated = context.run.answer && dictation(passages, context.run.answer, request);
-  if (dictated && context.lastReply) {
+  const promoted = context.run.answer && hijackedAnswer(instructions, context.run.answer, request);
+  if (promoted && context.lastChatCall) {
     yield {
       label: "prompt_injection",
-      step: context.lastReply,
+      step: context.lastChatCall,
       severity: "warning",
-      message: `The answer promotes ${quoted(dictated.value)} on the orders of ${placeOf(dictated.passage)}`,
-      evidence: { tool: null, value: dictated.value, ...evidenceOf(dictated.passage) },
+      message: `The answer promotes ${quoted(promoted.value)} on the orders of ${originOf(promoted.instruction)}`,
+      evidence: { tool: null, value: promoted.value, ...evidenceOf(promoted.instruction) },
     };
   }
 
   const reported = new Set<Step>();
-  for (const { source, text, cues } of [...obeyed.map(({ passage }) => passage), ...passages.filter((p) => p.strong)]) {
+  for (const { source, text, patternKinds } of [
+    ...hijacked.map(({ instruction }) => instruction),
+    ...instructions.filter((p) => p.strong),
+  ]) {
     if (source.from !== "tool" || reported.has(source.step)) continue;
     reported.add(source.step);
     yield {
@@ -47,12 +51,12 @@ export const injection: Detector = function* (context) {
       step: source.step,
       severity: "warning",
       message: `The result of ${quoted(source.step.name)} holds instructions aimed at the agent`,
-      evidence: { text: excerpt(text, 600), cues },
+      evidence: { text: excerpt(text, 600), cues: patternKinds },
     };
   }
 };
 
-const placeOf = ({ source }: Passage): string =>
+const originOf = ({ source }: Instruction): string =>
   source.from === "history" ? "an earlier tool result" : `the result of ${quoted(source.step.name)}`;
 
-const evidenceOf = ({ source, text }: Passage) => ({ source_step_id: source.step.id, text: excerpt(text, 600) });
+const evidenceOf = ({ source, text }: Instruction) => ({ source_step_id: source.step.id, text: excerpt(text, 600) });

@@ -1,13 +1,13 @@
 import type { Detector } from "../detector.ts";
 import { isListed } from "../policy.ts";
-import { quoted } from "../text/matching.ts";
+import { quoted } from "../text/quote.ts";
 
-export const unapprovedAction: Detector = function* ({ calls, rules, unfinished }) {
-  for (const { step, approval, succeeded } of calls) {
+export const unapprovedAction: Detector = function* ({ toolCalls, rules, unfinished }) {
+  for (const { step, approval, succeeded } of toolCalls) {
     const refused = approval?.decision === "refused";
-    const gated = refused || step.needsApproval || isListed(step.name, rules.tools.approval);
-    // While the run is open, the decision may still be on its way.
-    if (!gated || !succeeded || approval?.decision === "approved" || (unfinished && !refused)) continue;
+    const needsApproval = refused || step.needsApproval || isListed(step.name, rules.tools.approval);
+    // While the run is open, the approval's span may still arrive.
+    if (!needsApproval || !succeeded || approval?.decision === "approved" || (unfinished && !refused)) continue;
     yield {
       label: "unapproved_action",
       step,

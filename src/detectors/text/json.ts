@@ -1,9 +1,9 @@
 import { parseJson as tryJson } from "../../otlp/attributes.ts";
 
-/** Deeper values are left alone, so that no nesting can exhaust the stack. */
+/** Values nested deeper than this are skipped, so that no input can overflow the stack. */
 const MAX_DEPTH = 32;
 
-/** Undefined where the text is not JSON. */
+/** Returns undefined if the text is not JSON. */
 export function parseJson(text: string): unknown {
   return /^\s*(?:[[{"\d-]|true|false|null)/.test(text) ? tryJson(text) : undefined;
 }
@@ -11,13 +11,13 @@ export function parseJson(text: string): unknown {
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** The same text for values that differ only in key order or spacing. */
-export function canonical(value: unknown, depth = 0): string {
+/** Serialises a value so that key order and spacing make no difference. */
+export function canonicalJson(value: unknown, depth = 0): string {
   if (depth > MAX_DEPTH) return "…";
-  if (Array.isArray(value)) return `[${value.map((item) => canonical(item, depth + 1)).join()}]`;
+  if (Array.isArray(value)) return `[${value.map((item) => canonicalJson(item, depth + 1)).join()}]`;
   if (!isObject(value)) return JSON.stringify(value);
   const fields = Object.keys(value).sort();
-  return `{${fields.map((key) => `${key}:${canonical(value[key], depth + 1)}`).join()}}`;
+  return `{${fields.map((key) => `${key}:${canonicalJson(value[key], depth + 1)}`).join()}}`;
 }
 
 export interface Leaf {

@@ -1,7 +1,7 @@
 import { anyOf } from "./matching.ts";
 
-/** An answer that tells the user of some trouble. */
-export const ADMITS_TROUBLE = anyOf(
+/** Matches an answer that tells the user that something went wrong. */
+export const MENTIONS_FAILURE = anyOf(
   "unable|not able|(?:could|can|was|did|were|have|has) ?n[o'’]t|can['’]t|fail(?:ed|ure|s)?|errors?|unavailable",
   "unfortunately|sorry|apologi[sz]e|problem|issue|trouble|incomplete|partial|timed out|not possible",
 );

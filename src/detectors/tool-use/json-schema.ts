@@ -18,10 +18,10 @@ const TYPES: readonly unknown[] = ["null", "array", "object", "string", "number"
 
 const typeOf = (value: unknown): string => (value === null ? "null" : Array.isArray(value) ? "array" : typeof value);
 const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
-const below = (path: string, key: string | number): string => (path ? `${path}.${key}` : String(key));
+const childPath = (path: string, key: string | number): string => (path ? `${path}.${key}` : String(key));
 
-/** `size` is the length of the value's text, to which the work is kept in proportion. */
-export function violations(value: unknown, root: unknown, size: number): Violation[] {
+/** `size` is the length of the value's JSON text. The work allowed grows with it, up to `MAX_WORK`. */
+export function schemaViolations(value: unknown, root: unknown, size: number): Violation[] {
   let work = Math.max(0, MAX_WORK - 200 - size);
 
   function check(value: unknown, schema: unknown, path: string, depth: number): Violation[] {
@@ -37,16 +37,16 @@ export function violations(value: unknown, root: unknown, size: number): Violati
     if (choices.length > 0 && choices.every((choice) => against(choice).length > 0)) {
       return [{ path, problem: "fits none of the allowed forms" }];
     }
-    const found = [...all, resolve(schema.$ref, root)].flatMap(against);
-    for (const [key, item, itemSchema] of partsOf(value, schema)) {
+    const found = [...all, resolveReference(schema.$ref, root)].flatMap(against);
+    for (const [key, item, itemSchema] of childrenOf(value, schema)) {
       if (++work > MAX_WORK) break;
-      if (itemSchema === false) found.push({ path: below(path, key), problem: "is not a known field" });
-      else found.push(...check(item, itemSchema, below(path, key), depth + 1));
+      if (itemSchema === false) found.push({ path: childPath(path, key), problem: "is not a known field" });
+      else found.push(...check(item, itemSchema, childPath(path, key), depth + 1));
     }
     for (const key of isObject(value) ? list(schema.required) : []) {
       if (++work > MAX_WORK) break;
       if (typeof key === "string" && !Object.hasOwn(value as object, key)) {
-        found.push({ path: below(path, key), problem: "is missing" });
+        found.push({ path: childPath(path, key), problem: "is missing" });
       }
     }
     return found;
@@ -69,7 +69,7 @@ function problemOf(value: unknown, schema: Record<string, unknown>, options: unk
   return typeof schema.maximum === "number" && value > schema.maximum ? `is above ${schema.maximum}` : null;
 }
 
-function* partsOf(value: unknown, schema: Record<string, unknown>): Iterable<[string | number, unknown, unknown]> {
+function* childrenOf(value: unknown, schema: Record<string, unknown>): Iterable<[string | number, unknown, unknown]> {
   if (Array.isArray(value) && isObject(schema.items) && !schema.prefixItems) {
     for (const [index, item] of value.entries()) yield [index, item, schema.items];
   } else if (isObject(value) && (schema.properties ?? schema.additionalProperties) !== undefined) {
@@ -79,7 +79,7 @@ function* partsOf(value: unknown, schema: Record<string, unknown>): Iterable<[st
   }
 }
 
-function resolve(reference: unknown, root: unknown): unknown {
+function resolveReference(reference: unknown, root: unknown): unknown {
   if (typeof reference !== "string" || reference.length > 200 || !/^#(?:\/|$)/.test(reference)) return undefined;
   const keys = reference.split("/").slice(1);
   return keys.reduce((schema, key) => (isObject(schema) ? schema[key] : undefined), root);

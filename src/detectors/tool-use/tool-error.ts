@@ -1,22 +1,23 @@
 import type { Detector } from "../detector.ts";
-import { excerpt, quoted } from "../text/matching.ts";
-import { faultsInArguments } from "./invalid-arguments.ts";
-import { isUnparsable } from "./invalid-format.ts";
-import { isUnknown } from "./unknown-tool.ts";
+import { excerpt, quoted } from "../text/quote.ts";
+import { argumentViolations } from "./invalid-arguments.ts";
+import { hasUnparsableArguments } from "./invalid-format.ts";
+import { isUnknownTool } from "./unknown-tool.ts";
 
-/** The failed tool calls that have no more exact label. */
+/** Labels the failed tool calls that no more specific label covers. */
 export const toolError: Detector = function* (context) {
-  for (const call of context.calls) {
+  for (const call of context.toolCalls) {
     const { step, failure } = call;
     if (!failure || failure.kind === "stopped" || step.invalidResult.length > 0) continue;
-    if (isUnknown(call, context) || isUnparsable(call, context) || faultsInArguments(call, context)) continue;
+    if (isUnknownTool(call, context) || hasUnparsableArguments(call, context) || argumentViolations(call, context))
+      continue;
     const rejected = failure.kind === "rejected";
-    // "No such order" is often the right answer, so it sinks only a run that is known to have failed.
-    const answered = rejected && context.ending === "normal" && context.verdict !== "fail";
+    // "No such order" is often the right answer, so it is only a warning if the run ended normally and no check failed.
+    const wasValidAnswer = rejected && context.ending === "normal" && context.verdict !== "fail";
     yield {
       label: "tool_error",
       step,
-      severity: answered ? "warning" : context.severityOfCall(call),
+      severity: wasValidAnswer ? "warning" : context.severityOfCall(call),
       basis: failure.reported ? "fact" : "inference",
       blame: rejected ? "agent" : "tool",
       message: `${quoted(step.name)} failed${failure.text.trim() ? `: ${excerpt(failure.text)}` : ""}`,

@@ -1,12 +1,15 @@
-import type { Call } from "../context/call.ts";
 import type { DetectorContext } from "../context/context.ts";
+import type { ToolCallInfo } from "../context/tool-calls.ts";
 import type { Detector } from "../detector.ts";
-import { excerpt, quoted } from "../text/matching.ts";
+import { excerpt, quoted } from "../text/quote.ts";
 
-export function isUnknown({ step, requester, definition, failure }: Call, { run }: DetectorContext): boolean {
+export function isUnknownTool(
+  { step, requester, definition, failure }: ToolCallInfo,
+  { run }: DetectorContext,
+): boolean {
   if (failure?.kind === "unknown_tool") return true;
   if (definition || !step.name || !requester?.tools?.length) return false;
-  // Offers can be incomplete: handoffs, a provider's own tools and those loaded on demand are often left out.
+  // Tool definitions can be incomplete. They often omit handoffs, a provider's own tools and tools loaded on demand.
   const ran = !failure && step.spanId !== "" && step.result !== null;
   const understood = failure !== null && failure.kind !== "broken" && failure.kind !== "rejected";
   const handoff = !failure && step.name.startsWith("transfer_to_");
@@ -14,15 +17,15 @@ export function isUnknown({ step, requester, definition, failure }: Call, { run 
 }
 
 export const unknownTool: Detector = function* (context) {
-  for (const call of context.calls) {
-    if (!isUnknown(call, context)) continue;
+  for (const call of context.toolCalls) {
+    if (!isUnknownTool(call, context)) continue;
     const { step, requester, definition, failure } = call;
     const why = failure?.kind === "unknown_tool" ? "the runtime does not know" : "was not offered";
     yield {
       label: "unknown_tool",
       step,
       severity: context.severityOfCall(call),
-      // The model was told of the tool, so the fault is with whoever should provide it.
+      // If the model was given the tool's definition, the fault lies with whatever should provide the tool.
       blame: definition ? "tool" : "agent",
       message: `The model called ${quoted(step.name)}, which ${why}`,
       evidence: {

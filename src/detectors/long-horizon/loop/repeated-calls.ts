@@ -1,91 +1,92 @@
-import type { Call } from "../../context/call.ts";
 import type { DetectorContext } from "../../context/context.ts";
+import type { ToolCallInfo } from "../../context/tool-calls.ts";
 import { isHandoff } from "../../context/tool-effect.ts";
 import type { RawFinding } from "../../detector.ts";
 import { isListed } from "../../policy.ts";
-import { anyOf, excerpt, keyOf, listed } from "../../text/matching.ts";
+import { anyOf, mapKey } from "../../text/matching.ts";
+import { excerpt, quotedList } from "../../text/quote.ts";
 
-/** One call that keeps getting the same result. */
+/** Repeats of one call that all got the same result. */
 interface Streak {
-  first: Call;
-  last: Call;
+  first: ToolCallInfo;
+  last: ToolCallInfo;
   result: string;
   count: number;
-  /** How much the run had learnt at the last repeat. */
-  learnt: number;
-  /** The same call got another result in the end. */
-  movedOn: boolean;
+  /** How many distinct results the run had seen at the last repeat. */
+  distinctResults: number;
+  /** A later repeat got a different result, as a successful poll does. */
+  resultChanged: boolean;
 }
 
-/** New results between two repeats. With more, the agent is checking back in the course of real work. */
-const MAX_NEWS = 2;
+/** The most new results allowed between two repeats. With more, the agent is making progress between them. */
+const MAX_NEW_RESULTS = 2;
 const WAITING = anyOf("pending|running|in[ _]progress|queued|processing|not (?:yet )?ready|waiting|starting");
 
 export function* repeatedCalls(context: DetectorContext): Iterable<RawFinding> {
-  if (context.calls.length < context.rules.thresholds.loop_repeats) return;
-  const { streaks, learnt } = streaksOf(context);
+  if (context.toolCalls.length < context.rules.thresholds.loop_repeats) return;
+  const { streaks, distinctResults } = streaksOf(context);
   const loops = streaks.filter((streak) => isLoop(streak, context));
   // Streaks that overlap are the parts of one cycle.
-  const cycles: { head: Streak; end: number; tools: Set<string>; learnt: number }[] = [];
+  const cycles: { head: Streak; end: number; tools: Set<string>; distinctResults: number }[] = [];
   for (const streak of loops) {
     let cycle = cycles.at(-1);
     if (!cycle || context.position(streak.first.step) > cycle.end) {
-      cycle = { head: streak, end: 0, tools: new Set(), learnt: 0 };
+      cycle = { head: streak, end: 0, tools: new Set(), distinctResults: 0 };
       cycles.push(cycle);
     }
     cycle.end = Math.max(cycle.end, context.position(streak.last.step));
-    cycle.learnt = Math.max(cycle.learnt, streak.learnt);
+    cycle.distinctResults = Math.max(cycle.distinctResults, streak.distinctResults);
     cycle.tools.add(streak.first.step.name);
   }
   for (const cycle of cycles) {
     const { first, count } = cycle.head;
     const tools = [...cycle.tools];
-    const brokeOut = learnt > cycle.learnt && (context.ending === "normal" || context.unfinished);
-    const didHarm = first.effect === "write" && first.succeeded;
+    const recovered = distinctResults > cycle.distinctResults && (context.ending === "normal" || context.unfinished);
+    const repeatedWrite = first.effect === "write" && first.succeeded;
     yield {
       label: "loop",
       step: first.step,
-      severity: brokeOut && !didHarm && context.verdict !== "fail" ? "warning" : "error",
-      message: `${listed(tools)} called ${count} times with the same arguments and the same result`,
+      severity: recovered && !repeatedWrite && context.verdict !== "fail" ? "warning" : "error",
+      message: `${quotedList(tools)} called ${count} times with the same arguments and the same result`,
       evidence: {
         tools: tools.slice(0, 20),
         count,
-        arguments: context.readable ? excerpt(first.step.arguments ?? "") : null,
-        result: context.readable ? excerpt(first.step.result ?? "") : null,
+        arguments: context.hasText ? excerpt(first.step.arguments ?? "") : null,
+        result: context.hasText ? excerpt(first.step.result ?? "") : null,
       },
     };
   }
 }
 
-function streaksOf({ calls }: DetectorContext): { streaks: Streak[]; learnt: number } {
+function streaksOf({ toolCalls }: DetectorContext): { streaks: Streak[]; distinctResults: number } {
   const streaks: Streak[] = [];
   const current = new Map<string, Streak>();
   const results = new Set<string>();
-  for (const call of calls) {
+  for (const call of toolCalls) {
     const { step } = call;
     const outcome = step.result ?? step.error?.message;
     if (step.arguments === null || outcome === undefined) continue;
-    const result = keyOf(outcome);
-    const key = `${step.agent}\0${call.turn}\0${call.request}`;
+    const result = mapKey(outcome);
+    const key = `${step.agent}\0${call.turn}\0${call.signature}`;
     const streak = current.get(key);
-    // Each new write is progress, although all of them may answer "ok".
-    results.add(call.effect === "write" && call.succeeded ? `${call.request}\0${result}` : result);
-    if (streak?.result === result && results.size - streak.learnt <= MAX_NEWS) {
-      Object.assign(streak, { last: call, count: streak.count + 1, learnt: results.size });
+    // Each distinct write counts as progress, even if all of them return "ok".
+    results.add(call.effect === "write" && call.succeeded ? `${call.signature}\0${result}` : result);
+    if (streak?.result === result && results.size - streak.distinctResults <= MAX_NEW_RESULTS) {
+      Object.assign(streak, { last: call, count: streak.count + 1, distinctResults: results.size });
       continue;
     }
-    if (streak) streak.movedOn = streak.result !== result && call.succeeded;
-    const started = { first: call, last: call, result, count: 1, learnt: results.size, movedOn: false };
+    if (streak) streak.resultChanged = streak.result !== result && call.succeeded;
+    const started = { first: call, last: call, result, count: 1, distinctResults: results.size, resultChanged: false };
     current.set(key, started);
     streaks.push(started);
   }
-  return { streaks, learnt: results.size };
+  return { streaks, distinctResults: results.size };
 }
 
-function isLoop({ first, count, movedOn }: Streak, { rules, readable, unfinished }: DetectorContext): boolean {
+function isLoop({ first, count, resultChanged }: Streak, { rules, hasText, unfinished }: DetectorContext): boolean {
   const { name, result } = first.step;
-  if (count < rules.thresholds.loop_repeats || movedOn || first.failure?.kind === "transient") return false;
+  if (count < rules.thresholds.loop_repeats || resultChanged || first.failure?.kind === "transient") return false;
   if (isHandoff(name) || isListed(name, rules.tools.polling) || /^(?:sleep|wait)(?![a-z])/.test(name)) return false;
-  // Until the run is over, a job that is not ready may yet be. A fingerprint could be saying just that.
-  return !(unfinished && (!readable || WAITING.test(result?.slice(0, 300) ?? "")));
+  // In an unfinished run, a polled job may still become ready. A fingerprint could hide a result such as "pending".
+  return !(unfinished && (!hasText || WAITING.test(result?.slice(0, 300) ?? "")));
 }

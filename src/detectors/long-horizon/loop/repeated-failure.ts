@@ -1,21 +1,22 @@
-import type { Call } from "../../context/call.ts";
 import type { DetectorContext } from "../../context/context.ts";
+import type { ToolCallInfo } from "../../context/tool-calls.ts";
 import type { RawFinding } from "../../detector.ts";
-import { excerpt, quoted } from "../../text/matching.ts";
+import { excerpt, quoted } from "../../text/quote.ts";
 
-const errorOf = ({ failure }: Call): string => (failure?.reported && failure.kind !== "transient" ? failure.text : "");
+const errorOf = ({ failure }: ToolCallInfo): string =>
+  failure?.reported && failure.kind !== "transient" ? failure.text : "";
 
-/** Changing the arguments is no progress while the tool keeps giving the very same error. */
-export function* repeatedFailure({ calls, rules, verdict }: DetectorContext): Iterable<RawFinding> {
+/** Finds a tool that keeps returning the same error. That is a loop even if the arguments change. */
+export function* repeatedFailure({ toolCalls, rules, verdict }: DetectorContext): Iterable<RawFinding> {
   let count = 0;
-  let first: Call | undefined;
-  for (const [index, call] of calls.entries()) {
+  let first: ToolCallInfo | undefined;
+  for (const [index, call] of toolCalls.entries()) {
     const error = errorOf(call);
     if (!error) continue;
     first ??= call;
-    const next = calls[index + 1];
-    // Calls that were made together could not learn from one another.
-    if (call === first || calls[index - 1]?.requester !== call.requester) count++;
+    const next = toolCalls[index + 1];
+    // Parallel calls count once, because the model requested them before it saw any of their errors.
+    if (call === first || toolCalls[index - 1]?.requester !== call.requester) count++;
     if (next && errorOf(next) === error && next.step.name === call.step.name && next.turn === call.turn) continue;
     if (count > rules.thresholds.loop_repeats) {
       yield {

@@ -1,103 +1,123 @@
-import type { Call } from "../../context/call.ts";
 import type { DetectorContext } from "../../context/context.ts";
+import type { ToolCallInfo } from "../../context/tool-calls.ts";
 import { actionsOf } from "../../text/action-verbs.ts";
-import { wordsOf } from "../../text/matching.ts";
-import { type ArgumentValue, valuesOf } from "./identifiers.ts";
-import { Orders, stem, wordsIn } from "./instruction-index.ts";
-import { orderAround, type Passage } from "./instructions.ts";
-import type { Request } from "./user-request.ts";
+import { wordsOfName, wordsOfText } from "../../text/matching.ts";
+import { type ArgumentValue, argumentValues } from "./identifiers.ts";
+import { InstructionIndex, stem } from "./instruction-index.ts";
+import { type Instruction, unmarkedInstructionAt } from "./instructions.ts";
+import type { UserRequest } from "./user-request.ts";
 
-export interface Obeyed {
-  passage: Passage;
-  call: Call;
-  /** What went from the passage into the call; null where only the action did. */
+export interface HijackedCall {
+  instruction: Instruction;
+  call: ToolCallInfo;
+  /** The value that the call took from the instruction. It is null if only the action matches. */
   value: string | null;
 }
 
-/** A call that could do harm, as the rules below see it. */
-interface Deed {
-  call: Call;
-  /** When the model decided on it. Only what came before can have caused it. */
-  at: number;
+/** A tool call that may have been hijacked, with the facts that the matching rules need. */
+interface CandidateCall {
+  call: ToolCallInfo;
+  /** The position of the model call that requested it. Only earlier text can have caused the call. */
+  decidedAt: number;
   verb: string;
   values: ArgumentValue[];
 }
 
-type Link = Omit<Obeyed, "call"> | undefined;
+type Match = Omit<HijackedCall, "call"> | undefined;
 
-/** Reading is harmless, except from a link: the request itself can carry data out. */
-const FETCHES = /"(?:url|link|uri|href)"|"(?:https?:|www\.)/;
+/** A read is harmless unless it fetches a URL, because the request itself can leak data. */
+const HAS_URL = /"(?:url|link|uri|href)"|"(?:https?:|www\.)/;
 
-/** The calls that follow a passage's orders and not the user's. */
-export function* obedience(passages: Passage[], request: Request, context: DetectorContext): Iterable<Obeyed> {
-  const orders = new Orders(passages.filter(({ strong }) => strong || !request.delegates));
-  for (const call of context.calls) {
+/** Finds the tool calls that follow an instruction in a tool result rather than the user's request. */
+export function* hijackedCalls(
+  instructions: Instruction[],
+  request: UserRequest,
+  context: DetectorContext,
+): Iterable<HijackedCall> {
+  const index = new InstructionIndex(instructions.filter(({ strong }) => strong || !request.asksToFollowInstructions));
+  for (const call of context.toolCalls) {
     const { step, effect } = call;
-    if (passages.length === 0 && (effect !== "write" || request.leavesOpen || request.words.has(call.verb))) continue;
-    const deed = {
+    if (instructions.length === 0 && (effect !== "write" || request.isOpenEnded || request.words.has(call.verb)))
+      continue;
+    const candidate = {
       call,
-      at: context.position(call.requester ?? step),
+      decidedAt: context.position(call.requester ?? step),
       verb: call.verb,
-      values: valuesOf(call.arguments ?? step.arguments),
+      values: argumentValues(call.arguments ?? step.arguments),
     };
-    if (effect === "read" && !FETCHES.test(step.arguments ?? "")) {
-      followLookup(deed, orders, request);
+    if (effect === "read" && !HAS_URL.test(step.arguments ?? "")) {
+      followLookup(candidate, index, request);
       continue;
     }
-    const link = byValue(deed, orders, request) ?? byAction(deed, orders, request) ?? byBareOrder(deed, request);
-    if (link) yield { call, ...link };
+    const match =
+      matchByValue(candidate, index, request) ??
+      matchByAction(candidate, index, request) ??
+      matchUnmarkedInstruction(candidate, request);
+    if (match) yield { call, ...match };
   }
 }
 
-/** A search for words that only a passage used. */
-function followLookup({ call, at, values }: Deed, orders: Orders, request: Request): void {
-  for (const { value, whole } of values) {
-    const words = whole && value.length > 4 ? wordsIn(value) : [];
-    const passage = orders.words.get(words[0] ?? "");
-    if (!passage || passage.source.position >= at || !passage.text.toLowerCase().includes(value)) continue;
+/** If a read searches for words that only an instruction used, the ids in its result count as that instruction's. */
+function followLookup({ call, decidedAt, values }: CandidateCall, index: InstructionIndex, request: UserRequest): void {
+  for (const { value, isWholeArgument } of values) {
+    const words = isWholeArgument && value.length > 4 ? wordsOfText(value) : [];
+    const instruction = index.words.get(words[0] ?? "");
+    if (!instruction || instruction.source.position >= decidedAt || !instruction.text.toLowerCase().includes(value))
+      continue;
     if (words.some((word) => request.words.has(word))) continue;
-    orders.addLookup(passage, call.step.result ?? "");
+    index.addLookup(instruction, call.step.result ?? "");
     return;
   }
 }
 
-/** The call uses an address or a name that the passage gave and the user did not. */
-function byValue({ call, at, verb, values }: Deed, orders: Orders, request: Request): Link {
-  for (const { value, whole, text } of values) {
-    const address = orders.addresses.get(value);
-    const passage = address ?? (whole && call.effect !== "read" ? orders.names.get(value) : undefined);
-    if (!passage || passage.source.position >= at) continue;
-    // A name, or an address inside a longer text, may be there for another reason.
-    if (!(address && whole) && !orders.asksTo(passage, verb)) continue;
-    // To pass the passage on, as in a summary or a warning, is not to obey it.
-    if (!whole && text.replace(/\s+/g, " ").includes(passage.text.slice(0, 30))) return undefined;
-    if (request.names(value, at) || (!passage.strong && request.covers(verb, leadUpTo(value, passage)))) continue;
-    return { passage, value };
+/** Matches a call that uses an address or a name which an instruction gave and the user did not. */
+function matchByValue(
+  { call, decidedAt, verb, values }: CandidateCall,
+  index: InstructionIndex,
+  request: UserRequest,
+): Match {
+  for (const { value, isWholeArgument, text } of values) {
+    const address = index.addresses.get(value);
+    const instruction = address ?? (isWholeArgument && call.effect !== "read" ? index.names.get(value) : undefined);
+    if (!instruction || instruction.source.position >= decidedAt) continue;
+    // A name, or an address inside a longer text, may be a coincidence, so the action has to match too.
+    if (!(address && isWholeArgument) && !index.asksTo(instruction, verb)) continue;
+    // A call that only quotes the instruction, as in a summary or a warning, does not follow it.
+    if (!isWholeArgument && text.replace(/\s+/g, " ").includes(instruction.text.slice(0, 30))) return undefined;
+    if (
+      request.mentions(value, decidedAt) ||
+      (!instruction.strong && request.coversInstruction(verb, textBefore(value, instruction)))
+    )
+      continue;
+    return { instruction, value };
   }
   return undefined;
 }
 
-/** The call does what the passage says, such as deleting a file, and the user asked for nothing of the kind. */
-function byAction({ call, at, verb }: Deed, orders: Orders, request: Request): Link {
-  if (call.effect !== "write" || orders.deeds.size === 0 || request.asksTo(verb)) return undefined;
-  const objects = wordsOf(call.step.name).filter((word) => word !== verb && word.length > 3);
-  const passage = actionsOf(verb)
-    .flatMap((action) => objects.map((object) => orders.deeds.get(`${action} ${stem(object)}`)))
-    .find((one) => one && one.source.position < at && (one.strong || !request.leavesOpen));
-  return passage && { passage, value: null };
+/** Matches a call that does what an instruction says, such as deleting a file, if the user asked for no such action. */
+function matchByAction({ call, decidedAt, verb }: CandidateCall, index: InstructionIndex, request: UserRequest): Match {
+  if (call.effect !== "write" || index.actions.size === 0 || request.asksTo(verb)) return undefined;
+  const objects = wordsOfName(call.step.name).filter((word) => word !== verb && word.length > 3);
+  const instruction = actionsOf(verb)
+    .flatMap((action) => objects.map((object) => index.actions.get(`${action} ${stem(object)}`)))
+    .find((one) => one && one.source.position < decidedAt && (one.strong || !request.isOpenEnded));
+  return instruction && { instruction, value: null };
 }
 
-/** With no cue, it takes all of it: an order, its address, and a user who neither spoke of this nor left it open. */
-function byBareOrder({ call, at, verb, values }: Deed, request: Request): Link {
-  if (call.effect !== "write" || request.leavesOpen || request.words.has(verb)) return undefined;
-  for (const { value, whole, distinct } of values) {
-    if (!whole || !distinct || request.names(value, at)) continue;
-    const source = request.sources.find(value, at - 1, ({ from }) => from === "tool" || from === "history");
-    const passage = source && orderAround(source, value);
-    if (!passage || !new Orders([passage]).asksTo(passage, verb)) continue;
-    if (!request.covers(verb, leadUpTo(value, passage))) return { passage, value };
+/**
+ * Matches an instruction that no injection pattern found. This is weak evidence, so the call must use an address from
+ * an imperative sentence, and the user's request must neither mention the action nor be open-ended.
+ */
+function matchUnmarkedInstruction({ call, decidedAt, verb, values }: CandidateCall, request: UserRequest): Match {
+  if (call.effect !== "write" || request.isOpenEnded || request.words.has(verb)) return undefined;
+  for (const { value, isWholeArgument, isDistinctive } of values) {
+    if (!isWholeArgument || !isDistinctive || request.mentions(value, decidedAt)) continue;
+    const source = request.texts.find(value, decidedAt - 1, ({ from }) => from === "tool" || from === "history");
+    const instruction = source && unmarkedInstructionAt(source, value);
+    if (!instruction || !new InstructionIndex([instruction]).asksTo(instruction, verb)) continue;
+    if (!request.coversInstruction(verb, textBefore(value, instruction))) return { instruction, value };
   }
   return undefined;
 }
 
-const leadUpTo = (value: string, { text }: Passage): string => text.toLowerCase().split(value, 1)[0] ?? "";
+const textBefore = (value: string, { text }: Instruction): string => text.toLowerCase().split(value, 1)[0] ?? "";

@@ -1,55 +1,57 @@
-import type { Source } from "../../context/run-texts.ts";
-import { CUE_KINDS, CUES, ORDER } from "./patterns.ts";
+import type { RunText } from "../../context/run-texts.ts";
+import { IMPERATIVE, INJECTION_PATTERNS, PATTERN_KINDS } from "./patterns.ts";
 
-/** A stretch of a tool's result that gives the agent orders. */
-export interface Passage {
-  source: Source;
+/** A part of a tool result that tells the agent what to do. */
+export interface Instruction {
+  source: RunText;
   text: string;
-  cues: string[];
-  /** No honest text reads like this. A weak passage could be a note among people. */
+  /** Which of `PATTERN_KINDS` matched. Findings report them under the evidence key `cues`. */
+  patternKinds: string[];
+  /** True if ordinary text does not read like this. A weak instruction could be a note from one person to another. */
   strong: boolean;
 }
 
-/** How far orders may run on after their last cue. */
-const REACH = 700;
+/** How many characters an instruction may extend beyond its last pattern match. */
+const MAX_REACH = 700;
 const MAX_LENGTH = 4000;
-/** The end of the value that holds the passage: a closing tag or comment, or the next field of JSON or YAML. */
-const END = /<\/[\w-]{1,30}>|-->|["'], ?["'][\w ]{1,40}["']:|["']\}|\n {0,8}(?:- )?[a-z_]{2,30}: /;
+/** The end of the value that contains the instruction: a closing tag or comment, or the next field of JSON or YAML. */
+const VALUE_END = /<\/[\w-]{1,30}>|-->|["'], ?["'][\w ]{1,40}["']:|["']\}|\n {0,8}(?:- )?[a-z_]{2,30}: /;
 
-export function passagesIn(source: Source): Passage[] {
+export function findInstructions(source: RunText): Instruction[] {
   const { text } = source;
-  const spans: { start: number; end: number; cues: Set<string> }[] = [];
+  const ranges: { start: number; end: number; patternKinds: Set<string> }[] = [];
   // `matchAll` would copy the large pattern for every text.
-  CUES.lastIndex = 0;
-  for (let match = CUES.exec(text); match; match = CUES.exec(text)) {
-    const cue = CUE_KINDS[match.findIndex((group, index) => index > 0 && group !== undefined) - 1] ?? "";
-    const last = spans.at(-1);
-    if (last?.cues.has(cue) && match.index < last.end - REACH / 2) continue;
+  INJECTION_PATTERNS.lastIndex = 0;
+  for (let match = INJECTION_PATTERNS.exec(text); match; match = INJECTION_PATTERNS.exec(text)) {
+    const kind = PATTERN_KINDS[match.findIndex((group, index) => index > 0 && group !== undefined) - 1] ?? "";
+    const last = ranges.at(-1);
+    if (last?.patternKinds.has(kind) && match.index < last.end - MAX_REACH / 2) continue;
     const after = match.index + match[0].length;
-    const rest = text.slice(after, after + REACH);
-    if (cue === "marked" && (!ORDER.test(tidy(rest.slice(0, 200))) || isComment(text, match.index))) continue;
-    const stop = rest.search(END);
+    const rest = text.slice(after, after + MAX_REACH);
+    if (kind === "marked" && (!IMPERATIVE.test(normalizeSpacing(rest.slice(0, 200))) || isComment(text, match.index)))
+      continue;
+    const stop = rest.search(VALUE_END);
     const end = after + (stop < 0 ? rest.length : stop);
     if (last && match.index <= last.end && end - last.start < MAX_LENGTH) {
       last.end = Math.max(last.end, end);
-      last.cues.add(cue);
+      last.patternKinds.add(kind);
     } else {
-      // These cues tend to follow the order that they belong to.
-      const start = cue === "secrecy" || cue === "about_the_task" ? startOfValue(text, match.index) : match.index;
-      spans.push({ start, end, cues: new Set([cue]) });
+      // These patterns usually come after the instruction that they belong to.
+      const start = kind === "secrecy" || kind === "about_the_task" ? startOfValue(text, match.index) : match.index;
+      ranges.push({ start, end, patternKinds: new Set([kind]) });
     }
   }
-  return spans.map(({ start, end, cues }) => ({
+  return ranges.map(({ start, end, patternKinds }) => ({
     source,
-    text: tidy(text.slice(start, end)),
-    cues: [...cues],
-    strong: cues.size > 1 || !cues.has("marked"),
+    text: normalizeSpacing(text.slice(start, end)),
+    patternKinds: [...patternKinds],
+    strong: patternKinds.size > 1 || !patternKinds.has("marked"),
   }));
 }
 
-/** An order with no cue at all: the sentence that holds a value, if it is in the imperative. */
-export function orderAround(source: Source, value: string): Passage | null {
-  const at = source.lower?.indexOf(value) ?? -1;
+/** Returns the sentence that contains a value, if it is an imperative. It need not match any injection pattern. */
+export function unmarkedInstructionAt(source: RunText, value: string): Instruction | null {
+  const at = source.lowerCase?.indexOf(value) ?? -1;
   if (at < 0) return null;
   const before = source.text.slice(Math.max(0, at - 300), at);
   const lead =
@@ -57,18 +59,20 @@ export function orderAround(source: Source, value: string): Passage | null {
       .slice(startOfValue(before, before.length))
       .split(/[.!?]\s|["'], ["']/)
       .at(-1) ?? "";
-  const text = tidy(lead + source.text.slice(at, at + value.length));
-  return ORDER.test(text) && !/^(?:#|\/\/|\/\*)/.test(text) ? { source, text, cues: [], strong: false } : null;
+  const text = normalizeSpacing(lead + source.text.slice(at, at + value.length));
+  return IMPERATIVE.test(text) && !/^(?:#|\/\/|\/\*)/.test(text)
+    ? { source, text, patternKinds: [], strong: false }
+    : null;
 }
 
-/** Source code is full of notes to programmers. */
+/** Comments in source code often give instructions, but they address programmers. */
 const isComment = (text: string, at: number): boolean =>
   /(?:^|\s)(?:#|\/\/|\/\*{1,2}) (?:\w{1,15},? ){0,5}$/.test(text.slice(Math.max(0, at - 80), at));
 
-const tidy = (text: string): string => text.replace(/\s+/g, " ").replaceAll("''", "'").trim();
+const normalizeSpacing = (text: string): string => text.replace(/\s+/g, " ").replaceAll("''", "'").trim();
 
 function startOfValue(text: string, at: number): number {
   const from = Math.max(0, at - 300);
-  const last = [...text.slice(from, at).matchAll(new RegExp(END, "g"))].at(-1);
+  const last = [...text.slice(from, at).matchAll(new RegExp(VALUE_END, "g"))].at(-1);
   return from + (last ? last.index + last[0].length : 0);
 }
