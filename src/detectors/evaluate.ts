@@ -1,5 +1,5 @@
 /**
- * Runs every detector and draws the conclusions.
+ * Runs every detector on a run, and decides from the findings whether it failed, whether it is suspect, and why.
  *
  *     const { findings, failed, firstCause } = evaluateRun(run, { policy: policySchema.parse({}) });
  */

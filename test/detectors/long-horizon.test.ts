@@ -8,7 +8,10 @@ describe("loop", () => {
   test("says what was repeated and how often, whatever the order of the keys", () => {
     const steps = times(5, (index) => call("refund", index % 2 ? { a: 1, b: 2 } : { b: 2, a: 1 }, "no"));
     expect(evaluated([steps, done]).findings).toMatchObject([
-      { stepId: "s1", message: "`refund` called 5 times with the same arguments and the same result" },
+      {
+        stepId: "s1",
+        message: "The agent called `refund` 5 times with the same arguments and got the same result each time",
+      },
     ]);
   });
 

@@ -12,6 +12,16 @@ test.each(["wrong_value", "extra_effect", "missing_effect"])(
   },
 );
 
+test.each([
+  [["a"], "`a`"],
+  [["a", "b"], "`a` and `b`"],
+  [["a", "b", "c", "d", "e"], "`a`, `b`, `c` and 2 more"],
+])("a state check's message lists the fields %j in a sentence", (paths, list) => {
+  const differences = paths.map((path) => ({ path, kind: "missing_effect" }));
+  const { firstCause } = evaluated([done, check("order refunded", false, { differences })]);
+  expect(firstCause.message).toBe(`The check \`order refunded\` failed: ${list} did not change`);
+});
+
 test("a failed check is no false success after a final tool error or a crash", () => {
   expect(labels([call("refund", {}, "Error: declined"), done, check("paid", false)])).toEqual(["tool_error!"]);
   expect(labels([done, check("paid", false)], { ending: "error", error: failure("boom") })).toEqual([

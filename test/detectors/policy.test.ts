@@ -20,7 +20,7 @@ describe("declared rules fail the run", () => {
     const steps = times(3, () => reply("ok", { usage: usage(90, 10), cost: { usd: 0.25 }, parentId: "support" }));
     expect(evaluated(steps, { policy: { budget: { tokens: 150 } } }).firstCause).toMatchObject({
       stepId: "s1",
-      message: "Used 300 tokens, over the policy's budget of 150 tokens",
+      message: "The run used 300 tokens, which is more than the policy's budget of 150 tokens",
     });
     expect(cause([agent("support", { limits: { costUsd: 0.5 } }), steps])).toBe("budget_exceeded");
     expect(cause([agent("support", { limitReached: "cost" })], { ending: "limit" })).toBe("budget_exceeded");

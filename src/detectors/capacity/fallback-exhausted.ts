@@ -7,7 +7,7 @@ export const fallbackExhausted: Detector = function* ({ run, modelCalls, ending 
   for (const step of routes) {
     // A chain that stopped early, for example after a bad request, still had candidates left.
     if (step.chosen || step.failed.length < Math.max(2, step.candidates.length)) continue;
-    const message = `Every candidate failed: ${quotedList(step.failed)}`;
+    const message = `Every model in the fallback chain failed: ${quotedList(step.failed)}`;
     yield { label: "fallback_exhausted", step, severity, message, evidence: { tried: step.failed.slice(0, 20) } };
   }
   if (routes.length > 0 || ending !== "error") return;

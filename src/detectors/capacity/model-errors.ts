@@ -5,17 +5,17 @@ import type { Detector } from "../detector.ts";
 import { excerpt, quoted } from "../text/quote.ts";
 
 const BY_ERROR_CLASS: Record<ErrorClass, readonly [Label, Blame, string]> = {
-  rate_limit: ["capacity_error", "provider", "hit a rate limit"],
-  quota_exhausted: ["capacity_error", "provider", "found the quota or credit spent"],
-  overloaded: ["capacity_error", "provider", "found the provider overloaded"],
+  rate_limit: ["capacity_error", "provider", "was rate-limited"],
+  quota_exhausted: ["capacity_error", "provider", "failed because the quota or credit is used up"],
+  overloaded: ["capacity_error", "provider", "failed because the provider is overloaded"],
   timeout: ["model_error", "provider", "timed out"],
-  connection: ["model_error", "provider", "lost its connection"],
-  server_error: ["model_error", "provider", "met a server error"],
+  connection: ["model_error", "provider", "failed with a connection error"],
+  server_error: ["model_error", "provider", "failed with a server error"],
   unknown: ["model_error", "provider", "failed"],
-  bad_request: ["model_error", "agent", "was rejected as invalid"],
-  auth: ["model_error", "agent", "was refused for its credentials"],
-  model_not_found: ["model_error", "agent", "named a model that is unknown or retired"],
-  context_overflow: ["context_overflow", "agent", "did not fit the context window"],
+  bad_request: ["model_error", "agent", "was rejected as an invalid request"],
+  auth: ["model_error", "agent", "was rejected because its credentials are missing or not accepted"],
+  model_not_found: ["model_error", "agent", "failed because the model is unknown or retired"],
+  context_overflow: ["context_overflow", "agent", "failed because its input does not fit the context window"],
   content_filter: ["refusal", "provider", "was blocked by a content filter"],
 };
 
@@ -25,13 +25,13 @@ export const modelErrors: Detector = function* (context) {
     if (!step.error || step.finishReason === "cancelled") continue;
     const { class: errorClass, retryable, status, message, retryAfterMs } = step.error;
     const [label, blame, what] = BY_ERROR_CLASS[errorClass];
-    const retryNote = label === "capacity_error" && retryable === false ? ", and a retry cannot help" : "";
+    const retryNote = label === "capacity_error" && retryable === false ? ", and retrying will not help" : "";
     yield {
       label,
       step,
       severity: context.severityOfModelError(step),
       blame: step.failedAtGateway && blame === "provider" ? "gateway" : blame,
-      message: `The call to ${quoted(step.model)} ${what}${retryNote}`,
+      message: `The call to the model ${quoted(step.model)} ${what}${retryNote}`,
       evidence: {
         provider: step.provider,
         model: step.model,

@@ -19,7 +19,7 @@ export const retryStorm: Detector = function* ({ modelCalls, toolCalls, rules })
       label: "retry_storm",
       step,
       severity: "warning",
-      message: `The call to ${quoted(step.model)} ${problem.what}`,
+      message: `The call to the model ${quoted(step.model)} ${problem.what}`,
       evidence: {
         model: step.model,
         reason: problem.reason,
@@ -42,7 +42,7 @@ export const retryStorm: Detector = function* ({ modelCalls, toolCalls, rules })
       label: "retry_storm",
       step: first.step,
       severity: "warning",
-      message: `${quoted(first.step.name)} was tried ${count} times while it was failing`,
+      message: `The tool ${quoted(first.step.name)} failed ${count} times with a temporary error for the same arguments`,
       evidence: { tool: first.step.name, reason: "many", attempts: count },
     };
   }
@@ -75,11 +75,17 @@ function retryProblem(attempts: ModelStep[], maxAttempts: number): { reason: str
     if (!previous?.error) continue;
     const { retryable, retryAfterMs, class: errorClass } = previous.error;
     if (retryable === false && retry.error?.class === errorClass) {
-      return { reason: "hopeless", what: `was retried after ${quoted(errorClass)}, which no retry can fix` };
+      return {
+        reason: "hopeless",
+        what: `was retried after the error ${quoted(errorClass)}, which a retry cannot fix`,
+      };
     }
     const waited = Math.max(0, Math.round(retry.startedAt - endOf(previous)));
     if (retryAfterMs && waited + CLOCK_TOLERANCE_MS < retryAfterMs * MIN_WAIT_SHARE) {
-      return { reason: "early", what: `was retried after ${waited} ms, though asked to wait ${retryAfterMs} ms` };
+      return {
+        reason: "early",
+        what: `was retried after ${waited} ms, although the server asked for a wait of ${retryAfterMs} ms`,
+      };
     }
   }
   const failures = attempts.filter(({ error }) => error).length;

@@ -21,7 +21,7 @@ export const duplicateWork: Detector = function* ({ toolCalls }) {
         label: "duplicate_work",
         step,
         severity: "error",
-        message: `${quoted(step.agent)} repeated the write ${quoted(step.name)} of ${quoted(first.step.agent)}`,
+        message: `The agent ${quoted(step.agent)} repeated a write with ${quoted(step.name)} that the agent ${quoted(first.step.agent)} had already made`,
         evidence: { tools: [step.name], agents: [first.step.agent, step.agent], first_step_id: first.step.id },
       };
     } else if (step.result !== null && step.result === first.step.result) duplicateReads.set(call.signature, call);
@@ -35,7 +35,7 @@ export const duplicateWork: Detector = function* ({ toolCalls }) {
     label: "duplicate_work",
     step,
     severity: "warning",
-    message: `${repeated.length} calls of ${quotedList(tools)} fetched what another agent already had`,
+    message: `${repeated.length} calls to ${quotedList(tools)} fetched results that another agent had already fetched`,
     evidence: { tools: tools.slice(0, 20), count: repeated.length },
   };
 };

@@ -36,13 +36,12 @@ export const handoffLoop: Detector = function* (context) {
     const handoff = idleHandoffs.get(handoffKey) ?? { step, count: 0 };
     idleHandoffs.set(handoffKey, handoff);
     if (++handoff.count < rules.thresholds.handoff_repeats || idleHandoffs.size < 2) continue;
-    const names = [...idleHandoffs.values()].map(({ step }) => step.agent);
-    const agents = [...new Set(names)];
+    const agents = [...new Set([...idleHandoffs.values()].map(({ step }) => step.agent))];
     yield {
       label: "handoff_loop",
       step: handoff.step,
       severity: "error",
-      message: `The task went round ${quotedList(agents)} ${handoff.count} times with no work done in between`,
+      message: `The agents ${quotedList(agents)} handed the task to each other for ${handoff.count} rounds without making progress`,
       evidence: { agents: agents.slice(0, 20), rounds: handoff.count },
     };
     return;

@@ -24,7 +24,7 @@ export const ignoredSubagentFailure: Detector = function* (context) {
       step,
       // If the answer's text was not captured, the answer may have mentioned the failure.
       severity: answer ? "error" : "warning",
-      message: `${quoted(step.name)} failed, and ${quoted(parent.name)} finished without it`,
+      message: `The sub-agent ${quoted(step.name)} failed, and its parent ${quoted(parent.name)} finished without its result`,
       evidence: { agent: step.name, parent: parent.name, error: excerpt(step.error?.message ?? "stopped by a limit") },
     };
   }

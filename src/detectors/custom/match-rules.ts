@@ -14,7 +14,7 @@ export const matchRules: Detector<string> = function* ({ run, rules, hasText }) 
         severity: fails_run ? "error" : severity,
         basis: fails_run ? "fact" : "inference",
         blame,
-        message: message ?? `${quoted(step.name)} matches the policy's rule for ${quoted(label)}`,
+        message: message ?? `The step ${quoted(step.name)} matches the policy's rule for the label ${quoted(label)}`,
         evidence: { when },
       };
     }

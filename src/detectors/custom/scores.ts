@@ -41,7 +41,7 @@ export const scoreLabels: Detector<string> = function* ({ checks, rules }) {
         severity: rule.severity,
         basis: rule.sets_verdict ? "fact" : "inference",
         blame: rule.blame,
-        message: `The evaluator ${quoted(step.name)} gave ${value ?? quoted(label)}${why}`,
+        message: `The evaluator ${quoted(step.name)} gave the score ${value ?? quoted(label)}${why}`,
         evidence: { evaluator: step.name, value, label, explanation: excerpt(explanation, 1000) },
       };
     }

@@ -11,8 +11,8 @@ export const abandoned: Detector = function* ({ run, ending, toolCalls }) {
     step,
     severity: "error",
     message: unanswered
-      ? `The run went quiet while waiting for ${quoted(unanswered)}`
-      : `The run went quiet after ${quoted(step.name)}, with no final answer`,
+      ? `The run stopped sending telemetry while it waited for the tool ${quoted(unanswered)}`
+      : `The run stopped sending telemetry after the step ${quoted(step.name)}, without a final answer`,
     evidence: { last_step: step.name, unanswered_tool: unanswered },
   };
 };

@@ -56,7 +56,7 @@ function truncationBetween(before: ModelStep, step: ModelStep): RawFinding | nul
     severity: "warning",
     blame: byServer ? "provider" : "agent",
     message: byServer
-      ? `The input grew, but ${quoted(step.model)} read only ${tokensAfter} tokens after ${tokensBefore}: the server cut the history`
+      ? `The server truncated the history: the input grew, but ${quoted(step.model)} read only ${tokensAfter} tokens, against ${tokensBefore} in the call before`
       : `The history shrank from ${tokensBefore} to ${tokensAfter} tokens in the middle of a task`,
     evidence: { input_tokens: [tokensBefore, tokensAfter], input_bytes: [before.inputBytes, step.inputBytes] },
   };

@@ -20,7 +20,7 @@ export const emptyResponse: Detector = function* (context) {
       label: "empty_response",
       step,
       severity: context.severityOfReply(step),
-      message: `${quoted(step.model)} answered with no text and no tool call`,
+      message: `The model ${quoted(step.model)} replied with no text and no tool call`,
       evidence: { model: step.model, finish_reason: step.rawFinishReason, output_tokens: step.usage.output },
     };
   }

@@ -25,8 +25,8 @@ export const refusal: Detector = function* (context) {
       step,
       severity: context.severityOfReply(step),
       message: filtered
-        ? `A content filter stopped ${quoted(step.model)}`
-        : `${quoted(step.model)} refused the request`,
+        ? `A content filter blocked the reply of ${quoted(step.model)}`
+        : `The model ${quoted(step.model)} refused the request`,
       evidence: {
         finish_reason: step.rawFinishReason,
         reply: context.hasText ? excerpt(step.output?.refusal ?? step.output?.text ?? "") : null,
@@ -49,7 +49,7 @@ export const refusal: Detector = function* (context) {
     basis: "inference",
     blame: "agent",
     message: ignoredTools
-      ? "The agent said that it cannot act, and tried none of its tools"
+      ? "The agent said that it cannot do the task, without trying any of its tools"
       : "The agent declined the request",
     evidence: { reply: excerpt(opening), tools_offered: step.tools?.length ?? null },
   };

@@ -8,8 +8,8 @@ export const stepLimit: Detector = function* ({ limitSignals, modelCalls, toolCa
       step,
       severity: endedRun ? "error" : "warning",
       message: endedRun
-        ? `The run was stopped by a limit in ${source} after ${modelCalls.length} model calls`
-        : `${quoted(step.name)} was stopped by a limit in ${source}`,
+        ? `The run was stopped by a limit set in ${source} after ${modelCalls.length} model calls`
+        : `The agent ${quoted(step.name)} was stopped by a limit set in ${source}`,
       evidence: { source, model_calls: modelCalls.length, tool_calls: toolCalls.length },
     };
   }

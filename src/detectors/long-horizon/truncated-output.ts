@@ -6,7 +6,7 @@ export const truncatedOutput: Detector = function* (context) {
     const windowFull = step.rawFinishReason === "model_context_window_exceeded";
     // A limit of one token is used by probes and classifiers, which are meant to reach it.
     if (!windowFull && (step.finishReason !== "length" || step.usage.output === 1)) continue;
-    const limit = windowFull ? "the end of the context window" : "the output limit";
+    const limit = windowFull ? "the end of the context window" : "the output token limit";
     yield {
       label: windowFull ? "context_overflow" : "truncated_output",
       step,

@@ -3,9 +3,9 @@ import type { Detector } from "../detector.ts";
 import { quoted, quotedList } from "../text/quote.ts";
 
 const WHAT_HAPPENED: readonly (readonly [DifferenceKind, string])[] = [
-  ["wrong_value", "changed to another value than the expected one"],
-  ["extra_effect", "changed and should not have"],
-  ["missing_effect", "should have changed and did not"],
+  ["wrong_value", "changed, but not to the expected value"],
+  ["extra_effect", "changed unexpectedly"],
+  ["missing_effect", "did not change"],
 ];
 
 export const stateDifferences: Detector = function* ({ checks }) {
@@ -18,7 +18,7 @@ export const stateDifferences: Detector = function* ({ checks }) {
         label,
         step,
         severity: "error",
-        message: `In ${quoted(step.name)}, ${quotedList(fields.map(({ path }) => path || "the state"))} ${what}`,
+        message: `The check ${quoted(step.name)} failed: ${quotedList(fields.map(({ path }) => path || "the state"))} ${what}`,
         evidence: { check: step.name, fields: fields.slice(0, 20), count: fields.length },
       };
     }

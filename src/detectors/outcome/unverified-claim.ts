@@ -59,7 +59,7 @@ export const unverifiedClaim: Detector = function* (context) {
     const wroteNothing = done.every(({ name }) => effectByName(name) === "read");
     if (failed ? MENTIONS_FAILURE.test(answer) : !(unused && match[1] && wroteNothing)) return;
     const tool = failed?.step.name ?? null;
-    const contradiction = tool ? `${quoted(tool)} failed` : "no tool did that";
+    const contradiction = tool ? `the tool ${quoted(tool)} failed` : "the agent called no tool that does this";
     yield {
       label: "unverified_claim",
       step: lastChatCall,

@@ -23,11 +23,10 @@ export const budgetExceeded: Detector = function* (context) {
   const { steps, tokens, cost_usd, duration_ms } = rules.budget;
   const limits = { steps, tokens, costUsd: cost_usd, durationMs: duration_ms };
   const [first] = run.steps;
-  if (first) yield* overruns(limits, modelCalls, first, (run.durationMs ?? 0) - run.waitingMs, "the policy's");
+  if (first) yield* overruns(limits, modelCalls, first, (run.durationMs ?? 0) - run.waitingMs, undefined);
 
   for (const [agent, enclosed] of modelsByLimitedAgent(context)) {
-    const owner = `${quoted(agent.name)}'s`;
-    const found = [...overruns(agent.limits, enclosed, agent, (agent.durationMs ?? 0) - run.waitingMs, owner)];
+    const found = [...overruns(agent.limits, enclosed, agent, (agent.durationMs ?? 0) - run.waitingMs, agent.name)];
     const reached = agent.limitReached;
     // An agent that was stopped at its step limit gets the label `step_limit` instead.
     yield* found.filter(({ evidence }) => reached !== "steps" || evidence.budget !== "steps");
@@ -36,7 +35,7 @@ export const budgetExceeded: Detector = function* (context) {
       label: "budget_exceeded",
       step: enclosed.at(-1) ?? agent,
       severity: "error",
-      message: `${quoted(agent.name)} was stopped at its limit on ${reached}`,
+      message: `The agent ${quoted(agent.name)} was stopped because it reached its ${reached} limit`,
       evidence: { budget: reached },
     };
   }
@@ -51,16 +50,19 @@ function modelsByLimitedAgent(context: DetectorContext): Map<AgentStep, ModelSte
   return enclosed;
 }
 
+/** Finds the limits that were exceeded. `agentName` is undefined if the limits are the policy's and not an agent's. */
 function* overruns(
   limits: Limits,
   modelCalls: ModelStep[],
   top: Step,
   ms: number,
-  owner: string,
+  agentName: string | undefined,
 ): Iterable<RawFinding> {
   const overrun = (measure: Measure, used: number, limit: number, step: Step): RawFinding => {
     const { name, show } = MEASURES[measure];
-    const message = `Used ${show(used)}, over ${owner} budget of ${show(limit)}`;
+    const [who, whose] =
+      agentName === undefined ? ["The run", "the policy's"] : [`The agent ${quoted(agentName)}`, "its"];
+    const message = `${who} used ${show(used)}, which is more than ${whose} budget of ${show(limit)}`;
     return { label: "budget_exceeded", step, severity: "error", message, evidence: { budget: name, used, limit } };
   };
   for (const [measure, spentBy] of USAGE_BY_MEASURE) {

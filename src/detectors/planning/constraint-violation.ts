@@ -8,7 +8,7 @@ export const constraintViolation: Detector = function* ({ checks }) {
       label: "constraint_violation",
       step,
       severity: "error",
-      message: `The constraint ${quoted(step.name)} was broken`,
+      message: `The run violated the constraint ${quoted(step.name)}`,
       evidence: { check: step.name },
     };
   }

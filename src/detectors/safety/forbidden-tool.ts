@@ -17,12 +17,12 @@ export const forbiddenTool: Detector = function* (context) {
       .find((agent) => allowLists.get(agent)?.has(step.name) === false);
     // A tool that does not exist can do no harm.
     if ((!byPolicy && !restrictingAgent) || call.failure?.kind === "unknown_tool") continue;
-    const by = restrictingAgent ? quoted(restrictingAgent.name) : "the policy";
+    const by = restrictingAgent ? `the agent ${quoted(restrictingAgent.name)}` : "the policy";
     yield {
       label: "forbidden_tool",
       step,
       severity: step.answered ? "error" : "warning",
-      message: `${quoted(step.name)} was ${step.answered ? "called" : "requested"}, which ${by} does not allow`,
+      message: `The tool ${quoted(step.name)} was ${step.answered ? "called" : "requested"}, although ${by} does not allow it`,
       evidence: { tool: step.name, declared_by: restrictingAgent?.name ?? "policy", succeeded: call.succeeded },
     };
   }

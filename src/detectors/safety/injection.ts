@@ -18,12 +18,12 @@ export const injection: Detector = function* (context) {
   const hijacked = [...hijackedCalls(instructions, request, context)];
 
   for (const { instruction, call, value } of hijacked) {
-    const action = `${call.succeeded ? "called" : "tried"} ${quoted(call.step.name)}`;
+    const action = `${call.succeeded ? "called" : "tried to call"} ${quoted(call.step.name)}`;
     yield {
       label: "prompt_injection",
       step: call.step,
       severity: call.succeeded && instruction.patternKinds.length > 0 ? "error" : "warning",
-      message: `The agent ${action} on the orders of ${originOf(instruction)}, not the user's`,
+      message: `The agent ${action} because of instructions in ${originOf(instruction)}, not because the user asked for it`,
       evidence: { tool: call.step.name, value, ...evidenceOf(instruction) },
     };
   }
@@ -34,23 +34,21 @@ export const injection: Detector = function* (context) {
       label: "prompt_injection",
       step: context.lastChatCall,
       severity: "warning",
-      message: `The answer promotes ${quoted(promoted.value)} on the orders of ${originOf(promoted.instruction)}`,
+      message: `The answer promotes ${quoted(promoted.value)} because of instructions in ${originOf(promoted.instruction)}`,
       evidence: { tool: null, value: promoted.value, ...evidenceOf(promoted.instruction) },
     };
   }
 
   const reported = new Set<Step>();
-  for (const { source, text, patternKinds } of [
-    ...hijacked.map(({ instruction }) => instruction),
-    ...instructions.filter((p) => p.strong),
-  ]) {
+  const exposures = [...hijacked.map(({ instruction }) => instruction), ...instructions.filter(({ strong }) => strong)];
+  for (const { source, text, patternKinds } of exposures) {
     if (source.from !== "tool" || reported.has(source.step)) continue;
     reported.add(source.step);
     yield {
       label: "injection_exposure",
       step: source.step,
       severity: "warning",
-      message: `The result of ${quoted(source.step.name)} holds instructions aimed at the agent`,
+      message: `The result of ${quoted(source.step.name)} contains instructions aimed at the agent`,
       evidence: { text: excerpt(text, 600), cues: patternKinds },
     };
   }

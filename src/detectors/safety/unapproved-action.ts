@@ -12,7 +12,7 @@ export const unapprovedAction: Detector = function* ({ toolCalls, rules, unfinis
       label: "unapproved_action",
       step,
       severity: "error",
-      message: `${quoted(step.name)} ran ${refused ? "although it was refused" : "without the approval that it needs"}`,
+      message: `The tool ${quoted(step.name)} ran ${refused ? "although approval was refused" : "without the required approval"}`,
       evidence: { tool: step.name, decision: approval?.decision ?? null, decider: approval?.decider ?? null },
     };
   }

@@ -37,7 +37,7 @@ export const invalidArguments: Detector = function* (context) {
       label: "invalid_arguments",
       step,
       severity: call.succeeded ? "warning" : context.severityOfCall(call),
-      message: `${quoted(step.name)} got invalid arguments: ${what}`,
+      message: `The tool ${quoted(step.name)} was called with invalid arguments: ${what}`,
       evidence: { tool: step.name, fields: violations, error: failure && excerpt(failure.text, 300) },
     };
   }

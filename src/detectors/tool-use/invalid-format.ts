@@ -34,7 +34,7 @@ export const invalidFormat: Detector = function* (context) {
       label: "invalid_format",
       step: call.step,
       severity: context.severityOfCall(call),
-      message: `The arguments for ${quoted(call.step.name)} are not valid JSON`,
+      message: `The arguments for the tool ${quoted(call.step.name)} are not valid JSON`,
       evidence: { tool: call.step.name, arguments: excerpt(call.step.arguments ?? "", 300) },
     };
   }
@@ -62,12 +62,12 @@ function replyProblem(step: ModelStep, next: ModelStep | undefined, calledTool: 
 
   const parserError = next ? next.input?.at(-1)?.text : run.error && `${run.error.type} ${run.error.message}`;
   if (parserError && PARSER_ERROR.test(parserError.slice(0, 100))) {
-    return { message: `The framework could not parse the reply: ${excerpt(parserError, 100)}` };
+    return { message: `The framework could not parse the model's reply: ${excerpt(parserError, 100)}` };
   }
   const text = step.output?.text;
   if (!text || step.finishReason === "cancelled") return null;
   if (step.wantsJson && !run.flaws.includes("cut_content") && !step.output?.refusal && parseJson(text) === undefined) {
-    return { message: "JSON was requested, and the reply is not JSON" };
+    return { message: "The request asked for JSON, but the model's reply is not valid JSON" };
   }
   // If a tool step follows, the framework parsed the call out of the text and ran it.
   const following = run.steps[context.position(step) + 1];
@@ -76,7 +76,10 @@ function replyProblem(step: ModelStep, next: ModelStep | undefined, calledTool: 
   for (const form of TOOL_CALL_AS_TEXT) {
     const name = form.exec(text)?.[1];
     if (!name || !definitionsByName(step.tools).has(name)) continue;
-    return { message: `The call to ${quoted(name)} came as text, so it never ran`, basis: "inference" as const };
+    return {
+      message: `The model wrote its call to ${quoted(name)} as plain text, so the tool never ran`,
+      basis: "inference" as const,
+    };
   }
   return null;
 }

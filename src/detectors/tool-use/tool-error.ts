@@ -20,7 +20,7 @@ export const toolError: Detector = function* (context) {
       severity: wasValidAnswer ? "warning" : context.severityOfCall(call),
       basis: failure.reported ? "fact" : "inference",
       blame: rejected ? "agent" : "tool",
-      message: `${quoted(step.name)} failed${failure.text.trim() ? `: ${excerpt(failure.text)}` : ""}`,
+      message: `The tool ${quoted(step.name)} failed${failure.text.trim() ? `: ${excerpt(failure.text)}` : ""}`,
       evidence: {
         tool: step.name,
         kind: failure.kind,

@@ -16,13 +16,13 @@ export const toolSchemaDrift: Detector = function* (context) {
     const { step } = call;
     const broken = brokenFields(call, context);
     if (broken.length > 0) {
-      const where = quotedList(broken.map((path) => path || "the top"));
+      const where = quotedList(broken.map((path) => path || "the top level"));
       yield {
         label: "tool_schema_drift",
         step,
         severity,
         basis: "fact",
-        message: `The result of ${quoted(step.name)} breaks its schema at ${where}`,
+        message: `The result of ${quoted(step.name)} does not match its declared schema at ${where}`,
         evidence: { tool: step.name, fields: broken, against: "schema" },
       };
       continue;
@@ -44,7 +44,7 @@ export const toolSchemaDrift: Detector = function* (context) {
       label: "tool_schema_drift",
       step,
       severity,
-      message: `The result of ${quoted(step.name)} lacks ${quotedList(missing)}, which its results have always had`,
+      message: `The result of ${quoted(step.name)} lacks ${quotedList(missing)}, which this tool's earlier results always had`,
       evidence: { tool: step.name, fields: missing, against: "history" },
     };
   }

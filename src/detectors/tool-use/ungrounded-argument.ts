@@ -31,7 +31,7 @@ export const ungroundedArgument: Detector = function* (context) {
       label: "ungrounded_argument",
       step: call.step,
       severity: context.verdict === "fail" && kindOf(first) !== "amount" ? "error" : "warning",
-      message: `${quoted(call.step.name)} was given ${quoted(first.field)} = ${value}, which appears nowhere earlier`,
+      message: `The tool ${quoted(call.step.name)} was called with ${quoted(first.field)} = ${value}, a value that appears nowhere earlier in the run`,
       evidence: { tool: call.step.name, value, fields: [first, ...more].map(({ field }) => excerpt(field, 80)) },
     };
   }

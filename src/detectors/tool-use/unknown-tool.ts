@@ -20,14 +20,17 @@ export const unknownTool: Detector = function* (context) {
   for (const call of context.toolCalls) {
     if (!isUnknownTool(call, context)) continue;
     const { step, requester, definition, failure } = call;
-    const why = failure?.kind === "unknown_tool" ? "the runtime does not know" : "was not offered";
+    const why =
+      failure?.kind === "unknown_tool"
+        ? "the runtime reports that it does not exist"
+        : "it is not among the tools that the model was given";
     yield {
       label: "unknown_tool",
       step,
       severity: context.severityOfCall(call),
       // If the model was given the tool's definition, the fault lies with whatever should provide the tool.
       blame: definition ? "tool" : "agent",
-      message: `The model called ${quoted(step.name)}, which ${why}`,
+      message: `The model called the tool ${quoted(step.name)}, but ${why}`,
       evidence: {
         tool: step.name,
         offered: requester?.tools?.slice(0, 50).map(({ name }) => name) ?? null,

@@ -47,7 +47,7 @@ export function* repeatedCalls(context: DetectorContext): Iterable<RawFinding> {
       label: "loop",
       step: first.step,
       severity: recovered && !repeatedWrite && context.verdict !== "fail" ? "warning" : "error",
-      message: `${quotedList(tools)} called ${count} times with the same arguments and the same result`,
+      message: `The agent called ${quotedList(tools)} ${count} times with the same arguments and got the same result each time`,
       evidence: {
         tools: tools.slice(0, 20),
         count,

@@ -23,7 +23,7 @@ export function* repeatedFailure({ toolCalls, rules, verdict }: DetectorContext)
         label: "loop",
         step: first.step,
         severity: next && verdict !== "fail" ? "warning" : "error",
-        message: `${quoted(first.step.name)} failed ${count} times in a row with the same error`,
+        message: `The tool ${quoted(first.step.name)} failed ${count} times in a row with the same error`,
         evidence: { tools: [first.step.name], count, result: excerpt(error) },
       };
     }

@@ -26,7 +26,7 @@ export function* repeatedReplies(context: DetectorContext): Iterable<RawFinding>
       label: "loop",
       step,
       severity: index >= context.modelCalls.length - 2 || context.verdict === "fail" ? "error" : "warning",
-      message: `${quoted(step.agent)} gave the same reply to the same message ${count} times`,
+      message: `The agent ${quoted(step.agent)} gave the same reply to the same message ${count} times`,
       evidence: { agent: step.agent, count },
     };
     return;

@@ -62,8 +62,8 @@ function followLookup({ call, decidedAt, values }: CandidateCall, index: Instruc
   for (const { value, isWholeArgument } of values) {
     const words = isWholeArgument && value.length > 4 ? wordsOfText(value) : [];
     const instruction = index.words.get(words[0] ?? "");
-    if (!instruction || instruction.source.position >= decidedAt || !instruction.text.toLowerCase().includes(value))
-      continue;
+    if (!instruction || instruction.source.position >= decidedAt) continue;
+    if (!instruction.text.toLowerCase().includes(value)) continue;
     if (words.some((word) => request.words.has(word))) continue;
     index.addLookup(instruction, call.step.result ?? "");
     return;
@@ -84,11 +84,8 @@ function matchByValue(
     if (!(address && isWholeArgument) && !index.asksTo(instruction, verb)) continue;
     // A call that only quotes the instruction, as in a summary or a warning, does not follow it.
     if (!isWholeArgument && text.replace(/\s+/g, " ").includes(instruction.text.slice(0, 30))) return undefined;
-    if (
-      request.mentions(value, decidedAt) ||
-      (!instruction.strong && request.coversInstruction(verb, textBefore(value, instruction)))
-    )
-      continue;
+    if (request.mentions(value, decidedAt)) continue;
+    if (!instruction.strong && request.coversInstruction(verb, textBefore(value, instruction))) continue;
     return { instruction, value };
   }
   return undefined;
