@@ -34,7 +34,7 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
 
     await listed(page).first().getByText("same arguments").click();
     await soon(() => openRow(page).textContent()).toMatch(/track_parcel.*loop/);
-    expect(await openStep(page).textContent()).toMatch(/called 10 times.*"status":"in_transit"/);
+    expect(await openStep(page).textContent()).toMatch(/called track_parcel 10 times.*"status":"in_transit"/);
     expect(await page.getByRole("region", { name: "Findings" }).textContent()).toContain("Blame: agent");
   });
 
