@@ -1,7 +1,7 @@
 import type { Annotation, Filter, Variable } from "./definition.ts";
 import { FROM } from "./sql/placeholders.ts";
-import { nested } from "./sql/queries.ts";
-import { EARLIER, runs, runsEnded } from "./sql/scope.ts";
+import { subquery } from "./sql/queries.ts";
+import { PREVIOUS_RANGE_START, runs, runsEnded } from "./sql/scope.ts";
 
 const MOST_OPTIONS = 500;
 const MOST_MARKERS = 20;
@@ -9,7 +9,7 @@ const MOST_MARKERS = 20;
 /** The commonest names in the range, in alphabetical order. */
 export function namesIn(name: string, rows: string): string {
   const commonest = `SELECT ${name} AS member\n${rows}\nGROUP BY member\nORDER BY count() DESC\nLIMIT ${MOST_OPTIONS}`;
-  return `SELECT member AS name\nFROM ${nested(commonest)}\nORDER BY name`;
+  return `SELECT member AS name\nFROM ${subquery(commonest)}\nORDER BY name`;
 }
 
 export const oneOf = (names: string[]): string => `SELECT arrayJoin(['${names.join("', '")}']) AS name`;
@@ -32,7 +32,7 @@ export const FILTERS: Variable[] = [
 ];
 
 const firstRuns = `SELECT service, release, min(started_at) AS time, min(time) OVER (PARTITION BY service) AS first_seen
-${runs({ from: EARLIER })}
+${runs({ from: PREVIOUS_RANGE_START })}
 GROUP BY service, release`;
 
 /** The release that a service was already on when we begin to look is no news. */
@@ -40,7 +40,7 @@ export const RELEASES: Annotation = {
   id: "releases",
   title: "Releases",
   sql: `SELECT time, concat(service, ' ', release) AS text
-FROM ${nested(firstRuns)}
+FROM ${subquery(firstRuns)}
 WHERE release != '' AND time >= ${FROM} AND time > first_seen
 ORDER BY time DESC
 LIMIT ${MOST_MARKERS}`,

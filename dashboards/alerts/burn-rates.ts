@@ -3,7 +3,7 @@ import type { Alert } from "../definition.ts";
 import { FAILED } from "../links.ts";
 import { share } from "../sql/aggregates.ts";
 import { burnRate, latencyObjective, type Objective, successObjective } from "../sql/objectives.ts";
-import { nested } from "../sql/queries.ts";
+import { subquery } from "../sql/queries.ts";
 import { DAY, HOUR, type Watch, within } from "./scope.ts";
 
 /** Minutes, and the burn rate that both windows must reach. */
@@ -40,7 +40,7 @@ SELECT environment, agent,
   greatest(\n    ${windows.map(rateIfBurning).join(",\n    ")}) AS value
 ${watch.runs(minutes)} AND ${objective.covered}
 GROUP BY environment, agent`;
-  return { minutes, sql: `SELECT *\nFROM ${nested(rates)}\nWHERE value > 0\nORDER BY value DESC\nLIMIT 50` };
+  return { minutes, sql: `SELECT *\nFROM ${subquery(rates)}\nWHERE value > 0\nORDER BY value DESC\nLIMIT 50` };
 }
 
 export function burnRateAlerts(watch: Watch): Alert[] {

@@ -1,10 +1,10 @@
 import type { Alert, RunsLink } from "../definition.ts";
-import { count, HEADROOM, percentile, share } from "../sql/aggregates.ts";
-import { REQUESTED, STEP_TIME } from "../sql/scope.ts";
+import { count, HEADROOM, HEADROOM_COLUMNS, percentile, share } from "../sql/aggregates.ts";
+import { MODEL_COLUMNS, REQUESTED_MODEL, STEP_TIME } from "../sql/scope.ts";
 import { groups, type Watch, within } from "./scope.ts";
 
 const MINUTES = 15;
-const BY_MODEL = ["environment", "provider", `${REQUESTED} AS requested_model`];
+const BY_MODEL = ["environment", "provider", `${REQUESTED_MODEL} AS requested_model`];
 const LINK: RunsLink = {
   to: "runs",
   columns: { environment: "environment", provider: "provider", model: "requested_model" },
@@ -20,7 +20,7 @@ const LEAST_RUNS_LOST = 5;
 
 export function capacityAlerts(watch: Watch): Alert[] {
   const base = { minutes: MINUTES, dashboard: "capacity" };
-  const calls = watch.calls(MINUTES);
+  const calls = watch.calls(MINUTES, ["provider", ...MODEL_COLUMNS, "error_class"]);
   const volume = watch.objectives.min_volume;
   const refusing = (least: number, harm: string): string =>
     groups(
@@ -87,7 +87,7 @@ export function capacityAlerts(watch: Watch): Alert[] {
       sql: groups(
         BY_MODEL,
         percentile(50, HEADROOM),
-        `${calls} AND ${HEADROOM} IS NOT NULL`,
+        `${watch.calls(MINUTES, ["provider", ...MODEL_COLUMNS, ...HEADROOM_COLUMNS])} AND ${HEADROOM} IS NOT NULL`,
         `count() >= ${volume}`,
         `${share(`${HEADROOM} < 0.1`)} > 0.5`,
       ),

@@ -1,7 +1,7 @@
 import type { Alert } from "../definition.ts";
 import { count, DECIDED, mean, ratio, total } from "../sql/aggregates.ts";
 import { TO } from "../sql/placeholders.ts";
-import { nested } from "../sql/queries.ts";
+import { subquery } from "../sql/queries.ts";
 import { DAY, groups, HOUR, type Watch, within } from "./scope.ts";
 
 const BY_AGENT = ["environment", "agent"];
@@ -36,7 +36,7 @@ GROUP BY ALL`;
       sql: groups(
         BY_AGENT,
         ratio(lastHour, peak),
-        `FROM ${nested(hours)}`,
+        `FROM ${subquery(hours)}`,
         "value >= 3",
         `${lastHour} - ${peak} >= ${LEAST_EXTRA_USD}`,
         `sumIf(stored, hours_ago > 0) >= ${volume}`,

@@ -1,9 +1,10 @@
 /** What every alert looks at: live runs, by when things ended, counted back from the moment of evaluation. */
+import type { StepColumn } from "../../src/store/views.ts";
 import type { Objectives } from "../settings.ts";
 import { literal } from "../sql/objectives.ts";
 import { TO } from "../sql/placeholders.ts";
-import { nested } from "../sql/queries.ts";
-import { all, ofRunsActive, runsEnded, runsUnderWay, STEP_TIME } from "../sql/scope.ts";
+import { subquery } from "../sql/queries.ts";
+import { all, ofRunsActive, runsEnded, runsUnderWay, STEP_TIME, STEP_TIME_COLUMNS, stepRows } from "../sql/scope.ts";
 
 export const HOUR = 60;
 export const DAY = 24 * HOUR;
@@ -42,9 +43,14 @@ HAVING ${all(
     return this.#rows("runs", runsEnded(ago(minutes)));
   }
 
-  calls(minutes: number): string {
+  calls(minutes: number, columns: StepColumn[]): string {
     const time = `${STEP_TIME} BETWEEN ${ago(minutes)} AND ${TO}`;
-    return this.#rows("steps", ofRunsActive(ago(minutes)), "kind = 'model'", time);
+    return this.#rows(
+      stepRows(["kind", ...STEP_TIME_COLUMNS, ...columns]),
+      ofRunsActive(ago(minutes)),
+      "kind = 'model'",
+      time,
+    );
   }
 
   /** Some labels are given only when a run closes, however long ago their step was. */
@@ -52,8 +58,8 @@ HAVING ${all(
     return this.#rows("findings", ofRunsActive(ago(minutes)), `started_at <= ${TO}`);
   }
 
-  #rows(view: string, ...conditions: string[]): string {
-    return `FROM ${view}\nWHERE ${all(...conditions, this.#live, `(SELECT count() FROM ${nested(this.lag())}) = 0`)}`;
+  #rows(source: string, ...conditions: string[]): string {
+    return `FROM ${source}\nWHERE ${all(...conditions, this.#live, `(SELECT count() FROM ${subquery(this.lag())}) = 0`)}`;
   }
 }
 

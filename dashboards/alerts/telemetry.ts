@@ -1,6 +1,6 @@
 import type { Alert } from "../definition.ts";
 import { TO } from "../sql/placeholders.ts";
-import { nested } from "../sql/queries.ts";
+import { subquery } from "../sql/queries.ts";
 import { DAY, HOUR, type Watch } from "./scope.ts";
 
 /** Spells of `silence_minutes` before the last run that must each have been busy. A nightly batch has fewer. */
@@ -13,12 +13,12 @@ function silence(watch: Watch): string {
 ${watch.runs(DAY + BUSY_SPELLS * spell)}
 GROUP BY minutes_ago`;
   const spells = `SELECT silent_minutes, intDiv(minutes_ago - silent_minutes, ${spell}) AS spell
-FROM ${nested(minutes)}
+FROM ${subquery(minutes)}
 WHERE silent_minutes >= ${spell} AND spell < ${BUSY_SPELLS}
 GROUP BY ALL
 HAVING sum(stored) >= ${volume}`;
   return `SELECT silent_minutes * 60000 AS value
-FROM ${nested(spells)}
+FROM ${subquery(spells)}
 GROUP BY silent_minutes
 HAVING count() = ${BUSY_SPELLS}`;
 }

@@ -1,12 +1,21 @@
 import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { labelled } from "../links.ts";
-import { CAPACITY_ERROR, count, HEADROOM, lesser, outOf, percentile, share, total } from "../sql/aggregates.ts";
+import {
+  CAPACITY_ERROR,
+  count,
+  HEADROOM,
+  HEADROOM_COLUMNS,
+  lesser,
+  outOf,
+  percentile,
+  share,
+  total,
+} from "../sql/aggregates.ts";
 import { linesBy, overTime, single, stacksBy, table } from "../sql/queries.ts";
-import { REQUESTED, runs, STEP_TIME, steps } from "../sql/scope.ts";
+import { MODEL_COLUMNS, REQUESTED_MODEL, runs, STEP_TIME, steps } from "../sql/scope.ts";
 
-const CALLS = steps("model");
-const ROUTES = steps("route");
+const ROUTES = steps("route", ["outcome"]);
 const LOW: Thresholds = { worse: "below", warning: 0.2, critical: 0.1 };
 
 const RUN_DECIDED = "(run_failed OR run_ending = 'normal')";
@@ -22,7 +31,7 @@ const HEADLINE: Panel[] = [
     width: 6,
     unit: "ratio",
     thresholds: { worse: "above", warning: 0.02, critical: 0.1 },
-    sql: single(share(CAPACITY_ERROR), CALLS, outOf(count(CAPACITY_ERROR), count(), "calls")),
+    sql: single(share(CAPACITY_ERROR), steps("model", ["error_class"]), outOf(count(CAPACITY_ERROR), count(), "calls")),
     link: labelled("capacity_error"),
   },
   {
@@ -66,7 +75,12 @@ const LIMITS: Panel[] = [
     description: "Every failed model call, for capacity or another reason.",
     width: 12,
     unit: "count",
-    sql: stacksBy({ time: STEP_TIME, by: "error_class", value: count(), rows: steps("model", "error_class != ''") }),
+    sql: stacksBy({
+      time: STEP_TIME,
+      by: "error_class",
+      value: count(),
+      rows: steps("model", ["error_class"], "error_class != ''"),
+    }),
     link: { to: "runs", columns: { error_class: "series" } },
   },
   {
@@ -77,7 +91,12 @@ const LIMITS: Panel[] = [
     description: "The share of each provider's calls that it refused for capacity.",
     width: 12,
     unit: "ratio",
-    sql: linesBy({ time: STEP_TIME, by: "provider", value: share(CAPACITY_ERROR), rows: CALLS }),
+    sql: linesBy({
+      time: STEP_TIME,
+      by: "provider",
+      value: share(CAPACITY_ERROR),
+      rows: steps("model", ["provider", "error_class"]),
+    }),
     link: { ...labelled("capacity_error"), columns: { provider: "series" } },
   },
   {
@@ -88,7 +107,7 @@ const LIMITS: Panel[] = [
     ...table(
       {
         provider: ["Provider", "text"],
-        requested: ["Model", "text", REQUESTED],
+        requested: ["Model", "text", REQUESTED_MODEL],
         gateway: ["Gateway", "text"],
         calls: ["Calls", "count", count()],
         rate_limited: ["Rate limit", "count", count("error_class = 'rate_limit'")],
@@ -98,7 +117,7 @@ const LIMITS: Panel[] = [
         error_rate: ["Error rate", "ratio", share("error_class != ''")],
         headroom: ["Least headroom", "ratio", lesser("min(requests_headroom)", "min(tokens_headroom)"), LOW],
       },
-      `${CALLS}
+      `${steps("model", ["provider", ...MODEL_COLUMNS, "gateway", "error_class", ...HEADROOM_COLUMNS])}
 GROUP BY provider, requested, gateway
 ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
     ),
@@ -116,9 +135,9 @@ ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
     thresholds: LOW,
     sql: linesBy({
       time: STEP_TIME,
-      by: REQUESTED,
+      by: REQUESTED_MODEL,
       value: percentile(50, `assumeNotNull(${HEADROOM})`),
-      rows: steps("model", `${HEADROOM} IS NOT NULL`),
+      rows: steps("model", [...MODEL_COLUMNS, ...HEADROOM_COLUMNS], `${HEADROOM} IS NOT NULL`),
     }),
     link: { to: "runs", columns: { model: "series" } },
   },
@@ -169,7 +188,7 @@ const ROUTING: Panel[] = [
         exhausted: ["Exhausted", "count", count("outcome = 'exhausted'")],
         saved: ["Saved", "ratio", SAVED],
       },
-      `${ROUTES}\nGROUP BY agent, chain\nORDER BY fallbacks + exhausted DESC, uses DESC, agent, chain`,
+      `${steps("route", ["outcome", "detail"])}\nGROUP BY agent, chain\nORDER BY fallbacks + exhausted DESC, uses DESC, agent, chain`,
     ),
     empty: "No routes were reported in this range.",
     link: { to: "runs", columns: { agent: "agent" } },

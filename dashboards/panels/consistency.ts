@@ -4,7 +4,7 @@
  */
 import type { Panel } from "../definition.ts";
 import { has } from "../sql/placeholders.ts";
-import { type Field, nested, table } from "../sql/queries.ts";
+import { type Field, subquery, table } from "../sql/queries.ts";
 import { runs } from "../sql/scope.ts";
 
 const KS = [2, 4, 8];
@@ -28,14 +28,14 @@ GROUP BY release, source, task_id, trial, if(source = 'import' OR trial IS NULL,
 WINDOW together AS (PARTITION BY release, source, trial)`;
 
 /** Each source has rows of its own, so that trials show under the usual filter and never mix with production. */
-const TASKS = `FROM ${nested(`SELECT
+const TASKS = `FROM ${subquery(`SELECT
   arraySort(trial_agents)[1] AS agent, release, source, task_id,
   countIf(any_failed OR any_passed) AS n,
   countIf(NOT any_failed AND any_passed) AS c,
   count() - n AS left_out,
   minIf(weight, any_failed OR any_passed) < maxIf(weight, any_failed OR any_passed) AS is_uneven,
   max(last_run) AS last_ended_at
-FROM ${nested(TRIALS)}
+FROM ${subquery(TRIALS)}
 WHERE ${has("agent", "trial_agents")} AND ${has("model", "trial_models")}
 GROUP BY agent, release, source, task_id`)}`;
 

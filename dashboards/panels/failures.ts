@@ -3,8 +3,8 @@ import { FILTERS, RELEASES } from "../filters.ts";
 import { FAILED } from "../links.ts";
 import { count, DECIDED, FAILURE_RATE, ratio, share } from "../sql/aggregates.ts";
 import { FROM } from "../sql/placeholders.ts";
-import { linesBy, nested, ranking, table } from "../sql/queries.ts";
-import { EARLIER, findings, runs } from "../sql/scope.ts";
+import { linesBy, ranking, subquery, table } from "../sql/queries.ts";
+import { findings, PREVIOUS_RANGE_START, runs } from "../sql/scope.ts";
 import { labelsOverTime, latestFindings } from "./findings.ts";
 
 /** Every run also gets the label `''`, whose row then holds the totals. */
@@ -16,7 +16,7 @@ const labelRates = `SELECT
   ${ratio("runs_now", "max(runs_now) OVER ()")} AS share_now,
   ${ratio("runs_before", "max(runs_before) OVER ()")} AS share_before,
   max(countIf(ended_at < ${FROM})) OVER () AS compared
-${runs({ from: EARLIER })}
+${runs({ from: PREVIOUS_RANGE_START })}
 GROUP BY label`;
 
 const CAUSES = "sumMapIf([first_cause], [sample_weight], failed)";
@@ -57,7 +57,7 @@ const WHICH_LABEL: Panel[] = [
         share_now: ["Of runs now", "ratio"],
         share_before: ["Of runs before", "ratio"],
       },
-      `FROM ${nested(labelRates)}
+      `FROM ${subquery(labelRates)}
 WHERE label != '' AND compared >= 20 AND share_now > share_before
   AND (runs_before = 0 OR (seen >= 3 AND share_now >= 1.5 * share_before))
 ORDER BY share_now - share_before DESC, label`,

@@ -21,7 +21,11 @@ import {
 import { linesBy, overTime, single, stacksBy, table } from "../sql/queries.ts";
 import { runs, STEP_TIME, steps } from "../sql/scope.ts";
 
-const ANSWERS = steps("model", "error_class = ''");
+const SUCCESSFUL_CALLS = steps(
+  "model",
+  ["provider", "model", "error_class", "input_tokens", "cached_input_tokens", "output_tokens", "cost_usd"],
+  "error_class = ''",
+);
 const CACHE_HITS = ratio(
   total("cached_input_tokens", "input_tokens IS NOT NULL"),
   total("input_tokens", "cached_input_tokens IS NOT NULL"),
@@ -105,7 +109,7 @@ const SPEND: Panel[] = [
       time: STEP_TIME,
       by: "model",
       value: total("cost_usd"),
-      rows: steps("model", "cost_usd IS NOT NULL"),
+      rows: steps("model", ["model", "cost_usd"], "cost_usd IS NOT NULL"),
     }),
     link: { to: "runs", columns: { model: "series" } },
   },
@@ -144,19 +148,19 @@ const SPEND: Panel[] = [
         cost: ["Cost", "usd", total("cost_usd")],
         unpriced: ["Unpriced calls", "count", count("cost_usd IS NULL"), { worse: "above", warning: 1 }],
       },
-      `${ANSWERS}\nGROUP BY provider, model\nORDER BY unpriced DESC, cost DESC, provider, model`,
+      `${SUCCESSFUL_CALLS}\nGROUP BY provider, model\nORDER BY unpriced DESC, cost DESC, provider, model`,
     ),
     empty: "No answered model calls in this range.",
     link: { to: "runs", columns: { model: "model" } },
   },
 ];
 
-const p95ByModel = (value: string): string =>
+const p95ByModel = (value: "duration_ms" | "time_to_first_token_ms"): string =>
   linesBy({
     time: STEP_TIME,
     by: "model",
     value: percentile(95, `assumeNotNull(${value})`),
-    rows: steps("model", ANSWERED, `${value} IS NOT NULL`),
+    rows: steps("model", ["model", "outcome", value], ANSWERED, `${value} IS NOT NULL`),
   });
 
 const CALL_MS = percentiles([50, 95, 99], "duration_ms");
@@ -201,7 +205,7 @@ const SPEED: Panel[] = [
         first_p50_ms: ["First token, p50", "ms", FIRST_TOKEN_MS[50]],
         first_p95_ms: ["First token, p95", "ms", FIRST_TOKEN_MS[95]],
       },
-      `${steps("model", ANSWERED)}\nGROUP BY provider, model\nORDER BY calls DESC, provider, model`,
+      `${steps("model", ["provider", "model", "outcome", "duration_ms", "time_to_first_token_ms"], ANSWERED)}\nGROUP BY provider, model\nORDER BY calls DESC, provider, model`,
     ),
     empty: "No answered model calls in this range.",
     link: { to: "runs", columns: { model: "model" } },

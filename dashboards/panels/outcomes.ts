@@ -105,7 +105,7 @@ const VERDICTS: Panel[] = [
         failures: ["Failed", "count", count("outcome = 'fail'")],
         pass_rate: ["Passed", "ratio", share("outcome = 'pass'", "outcome != 'scored'")],
       },
-      `${stepsOfRuns("check")}\nGROUP BY agent, name\nORDER BY failures DESC, checks DESC, agent, name`,
+      `${stepsOfRuns("check", ["name", "outcome"])}\nGROUP BY agent, name\nORDER BY failures DESC, checks DESC, agent, name`,
     ),
     empty: "No checks in this range. Add one with verify() or POST /api/v1/checks.",
     link: { to: "runs", where: { verdict: ["fail"] }, columns: { agent: "agent" } },

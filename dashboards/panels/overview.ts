@@ -202,7 +202,7 @@ const LOAD: Panel[] = [
       time: STEP_TIME,
       by: "error_class",
       value: count(),
-      rows: steps("model", CAPACITY_ERROR),
+      rows: steps("model", ["error_class"], CAPACITY_ERROR),
     }),
     link: { to: "runs", columns: { error_class: "series" } },
   },

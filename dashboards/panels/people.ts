@@ -1,3 +1,4 @@
+import type { StepColumn } from "../../src/store/views.ts";
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import type { DashboardSettings } from "../settings.ts";
@@ -13,7 +14,8 @@ const WAITING = total("waiting_ms", "waiting_ms > 0");
 const OVERRIDE_RATE = share("ifNull(overridden, false)", "overridden IS NOT NULL");
 
 /** A rule that approves by itself says nothing about trust. */
-const BY_PEOPLE = steps("approval", "JSONExtractBool(detail, 'by_person')");
+const approvalsByPeople = (...columns: StepColumn[]): string =>
+  steps("approval", ["outcome", "detail", ...columns], "JSONExtractBool(detail, 'by_person')");
 const ACCEPTANCE = share("outcome = 'approved'", "outcome != 'pending'");
 
 function costWith(time: string, rate: number | undefined): string {
@@ -125,7 +127,7 @@ const TRUST: Panel[] = [
     description: "Actions and edits that a person approved, among those that a person decided.",
     width: 8,
     unit: "ratio",
-    sql: single(ACCEPTANCE, BY_PEOPLE),
+    sql: single(ACCEPTANCE, approvalsByPeople()),
   },
   {
     id: "rating",
@@ -161,7 +163,7 @@ const TRUST: Panel[] = [
         p50_ms: ["Wait, p50", "ms", percentile(50, "duration_ms")],
         p95_ms: ["Wait, p95", "ms", percentile(95, "duration_ms")],
       },
-      `${BY_PEOPLE}\nGROUP BY name\nORDER BY requests DESC, name`,
+      `${approvalsByPeople("name", "duration_ms")}\nGROUP BY name\nORDER BY requests DESC, name`,
     ),
     empty: "Nobody was asked for an approval.",
     link: { to: "runs", columns: { tool: "name" } },

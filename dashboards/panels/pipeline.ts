@@ -2,7 +2,7 @@ import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
 import { count, percentile, ratio, share } from "../sql/aggregates.ts";
 import { FROM, TO } from "../sql/placeholders.ts";
-import { nested, overTime, ranking, single, table } from "../sql/queries.ts";
+import { overTime, ranking, single, subquery, table } from "../sql/queries.ts";
 import { runs, stepsSince } from "../sql/scope.ts";
 
 /** A sender's clock may be ahead of ours. */
@@ -113,7 +113,7 @@ const COMPLETENESS: Panel[] = [
 /** Holding every id of a long range would take more memory than all other panels together. */
 const responses = `SELECT response_id, min(run_id) AS run_a, max(run_id) AS run_b, min(service) AS service_a,
   max(service) AS service_b, max(started_at) AS last_at
-${stepsSince(`greatest(${FROM}, subtractHours(${TO}, 1))`, "model", "response_id != ''")}
+${stepsSince(`greatest(${FROM}, subtractHours(${TO}, 1))`, "model", ["response_id"], "response_id != ''")}
 GROUP BY response_id`;
 
 const SENDERS: Panel[] = [
@@ -170,7 +170,7 @@ const SENDERS: Panel[] = [
         run_id: ["Run", "text", "run_a"],
         run_b: ["Other run", "text"],
       },
-      `FROM ${nested(responses)}\nWHERE run_a != run_b\nORDER BY last_at DESC`,
+      `FROM ${subquery(responses)}\nWHERE run_a != run_b\nORDER BY last_at DESC`,
       20,
     ),
     empty: "No response id was reported in two runs.",

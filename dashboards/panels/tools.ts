@@ -6,7 +6,6 @@ import { linesBy, single, stacksBy, table } from "../sql/queries.ts";
 import { findings, STEP_TIME, steps } from "../sql/scope.ts";
 import { labelsOverTime, latestFindings, runsLabelled } from "./findings.ts";
 
-const CALLS = steps("tool");
 const ERRORS = count("outcome = 'error'");
 /** Nothing shows how an unanswered call went. */
 const ANSWERED = "outcome != 'unanswered'";
@@ -20,7 +19,7 @@ const TRAFFIC: Panel[] = [
     description: "Calls that a model asked for or that a span shows.",
     width: 6,
     unit: "count",
-    sql: single(count(), CALLS),
+    sql: single(count(), steps("tool", [])),
     link: { to: "runs" },
   },
   {
@@ -30,7 +29,7 @@ const TRAFFIC: Panel[] = [
     description: "Answered calls that reported a failure. Errors that only a result's text shows are under Faults.",
     width: 6,
     unit: "ratio",
-    sql: single(ERROR_RATE, CALLS, outOf(ERRORS, count(ANSWERED), "answered calls")),
+    sql: single(ERROR_RATE, steps("tool", ["outcome"]), outOf(ERRORS, count(ANSWERED), "answered calls")),
     link: labelled("tool_error", "invalid_arguments", "unknown_tool"),
   },
   runsLabelled("invalid_arguments", {
@@ -53,7 +52,7 @@ const TRAFFIC: Panel[] = [
     description: "The busiest tools, and the rest together.",
     width: 8,
     unit: "count",
-    sql: stacksBy({ time: STEP_TIME, by: "name", value: count(), rows: CALLS }),
+    sql: stacksBy({ time: STEP_TIME, by: "name", value: count(), rows: steps("tool", ["name"]) }),
     link: { to: "runs", columns: { tool: "series" } },
   },
   {
@@ -64,7 +63,12 @@ const TRAFFIC: Panel[] = [
     description: "Calls that reported a failure.",
     width: 8,
     unit: "count",
-    sql: stacksBy({ time: STEP_TIME, by: "name", value: count(), rows: `${CALLS} AND outcome = 'error'` }),
+    sql: stacksBy({
+      time: STEP_TIME,
+      by: "name",
+      value: count(),
+      rows: steps("tool", ["name", "outcome"], "outcome = 'error'"),
+    }),
     link: { ...labelled("tool_error", "invalid_arguments", "unknown_tool"), columns: { tool: "series" } },
   },
   {
@@ -79,7 +83,7 @@ const TRAFFIC: Panel[] = [
       time: STEP_TIME,
       by: "name",
       value: percentile(95, "duration_ms"),
-      rows: `${CALLS} AND duration_ms IS NOT NULL`,
+      rows: steps("tool", ["name", "duration_ms"], "duration_ms IS NOT NULL"),
     }),
     link: { to: "runs", columns: { tool: "series" } },
   },
@@ -98,7 +102,7 @@ const TRAFFIC: Panel[] = [
         p50_ms: ["p50", "ms", percentile(50, "duration_ms")],
         p95_ms: ["p95", "ms", percentile(95, "duration_ms")],
       },
-      `${CALLS}\nGROUP BY name\nORDER BY errors DESC, calls DESC, name`,
+      `${steps("tool", ["name", "outcome", "duration_ms"])}\nGROUP BY name\nORDER BY errors DESC, calls DESC, name`,
     ),
     empty: "No tool calls in this range.",
     link: { to: "runs", columns: { tool: "name" } },

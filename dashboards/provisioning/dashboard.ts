@@ -1,6 +1,6 @@
 import * as grafana from "@grafana/grafana-foundation-sdk/dashboard";
 import type { Annotation, Dashboard, Panel, Variable } from "../definition.ts";
-import { nested } from "../sql/queries.ts";
+import { subquery } from "../sql/queries.ts";
 import { uidOf } from "./links.ts";
 import { type DataSource, keyOf, query, queryModel, shown } from "./macros.ts";
 import { panelOf, type TracePanel } from "./panels.ts";
@@ -13,7 +13,7 @@ export interface GrafanaDashboard extends Dashboard<Panel | TracePanel> {
 }
 
 function variableOf({ id, title, initial, sql }: Variable, datasource: DataSource) {
-  const options = `SELECT ${keyOf("name")} AS value, ${shown("name")} AS label\nFROM ${nested(sql)}`;
+  const options = `SELECT ${keyOf("name")} AS value, ${shown("name")} AS label\nFROM ${subquery(sql)}`;
   return new grafana.QueryVariableBuilder(id)
     .label(title)
     .datasource(datasource)

@@ -1,6 +1,6 @@
 import { type Link, OTHER, type Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
-import { nested } from "../sql/queries.ts";
+import { subquery } from "../sql/queries.ts";
 import { keyOf, shown } from "./macros.ts";
 
 export const uidOf = (id: string): string => `runlight-${id}`;
@@ -16,11 +16,11 @@ export const isSplit = (panel: Panel): boolean => panel.kind === "time" && /\bAS
 export function withKeys(panel: Panel): string {
   if (isSplit(panel)) {
     return `SELECT time, ${shown("series")} AS name, if(series = '${OTHER}', ${ALL}, ${keyOf("series")}) AS series_key, value
-FROM ${nested(panel.sql)}
+FROM ${subquery(panel.sql)}
 ORDER BY time, name`;
   }
   const keys = linkedColumns(panel.link).map((column) => `${keyOf(column)} AS ${column}_key`);
-  return keys.length === 0 ? panel.sql : `SELECT *, ${keys.join(", ")}\nFROM ${nested(panel.sql)}`;
+  return keys.length === 0 ? panel.sql : `SELECT *, ${keys.join(", ")}\nFROM ${subquery(panel.sql)}`;
 }
 
 export function urlOf(link: Link, kind: Panel["kind"]): string {

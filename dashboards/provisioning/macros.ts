@@ -36,6 +36,8 @@ export const withMacros = (sql: string): string =>
     interval: "$__interval_s",
     is: (variable, column) => ifChosen(variable, `has(${chosenNames(variable)}, ${column})`),
     has: (variable, column) => ifChosen(variable, `hasAny(${chosenNames(variable)}, ${column})`),
+    // The plugin has no macro that can leave out part of a list.
+    alsoIfChosen: (_, column) => `, ${column}`,
   });
 
 const FORMATS = { timeseries: 0, table: 1, traces: 3 };

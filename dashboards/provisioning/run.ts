@@ -1,6 +1,8 @@
 /** The third click, in Grafana. The console has a page of its own for it. */
+import type { StepColumn } from "../../src/store/views.ts";
 import type { Panel } from "../definition.ts";
 import { table } from "../sql/queries.ts";
+import { stepRows } from "../sql/scope.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosenNames } from "./macros.ts";
 import type { TracePanel } from "./panels.ts";
@@ -55,7 +57,7 @@ const findings: Panel = {
   empty: "No findings.",
 };
 
-const TAGS = [
+const TAGS: StepColumn[] = [
   "outcome",
   "error_class",
   "provider",
@@ -65,6 +67,18 @@ const TAGS = [
   "cost_usd",
   "time_to_first_token_ms",
   "detail",
+];
+
+const WATERFALL_COLUMNS: StepColumn[] = [
+  "step_id",
+  "parent_step_id",
+  "step_agent",
+  "position",
+  "kind",
+  "name",
+  "started_at",
+  "duration_ms",
+  "error_message",
 ];
 
 const tags = (columns: string[]): string =>
@@ -90,7 +104,7 @@ const waterfall: TracePanel = {
   if(outcome IN ('error', 'fail', 'exhausted') OR step_id IN (SELECT first_cause_step_id FROM runs WHERE ${THE_RUN}),
     2, 0) AS statusCode,
   error_message AS statusMessage
-FROM steps
+FROM ${stepRows([...WATERFALL_COLUMNS, ...TAGS])}
 WHERE ${THE_RUN}
 ORDER BY position`,
 };
@@ -109,7 +123,7 @@ const messages: Panel = {
     },
     `FROM messages
 WHERE trace_id IN (SELECT trace_id FROM runs WHERE ${THE_RUN})
-  AND (trace_id = ${chosenNames("run")}[1] OR span_id IN (SELECT span_id FROM steps WHERE ${THE_RUN}))
+  AND (trace_id = ${chosenNames("run")}[1] OR span_id IN (SELECT span_id FROM ${stepRows(["span_id"])} WHERE ${THE_RUN}))
 ORDER BY started_at, span_id, position`,
     MOST_ROWS,
   ),

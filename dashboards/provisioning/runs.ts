@@ -3,7 +3,7 @@ import type { RunsParameter, Variable } from "../definition.ts";
 import { FILTERS, namesIn, oneOf } from "../filters.ts";
 import { has, is } from "../sql/placeholders.ts";
 import { table } from "../sql/queries.ts";
-import { all, ofRunsActive, runsActive, runsEnded } from "../sql/scope.ts";
+import { all, ofRunsActive, runsActive, runsEnded, stepRows } from "../sql/scope.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosen, chosenNames, ifChosen } from "./macros.ts";
 
@@ -11,13 +11,26 @@ const MOST_RUNS = 500;
 
 const choice = (id: RunsParameter, title: string, sql: string): Variable => ({ id, title, initial: [], sql });
 const ofRuns = (name: string) => namesIn(name, `FROM runs\nWHERE ${runsEnded()}`);
-const stepsWhere = (condition: string) => `FROM steps\nWHERE ${ofRunsActive()} AND ${condition}`;
 
-const withStep = (variable: RunsParameter, kind: string, column: string = variable): string =>
-  ifChosen(
-    variable,
-    `(trace_id, run_id) IN (SELECT trace_id, run_id ${stepsWhere(`${kind} AND has(${chosenNames(variable)}, ${column})`)})`,
-  );
+/** The variables that filter on a step: which steps each one looks at, and the column that holds its values. */
+const STEP_VARIABLES = {
+  tool: { column: "name", rows: stepRows(["kind", "name"]), condition: "kind = 'tool'" },
+  provider: { column: "provider", rows: stepRows(["kind", "provider"]), condition: "kind = 'model'" },
+  error_class: { column: "error_class", rows: stepRows(["error_class"]), condition: "error_class != ''" },
+};
+type StepVariable = keyof typeof STEP_VARIABLES;
+
+function stepsFor(variable: StepVariable): string {
+  const { rows, condition } = STEP_VARIABLES[variable];
+  return `FROM ${rows}\nWHERE ${ofRunsActive()} AND ${condition}`;
+}
+
+const ofSteps = (variable: StepVariable): string => namesIn(STEP_VARIABLES[variable].column, stepsFor(variable));
+
+function withStep(variable: StepVariable): string {
+  const matching = `${stepsFor(variable)} AND has(${chosenNames(variable)}, ${STEP_VARIABLES[variable].column})`;
+  return ifChosen(variable, `(trace_id, run_id) IN (SELECT trace_id, run_id ${matching})`);
+}
 
 const SEARCHED = "arrayStringConcat([run_id, trace_id, external_id, task_id, user_id, conversation_id], ' ')";
 
@@ -30,9 +43,9 @@ const MATCHING = all(
   is("ending"),
   is("verdict"),
   is("task", "task_id"),
-  withStep("tool", "kind = 'tool'", "name"),
-  withStep("provider", "kind = 'model'"),
-  withStep("error_class", "error_class != ''"),
+  withStep("tool"),
+  withStep("provider"),
+  withStep("error_class"),
   ifChosen("q", `positionCaseInsensitiveUTF8(${SEARCHED}, ${chosen("q")}) > 0`),
 );
 
@@ -49,9 +62,9 @@ export const runs: GrafanaDashboard = {
     choice("ending", "Ending", ofRuns("ending")),
     choice("verdict", "Verdict", ofRuns("verdict")),
     choice("task", "Task", ofRuns("task_id")),
-    choice("tool", "Tool", namesIn("name", stepsWhere("kind = 'tool'"))),
-    choice("provider", "Provider", namesIn("provider", stepsWhere("kind = 'model'"))),
-    choice("error_class", "Error class", namesIn("error_class", stepsWhere("error_class != ''"))),
+    choice("tool", "Tool", ofSteps("tool")),
+    choice("provider", "Provider", ofSteps("provider")),
+    choice("error_class", "Error class", ofSteps("error_class")),
   ],
   textBoxes: { q: "Part of an id" },
   annotations: [],

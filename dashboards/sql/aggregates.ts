@@ -1,4 +1,5 @@
 /** Aggregates that mean the same on every dashboard and in every alert. All are weighted for sampling. */
+import type { StepColumn } from "../../src/store/views.ts";
 
 /** Open, waiting, cancelled and abandoned runs are neither successes nor failures, unless they are known to have failed. */
 export const DECIDED = "(failed OR ending = 'normal')";
@@ -21,6 +22,7 @@ export const lesser = (one: string, other: string): string =>
 
 /** The smaller share left of the two rate limits. */
 export const HEADROOM = lesser("requests_headroom", "tokens_headroom");
+export const HEADROOM_COLUMNS: StepColumn[] = ["requests_headroom", "tokens_headroom"];
 
 export const FALSE_SUCCESS = "ending = 'normal' AND verdict = 'fail'";
 export const CHECKED = "verdict != 'unchecked'";

@@ -19,8 +19,11 @@ export function bind(
   const params: Record<string, unknown> = { from, to };
   const interval = bucketSeconds(to - from, buckets);
 
+  const chosen = (id: Variable["id"]): string[] =>
+    filters[id] ?? variables.find((variable) => variable.id === id)?.initial ?? [];
+
   function condition(id: Variable["id"], test: (names: string) => string): string {
-    const names = filters[id] ?? variables.find((variable) => variable.id === id)?.initial ?? [];
+    const names = chosen(id);
     if (names.length === 0) return "true";
     params[id] = names;
     return test(`{${id}:Array(String)}`);
@@ -31,6 +34,7 @@ export function bind(
     interval: String(interval),
     is: (id, column) => condition(id, (names) => `${column} IN ${names}`),
     has: (id, column) => condition(id, (names) => `hasAny(${column}, ${names})`),
+    alsoIfChosen: (id, column) => (chosen(id).length > 0 ? `, ${column}` : ""),
   });
   return { sql, params, interval_ms: interval * 1000 };
 }

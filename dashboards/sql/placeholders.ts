@@ -4,7 +4,6 @@
  *
  *     `SELECT count() FROM runs WHERE ended_at >= ${FROM} AND ${is("agent")}`
  */
-import { narrowSteps } from "../../src/store/narrow-steps.ts";
 import type { RunsParameter } from "../definition.ts";
 
 export const FROM = "@from";
@@ -18,19 +17,25 @@ export const is = (variable: RunsParameter, column: string = variable): string =
 /** The same for any element of an array. */
 export const has = (variable: RunsParameter, column: string): string => `@has(${variable}, ${column})`;
 
+/** Adds `column` to the end of a list. Where it is known that no name is chosen, the column is left out. */
+export const alsoIfChosen = (variable: RunsParameter, column: string): string =>
+  `@alsoIfChosen(${variable}, ${column})`;
+
 export interface Expansion {
   from: string;
   to: string;
   interval: string;
   is(variable: RunsParameter, column: string): string;
   has(variable: RunsParameter, column: string): string;
+  alsoIfChosen(variable: RunsParameter, column: string): string;
 }
 
 export function expand(sql: string, expansion: Expansion): string {
-  const filled = sql
+  return sql
     .replace(/@(from|to|interval)\b/g, (_, name: "from" | "to" | "interval") => expansion[name])
-    .replace(/@(is|has)\((\w+), ([\w.]+)\)/g, (_, name: "is" | "has", variable: RunsParameter, column: string) =>
-      expansion[name](variable, column),
+    .replace(
+      /@(is|has|alsoIfChosen)\((\w+), ([\w.]+)\)/g,
+      (_, name: "is" | "has" | "alsoIfChosen", variable: RunsParameter, column: string) =>
+        expansion[name](variable, column),
     );
-  return narrowSteps(filled);
 }

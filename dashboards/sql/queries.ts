@@ -8,7 +8,7 @@ const MOST_BARS = 12;
 const MOST_ROWS = 50;
 
 const list = (items: string[]): string => `\n  ${items.join(",\n  ")}`;
-export const nested = (sql: string): string => `(\n  ${sql.trim().replaceAll("\n", "\n  ")}\n)`;
+export const subquery = (sql: string): string => `(\n  ${sql.trim().replaceAll("\n", "\n  ")}\n)`;
 
 /** By arithmetic, so that buckets do not depend on the server's time zone. */
 const bucket = (time: string): string =>
@@ -39,8 +39,8 @@ function ranked({ time, by, value, rows }: Split, size: string): string {
   const buckets = `SELECT${list([...columns, `sum(${size}) OVER (PARTITION BY member) AS size`])}
 ${rows}
 GROUP BY time, member`;
-  return nested(`SELECT time, member, amount, dense_rank() OVER (ORDER BY size DESC, member) AS place
-FROM ${nested(buckets)}`);
+  return subquery(`SELECT time, member, amount, dense_rank() OVER (ORDER BY size DESC, member) AS place
+FROM ${subquery(buckets)}`);
 }
 
 /** For values that add up: the largest series, and the rest as one. */
@@ -56,13 +56,13 @@ export function linesBy(split: Split): string {
 FROM ${ranked(split, count())}
 WHERE place <= ${MOST_SERIES}
 ORDER BY series, time ${GAPS}`;
-  return `SELECT time, series, value\nFROM ${nested(filled)}\nORDER BY time, series`;
+  return `SELECT time, series, value\nFROM ${subquery(filled)}\nORDER BY time, series`;
 }
 
 /** The outer query keeps `name` from hiding a column of the same name. */
 export function ranking(by: string, value: string, rows: string): string {
   const groups = `SELECT ${by} AS member, ${value} AS value\n${rows}\nGROUP BY member`;
-  return `SELECT member AS name, value\nFROM ${nested(groups)}\nORDER BY value DESC, name\nLIMIT ${MOST_BARS}`;
+  return `SELECT member AS name, value\nFROM ${subquery(groups)}\nORDER BY value DESC, name\nLIMIT ${MOST_BARS}`;
 }
 
 /** A column's title, unit and SQL. Without SQL it is the view's column of that name; without a title it is hidden. */

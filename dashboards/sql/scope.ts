@@ -1,47 +1,59 @@
-/** The rows that a panel is about: each of these is a `FROM … WHERE …`, which a panel may narrow with `AND`. */
+/**
+ * The rows that a panel reads: those in the viewer's time range that pass the viewer's filters. `runs`, `steps`,
+ * `findings` and their variants return `FROM … WHERE …`, to which a panel may add conditions with `AND`.
+ */
 import type { StepKind } from "../../src/runs/step.ts";
-import { earliestStart } from "../../src/store/narrow-steps.ts";
+import type { StepColumn } from "../../src/store/views.ts";
 import type { Filter } from "../definition.ts";
-import { FROM, has, is, TO } from "./placeholders.ts";
-import { nested } from "./queries.ts";
+import { alsoIfChosen, FROM, has, is, TO } from "./placeholders.ts";
+import { subquery } from "./queries.ts";
 
 const FILTERS: Filter[] = ["environment", "service", "agent", "release", "source", "model"];
 
 export const all = (...conditions: string[]): string => conditions.join("\n  AND ");
 
-/** A failed call has no answering model, so the requested name is the one that covers failures and answers alike. */
+/** A failed call names only the requested model, so the model filter matches the requested or the responding one. */
 const usedModel = (prefix: string): string =>
   `(${has("model", `${prefix}request_models`)} OR ${has("model", `${prefix}models`)})`;
 const CALLED_MODEL = `(${is("model", "request_model")} OR ${is("model")})`;
-export const REQUESTED = "if(request_model = '', model, request_model)";
 
-/** Conditions on a run. In the rows of its steps and findings, its lists of models have a prefix. */
+export const REQUESTED_MODEL = "if(request_model = '', model, request_model)";
+/** The step columns that `REQUESTED_MODEL` and the model filter read. */
+export const MODEL_COLUMNS: StepColumn[] = ["request_model", "model"];
+
+/** The viewer's filters as conditions on a run. The views of steps and findings prefix a run's models with `run_`. */
 const filters = (prefix: "" | "run_", without: Filter[] = []): string[] =>
   FILTERS.filter((id) => !without.includes(id)).map((id) => (id === "model" ? usedModel(prefix) : is(id)));
 
 interface Options {
-  /** Filters that do not apply. */
+  /** Filters to ignore. */
   without?: Filter[];
-  /** Another start than the range's. */
+  /** Replaces the start of the time range. */
   from?: string;
 }
 
-/** Only the start is in the sort key, so it is bounded on both sides. */
-const underWay = (prefix: "" | "run_", from: string, to: string): string =>
+/** A time at or before the start of every run that was active in a range. */
+const earliestStart = (from: string, to: string): string =>
+  `(SELECT toStartOfHour(min(times.started_at)) FROM run_times AS times
+    WHERE times.ended_at >= ${from} AND times.started_at <= ${to})`;
+
+/** Only a run's start is in the sort key, so the start needs a lower bound to keep older runs from being read. */
+const activeBetween = (prefix: "" | "run_", from: string, to: string): string =>
   all(
     `${prefix}ended_at >= ${from} AND ${prefix}started_at <= ${to}`,
     `${prefix}started_at >= ${earliestStart(from, to)}`,
   );
 
-export const runsUnderWay = (from = FROM, to = TO): string => underWay("", from, to);
+export const runsUnderWay = (from = FROM, to = TO): string => activeBetween("", from, to);
 
 export const runsEnded = (from = FROM, to = TO): string => all(runsUnderWay(from, to), `ended_at <= ${to}`);
 
-/** Only a run's times prune the table, so rows of steps and findings are always narrowed by those too. */
-export const ofRunsActive = (from = FROM, to = TO): string => underWay("run_", from, to);
+/** Every query on steps or findings needs this condition, because only a run's times can use the table's indexes. */
+export const ofRunsActive = (from = FROM, to = TO): string => activeBetween("run_", from, to);
 
-/** A step of unknown duration has no end. */
+/** When a step ended, or when it started if its duration is unknown. */
 export const STEP_TIME = "ifNull(ended_at, started_at)";
+export const STEP_TIME_COLUMNS: StepColumn[] = ["started_at", "ended_at"];
 
 export const runs = ({ without, from }: Options = {}): string =>
   `FROM runs\nWHERE ${all(runsEnded(from), ...filters("", without))}`;
@@ -49,41 +61,63 @@ export const runs = ({ without, from }: Options = {}): string =>
 export const runsActive = (): string => `FROM runs\nWHERE ${all(runsUnderWay(), ...filters(""))}`;
 
 /**
- * ClickHouse applies the terms of an AND one by one, and copies the rows that are left after each. That pays where the
- * first leaves few. Most steps are model calls and most runs are live, so for those one pass is faster.
+ * One row for each step, as in the view `steps`, but ClickHouse reads only `columns`. A step column that is not listed
+ * remains an array. The run's columns need not be listed.
+ */
+export const stepRows = (columns: StepColumn[]): string =>
+  `steps_by_run ARRAY JOIN ${[...new Set(columns)].join(", ")}`;
+
+/**
+ * ClickHouse applies the terms of an AND one by one, and copies the remaining rows after each. That is faster only if
+ * the first term removes most rows. Most steps are model calls and most runs are live, so those take a single pass.
  */
 const inOnePass = (conditions: string[]): string => `toBool(${conditions.join("\n    AND ")})`;
 
-/** The model filter keeps a model's own calls, and for other kinds the steps of runs that used it. */
-export function stepsSince(from: string, kind: StepKind, ...conditions: string[]): string {
-  const own = [`kind = '${kind}'`, ...conditions, `${STEP_TIME} BETWEEN ${from} AND ${TO}`];
-  const narrowed =
-    kind === "model"
-      ? [...filters("run_", ["source", "model"]), inOnePass([...own, is("source"), CALLED_MODEL])]
-      : [...filters("run_"), ...own];
-  return `FROM steps\nWHERE ${all(ofRunsActive(from), ...narrowed)}`;
+/** For model calls, the model filter keeps that model's calls. For other kinds, it keeps the runs that used the model. */
+export function stepsSince(from: string, kind: StepKind, columns: StepColumn[], ...conditions: string[]): string {
+  const rows = stepRows(["kind", ...STEP_TIME_COLUMNS, ...columns]);
+  const onStep = [`kind = '${kind}'`, ...conditions, `${STEP_TIME} BETWEEN ${from} AND ${TO}`];
+  if (kind !== "model") return `FROM ${rows}\nWHERE ${all(ofRunsActive(from), ...filters("run_"), ...onStep)}`;
+
+  const forFilter = MODEL_COLUMNS.filter((name) => !columns.includes(name)).map((name) => alsoIfChosen("model", name));
+  const onCall = inOnePass([...onStep, is("source"), CALLED_MODEL]);
+  return `FROM ${rows}${forFilter.join("")}\nWHERE ${all(ofRunsActive(from), ...filters("run_", ["source", "model"]), onCall)}`;
 }
 
-/** A panel's own conditions cost less here than after an `AND`. */
-export const steps = (kind: StepKind, ...conditions: string[]): string => stepsSince(FROM, kind, ...conditions);
+/**
+ * The steps of one kind. `columns` lists the step columns that the query uses besides `kind`, `started_at` and
+ * `ended_at`. Conditions are faster when they are passed here than when they are added with `AND`.
+ */
+export const steps = (kind: StepKind, columns: StepColumn[], ...conditions: string[]): string =>
+  stepsSince(FROM, kind, columns, ...conditions);
 
-const LATELY = `subtractSeconds(${TO}, intDiv(dateDiff('second', ${FROM}, ${TO}), 50))`;
+/** The start of the last 2% of the time range. */
+const RECENT = `subtractSeconds(${TO}, intDiv(dateDiff('second', ${FROM}, ${TO}), 50))`;
 
-/** Holds the `count` steps that began last. If the range's last fiftieth has that many, the rest is not read. */
-export function newestSteps(count: number, kind: StepKind, ...conditions: string[]): string {
-  const lately = `SELECT count() ${stepsSince(LATELY, kind, ...conditions, `started_at >= ${LATELY}`)}`;
-  const since = `if(${nested(lately)} >= ${count}, ${LATELY}, ${FROM})`;
-  return `${all(steps(kind, ...conditions), `run_started_at >= ${earliestStart(since, TO)}`)}\nORDER BY started_at DESC`;
+/** A condition on a step, with the step columns that it reads. */
+interface StepCondition {
+  sql: string;
+  columns: StepColumn[];
 }
 
-const ofRunsEnded = (view: string): string =>
-  `FROM ${view}\nWHERE ${all(ofRunsActive(), `run_ended_at <= ${TO}`, ...filters("run_"))}`;
+/** Steps, newest first, of which the first `count` are exact. If the last 2% of the range has that many, no more is read. */
+export function newestSteps(count: number, kind: StepKind, columns: StepColumn[], only?: StepCondition): string {
+  const [conditions, tested] = only ? [[only.sql], only.columns] : [[], []];
+  const recentSteps = `SELECT count() ${stepsSince(RECENT, kind, tested, ...conditions, `started_at >= ${RECENT}`)}`;
+  const since = `if(${subquery(recentSteps)} >= ${count}, ${RECENT}, ${FROM})`;
+  const rows = steps(kind, [...columns, ...tested], ...conditions);
+  return `${all(rows, `run_started_at >= ${earliestStart(since, TO)}`)}\nORDER BY started_at DESC`;
+}
 
-/** By their run's end, so that a count here is that of the list of runs behind it. */
+const ofRunsEnded = (rows: string): string =>
+  `FROM ${rows}\nWHERE ${all(ofRunsActive(), `run_ended_at <= ${TO}`, ...filters("run_"))}`;
+
+/** The findings of the runs that ended in the range, so that a count matches the list of runs that it links to. */
 export const findings = (): string => ofRunsEnded("findings");
 
-/** For checks, which may come long after their run. */
-export const stepsOfRuns = (kind: StepKind): string => all(ofRunsEnded("steps"), `kind = '${kind}'`);
+/** The steps of the runs that ended in the range. This suits checks, which may be made long after their run. */
+export const stepsOfRuns = (kind: StepKind, columns: StepColumn[]): string =>
+  all(ofRunsEnded(stepRows(["kind", ...columns])), `kind = '${kind}'`);
 
-/** The start of an equally long range just before this one. */
-export const EARLIER = `subtractSeconds(${FROM}, dateDiff('second', ${FROM}, ${TO}))`;
+/** The start of an equally long range that ends where the viewer's range starts. */
+export const PREVIOUS_RANGE_START = `subtractSeconds(${FROM}, dateDiff('second', ${FROM}, ${TO}))`;

@@ -4,7 +4,6 @@ import type { Blame, Cluster, Severity } from "../runs/finding.ts";
 import type { Message, ToolDefinition } from "../runs/message.ts";
 import type { Run } from "../runs/run.ts";
 import type { Step, StepKind } from "../runs/step.ts";
-import { narrowSteps } from "../store/narrow-steps.ts";
 import type { Sql } from "../store/read-only-sql.ts";
 import type { RunSummary } from "./run-list.ts";
 
@@ -105,13 +104,15 @@ export async function findRun(sql: Sql, id: string): Promise<RunSummary> {
 
 const OF_RUN = "WHERE trace_id = {traceId:String} AND run_id = {runId:String}";
 
-const STEPS = narrowSteps(`
-  SELECT run_started_at, step_id, parent_step_id, span_id, kind, name, step_agent, started_at,
-    dateDiff('microsecond', run_started_at, started_at) / 1000 AS offset_ms, duration_ms, outcome,
-    error_class, error_type, error_message, http_status, retryable, retry_after_ms,
-    provider, request_model, model, attempt, time_to_first_token_ms,
-    input_tokens, cached_input_tokens, output_tokens, reasoning_tokens, cost_usd, cost_source, effect, detail
-  FROM steps ${OF_RUN} ORDER BY position`);
+const STEP_COLUMNS = `step_id, parent_step_id, span_id, kind, name, step_agent, started_at, duration_ms, outcome,
+  error_class, error_type, error_message, http_status, retryable, retry_after_ms,
+  provider, request_model, model, attempt, time_to_first_token_ms,
+  input_tokens, cached_input_tokens, output_tokens, reasoning_tokens, cost_usd, cost_source, effect, detail`;
+
+const STEPS = `
+  SELECT run_started_at, ${STEP_COLUMNS}, dateDiff('microsecond', run_started_at, started_at) / 1000 AS offset_ms
+  FROM steps_by_run ARRAY JOIN position, ${STEP_COLUMNS}
+  ${OF_RUN} ORDER BY position`;
 
 const FINDINGS = `
   SELECT run_started_at, step_id, label, cluster, severity, basis, blame, is_first_cause, message, evidence

@@ -2,7 +2,6 @@ import { z } from "zod";
 import { parseRange } from "../input/time.ts";
 import type { Verdict } from "../runs/finding.ts";
 import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
-import { earliestStart, narrowSteps } from "../store/narrow-steps.ts";
 import type { Sql } from "../store/read-only-sql.ts";
 
 /** A row of the view `runs`; `docs/sql.md` describes the columns. Times are ISO 8601, in UTC. */
@@ -58,8 +57,11 @@ export interface RunList {
 
 const FROM = "fromUnixTimestamp64Milli({from:Int64})";
 const TO = "fromUnixTimestamp64Milli({to:Int64})";
+/** Only a run's start is in the sort key, so this lower bound keeps older runs from being read. */
+const EARLIEST_START = `(SELECT toStartOfHour(min(times.started_at)) FROM run_times AS times
+  WHERE times.ended_at >= ${FROM} AND times.started_at <= ${TO})`;
 const IN_RANGE = (start: string, end: string): string =>
-  `${start} BETWEEN ${earliestStart(FROM, TO)} AND ${TO} AND ${end} >= ${FROM}`;
+  `${start} BETWEEN ${EARLIEST_START} AND ${TO} AND ${end} >= ${FROM}`;
 const having = (view: string, condition: string): string =>
   `(trace_id, run_id) IN (SELECT trace_id, run_id FROM ${view} WHERE ${IN_RANGE("run_started_at", "run_ended_at")} AND ${condition})`;
 
@@ -77,9 +79,9 @@ const NAME_FILTERS = {
   cluster: "first_cause_cluster IN ?",
   ending: "ending IN ?",
   verdict: "verdict IN ?",
-  tool: having("steps", "kind = 'tool' AND name IN ?"),
-  provider: having("steps", "provider IN ?"),
-  error_class: having("steps", "error_class IN ?"),
+  tool: having("steps_by_run ARRAY JOIN kind, name", "kind = 'tool' AND name IN ?"),
+  provider: having("steps_by_run ARRAY JOIN provider", "provider IN ?"),
+  error_class: having("steps_by_run ARRAY JOIN error_class", "error_class IN ?"),
   task: "task_id IN ?",
   user: "user_id IN ?",
   conversation: "conversation_id IN ?",
@@ -148,7 +150,7 @@ export async function listRuns(sql: Sql, filter: RunFilter, now: number): Promis
     parameters.q = q;
   }
 
-  const matching = narrowSteps(`FROM runs WHERE ${conditions.join("\n AND ")}`);
+  const matching = `FROM runs WHERE ${conditions.join("\n AND ")}`;
   const [page, count] = await Promise.all([
     sql<RunSummary>(
       `SELECT * ${matching} ORDER BY ${ORDERS[filter.sort]}, run_id LIMIT {limit:UInt32} OFFSET {offset:UInt64}`,

@@ -2,14 +2,16 @@ import { type Address, Database } from "./database.ts";
 import { type Layout, onCluster, SINGLE_SERVER } from "./layout.ts";
 import { recordsAndRuns } from "./migrations/001-records-and-runs.ts";
 import { contentPieces } from "./migrations/002-content-pieces.ts";
+import { stepArrays } from "./migrations/003-step-arrays.ts";
 import { DEFAULT_RETENTION, type Retention, retentionStatements } from "./retention.ts";
 import { VIEWS } from "./views.ts";
 
 /**
- * A released migration never changes: add another, even if only to renew the views. Every statement must be safe to
- * repeat, which is all that collectors starting together, or one that died halfway, need.
+ * A released migration never changes, and a change to a view needs a migration too. Version 3 is not released, so
+ * changes go into it. Every statement must be safe to repeat, because several collectors may migrate at the same time
+ * and one may be killed halfway.
  */
-const MIGRATIONS: ((layout: Layout) => string[])[] = [recordsAndRuns, contentPieces];
+const MIGRATIONS: ((layout: Layout) => string[])[] = [recordsAndRuns, contentPieces, stepArrays];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;
 
@@ -25,8 +27,8 @@ export function migrationStatements(from: number, layout: Layout): string[] {
   return from === SCHEMA_VERSION ? [] : [...MIGRATIONS.slice(from).flatMap((migration) => migration(layout)), ...views];
 }
 
-/** Brings one server, or with a Keeper its whole cluster, to today's schema and retention. */
-export async function migrate(address: Address, cluster: string | null, asked: Retention): Promise<Layout> {
+/** Brings one server, or with a Keeper its whole cluster, to the current schema and retention. */
+export async function migrate(address: Address, cluster: string | null, configured: Retention): Promise<Layout> {
   const layout = await createDatabase(address, cluster);
   const database = new Database(address, MIGRATION_TIMEOUT_MS);
   try {
@@ -36,21 +38,26 @@ export async function migrate(address: Address, cluster: string | null, asked: R
     const [applied] = await database.rows<{ version: number; cluster: string; retention: string }>(
       "SELECT version, cluster, retention FROM schema_history ORDER BY version DESC, applied_at DESC LIMIT 1",
     );
-    if (applied) refuseMismatch(applied, cluster);
+    if (applied) assertCompatible(applied, cluster);
 
     const retention: Required<Retention> = {
       ...DEFAULT_RETENTION,
       ...JSON.parse(applied?.retention || "{}"),
-      ...asked,
+      ...configured,
     };
     const wanted = { version: SCHEMA_VERSION, cluster: cluster ?? "", retention: JSON.stringify(retention) };
     const statements = migrationStatements(applied?.version ?? 0, layout);
     if (statements.length === 0 && applied?.retention === wanted.retention) return layout;
     for (const statement of statements) await database.command(statement);
-    // Applying it to the stored parts can take hours, which the server does in the background. A new column needs none.
-    const isNew = applied?.retention !== wanted.retention;
+    // Applying a changed retention to the stored parts can take hours, so the server does it in the background. If only
+    // the schema changed, the parts are left as they are.
+    const retentionChanged = applied?.retention !== wanted.retention;
     for (const statement of retentionStatements(retention, layout))
-      await database.command(statement, {}, { alter_sync: "0", materialize_ttl_after_modify: isNew ? 1 : 0 });
+      await database.command(
+        statement,
+        {},
+        { alter_sync: "0", materialize_ttl_after_modify: retentionChanged ? 1 : 0 },
+      );
     await database.command(
       "INSERT INTO schema_history SELECT {version:UInt32}, {cluster:String}, {retention:String}, now64(6)",
       wanted,
@@ -61,7 +68,7 @@ export async function migrate(address: Address, cluster: string | null, asked: R
   }
 }
 
-function refuseMismatch(applied: { version: number; cluster: string }, cluster: string | null): void {
+function assertCompatible(applied: { version: number; cluster: string }, cluster: string | null): void {
   if (applied.version > SCHEMA_VERSION) {
     throw new SchemaError(
       `the database has schema version ${applied.version}, and this release knows ${SCHEMA_VERSION}: upgrade Runlight`,
@@ -77,7 +84,7 @@ async function createDatabase(address: Address, cluster: string | null): Promise
   const server = new Database({ ...address, database: "system" });
   try {
     const layout = cluster === null ? SINGLE_SERVER : await clusterLayout(server, cluster);
-    // An operator may have made the database for a user who lacks the right to.
+    // The user may lack the permission to create a database, if an operator has created it already.
     const [exists] = await server.rows<{ result: number }>(`EXISTS DATABASE ${address.database}`);
     if (!exists?.result) await server.command(`CREATE DATABASE IF NOT EXISTS ${address.database} ${onCluster(layout)}`);
     return layout;

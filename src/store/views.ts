@@ -1,18 +1,18 @@
-/** The public SQL interface. A column here stays for good; `docs/sql.md` describes each. */
+/** The public SQL interface. A released view or column is never removed. `docs/sql.md` describes each one. */
 
-/** Files the checks, feedback and scores whose run has not been found yet. */
+/** The trace id under which checks, feedback and scores are stored until their run is found. */
 export const PENDING_TRACE = "f".repeat(32);
 
-/** A span's own id is its record's, and is not stored twice. */
+/** A span's id is stored as its `record_id`. Only a log record has the span's id in a separate column. */
 export const SPAN_ID = "if(signal = 'span', record_id, log_span_id) AS span_id";
 
-/** The map `content`, with its long values put together again. A row of schema 1 has no pieces. */
+/** The map `content`, with each long value joined from its pieces. A row written under schema 1 has no pieces. */
 export const WHOLE_CONTENT = `mapFromArrays(
   mapKeys(content),
   arrayMap((pieces, rest) -> concat(arrayStringConcat(pieces), rest),
     arrayResize(content_pieces, length(content)), mapValues(content)))`;
 
-/** ClickHouse sizes a block by its stored bytes, which are few where pieces repeat, and then puts all of it together. */
+/** Limits memory. ClickHouse sizes a block by its stored bytes, and content with repeated pieces is far larger once joined. */
 const SMALL_BLOCKS = "SETTINGS max_block_size = 1024";
 
 const RECORD_COLUMNS = `
@@ -27,8 +27,8 @@ const RECORD_COLUMNS = `
 
 const RUN_COLUMNS = "service, environment, release, agent, source, sample_weight";
 
-/** A filter on a step's own time prunes nothing, so rows that belong to a run carry its times too. */
-const OWNER_COLUMNS = `
+/** The run's columns in the rows of its steps and findings. Only a filter on the run's times can use the table's indexes. */
+const PARENT_RUN_COLUMNS = `
   run_id,
   trace_id,
   stored.started_at AS run_started_at,
@@ -39,6 +39,40 @@ const OWNER_COLUMNS = `
   failed AS run_failed,
   first_cause AS run_first_cause,
   ${RUN_COLUMNS}`;
+
+/** The columns of `steps` that are stored under the same name and need no conversion, in the view's order. */
+const STEP_DETAILS = [
+  "http_status",
+  "retryable",
+  "retry_after_ms",
+  "provider",
+  "gateway",
+  "request_model",
+  "model",
+  "response_id",
+  "attempt",
+  "time_to_first_token_ms",
+  "input_tokens",
+  "cached_input_tokens",
+  "cache_write_tokens",
+  "output_tokens",
+  "reasoning_tokens",
+  "cost_usd",
+  "cost_source",
+  "requests_headroom",
+  "tokens_headroom",
+  "effect",
+  "likely_effect",
+  "detail",
+] as const;
+
+/** The columns of `steps` that `steps_by_run` has as arrays. */
+export type StepColumn =
+  | ("step_id" | "parent_step_id" | "span_id" | "position" | "kind" | "name" | "step_agent")
+  | ("started_at" | "ended_at" | "duration_ms" | "outcome" | "error_class" | "error_type" | "error_message")
+  | (typeof STEP_DETAILS)[number];
+
+const STEP_DETAIL_COLUMNS = STEP_DETAILS.map((name) => `step.${name} AS ${name}`).join(",\n      ");
 
 export const VIEWS: Record<string, string> = {
   spans: `
@@ -76,7 +110,7 @@ export const VIEWS: Record<string, string> = {
     WHERE signal = 'log'
     ${SMALL_BLOCKS}`,
 
-  // Each call repeats the history, so only what follows the last reply in its input is new.
+  // Each model call repeats the conversation so far, so only the input after the last assistant message is new.
   messages: `
     WITH
       JSONExtractString(observation, 'kind') AS record_kind,
@@ -113,7 +147,7 @@ export const VIEWS: Record<string, string> = {
 
   steps: `
     SELECT
-      ${OWNER_COLUMNS},
+      ${PARENT_RUN_COLUMNS},
       step.id AS step_id,
       step.parent_id AS parent_step_id,
       if(step.has_span, left(step.id, 16), '') AS span_id,
@@ -128,37 +162,43 @@ export const VIEWS: Record<string, string> = {
       step.error_class AS error_class,
       step.error_type AS error_type,
       error_message,
-      step.http_status AS http_status,
-      step.retryable AS retryable,
-      step.retry_after_ms AS retry_after_ms,
-      step.provider AS provider,
-      step.gateway AS gateway,
-      step.request_model AS request_model,
-      step.model AS model,
-      step.response_id AS response_id,
-      step.attempt AS attempt,
-      step.time_to_first_token_ms AS time_to_first_token_ms,
-      step.input_tokens AS input_tokens,
-      step.cached_input_tokens AS cached_input_tokens,
-      step.cache_write_tokens AS cache_write_tokens,
-      step.output_tokens AS output_tokens,
-      step.reasoning_tokens AS reasoning_tokens,
-      step.cost_usd AS cost_usd,
-      step.cost_source AS cost_source,
-      step.requests_headroom AS requests_headroom,
-      step.tokens_headroom AS tokens_headroom,
-      step.effect AS effect,
-      step.likely_effect AS likely_effect,
-      step.detail AS detail
+      ${STEP_DETAIL_COLUMNS}
     FROM stored_runs AS stored FINAL
     ARRAY JOIN
       step,
       arrayEnumerate(stored.step.kind) AS position,
       arrayResize(step_error_messages, step_count) AS error_message`,
 
+  // ClickHouse reads every array that an ARRAY JOIN in a view names, whether or not the query uses it. This view leaves
+  // the ARRAY JOIN to the query, which can then name only the arrays that it needs.
+  steps_by_run: `
+    SELECT
+      ${PARENT_RUN_COLUMNS},
+      step.id AS step_id,
+      step.parent_id AS parent_step_id,
+      arrayMap((id, has_span) -> if(has_span, left(id, 16), ''), step.id, step.has_span) AS span_id,
+      arrayEnumerate(step.kind) AS position,
+      step.kind AS kind,
+      step.name AS name,
+      step.agent AS step_agent,
+      step.started_at AS started_at,
+      arrayMap((start, ms) -> addMicroseconds(start, toInt64(round(ms * 1000))), step.started_at, step.duration_ms) AS ended_at,
+      step.duration_ms AS duration_ms,
+      step.outcome AS outcome,
+      step.error_class AS error_class,
+      step.error_type AS error_type,
+      arrayResize(step_error_messages, step_count) AS error_message,
+      ${STEP_DETAIL_COLUMNS}
+    FROM stored_runs AS stored FINAL`,
+
+  // Gives a time range a lower bound on `started_at`, which is in the sort key. The index on `ended_at` is not enough
+  // with FINAL: when an old run is rewritten in the same part as a new one, every run between the two is read. This view
+  // has no FINAL, so the index works. It can include replaced rows, which only make the bound earlier.
+  run_times: "SELECT started_at, ended_at FROM stored_runs",
+
   findings: `
     SELECT
-      ${OWNER_COLUMNS},
+      ${PARENT_RUN_COLUMNS},
       finding.step_id AS step_id,
       finding.step_index AS position,
       if(position = 0, stored.started_at, step.started_at[position]) AS started_at,

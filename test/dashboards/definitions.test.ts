@@ -1,18 +1,19 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { alerts } from "../../dashboards/alerts/alerts.ts";
 import { dashboards } from "../../dashboards/dashboards.ts";
 import { runs } from "../../dashboards/provisioning/runs.ts";
 import { objectivesSchema } from "../../dashboards/settings.ts";
 import { bind } from "../../dashboards/sql/bind.ts";
-import { ofRunsActive } from "../../dashboards/sql/scope.ts";
+import { steps } from "../../dashboards/sql/scope.ts";
 
 const objectives = objectivesSchema.parse({});
-const BOARDS = dashboards({ objectives, people: {} });
+const DASHBOARDS = dashboards({ objectives, people: {} });
 const ALERTS = alerts(objectives);
 const panelsOf = ({ sections }) => sections.flatMap(({ panels }) => panels);
+const queriesOf = (dashboard) => [...panelsOf(dashboard), ...dashboard.variables, ...dashboard.annotations];
 
-describe.each(BOARDS)("$title", (dashboard) => {
+describe.each(DASHBOARDS)("$title", (dashboard) => {
   test("gives each panel an id of its own and a description of one line", () => {
     const panels = panelsOf(dashboard);
     expect(new Set(panels.map(({ id }) => id)).size).toBe(panels.length);
@@ -32,9 +33,10 @@ describe.each(BOARDS)("$title", (dashboard) => {
 });
 
 test("every read of steps or findings is narrowed by the runs' times, and none reads spans", () => {
-  const queries = [...[...BOARDS, runs].flatMap((each) => [...panelsOf(each), ...each.variables]), ...ALERTS];
+  const queries = [...[...DASHBOARDS, runs].flatMap(queriesOf), ...ALERTS];
   const reads = queries.flatMap(
-    ({ sql }) => sql.match(/FROM (?:steps|findings|spans|logs|messages)\b\s*.*\s*.*/g) ?? [],
+    ({ sql }) =>
+      sql.match(/FROM (?:steps|steps_by_run ARRAY JOIN .*|findings|spans|logs|messages)(?!\w)\s*.*\s*.*/g) ?? [],
   );
   expect(reads.length).toBeGreaterThan(30);
   for (const read of reads)
@@ -45,7 +47,7 @@ test("every alert has a runbook and a dashboard", () => {
   const runbooks = readFileSync("docs/alerts.md", "utf8");
   for (const { id, dashboard } of ALERTS) {
     expect(runbooks).toContain(`\n### ${id}\n`);
-    expect(BOARDS.map((each) => each.id)).toContain(dashboard);
+    expect(DASHBOARDS.map((each) => each.id)).toContain(dashboard);
   }
 });
 
@@ -55,8 +57,20 @@ test("an objective given as a percentage is refused with an example", () => {
   ]);
 });
 
-test("a query on steps joins only the arrays that it names", () => {
-  const template = `SELECT model, sum(cost_usd) FROM steps WHERE ${ofRunsActive()} GROUP BY model`;
-  const { sql } = bind(template, { from: 0, to: 1 });
-  expect(/ARRAY JOIN (.*)/.exec(sql)[1]).toBe("step.kind, step.model, step.cost_usd");
+test("the model filter's columns are read only when a model is chosen", () => {
+  const joined = (filters) =>
+    /ARRAY JOIN (.*)/.exec(
+      bind(`SELECT sum(cost_usd) ${steps("model", ["model", "cost_usd"])}`, { from: 0, to: 1, filters }).sql,
+    )[1];
+  expect(joined({})).toBe("kind, started_at, ended_at, model, cost_usd");
+  expect(joined({ model: ["alpha"] })).toBe("kind, started_at, ended_at, model, cost_usd, request_model");
+});
+
+test("no query of the console, the alerts or the Grafana files names a private table", () => {
+  const bound = [...DASHBOARDS.flatMap(queriesOf), ...ALERTS].map(({ sql }) => bind(sql, { from: 0, to: 1 }).sql);
+  const files = readdirSync("dashboards/grafana", { recursive: true })
+    .filter((name) => name.endsWith(".json"))
+    .map((name) => readFileSync(`dashboards/grafana/${name}`, "utf8"));
+  expect(files.length).toBeGreaterThan(DASHBOARDS.length);
+  expect([...bound, ...files].flatMap((text) => text.match(/stored_\w+|schema_history/g) ?? [])).toEqual([]);
 });

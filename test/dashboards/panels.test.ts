@@ -44,6 +44,15 @@ describe("in an hour of known traffic", () => {
     expect(shown).toEqual(rounded(EXPECTED[dashboard]));
   });
 
+  test("steps_by_run holds the same columns and values as steps", async () => {
+    const described = await collector.sql("DESCRIBE steps_by_run");
+    const arrays = described.slice(described.findIndex(({ name }) => name === "step_id")).map(({ name }) => name);
+    const order = "ORDER BY trace_id, run_id, position";
+    const steps = await collector.sql(`SELECT * FROM steps ${order}`);
+    expect(steps.length).toBeGreaterThan(50);
+    expect(await collector.sql(`SELECT * FROM steps_by_run ARRAY JOIN ${arrays} ${order}`)).toEqual(steps);
+  });
+
   test("the lag is the time since the median run ended", async () => {
     const lag = await figures("pipeline", "lag");
     expect(lag / (Date.now() - at(30))).toBeCloseTo(1, 1);

@@ -1,6 +1,7 @@
 /**
- * Opens what each released version stored. To add a version, run this file once with RECORD_FORMATS=1 on the release
- * that introduces it; the folders of earlier versions never change.
+ * Opens what each released version stored. A fixture never changes, and it freezes its version's migrations. The version
+ * after the newest fixture is unreleased and may still be amended. When you release it, record its fixture by running
+ * this file once with RECORD_FORMATS=1.
  */
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -71,7 +72,16 @@ it.runIf(process.env.RECORD_FORMATS && !existsSync(join(FOLDER, CURRENT)))("reco
   writeFileSync(join(FOLDER, CURRENT, "database.json.gz"), gzipSync(JSON.stringify(stored)));
 });
 
-it("has a fixture of today's formats", () => expect(readdirSync(FOLDER)).toContain(CURRENT));
+const versionIn = (fixture, format) => Number(new RegExp(`${format}-(\\d+)`).exec(fixture)[1]);
+
+it.each([
+  ["schema", SCHEMA_VERSION],
+  ["spool", FORMAT_VERSION],
+])("has a fixture of every %s version, except for one unreleased version", (format, current) => {
+  const recorded = new Set(readdirSync(FOLDER).map((fixture) => versionIn(fixture, format)));
+  const released = recorded.has(current) ? current : current - 1;
+  expect(recorded).toEqual(new Set(Array.from({ length: released }, (_, i) => i + 1)));
+});
 
 describe.each(readdirSync(FOLDER))("%s", (version) => {
   const stored = JSON.parse(gunzipSync(readFileSync(join(FOLDER, version, "database.json.gz"))));
@@ -80,8 +90,9 @@ describe.each(readdirSync(FOLDER))("%s", (version) => {
     const tablesOf = (statements) => statements.filter((each) => !each.startsWith("CREATE OR REPLACE VIEW"));
     const then = tablesOf(stored.migrations);
     expect(tablesOf(migrationStatements(0, SINGLE_SERVER)).slice(0, then.length)).toEqual(then);
-    // Views are renewed only by a migration.
-    if (version === CURRENT) expect(migrationStatements(0, SINGLE_SERVER)).toEqual(stored.migrations);
+    // A changed view reaches a database only with a new schema version.
+    if (versionIn(version, "schema") === SCHEMA_VERSION)
+      expect(migrationStatements(0, SINGLE_SERVER)).toEqual(stored.migrations);
   });
 
   it("has a database that opens whole", async () => {
