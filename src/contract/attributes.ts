@@ -30,17 +30,17 @@ export const GEN_AI = {
   toolResult: "gen_ai.tool.call.result",
 } as const;
 
-/** What the conventions lack. */
+/** Runlight's own attributes, for what the GenAI conventions do not define. */
 export const RUNLIGHT = {
   // On a run's agent span, or on the resource.
   /** Makes this span and its descendants a run of their own. */
   runId: "runlight.run.id",
   externalId: "runlight.run.external_id",
-  /** `error`, `limit`, `cancelled`, `waiting` or `normal`, where the sender knows better than the span's status. */
+  /** `error`, `limit`, `cancelled`, `waiting` or `normal`. It overrides the ending that the span's status implies. */
   ending: "runlight.run.ending",
   taskId: "runlight.task.id",
   trial: "runlight.trial",
-  /** Wins over `service.version`. */
+  /** Overrides `service.version`. */
   release: "runlight.release",
   /** `live` (the default), `trial`, `replay` or `import`. */
   source: "runlight.source",
@@ -55,11 +55,11 @@ export const RUNLIGHT = {
   /** `fingerprints`: messages, arguments and results keep their shape, but each text is a keyed hash. */
   content: "runlight.content",
 
-  /** `route`, `check`, `approval` or `feedback`: the kinds that `gen_ai.operation.name` has no word for. */
+  /** `route`, `check`, `approval` or `feedback`: the kinds of step that `gen_ai.operation.name` has no value for. */
   kind: "runlight.kind",
 
   // On a model call.
-  /** The wire format, such as `openai.chat` or `anthropic.messages`. A replay answers in the same one. */
+  /** The wire format, such as `openai.chat` or `anthropic.messages`. A replay responds in the same format. */
   api: "runlight.api",
   /** 1 for the first try of a request. */
   attempt: "runlight.attempt",
@@ -67,7 +67,7 @@ export const RUNLIGHT = {
   cancelled: "runlight.cancelled",
   /** The part of the cache writes that is kept for an hour, which costs more. */
   cacheWriteHourTokens: "runlight.usage.cache_write_1h.input_tokens",
-  /** The sender's estimate. */
+  /** The sender's own estimate of the cost. */
   costUsd: "runlight.cost.usd",
   /** What the provider or gateway said that it charged. */
   billedUsd: "runlight.cost.billed_usd",
@@ -126,7 +126,10 @@ export const RUNLIGHT = {
 /** The instrumentation scope of the SDK's own spans. */
 export const SDK_SCOPE = "@runlight/sdk";
 
-/** How a fingerprint begins: under a key that dies with its process, or one that the operator gave to all of them. */
+/**
+ * A fingerprint's prefix says which key made it: `local` for a key that only one process has, and `shared` for a key
+ * that the operator gave to every process.
+ */
 export const FINGERPRINT_PREFIX = { local: "fp:", shared: "fps:" } as const;
 
 /** A longer run id is cut to this many characters. */

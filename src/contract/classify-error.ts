@@ -1,5 +1,6 @@
 /**
- * Says why a model call failed and whether trying again can help. Status alone misleads, so wording comes first.
+ * Says why a model call failed and whether a retry can help. The HTTP status alone is often misleading, so the error's
+ * text is checked first.
  *
  *     classifyError({ status: 400, type: "BadRequestError", message: "Your credit balance is too low" })
  *     // { class: "quota_exhausted", retryable: false }
@@ -8,16 +9,16 @@ import type { ErrorClass, ErrorDiagnosis, ErrorReport } from "./error-classes.ts
 import { GENERIC_CODES, NOISE, STATUSES, WORDINGS } from "./error-wording.ts";
 
 const RETRYABLE: readonly ErrorClass[] = ["rate_limit", "overloaded", "timeout", "connection", "server_error"];
-/** Longer messages echo the request or a stack; the cause is at one end. */
+/** Only this much of each end of a message is read. A longer one quotes the request or a stack trace in between. */
 const END_LENGTH = 2000;
 const HOUR_MS = 3_600_000;
 
-/** A status where a message announces one. A bare number could be a token count or part of an id. */
+/** Matches an HTTP status that a message labels as one. A number alone could be a token count or part of an id. */
 const STATED_STATUS = /(?:^|\b(?:code|status|http|error|exception)["'\\:= (]{1,6})([45]\d\d)(?![\w-]|[.,]\d)/g;
 
 export function classifyError(report: ErrorReport): ErrorDiagnosis {
-  const type = words(report.type);
-  const message = words(report.message);
+  const type = normalizeText(report.type);
+  const message = normalizeText(report.message);
   const text = `${type} ${message}`;
   const status = innermostStatus(message) ?? errorStatus(report.status) ?? Number(/\b[45]\d\d\b/.exec(type)?.[0]);
   const general = generalClass(type, message, status);
@@ -40,7 +41,7 @@ export function classifyError(report: ErrorReport): ErrorDiagnosis {
   return { class: found, retryable: RETRYABLE.includes(found) && !wording?.permanent && status !== 501 };
 }
 
-function words(text: string): string {
+function normalizeText(text: string): string {
   const ends = text.length > 2 * END_LENGTH ? `${text.slice(0, END_LENGTH)} ${text.slice(-END_LENGTH)}` : text;
   return NOISE.reduce((rest, noise) => rest.replace(noise, "x"), ends)
     .replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, " ")
@@ -51,7 +52,7 @@ function words(text: string): string {
 
 const errorStatus = (status: number | null): number | null => (status !== null && status >= 400 ? status : null);
 
-/** A wrapper puts its own words first, so the last status is the provider's. */
+/** A wrapper puts its own text first, so the last status in a message is the provider's. */
 function innermostStatus(message: string): number | null {
   const last = [...message.matchAll(STATED_STATUS)].at(-1);
   return last ? Number(last[1]) : null;
@@ -60,7 +61,8 @@ function innermostStatus(message: string): number | null {
 function generalClass(type: string, message: string, status: number): ErrorClass {
   const byStatus = STATUSES[status] ?? (status >= 500 ? "server_error" : status >= 400 ? "bad_request" : null);
   const byCode = innermostCode(message) ?? innermostCode(type);
-  // Clients and gateways report what they cannot place as a server error; any other status is more exact than a code.
+  // Clients and gateways report any failure that they cannot classify as a server error, so a code in the message
+  // overrides that status. Any other status is more exact than a code.
   if (byStatus === "server_error") return innermostCode(message) ?? byStatus;
   if (byStatus === "bad_request" && innermostCode(type) === "rate_limit") return "rate_limit";
   return byStatus ?? byCode ?? "unknown";
@@ -79,6 +81,6 @@ function waitMs(report: ErrorReport, message: string): number {
 }
 
 function exceedsWholeLimit(message: string): boolean {
-  const figure = (pattern: RegExp): number => Number(pattern.exec(message)?.[1]?.replaceAll(",", ""));
-  return figure(/\brequested:? (\d[\d,]{0,15})/) > figure(/\blimit:? (\d[\d,]{0,15})/);
+  const numberIn = (pattern: RegExp): number => Number(pattern.exec(message)?.[1]?.replaceAll(",", ""));
+  return numberIn(/\brequested:? (\d[\d,]{0,15})/) > numberIn(/\blimit:? (\d[\d,]{0,15})/);
 }

@@ -1,12 +1,12 @@
 /**
- * Tells the attributes that hold what people, models and tools said from those that only describe a call.
+ * Says whether an attribute holds content (prompts, replies, tool arguments and results) or only describes a call.
  *
  *     isContent("llm.input_messages.0.message.content") // true
  *     isContent("gen_ai.usage.prompt_tokens") // false
  */
 import { memoizeByName } from "./memoize.ts";
 
-/** Each name stands for itself and for everything below it, such as `gen_ai.prompt.0.content`. */
+/** Each name also covers every attribute under it, so `gen_ai.prompt` covers `gen_ai.prompt.0.content`. */
 const CONTENT: Record<string, string[]> = {
   conventions: [
     "gen_ai.input",
@@ -94,11 +94,13 @@ const CONTENT: Record<string, string[]> = {
   runlight: ["runlight.check.differences", "runlight.feedback.comment"],
 };
 
-/** Under any prefix, so that emitters we have never seen are covered: `mastra.agent_run.input`, `llm.openai.messages`. */
+/**
+ * These endings count under any prefix, which covers unknown emitters: `mastra.agent_run.input`, `llm.openai.messages`.
+ */
 const CONTENT_ENDING =
   /(?:^|\.)(?:input|output|prompt|completion|messages|choices|content|contents|instructions|arguments|result|response|body|system_prompt)$/;
 
-/** Descriptions that sit below a content name, or end like one. */
+/** These attributes are not content, although they are under a content name or end like one. */
 const NOT_CONTENT = [
   /^gen_ai\.(?:prompt\.(?:name|version)|output\.type)$/,
   /^(?:input|output)\.mime_type$/,
@@ -121,7 +123,10 @@ export const isContent = memoizeByName(
   (key) => (CONTENT_ENDING.test(key) || isUnderContentName(key)) && !NOT_CONTENT.some((pattern) => pattern.test(key)),
 );
 
-/** An error's wording can quote content, and so expires with it; but a failure cannot be classed without it. */
+/**
+ * An error's text can quote content, so it expires with content. It is not dropped with content, because a failure
+ * cannot be classified without it.
+ */
 export const isErrorText = (key: string): boolean => ERROR_TEXTS.has(key);
 
 function isUnderContentName(key: string): boolean {

@@ -1,4 +1,4 @@
-/** Why a model call failed. `unknown` is a failure that says nothing more about itself. */
+/** Why a model call failed. The class is `unknown` if the error gives no recognisable cause. */
 export type ErrorClass =
   | "rate_limit"
   | "quota_exhausted"

@@ -7,16 +7,18 @@ import type { ErrorClass } from "./error-classes.ts";
 export interface Wording {
   class: ErrorClass;
   pattern: RegExp;
-  /** The rule holds only if this matches too. */
+  /** The rule applies only if this pattern matches too. */
   with?: RegExp;
   unless?: RegExp;
   /** Sending the same request again cannot help, whatever is usual for the class. */
   permanent?: true;
-  /** Words that also name parameters, so they say nothing about a request that was rejected as invalid. */
+  /**
+   * The pattern's words are also parameter names, so the rule is skipped for a request that was rejected as invalid.
+   */
   weak?: true;
 }
 
-/** Whole words, where `…` skips a few others in the same sentence. */
+/** Matches any of the fragments as whole words. In a fragment, `…` skips a few words of the same sentence. */
 const any = (...fragments: string[]): RegExp =>
   new RegExp(`\\b(?:${fragments.join("|").replaceAll("…", "\\b(?:[^.]|\\.\\S){0,80}?\\b")})\\b`);
 
@@ -26,7 +28,7 @@ const PER_MINUTE = any("(?:per|a|each|every) (?:min|minute|sec|second)", "(?:rp|
 const SHORT_WAIT = any("(?:retry|try again) (?:in|after) [\\d.]+ ?(?:ms|s|seconds?)", "retry delay");
 const LIMIT = any("limit(?:s|ed)?", "quotas?", "caps?", "allowance", "threshold", "too many", "throttl\\w+", "budget");
 
-/** Specific codes and fragments. The first that matches decides. */
+/** The rules for specific error codes and phrases. The first rule that matches decides. */
 export const WORDINGS: readonly Wording[] = [
   {
     class: "quota_exhausted",
@@ -56,7 +58,7 @@ export const WORDINGS: readonly Wording[] = [
       "24 ?h(?:ours?)?",
     ),
     with: LIMIT,
-    // A per-minute refusal may advertise a larger daily allowance.
+    // An error about a per-minute limit may also mention a larger daily limit.
     unless: any("on (?:requests|tokens) per min(?:ute)?", "models per min"),
   },
   {
@@ -119,7 +121,7 @@ export const WORDINGS: readonly Wording[] = [
   {
     class: "quota_exhausted",
     pattern: any(`${SPENT}(?: \\w+){0,4} (?:quota|usage limits?)`, `(?:quota|usage limits?)(?: \\w+){0,3} ${SPENT}`),
-    // Gemini words its per-minute limits like a spent quota, and then names a short wait.
+    // Gemini describes its per-minute limits as an exhausted quota, but then gives a short time to wait.
     unless: new RegExp(`${SHORT_WAIT.source}|\\bconcurren|requests per (?:base model|project)`),
   },
   {
@@ -241,13 +243,16 @@ export const STATUSES: Readonly<Record<number, ErrorClass>> = {
   529: "overloaded",
 };
 
-/** Text that can hold any word without meaning it: the model's own output, field paths, links, settings and names. */
+/**
+ * Text that is removed before matching, because it can hold any word by chance: the model's own output, field paths,
+ * links, settings and names.
+ */
 export const NOISE: readonly RegExp[] = [
   /failed_generation[\s\S]*/g,
   /\b[a-z_]{3,30}(?:\.\d{1,4}\.|\[\d)[\w.[\]]{1,200}/g,
   /https?:\/\/[^\s"'\\]+/g,
   /\w{0,40}_fallbacks?=\S*/g,
-  // LiteLLM gives this name to every failure that it cannot place.
+  // LiteLLM gives this name to every failure that it cannot classify.
   /litellm\.APIConnectionError/g,
   /(?<=\b(?:function|tool|parameter|property|field|argument|model|deployment)(?: name)?:? )\\?['"`][\w./:@[\]-]{1,100}\\?['"`]/gi,
 ];

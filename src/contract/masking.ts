@@ -1,17 +1,20 @@
 /**
- * Hides credentials in text. A mask holds no quote or backslash and a match never splits an escape, so JSON stays JSON.
+ * Masks credentials in text. JSON stays valid, because a mask has no quote or backslash and a match never splits an
+ * escape sequence.
  *
  *     maskSecrets("my key is sk-proj-0123456789abcdefghij") // "my key is [masked:key]"
  */
 
 export interface MaskRule {
   name: string;
-  /** Global, and linear in the text's length. The first group, if there is one, is kept in front of the mask. */
+  /**
+   * The pattern must be global and run in linear time. Its first group, if it has one, is kept in front of the mask.
+   */
   pattern: RegExp;
-  /** Every match holds one of these, so that most text is cleared by a plain search. */
+  /** Every match contains one of these substrings, so a plain search can rule out most text. */
   hints: string[];
-  /** Even a short match may stretch far from its hint. For the others, a few hundred characters show one. */
-  far?: true;
+  /** Set this if even the shortest match can extend more than a few hundred characters from its hint. */
+  longMatch?: true;
 }
 
 /** Inside JSON a key often follows an escape such as `\n`, whose letter hides the word boundary. */
@@ -44,7 +47,7 @@ export const SECRET_RULES: readonly MaskRule[] = [
     name: "token",
     pattern: new RegExp(`${START}eyJ[A-Za-z0-9_-]{10,2000}\\.eyJ[A-Za-z0-9_-]{10,8000}\\.[A-Za-z0-9_-]{10,}`, "g"),
     hints: [".eyJ"],
-    far: true,
+    longMatch: true,
   },
   {
     name: "token",

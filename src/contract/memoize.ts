@@ -1,17 +1,19 @@
-const MOST_NAMES = 10_000;
-const LONGEST_NAME = 200;
+const MAX_ENTRIES = 10_000;
+const MAX_NAME_LENGTH = 200;
 
-/** Remembers a pure function of a name. Names repeat from span to span, and the memory starts over if they do not. */
+/**
+ * Memoises a pure function of a name. Names repeat from span to span, so the cache is simply cleared when it is full.
+ */
 export function memoizeByName<Result extends NonNullable<unknown>>(
   compute: (name: string) => Result,
 ): (name: string) => Result {
-  const known = new Map<string, Result>();
+  const cache = new Map<string, Result>();
   return (name) => {
-    let result = known.get(name);
+    let result = cache.get(name);
     if (result === undefined) {
       result = compute(name);
-      if (known.size === MOST_NAMES) known.clear();
-      if (name.length <= LONGEST_NAME) known.set(name, result);
+      if (cache.size === MAX_ENTRIES) cache.clear();
+      if (name.length <= MAX_NAME_LENGTH) cache.set(name, result);
     }
     return result;
   };

@@ -23,14 +23,14 @@ type IsIgnored = (path: string[]) => boolean;
 const MAX_DEPTH = 200;
 
 /**
- * Lists the fields in which `after` is not as `expected`; `before` tells which kind of mistake each is.
- * Paths join keys and array positions with dots, and `""` is the state as a whole.
+ * Lists the fields in which `after` differs from `expected`. `before` decides the kind of each difference. A path joins
+ * keys and array positions with dots, and `""` is the whole state.
  *
  *     compareStates({ before: { paid: false }, after: { paid: false }, expected: { paid: true } })
  *     // [{ path: "paid", kind: "missing_effect", before: false, expected: true, after: false }]
  */
 export function compareStates({ before, after, expected, ignore = [] }: States): Difference[] {
-  return [...differences([], plain(before), plain(expected), plain(after), ignoring(ignore))];
+  return [...differences([], toJsonValue(before), toJsonValue(expected), toJsonValue(after), ignoring(ignore))];
 }
 
 function* differences(
@@ -70,7 +70,7 @@ const field = (value: unknown, key: string): unknown =>
   isContainer(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 
 /** Turns what database drivers return (dates, big integers, bytes, maps, sets, model classes) into JSON values. */
-function plain(value: unknown, ancestors: unknown[] = []): unknown {
+function toJsonValue(value: unknown, ancestors: unknown[] = []): unknown {
   if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   if (typeof value === "function" || typeof value === "symbol") return undefined;
   if (!isContainer(value)) return value;
@@ -78,7 +78,7 @@ function plain(value: unknown, ancestors: unknown[] = []): unknown {
   if (ancestors.length >= MAX_DEPTH) throw new RangeError(`A state is nested more than ${MAX_DEPTH} levels deep`);
   if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
 
-  const inner = (child: unknown) => plain(child, [...ancestors, value]);
+  const inner = (child: unknown) => toJsonValue(child, [...ancestors, value]);
   if (typeof value.toJSON === "function") return inner(value.toJSON());
   if (Array.isArray(value)) return value.map(inner);
   if (value instanceof Set) return [...value].map(inner).sort(byJson);

@@ -1,11 +1,13 @@
-/** Google's Agent Development Kit: the conventions, with the content in Gemini's shape under its own names. */
+/**
+ * Google's Agent Development Kit follows the conventions, but has content in Gemini's shape under its own attributes.
+ */
 import { spanDialect } from "./dialect.ts";
 
 const key = (name: string) => `gcp.vertex.agent.${name}`;
 
 export const adk = spanDialect({
   name: "adk",
-  claims: ({ scope, attributes }) => scope.name === "gcp.vertex.agent" || attributes.has("gcp.vertex.agent.event_id"),
+  matches: ({ scope, attributes }) => scope.name === "gcp.vertex.agent" || attributes.has("gcp.vertex.agent.event_id"),
   names: {
     conversationId: [key("session_id")],
     input: [key("llm_request")],
@@ -14,14 +16,14 @@ export const adk = spanDialect({
     result: [key("tool_response")],
   },
   kind({ name }) {
-    // It sums up calls that ran in parallel, each of which has its own span.
+    // This span summarises parallel tool calls, each of which also has its own span.
     if (name.startsWith("execute_tool (merged")) return "frame";
     if (name.startsWith("execute_tool ")) return "tool";
     return name.startsWith("agent_run [") ? "agent" : undefined;
   },
   refine(observation) {
     if (observation.kind === "agent") observation.agent &&= observation.agent.replace(/^agent_run \[(.*)\]$/, "$1");
-    // With content turned off, both are sent as empty objects.
+    // With content capture off, the arguments and the result are both sent as empty objects.
     if (observation.kind === "tool" && observation.result === "{}" && observation.arguments === "{}") {
       observation.result = observation.arguments = undefined;
     }

@@ -1,9 +1,9 @@
 /** Claude Code's log events, and the spans that it adds when tracing is on. */
 import type { Attributes } from "../otlp/attributes.ts";
 import type { TelemetryRecord } from "../otlp/record.ts";
-import type { Reading } from "../runs/observation.ts";
+import type { KindFields } from "../runs/observation.ts";
 import { anyDialect, eventNameOf, type Kind } from "./dialect.ts";
-import { promptReading, readOutcome, turnKey } from "./fields/log-events.ts";
+import { promptFields, readOutcome, turnKey } from "./fields/log-events.ts";
 import { firstText } from "./fields/names.ts";
 import { includeCache } from "./fields/usage.ts";
 
@@ -22,15 +22,15 @@ const KINDS = new Map<string, Kind>([
 const nameOf = (record: TelemetryRecord): string => (record.signal === "log" ? eventNameOf(record) : record.name);
 const bareName = (record: TelemetryRecord): string => nameOf(record).replace(PREFIX, "");
 
-/** An event's name may come without the prefix, which its body then has. */
-function claims(record: TelemetryRecord): boolean {
+/** An event's name may lack the `claude_code.` prefix. Its body then has the prefix. */
+function matches(record: TelemetryRecord): boolean {
   if (nameOf(record).startsWith(PREFIX) || record.scope.name.startsWith("com.anthropic.claude_code")) return true;
   if (record.signal === "span") return false;
   const { body, resource } = record;
   return (typeof body === "string" && body.startsWith(PREFIX)) || resource.text("service.name") === "claude-code";
 }
 
-function decision(attributes: Attributes): Reading {
+function decision(attributes: Attributes): KindFields {
   const decider = attributes.text("source") ?? "";
   const word = attributes.text("decision");
   if (word !== "accept" && word !== "reject") return { kind: "frame" };
@@ -46,7 +46,7 @@ function decision(attributes: Attributes): Reading {
 
 export const claudeCode = anyDialect({
   name: "claude-code",
-  claims,
+  matches,
   names: {
     agent: ["agent.name"],
     requestModel: ["model"],
@@ -66,7 +66,7 @@ export const claudeCode = anyDialect({
     errorMessage: ["error"],
     httpStatus: ["status_code"],
   },
-  turnOf: ({ attributes }) => turnKey(attributes, "session.id", ["prompt.id"]),
+  turnKeyOf: ({ attributes }) => turnKey(attributes, "session.id", ["prompt.id"]),
   kind(record) {
     // Another model took over from the one that refused.
     if (record.attributes.boolean("server_fallback_hop")) return "frame";
@@ -74,7 +74,7 @@ export const claudeCode = anyDialect({
   },
   read(record) {
     const name = bareName(record);
-    if (name === "user_prompt" || name === "interaction") return promptReading("claude-code", record.attributes);
+    if (name === "user_prompt" || name === "interaction") return promptFields("claude-code", record.attributes);
     return name === "tool_decision" || name === "tool.blocked_on_user" ? decision(record.attributes) : undefined;
   },
   refine(observation, record) {
@@ -85,7 +85,7 @@ export const claudeCode = anyDialect({
       includeCache(observation.usage);
       if (bareName(record) === "api_refusal") observation.finish = "refusal";
     } else if (observation.kind === "tool") {
-      // The span of its execution has no name, and lies in the one that has.
+      // The execution span has no tool name. Its parent span has the name.
       if (bareName(record) === "tool.execution") observation.tool = "";
       if (firstText(record.attributes, ["decision_type", "decision"]) === "reject") observation.error = undefined;
     }

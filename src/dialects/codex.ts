@@ -1,7 +1,7 @@
 /** Codex CLI's log events. They name no turn, so a conversation is one trace and each prompt opens a run in it. */
 import type { LogRecord } from "../otlp/record.ts";
 import { eventNameOf, type Kind, logDialect } from "./dialect.ts";
-import { promptReading, readOutcome, turnKey } from "./fields/log-events.ts";
+import { promptFields, readOutcome, turnKey } from "./fields/log-events.ts";
 
 const REQUESTS = ["codex.api_request", "codex.websocket_request"];
 const STREAM_EVENTS = ["codex.sse_event", "codex.websocket_event"];
@@ -18,7 +18,7 @@ function kind(log: LogRecord): Kind {
 
 export const codex = logDialect({
   name: "codex",
-  claims: (log) => eventNameOf(log).startsWith("codex."),
+  matches: (log) => eventNameOf(log).startsWith("codex."),
   names: {
     conversationId: ["conversation.id"],
     userId: ["user.account_id"],
@@ -32,8 +32,8 @@ export const codex = logDialect({
     arguments: ["arguments"],
     result: ["output"],
   },
-  turnOf(log) {
-    // There is an event for every chunk of a stream. They say nothing, and would swell the trace.
+  turnKeyOf(log) {
+    // Codex emits an event for every chunk of a stream. These hold nothing useful and would make the trace very large.
     const isChunk = STREAM_EVENTS.includes(eventNameOf(log)) && kind(log) === "frame";
     return isChunk ? undefined : turnKey(log.attributes, "conversation.id");
   },
@@ -41,7 +41,7 @@ export const codex = logDialect({
   read(log) {
     const { attributes } = log;
     const name = eventNameOf(log);
-    if (name === "codex.user_prompt") return promptReading("codex", attributes);
+    if (name === "codex.user_prompt") return promptFields("codex", attributes);
     if (name === "codex.conversation_starts") return { kind: "frame", provider: attributes.text("provider_name") };
     if (name !== "codex.tool_decision") return undefined;
     const decider = attributes.text("source")?.toLowerCase() ?? "";

@@ -1,34 +1,34 @@
 import type { LogRecord, SpanRecord, TelemetryRecord } from "../otlp/record.ts";
-import type { Observation, Reading } from "../runs/observation.ts";
-import { type Names, STANDARD_NAMES } from "./fields/names.ts";
+import type { KindFields, Observation } from "../runs/observation.ts";
+import { type AttributeNames, STANDARD_NAMES } from "./fields/names.ts";
 
-/** `recent` leaves out the history that every call repeats. */
+/** How much content is read: `recent` leaves out the history that every call repeats, and `whole` reads all of it. */
 export type Depth = "recent" | "whole";
 
-/** The kinds that can be read from attribute names alone. */
+/** The kinds that can be read from attribute names alone. A `frame` is a record that is not a step. */
 export type Kind = "agent" | "model" | "embeddings" | "tool" | "retrieval" | "other" | "frame";
 
-/** How one emitter departs from the GenAI conventions. Whatever it leaves unsaid is read the standard way. */
+/** How one emitter departs from the GenAI conventions. Anything that it does not override is read the standard way. */
 export interface Dialect<Record extends TelemetryRecord = TelemetryRecord> {
   name: string;
-  /** Asked of every record, so it must be cheap. */
-  claims(record: Record): boolean;
-  /** Tried before the standard names. */
-  names: Names;
+  /** Whether a record is in this dialect. It is called for every record, so it must be cheap. */
+  matches(record: Record): boolean;
+  /** The attribute names to read for each field. They are tried before the standard names. */
+  names: AttributeNames;
   kind?(record: Record): Kind | undefined;
-  /** For a record that attribute names alone cannot describe. */
-  read?(record: Record, depth: Depth): Reading | undefined;
-  /** Corrects or completes what the names gave. */
+  /** Reads a record that attribute names alone cannot describe. */
+  read?(record: Record, depth: Depth): KindFields | undefined;
+  /** Corrects or completes the observation after it was read. */
   refine?(observation: Observation, record: Record, depth: Depth): void;
-  /** The session turn of a log record that has no trace id. */
-  turnOf?(record: Record): string | undefined;
+  /** The key of the session turn that a log record belongs to. It is used when the record has no trace id. */
+  turnKeyOf?(record: Record): string | undefined;
 }
 
-type Definition<Record extends TelemetryRecord> = Omit<Dialect<Record>, "names"> & { names?: Partial<Names> };
+type Definition<Record extends TelemetryRecord> = Omit<Dialect<Record>, "names"> & { names?: Partial<AttributeNames> };
 
 function define<Record extends TelemetryRecord>(definition: Definition<Record>): Dialect<Record> {
   const names = { ...STANDARD_NAMES };
-  for (const field of Object.keys(names) as (keyof Names)[]) {
+  for (const field of Object.keys(names) as (keyof AttributeNames)[]) {
     names[field] = [...new Set([...(definition.names?.[field] ?? []), ...names[field]])];
   }
   return { ...definition, names };

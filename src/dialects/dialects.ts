@@ -23,8 +23,8 @@ import { transcript } from "./transcript.ts";
 import { vercel } from "./vercel.ts";
 
 /**
- * The first that claims a record reads it, and the conventions read what none claims. A tracing vendor's processor adds
- * its attributes to other libraries' spans, so those libraries come before the vendors.
+ * The first dialect that matches a record reads it. A record that matches none is read by the GenAI conventions. A
+ * tracing vendor's processor adds its attributes to other libraries' spans, so those libraries come before the vendors.
  */
 export const SPAN_DIALECTS: Dialect<SpanRecord>[] = [
   runlight,
@@ -50,6 +50,6 @@ export const LOG_DIALECTS: Dialect<LogRecord>[] = [runlight, evaluation, claudeC
 
 export function dialectOf(record: TelemetryRecord): Dialect {
   return record.signal === "span"
-    ? (SPAN_DIALECTS.find((dialect) => dialect.claims(record)) ?? genai)
-    : (LOG_DIALECTS.find((dialect) => dialect.claims(record)) ?? genaiEvents);
+    ? (SPAN_DIALECTS.find((dialect) => dialect.matches(record)) ?? genai)
+    : (LOG_DIALECTS.find((dialect) => dialect.matches(record)) ?? genaiEvents);
 }

@@ -4,7 +4,7 @@ import { anyDialect } from "./dialect.ts";
 
 const NAME = "gen_ai.evaluation.name";
 
-/** Only the labels that mean the same for every evaluator. Any other score is the policy's to judge. */
+/** These labels mean the same for every evaluator. For any other score, the policy decides whether it passes. */
 const VERDICTS = new Map([
   ["pass", true],
   ["passed", true],
@@ -17,7 +17,8 @@ const VERDICTS = new Map([
 export const evaluation = anyDialect({
   name: "evaluation",
   // A judge's own model call may carry the name of the evaluation that it serves.
-  claims: ({ attributes, signal }) => attributes.has(NAME) && (signal === "log" || !attributes.has(GEN_AI.inputTokens)),
+  matches: ({ attributes, signal }) =>
+    attributes.has(NAME) && (signal === "log" || !attributes.has(GEN_AI.inputTokens)),
   read({ attributes }) {
     const label = attributes.text("gen_ai.evaluation.score.label") ?? "";
     return {

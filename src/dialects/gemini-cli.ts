@@ -1,8 +1,8 @@
 /** Gemini CLI's log events. */
-import type { Decision } from "../runs/observation.ts";
+import type { ApprovalDecision } from "../runs/observation.ts";
 import { DETAILS_EVENT } from "./content/message-events.ts";
 import { eventNameOf, type Kind, logDialect } from "./dialect.ts";
-import { promptReading, readOutcome, turnKey } from "./fields/log-events.ts";
+import { promptFields, readOutcome, turnKey } from "./fields/log-events.ts";
 import { includeReasoning } from "./fields/usage.ts";
 
 const KINDS = new Map<string, Kind>([
@@ -12,7 +12,7 @@ const KINDS = new Map<string, Kind>([
   ["gemini_cli.tool_call", "tool"],
 ]);
 
-const DECISIONS = new Map<string | undefined, Decision>([
+const DECISIONS = new Map<string | undefined, ApprovalDecision>([
   ["accept", { decision: "approved", decider: "user", byPerson: true }],
   ["modify", { decision: "approved", decider: "user", byPerson: true }],
   ["reject", { decision: "refused", decider: "user", byPerson: true }],
@@ -21,9 +21,9 @@ const DECISIONS = new Map<string | undefined, Decision>([
 
 export const geminiCli = logDialect({
   name: "gemini-cli",
-  claims(log) {
+  matches(log) {
     const name = eventNameOf(log);
-    // It repeats each request and response as the conventions' event, which must not count again.
+    // Gemini CLI repeats each request and response as the conventions' details event, which must not be counted again.
     const isOwn = log.scope.name === "gemini-cli" || log.resource.text("service.name") === "gemini-cli";
     return name.startsWith("gemini_cli.") || (name === DETAILS_EVENT && isOwn);
   },
@@ -43,11 +43,11 @@ export const geminiCli = logDialect({
     errorMessage: ["error"],
     httpStatus: ["status_code"],
   },
-  turnOf: ({ attributes }) =>
+  turnKeyOf: ({ attributes }) =>
     attributes.has("prompt_id") ? turnKey(attributes, "session.id", ["prompt_id"]) : undefined,
   kind: (log) => KINDS.get(eventNameOf(log)) ?? "frame",
   read: (log) =>
-    eventNameOf(log) === "gemini_cli.user_prompt" ? promptReading("gemini-cli", log.attributes) : undefined,
+    eventNameOf(log) === "gemini_cli.user_prompt" ? promptFields("gemini-cli", log.attributes) : undefined,
   refine(observation, log) {
     if (observation.kind === "frame") return;
     readOutcome(observation, log);

@@ -6,7 +6,7 @@ import { firstText, STANDARD_NAMES } from "./fields/names.ts";
 
 export const genaiEvents = logDialect({
   name: "genai",
-  claims: () => true,
+  matches: () => true,
   kind: (log) => (eventNameOf(log) === DETAILS_EVENT ? "model" : "frame"),
   read(log) {
     const name = eventNameOf(log);
@@ -14,8 +14,8 @@ export const genaiEvents = logDialect({
     const body = asString(log.body);
     return messageEvent(name, log.attributes.json("gen_ai.event.content") ?? parseJson(body) ?? body);
   },
-  // Without a trace there is nothing to tell a conversation's turns by.
-  turnOf: (log) =>
+  // Without a trace id, the turns of a conversation cannot be told apart, so the whole conversation is one trace.
+  turnKeyOf: (log) =>
     eventNameOf(log) === DETAILS_EVENT
       ? firstText(log.attributes, [...STANDARD_NAMES.conversationId, ...STANDARD_NAMES.responseId])
       : undefined,
@@ -23,7 +23,7 @@ export const genaiEvents = logDialect({
     // Some emitters send the request in one event and the response in another.
     if (observation.kind === "model" && observation.output && !observation.input) observation.continues = true;
     if (observation.name !== "gen_ai.client.operation.exception") return;
-    const said = (key: string) => attributes.text(`exception.${key}`) ?? "";
-    observation.error ??= { type: said("type"), message: said("message"), status: null };
+    const attribute = (key: string) => attributes.text(`exception.${key}`) ?? "";
+    observation.error ??= { type: attribute("type"), message: attribute("message"), status: null };
   },
 });

@@ -1,7 +1,7 @@
 /** The Langfuse SDKs: `langfuse.observation.*`, with usage as free-form JSON and failure as a level. */
-import type { Counts } from "../runs/observation.ts";
+import type { TokenCounts } from "../runs/observation.ts";
 import { numberAt, providerUsage } from "./content/bodies.ts";
-import { fieldsOf } from "./content/json.ts";
+import { asObject } from "./content/json.ts";
 import { unwrapToolCall } from "./content/tool-wrappers.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
 import { millisecondsUntil } from "./fields/common.ts";
@@ -20,14 +20,17 @@ const KINDS = new Map<string | undefined, Kind>([
   ["guardrail", "other"],
 ]);
 
-/** Each detail is subtracted from the count that it belongs to, unless the total shows that it was not. */
-function usageOf(json: unknown): Counts | undefined {
-  const details = fieldsOf(json);
+/**
+ * Langfuse subtracts cache and reasoning tokens from the input and output counts. They are added back here, unless the
+ * total shows that they were not subtracted.
+ */
+function usageOf(json: unknown): TokenCounts | undefined {
+  const details = asObject(json);
   const { input, output, total } = details;
   if (typeof input !== "number") return providerUsage(details);
   const sum = (side: string) =>
     Object.entries(details).reduce((tokens, [name, count]) => {
-      // LangChain gives cache writes once in all and again by lifetime.
+      // LangChain reports cache writes twice: as a total, and again for each cache lifetime.
       const counts = name.includes(side) && !name.includes("ephemeral") && typeof count === "number";
       return counts ? tokens + count : tokens;
     }, 0);
@@ -44,28 +47,28 @@ function usageOf(json: unknown): Counts | undefined {
 
 export const langfuse = spanDialect({
   name: "langfuse",
-  claims: ({ attributes, scope }) => attributes.has(TYPE) || scope.name === "langfuse-sdk",
+  matches: ({ attributes, scope }) => attributes.has(TYPE) || scope.name === "langfuse-sdk",
   names: {
     conversationId: ["langfuse.session.id"],
     userId: ["langfuse.user.id"],
     model: [key("model.name")],
     input: [INPUT],
     output: [OUTPUT],
-    task: [INPUT],
-    outcome: [OUTPUT],
+    agentInput: [INPUT],
+    agentOutput: [OUTPUT],
     arguments: [INPUT],
     result: [OUTPUT],
   },
   kind({ attributes, name }) {
     const kind = KINDS.get(attributes.text(TYPE));
-    // LangGraph's node for a model call has this name, and Langfuse types LangChain's spans by name.
+    // LangGraph calls its model node `agent`, and Langfuse takes the type of a LangChain span from its name.
     return kind === "agent" && name === "agent" ? "frame" : kind;
   },
   refine(observation, { attributes, resource }, depth) {
-    const { facts } = observation;
-    const said = (name: string) => attributes.text(`langfuse.${name}`) ?? resource.text(`langfuse.${name}`);
-    facts.environment = said("environment") ?? facts.environment;
-    facts.release ??= said("release");
+    const { facts: metadata } = observation;
+    const attribute = (name: string) => attributes.text(`langfuse.${name}`) ?? resource.text(`langfuse.${name}`);
+    metadata.environment = attribute("environment") ?? metadata.environment;
+    metadata.release ??= attribute("release");
     if (attributes.text(key("level")) === "ERROR") {
       observation.error ??= { type: "", message: attributes.text(key("status_message")) ?? "", status: null };
     }

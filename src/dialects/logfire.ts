@@ -6,10 +6,10 @@ const SPAN_TYPE = "logfire.span_type";
 
 export const logfire = spanDialect({
   name: "logfire",
-  claims: ({ attributes }) => attributes.has(SPAN_TYPE),
+  matches: ({ attributes }) => attributes.has(SPAN_TYPE),
   names: { estimatedUsd: ["operation.cost"] },
   kind({ attributes, name }) {
-    // A copy of a span's start, for a live view.
+    // Logfire sends a pending span when a span starts, for its live view. The real span follows.
     if (attributes.text(SPAN_TYPE) === "pending_span") return "frame";
     if (!attributes.has("request_data")) return undefined;
     return name.startsWith("Embedding") ? "embeddings" : "model";
@@ -20,7 +20,7 @@ export const logfire = spanDialect({
     const response = attributes.get("response_data");
     if (request && !observation.input && !observation.embeddings) readInput(observation, request, depth);
     if (response && !observation.output) readOutput(observation, response);
-    // The span of a streamed call ends with the headers, and a record of its own reports the rest.
+    // The span of a streamed call ends when the headers arrive, and a separate record reports the rest.
     if (attributes.text(SPAN_TYPE) === "log") observation.continues = true;
   },
 });

@@ -1,4 +1,4 @@
-/** Mastra's exporter: the conventions among many spans of its own, with a call's reply on the step around it. */
+/** Mastra follows the conventions, adds many spans of its own, and puts a call's reply on the call's parent span. */
 import { GEN_AI } from "../contract/attributes.ts";
 import { joinReplies, messagesOf } from "./content/messages.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
@@ -12,21 +12,21 @@ const KINDS = new Map<string | undefined, Kind>([
   ["model_inference", "model"],
   ["tool_call", "tool"],
   ["mcp_tool_call", "tool"],
-  // It only says that the request was handed to the client, and is there for an unknown tool too.
+  // This span only shows that the request was passed to the client. Mastra emits it even for an unknown tool.
   ["client_tool_call", "frame"],
 ]);
 
-/** What stands for tool calls and results in a call's input. */
+/** Mastra writes these placeholders in place of the tool calls and results in a call's input. */
 const PLACEHOLDER = /^(?:\[tool(?:-result)?: [^\]]*\]\s*)+$/;
 
 export const mastra = spanDialect({
   name: "mastra",
-  claims: ({ attributes }) => attributes.has(TYPE),
+  matches: ({ attributes }) => attributes.has(TYPE),
   names: {
     conversationId: [GEN_AI.conversationId, "mastra.metadata.threadId"],
     userId: ["mastra.metadata.resourceId"],
-    task: ["mastra.agent_run.input", "mastra.workflow_run.input"],
-    outcome: ["mastra.agent_run.output", "mastra.workflow_run.output"],
+    agentInput: ["mastra.agent_run.input", "mastra.workflow_run.input"],
+    agentOutput: ["mastra.agent_run.output", "mastra.workflow_run.output"],
   },
   kind: ({ attributes }) => KINDS.get(attributes.text(TYPE)),
   refine(observation, { attributes }) {

@@ -10,7 +10,7 @@ const KINDS = new Map<string | undefined, Kind>([
 
 export const mcp = spanDialect({
   name: "mcp",
-  claims: ({ attributes }) => attributes.has(METHOD),
+  matches: ({ attributes }) => attributes.has(METHOD),
   names: { tool: ["mcp.tool.name"], errorType: ["error.type", "rpc.jsonrpc.error_code"] },
   kind: ({ attributes }) => KINDS.get(attributes.text(METHOD)) ?? "frame",
   refine(observation) {

@@ -1,9 +1,9 @@
 /** Arize's OpenInference: `openinference.span.kind`, `llm.*`, and messages spread over numbered attributes. */
 import type { SpanRecord } from "../otlp/record.ts";
-import type { Observed } from "../runs/observation.ts";
+import type { ObservationOf } from "../runs/observation.ts";
 import { readResponse } from "./content/bodies.ts";
 import { itemsAt, objectOf } from "./content/flattened.ts";
-import { textOf } from "./content/json.ts";
+import { toText } from "./content/json.ts";
 import { unwrapToolCall } from "./content/tool-wrappers.ts";
 import { type Depth, type Kind, spanDialect } from "./dialect.ts";
 import { readInput, readOutput, readParameters } from "./fields/conversation.ts";
@@ -23,29 +23,35 @@ const KINDS = new Map<string | undefined, Kind>([
   ["DECISION", "other"],
 ]);
 
-/** For LangChain, every span with "agent" in its name is marked as one: its plumbing and its model node too. */
-const LANGCHAIN_PLUMBING = /^(?:agent$|Runnable|ChannelWrite|Branch<)|Parser$/;
+/**
+ * For LangChain, OpenInference marks every span with "agent" in its name as an agent, even internal and model nodes.
+ */
+const LANGCHAIN_INTERNALS = /^(?:agent$|Runnable|ChannelWrite|Branch<)|Parser$/;
 
 function kind({ attributes, name, scope }: SpanRecord): Kind | undefined {
-  const word = attributes.text(KIND)?.toUpperCase();
-  if (word === undefined) return undefined;
-  if (scope.name.endsWith("langchain") && word !== "LLM" && word !== "TOOL") {
+  const spanKind = attributes.text(KIND)?.toUpperCase();
+  if (spanKind === undefined) return undefined;
+  if (scope.name.endsWith("langchain") && spanKind !== "LLM" && spanKind !== "TOOL") {
     if (name === "LangGraph") return "agent";
-    if (LANGCHAIN_PLUMBING.test(name)) return "frame";
+    if (LANGCHAIN_INTERNALS.test(name)) return "frame";
   }
   // LlamaIndex marks every method of a model's class as a call, even one that only builds the request.
-  if (word === "LLM" && name.includes("._prepare")) return "frame";
-  // The model's request for a handoff is the tool step, and goes by another name.
-  if (word === "TOOL" && name.startsWith("handoff") && !attributes.has("tool.name")) return "other";
-  return KINDS.get(word) ?? "frame";
+  if (spanKind === "LLM" && name.includes("._prepare")) return "frame";
+  // The tool step of a handoff comes from the model's request, which has a different name from this span.
+  if (spanKind === "TOOL" && name.startsWith("handoff") && !attributes.has("tool.name")) return "other";
+  return KINDS.get(spanKind) ?? "frame";
 }
 
-function refineCall(call: Observed<"model">, { attributes, scope, droppedAttributes }: SpanRecord, depth: Depth): void {
+function refineCall(
+  call: ObservationOf<"model">,
+  { attributes, scope, droppedAttributes }: SpanRecord,
+  depth: Depth,
+): void {
   // The JavaScript package passes on Anthropic's count, which leaves the cache out.
   if (scope.name === "@arizeai/openinference-instrumentation-anthropic") includeCache(call.usage);
   if (call.embeddings) return;
 
-  // A long chat exceeds the sender's limit on attributes, and then only these two are whole.
+  // A long chat exceeds the sender's limit on attributes. Only these two attributes are then complete.
   const request = attributes.get("input.value");
   const response = attributes.get("output.value");
   if (request && (!call.input || droppedAttributes > 0)) readInput(call, request, depth);
@@ -56,7 +62,7 @@ function refineCall(call: Observed<"model">, { attributes, scope, droppedAttribu
 
 export const openinference = spanDialect({
   name: "openinference",
-  claims: ({ attributes }) => attributes.has(KIND) || attributes.has("llm.model_name"),
+  matches: ({ attributes }) => attributes.has(KIND) || attributes.has("llm.model_name"),
   names: {
     agent: ["agent.name"],
     provider: ["llm.provider", "llm.system"],
@@ -72,9 +78,9 @@ export const openinference = spanDialect({
     reasoningTokens: ["llm.token_count.completion_details.reasoning"],
     inputItems: ["llm.input_messages."],
     outputItems: ["llm.output_messages."],
-    offerItems: ["llm.tools."],
-    task: ["input.value"],
-    outcome: ["output.value"],
+    toolDefinitionItems: ["llm.tools."],
+    agentInput: ["input.value"],
+    agentOutput: ["output.value"],
     tool: ["tool.name"],
     callId: ["tool.id", "tool_call.id"],
     arguments: ["input.value"],
@@ -85,7 +91,7 @@ export const openinference = spanDialect({
     if (observation.kind === "model") refineCall(observation, span, depth);
     if (observation.kind === "tool") unwrapToolCall(observation);
     if (observation.kind !== "retrieval") return;
-    const documents = itemsAt(span.attributes, ["retrieval.documents."]).map((item) => textOf(objectOf(item).content));
+    const documents = itemsAt(span.attributes, ["retrieval.documents."]).map((item) => toText(objectOf(item).content));
     if (documents.length > 0) observation.output = documents.join("\n\n");
   },
 });

@@ -5,7 +5,7 @@ import { genaiEvents } from "./genai-events.ts";
 
 export const openlit = anyDialect({
   name: "openlit",
-  claims: ({ scope, attributes }) => /^@?openlit/.test(scope.name) || attributes.has("openlit.agent.version_hash"),
+  matches: ({ scope, attributes }) => /^@?openlit/.test(scope.name) || attributes.has("openlit.agent.version_hash"),
   names: {
     firstTokenSeconds: ["gen_ai.server.time_to_first_token", "gen_ai.server.ttft"],
     userId: ["gen_ai.request.user"],

@@ -1,8 +1,8 @@
 /** Traceloop's OpenLLMetry: `traceloop.*` on decorated functions, and any generation of the conventions on calls. */
 import { GEN_AI } from "../contract/attributes.ts";
 import { parseJson } from "../otlp/attributes.ts";
-import { wordOf } from "./content/json.ts";
-import { givenValue, unwrapToolCall } from "./content/tool-wrappers.ts";
+import { nonEmptyString } from "./content/json.ts";
+import { unwrapArguments, unwrapToolCall } from "./content/tool-wrappers.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
 import { agentName } from "./fields/placeholder-names.ts";
 import { includeCache } from "./fields/usage.ts";
@@ -24,7 +24,7 @@ const KINDS = new Map<string | undefined, Kind>([
 
 export const openllmetry = spanDialect({
   name: "openllmetry",
-  claims: ({ attributes, scope }) =>
+  matches: ({ attributes, scope }) =>
     attributes.has(SPAN_KIND) ||
     attributes.has(REQUEST_TYPE) ||
     attributes.has("traceloop.workflow.name") ||
@@ -35,8 +35,8 @@ export const openllmetry = spanDialect({
     finish: ["llm.response.finish_reason"],
     totalTokens: ["llm.usage.total_tokens"],
     reasoningTokens: ["llm.usage.reasoning_tokens"],
-    task: ["traceloop.entity.input"],
-    outcome: ["traceloop.entity.output"],
+    agentInput: ["traceloop.entity.input"],
+    agentOutput: ["traceloop.entity.output"],
     tool: [GEN_AI.toolName, ENTITY],
     arguments: ["traceloop.entity.input"],
     result: ["traceloop.entity.output"],
@@ -47,11 +47,11 @@ export const openllmetry = spanDialect({
       observation.tool = observation.tool.replace(/\.tool$/, "");
       unwrapToolCall(observation);
     } else if (observation.kind === "agent") {
-      // `gen_ai.agent.name` is handed down to a span from the agent around it.
+      // A span inherits `gen_ai.agent.name` from the agent around it, so the entity name is tried first.
       const own = attributes.text(ENTITY) ?? attributes.text(GEN_AI.agentName);
       observation.agent = agentName(own ?? name.replace(/\.(?:agent|workflow)$/, ""));
-      observation.input &&= wordOf(givenValue(observation.input)) ?? observation.input;
-      observation.output &&= wordOf(parseJson(observation.output)) ?? observation.output;
+      observation.input &&= nonEmptyString(unwrapArguments(observation.input)) ?? observation.input;
+      observation.output &&= nonEmptyString(parseJson(observation.output)) ?? observation.output;
     } else if (observation.kind === "model" && scope.name === "@traceloop/instrumentation-anthropic") {
       includeCache(observation.usage);
     }

@@ -1,17 +1,17 @@
 /** Pydantic AI, in every format of its instrumentation. */
 import { GEN_AI } from "../contract/attributes.ts";
 import { at } from "./content/bodies.ts";
-import { fieldsOf, listOf } from "./content/json.ts";
+import { asArray, asObject } from "./content/json.ts";
 import { messagesOf } from "./content/messages.ts";
 import { spanDialect } from "./dialect.ts";
 import { setInput, setOutput } from "./fields/conversation.ts";
 
 const detail = (...names: string[]) => names.map((name) => `gen_ai.usage.details.${name}`);
-const isChoice = (event: unknown) => fieldsOf(event)["event.name"] === "gen_ai.choice";
+const isChoice = (event: unknown) => asObject(event)["event.name"] === "gen_ai.choice";
 
 export const pydanticAi = spanDialect({
   name: "pydantic-ai",
-  claims: ({ scope }) => scope.name === "pydantic-ai",
+  matches: ({ scope }) => scope.name === "pydantic-ai",
   names: {
     agent: [GEN_AI.agentName, "agent_name"],
     requestModel: [GEN_AI.requestModel, "model_name"],
@@ -21,7 +21,7 @@ export const pydanticAi = spanDialect({
     cacheReadTokens: detail("cache_read_tokens", "cache_read_input_tokens", "cached_tokens"),
     cacheWriteTokens: detail("cache_write_tokens", "cache_creation_input_tokens"),
     reasoningTokens: detail("reasoning_tokens", "thoughts_tokens"),
-    offer: [GEN_AI.toolDefinitions, "model_request_parameters"],
+    toolDefinitions: [GEN_AI.toolDefinitions, "model_request_parameters"],
     arguments: ["tool_arguments"],
     result: ["tool_response"],
   },
@@ -36,8 +36,8 @@ export const pydanticAi = spanDialect({
       else observation.output = attributes.text("final_result");
       observation.offer = undefined;
     } else if (observation.kind === "model" && !observation.input) {
-      // The first format holds the older conventions' events as one JSON array.
-      const events = listOf(attributes.json("events"));
+      // Format 1 holds the events of the older conventions as one JSON array.
+      const events = asArray(attributes.json("events"));
       setInput(
         observation,
         messagesOf(

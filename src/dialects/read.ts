@@ -1,46 +1,59 @@
 /**
- * Turns one span or log record, in any dialect, into one canonical shape.
+ * The entry point of this folder. `read` turns one span or log record into an observation, in four stages:
+ *
+ * 1. Choose the dialect, which describes how the record's emitter departs from the GenAI conventions (dialects.ts).
+ * 2. Read the fields that every record has, decide its kind, and read the fields of that kind (fields/). Messages and
+ *    tool definitions are parsed by their shape, whichever provider they come from (content/).
+ * 3. Let the dialect correct the result. Each emitter has one file in this folder, such as vercel.ts.
+ * 4. Tell cancellations and interrupts from errors, and normalise the token counts.
  *
  *     read(record, "recent") // { kind: "model", requestModel: "gpt-4o", usage: { input: 12, output: 3 }, … }
  */
 import { isContent } from "../contract/content.ts";
 import { Attributes } from "../otlp/attributes.ts";
 import type { TelemetryRecord } from "../otlp/record.ts";
-import type { Envelope, Observation, Observed } from "../runs/observation.ts";
+import type { CommonFields, Observation, ObservationOf } from "../runs/observation.ts";
 import type { Depth, Dialect } from "./dialect.ts";
 import { dialectOf } from "./dialects.ts";
-import { envelopeOf } from "./fields/common.ts";
+import { commonFieldsOf } from "./fields/common.ts";
 import { addFlaw } from "./fields/conversation.ts";
-import { settleStop } from "./fields/errors.ts";
+import { reclassifyControlFlow } from "./fields/errors.ts";
 import { standardKind } from "./fields/kind.ts";
-import { agentOf, agentReading, plainReading, readModel, toolReading } from "./fields/kind-fields.ts";
+import { agentFields, agentOf, plainFields, readModel, toolFields } from "./fields/kind-fields.ts";
 import { attributesOf } from "./fields/span-events.ts";
-import { dropAbsurd, settled } from "./fields/usage.ts";
+import { dropInvalidCounts, normalizeUsage } from "./fields/usage.ts";
 
-/** Raise it whenever the same record would be read differently, so that stored observations are read again. */
+/** Raise this whenever the same record would be read differently, so that stored records are read again. */
 export const READER_VERSION = 1;
 
-/** Never throws. Where its content defeats the reader, a record is read without it, and at worst keeps its place. */
+/**
+ * This never throws. If a record's content cannot be read, the record is read without it. If that fails too, only the
+ * common fields are kept, so that the record still connects the trace's tree.
+ */
 export function read(record: TelemetryRecord, depth: Depth): Observation {
   const dialect = dialectOf(record);
   const observation = tryRead(record, dialect, depth);
   if (observation) return observation;
 
   const attributes = new Attributes([...record.attributes].filter(([key]) => !isContent(key)));
-  const bare = record.signal === "span" ? { ...record, attributes, events: [] } : { ...record, attributes, body: "" };
-  const rest = tryRead(bare, dialect, depth) ?? { ...envelopeOf(bare, dialect, READER_VERSION), kind: "frame" };
-  addFlaw(rest, "cut_content");
-  return rest;
+  const withoutContent =
+    record.signal === "span" ? { ...record, attributes, events: [] } : { ...record, attributes, body: "" };
+  const fallback = tryRead(withoutContent, dialect, depth) ?? {
+    ...commonFieldsOf(withoutContent, dialect, READER_VERSION),
+    kind: "frame",
+  };
+  addFlaw(fallback, "cut_content");
+  return fallback;
 }
 
 function tryRead(record: TelemetryRecord, dialect: Dialect, depth: Depth): Observation | undefined {
   try {
-    const observation = readByNames(envelopeOf(record, dialect, READER_VERSION), record, dialect, depth);
+    const observation = readByNames(commonFieldsOf(record, dialect, READER_VERSION), record, dialect, depth);
     dialect.refine?.(observation, record, depth);
-    settleStop(observation, record);
+    reclassifyControlFlow(observation, record);
     if ((observation.kind === "model" || observation.kind === "agent") && observation.usage) {
-      if (dropAbsurd(observation.usage)) addFlaw(observation, "bad_usage");
-      observation.usage = settled(observation.usage);
+      if (dropInvalidCounts(observation.usage)) addFlaw(observation, "bad_usage");
+      observation.usage = normalizeUsage(observation.usage);
     }
     return observation;
   } catch {
@@ -48,28 +61,28 @@ function tryRead(record: TelemetryRecord, dialect: Dialect, depth: Depth): Obser
   }
 }
 
-function readByNames(envelope: Envelope, record: TelemetryRecord, dialect: Dialect, depth: Depth): Observation {
+function readByNames(common: CommonFields, record: TelemetryRecord, dialect: Dialect, depth: Depth): Observation {
   const own = dialect.read?.(record, depth);
-  if (own) return Object.assign(envelope, own);
+  if (own) return Object.assign(common, own);
 
   const attributes = attributesOf(record);
   const { names } = dialect;
-  const kind = dialect.kind?.(record) ?? standardKind(envelope.name, attributes, names);
+  const kind = dialect.kind?.(record) ?? standardKind(common.name, attributes, names);
   switch (kind) {
     case "model":
     case "embeddings": {
-      const call: Observed<"model"> = Object.assign(envelope, { kind: "model" as const });
+      const call: ObservationOf<"model"> = Object.assign(common, { kind: "model" as const });
       if (kind === "embeddings") call.embeddings = true;
       readModel(call, record, names, depth);
       return call;
     }
     case "agent":
-      return Object.assign(envelope, agentReading(envelope.name, attributes, names));
+      return Object.assign(common, agentFields(common.name, attributes, names));
     case "tool":
-      return Object.assign(envelope, toolReading(envelope.name, attributes, names));
+      return Object.assign(common, toolFields(common.name, attributes, names));
     case "frame":
-      return Object.assign(envelope, { kind, agent: agentOf(attributes, names) });
+      return Object.assign(common, { kind, agent: agentOf(attributes, names) });
     default:
-      return Object.assign(envelope, plainReading(kind, attributes, names));
+      return Object.assign(common, plainFields(kind, attributes, names));
   }
 }

@@ -4,11 +4,14 @@ import { shortHash } from "../runs/hash.ts";
 import { dialectOf } from "./dialects.ts";
 import { evaluation } from "./evaluation.ts";
 
-/** The trace to store a record under: its own, one made from its session turn, or `""` for a stray log record. */
+/**
+ * The id of the trace to store a record under: its own, or one derived from its session turn. It is `""` for a log
+ * record that has neither.
+ */
 export function assignTraceId(record: TelemetryRecord): string {
   if (record.traceId !== "") return record.traceId;
   const dialect = dialectOf(record);
-  const turn = dialect.turnOf?.(record);
+  const turn = dialect.turnKeyOf?.(record);
   return turn === undefined ? "" : shortHash(`${dialect.name}\n${turn}`, 32);
 }
 
@@ -16,7 +19,7 @@ export function assignTraceId(record: TelemetryRecord): string {
 export function annotationTargetOf(record: TelemetryRecord): { runId: string } | { responseId: string } | null {
   const { attributes } = record;
   const runId = attributes.text(RUNLIGHT.targetRunId);
-  const isScore = evaluation.claims(record);
+  const isScore = evaluation.matches(record);
   if (runId) {
     const kind = attributes.text(RUNLIGHT.kind);
     return isScore || kind === "check" || kind === "feedback" ? { runId } : null;

@@ -1,8 +1,8 @@
-/** The Vercel AI SDK's `ai.*` spans. From version 7 it writes the conventions instead, unless told otherwise. */
+/** Reads the Vercel AI SDK's `ai.*` spans. From version 7, the SDK follows the GenAI conventions by default. */
 import type { Attributes } from "../otlp/attributes.ts";
-import type { Observed } from "../runs/observation.ts";
+import type { ObservationOf } from "../runs/observation.ts";
 import { at, numberAt, providerUsage } from "./content/bodies.ts";
-import { isFields, listOf } from "./content/json.ts";
+import { asArray, isObject } from "./content/json.ts";
 import { toolCallOf } from "./content/parts.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
 import { firstText } from "./fields/names.ts";
@@ -23,16 +23,16 @@ const TEXT = ["ai.response.text", "ai.response.object", "ai.result.text", "ai.re
 const contextKeys = (...keys: string[]) =>
   keys.flatMap((key) => [`ai.telemetry.metadata.${key}`, `ai.settings.context.${key}`]);
 
-function readReply(call: Observed<"model">, attributes: Attributes): void {
+function readReply(call: ObservationOf<"model">, attributes: Attributes): void {
   const text = firstText(attributes, TEXT);
   const listed = attributes.json("ai.response.toolCalls") ?? attributes.json("ai.result.toolCalls");
   if (text === undefined && listed === undefined) return;
-  const toolCalls = listOf(listed).filter(isFields).map(toolCallOf);
+  const toolCalls = asArray(listed).filter(isObject).map(toolCallOf);
   call.output = { role: "assistant", text: text ?? "", toolCalls, reasoning: attributes.text("ai.response.reasoning") };
 }
 
-/** Before version 6 the counts are the provider's own, and the cache shows only in its metadata. */
-function completeUsage(call: Observed<"model">, attributes: Attributes): void {
+/** Before version 6, the counts are the provider's own, and cache tokens appear only in the provider metadata. */
+function completeUsage(call: ObservationOf<"model">, attributes: Attributes): void {
   const metadata = attributes.json("ai.response.providerMetadata");
   const billed = Number(at(metadata, "gateway.cost") ?? at(metadata, "openrouter.usage.cost") ?? Number.NaN);
   if (billed >= 0) call.billedUsd ??= billed;
@@ -54,7 +54,7 @@ function completeUsage(call: Observed<"model">, attributes: Attributes): void {
 
 export const vercel = spanDialect({
   name: "vercel",
-  claims: ({ attributes }) => attributes.has(OPERATION),
+  matches: ({ attributes }) => attributes.has(OPERATION),
   names: {
     agent: [FUNCTION],
     conversationId: contextKeys("sessionId", "conversationId"),
@@ -72,8 +72,8 @@ export const vercel = spanDialect({
     cacheWriteTokens: ["ai.usage.inputTokenDetails.cacheWriteTokens"],
     reasoningTokens: ["ai.usage.outputTokenDetails.reasoningTokens", "ai.usage.reasoningTokens"],
     input: ["ai.prompt.messages"],
-    offer: ["ai.prompt.tools"],
-    task: ["ai.prompt"],
+    toolDefinitions: ["ai.prompt.tools"],
+    agentInput: ["ai.prompt"],
     tool: ["ai.toolCall.name"],
     callId: ["ai.toolCall.id"],
     arguments: ["ai.toolCall.args", "ai.toolCall.input"],

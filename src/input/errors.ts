@@ -1,7 +1,7 @@
-/** Something that the user can put right. The message is one line that says how; no stack is shown. */
+/** An error that the user can fix. Its message is one line that says how, and no stack trace is shown. */
 export class UserError extends Error {}
 
-/** An error's message, also where Node leaves it empty or hides the cause below it. */
+/** An error's message. If Node leaves the message empty or says only "fetch failed", that of the cause is used. */
 export function errorMessage(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return errorMessage(error.errors[0]);
   if (!(error instanceof Error)) return String(error);

@@ -1,5 +1,5 @@
 /**
- * Times as people type them.
+ * Parses and formats times in the forms that people type.
  *
  *     parseTime("yesterday 14:30", { now: Date.now(), zone: "Europe/Paris" })
  */
@@ -8,7 +8,7 @@ import { DateTime, Info } from "luxon";
 export interface Clock {
   /** Epoch milliseconds. */
   now: number;
-  /** For times that name none: an IANA name, `UTC`, or an offset such as `UTC+2`. */
+  /** The zone of a time that has none: an IANA name, `UTC`, or an offset such as `UTC+2`. */
   zone: string;
 }
 
@@ -18,7 +18,7 @@ export interface Range {
   to: number;
 }
 
-/** The text is not a time or a zone. The message says what would be. */
+/** The text is not a valid time or zone. The message gives valid examples. */
 export class TimeError extends Error {}
 
 const UNITS: [RegExp, number][] = [
@@ -35,7 +35,7 @@ const EXAMPLES = "2h, 30m ago, now, yesterday, yesterday 14:30, 2026-03-01 14:30
 
 export const localZone = (): string => DateTime.local().zoneName;
 
-/** Epoch milliseconds. A day with no time of day is its first moment, or with `edge: "end"` its last. */
+/** Returns epoch milliseconds. A date without a time means the start of that day, or its end with `edge: "end"`. */
 export function parseTime(text: string, { now, zone }: Clock, edge: "start" | "end" = "start"): number {
   if (!Info.normalizeZone(zone).isValid) throw new TimeError(`"${zone}" is not a time zone: try UTC or Europe/Paris`);
   const words = text.trim().toLowerCase().replace(/\s+/g, " ");
@@ -82,7 +82,7 @@ export function parseRange(from: string, to: string, clock: Clock): Range {
   return range;
 }
 
-/** Such as `2026-03-01 14:30:00`, from epoch milliseconds or an ISO time. State the zone beside it. */
+/** Formats epoch milliseconds or an ISO time as `2026-03-01 14:30:00`. The caller must show the zone beside it. */
 export function formatTime(time: number | string, zone: string): string {
   const date = typeof time === "number" ? DateTime.fromMillis(time, { zone }) : DateTime.fromISO(time, { zone });
   return date.toFormat("yyyy-MM-dd HH:mm:ss");

@@ -13,8 +13,8 @@ export function parseJson(text: string): unknown {
 }
 
 /**
- * Attributes as they are stored: every value is text, with arrays and maps as JSON. So a reader sees the same thing
- * in a fresh request as in a record from the database, and `"42"` reads the same as `42`.
+ * Attributes in their stored form: every value is text, and arrays and maps are JSON. A new request and a record from
+ * the database therefore read the same, and so do `"42"` and `42`.
  */
 export class Attributes extends Map<string, Text> {
   static of(values: Record<string, unknown>): Attributes {

@@ -6,17 +6,17 @@ export class DecodeError extends Error {}
 /** The request holds more than a collector can take at once. */
 export class TooLargeError extends Error {}
 
-/** One record cannot be read; the others in its request are unharmed. */
+/** One record cannot be read. The other records of its request are still accepted. */
 export class RecordError extends Error {}
 
-/** Tiny items cost far more memory decoded than on the wire, so a limit on bytes is not enough. */
+/** A limit on bytes is not enough, because tiny items take far more memory when decoded than on the wire. */
 export const MAX_RECORDS = 200_000;
 export const MAX_ITEMS = 2_000_000;
 export const MAX_NESTING = 64;
 export const TOO_DEEP = `[cut: nested more than ${MAX_NESTING} levels deep]`;
 const MAX_REASONS = 3;
 
-/** The good records of one request, and why the others were left out. */
+/** The valid records of one request, and the reasons why the others were rejected. */
 export class Batch {
   readonly records: TelemetryRecord[] = [];
   readonly reasons: string[] = [];

@@ -19,7 +19,7 @@ export function decodeJson(signal: Signal, body: Buffer): Batch {
   const objects = (value: unknown, name: string) => field.list(value, name).map((each) => field.object(each, name));
   try {
     const request = field.object(parseRequest(body), "the request");
-    if (request[names.resources] == null) refuseLookAlike(request, signal);
+    if (request[names.resources] == null) rejectMisdirected(request, signal);
     for (const resourceGroup of objects(request[names.resources], names.resources)) {
       const resource = field.attributes(field.object(resourceGroup.resource, "resource").attributes, batch);
       for (const scopeGroup of objects(resourceGroup[names.scopes], names.scopes)) {
@@ -37,7 +37,7 @@ export function decodeJson(signal: Signal, body: Buffer): Batch {
 }
 
 /** Unknown fields are ignored, so these mistakes would otherwise be accepted as empty requests. */
-function refuseLookAlike(request: field.Fields, signal: Signal): void {
+function rejectMisdirected(request: field.Fields, signal: Signal): void {
   if (request[SIGNALS[otherSignal(signal)].resources]) throw new WrongSignalError(signal);
   if (request.resourceMetrics) throw new DecodeError("this request holds metrics: post it to /v1/metrics");
   if (request.resource_spans || request.resource_logs) {

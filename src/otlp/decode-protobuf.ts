@@ -6,7 +6,7 @@ import type { Scope, Signal } from "./record.ts";
 import { WrongSignalError } from "./signals.ts";
 import { delimited, WireReader } from "./wire-reader.ts";
 
-// Traces and logs have the same envelope: request, resource group, scope group, records.
+// Traces and logs are nested the same way: request, resource group, scope group, records.
 const RESOURCE_GROUP = delimited(1);
 const HEADER = delimited(1);
 const MEMBER = delimited(2);
@@ -14,7 +14,7 @@ const RESOURCE_ATTRIBUTE = delimited(1);
 const SCOPE = { name: delimited(1), version: delimited(2) };
 
 /** Tags that occur in one signal's records only. */
-const TELLTALES = new Map<number, Signal>([
+const SIGNAL_BY_TAG = new Map<number, Signal>([
   [SPAN.traceId, "span"],
   [SPAN.start, "span"],
   [LOG.time, "log"],
@@ -27,12 +27,12 @@ export function decodeProtobuf(signal: Signal, body: Buffer): Batch {
   const batch = new Batch();
   const readRecord = signal === "span" ? readSpan : readLog;
   try {
-    each(new WireReader(body), RESOURCE_GROUP, (resourceGroup) => {
+    forEachMessage(new WireReader(body), RESOURCE_GROUP, (resourceGroup) => {
       batch.countItem();
       const resource = readResource(resourceGroup, batch);
-      each(resourceGroup, MEMBER, (scopeGroup) => {
+      forEachMessage(resourceGroup, MEMBER, (scopeGroup) => {
         const scope = readScope(scopeGroup);
-        each(scopeGroup, MEMBER, (record) => {
+        forEachMessage(scopeGroup, MEMBER, (record) => {
           if (batch.records.length === 0 && (signalOf(record) ?? signal) !== signal) throw new WrongSignalError(signal);
           batch.add(() => readRecord(record, resource, scope, batch));
         });
@@ -44,13 +44,15 @@ export function decodeProtobuf(signal: Signal, body: Buffer): Batch {
   return batch;
 }
 
-/** The signal of a request's first record, for a file, which does not say. */
+/**
+ * Detects the signal from a request's first record. A file needs this, because it has no URL path to name the signal.
+ */
 export function signalOfProtobuf(body: Buffer): Signal {
   let signal: Signal | undefined;
   try {
-    each(new WireReader(body), RESOURCE_GROUP, (resourceGroup) =>
-      each(resourceGroup, MEMBER, (scopeGroup) =>
-        each(scopeGroup, MEMBER, (record) => {
+    forEachMessage(new WireReader(body), RESOURCE_GROUP, (resourceGroup) =>
+      forEachMessage(resourceGroup, MEMBER, (scopeGroup) =>
+        forEachMessage(scopeGroup, MEMBER, (record) => {
           signal ??= signalOf(record);
         }),
       ),
@@ -65,27 +67,27 @@ function signalOf(record: WireReader): Signal | undefined {
   try {
     for (const wire = record.fork(); wire.more; ) {
       const tag = wire.varint();
-      if (TELLTALES.has(tag)) return TELLTALES.get(tag);
+      if (SIGNAL_BY_TAG.has(tag)) return SIGNAL_BY_TAG.get(tag);
       wire.skip(tag);
     }
   } catch {
-    // Reading the record reports what is wrong with it.
+    // The error is ignored here, because decoding the record reports it.
   }
   return undefined;
 }
 
-/** Visits the nested messages with one tag. Fields may come in any order, so each kind gets a pass of its own. */
-function each(message: WireReader, wanted: number, visit: (field: WireReader) => void): void {
+/** Visits the nested messages that have one tag. Fields may come in any order, so each tag needs its own pass. */
+function forEachMessage(message: WireReader, fieldTag: number, visit: (field: WireReader) => void): void {
   for (const wire = message.fork(); wire.more; ) {
     const tag = wire.varint();
-    if (tag === wanted) visit(wire.message());
+    if (tag === fieldTag) visit(wire.message());
     else wire.skip(tag);
   }
 }
 
 function readResource(group: WireReader, batch: Batch): Attributes {
   const attributes = new Attributes();
-  each(group, HEADER, (wire) => {
+  forEachMessage(group, HEADER, (wire) => {
     while (wire.more) {
       const tag = wire.varint();
       if (tag === RESOURCE_ATTRIBUTE) readAttribute(wire, attributes, batch);
@@ -97,7 +99,7 @@ function readResource(group: WireReader, batch: Batch): Attributes {
 
 function readScope(group: WireReader): Scope {
   const scope = { name: "", version: "" };
-  each(group, HEADER, (wire) => {
+  forEachMessage(group, HEADER, (wire) => {
     while (wire.more) {
       const tag = wire.varint();
       if (tag === SCOPE.name) scope.name = wire.string();

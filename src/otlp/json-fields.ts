@@ -41,7 +41,10 @@ export function nanos(value: unknown, name: string): bigint {
   throw new RecordError(`${name} must be a whole number of nanoseconds`);
 }
 
-/** Hex, or the base64 that general protobuf libraries write; their lengths tell them apart. `""` for anything else. */
+/**
+ * Accepts hex, or the base64 that general protobuf libraries write, and tells them apart by length. Anything else gives
+ * `""`.
+ */
 export function id(value: unknown, length: number): string {
   if (typeof value !== "string") return "";
   if (value.length === length) return /^[0-9a-f]*$/i.test(value) ? value.toLowerCase() : "";

@@ -1,8 +1,8 @@
 import { DecodeError, MAX_ITEMS, TooLargeError } from "./batch.ts";
 
-/** The quotes cannot match inside a string, where they are escaped. */
+/** This cannot match inside a JSON string, because quotes are escaped there. */
 const LONG_NUMBER = /(UnixNano"\s*:\s*|"intValue"\s*:\s*)(-?\d{16,20})(?![\d.eE])/g;
-/** An attribute takes two objects. */
+/** Each attribute is two JSON objects. */
 const MAX_CONTAINERS = 2 * MAX_ITEMS;
 const [QUOTE, BACKSLASH, BRACE, BRACKET] = Buffer.from('"\\{[');
 
@@ -19,7 +19,7 @@ export function parseRequest(body: Buffer): unknown {
   }
 }
 
-/** `JSON.parse` spends dozens of bytes on each object, so they are counted first. */
+/** `JSON.parse` needs dozens of bytes for each object, so objects and arrays are counted before parsing. */
 function countContainers(body: Buffer): number {
   let containers = 0;
   let inString = false;

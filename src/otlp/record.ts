@@ -13,7 +13,7 @@ interface RecordBase {
   /** How many attributes the sender dropped to stay within its own limits. */
   droppedAttributes: number;
   flags: number;
-  /** Shared by the records of one batch. */
+  /** The records of one batch share the same resource object. */
   resource: Attributes;
   scope: Scope;
 }
@@ -47,7 +47,7 @@ export interface SpanRecord extends RecordBase {
 
 export interface LogRecord extends RecordBase {
   signal: "log";
-  /** The observed time, where the sender gave no other. */
+  /** The record's time, or its observed time if the sender gave no other. */
   timeNs: bigint;
   eventName: string;
   severityNumber: number;

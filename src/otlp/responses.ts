@@ -22,7 +22,9 @@ export function exportResponse(signal: Signal | "metric", encoding: Encoding, re
   return Buffer.from(JSON.stringify(message ? { partialSuccess } : {}));
 }
 
-/** A `google.rpc.Status`, the body of every refusal. gRPC clients read the delay from its `RetryInfo`. */
+/**
+ * A `google.rpc.Status`, which is the body of every error response. gRPC clients read the delay from its `RetryInfo`.
+ */
 export function statusResponse(encoding: Encoding, code: number, message: string, retrySeconds?: number): Buffer {
   if (encoding === "json") return Buffer.from(JSON.stringify({ code, message }));
   const fields = [numberField(1, code), bytesField(2, message)];

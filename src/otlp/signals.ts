@@ -1,7 +1,7 @@
 import { DecodeError } from "./batch.ts";
 import type { Signal } from "./record.ts";
 
-/** What OTLP calls things for each signal. */
+/** The URL path and the JSON field names that OTLP uses for each signal. */
 export const SIGNALS = {
   span: {
     plural: "traces",

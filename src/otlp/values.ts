@@ -3,7 +3,7 @@ import type { Text } from "./attributes.ts";
 /** An OTLP `AnyValue`. Bytes are base64, and an integer past 2^53 is its decimal digits. */
 export type Value = string | number | boolean | null | Value[] | { [key: string]: Value };
 
-/** From this length on, text is held as bytes: they are what is stored, and can be searched without decoding. */
+/** Text of this length or more is kept as bytes, which can be searched and stored without decoding. */
 export const LONG_TEXT = 512;
 
 /** The stored form of a value: see `Attributes`. */

@@ -1,6 +1,6 @@
 import type { Text } from "./attributes.ts";
 import { RecordError } from "./batch.ts";
-import { interned, RecentStrings } from "./string-cache.ts";
+import { interned, StringCache } from "./string-cache.ts";
 import { LONG_TEXT } from "./values.ts";
 
 const WIRE = { varint: 0, fixed64: 1, delimited: 2, fixed32: 5 } as const;
@@ -11,8 +11,8 @@ export const fixed64 = (field: number): number => (field << 3) | WIRE.fixed64;
 export const delimited = (field: number): number => (field << 3) | WIRE.delimited;
 export const fixed32 = (field: number): number => (field << 3) | WIRE.fixed32;
 
-const keys = new RecentStrings(interned);
-const values = new RecentStrings((text) => text);
+const keys = new StringCache(interned);
+const values = new StringCache((text) => text);
 
 const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
@@ -34,12 +34,12 @@ export class WireReader {
     return this.#at < this.#end;
   }
 
-  /** Another cursor at the same place. */
+  /** Returns a second cursor at the same position. */
   fork(): WireReader {
     return new WireReader(this.#bytes, this.#at, this.#end, this.#view);
   }
 
-  /** Exact up to 2^53. */
+  /** The result is exact up to 2^53. */
   varint(): number {
     const first = this.#bytes[this.#at] as number;
     if (first >= 128 || !this.more) return this.#longVarint();
@@ -52,7 +52,7 @@ export class WireReader {
     for (let scale = 1; scale <= 2 ** 63; scale *= 128) {
       const byte = this.#bytes[this.#take(1)] as number;
       value += (byte & 127) * scale;
-      // As a small integer where it is one, or every position that it is added to would become a float.
+      // `| 0` keeps a small value an integer in V8. Otherwise every offset that it is added to would become a float.
       if (byte < 128) return value < 2 ** 30 ? value | 0 : value;
     }
     throw new RecordError("a number is longer than 10 bytes");
@@ -84,7 +84,7 @@ export class WireReader {
     return new WireReader(this.#bytes, this.#take(this.varint()), this.#at, this.#view);
   }
 
-  /** Narrows this cursor to a nested message, which spares making another. Pass the result to `leave`. */
+  /** Narrows this cursor to a nested message, which avoids allocating another cursor. Pass the result to `leave`. */
   enter(): number {
     const outerEnd = this.#end;
     const start = this.#take(this.varint());
@@ -106,7 +106,7 @@ export class WireReader {
     return values.get(this.#bytes, this.#view, this.#take(this.varint()), this.#at);
   }
 
-  /** A string that will be looked up by. */
+  /** Reads a string that will be used as a map key, and interns it for faster lookups. */
   key(): string {
     return keys.get(this.#bytes, this.#view, this.#take(this.varint()), this.#at);
   }

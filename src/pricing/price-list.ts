@@ -2,29 +2,29 @@
 import { type ConditionalPrice, calcPrice, findProvider, type ModelInfo } from "@pydantic/genai-prices";
 import type { Rates } from "./rates.ts";
 
-/** The list's own names, where its matching does not find the conventions'. */
+/** The price list's ids for the providers that it does not recognise by their name in the GenAI conventions. */
 const LIST_IDS = new Map([
   ["azure.ai.openai", "azure"],
   ["azure.ai.inference", "azure"],
   ["x_ai", "x-ai"],
 ]);
 
-/** These run on the operator's own machines, where a vendor's price for the same weights means nothing. */
+/** These servers run on the operator's own machines, so a vendor's price for the same model does not apply. */
 const SELF_HOSTED = /^(?:ollama|lm_?studio|llama[._]?cpp|hosted_vllm)/;
 
 const listed = (model: string, providerId?: string): ModelInfo | undefined =>
   calcPrice({}, model, { providerId, timestamp: new Date(0) })?.model;
 
-/** The provider often names only the client library, so the host is asked first and the model's maker last. */
+/** The reported provider is often just the client library, so the host is tried first and the model name alone last. */
 export function findListed(provider: string, host: string, model: string): ModelInfo | undefined {
   if (model === "" || SELF_HOSTED.test(provider)) return undefined;
   const hosted = host === "" ? undefined : findProvider({ providerApiUrl: `https://${host}/` })?.id;
-  const seller = hosted ?? LIST_IDS.get(provider) ?? (provider || undefined);
+  const providerId = hosted ?? LIST_IDS.get(provider) ?? (provider || undefined);
   const [prefix = "", ...rest] = model.split("/");
   const bare = rest.join("/");
-  if (bare === "") return listed(model, seller) ?? listed(model);
+  if (bare === "") return listed(model, providerId) ?? listed(model);
   if (SELF_HOSTED.test(prefix)) return undefined;
-  return listed(model, seller) ?? listed(bare, prefix) ?? listed(bare, seller) ?? listed(model);
+  return listed(model, providerId) ?? listed(bare, prefix) ?? listed(bare, providerId) ?? listed(model);
 }
 
 function applies({ constraint }: ConditionalPrice, atMs: number): boolean {
@@ -35,7 +35,7 @@ function applies({ constraint }: ConditionalPrice, atMs: number): boolean {
   return sinceStart(atMs) < sinceStart(Date.parse(`1970-01-01T${constraint.end_time}`));
 }
 
-/** `undefined` for a model that is priced by something other than tokens, such as audio hours or pages. */
+/** Returns `undefined` for a model that is not priced by tokens, but by audio hours or pages, for example. */
 export function listRates(model: ModelInfo, atMs: number): Rates | undefined {
   const { prices: all } = model;
   const prices = Array.isArray(all) ? ((all.findLast((price) => applies(price, atMs)) ?? all[0])?.prices ?? {}) : all;

@@ -1,5 +1,5 @@
 /**
- * What a model call cost.
+ * Works out what a model call cost.
  *
  *     const prices = new Prices(pricesSchema.parse([{ model: "llama-3*", input: 0.2, output: 0.6 }]));
  */
@@ -28,7 +28,7 @@ const priceSchema = z.strictObject({
 /** The operator's own prices, in US dollars per million tokens. The first that matches a call applies. */
 export const pricesSchema = z.array(priceSchema).default([]);
 
-type OwnPrice = z.infer<typeof priceSchema>;
+type OperatorPrice = z.infer<typeof priceSchema>;
 
 export interface PricedCall {
   provider: string;
@@ -42,11 +42,11 @@ export interface PricedCall {
 }
 
 interface Entry {
-  own: OwnPrice[];
+  operatorPrices: OperatorPrice[];
   listed: ModelInfo | undefined;
 }
 
-const ratesOf = (price: OwnPrice): Rates => ({
+const ratesOf = (price: OperatorPrice): Rates => ({
   input: price.input,
   output: price.output,
   cacheRead: price.cache_read,
@@ -55,25 +55,28 @@ const ratesOf = (price: OwnPrice): Rates => ({
 });
 
 function matches(pattern: string, model: string): boolean {
-  const [wanted, name] = [pattern.toLowerCase(), model.toLowerCase()];
-  return wanted.endsWith("*") ? name.startsWith(wanted.slice(0, -1)) : name === wanted;
+  const [expected, name] = [pattern.toLowerCase(), model.toLowerCase()];
+  return expected.endsWith("*") ? name.startsWith(expected.slice(0, -1)) : name === expected;
 }
 
 export class Prices {
-  readonly #own: OwnPrice[];
+  readonly #operatorPrices: OperatorPrice[];
   readonly #entries = new LRUCache<string, Entry>({ max: 5000 });
   #last: { call: PricedCall; entry: Entry } | undefined;
 
-  constructor(own: OwnPrice[] = []) {
-    this.#own = own;
+  constructor(operatorPrices: OperatorPrice[] = []) {
+    this.#operatorPrices = operatorPrices;
   }
 
-  /** First match: the operator's price, the provider's bill, the list at the call's date, the emitter's estimate. */
+  /**
+   * Uses the first of these that is known: the operator's price, the provider's bill, the list price at the call's
+   * date, and the emitter's estimate.
+   */
   cost(call: PricedCall): Cost | null {
     const { usage, startedAt } = call;
-    const { own, listed } = this.#entry(call);
+    const { operatorPrices, listed } = this.#entry(call);
     const isMetered = usage.input !== null && usage.output !== null;
-    const price = own.find(({ from }) => from === undefined || startedAt >= Date.parse(from));
+    const price = operatorPrices.find(({ from }) => from === undefined || startedAt >= Date.parse(from));
     if (price && isMetered) return { usd: costOf(usage, ratesOf(price)), source: "operator" };
     if (call.billedUsd !== undefined) return { usd: call.billedUsd, source: "billed" };
     const rates = listed && listRates(listed, startedAt);
@@ -82,11 +85,11 @@ export class Prices {
   }
 
   contextWindow(call: PricedCall): number | null {
-    const { own, listed } = this.#entry(call);
-    return own.find((price) => price.context_window)?.context_window ?? listed?.context_window ?? null;
+    const { operatorPrices, listed } = this.#entry(call);
+    return operatorPrices.find((price) => price.context_window)?.context_window ?? listed?.context_window ?? null;
   }
 
-  /** Call after call names the same model, and comparing the names costs less than building their key. */
+  /** Consecutive calls usually name the same model, and comparing the names costs less than building a cache key. */
   #entry(call: PricedCall): Entry {
     const last = this.#last?.call;
     const isSame =
@@ -104,9 +107,11 @@ export class Prices {
     if (!entry) {
       // The answering model may be a dated version of the requested one, or another model that a gateway fell back to.
       const names = requestModel !== "" && isVersionOf(model, requestModel) ? [model, requestModel] : [model];
-      const candidates = this.#own.filter((price) => price.provider === undefined || price.provider === provider);
+      const candidates = this.#operatorPrices.filter(
+        (price) => price.provider === undefined || price.provider === provider,
+      );
       entry = {
-        own: candidates.filter((price) => names.some((name) => matches(price.model, name))),
+        operatorPrices: candidates.filter((price) => names.some((name) => matches(price.model, name))),
         listed: findListed(provider, host, model) ?? findListed(provider, host, names[1] ?? ""),
       };
       this.#entries.set(key, entry);

@@ -1,6 +1,6 @@
 import type { Usage } from "../runs/step.ts";
 
-/** US dollars per million tokens. A tier prices the whole call once its input is above `start` tokens. */
+/** US dollars per million tokens. A tier's price applies to the whole call if its input is above `start` tokens. */
 export type Rate = number | { base: number; tiers: { start: number; price: number }[] };
 
 export interface Rates {
@@ -19,7 +19,9 @@ function priceAt(rate: Rate | undefined, inputTokens: number): number {
   return rate.tiers.findLast((tier) => inputTokens > tier.start)?.price ?? rate.base;
 }
 
-/** A kind of token with no rate of its own costs the same as the wider kind that it is part of. */
+/**
+ * Cache and reasoning tokens that have no rate of their own cost the same as the input or output that includes them.
+ */
 export function costOf(usage: Usage, rates: Rates): number {
   const input = usage.input ?? 0;
   const cacheRead = usage.cacheRead ?? 0;

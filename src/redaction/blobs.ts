@@ -12,10 +12,13 @@ const isBase64 = (text: Text, at: number): boolean =>
   BASE64[typeof text === "string" ? text.charCodeAt(at) : (text[at] as number)] === 1;
 
 const DATA_URI = /data:([\w.+-]+\/[\w.+-]+)?(?:;[\w=.-]+)*;base64,$/;
-/** How common files begin, in base64. */
+/** The first base64 characters of common file types. */
 const SIGNATURES = { iVBOR: "image/png", "/9j/": "image/jpeg", R0lGOD: "image/gif", JVBER: "application/pdf" };
 
-/** The first place from `from` on that may lie inside a blob, or -1. Any blob covers one of the probed places. */
+/**
+ * The first position at or after `from` that may be inside a blob, or -1. Only every `STRIDE` bytes are probed, which
+ * is enough because a blob is at least twice that long.
+ */
 export function probeForBlob(text: Text, from = 0): number {
   for (let at = from; at + PROBE <= text.length; at += STRIDE) {
     let end = at;
@@ -25,7 +28,7 @@ export function probeForBlob(text: Text, from = 0): number {
   return -1;
 }
 
-/** Puts the type, size and hash of each inline image, sound or file in its place. */
+/** Replaces each inline image, sound or file with its type, size and hash. */
 export function replaceBlobs(text: string): string {
   let result = "";
   let copied = 0;
@@ -49,5 +52,5 @@ export function replaceBlobs(text: string): string {
   return result + text.slice(copied);
 }
 
-/** A gene sequence or a line of dashes uses the same characters, but not all three kinds. */
+/** Base64 has lower case, upper case and digits. A gene sequence or a line of dashes does not have all three. */
 const looksEncoded = (data: string): boolean => /[a-z]/.test(data) && /[A-Z]/.test(data) && /\d/.test(data);

@@ -1,32 +1,34 @@
 import { endianness } from "node:os";
 import type { MaskRule } from "../contract/masking.ts";
 import { asString, type Text } from "../otlp/attributes.ts";
-import { CleanTexts } from "./clean-text-cache.ts";
+import { CleanTextCache } from "./clean-text-cache.ts";
 
-/** Around a hint there is room for what a pattern looks back at, and for its shortest match. */
-const BEFORE = 64;
-const AFTER = 384;
+/** The bytes around a hint that a pattern is tested on. They cover its lookbehind and its shortest match. */
+const CONTEXT_BEFORE = 64;
+const CONTEXT_AFTER = 384;
 const [FIRST_PAIR, SECOND_PAIR] = [1, 2];
 
 interface Anchor {
   hint: Buffer;
-  /** Where in it the three bytes begin. */
+  /** The position in the hint of the three bytes that identify it. */
   offset: number;
   rule: MaskRule;
 }
 
 /**
- * Tells whether any rule may match a text, without making a string of it. Every prompt passes through here, and a
- * regular expression over all of it took several times as long. Each hint is known by three of its bytes. Wherever they
- * lie, one of their two pairs starts at an even address, so only those pairs are looked up.
+ * A fast prefilter that says whether any rule may match a text, without decoding the text to a string. Every prompt
+ * passes through here, and a regular expression over the whole text is several times slower.
+ *
+ * Each hint is identified by three consecutive bytes, which hold two overlapping byte pairs. One of the two pairs
+ * always starts at an even address, so the scan only looks up the pairs at even addresses.
  */
 export class Scanner {
   readonly #pairs = new Uint8Array(2 ** 16);
   readonly #anchors = new Map<number, Anchor[]>();
   readonly #anyHint: RegExp;
-  readonly #clean = new CleanTexts();
+  readonly #clean = new CleanTextCache();
 
-  /** Every rule needs hints, of three bytes or more. */
+  /** Returns `undefined` unless the machine is little-endian and every rule has hints, each of three bytes or more. */
   static of(rules: MaskRule[]): Scanner | undefined {
     const usable = rules.every(({ hints }) => hints.length > 0 && hints.every((hint) => hint.length >= 3));
     return usable && endianness() === "LE" ? new Scanner(rules) : undefined;
@@ -46,28 +48,30 @@ export class Scanner {
     this.#anyHint = new RegExp(hints.join("|") || "(?!)");
   }
 
-  finds(text: Text): boolean {
+  mayMatch(text: Text): boolean {
     if (typeof text === "string" || text.length < 8) return this.#anyHint.test(asString(text));
-    if (text.length < CleanTexts.SHORTEST) return this.#findsFrom(text, 0);
-    const shared = this.#clean.sharedStart(text);
+    if (text.length < CleanTextCache.MIN_LENGTH) return this.#matchesFrom(text, 0);
+    const shared = this.#clean.sharedPrefixLength(text);
     if (shared === Number.POSITIVE_INFINITY) return false;
-    // A hint near the end of the shared part has other surroundings here.
-    if (this.#findsFrom(text, Math.max(0, shared - AFTER))) return true;
+    // The scan starts before the end of the shared prefix, because different text may follow a hint there.
+    if (this.#matchesFrom(text, Math.max(0, shared - CONTEXT_AFTER))) return true;
     this.#clean.add(text, shared);
     return false;
   }
 
-  #findsFrom(text: Buffer, start: number): boolean {
+  #matchesFrom(text: Buffer, start: number): boolean {
     const head = start + (-(text.byteOffset + start) & 3);
     const words = new Int32Array(text.buffer, text.byteOffset + head, (text.length - head) >> 2);
     for (let i = nextMarked(words, this.#pairs, 0); i < words.length; i = nextMarked(words, this.#pairs, i + 1)) {
-      if (this.#findsBetween(text, head + 4 * i - 1, head + 4 * i + 2)) return true;
+      if (this.#matchesBetween(text, head + 4 * i - 1, head + 4 * i + 2)) return true;
     }
-    return this.#findsBetween(text, start, head) || this.#findsBetween(text, head + 4 * words.length - 2, text.length);
+    return (
+      this.#matchesBetween(text, start, head) || this.#matchesBetween(text, head + 4 * words.length - 2, text.length)
+    );
   }
 
-  /** Among the triples that begin from `first` to `last`. */
-  #findsBetween(text: Buffer, first: number, last: number): boolean {
+  /** Checks the three-byte sequences that start at the positions from `first` to `last`. */
+  #matchesBetween(text: Buffer, first: number, last: number): boolean {
     const pairs = this.#pairs;
     for (let at = Math.max(first, 0); at <= last && at + 2 < text.length; at++) {
       const middle = text[at + 1] as number;
@@ -84,14 +88,17 @@ export class Scanner {
       let same = 0;
       while (same < hint.length && text[start + same] === hint[same]) same++;
       if (same < hint.length) continue;
-      const around = text.toString("utf8", Math.max(0, start - BEFORE), start + AFTER);
-      if (rule.far || around.search(rule.pattern) !== -1) return true;
+      const around = text.toString("utf8", Math.max(0, start - CONTEXT_BEFORE), start + CONTEXT_AFTER);
+      if (rule.longMatch || around.search(rule.pattern) !== -1) return true;
     }
     return false;
   }
 }
 
-/** The next word that holds a marked pair. With no call in the loop, it runs about four times as fast. */
+/**
+ * Finds the next 32-bit word that holds a pair of some hint. The loop has no call, which makes it about four times as
+ * fast.
+ */
 function nextMarked(words: Int32Array, pairs: Uint8Array, from: number): number {
   let i = from;
   for (const count = words.length; i < count; i++) {
@@ -101,10 +108,10 @@ function nextMarked(words: Int32Array, pairs: Uint8Array, from: number): number 
   return i;
 }
 
-/** From the most frequent in English text; what is not here is rarer than all of them. */
+/** Characters by their frequency in English text, highest first. Any other character counts as rarer than these. */
 const BY_FREQUENCY = " etaoinsrhldcumfpgwyb_vk";
 
-/** Of a hint's triples, the one whose pairs are least likely to turn up by chance. */
+/** Chooses the three bytes of a hint whose pairs are least likely to occur by chance. */
 function rarestOffset(hint: string): number {
   const weight = (at: number) => 0.85 ** (BY_FREQUENCY + hint[at]).indexOf(hint[at] as string);
   const chance = (at: number) => weight(at + 1) * (weight(at) + weight(at + 2));

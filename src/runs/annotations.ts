@@ -1,18 +1,18 @@
-/** Checks, scores and feedback: what is said about a run, often from outside it and hours later. */
+/** Annotations are checks, scores and feedback. They describe a run, and often arrive from outside it hours later. */
 import type { Observation } from "./observation.ts";
 import type { Feedback } from "./run.ts";
 import type { CheckStep, ModelStep } from "./step.ts";
-import { type Placed, placed, stepBase } from "./step-base.ts";
+import { type StepEntry, stepBase, stepEntry } from "./step-base.ts";
 import { type Node, type NodeOf, ofKind } from "./tree.ts";
 
 export const isAnnotation = ({ kind }: Observation): boolean => kind === "check" || kind === "feedback";
 
-/** The latest check of a name stands. Scores of one name on different steps are different checks. */
-export function checkSteps(nodes: Node[], models: Placed<ModelStep>[]): Placed<CheckStep>[] {
+/** The latest check of a name replaces earlier ones. Scores of one name on different steps are different checks. */
+export function checkSteps(nodes: Node[], models: StepEntry<ModelStep>[]): StepEntry<CheckStep>[] {
   const checks = ofKind(nodes, "check");
   if (checks.length === 0) return [];
   const byResponse = new Map(models.map(({ step }) => [step.responseId, step.id]));
-  const latest = new Map<string, Placed<CheckStep>>();
+  const latest = new Map<string, StepEntry<CheckStep>>();
   const timeOf = ({ observation, start }: NodeOf<"check">) => observation.end ?? start;
 
   for (const node of checks.sort((a, b) => timeOf(a) - timeOf(b))) {
@@ -28,8 +28,8 @@ export function checkSteps(nodes: Node[], models: Placed<ModelStep>[]): Placed<C
       differences: differences ?? [],
       score: score ?? null,
     };
-    const judged = score ? parentId || (node.parent ? parent : "") : "";
-    latest.set(`${judged}\n${check}`, placed(step, node));
+    const scoredStepId = score ? parentId || (node.parent ? parent : "") : "";
+    latest.set(`${scoredStepId}\n${check}`, stepEntry(step, node));
   }
   return [...latest.values()];
 }

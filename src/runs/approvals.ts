@@ -1,70 +1,78 @@
 import { groupBy } from "./group-by.ts";
 import { pair } from "./pairing.ts";
 import type { ApprovalStep, ToolStep } from "./step.ts";
-import { elapsed, type Placed, placed, stepBase } from "./step-base.ts";
+import { elapsed, type StepEntry, stepBase, stepEntry } from "./step-base.ts";
 import { type Node, type NodeOf, ofKind } from "./tree.ts";
 
-/** The record that opens a wait and the one that ends it are one step. */
-export function approvalSteps(nodes: Node[], tools: Placed<ToolStep>[]): Placed<ApprovalStep>[] {
+/** Builds the approval steps. The record that starts a wait and the record with the decision make one step. */
+export function approvalSteps(nodes: Node[], tools: StepEntry<ToolStep>[]): StepEntry<ApprovalStep>[] {
   const waits = groupBy(ofKind(nodes, "approval"), ({ observation }) => observation.approvalId ?? observation.id);
   if (waits.size === 0 && !nodes.some(({ observation }) => observation.kind === "tool" && observation.approval))
     return [];
-  const toolOf = new Map(tools.flatMap(({ holds, step }) => holds.map((node) => [node, step] as const)));
+  const toolOf = new Map(tools.flatMap(({ ownNodes, step }) => ownNodes.map((node) => [node, step] as const)));
 
   const approvals = [...waits.values()].map((records) => {
     const first = records[0] as NodeOf<"approval">;
     const node = records.findLast(({ observation }) => observation.decision !== "pending") ?? first;
     const { tool, decision, decider, byPerson, end, start, log, callId = "" } = node.observation;
-    const gated = node.parent && toolOf.get(node.parent);
+    const linkedTool = node.parent && toolOf.get(node.parent);
     const decidedAt = end ?? (log && node !== first ? start : undefined);
     const step: ApprovalStep = {
       ...stepBase(node),
       kind: "approval",
-      name: tool || (gated?.name ?? ""),
+      name: tool || (linkedTool?.name ?? ""),
       startedAt: first.start,
       durationMs: decision === "pending" || decidedAt === undefined ? null : elapsed(first.start, decidedAt),
       decision,
       decider,
       byPerson,
-      toolStepId: gated?.id ?? "",
+      toolStepId: linkedTool?.id ?? "",
     };
-    return { ...placed(step, node), order: first.order, callId };
+    return { ...stepEntry(step, node), order: first.order, callId };
   });
-  gate(approvals, tools);
+  linkToTools(approvals, tools);
 
-  const reported = tools.flatMap(({ step: tool, node, holds }) => {
-    const decision = holds.map(({ observation }) => observation.kind === "tool" && observation.approval).find(Boolean);
+  const reportedByTools = tools.flatMap(({ step: tool, node, ownNodes }) => {
+    const decision = ownNodes
+      .map(({ observation }) => observation.kind === "tool" && observation.approval)
+      .find(Boolean);
     if (!decision) return [];
     const base = { ...stepBase(node), id: `${tool.id}.approval`, name: tool.name, durationMs: null, error: null };
     const step: ApprovalStep = { ...base, ...decision, kind: "approval", toolStepId: tool.id };
-    return { step, node, holds: [], order: node.order - 0.5 };
+    return { step, node, ownNodes: [], order: node.order - 0.5 };
   });
   // Claude Code reports a decision both as a span and as a log event.
-  const bySpan = new Set(approvals.flatMap(({ step }) => (step.spanId && step.toolStepId) || []));
-  return [...approvals.filter(({ step }) => step.spanId !== "" || !bySpan.has(step.toolStepId)), ...reported];
+  const reportedBySpan = new Set(approvals.flatMap(({ step }) => (step.spanId && step.toolStepId) || []));
+  return [
+    ...approvals.filter(({ step }) => step.spanId !== "" || !reportedBySpan.has(step.toolStepId)),
+    ...reportedByTools,
+  ];
 }
 
-type Approval = Placed<ApprovalStep> & { callId: string };
+type Approval = StepEntry<ApprovalStep> & { callId: string };
 
-/** An approval outside its tool's span gates the call with its id, else the next use of that tool, else the last. */
-function gate(approvals: Approval[], tools: Placed<ToolStep>[]): void {
+/**
+ * Links each approval that is outside its tool's span to a tool step. A matching call id decides first. Otherwise a
+ * granted approval goes to the next execution of that tool, and any other goes to the latest request that was not run.
+ */
+function linkToTools(approvals: Approval[], tools: StepEntry<ToolStep>[]): void {
   const byCallId = groupBy(tools, ({ step }) => step.callId);
   for (const { step, callId } of approvals) {
-    const named = callId === "" ? undefined : byCallId.get(callId);
-    if (named?.length === 1) step.toolStepId ||= named[0]?.step.id ?? "";
+    const candidates = callId === "" ? undefined : byCallId.get(callId);
+    if (candidates?.length === 1) step.toolStepId ||= candidates[0]?.step.id ?? "";
   }
-  const gated = new Set(approvals.map(({ step }) => step.toolStepId));
-  const free = tools.filter(({ step }) => !gated.has(step.id));
-  const loose = approvals.filter(({ step }) => step.toolStepId === "");
-  const nameOf = ({ step }: Placed) => step.name;
-  const byName = [{ offerKey: nameOf, takerKey: nameOf, reachesBack: false }];
+  const linkedIds = new Set(approvals.map(({ step }) => step.toolStepId));
+  const unlinkedTools = tools.filter(({ step }) => !linkedIds.has(step.id));
+  const unlinked = approvals.filter(({ step }) => step.toolStepId === "");
+  const nameOf = ({ step }: StepEntry) => step.name;
+  const byName = [{ earlierKey: nameOf, laterKey: nameOf, searchesOlderBatches: false }];
 
-  const granted = loose.filter(({ step }) => step.decision === "approved");
-  const executed = free.filter(({ holds }) => holds.length > 0);
-  for (const [{ step }, tool] of pair<Approval, Placed<ToolStep>>(granted, executed, byName))
+  const granted = unlinked.filter(({ step }) => step.decision === "approved");
+  const executed = unlinkedTools.filter(({ ownNodes }) => ownNodes.length > 0);
+  for (const [{ step }, tool] of pair<Approval, StepEntry<ToolStep>>(granted, executed, byName))
     step.toolStepId = tool.step.id;
-  const requested = free.filter(({ holds }) => holds.length === 0);
-  const rest = loose.filter(({ step }) => step.toolStepId === "");
-  for (const [tool, { step }] of pair<Placed<ToolStep>, Approval>(requested, rest, byName))
+  const requested = unlinkedTools.filter(({ ownNodes }) => ownNodes.length === 0);
+  const rest = unlinked.filter(({ step }) => step.toolStepId === "");
+  for (const [tool, { step }] of pair<StepEntry<ToolStep>, Approval>(requested, rest, byName))
     step.toolStepId = tool.step.id;
 }

@@ -1,31 +1,41 @@
 /**
- * Turns the observations of one trace into its runs. The result depends on which records there are, and not on their
- * order or on how often each is there.
+ * The entry point of this folder. `assemble` turns the observations of one trace into its runs, in five stages:
+ *
+ * 1. Drop repeated records, and add the steps that a transcript or log events imply (history.ts, session-turns.ts).
+ * 2. Link the observations into a tree (tree.ts), and split the tree into runs (partition.ts).
+ * 3. Merge the records that report the same model call (model-calls.ts) or tool execution (tool-executions.ts).
+ * 4. Match tool requests with their executions and results (tool-uses.ts), and build the steps (steps.ts).
+ * 5. Work out how each run ended (ending.ts), and add up its tokens and cost (totals.ts).
+ *
+ * The result depends only on which records there are. Their order does not matter, and neither does a repeated record.
  *
  *     assemble(traceId, records.map((record) => read(record, "whole")), { prices, quiet: true })
  */
 import { FINGERPRINT_PREFIX } from "../contract/attributes.ts";
 import type { Prices } from "../pricing/prices.ts";
 import { feedbackOf, isAnnotation } from "./annotations.ts";
-import { closeOf, endOf } from "./ending.ts";
+import { endOf, runEndOf } from "./ending.ts";
 import { shortHash } from "./hash.ts";
 import { withHistorySteps } from "./history.ts";
-import { runFactsOf } from "./metadata.ts";
+import { runMetadataOf } from "./metadata.ts";
 import type { Observation } from "./observation.ts";
-import { partition, spineOf } from "./partition.ts";
+import { partitionByRun, workNodesOf } from "./partition.ts";
 import type { Run } from "./run.ts";
-import { withTurns } from "./session-turns.ts";
+import { withSessionTurns } from "./session-turns.ts";
 import type { Step } from "./step.ts";
 import { elapsed } from "./step-base.ts";
 import { stepsOf } from "./steps.ts";
 import { totalsOf } from "./totals.ts";
-import { buildTree, distinct, type Node } from "./tree.ts";
+import { buildTree, deduplicate, type Node } from "./tree.ts";
 
 export interface AssembleOptions {
   prices: Prices;
   /** Nothing has arrived for the quiet period, so a run without a root is over. */
   quiet: boolean;
-  /** Epoch milliseconds of the trace's newest arrival. It exposes clocks far ahead and stands in for a missing time. */
+  /**
+   * When the trace's newest record arrived, in epoch milliseconds. It is used to detect a sender's clock that is far
+   * ahead, and as the start of a trace that has no valid time.
+   */
   arrivedAt?: number;
 }
 
@@ -36,7 +46,7 @@ export function assemble(traceId: string, observations: Observation[], options: 
   return [...runs].map(([id, members]) => runOf(id, traceId, members, options));
 }
 
-/** The id of each observation's run, by the observation's own, for erasing or exporting one run of a trace. */
+/** Maps each observation's id to the id of its run, so that one run of a trace can be erased or exported. */
 export function runIdsByObservation(
   traceId: string,
   observations: Observation[],
@@ -47,74 +57,79 @@ export function runIdsByObservation(
 }
 
 function nodesByRun(traceId: string, observations: Observation[], arrivedAt: number | undefined): Map<string, Node[]> {
-  const records = distinct(observations).map((record) => withoutFuture(record, (arrivedAt ?? Infinity) + DAY_MS));
+  const records = deduplicate(observations).map((record) => withoutFuture(record, (arrivedAt ?? Infinity) + DAY_MS));
   const earliest = records.reduce((min, one) => (isAnnotation(one) ? min : Math.min(min, one.start ?? min)), Infinity);
   const nodes = buildTree(
-    withTurns(traceId, withHistorySteps(records)),
+    withSessionTurns(traceId, withHistorySteps(records)),
     earliest === Infinity ? (arrivedAt ?? 0) : earliest,
   );
-  return partition(traceId, nodes);
+  return partitionByRun(traceId, nodes);
 }
 
 function withoutFuture(observation: Observation, latest: number): Observation {
   const { start = 0, end = 0 } = observation;
   if (start <= latest && end <= latest) return observation;
-  const known = start <= latest ? observation.start : undefined;
-  return { ...observation, start: known, end: undefined, flaws: [...(observation.flaws ?? []), "bad_time"] };
+  const validStart = start <= latest ? observation.start : undefined;
+  return { ...observation, start: validStart, end: undefined, flaws: [...(observation.flaws ?? []), "bad_time"] };
 }
 
 function runOf(id: string, traceId: string, nodes: Node[], { prices, quiet }: AssembleOptions): Run {
-  const spine = spineOf(nodes);
-  const facts = runFactsOf(nodes, spine);
-  const steps = stepsOf(nodes, facts, prices).map(({ step }) => step);
-  const close = closeOf(nodes, spine, steps, quiet || spine.some(({ observation }) => observation.superseded));
-  const service = facts.service ?? "";
-  const named = steps.find((step) => step.agent !== "" && step.kind !== "check")?.agent;
-  const agent = named ?? (service.startsWith("unknown_service") ? "" : service);
+  const workNodes = workNodesOf(nodes);
+  const metadata = runMetadataOf(nodes, workNodes);
+  const steps = stepsOf(nodes, metadata, prices).map(({ step }) => step);
+  const runEnd = runEndOf(
+    nodes,
+    workNodes,
+    steps,
+    quiet || workNodes.some(({ observation }) => observation.superseded),
+  );
+  const service = metadata.service ?? "";
+  const firstAgent = steps.find((step) => step.agent !== "" && step.kind !== "check")?.agent;
+  const agent = firstAgent ?? (service.startsWith("unknown_service") ? "" : service);
   for (const step of steps) {
     step.agent ||= agent;
     if (step.kind === "agent") step.name ||= step.agent;
   }
 
-  const startedAt = spine[0]?.start ?? 0;
-  const endedAt = spine.reduce((last, node) => Math.max(last, node.observation.end ?? node.start), startedAt);
-  const isOver = close.hasRoot || (close.ending !== "open" && close.ending !== "waiting");
-  const isTimed = spine[0]?.observation.start !== undefined && spine.some(({ observation }) => observation.end);
-  const own = nodes.map((node) => node.observation).filter((observation) => !isAnnotation(observation));
-  const readers = own.filter(({ kind }) => kind !== "frame");
+  const startedAt = workNodes[0]?.start ?? 0;
+  const endedAt = workNodes.reduce((last, node) => Math.max(last, node.observation.end ?? node.start), startedAt);
+  const isOver = runEnd.hasRoot || (runEnd.ending !== "open" && runEnd.ending !== "waiting");
+  const isTimed = workNodes[0]?.observation.start !== undefined && workNodes.some(({ observation }) => observation.end);
+  const activity = nodes.map((node) => node.observation).filter((observation) => !isAnnotation(observation));
+  const stepRecords = activity.filter(({ kind }) => kind !== "frame");
   return {
     id,
     traceId,
-    externalId: facts.externalId ?? "",
+    externalId: metadata.externalId ?? "",
     service,
-    environment: facts.environment ?? "",
-    release: facts.release ?? "",
+    environment: metadata.environment ?? "",
+    release: metadata.release ?? "",
     agent,
-    source: facts.source ?? "live",
-    sampleWeight: facts.sampleWeight ?? 1,
-    taskId: facts.taskId ?? "",
-    trial: facts.trial ?? null,
-    conversationId: facts.conversationId ?? "",
-    userId: facts.userId ?? "",
+    source: metadata.source ?? "live",
+    sampleWeight: metadata.sampleWeight ?? 1,
+    taskId: metadata.taskId ?? "",
+    trial: metadata.trial ?? null,
+    conversationId: metadata.conversationId ?? "",
+    userId: metadata.userId ?? "",
     startedAt,
     endedAt,
     durationMs: isOver && isTimed ? elapsed(startedAt, endedAt) : null,
     waitingMs: waitingMs(steps),
-    ending: close.ending,
-    error: close.error,
-    hasRoot: close.hasRoot,
-    answer: close.answer,
+    ending: runEnd.ending,
+    error: runEnd.error,
+    hasRoot: runEnd.hasRoot,
+    answer: runEnd.answer,
     steps,
     ...totalsOf(nodes, steps, prices),
-    content: !steps.some(hasContent) ? "none" : facts.fingerprints ? "fingerprints" : "text",
+    content: !steps.some(hasContent) ? "none" : metadata.fingerprints ? "fingerprints" : "text",
     ...hashesOf(steps),
     feedback: feedbackOf(nodes),
-    dialects: [...new Set(readers.map(({ dialect }) => dialect))].sort(),
-    flaws: [...new Set(own.filter(({ flaws }) => flaws).flatMap(({ flaws }) => flaws ?? []))].sort(),
+    dialects: [...new Set(stepRecords.map(({ dialect }) => dialect))].sort(),
+    flaws: [...new Set(activity.filter(({ flaws }) => flaws).flatMap(({ flaws }) => flaws ?? []))].sort(),
   };
 }
 
-/** Waits that overlap count once. */
+/** The time spent waiting for a person's approval. Waits that overlap count once. */
 function waitingMs(steps: Step[]): number {
   let total = 0;
   let covered = 0;
@@ -138,7 +153,7 @@ function hashesOf(steps: Step[]): Pick<Run, "promptHash" | "toolsHash"> {
   const prompt = models.find((step) => step.input)?.input?.find((message) => message.role === "system")?.text;
   const tools = models.find((step) => step.tools?.length)?.tools;
   return {
-    // Each process would seem to have a prompt of its own.
+    // A local fingerprint differs in each process, so its hash would show a change of prompt where there was none.
     promptHash: prompt && !prompt.startsWith(FINGERPRINT_PREFIX.local) ? shortHash(prompt, 12) : "",
     toolsHash: tools ? shortHash(JSON.stringify(tools), 12) : "",
   };

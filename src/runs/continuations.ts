@@ -1,38 +1,42 @@
-/** Some emitters report a call in two records: one when it is sent or its headers come, and one when it ends. */
-import { type Call, mergedCall } from "./model-call.ts";
+/** Some emitters report a call in two records: one when it is sent or its headers arrive, and one when it ends. */
+import { type ModelCall, mergeCallReports } from "./model-call.ts";
 
-/** How many open calls are tried, which keeps the search linear. */
-const REACH = 64;
+/** Only this many unfinished calls are searched for a match, so that the time stays linear. */
+const MAX_LOOKBACK = 64;
 
-/** `calls` are in order, and so is the result. */
-export function mergeContinuations(calls: Call[]): Call[] {
+/** Merges each closing record into the record that opened its call. `calls` must be in order, and the result is too. */
+export function mergeContinuations(calls: ModelCall[]): ModelCall[] {
   if (!calls.some(({ report }) => report.continues)) return calls;
-  const writtenAt = ({ report, node }: Call) => report.end ?? node.start;
-  const byWriting = calls.toSorted(
-    (a, b) => writtenAt(a) - writtenAt(b) || +!b.report.continues - +!a.report.continues,
+  const emittedAt = ({ report, node }: ModelCall) => report.end ?? node.start;
+  const inEmitOrder = calls.toSorted(
+    (a, b) => emittedAt(a) - emittedAt(b) || +!b.report.continues - +!a.report.continues,
   );
-  const absorbed = new Set<Call>();
-  const open: Call[] = [];
-  let broken: Call | undefined;
+  const merged = new Set<ModelCall>();
+  const open: ModelCall[] = [];
+  let failedStream: ModelCall | undefined;
 
-  for (const call of byWriting) {
+  for (const call of inEmitOrder) {
     const { report } = call;
     if (!report.continues) {
-      broken = undefined;
+      failedStream = undefined;
       if (!report.usage && !report.output && !report.error) open.push(call);
-      if (open.length > REACH) open.shift();
+      if (open.length > MAX_LOOKBACK) open.shift();
       continue;
     }
     const index = open.findLastIndex(
       ({ report: first }) => first.scope === report.scope && first.requestModel === report.requestModel,
     );
-    // A stream that breaks may report so more than once.
-    const opening = (report.error && broken) || (index < 0 ? undefined : open.splice(index, 1)[0]);
-    if (!opening) continue;
-    opening.report = { ...mergedCall(report, opening.report), start: opening.report.start, end: writtenAt(call) };
-    opening.twins.push(call.node);
-    absorbed.add(call);
-    broken = report.error && open.length === 0 ? opening : undefined;
+    // A stream that fails may report its failure more than once.
+    const firstPart = (report.error && failedStream) || (index < 0 ? undefined : open.splice(index, 1)[0]);
+    if (!firstPart) continue;
+    firstPart.report = {
+      ...mergeCallReports(report, firstPart.report),
+      start: firstPart.report.start,
+      end: emittedAt(call),
+    };
+    firstPart.duplicates.push(call.node);
+    merged.add(call);
+    failedStream = report.error && open.length === 0 ? firstPart : undefined;
   }
-  return calls.filter((call) => !absorbed.has(call));
+  return calls.filter((call) => !merged.has(call));
 }

@@ -1,49 +1,49 @@
-/** Two instrumentations can report one call side by side, with neither span inside the other. */
+/** Merges duplicates: two instrumentations can report the same call, with neither span a child of the other. */
 import { isVersionOf } from "../pricing/model-names.ts";
-import { type Call, type CallReport, covers, mergedCall } from "./model-call.ts";
+import { type CallReport, coversUsage, type ModelCall, mergeCallReports } from "./model-call.ts";
 import type { Observation } from "./observation.ts";
 import { byOrder } from "./tree.ts";
 
 /** Two instrumentations in one process round their clocks differently. */
-const CLOCK_SLACK_MS = 2;
-/** How many earlier calls are tried, which keeps the search linear. */
-const REACH = 256;
+const CLOCK_TOLERANCE_MS = 2;
+/** Only this many earlier calls are searched for a match, so that the time stays linear. */
+const MAX_LOOKBACK = 256;
 
-/** One source never reports a call twice side by side. */
+/** Identifies the instrumentation that wrote a record. Two calls from the same source are never duplicates. */
 const sourceOf = ({ facts, scope, dialect, log, name }: Observation): string =>
   `${facts.service} ${scope} ${dialect} ${log ? name : ""}`;
 
-/** The same as comparing their `sourceOf`, without building it. */
+/** Equivalent to comparing the `sourceOf` of both, but it builds no strings. */
 export const sameSource = (a: Observation, b: Observation): boolean =>
   a.facts.service === b.facts.service &&
   a.scope === b.scope &&
   a.dialect === b.dialect &&
   (a.log ? a.name : "") === (b.log ? b.name : "");
 
-export function oneHoldsOther(a: Observation, b: Observation): boolean {
-  const holds = (outer: Observation, inner: Observation) =>
-    (outer.start ?? Number.NaN) <= (inner.start ?? Number.NaN) + CLOCK_SLACK_MS &&
-    (outer.end ?? Number.NaN) >= (inner.end ?? inner.start ?? Number.NaN) - CLOCK_SLACK_MS;
-  return holds(a, b) || holds(b, a);
+export function oneContainsOther(a: Observation, b: Observation): boolean {
+  const contains = (outer: Observation, inner: Observation) =>
+    (outer.start ?? Number.NaN) <= (inner.start ?? Number.NaN) + CLOCK_TOLERANCE_MS &&
+    (outer.end ?? Number.NaN) >= (inner.end ?? inner.start ?? Number.NaN) - CLOCK_TOLERANCE_MS;
+  return contains(a, b) || contains(b, a);
 }
 
 const differ = <Value>(a: Value | undefined, b: Value | undefined): boolean =>
   a !== undefined && b !== undefined && a !== b;
 
-/** One may give the requested name and the other the dated one, with or without a provider in front. */
+/** One report may have the requested model name and the other the dated name, with or without a provider prefix. */
 function sameModel(a: CallReport, b: CallReport): boolean {
   const namesOf = (call: CallReport) =>
     [call.model, call.requestModel].flatMap((name) => name?.split("/").at(-1) ?? []);
-  const [ours, theirs] = [namesOf(a), namesOf(b)];
-  if (ours.length === 0 || theirs.length === 0) return true;
-  return ours.some((one) => theirs.some((other) => isVersionOf(one, other) || isVersionOf(other, one)));
+  const [namesOfA, namesOfB] = [namesOf(a), namesOf(b)];
+  if (namesOfA.length === 0 || namesOfB.length === 0) return true;
+  return namesOfA.some((one) => namesOfB.some((other) => isVersionOf(one, other) || isVersionOf(other, one)));
 }
 
 const sameUsage = ({ usage: a }: CallReport, { usage: b }: CallReport): boolean =>
-  !a || !b || covers(a, b) || covers(b, a);
+  !a || !b || coversUsage(a, b) || coversUsage(b, a);
 
-const couldBeOne = (a: CallReport, b: CallReport): boolean =>
-  oneHoldsOther(a, b) &&
+const couldBeSameCall = (a: CallReport, b: CallReport): boolean =>
+  oneContainsOther(a, b) &&
   !a.error === !b.error &&
   a.embeddings === b.embeddings &&
   !differ(a.responseId, b.responseId) &&
@@ -55,10 +55,10 @@ const distance = (a: Observation, b: Observation): number =>
 
 const durationOf = ({ start, end }: Observation): number => (end ?? Infinity) - (start ?? 0);
 
-/** `calls` are in order, and so is the result. */
-export function mergeDuplicates(calls: Call[]): Call[] {
-  if (calls.every(({ report }) => sameSource(report, (calls[0] as Call).report))) return calls;
-  const groups: { call: Call; sources: Set<string> }[] = [];
+/** `calls` must be in order, and the result is too. */
+export function mergeDuplicates(calls: ModelCall[]): ModelCall[] {
+  if (calls.every(({ report }) => sameSource(report, (calls[0] as ModelCall).report))) return calls;
+  const groups: { call: ModelCall; sources: Set<string> }[] = [];
   const byResponse = new Map<string | undefined, (typeof groups)[number]>();
 
   for (const call of calls) {
@@ -66,12 +66,12 @@ export function mergeDuplicates(calls: Call[]): Call[] {
     const source = sourceOf(report);
     let group = report.responseId === undefined ? undefined : byResponse.get(report.responseId);
     if (!group || group.sources.has(source)) {
-      const near = groups
-        .slice(-REACH)
-        .filter((one) => !one.sources.has(source) && couldBeOne(one.call.report, report));
-      group = near.sort((a, b) => distance(a.call.report, report) - distance(b.call.report, report))[0];
+      const closer = groups
+        .slice(-MAX_LOOKBACK)
+        .filter((one) => !one.sources.has(source) && couldBeSameCall(one.call.report, report));
+      group = closer.sort((a, b) => distance(a.call.report, report) - distance(b.call.report, report))[0];
     }
-    if (group) group.call = joined(group.call, call);
+    if (group) group.call = mergePair(group.call, call);
     else {
       group = { call, sources: new Set() };
       groups.push(group);
@@ -82,14 +82,18 @@ export function mergeDuplicates(calls: Call[]): Call[] {
   return groups.map((group) => group.call).sort((a, b) => byOrder(a.node, b.node));
 }
 
-/** The shorter span is nearer to the wire, so its facts win. The step stays where it is known whose call it is. */
-function joined(a: Call, b: Call): Call {
-  const isNearer = a.report.log === b.report.log ? durationOf(b.report) < durationOf(a.report) : !b.report.log;
-  const [near, far] = isNearer ? [b, a] : [a, b];
-  const [placed, other] = far.node.owner && far.node.owner !== near.node.owner ? [far, near] : [near, far];
+/**
+ * The shorter span is closer to the network request, so its fields win. The step takes that span's place in the tree
+ * too, unless the other span is below a different agent or tool.
+ */
+function mergePair(a: ModelCall, b: ModelCall): ModelCall {
+  const isCloser = a.report.log === b.report.log ? durationOf(b.report) < durationOf(a.report) : !b.report.log;
+  const [closer, farther] = isCloser ? [b, a] : [a, b];
+  const [kept, other] =
+    farther.node.owner && farther.node.owner !== closer.node.owner ? [farther, closer] : [closer, farther];
   return {
-    node: placed.node,
-    twins: [other.node, ...a.twins, ...b.twins],
-    report: mergedCall(near.report, far.report),
+    node: kept.node,
+    duplicates: [other.node, ...a.duplicates, ...b.duplicates],
+    report: mergeCallReports(closer.report, farther.report),
   };
 }

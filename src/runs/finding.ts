@@ -22,10 +22,10 @@ export interface Finding {
   label: string;
   cluster: Cluster;
   severity: Severity;
-  /** A fact was reported or declared; an inference is a rule's guess, and never spends an error budget. */
+  /** A `fact` was reported or declared. An `inference` is a rule's guess, and never counts against an error budget. */
   basis: "fact" | "inference";
   blame: Blame;
-  /** The step where it began. */
+  /** The step at which the problem began. */
   stepId: string;
   /** One sentence that a person can act on. */
   message: string;

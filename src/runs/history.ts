@@ -1,8 +1,8 @@
-/** A transcript has no record of its steps, so each message stands for the record that its step would have had. */
+/** A transcript has no spans for its steps, so an observation is inferred from each of its messages. */
 import type { Message } from "./message.ts";
-import type { Envelope, Observation, Observed, Reading } from "./observation.ts";
+import type { CommonFields, KindFields, Observation, ObservationOf } from "./observation.ts";
 
-/** Adds the observations that the histories among these stand for. Their ids are `m` and the message's index. */
+/** Adds the observations that are inferred from `history` observations. Each id is `m` and the message's index. */
 export function withHistorySteps(observations: Observation[]): Observation[] {
   const parts = observations.filter((part) => part.kind === "history").sort((a, b) => a.offset - b.offset);
   const [first] = parts;
@@ -13,18 +13,18 @@ export function withHistorySteps(observations: Observation[]): Observation[] {
   );
   const hasSpeakers = numbered.some(({ message }) => message.role === "assistant" && message.name !== undefined);
   const steps: Observation[] = [];
-  let unseen: Message[] = [];
+  let newMessages: Message[] = [];
   let speaker: string | undefined;
   for (const [sequence, { message, index, part }] of numbered.entries()) {
-    const envelope = envelopeOf(first, part === 0 ? `m${index}` : `m${index}-${part}`, sequence);
-    const add = (reading: Reading & Pick<Envelope, "error">) => steps.push(Object.assign(envelope, reading));
+    const common = commonFieldsOf(first, part === 0 ? `m${index}` : `m${index}-${part}`, sequence);
+    const add = (fields: KindFields & Pick<CommonFields, "error">) => steps.push(Object.assign(common, fields));
     if (message.role === "assistant") {
-      add({ kind: "model", agent: message.name, model: first.model, input: unseen, output: message });
-      unseen = [];
+      add({ kind: "model", agent: message.name, model: first.model, input: newMessages, output: message });
+      newMessages = [];
       speaker = message.name;
       continue;
     }
-    unseen.push(message);
+    newMessages.push(message);
     if (message.role === "tool") {
       add({
         kind: "tool",
@@ -32,11 +32,11 @@ export function withHistorySteps(observations: Observation[]): Observation[] {
         tool: message.name ?? "",
         callId: message.callId,
         result: message.text,
-        error: message.failed ? failureOf(message.text) : undefined,
+        error: message.failed ? errorFromResult(message.text) : undefined,
       });
     } else if (hasSpeakers && message.role === "user" && message.name !== undefined) {
-      // Among several agents, the others speak as users. Nothing shows that a model wrote it.
-      envelope.name = message.name;
+      // In a chat between agents, the other agents have the role `user`. Nothing shows that a model wrote the message.
+      common.name = message.name;
       add({ kind: "other", agent: message.name, output: message.text });
     }
   }
@@ -44,9 +44,13 @@ export function withHistorySteps(observations: Observation[]): Observation[] {
   return observations.map((one): Observation => (one.kind === "agent" ? { ...one, input } : one)).concat(steps);
 }
 
-export const failureOf = (result: string) => ({ type: "", message: result.slice(0, 4000), status: null });
+export const errorFromResult = (result: string) => ({ type: "", message: result.slice(0, 4000), status: null });
 
-function envelopeOf({ version, parent, scope, dialect, start }: Observed<"history">, id: string, sequence: number) {
+function commonFieldsOf(
+  { version, parent, scope, dialect, start }: ObservationOf<"history">,
+  id: string,
+  sequence: number,
+) {
   return {
     version,
     id,
@@ -58,5 +62,5 @@ function envelopeOf({ version, parent, scope, dialect, start }: Observed<"histor
     sequence,
     inferred: true,
     facts: {},
-  } satisfies Envelope;
+  } satisfies CommonFields;
 }

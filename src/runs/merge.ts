@@ -1,17 +1,17 @@
 import type { ErrorReport } from "../contract/error-classes.ts";
 
-/** `main`, with its gaps filled from `other`. */
-export function filled<Fields extends object>(main: Fields, other: Partial<Fields> | undefined): Fields {
+/** A copy of `main` in which each missing field is taken from `other`. */
+export function withDefaults<Fields extends object>(main: Fields, other: Partial<Fields> | undefined): Fields {
   const merged = { ...main };
   for (const key in other) merged[key] ??= other[key] as Fields[typeof key];
   return merged;
 }
 
-/** Two reports of one failure: a wrapper often has the wording, and a client the code and status. */
-export function mergedError(main: ErrorReport | undefined, other: ErrorReport | undefined): ErrorReport | undefined {
+/** Merges two reports of one failure. A wrapper often has the message, and the client has the code and the status. */
+export function mergeErrors(main: ErrorReport | undefined, other: ErrorReport | undefined): ErrorReport | undefined {
   if (!main || !other) return main ?? other;
   return {
-    ...filled(main, other),
+    ...withDefaults(main, other),
     type: main.type || other.type,
     message: main.message || other.message,
   };

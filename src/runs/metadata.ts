@@ -1,27 +1,31 @@
 import { isAnnotation } from "./annotations.ts";
-import type { RunFacts } from "./observation.ts";
+import type { RunMetadata } from "./observation.ts";
 import type { Node } from "./tree.ts";
 
-/** A gateway or a front end in the same trace is another service, with another release. */
-const OF_SERVICE = new Set<string>(["service", "release"]);
-/** What a sub-agent declares holds for it alone. */
-const OF_AGENT = new Set<string>(["limits", "allowedTools"]);
+/** These are read only from the agent's own service. A gateway or a front end in the same trace has other values. */
+const SERVICE_KEYS = new Set<string>(["service", "release"]);
+/** These are read only from the main agent. What a sub-agent declares applies to that sub-agent alone. */
+const AGENT_KEYS = new Set<string>(["limits", "allowedTools"]);
 
-/** What a run's records say about it. Its agents speak first, and then the rest in order. */
-export function runFactsOf(nodes: Node[], spine: Node[]): RunFacts {
-  const agents = spine.filter((node) => node.observation.kind === "agent");
-  const first = agents[0] ?? spine.find((node) => node.observation.kind !== "frame");
-  const facts: Record<string, unknown> = {};
+/** Merges the metadata of a run's records. The first value wins, and agent spans are read before the other records. */
+export function runMetadataOf(nodes: Node[], workNodes: Node[]): RunMetadata {
+  const agents = workNodes.filter((node) => node.observation.kind === "agent");
+  const first = agents[0] ?? workNodes.find((node) => node.observation.kind !== "frame");
+  const metadata: Record<string, unknown> = {};
   for (const node of agents.concat(nodes)) {
     const { observation } = node;
     if (isAnnotation(observation)) continue;
     const isOtherService = observation.facts.service !== first?.observation.facts.service;
     const isSubAgent = node.agentNode !== undefined || (observation.kind === "agent" && node !== first);
     for (const key in observation.facts) {
-      if (facts[key] !== undefined || (isOtherService && OF_SERVICE.has(key)) || (isSubAgent && OF_AGENT.has(key)))
+      if (
+        metadata[key] !== undefined ||
+        (isOtherService && SERVICE_KEYS.has(key)) ||
+        (isSubAgent && AGENT_KEYS.has(key))
+      )
         continue;
-      facts[key] = observation.facts[key as keyof RunFacts];
+      metadata[key] = observation.facts[key as keyof RunMetadata];
     }
   }
-  return facts;
+  return metadata;
 }

@@ -1,31 +1,36 @@
+/** One model call, and the rules for merging two reports of it. */
 import { isVersionOf } from "../pricing/model-names.ts";
-import { filled, mergedError } from "./merge.ts";
-import type { Counts, Observed, Reply } from "./observation.ts";
+import { mergeErrors, withDefaults } from "./merge.ts";
+import type { AssistantMessage, ObservationOf, TokenCounts } from "./observation.ts";
 import type { Merged, NodeOf } from "./tree.ts";
 
-export type Call = Merged<NodeOf<"model">>;
-export type CallReport = Observed<"model">;
-/** What one record of a call adds to another. */
-export type Share = Partial<CallReport>;
+export type ModelCall = Merged<NodeOf<"model">>;
+export type CallReport = ObservationOf<"model">;
+/** The fields that one record of a call adds to another record of the same call. */
+export type PartialReport = Partial<CallReport>;
 
-/** `main` wins where both speak. */
-export function mergedCall(main: CallReport, other: Share): CallReport {
-  const { log, remote, continues, ...said } = other;
-  const merged = filled(main, said);
-  const reader = main.input ? main : other;
-  merged.partial = reader.partial;
-  merged.unordered = reader.unordered;
-  merged.inputBytes = reader.inputBytes ?? merged.inputBytes;
-  merged.error = mergedError(main.error, other.error);
-  merged.usage = mergedUsage(main.usage, other.usage);
-  merged.output = fullerReply(main.output, other.output);
-  const [ours, theirs] = [main.model ?? main.requestModel, other.model ?? other.requestModel];
-  if (ours && theirs && isVersionOf(theirs, ours) && theirs !== ours) merged.model = theirs;
+/** Merges two reports of one call. Where both have a value, that of `main` is used. */
+export function mergeCallReports(main: CallReport, other: PartialReport): CallReport {
+  const { log, remote, continues, ...shared } = other;
+  const merged = withDefaults(main, shared);
+  const inputSource = main.input ? main : other;
+  merged.partial = inputSource.partial;
+  merged.unordered = inputSource.unordered;
+  merged.inputBytes = inputSource.inputBytes ?? merged.inputBytes;
+  merged.error = mergeErrors(main.error, other.error);
+  merged.usage = mergeUsage(main.usage, other.usage);
+  merged.output = moreCompleteReply(main.output, other.output);
+  const [mainModel, otherModel] = [main.model ?? main.requestModel, other.model ?? other.requestModel];
+  if (mainModel && otherModel && isVersionOf(otherModel, mainModel) && otherModel !== mainModel)
+    merged.model = otherModel;
   return merged;
 }
 
 /** Some emitters leave out a reply's tool calls, all but one of them, or their ids. */
-export function fullerReply(main: Reply | undefined, other: Reply | undefined): Reply | undefined {
+export function moreCompleteReply(
+  main: AssistantMessage | undefined,
+  other: AssistantMessage | undefined,
+): AssistantMessage | undefined {
   if (!main || !other) return main ?? other;
   const more = other.toolCalls.length - main.toolCalls.length;
   const addsIds = Boolean(other.toolCalls[0]?.id) && !main.toolCalls[0]?.id;
@@ -33,18 +38,20 @@ export function fullerReply(main: Reply | undefined, other: Reply | undefined): 
   return more > 0 || (more === 0 && addsIds) || addsText ? other : main;
 }
 
-/** Whether `whole` has the same counts as `part`, but for the cache and the reasoning that `part` may leave out. */
-export function covers(whole: Counts, part: Counts): boolean {
+/** Whether `whole` has the same token counts as `part`, apart from cache and reasoning tokens that `part` may omit. */
+export function coversUsage(whole: TokenCounts, part: TokenCounts): boolean {
   const cached = (whole.cacheRead ?? 0) + (whole.cacheWrite ?? 0);
   const inputGap = whole.input === undefined || part.input === undefined ? 0 : whole.input - part.input;
   const outputGap = whole.output === undefined || part.output === undefined ? 0 : whole.output - part.output;
-  // An emitter that adds up a stream's events counts Anthropic's opening token twice.
+  // An emitter that adds up a stream's events counts Anthropic's first output token twice.
   return (inputGap === 0 || inputGap === cached) && (Math.abs(outputGap) <= 1 || outputGap === whole.reasoning);
 }
 
-/** The details of one report fit the totals of another only where the two agree on those totals. */
-function mergedUsage(main: Counts | undefined, other: Counts | undefined): Counts | undefined {
+/** Cache and reasoning counts are copied from one report to the other only if the two agree on their totals. */
+function mergeUsage(main: TokenCounts | undefined, other: TokenCounts | undefined): TokenCounts | undefined {
   if (!main || !other) return main ?? other;
-  if (covers(main, other)) return filled(main, other);
-  return covers(other, main) ? filled(other, main) : filled(main, { input: other.input, output: other.output });
+  if (coversUsage(main, other)) return withDefaults(main, other);
+  return coversUsage(other, main)
+    ? withDefaults(other, main)
+    : withDefaults(main, { input: other.input, output: other.output });
 }

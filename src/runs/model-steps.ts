@@ -1,14 +1,14 @@
 import { classifyError } from "../contract/classify-error.ts";
 import type { Prices } from "../pricing/prices.ts";
 import type { ToolDefinition } from "./message.ts";
-import type { Call, CallReport } from "./model-call.ts";
+import type { CallReport, ModelCall } from "./model-call.ts";
 import { finishReasonOf, providerOf } from "./normalize.ts";
-import type { Counts } from "./observation.ts";
+import type { TokenCounts } from "./observation.ts";
 import type { FinishReason, ModelStep, Usage } from "./step.ts";
 import { stepBase } from "./step-base.ts";
 import { sinceLastTurn } from "./turns.ts";
 
-export const usageFrom = (counts: Counts = {}): Usage => ({
+export const usageFrom = (counts: TokenCounts = {}): Usage => ({
   input: counts.input ?? null,
   cacheRead: counts.cacheRead ?? null,
   cacheWrite: counts.cacheWrite ?? null,
@@ -22,17 +22,17 @@ function finishOf({ stopped, error, finish = "", output }: CallReport): FinishRe
   const reason = finishReasonOf(finish);
   if (error) return reason === "content_filter" ? reason : "error";
   if (reason !== "stop" && reason !== "") return reason;
-  // Gemini and the Responses API have no word for it.
+  // Gemini and the Responses API have no finish reason for a tool call or a refusal, so the reply decides.
   return output?.toolCalls.length ? "tool_call" : output?.refusal ? "refusal" : reason;
 }
 
-interface Setting {
+interface ModelStepContext {
   prices: Prices;
   isFirst: boolean;
   tools: ToolDefinition[] | null;
 }
 
-export function modelStep({ node, report }: Call, { prices, isFirst, tools }: Setting): ModelStep {
+export function modelStep({ node, report }: ModelCall, { prices, isFirst, tools }: ModelStepContext): ModelStep {
   const base = stepBase(node, report);
   const requestModel = report.requestModel ?? "";
   const model = report.model ?? requestModel;
@@ -48,7 +48,7 @@ export function modelStep({ node, report }: Call, { prices, isFirst, tools }: Se
     billedUsd: report.billedUsd,
     estimatedUsd: report.estimatedUsd,
   };
-  // The base's fields are listed: an object built by spreading or assigning this many is several times slower.
+  // The base fields are copied one by one, because spreading or assigning this many is several times slower.
   return {
     kind: "model",
     id: base.id,

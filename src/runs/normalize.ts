@@ -1,4 +1,4 @@
-/** Emitters' words for providers and finish reasons, turned into one set. */
+/** Maps the many spellings of providers and finish reasons to one canonical set. */
 import { memoizeByName } from "../contract/memoize.ts";
 import type { FinishReason } from "./step.ts";
 
@@ -14,27 +14,29 @@ const PROVIDERS: [RegExp, string][] = [
   [/^x[._-]?ai\b/, "x_ai"],
 ];
 
-/** For a call that names no provider and has none in front of its model: names that leave no doubt. */
-const MAKERS: [RegExp, string][] = [
+/** For a call that names no provider, these model names identify the provider beyond doubt. */
+const PROVIDERS_BY_MODEL: [RegExp, string][] = [
   [/^(?:gpt-(?!oss)|o\d|chatgpt-|text-embedding-(?:3|ada))/, "openai"],
   [/^claude-/, "anthropic"],
   [/^(?:models\/)?gemini-/, "gcp.gemini"],
 ];
 
-const lookUp = <Word>(table: [RegExp, Word][], text: string) => table.find(([pattern]) => pattern.test(text))?.[1];
+const lookUp = <Value>(table: [RegExp, Value][], text: string) => table.find(([pattern]) => pattern.test(text))?.[1];
 
-const makerOf = memoizeByName(
+const providerOfModel = memoizeByName(
   (model) =>
-    (model.includes("/") ? lookUp(PROVIDERS, model.split("/")[0] ?? "") : undefined) ?? lookUp(MAKERS, model) ?? "",
+    (model.includes("/") ? lookUp(PROVIDERS, model.split("/")[0] ?? "") : undefined) ??
+    lookUp(PROVIDERS_BY_MODEL, model) ??
+    "",
 );
 
-const knownAs = memoizeByName((reported) => {
-  const word = reported.toLowerCase();
-  return lookUp(PROVIDERS, word) ?? word.replace(/\.(?:chat|completion|responses|messages)$/, "");
+const normalizeProvider = memoizeByName((reported) => {
+  const name = reported.toLowerCase();
+  return lookUp(PROVIDERS, name) ?? name.replace(/\.(?:chat|completion|responses|messages)$/, "");
 });
 
 export const providerOf = (reported: string | undefined, model: string): string =>
-  reported ? knownAs(reported) : makerOf(model);
+  reported ? normalizeProvider(reported) : providerOfModel(model);
 
 const FINISH_REASONS: [RegExp, FinishReason][] = [
   [/malformed|^error|^failed/, "error"],
@@ -46,4 +48,4 @@ const FINISH_REASONS: [RegExp, FinishReason][] = [
   [/stop|end_turn|^complete|^eos/, "stop"],
 ];
 
-export const finishReasonOf = memoizeByName((word): FinishReason => lookUp(FINISH_REASONS, word.toLowerCase()) ?? "");
+export const finishReasonOf = memoizeByName((name): FinishReason => lookUp(FINISH_REASONS, name.toLowerCase()) ?? "");

@@ -4,12 +4,17 @@ import type { Message, ToolDefinition } from "./message.ts";
 import type { Feedback, Flaw, Source } from "./run.ts";
 import type { AgentStep, ApprovalStep, CheckStep, Limits, Usage } from "./step.ts";
 
-/** One span or log record in canonical form. It is stored as JSON, so what a record does not say is left out. */
-export type Observation = Envelope & Reading;
-export type Observed<Kind extends Reading["kind"]> = Envelope & Extract<Reading, { kind: Kind }>;
+/**
+ * One span or log record in canonical form. Fields that the record does not have are left out.
+ *
+ * Observations are stored as JSON, and the `messages` view reads them. Every key and string value in this file is
+ * therefore part of the stored format, and must not be renamed.
+ */
+export type Observation = CommonFields & KindFields;
+export type ObservationOf<Kind extends KindFields["kind"]> = CommonFields & Extract<KindFields, { kind: Kind }>;
 
-/** What any record says, whatever its kind. */
-export interface Envelope {
+/** The fields that every observation has, whatever its kind. */
+export interface CommonFields {
   /** The `READER_VERSION` that read it. */
   version: number;
   /** The span's id, or a hash of a log record. */
@@ -21,9 +26,9 @@ export interface Envelope {
   remote?: true;
   /** The span itself carries `runlight.run.id`, and not only its resource. */
   opensRun?: true;
-  /** It stands for a message of a transcript: there is no record of its own. */
+  /** The observation was inferred from a transcript's message, and has no record of its own. */
   inferred?: true;
-  /** A later prompt has ended the turn that this one opened. */
+  /** A later prompt has ended the turn that this prompt opened. */
   superseded?: true;
   /** Orders records that have the same time. */
   sequence?: number;
@@ -34,16 +39,18 @@ export interface Envelope {
   start?: number;
   end?: number;
   error?: ErrorReport;
-  /** It stopped early without failing: its caller gave up, or it paused for a person. */
+  /** The operation stopped early without failing: its caller cancelled it, or it paused for a person. */
   stopped?: "cancelled" | "waiting";
-  facts: RunFacts;
+  /** The run's metadata, as far as this record and its resource give it. */
+  facts: RunMetadata;
+  /** What was wrong with the record itself. */
   flaws?: Flaw[];
   /** Content was left out that depth `whole` would read. */
   partial?: true;
 }
 
-/** What a record says about the run around it. */
-export interface RunFacts {
+/** What a record says about the run that it belongs to. */
+export interface RunMetadata {
   runId?: string;
   externalId?: string;
   service?: string;
@@ -62,52 +69,56 @@ export interface RunFacts {
   limitReached?: NonNullable<AgentStep["limitReached"]>;
 }
 
-export type Reading =
-  | AgentReading
-  | ModelReading
-  | ToolReading
-  | RouteReading
-  | CheckReading
-  | ApprovalReading
-  | FeedbackReading
-  | PlainReading
-  | FrameReading
-  | MessageReading
-  | HistoryReading;
+/** The fields that depend on an observation's kind. */
+export type KindFields =
+  | AgentFields
+  | ModelFields
+  | ToolFields
+  | RouteFields
+  | CheckFields
+  | ApprovalFields
+  | FeedbackFields
+  | PlainFields
+  | ContainerFields
+  | MessageFields
+  | HistoryFields;
 
-/** The sender's `total` only helps to settle the others, and is not kept. */
-export type Counts = { [Key in keyof Usage | "total"]?: number };
-export type Reply = Extract<Message, { role: "assistant" }>;
+/** The sender's `total` is only used to normalise the other counts, and is not stored. */
+export type TokenCounts = { [Key in keyof Usage | "total"]?: number };
+export type AssistantMessage = Extract<Message, { role: "assistant" }>;
 
-interface Named {
+interface AgentAttribution {
   /** The agent that the record names as its own. */
   agent?: string;
 }
 
-/** The tools on offer. Calls repeat it, so most carry only the hash of its bytes. */
-export interface Offer {
+/**
+ * The tool definitions that a model was given, stored under the key `offer`. Every call repeats them, so most
+ * observations hold only the hash.
+ */
+export interface ToolSet {
   hash: string;
   tools?: ToolDefinition[];
 }
 
-export interface AgentReading extends Named {
+export interface AgentFields extends AgentAttribution {
   kind: "agent";
   input?: string;
   output?: string;
-  offer?: Offer;
-  /** Counts only for an agent that reports no model call. */
-  usage?: Counts;
+  offer?: ToolSet;
+  /** This usage is counted only if the agent reports no model call. */
+  usage?: TokenCounts;
   provider?: string;
   model?: string;
   estimatedUsd?: number;
 }
 
-export interface ModelReading extends Named {
+export interface ModelFields extends AgentAttribution {
   kind: "model";
   embeddings?: true;
-  /** It reports the end of a call that an earlier record opened. */
+  /** The record reports the end of a call that an earlier record opened. */
   continues?: true;
-  /** Its input was put together from log events whose order is not known. */
+  /** The input was put together from log events whose order is not known. */
   unordered?: true;
   provider?: string;
   /** The server that was called. */
@@ -117,24 +128,24 @@ export interface ModelReading extends Named {
   requestModel?: string;
   model?: string;
   responseId?: string;
-  usage?: Counts;
+  usage?: TokenCounts;
   billedUsd?: number;
   estimatedUsd?: number;
   timeToFirstTokenMs?: number;
-  /** The provider's own word. */
+  /** The finish reason, as the provider gave it. */
   finish?: string;
-  /** All of it, or if `partial` the last assistant turn and what follows. */
+  /** All input messages or, if `partial` is set, the last assistant turn and what follows it. */
   input?: Message[];
   inputBytes?: number;
-  output?: Reply;
-  offer?: Offer;
+  output?: AssistantMessage;
+  offer?: ToolSet;
   wantsJson?: true;
   attempt?: number;
   requestsHeadroom?: number;
   tokensHeadroom?: number;
 }
 
-export interface ToolReading extends Named {
+export interface ToolFields extends AgentAttribution {
   kind: "tool";
   tool: string;
   callId?: string;
@@ -145,10 +156,10 @@ export interface ToolReading extends Named {
   invalidArguments?: string[];
   invalidResult?: string[];
   /** A decision that the tool's own record reports. */
-  approval?: Decision;
+  approval?: ApprovalDecision;
 }
 
-export interface RouteReading {
+export interface RouteFields {
   kind: "route";
   candidates: string[];
   failed: string[];
@@ -156,13 +167,13 @@ export interface RouteReading {
   reason?: string;
 }
 
-/** Where a check or feedback says that it belongs. */
-interface Aimed {
+/** The run or the model response that a check or feedback refers to. */
+interface AnnotationTarget {
   targetRunId?: string;
   responseId?: string;
 }
 
-export interface CheckReading extends Aimed {
+export interface CheckFields extends AnnotationTarget {
   kind: "check";
   check: string;
   passed?: boolean;
@@ -171,37 +182,40 @@ export interface CheckReading extends Aimed {
   score?: NonNullable<CheckStep["score"]>;
 }
 
-export interface FeedbackReading extends Aimed {
+export interface FeedbackFields extends AnnotationTarget {
   kind: "feedback";
   feedback: { [Key in keyof Feedback]?: NonNullable<Feedback[Key]> };
 }
 
-export type Decision = Pick<ApprovalStep, "decision" | "decider" | "byPerson">;
+export type ApprovalDecision = Pick<ApprovalStep, "decision" | "decider" | "byPerson">;
 
-export interface ApprovalReading extends Decision {
+export interface ApprovalFields extends ApprovalDecision {
   kind: "approval";
   tool: string;
   approvalId?: string;
   callId?: string;
 }
 
-export interface PlainReading extends Named {
+export interface PlainFields extends AgentAttribution {
   kind: "retrieval" | "other";
   output?: string;
 }
 
-/** No step itself, but it holds the tree together and may tell something about the steps around it. */
-export interface FrameReading extends Named {
+/**
+ * A record that is not a step, such as an HTTP span or a framework's internal span. It is stored with the kind `frame`.
+ * It keeps the tree connected, and may hold details of the steps around it.
+ */
+export interface ContainerFields extends AgentAttribution {
   kind: "frame";
-  /** The reply of the last model call directly below it. */
-  reply?: Reply;
-  offer?: Offer;
-  /** The provider of the session's calls from here on. */
+  /** The reply of the last model call among its children. */
+  reply?: AssistantMessage;
+  offer?: ToolSet;
+  /** The provider of the session's later calls. */
   provider?: string;
 }
 
 /** A log record that holds one message of the model call that it was written in. */
-export interface MessageReading {
+export interface MessageFields {
   kind: "message";
   side: "input" | "output";
   messages: Message[];
@@ -209,11 +223,11 @@ export interface MessageReading {
 }
 
 /** A conversation, or one part of it, whose messages are the only record of its steps. */
-export interface HistoryReading {
+export interface HistoryFields {
   kind: "history";
   /** The index that its first message has in the conversation. */
   offset: number;
   model?: string;
-  /** What each message as sent turned into. */
+  /** One entry for each message as sent, because one sent message can become several canonical ones. */
   turns?: Message[][];
 }

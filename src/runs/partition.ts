@@ -5,7 +5,7 @@ import type { Node } from "./tree.ts";
 const makesRun = ({ observation: { kind } }: Node): boolean => kind === "agent" || kind === "model" || kind === "tool";
 
 /** The nodes of each run in a trace, by run id. Nodes in no run are left out. */
-export function partition(traceId: string, nodes: Node[]): Map<string, Node[]> {
+export function partitionByRun(traceId: string, nodes: Node[]): Map<string, Node[]> {
   const idOf = (node: Node) => node.runId || traceId;
   const runIds = new Set(nodes.filter(makesRun).map(idOf));
   const byResponse = new Map<string | undefined, string>();
@@ -30,15 +30,15 @@ export function partition(traceId: string, nodes: Node[]): Map<string, Node[]> {
   return runs;
 }
 
-/** The nodes of a run's own work and all that is above them. The rest of a trace does not set a run's times. */
-export function spineOf(nodes: Node[]): Node[] {
+/** The nodes of a run's steps, without annotations, and their ancestors. Only these set the run's start and end. */
+export function workNodesOf(nodes: Node[]): Node[] {
   const isWork = ({ observation }: Node) => observation.kind !== "frame" && !isAnnotation(observation);
-  const overWork = new Set<Node>();
+  const ancestors = new Set<Node>();
   for (const node of nodes) {
     if (!isWork(node)) continue;
-    for (let above = node.parent; above?.runId === node.runId && !overWork.has(above); above = above.parent) {
-      overWork.add(above);
+    for (let above = node.parent; above?.runId === node.runId && !ancestors.has(above); above = above.parent) {
+      ancestors.add(above);
     }
   }
-  return nodes.filter((node) => isWork(node) || (overWork.has(node) && !isAnnotation(node.observation)));
+  return nodes.filter((node) => isWork(node) || (ancestors.has(node) && !isAnnotation(node.observation)));
 }

@@ -6,7 +6,7 @@ export type Source = (typeof SOURCES)[number];
 export const ENDINGS = ["normal", "error", "limit", "cancelled", "waiting", "abandoned", "open"] as const;
 export type Ending = (typeof ENDINGS)[number];
 
-/** What people said about a run. Times are summed; the latest rating and override stand. */
+/** People's feedback on a run. Times are summed, and the latest rating and override replace earlier ones. */
 export interface Feedback {
   rating: number | null;
   overridden: boolean | null;
@@ -18,7 +18,9 @@ export interface Feedback {
 /** What was wrong with the telemetry itself. */
 export type Flaw = "bad_time" | "bad_usage" | "cut_content" | "dropped_attributes" | "too_many_records";
 
-/** A trace as ordered steps, before any judgement. Null means unknown, and so does `""` for names and ids. */
+/**
+ * One run of an agent as ordered steps, before the detectors see it. Null means unknown, as does `""` in a name or id.
+ */
 export interface Run {
   id: string;
   traceId: string;
@@ -40,25 +42,25 @@ export interface Run {
   durationMs: number | null;
   /** Time spent waiting for a person's approval. */
   waitingMs: number;
-  /** As far as the spans tell. A detector that finds a framework's limit signal turns it into `limit`. */
+  /** The ending that the spans show. A detector that finds a framework's limit signal changes it to `limit`. */
   ending: Ending;
-  /** What the run ended with, if its root or last step failed. */
+  /** The error that the run ended with, if its root or its last step failed. */
   error: ErrorReport | null;
   hasRoot: boolean;
   /** The closing message to the user, if there is one and content was captured. */
   answer: string | null;
 
-  /** In the order in which they began. */
+  /** The steps are ordered by their start. */
   steps: Step[];
   usage: Usage;
   costUsd: number | null;
-  /** Answered model calls that the totals leave out. */
+  /** The numbers of successful model calls that the totals leave out, for lack of token counts or of a price. */
   unmeteredCalls: number;
   unpricedCalls: number;
 
-  /** With `fingerprints`, equal texts are equal and nothing else about them is known. */
+  /** With `fingerprints`, each text was replaced by a hash, so texts can only be compared for equality. */
   content: "text" | "fingerprints" | "none";
-  /** Short hashes of the first system prompt and the first offer of tools, to tell when they changed. */
+  /** Short hashes of the first system prompt and the first set of tool definitions, which show when either changed. */
   promptHash: string;
   toolsHash: string;
   feedback: Feedback;

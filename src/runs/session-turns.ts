@@ -1,4 +1,7 @@
-/** Log events have no parents. A prompt opens a turn, and the events from there to the next prompt are its steps. */
+/**
+ * Groups a coding agent's log events, which have no parents, into turns. A prompt opens a turn, and the events up to
+ * the next prompt are its steps.
+ */
 
 import { isAnnotation } from "./annotations.ts";
 import { shortHash } from "./hash.ts";
@@ -6,22 +9,22 @@ import type { Observation } from "./observation.ts";
 
 const isPrompt = ({ kind, log }: Observation): boolean => kind === "agent" && log === true;
 
-/** By when it was written: a step's start is worked out from its duration, and may fall just before its prompt. */
-const byWriting = (a: Observation, b: Observation): number =>
+/** Orders events by when they were emitted. A step's start is derived from its duration, and may precede its prompt. */
+const byEmitTime = (a: Observation, b: Observation): number =>
   (a.end ?? a.start ?? 0) - (b.end ?? b.start ?? 0) ||
   (a.sequence ?? 0) - (b.sequence ?? 0) ||
   Number(isPrompt(b)) - Number(isPrompt(a)) ||
   (a.id < b.id ? -1 : 1);
 
-/** The first turn is the trace's own run, and each later one a run with an id of its own. */
-export function withTurns(traceId: string, observations: Observation[]): Observation[] {
-  const prompts = observations.filter(isPrompt).sort(byWriting);
+/** The first turn is the run that has the trace's id. Each later turn becomes a run with an id of its own. */
+export function withSessionTurns(traceId: string, observations: Observation[]): Observation[] {
+  const prompts = observations.filter(isPrompt).sort(byEmitTime);
   if (prompts.length === 0) return observations;
-  // Where the agent also sends spans, they give the structure, and the prompt only repeats one of them.
+  // If the agent also sends spans, they give the structure, and the prompt event only repeats an agent span.
   if (observations.some(({ kind, log }) => kind === "agent" && !log))
     return observations.filter((one) => !isPrompt(one));
 
-  const sorted = observations.toSorted(byWriting);
+  const sorted = observations.toSorted(byEmitTime);
   let prompt = prompts[0] as Observation;
   let provider: string | undefined;
   return sorted.map((observation): Observation => {
@@ -37,7 +40,7 @@ export function withTurns(traceId: string, observations: Observation[]): Observa
       const runId = shortHash(`${traceId} ${prompt.id}`, 32);
       return { ...prompt, superseded, opensRun: true, facts: { ...prompt.facts, runId } };
     }
-    const placed = { ...observation, parent: prompt.id };
-    return placed.kind === "model" ? { ...placed, provider: placed.provider ?? provider } : placed;
+    const child = { ...observation, parent: prompt.id };
+    return child.kind === "model" ? { ...child, provider: child.provider ?? provider } : child;
   });
 }

@@ -3,26 +3,26 @@ import type { Step } from "./step.ts";
 import type { Node } from "./tree.ts";
 
 /** A step, with what is needed to give it its parent and its position. */
-export interface Placed<Of extends Step = Step> {
+export interface StepEntry<Of extends Step = Step> {
   step: Of;
-  /** The nearest step above this node is the parent. */
+  /** The step's parent is the nearest step above this node. */
   node: Node;
-  /** Steps below these nodes are below this step. */
-  holds: Node[];
+  /** The nodes that report this step. Steps below any of them become its children. */
+  ownNodes: Node[];
   order: number;
 }
 
-export const placed = <Of extends Step>(step: Of, node: Node, twins: Node[] = []): Placed<Of> => ({
+export const stepEntry = <Of extends Step>(step: Of, node: Node, duplicates: Node[] = []): StepEntry<Of> => ({
   step,
   node,
-  holds: [node, ...twins],
+  ownNodes: [node, ...duplicates],
   order: node.order,
 });
 
-/** The difference of two epoch times, without the noise of their rounding. */
+/** The difference between two epoch times, rounded to the microsecond to remove floating-point error. */
 export const elapsed = (from: number, to: number): number => Math.round((to - from) * 1000) / 1000;
 
-/** `report` differs from the node's own observation where several records were merged. */
+/** The fields that every step has. `report` differs from the node's observation if several records were merged. */
 export function stepBase(node: Node, report: Observation = node.observation) {
   const { id, log, inferred } = node.observation;
   const { start, end } = report;

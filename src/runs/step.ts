@@ -2,12 +2,12 @@ import type { ErrorDiagnosis, ErrorReport } from "../contract/error-classes.ts";
 import type { Difference } from "../contract/state.ts";
 import type { Message, ToolDefinition } from "./message.ts";
 
-/** Something that really happened, once. Throughout, null means unknown, and so does `""` for names and ids. */
+/** One action in a run, however many records report it. Null means unknown, as does `""` in a name or id. */
 export type Step = AgentStep | ModelStep | ToolStep | RouteStep | CheckStep | ApprovalStep | PlainStep;
 export type StepKind = Step["kind"];
 
 interface StepBase {
-  /** Unique in the run, and the same whenever the run is assembled again. */
+  /** The id is unique in the run, and stays the same when the run is assembled again. */
   id: string;
   /** The nearest enclosing step. */
   parentId: string;
@@ -46,7 +46,7 @@ export interface Limits {
 
 export interface AgentStep extends StepBase {
   kind: "agent";
-  /** The task that it was given and its answer, where the span reports them. */
+  /** The agent's task and its answer, if the span reports them. */
   input: string | null;
   output: string | null;
   /** What the application declared for this agent and the steps below it. */
@@ -62,32 +62,32 @@ export interface ModelStep extends StepBase {
   error: (ErrorReport & ErrorDiagnosis) | null;
   operation: "chat" | "embeddings";
   provider: string;
-  /** The gateway that the call went through, such as `litellm`, and whether it refused the call by itself. */
+  /** The gateway that the call went through, such as `litellm`, and whether the gateway itself rejected the call. */
   gateway: string;
   failedAtGateway: boolean;
   requestModel: string;
-  /** The one that answered, else the requested one. */
+  /** The model that answered or, if that is unknown, the requested model. */
   model: string;
   responseId: string;
   usage: Usage;
   cost: Cost | null;
   timeToFirstTokenMs: number | null;
   finishReason: FinishReason;
-  /** The provider's own word for it. */
+  /** The finish reason, as the provider gave it. */
   rawFinishReason: string;
   /**
    * What the model saw for the first time in this call: the whole input on an agent's first call, and afterwards what
    * came since the last assistant message. Null if content was not captured.
    */
   input: Message[] | null;
-  /** The size of the whole input as sent, for telling when history was cut. */
+  /** The size of the whole input as sent, which shows when the history was truncated. */
   inputBytes: number | null;
   output: Extract<Message, { role: "assistant" }> | null;
-  /** The tools on offer. Steps with the same offer share one array. Null if not reported. */
+  /** The tools that the model was given, or null if not reported. Steps with the same tools share one array. */
   tools: ToolDefinition[] | null;
   wantsJson: boolean;
   contextWindow: number | null;
-  /** 1 for a first try, where the sender says. */
+  /** The attempt's number, starting at 1, if the sender reports it. */
   attempt: number | null;
   /** The share of the provider's rate limits that was left, from 0 to 1. */
   requestsHeadroom: number | null;
@@ -97,7 +97,7 @@ export interface ModelStep extends StepBase {
 export interface ToolStep extends StepBase {
   kind: "tool";
   callId: string;
-  /** The model step that asked for it; `""` if none was seen to. */
+  /** The id of the model step that requested the tool, or `""` if no request was seen. */
   requestedBy: string;
   /** False when nothing shows that the request was carried out: no span and no result. */
   answered: boolean;
@@ -122,21 +122,21 @@ export interface RouteStep extends StepBase {
 /** A state check, a plain one, or an outside evaluator's score. */
 export interface CheckStep extends StepBase {
   kind: "check";
-  /** Null for a score that neither it nor the policy turns into a pass or a fail. */
+  /** Null for a score that neither its label nor the policy turns into a pass or a fail. */
   passed: boolean | null;
   constraint: boolean;
   differences: Difference[];
   score: { value: number | null; label: string; explanation: string } | null;
 }
 
-/** `name` is the tool in question, and the duration is the wait. */
+/** `name` is the tool that needs the approval, and the duration is the time spent waiting. */
 export interface ApprovalStep extends StepBase {
   kind: "approval";
   decision: "pending" | "approved" | "refused";
   decider: string;
   /** False where a rule or a setting decided. */
   byPerson: boolean;
-  /** The tool step that it gates, if known. */
+  /** The id of the tool step that needed this approval, if known. */
   toolStepId: string;
 }
 

@@ -1,39 +1,43 @@
 import type { Prices } from "../pricing/prices.ts";
 import { checkSteps } from "./annotations.ts";
 import { approvalSteps } from "./approvals.ts";
-import type { Call } from "./model-call.ts";
-import { callsOf } from "./model-calls.ts";
+import type { ModelCall } from "./model-call.ts";
+import { modelCallsOf } from "./model-calls.ts";
 import { modelStep } from "./model-steps.ts";
-import type { RunFacts } from "./observation.ts";
+import type { RunMetadata } from "./observation.ts";
 import type { Step } from "./step.ts";
-import { type Placed, placed, stepBase } from "./step-base.ts";
-import { reconcile, threadsOf } from "./threads.ts";
+import { type StepEntry, stepBase, stepEntry } from "./step-base.ts";
+import { reconcileThread, threadsOf } from "./threads.ts";
 import { toolDefinitionsOf } from "./tool-definitions.ts";
-import { executionsOf } from "./tool-executions.ts";
+import { toolExecutionsOf } from "./tool-executions.ts";
 import { toolStep } from "./tool-steps.ts";
 import { toolUsesOf } from "./tool-uses.ts";
 import type { Node } from "./tree.ts";
 
-/** The steps of one run, in the order in which they began. `facts` are the run's. */
-export function stepsOf(nodes: Node[], facts: RunFacts, prices: Prices): Placed[] {
-  const calls = callsOf(nodes);
-  const firsts = new Set<Call | undefined>();
-  const nextOf = new Map<Call, Call>();
+/** Builds the steps of one run, ordered by their start. `metadata` is the run's. */
+export function stepsOf(nodes: Node[], metadata: RunMetadata, prices: Prices): StepEntry[] {
+  const calls = modelCallsOf(nodes);
+  const firstCalls = new Set<ModelCall | undefined>();
+  const nextOf = new Map<ModelCall, ModelCall>();
   for (const thread of threadsOf(calls)) {
-    reconcile(thread);
-    firsts.add(thread[0]);
-    for (let i = 1; i < thread.length; i++) nextOf.set(thread[i - 1] as Call, thread[i] as Call);
+    reconcileThread(thread);
+    firstCalls.add(thread[0]);
+    for (let i = 1; i < thread.length; i++) nextOf.set(thread[i - 1] as ModelCall, thread[i] as ModelCall);
   }
 
   const toolsFor = toolDefinitionsOf(nodes);
   const models = calls.map((call) =>
-    placed(modelStep(call, { prices, isFirst: firsts.has(call), tools: toolsFor(call) }), call.node, call.twins),
+    stepEntry(
+      modelStep(call, { prices, isFirst: firstCalls.has(call), tools: toolsFor(call) }),
+      call.node,
+      call.duplicates,
+    ),
   );
-  const tools = toolUsesOf(calls, executionsOf(nodes)).map((use) => toolStep(use, nextOf));
-  const plain: Placed[] = [];
+  const tools = toolUsesOf(calls, toolExecutionsOf(nodes)).map((use) => toolStep(use, nextOf));
+  const plain: StepEntry[] = [];
   for (const node of nodes) {
-    const step = plainStep(node, facts);
-    if (step) plain.push(placed(step, node));
+    const step = plainStep(node, metadata);
+    if (step) plain.push(stepEntry(step, node));
   }
 
   const steps = plain.concat(models, tools, approvalSteps(nodes, tools), checkSteps(nodes, models));
@@ -41,19 +45,19 @@ export function stepsOf(nodes: Node[], facts: RunFacts, prices: Prices): Placed[
   return steps.sort((a, b) => a.step.startedAt - b.step.startedAt || a.order - b.order);
 }
 
-/** The steps that one record describes in full. */
-function plainStep(node: Node, runFacts: RunFacts): Step | undefined {
+/** Builds a step of a kind that needs no merging, because one record describes it in full. */
+function plainStep(node: Node, runMetadata: RunMetadata): Step | undefined {
   const { observation } = node;
   switch (observation.kind) {
     case "agent": {
-      const facts = node.agentNode ? observation.facts : { ...runFacts, ...observation.facts };
+      const metadata = node.agentNode ? observation.facts : { ...runMetadata, ...observation.facts };
       return Object.assign(stepBase(node), {
         kind: "agent" as const,
         name: observation.agent ?? observation.name.replace(/^invoke_agent$/, ""),
         input: observation.input ?? null,
         output: observation.output ?? null,
-        limits: facts.limits ?? {},
-        allowedTools: facts.allowedTools ?? null,
+        limits: metadata.limits ?? {},
+        allowedTools: metadata.allowedTools ?? null,
         limitReached: observation.facts.limitReached ?? null,
       });
     }
@@ -69,10 +73,10 @@ function plainStep(node: Node, runFacts: RunFacts): Step | undefined {
   }
 }
 
-function linkParents(steps: Placed[], nodes: Node[]): void {
+function linkParents(steps: StepEntry[], nodes: Node[]): void {
   const nearest = new Map<Node | undefined, string | undefined>();
-  for (const { step, holds } of steps)
-    for (const node of holds) if (node.children.length > 0) nearest.set(node, step.id);
+  for (const { step, ownNodes } of steps)
+    for (const node of ownNodes) if (node.children.length > 0) nearest.set(node, step.id);
   for (const node of nodes) {
     if (node.children.length > 0 && !nearest.has(node)) nearest.set(node, nearest.get(node.parent));
   }

@@ -1,21 +1,21 @@
 import type { ToolDefinition } from "./message.ts";
-import type { Call } from "./model-call.ts";
-import type { Offer } from "./observation.ts";
+import type { ModelCall } from "./model-call.ts";
+import type { ToolSet } from "./observation.ts";
 import type { Node } from "./tree.ts";
 
-/** Gives the tools on offer in a call: its own list, or that of the agent that makes it. */
-export function toolDefinitionsOf(nodes: Node[]): (call: Call) => ToolDefinition[] | null {
+/** Returns a function that gives a call's tool definitions: its own, or else those of the agent that made the call. */
+export function toolDefinitionsOf(nodes: Node[]): (call: ModelCall) => ToolDefinition[] | null {
   const byHash = new Map<string, ToolDefinition[]>();
-  const inherited = new Map<Node | undefined, Offer | undefined>();
+  const inherited = new Map<Node | undefined, ToolSet | undefined>();
   for (const node of nodes) {
     const { observation } = node;
     const own = "offer" in observation ? observation.offer : undefined;
     if (own?.tools && !byHash.has(own.hash)) byHash.set(own.hash, own.tools);
-    const passesOn = observation.kind !== "agent" && observation.kind !== "tool";
-    if (node.children.length > 0) inherited.set(node, own ?? (passesOn ? inherited.get(node.parent) : undefined));
+    const inheritsTools = observation.kind !== "agent" && observation.kind !== "tool";
+    if (node.children.length > 0) inherited.set(node, own ?? (inheritsTools ? inherited.get(node.parent) : undefined));
   }
   return ({ node, report }) => {
-    const offer = report.embeddings ? undefined : (report.offer ?? inherited.get(node.parent));
-    return (offer && byHash.get(offer.hash)) ?? null;
+    const toolSet = report.embeddings ? undefined : (report.offer ?? inherited.get(node.parent));
+    return (toolSet && byHash.get(toolSet.hash)) ?? null;
   };
 }

@@ -1,14 +1,14 @@
-/** Finds the tool executions that really happened among the records that report them. */
+/** Finds the distinct tool executions of a run. Several nested spans, sibling spans or log events may report one. */
 
-import { oneHoldsOther, sameSource } from "./duplicates.ts";
-import { filled, mergedError } from "./merge.ts";
-import type { Observed } from "./observation.ts";
+import { oneContainsOther, sameSource } from "./duplicates.ts";
+import { mergeErrors, withDefaults } from "./merge.ts";
+import type { ObservationOf } from "./observation.ts";
 import type { Merged, Node, NodeOf } from "./tree.ts";
 
-export type Execution = Merged<NodeOf<"tool">>;
-type Report = Observed<"tool">;
+export type ToolExecution = Merged<NodeOf<"tool">>;
+type Report = ObservationOf<"tool">;
 
-/** A framework puts the MCP server's name in front of a tool's. */
+/** A framework may put the MCP server's name in front of the tool's name. */
 const sameTool = (outer: string, inner: string): boolean =>
   outer === inner || inner === "" || (outer.endsWith(inner) && /[_.:/-]$/.test(outer.slice(0, -inner.length)));
 
@@ -16,11 +16,11 @@ const sameId = (a: Report, b: Report): boolean => Boolean(a.callId) && a.callId 
 const idsDiffer = (a: Report, b: Report): boolean => Boolean(a.callId && b.callId) && a.callId !== b.callId;
 
 /** `nodes` are those of one run, in order. */
-export function executionsOf(nodes: Node[]): Execution[] {
-  const executions: Execution[] = [];
-  const enclosing = new Map<Node | undefined, Execution | undefined>();
-  const latestById = new Map<string | undefined, Execution>();
-  const latestByName = new Map<string, Execution>();
+export function toolExecutionsOf(nodes: Node[]): ToolExecution[] {
+  const executions: ToolExecution[] = [];
+  const enclosing = new Map<Node | undefined, ToolExecution | undefined>();
+  const latestById = new Map<string | undefined, ToolExecution>();
+  const latestByName = new Map<string, ToolExecution>();
 
   for (const node of nodes) {
     const report = node.observation;
@@ -29,18 +29,18 @@ export function executionsOf(nodes: Node[]): Execution[] {
     if (report.kind !== "tool") continue;
 
     const wraps = outer && (sameId(outer.report, report) || sameTool(outer.report.tool, report.tool));
-    const beside = [latestById.get(report.callId), latestByName.get(report.tool)].find(
-      (other) => other && isBeside(other, report),
+    const sibling = [latestById.get(report.callId), latestByName.get(report.tool)].find(
+      (other) => other && isSiblingDuplicate(other, report),
     );
-    let execution = wraps && !idsDiffer(outer.report, report) ? outer : beside;
+    let execution = wraps && !idsDiffer(outer.report, report) ? outer : sibling;
     if (execution) {
-      execution.twins.push(node);
+      execution.duplicates.push(node);
       execution.report = {
-        ...filled(execution.report, report),
-        error: mergedError(report.error, execution.report.error),
+        ...withDefaults(execution.report, report),
+        error: mergeErrors(report.error, execution.report.error),
       };
     } else {
-      execution = { node: node as NodeOf<"tool">, twins: [], report };
+      execution = { node: node as NodeOf<"tool">, duplicates: [], report };
       executions.push(execution);
     }
     if (node.children.length > 0) enclosing.set(node, execution);
@@ -50,7 +50,8 @@ export function executionsOf(nodes: Node[]): Execution[] {
   return executions;
 }
 
-function isBeside({ node, twins, report: other }: Execution, report: Report): boolean {
-  if (sameSource(node.observation, report) || twins.some((twin) => sameSource(twin.observation, report))) return false;
-  return sameId(other, report) || (!idsDiffer(other, report) && oneHoldsOther(other, report));
+function isSiblingDuplicate({ node, duplicates, report: other }: ToolExecution, report: Report): boolean {
+  if (sameSource(node.observation, report) || duplicates.some((duplicate) => sameSource(duplicate.observation, report)))
+    return false;
+  return sameId(other, report) || (!idsDiffer(other, report) && oneContainsOther(other, report));
 }

@@ -1,19 +1,24 @@
-import { failureOf } from "./history.ts";
-import type { Call } from "./model-call.ts";
+import { errorFromResult } from "./history.ts";
+import type { ModelCall } from "./model-call.ts";
 import type { ToolStep } from "./step.ts";
-import { type Placed, placed, stepBase } from "./step-base.ts";
+import { type StepEntry, stepBase, stepEntry } from "./step-base.ts";
 import type { ToolUse } from "./tool-uses.ts";
 
 type Request = NonNullable<ToolUse["request"]>;
 
 /** `nextOf` gives the call that follows one in its conversation. */
-export function toolStep({ request, execution, result }: ToolUse, nextOf: Map<Call, Call>): Placed<ToolStep> {
+export function toolStep(
+  { request, execution, result }: ToolUse,
+  nextOf: Map<ModelCall, ModelCall>,
+): StepEntry<ToolStep> {
   const report = execution?.report;
-  const told = result?.message;
-  // What the model wrote and was told explains its behaviour better than what the function took and gave.
-  const asked = request?.toolCall.arguments;
-  const written =
-    (asked === "{}" && report?.arguments?.startsWith("{") ? undefined : asked) ?? report?.arguments ?? null;
+  const resultMessage = result?.message;
+  // The arguments and result in the messages win over those on the span, because they are what the model wrote and saw.
+  const requestedArguments = request?.toolCall.arguments;
+  const args =
+    (requestedArguments === "{}" && report?.arguments?.startsWith("{") ? undefined : requestedArguments) ??
+    report?.arguments ??
+    null;
   const isReported = execution !== undefined && !(request && execution.report.inferred);
   const base = isReported ? stepBase(execution.node, report) : inferredBase(request as Request, nextOf);
   const step: ToolStep = {
@@ -28,22 +33,22 @@ export function toolStep({ request, execution, result }: ToolUse, nextOf: Map<Ca
     callId: request?.toolCall.id || report?.callId || "",
     requestedBy: request?.call.node.observation.id ?? "",
     answered: execution !== undefined || result !== undefined,
-    arguments: written,
-    // With content off, a result still comes as an empty message.
-    result: told?.text || (report?.result ?? (told && written !== null ? "" : null)),
-    error: report?.error ?? (told?.failed && !report?.stopped ? failureOf(told.text) : null),
+    arguments: args,
+    // When content capture is off, a result still arrives as an empty message.
+    result: resultMessage?.text || (report?.result ?? (resultMessage && args !== null ? "" : null)),
+    error: report?.error ?? (resultMessage?.failed && !report?.stopped ? errorFromResult(resultMessage.text) : null),
     effect: report?.effect ?? "",
     needsApproval: report?.needsApproval ?? false,
     invalidArguments: report?.invalidArguments ?? [],
     invalidResult: report?.invalidResult ?? [],
   };
-  if (isReported) return placed(step, execution.node, execution.twins);
+  if (isReported) return stepEntry(step, execution.node, execution.duplicates);
   const { node } = (request as Request).call;
-  return { step, node, holds: [], order: node.order };
+  return { step, node, ownNodes: [], order: node.order };
 }
 
-/** A step that only the messages show: it lies between the call that asked for it and the next. */
-function inferredBase({ call, index }: Request, nextOf: Map<Call, Call>) {
+/** A tool step that has no span is placed between the call that requested it and the next call. */
+function inferredBase({ call, index }: Request, nextOf: Map<ModelCall, ModelCall>) {
   const { node } = call;
   const nextStart = nextOf.get(call)?.node.start ?? Infinity;
   return {

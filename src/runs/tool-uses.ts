@@ -1,24 +1,27 @@
-/** A use of a tool can show as the model's request, as a span, as a result in the next input, or as all three. */
+/**
+ * One use of a tool can appear three times: as the model's request, as a span, and as a result in the next call's
+ * input. This file matches the three.
+ */
 import { parseJson } from "../otlp/attributes.ts";
 import type { Message, ToolCall } from "./message.ts";
-import type { Call } from "./model-call.ts";
+import type { ModelCall } from "./model-call.ts";
 import { type PairingRule, pair } from "./pairing.ts";
-import type { Execution } from "./tool-executions.ts";
+import type { ToolExecution } from "./tool-executions.ts";
 
 import { sinceLastTurn } from "./turns.ts";
 
 type Result = Extract<Message, { role: "tool" }>;
 
 export interface ToolUse {
-  request?: { call: Call; index: number; toolCall: ToolCall };
-  execution?: Execution;
-  /** What the model was told, and the call in which it was. */
-  result?: { message: Result; call: Call };
+  request?: { call: ModelCall; index: number; toolCall: ToolCall };
+  execution?: ToolExecution;
+  /** The result message, and the call whose input held it. */
+  result?: { message: Result; call: ModelCall };
 }
 
-/** What each of the three sightings is paired by. */
-interface Sighting<Of> {
-  of: Of;
+/** A request, an execution or a result, with the fields by which it can be paired. */
+interface Candidate<Of> {
+  value: Of;
   order: number;
   thread: string;
   id: string;
@@ -26,13 +29,17 @@ interface Sighting<Of> {
   arguments?: string | null;
 }
 
-type Seen = Sighting<ToolUse>;
-type Key = (sighting: Sighting<unknown>) => string | undefined;
+type UseCandidate = Candidate<ToolUse>;
+type Key = (candidate: Candidate<unknown>) => string | undefined;
 
-const rule = (key: Key, reachesBack: boolean, takerKey = key): PairingRule<Sighting<unknown>, Sighting<unknown>> => ({
-  offerKey: key,
-  takerKey,
-  reachesBack,
+const rule = (
+  key: Key,
+  searchesOlderBatches: boolean,
+  laterKey = key,
+): PairingRule<Candidate<unknown>, Candidate<unknown>> => ({
+  earlierKey: key,
+  laterKey,
+  searchesOlderBatches,
 });
 
 const idInThread: Key = ({ id, thread }) => (id ? `${thread}\n${id}` : undefined);
@@ -52,7 +59,7 @@ const EXECUTION_RULES = [
   rule(inThread, false, ({ name, thread }) => (name === "" ? thread : undefined)),
 ];
 
-/** A result with an id that nothing asked for is from before the run, unless requests come without ids. */
+/** A result whose id matches no request is from before the run, unless the requests have no ids. */
 const RESULT_RULES = [
   rule(idInThread, false),
   rule(anyId, false),
@@ -61,44 +68,44 @@ const RESULT_RULES = [
   rule(({ id, thread }) => (id ? undefined : thread), false, inThread),
 ];
 
-export function toolUsesOf(calls: Call[], executions: Execution[]): ToolUse[] {
-  const requests: Seen[] = [];
-  const results: Sighting<NonNullable<ToolUse["result"]>>[] = [];
+export function toolUsesOf(calls: ModelCall[], executions: ToolExecution[]): ToolUse[] {
+  const requests: UseCandidate[] = [];
+  const results: Candidate<NonNullable<ToolUse["result"]>>[] = [];
   for (const call of calls) {
     const { order, thread } = call.node;
     const { input, output } = call.report;
     output?.toolCalls.forEach((toolCall, index) => {
       const { id, name, arguments: json } = toolCall;
-      requests.push({ of: { request: { call, index, toolCall } }, order, thread, id, name, arguments: json });
+      requests.push({ value: { request: { call, index, toolCall } }, order, thread, id, name, arguments: json });
     });
     for (const message of input ? sinceLastTurn(input) : []) {
       if (message.role !== "tool") continue;
-      results.push({ of: { message, call }, order, thread, id: message.callId, name: message.name ?? "" });
+      results.push({ value: { message, call }, order, thread, id: message.callId, name: message.name ?? "" });
     }
   }
-  const runs = executions.map((execution): Seen => {
+  const executed = executions.map((execution): UseCandidate => {
     const { node, report } = execution;
     const { callId: id = "", tool: name, arguments: json } = report;
-    return { of: { execution }, order: node.order, thread: node.thread, id, name, arguments: json };
+    return { value: { execution }, order: node.order, thread: node.thread, id, name, arguments: json };
   });
 
-  const unpaired = new Set(runs);
-  const join = (pairs: Map<Seen, Seen>) => {
-    for (const [request, run] of pairs) {
-      request.of.execution = run.of.execution;
-      request.id ||= run.id;
-      unpaired.delete(run);
+  const unpaired = new Set(executed);
+  const join = (pairs: Map<UseCandidate, UseCandidate>) => {
+    for (const [request, executedUse] of pairs) {
+      request.value.execution = executedUse.value.execution;
+      request.id ||= executedUse.id;
+      unpaired.delete(executedUse);
     }
   };
-  join(pair<Seen, Seen>(requests, runs, EXECUTION_RULES));
-  // A tool on a machine whose clock is behind seems to run before it was asked for.
-  const unserved = requests.filter((request) => !request.of.execution);
-  const early = pair<Seen, Seen>([...unpaired], unserved, [rule(idAndName, true)]);
-  join(new Map([...early].map(([run, request]) => [request, run])));
+  join(pair<UseCandidate, UseCandidate>(requests, executed, EXECUTION_RULES));
+  // If a tool's machine has a slow clock, the tool seems to run before it was requested.
+  const unexecuted = requests.filter((request) => !request.value.execution);
+  const early = pair<UseCandidate, UseCandidate>([...unpaired], unexecuted, [rule(idAndName, true)]);
+  join(new Map([...early].map(([executedUse, request]) => [request, executedUse])));
   const uses = requests.concat([...unpaired]);
 
-  for (const [use, result] of pair<Seen, (typeof results)[number]>(uses, results, RESULT_RULES)) {
-    use.of.result = result.of;
+  for (const [use, result] of pair<UseCandidate, (typeof results)[number]>(uses, results, RESULT_RULES)) {
+    use.value.result = result.value;
   }
-  return uses.map((use) => use.of);
+  return uses.map((use) => use.value);
 }

@@ -41,20 +41,20 @@ export function totalsOf(nodes: Node[], steps: Step[], prices: Prices): Totals {
   };
 }
 
-/** An agent's own usage repeats that of whatever below it reports any, so only the innermost counts. */
+/** An agent's usage is the sum of the calls and agents below it, so it counts only if there are none of those. */
 function agentSpending(nodes: Node[], prices: Prices): Spending[] {
   const metered = ofKind(nodes, "agent").filter(({ observation }) => observation.usage);
   if (metered.length === 0) return [];
   const calls = ofKind(nodes, "model");
-  const repeats = new Set<Node>();
+  const aggregating = new Set<Node>();
   for (const node of [...calls, ...metered]) {
-    for (let above = node.agentNode; above && !repeats.has(above); above = above.agentNode) repeats.add(above);
+    for (let above = node.agentNode; above && !aggregating.has(above); above = above.agentNode) aggregating.add(above);
   }
-  // Calls that lost their place in the tree may be any agent's.
+  // A call with no agent above it may belong to any agent, so adding an agent's usage could count it twice.
   if (calls.some((call) => !call.agentNode && call.observation.usage)) return [];
 
   return metered
-    .filter((node) => !repeats.has(node))
+    .filter((node) => !aggregating.has(node))
     .map(({ observation, start }) => {
       const { model = "", estimatedUsd } = observation;
       const usage = usageFrom(observation.usage);

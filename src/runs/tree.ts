@@ -1,56 +1,57 @@
+/** Links the observations of a trace into a tree, and passes the run and the agent down from parents to children. */
 import { SDK_SCOPE } from "../contract/attributes.ts";
-import { filled } from "./merge.ts";
-import type { Observation, Observed, Reading } from "./observation.ts";
+import { withDefaults } from "./merge.ts";
+import type { KindFields, Observation, ObservationOf } from "./observation.ts";
 
 /** An observation in its place in the trace. */
 export interface Node<Of extends Observation = Observation> {
   observation: Of;
   parent: Node | undefined;
   children: Node[];
-  /** Its own start, or a stand-in where that is unknown. Never before its parent's. */
+  /** The observation's start, or a fallback if that is unknown. It is never before the parent's start. */
   start: number;
-  /** Its place among all nodes by start, parents first. */
+  /** The node's position among all nodes, by start time and with parents first. */
   order: number;
-  /** The declared run that it is in, or `""`. */
+  /** The id of the declared run that the node is in, or `""`. */
   runId: string;
-  /** The name of the agent at work, and the nearest agent span above it in its run. */
+  /** The name of the acting agent, and the nearest agent span above the node in its run. */
   agent: string;
   agentNode: Node | undefined;
-  /** The nearest agent or tool above it in its run. */
+  /** The nearest agent or tool span above the node in its run. */
   owner: Node | undefined;
-  /** Names one conversation with a model, whose calls follow on from each other. */
+  /** Identifies one conversation with a model, in which each call continues the previous one. */
   thread: string;
 }
 
-export type NodeOf<Kind extends Reading["kind"]> = Node<Observed<Kind>>;
+export type NodeOf<Kind extends KindFields["kind"]> = Node<ObservationOf<Kind>>;
 
-/** One step as one or more records report it. `node` is the record that the step takes its place and id from. */
+/** One step that one or more records report. The step takes its id and its place in the tree from `node`. */
 export interface Merged<Of extends Node> {
   node: Of;
-  /** The other records that report it. Steps below them are below this step. */
-  twins: Node[];
+  /** The other records that report the step. Steps below them become children of this step. */
+  duplicates: Node[];
   report: Of["observation"];
 }
 
-export const ofKind = <Kind extends Reading["kind"]>(nodes: Node[], kind: Kind): NodeOf<Kind>[] =>
+export const ofKind = <Kind extends KindFields["kind"]>(nodes: Node[], kind: Kind): NodeOf<Kind>[] =>
   nodes.filter((node): node is NodeOf<Kind> => node.observation.kind === kind);
 
 export const byOrder = (a: { order: number }, b: { order: number }): number => a.order - b.order;
 
-/** Of two copies of a record, the one that says more. The choice must not depend on which came first. */
-function better(a: Observation, b: Observation): Observation {
+/** Chooses the more complete of two copies of a record. The choice must not depend on which arrived first. */
+function preferredCopy(a: Observation, b: Observation): Observation {
   if (a.partial !== b.partial) return a.partial ? b : a;
-  // A transcript without a time of its own takes that of its import, and the first import stands.
+  // A transcript without a time gets the time of its import, and the first import wins.
   if (a.start !== b.start) return (a.start ?? Infinity) < (b.start ?? Infinity) ? a : b;
   const [first, second] = [JSON.stringify(a), JSON.stringify(b)];
   return first.length > second.length || (first.length === second.length && first < second) ? a : b;
 }
 
-export function distinct(observations: Observation[]): Observation[] {
+export function deduplicate(observations: Observation[]): Observation[] {
   const byId = new Map<string, Observation>();
   for (const observation of observations) {
     const other = byId.get(observation.id);
-    byId.set(observation.id, other ? better(other, observation) : observation);
+    byId.set(observation.id, other ? preferredCopy(other, observation) : observation);
   }
   return [...byId.values()];
 }
@@ -61,21 +62,21 @@ const byTime = (a: Observation, b: Observation): number =>
   (a.end ?? 0) - (b.end ?? 0) ||
   (a.id < b.id ? -1 : 1);
 
-/** Links distinct observations and returns them by `order`. `fallbackStart` is for a top with no time. */
+/** Links deduplicated observations and returns the nodes by `order`. A top node with no time gets `fallbackStart`. */
 export function buildTree(observations: Observation[], fallbackStart: number): Node[] {
   const nodes = observations.toSorted(byTime).map(blankNode);
   const byId = new Map<string, Node>();
   for (const node of nodes) byId.set(node.observation.id, node);
   for (const node of nodes) node.parent = byId.get(node.observation.parent ?? "");
-  const visited = descend(nodes);
-  visited.forEach((node, i) => void inherit(node, i > 0 ? visited[i - 1] : undefined, fallbackStart));
+  const visited = linkChildren(nodes);
+  visited.forEach((node, i) => void inheritFromParent(node, i > 0 ? visited[i - 1] : undefined, fallbackStart));
   visited.sort((a, b) => a.start - b.start);
   for (let order = 0; order < visited.length; order++) (visited[order] as Node).order = order;
   return visited;
 }
 
-/** Gives each node its children, and returns all, each before those below it. */
-function descend(nodes: Node[]): Node[] {
+/** Fills in each node's children, and returns all nodes in depth-first order. */
+function linkChildren(nodes: Node[]): Node[] {
   for (const node of nodes) node.parent?.children.push(node);
   const visited: Node[] = [];
   const stack = nodes.filter((node) => !node.parent).reverse();
@@ -84,10 +85,10 @@ function descend(nodes: Node[]): Node[] {
     for (let i = node.children.length - 1; i >= 0; i--) stack.push(node.children[i] as Node);
   }
   if (visited.length === nodes.length) return visited;
-  // What no top leads to lies in a cycle of parents, or below one.
+  // A node that was not reached is in a cycle of parents, or below one.
   breakCycles(nodes);
   for (const node of nodes) node.children = [];
-  return descend(nodes);
+  return linkChildren(nodes);
 }
 
 function blankNode(observation: Observation): Node {
@@ -114,7 +115,7 @@ function breakCycles(nodes: Node[]): void {
   }
 }
 
-function inherit(node: Node, previous: Node | undefined, fallbackStart: number): void {
+function inheritFromParent(node: Node, previous: Node | undefined, fallbackStart: number): void {
   const { observation, parent } = node;
   node.start = Math.max(observation.start ?? parent?.start ?? fallbackStart, parent?.start ?? 0);
   // A run id on the resource is only a default: it does not take a span out of the run that its parent opened.
@@ -123,28 +124,28 @@ function inherit(node: Node, previous: Node | undefined, fallbackStart: number):
   node.agentNode = above?.observation.kind === "agent" ? above : above?.agentNode;
   node.owner = above?.observation.kind === "agent" || above?.observation.kind === "tool" ? above : above?.owner;
   node.agent = ("agent" in observation ? observation.agent : undefined) ?? above?.agent ?? "";
-  // Siblings share one string, which every later look-up would otherwise flatten and hash anew.
-  const isAlike = previous !== undefined && previous.owner === node.owner && previous.agent === node.agent;
-  node.thread = isAlike ? previous.thread : `${node.owner?.observation.id ?? ""} ${node.agent}`;
-  if (observation.kind === "agent" && node.owner) foldAgent(node, observation, node.owner);
+  // Siblings share one string, because V8 would flatten and hash each new copy when it is first looked up.
+  const isSameThread = previous !== undefined && previous.owner === node.owner && previous.agent === node.agent;
+  node.thread = isSameThread ? previous.thread : `${node.owner?.observation.id ?? ""} ${node.agent}`;
+  if (observation.kind === "agent" && node.owner) collapseAgentWrapper(node, observation, node.owner);
 }
 
-/** Frameworks wrap an agent in layers that each call themselves one. Only the outermost is a step. */
-function foldAgent(node: Node, inner: Observed<"agent">, owner: Node): void {
+/** Frameworks wrap an agent in several spans that all look like agents. Only the outermost becomes a step. */
+function collapseAgentWrapper(node: Node, inner: ObservationOf<"agent">, owner: Node): void {
   const outer = owner.observation;
   if (outer.kind !== "agent" || inner.scope === SDK_SCOPE || node.agent !== owner.agent) return;
   if (inner.facts.limits || inner.facts.allowedTools || inner.opensRun) return;
   const { input, output, offer, usage, provider, model, estimatedUsd, error, stopped } = inner;
-  // One part among several does not speak for the whole.
-  const isOnly = isAlone(node, owner);
+  // The inner span's fields describe the outer agent only if the inner span has no siblings.
+  const isOnly = isOnlyDescendant(node, owner);
   if (isOnly)
-    owner.observation = filled(outer, { input, output, usage, provider, model, estimatedUsd, error, stopped });
+    owner.observation = withDefaults(outer, { input, output, usage, provider, model, estimatedUsd, error, stopped });
   if (isOnly || !usage || node.children.length > 0)
     node.observation = { ...inner, kind: "frame", offer, provider: undefined };
 }
 
-/** Nothing stands beside the node, nor beside any span between it and `top`, such as a route that tried it twice. */
-function isAlone(node: Node, top: Node): boolean {
+/** Whether the node and every span between it and `top` have no siblings. A route that tried twice gives siblings. */
+function isOnlyDescendant(node: Node, top: Node): boolean {
   let above = node.parent;
   while (above && above !== top && above.children.length === 1) above = above.parent;
   return above === top && top.children.length === 1;

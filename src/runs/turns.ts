@@ -1,6 +1,6 @@
 import type { Message } from "./message.ts";
 
-/** Where the last run of assistant messages begins and where it ends. Both are 0 if there is none. */
+/** The index range of the last consecutive assistant messages. Both ends are 0 if there is no assistant message. */
 export function lastTurn(messages: Message[]): { from: number; to: number } {
   const to = messages.findLastIndex((message) => message.role === "assistant") + 1;
   let from = to;

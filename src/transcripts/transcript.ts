@@ -1,5 +1,6 @@
 /**
- * A finished conversation in OpenAI chat messages, as `runlight import` takes it.
+ * Converts a transcript into spans. A transcript is a finished conversation in OpenAI chat messages, which is the
+ * format that `runlight import` reads.
  *
  *     recordsOfTranscript(transcriptSchema.parse(JSON.parse(line)), Date.now())
  */
@@ -10,7 +11,7 @@ import { blankSpan, SPAN_KIND, type SpanRecord, type TelemetryRecord } from "../
 import { shortHash } from "../runs/hash.ts";
 
 export const TRANSCRIPT_SCOPE = "runlight.transcript";
-/** On a part of the history: the index of its first message. */
+/** The attribute that gives the index of the first message in one part of the history. */
 export const TRANSCRIPT_OFFSET = "runlight.transcript.offset";
 
 /** A long history is split between spans, to stay below the limit on an attribute's size. */
@@ -52,7 +53,7 @@ export type Transcript = z.infer<typeof transcriptSchema>;
 export function recordsOfTranscript(transcript: Transcript, nowMs: number): TelemetryRecord[] {
   const { messages, success, ...header } = transcript;
   const lines = messages.map((message) => JSON.stringify(message));
-  // The verdict stays out of the id: a transcript that was graded again is the same run.
+  // The verdict is not part of the id, so a transcript that is graded again stays the same run.
   const traceId = shortHash(`${JSON.stringify(header)}\n${lines.join("\n")}`, 32);
   const timeNs = BigInt(Math.round(transcript.started_at ?? nowMs)) * 1_000_000n;
   const resource = Attributes.of({ "service.name": transcript.agent, [RUNLIGHT.source]: "import" });

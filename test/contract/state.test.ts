@@ -32,7 +32,7 @@ test("dates, big integers, bytes, maps and sets compare by value, and null is no
   expect(found({ a: 1 }, { a: null }, {})).toEqual(["a wrong_value"]);
 });
 
-test("a cycle is no trouble, and a bottomless state is refused", () => {
+test("a cycle is handled, and a state nested too deeply is refused", () => {
   const cycle = {};
   cycle.self = cycle;
   expect(found(cycle, cycle, cycle)).toEqual([]);

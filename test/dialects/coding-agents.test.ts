@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { assignTraceId } from "../../src/dialects/trace-assignment.ts";
 import { log } from "../support/records.ts";
 import { runOf, runsOf, stepsOf } from "../support/runs.ts";
-import { frame, TRACE } from "../support/trace-builder.ts";
+import { plainSpan, TRACE } from "../support/trace-builder.ts";
 import { CLAUDE_CALL, claude, codex, codexCall, geminiCli } from "./written-cases.ts";
 
 describe("Claude Code", () => {
@@ -47,22 +47,27 @@ describe("Claude Code", () => {
   it("counts once what it reports as both a span and an event", () => {
     const accepted = { decision: "accept", source: "user_temporary" };
     const spans = [
-      frame("root", { parent: "", name: "claude_code.interaction", ms: 5000 }),
-      frame("call", {
+      plainSpan("root", { parent: "", name: "claude_code.interaction", ms: 5000 }),
+      plainSpan("call", {
         name: "claude_code.llm_request",
         at: 10,
         ms: 90,
         attributes: { ...CLAUDE_CALL, request_id: "r" },
       }),
-      frame("tool", { name: "claude_code.tool", at: 110, ms: 2100, attributes: edit }),
-      frame("wait", {
+      plainSpan("tool", { name: "claude_code.tool", at: 110, ms: 2100, attributes: edit }),
+      plainSpan("wait", {
         name: "claude_code.tool.blocked_on_user",
         parent: "tool",
         at: 110,
         ms: 2000,
         attributes: accepted,
       }),
-      frame("work", { name: "claude_code.tool.execution", parent: "tool", at: 2110, attributes: { success: false } }),
+      plainSpan("work", {
+        name: "claude_code.tool.execution",
+        parent: "tool",
+        at: 2110,
+        attributes: { success: false },
+      }),
     ];
     const logs = claude([
       [0, "user_prompt", {}],

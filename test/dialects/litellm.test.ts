@@ -23,6 +23,6 @@ it("counts a request that the proxy turned away before routing it", () => {
   expect(stepsOf(runOf(records), "model")).toMatchObject([{ gateway: "litellm", failedAtGateway: true }]);
 });
 
-it("files a run under the application's service and not the gateway's", () => {
+it("stores a run under the application's service and not the gateway's", () => {
   expect(runOf(recorded.get("litellm-below-app/ok"))).toMatchObject({ service: "weather-agent", userId: "user-7" });
 });

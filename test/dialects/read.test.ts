@@ -5,7 +5,18 @@ import { annotationTargetOf, assignTraceId } from "../../src/dialects/trace-assi
 import { Attributes } from "../../src/otlp/attributes.ts";
 import { log } from "../support/records.ts";
 import { recordings, runOf, runsOf, stepsOf } from "../support/runs.ts";
-import { asks, assistant, chat, event, frame, root, system, T0, told, user } from "../support/trace-builder.ts";
+import {
+  assistant,
+  chat,
+  event,
+  plainSpan,
+  root,
+  system,
+  T0,
+  toolCalls,
+  toolResult,
+  user,
+} from "../support/trace-builder.ts";
 import { writtenCases } from "./written-cases.ts";
 
 const usageOf = (counts, fields = {}) => {
@@ -60,7 +71,7 @@ describe("token counts", () => {
 describe("content", () => {
   const long = "x".repeat(2000);
   const tools = [{ type: "function", name: "search", description: long }];
-  const later = [system(long), user("Hi"), asks(["1", "search"]), told("1", "found")];
+  const later = [system(long), user("Hi"), toolCalls(["1", "search"]), toolResult("1", "found")];
 
   it("keeps only the last turn and a hash of the tools from a later call", () => {
     const attributes = { "gen_ai.tool.definitions": tools, "gen_ai.system_instructions": long };
@@ -82,7 +93,7 @@ describe("content", () => {
       "input.value": { messages: [user("first"), user("second")] },
       "output.value": { choices: [{ message: assistant("Done") }], usage: { prompt_tokens: 9, completion_tokens: 2 } },
     };
-    const run = runOf([frame("call", { parent: "", attributes, droppedAttributes: 40 })]);
+    const run = runOf([plainSpan("call", { parent: "", attributes, droppedAttributes: 40 })]);
     expect(run).toMatchObject({ flaws: ["dropped_attributes"], answer: "Done", usage: { input: 9, output: 2 } });
     expect(run.steps[0].input).toHaveLength(2);
   });
@@ -130,26 +141,28 @@ describe("content", () => {
 describe("a span that is no call", () => {
   it("stays none when baggage has copied the model's name to it", () => {
     const attributes = { "gen_ai.request.model": "gpt-4o", "gen_ai.system": "openai" };
-    expect(read(frame("db", { name: "SELECT orders", attributes }), "recent").kind).toBe("frame");
+    expect(read(plainSpan("db", { name: "SELECT orders", attributes }), "recent").kind).toBe("frame");
   });
 
   it("stays none when it only prepares a request", () => {
     const attributes = { "openinference.span.kind": "LLM", "llm.model_name": "gpt-4o" };
-    expect(read(frame("work", { name: "OpenAI._prepare_chat_with_tools", attributes }), "recent").kind).toBe("frame");
+    expect(read(plainSpan("work", { name: "OpenAI._prepare_chat_with_tools", attributes }), "recent").kind).toBe(
+      "frame",
+    );
   });
 
   it("has not failed for an exception that it handled", () => {
     const events = [{ name: "exception", attributes: { "exception.type": "KeyError" } }];
-    expect(read(frame("work", { events }), "recent").error).toBeUndefined();
+    expect(read(plainSpan("work", { events }), "recent").error).toBeUndefined();
   });
 });
 
-describe("filing", () => {
+describe("trace assignment", () => {
   const score = { "gen_ai.evaluation.name": "tone", "gen_ai.response.id": "r1" };
 
   it("gives a stray log no trace", () => expect(assignTraceId(log({ body: "started" }))).toBe(""));
 
-  it("looks for the run of a remark that is outside its trace", () => {
+  it("looks for the run of an annotation that is outside its trace", () => {
     const check = log({ attributes: { "runlight.kind": "check", "runlight.target.run_id": "run-7" } });
     expect(annotationTargetOf(check)).toEqual({ runId: "run-7" });
     expect(annotationTargetOf(log({ attributes: score }))).toEqual({ responseId: "r1" });

@@ -1,6 +1,16 @@
 /** Emitters with no recording, written from their documentation and source in the shape of the recorded cases. */
 import { log } from "../support/records.ts";
-import { asks, assistant, chat, failedChat, frame, root, T0, told, user } from "../support/trace-builder.ts";
+import {
+  assistant,
+  chat,
+  failedChat,
+  plainSpan,
+  root,
+  T0,
+  toolCalls,
+  toolResult,
+  user,
+} from "../support/trace-builder.ts";
 
 const ANSWER = "It is sunny in Lisbon.";
 const ARGS = '{"city":"Lisbon"}';
@@ -14,13 +24,13 @@ const TRUTH = {
 
 /** `call(turn)` gives the attributes of the first and the second call, and `tool` those of the tool between them. */
 function spans({ scope = "test", name = "call", call, failed, tool = undefined }) {
-  const top = frame("root", { parent: "", ms: 1000 });
+  const top = plainSpan("root", { parent: "", ms: 1000 });
   const calls = [0, 1].map((turn) =>
-    frame(`call${turn}`, { scope, name, at: 10 + 200 * turn, attributes: call(turn) }),
+    plainSpan(`call${turn}`, { scope, name, at: 10 + 200 * turn, attributes: call(turn) }),
   );
   return {
-    ok: [top, ...calls, ...(tool ? [frame("tool", { scope, at: 150, ms: 10, ...tool })] : [])],
-    ratelimit: [top, frame("call", { scope, name, at: 10, error: LIMITED, attributes: failed })],
+    ok: [top, ...calls, ...(tool ? [plainSpan("tool", { scope, at: 150, ms: 10, ...tool })] : [])],
+    ratelimit: [top, plainSpan("call", { scope, name, at: 10, error: LIMITED, attributes: failed })],
   };
 }
 
@@ -141,11 +151,18 @@ const EMITTERS = {
   mcp: {
     ok: [
       root(),
-      chat("call0", { at: 10, input: [user("Weather?")], output: asks(["c", "get_weather"]), attributes: COUNTS }),
-      frame("client", { at: 150, ms: 20, name: "tools/call get_weather", attributes: MCP }),
-      frame("server", { parent: "client", at: 155, ms: 9, kind: 2, name: "tools/call get_weather", attributes: MCP }),
-      frame("list", { at: 5, ms: 1, attributes: { "mcp.method.name": "tools/list" } }),
-      chat("call1", { at: 200, input: [told("c", "sunny")], output: assistant(ANSWER), attributes: COUNTS }),
+      chat("call0", { at: 10, input: [user("Weather?")], output: toolCalls(["c", "get_weather"]), attributes: COUNTS }),
+      plainSpan("client", { at: 150, ms: 20, name: "tools/call get_weather", attributes: MCP }),
+      plainSpan("server", {
+        parent: "client",
+        at: 155,
+        ms: 9,
+        kind: 2,
+        name: "tools/call get_weather",
+        attributes: MCP,
+      }),
+      plainSpan("list", { at: 5, ms: 1, attributes: { "mcp.method.name": "tools/list" } }),
+      chat("call1", { at: 200, input: [toolResult("c", "sunny")], output: assistant(ANSWER), attributes: COUNTS }),
     ],
     ratelimit: [root(), failedChat("call", { at: 10 })],
   },
@@ -244,7 +261,7 @@ const EMITTERS = {
     failed: { "gen_ai.request.model": "gpt-4o" },
     call: (turn) => ({
       "gen_ai.request.model": "gpt-4o",
-      "gen_ai.completion": { choices: [{ message: turn ? assistant(ANSWER) : asks(["c", "get_weather"]) }] },
+      "gen_ai.completion": { choices: [{ message: turn ? assistant(ANSWER) : toolCalls(["c", "get_weather"]) }] },
       ...COUNTS,
     }),
   }),

@@ -17,7 +17,7 @@ const cost = ({ own = [], usage = MILLION, model = "gpt-4o", ...fields } = {}) =
     ...fields,
   });
 
-describe("the first that is known stands", () => {
+describe("the first known price is used", () => {
   const own = [{ model: "gpt-4o", input: 1, output: 2 }];
   const said = { billedUsd: 7, estimatedUsd: 9 };
 

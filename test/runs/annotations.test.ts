@@ -1,13 +1,13 @@
 import { expect, it } from "vitest";
 import { runOf, runsOf, stepsOf } from "../support/runs.ts";
-import { agent, chat, event, frame, root, T0 } from "../support/trace-builder.ts";
+import { agent, chat, event, plainSpan, root, T0 } from "../support/trace-builder.ts";
 
 const HOURS_LATER = 7_200_000;
 
-const remark = (spanId, kind, at, values, more = {}) => {
+const annotation = (spanId, kind, at, values, more = {}) => {
   const own = Object.entries(values).map(([key, value]) => [`runlight.${kind}.${key}`, value]);
   const attributes = { "runlight.kind": kind, ...Object.fromEntries(own), ...more };
-  return frame(spanId, { parent: "", at, service: "grader", attributes });
+  return plainSpan(spanId, { parent: "", at, service: "grader", attributes });
 };
 
 const score = (label, { attributes, ...fields } = {}) =>
@@ -23,28 +23,28 @@ const score = (label, { attributes, ...fields } = {}) =>
   });
 
 it("lets a late check join its run without moving, closing or renaming it", () => {
-  const run = runOf([chat("call"), remark("check", "check", HOURS_LATER, { name: "paid", passed: false })], {
+  const run = runOf([chat("call"), annotation("check", "check", HOURS_LATER, { name: "paid", passed: false })], {
     quiet: false,
   });
   expect(run).toMatchObject({ startedAt: T0, endedAt: T0 + 100, ending: "open", service: "test" });
   expect(stepsOf(run, "check")).toMatchObject([{ name: "paid", passed: false }]);
 });
 
-it("makes no run of remarks alone", () => {
-  expect(runsOf([remark("check", "check", 0, { passed: true }), score("fail")])).toEqual([]);
+it("makes no run of annotations alone", () => {
+  expect(runsOf([annotation("check", "check", 0, { passed: true }), score("fail")])).toEqual([]);
 });
 
 it("replaces a check by the later one of its name", () => {
   const checks = [
     ["b", 2000, true],
     ["a", 1000, false],
-  ].map(([id, at, passed]) => remark(id, "check", at, { name: "paid", passed }));
+  ].map(([id, at, passed]) => annotation(id, "check", at, { name: "paid", passed }));
   expect(stepsOf(runOf([root(), ...checks]), "check")).toMatchObject([{ id: "b", passed: true }]);
 });
 
 it("keeps the differences of a state check that are well formed", () => {
   const difference = { path: "status", kind: "missing_effect", before: "open", expected: "paid", after: "open" };
-  const check = remark("a", "check", 0, { name: "paid", constraint: true, differences: [difference, { path: 1 }] });
+  const check = annotation("a", "check", 0, { name: "paid", constraint: true, differences: [difference, { path: 1 }] });
   expect(stepsOf(runOf([root(), check]), "check")).toMatchObject([
     { passed: false, constraint: true, differences: [difference] },
   ]);
@@ -62,17 +62,17 @@ it("pins a score to the call that it judges, by span or by response id", () => {
   ]);
 });
 
-it("sends each remark to its own run among the runs of a trace", () => {
+it("sends each annotation to its own run among the runs of a trace", () => {
   const job = (id) => [
     agent(id, { attributes: { "runlight.run.id": id } }),
     chat(`call-${id}`, { parent: id, attributes: { "gen_ai.response.id": `r-${id}` } }),
   ];
-  const remarks = [
-    remark("named", "check", 500, { name: "paid", passed: true }, { "runlight.target.run_id": "A" }),
+  const annotations = [
+    annotation("named", "check", 500, { name: "paid", passed: true }, { "runlight.target.run_id": "A" }),
     score("pass", { attributes: { "gen_ai.response.id": "r-B" } }),
-    remark("lost", "check", 500, { name: "nobody's", passed: false }),
+    annotation("lost", "check", 500, { name: "nobody's", passed: false }),
   ];
-  const runs = runsOf([...job("A"), ...job("B"), ...remarks]);
+  const runs = runsOf([...job("A"), ...job("B"), ...annotations]);
   expect(runs.map((run) => [run.id, ...stepsOf(run, "check").map((check) => check.name)])).toEqual([
     ["A", "paid"],
     ["B", "helpful"],
@@ -81,9 +81,9 @@ it("sends each remark to its own run among the runs of a trace", () => {
 
 it("sums the times of feedback and keeps the latest rating", () => {
   const given = [
-    remark("b", "feedback", 2000, { rating: 1, review_ms: 5 }),
-    remark("a", "feedback", 1000, { rating: 0, overridden: true, review_ms: 10, fix_ms: 20 }),
-    remark("c", "feedback", 3000, { rating: 7, switch_ms: -1 }),
+    annotation("b", "feedback", 2000, { rating: 1, review_ms: 5 }),
+    annotation("a", "feedback", 1000, { rating: 0, overridden: true, review_ms: 10, fix_ms: 20 }),
+    annotation("c", "feedback", 3000, { rating: 7, switch_ms: -1 }),
   ];
   const run = runOf([root(), ...given]);
   expect(run.feedback).toEqual({ rating: 1, overridden: true, reviewMs: 15, fixMs: 20, switchMs: null });

@@ -2,7 +2,18 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { writtenCases } from "../dialects/written-cases.ts";
 import { recordings, runOf, runsOf, stepsOf } from "../support/runs.ts";
-import { agent, asks, chat, frame, root, system, T0, TRACE, told, tool } from "../support/trace-builder.ts";
+import {
+  agent,
+  chat,
+  plainSpan,
+  root,
+  system,
+  T0,
+  TRACE,
+  tool,
+  toolCalls,
+  toolResult,
+} from "../support/trace-builder.ts";
 
 describe("any order, batching and duplication of a trace's records", () => {
   const traces = [...recordings(), ...writtenCases()].map(({ records }) => records);
@@ -21,13 +32,13 @@ describe("any order, batching and duplication of a trace's records", () => {
     fc.assert(property, { seed: 11, numRuns: 200 });
   });
 
-  it("gives the same runs, with unique steps and known parents, for any tangle of spans", () => {
+  it("gives the same runs, with unique steps and known parents, for any arrangement of spans", () => {
     const ids = fc.integer({ min: 0, max: 11 }).map(String);
     const builders = [
-      (id, fields) => chat(id, { ...fields, output: asks(["c", "get"]), input: [told("c", id)] }),
+      (id, fields) => chat(id, { ...fields, output: toolCalls(["c", "get"]), input: [toolResult("c", id)] }),
       (id, fields) => tool(id, "get", { ...fields, callId: "c" }),
       (id, fields) => agent(id, { ...fields, attributes: { "runlight.run.id": id < "3" ? `run-${id}` : undefined } }),
-      frame,
+      plainSpan,
     ];
     const fields = fc.record({
       parent: fc.oneof(ids, fc.constant("")),
@@ -52,7 +63,7 @@ describe("any order, batching and duplication of a trace's records", () => {
 
 describe("a trace", () => {
   it("is no run without an agent, a model or a tool", () => {
-    expect(runsOf([frame("root", { parent: "" }), frame("query")])).toEqual([]);
+    expect(runsOf([plainSpan("root", { parent: "" }), plainSpan("query")])).toEqual([]);
   });
 
   it("holds a run for each declared id, kept as given, and closes each by itself", () => {
@@ -70,14 +81,14 @@ describe("a trace", () => {
   it("does not close a run for an id that is only on the resource", () => {
     const resource = { "runlight.run.id": "job" };
     expect(
-      runOf([frame("node", { resource }), chat("call", { parent: "node", resource })], { quiet: false }),
+      runOf([plainSpan("node", { resource }), chat("call", { parent: "node", resource })], { quiet: false }),
     ).toMatchObject({
       id: "job",
       ending: "open",
     });
   });
 
-  it("takes its facts from the resource and the spans, and a span's over the resource's", () => {
+  it("takes its metadata from the resource and the spans, and a span's over the resource's", () => {
     const resource = {
       "service.version": "1.0",
       "deployment.environment.name": "staging",
@@ -124,7 +135,7 @@ describe("a trace", () => {
   });
 
   it("does not take the failure of one try, below a route, for its own", () => {
-    const route = frame("route", { attributes: { "runlight.kind": "route" } });
+    const route = plainSpan("route", { attributes: { "runlight.kind": "route" } });
     const tries = [{ error: "503" }, {}].map((outcome, i) => agent(`try ${i}`, { parent: "route", ...outcome }));
     expect(runOf([root(), route, ...tries]).steps[0].error).toBeNull();
   });
@@ -147,7 +158,7 @@ describe("a trace", () => {
       "runlight.route.chosen": "b",
     };
     expect(
-      runOf([root(), frame("route", { attributes }), chat("call", { parent: "route" })]).steps.slice(1),
+      runOf([root(), plainSpan("route", { attributes }), chat("call", { parent: "route" })]).steps.slice(1),
     ).toMatchObject([{ kind: "route", candidates: ["a", "b"], failed: ["a"], chosen: "b" }, { parentId: "route" }]);
   });
 
@@ -194,13 +205,13 @@ describe("a very large trace", () => {
   const many = (count, build) => Array.from({ length: count }, (_, n) => build(n));
 
   it("may be a chain deeper than the stack, even one that closes on itself", () => {
-    const chain = many(20_000, (n) => frame(`n${n}`, { parent: `n${(n + 1) % 20_000}` }));
+    const chain = many(20_000, (n) => plainSpan(`n${n}`, { parent: `n${(n + 1) % 20_000}` }));
     expect(stepsOf(runOf([...chain, chat("call", { parent: "n7" })]), "model")).toHaveLength(1);
   });
 
   it("may have 10,000 steps that reuse one call id", () => {
     const turns = many(5000, (n) => [
-      chat(`ask${n}`, { at: 200 * n, output: asks(["c", "get"]) }),
+      chat(`ask${n}`, { at: 200 * n, output: toolCalls(["c", "get"]) }),
       tool(`use${n}`, "get", { at: 200 * n + 150, callId: "c" }),
     ]);
     const run = runOf(turns.flat());

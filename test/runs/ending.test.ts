@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { runOf, stepsOf } from "../support/runs.ts";
-import { agent, asks, assistant, chat, failedChat, frame, root, tool } from "../support/trace-builder.ts";
+import { agent, assistant, chat, failedChat, plainSpan, root, tool, toolCalls } from "../support/trace-builder.ts";
 
 const endingOf = (records, quiet = true) => runOf(records, { quiet }).ending;
 const thrown = (type) => ({ error: "", events: [{ name: "exception", attributes: { "exception.type": type } }] });
@@ -14,7 +14,9 @@ describe("without a root", () => {
   });
 
   it("is abandoned if it went quiet with no final answer", () => {
-    expect(endingOf([chat("ask", { output: asks(["1", "get"]) }), tool("use", "get", { at: 150 })])).toBe("abandoned");
+    expect(endingOf([chat("ask", { output: toolCalls(["1", "get"]) }), tool("use", "get", { at: 150 })])).toBe(
+      "abandoned",
+    );
   });
 
   it("is an error only once no retry has come", () => {
@@ -35,11 +37,14 @@ describe("without a root", () => {
 describe("with a root", () => {
   it("takes a span whose parent is in another service for one", () => {
     expect(endingOf([root(REMOTE), answer()], false)).toBe("normal");
-    expect(endingOf([frame("loop", REMOTE), answer({ parent: "elsewhere", at: 1 })], false)).toBe("normal");
+    expect(endingOf([plainSpan("loop", REMOTE), answer({ parent: "elsewhere", at: 1 })], false)).toBe("normal");
   });
 
   it("is an error when the last call failed, though the root records none", () => {
-    expect(runOf([frame("root", { parent: "" }), failedChat("a")])).toMatchObject({ ending: "error", answer: null });
+    expect(runOf([plainSpan("root", { parent: "" }), failedChat("a")])).toMatchObject({
+      ending: "error",
+      answer: null,
+    });
   });
 
   it("is normal when a retry worked, or when only a tool or a sub-agent failed", () => {
@@ -50,7 +55,7 @@ describe("with a root", () => {
   });
 
   it("is an error when the agent failed below a request that succeeded", () => {
-    expect(endingOf([frame("root", { parent: "" }), agent("agent", { error: "boom" })])).toBe("error");
+    expect(endingOf([plainSpan("root", { parent: "" }), agent("agent", { error: "boom" })])).toBe("error");
   });
 
   it("is an error when the last agent of a nameless workflow failed", () => {
@@ -85,7 +90,7 @@ describe("with a root", () => {
 
 describe("an approval", () => {
   const approval = (spanId, decision, fields = {}, id = "a1") =>
-    frame(spanId, {
+    plainSpan(spanId, {
       at: 200,
       ms: 0,
       ...fields,
@@ -97,7 +102,7 @@ describe("an approval", () => {
         "gen_ai.tool.name": "refund",
       },
     });
-  const request = chat("ask", { output: asks(["c1", "refund"]) });
+  const request = chat("ask", { output: toolCalls(["c1", "refund"]) });
 
   it("keeps the run waiting while it is pending, however quiet", () => {
     const run = runOf([request, approval("pending", "pending")]);

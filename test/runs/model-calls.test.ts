@@ -4,17 +4,17 @@ import { needingFullRead } from "../../src/runs/full-reads.ts";
 import { runOf, stepsOf } from "../support/runs.ts";
 import {
   agent,
-  asks,
   assistant,
   chat,
   event,
   failedChat,
-  frame,
   NO_USAGE,
+  plainSpan,
   root,
   system,
-  told,
   tool,
+  toolCalls,
+  toolResult,
   user,
 } from "../support/trace-builder.ts";
 
@@ -25,7 +25,7 @@ const TOTALS = { "gen_ai.usage.input_tokens": 200, "gen_ai.usage.output_tokens":
 describe("nested model spans", () => {
   it("are one call, with the inner usage and the outer messages", () => {
     const outer = chat("outer", { input: [user("Hi")], output: assistant("Hello"), attributes: TOTALS });
-    expect(callsOf(outer, frame("http", { parent: "outer" }), chat("inner", { parent: "http" }))).toMatchObject([
+    expect(callsOf(outer, plainSpan("http", { parent: "outer" }), chat("inner", { parent: "http" }))).toMatchObject([
       { id: "inner", parentId: "root", usage: { input: 100 }, input: [{ text: "Hi" }], output: { text: "Hello" } },
     ]);
   });
@@ -142,34 +142,34 @@ describe("what a call saw", () => {
   const history = [
     system("Be brief"),
     user("Earlier"),
-    asks(["0", "search"]),
-    told("0", "Error"),
+    toolCalls(["0", "search"]),
+    toolResult("0", "Error"),
     assistant("Sorry"),
     user("Now"),
   ];
-  const offer = (name) => ({ "gen_ai.tool.definitions": [{ name, description: "x".repeat(300) }] });
+  const withTool = (name) => ({ "gen_ai.tool.definitions": [{ name, description: "x".repeat(300) }] });
   const records = [
-    chat("first", { input: history, output: asks(["1", "search"]), attributes: offer("search") }),
+    chat("first", { input: history, output: toolCalls(["1", "search"]), attributes: withTool("search") }),
     chat("second", {
       at: 200,
-      input: [...history, asks(["1", "search"]), told("1", "ok")],
-      attributes: offer("search"),
+      input: [...history, toolCalls(["1", "search"]), toolResult("1", "ok")],
+      attributes: withTool("search"),
     }),
-    chat("third", { at: 400, input: [...history, assistant("Hm"), user("More")], attributes: offer("book") }),
+    chat("third", { at: 400, input: [...history, assistant("Hm"), user("More")], attributes: withTool("book") }),
   ];
 
   it("is the whole input on an agent's first call, and what is new afterwards", () => {
     expect(callsOf(...records).map((call) => call.input.length)).toEqual([6, 1, 1]);
   });
 
-  it("is read again only for the first call and for a new offer", () => {
+  it("is read again only for the first call and for new tool definitions", () => {
     expect(needingFullRead(records.map((record) => read(record, "recent"))).map(({ id }) => id)).toEqual([
       "first",
       "third",
     ]);
   });
 
-  it("shares one array of tools between calls with the same offer", () => {
+  it("shares one array of tools between calls with the same definitions", () => {
     const [first, second, third] = callsOf(...records);
     expect(second.tools).toBe(first.tools);
     expect(third.tools).toMatchObject([{ name: "book" }]);

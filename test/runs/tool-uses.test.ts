@@ -1,15 +1,15 @@
 import { expect, it } from "vitest";
 import { runOf, stepsOf } from "../support/runs.ts";
-import { agent, asks, chat, failedChat, root, told, tool, user } from "../support/trace-builder.ts";
+import { agent, chat, failedChat, root, tool, toolCalls, toolResult, user } from "../support/trace-builder.ts";
 
 const usesOf = (...records) => stepsOf(runOf([root(), ...records]), "tool");
 
 it("makes one step of a request, its span and its result", () => {
-  const request = asks(["c1", "search", { q: "a" }]);
+  const request = toolCalls(["c1", "search", { q: "a" }]);
   const uses = usesOf(
     chat("ask", { output: request }),
     tool("use", "search", { at: 150, callId: "c1", result: "raw", attributes: { "runlight.tool.effect": "write" } }),
-    chat("next", { at: 200, input: [user("Hi"), request, told("c1", "as told")] }),
+    chat("next", { at: 200, input: [user("Hi"), request, toolResult("c1", "as told")] }),
   );
   expect(uses).toMatchObject([
     { spanId: "use", requestedBy: "ask", arguments: '{"q":"a"}', result: "as told", answered: true, effect: "write" },
@@ -19,30 +19,32 @@ it("makes one step of a request, its span and its result", () => {
 it("infers a step between two calls where there is no span", () => {
   const run = runOf([
     root(),
-    chat("ask", { output: asks(["c1", "search"]) }),
-    chat("next", { at: 99, input: [told("c1", "")] }),
+    chat("ask", { output: toolCalls(["c1", "search"]) }),
+    chat("next", { at: 99, input: [toolResult("c1", "")] }),
   ]);
   expect(run.steps.map((step) => step.id)).toEqual(["root", "ask", "ask.0", "next"]);
   expect(run.steps[2]).toMatchObject({ spanId: "", parentId: "root", durationMs: null, result: "" });
 });
 
 it("leaves a request that nothing follows unanswered", () => {
-  expect(usesOf(chat("ask", { output: asks(["c1", "search"]) }))).toMatchObject([{ answered: false, result: null }]);
+  expect(usesOf(chat("ask", { output: toolCalls(["c1", "search"]) }))).toMatchObject([
+    { answered: false, result: null },
+  ]);
 });
 
 it("finds a request in the next call's history where replies are not reported", () => {
-  const next = chat("next", { at: 200, input: [user("Hi"), asks(["c1", "search"]), told("c1", "found")] });
+  const next = chat("next", { at: 200, input: [user("Hi"), toolCalls(["c1", "search"]), toolResult("c1", "found")] });
   expect(usesOf(chat("ask", { input: [user("Hi")] }), next)).toMatchObject([{ requestedBy: "ask", result: "found" }]);
 });
 
 it("finds no request in a history that two calls merely share", () => {
-  const input = [user("Hi"), asks(["c1", "search"]), told("c1", "found")];
+  const input = [user("Hi"), toolCalls(["c1", "search"]), toolResult("c1", "found")];
   expect(usesOf(chat("a", { input }), chat("b", { at: 200, input }))).toEqual([]);
 });
 
 it("pairs a reused call id with its latest request", () => {
   const turn = (n) => [
-    chat(`ask${n}`, { at: 200 * n, output: asks(["call_0", "search", { n }]) }),
+    chat(`ask${n}`, { at: 200 * n, output: toolCalls(["call_0", "search", { n }]) }),
     tool(`use${n}`, "search", { at: 200 * n + 150, callId: "call_0" }),
   ];
   expect(usesOf(turn(0)[0], ...turn(1), ...turn(2)).map((use) => [use.requestedBy, use.spanId])).toEqual([
@@ -54,7 +56,7 @@ it("pairs a reused call id with its latest request", () => {
 
 it("pairs spans without ids by their arguments, and then by their order", () => {
   const uses = usesOf(
-    chat("ask", { output: asks(["1", "get", { n: 1 }], ["2", "get", { n: 2 }], ["3", "get", { n: 3 }]) }),
+    chat("ask", { output: toolCalls(["1", "get", { n: 1 }], ["2", "get", { n: 2 }], ["3", "get", { n: 3 }]) }),
     tool("a", "get", { at: 110, args: '{"n": 2}' }),
     tool("b", "get", { at: 120 }),
     tool("c", "get", { at: 130 }),
@@ -64,7 +66,7 @@ it("pairs spans without ids by their arguments, and then by their order", () => 
 
 it("pairs by id even where the tool's clock is behind", () => {
   const uses = usesOf(
-    chat("ask", { at: 500, output: asks(["c1", "get"]) }),
+    chat("ask", { at: 500, output: toolCalls(["c1", "get"]) }),
     tool("use", "get", { at: 400, callId: "c1" }),
   );
   expect(uses).toMatchObject([{ spanId: "use", requestedBy: "ask" }]);
@@ -73,7 +75,7 @@ it("pairs by id even where the tool's clock is behind", () => {
 it("does not give one agent's span to another agent's request", () => {
   const worker = (name, at) => [
     agent(name, { agent: name, ms: 900 }),
-    chat(`ask-${name}`, { parent: name, at, output: asks(["", "search"]) }),
+    chat(`ask-${name}`, { parent: name, at, output: toolCalls(["", "search"]) }),
     tool(`use-${name}`, "search", { parent: name, at: at + 200 }),
   ];
   const uses = usesOf(...worker("a", 10), ...worker("b", 20));
@@ -84,14 +86,20 @@ it("does not give one agent's span to another agent's request", () => {
 });
 
 it("reads a result once when a retry sends it again", () => {
-  const input = [asks(["", "search"]), told("", "found")];
+  const input = [toolCalls(["", "search"]), toolResult("", "found")];
   const calls = [failedChat("failed", { at: 200, input }), chat("retry", { at: 400, input })];
-  expect(usesOf(chat("ask", { output: asks(["", "search"]) }), ...calls)).toMatchObject([{ result: "found" }]);
+  expect(usesOf(chat("ask", { output: toolCalls(["", "search"]) }), ...calls)).toMatchObject([{ result: "found" }]);
 });
 
 it("finds every result of parallel calls that the history lists one by one", () => {
-  const input = [user("Hi"), asks(["1", "get"]), told("1", "one"), asks(["2", "get"]), told("2", "two")];
-  const uses = usesOf(chat("ask", { output: asks(["1", "get"], ["2", "get"]) }), chat("next", { at: 200, input }));
+  const input = [
+    user("Hi"),
+    toolCalls(["1", "get"]),
+    toolResult("1", "one"),
+    toolCalls(["2", "get"]),
+    toolResult("2", "two"),
+  ];
+  const uses = usesOf(chat("ask", { output: toolCalls(["1", "get"], ["2", "get"]) }), chat("next", { at: 200, input }));
   expect(uses.map((use) => use.result)).toEqual(["one", "two"]);
 });
 

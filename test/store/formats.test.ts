@@ -12,7 +12,7 @@ import { SINGLE_SERVER } from "../../src/store/layout.ts";
 import { migrationStatements, SCHEMA_VERSION } from "../../src/store/migrate.ts";
 import { newDatabase, scratch, startCollector } from "../support/collector.ts";
 import { log } from "../support/records.ts";
-import { agent, asks, chat, failedChat, frame, T0, TRACE, told } from "../support/trace-builder.ts";
+import { agent, chat, failedChat, plainSpan, T0, TRACE, toolCalls, toolResult } from "../support/trace-builder.ts";
 
 const FOLDER = "test/fixtures/formats";
 const CURRENT = `schema-${SCHEMA_VERSION}-spool-${FORMAT_VERSION}`;
@@ -39,7 +39,7 @@ async function asWriter({ url, username, password, database }, query, body = "")
 
 it.runIf(process.env.RECORD_FORMATS && !existsSync(join(FOLDER, CURRENT)))("records today's formats", async () => {
   const offline = await startCollector({ address: { ...newDatabase(), password: "wrong" } });
-  const call = asks(["call-1", "refund", { order: "A-17" }]);
+  const call = toolCalls(["call-1", "refund", { order: "A-17" }]);
   const parent = "a".repeat(16);
   const check = { "runlight.kind": "check", "runlight.check.name": "refunded", "runlight.check.passed": false };
   await offline.send([
@@ -51,8 +51,8 @@ it.runIf(process.env.RECORD_FORMATS && !existsSync(join(FOLDER, CURRENT)))("reco
     }),
     failedChat("1".repeat(16), { parent, at: 10 }),
     chat("2".repeat(16), { parent, at: 200, output: call }),
-    chat("3".repeat(16), { parent, at: 400, input: [call, told("call-1", "Error: no such order")] }),
-    frame("4".repeat(16), { parent, at: 600, attributes: check }),
+    chat("3".repeat(16), { parent, at: 400, input: [call, toolResult("call-1", "Error: no such order")] }),
+    plainSpan("4".repeat(16), { parent, at: 600, attributes: check }),
     log({ traceId: TRACE, time: T0, body: "a line" }),
   ]);
   await offline.stop("SIGKILL");

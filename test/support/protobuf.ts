@@ -1,4 +1,4 @@
-/** OTLP through protobufjs, as a second opinion that shares no code with our decoder. */
+/** Encodes and decodes OTLP with protobufjs, as a reference that shares no code with the collector's decoder. */
 import protobuf from "protobufjs";
 
 const { root } = protobuf.parse(`

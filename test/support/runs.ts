@@ -9,7 +9,9 @@ import { needingFullRead } from "../../src/runs/full-reads.ts";
 
 const listPrices = new Prices();
 
-/** Reads and assembles records as the collector does: briefly at first, through JSON, and again where it must. */
+/**
+ * Reads and assembles records as the collector does: at depth `recent`, through JSON, and again in full where needed.
+ */
 export function runsOf(records, { quiet = true, prices = listPrices, arrivedAt = undefined } = {}) {
   const traces = new Map();
   for (const record of records) {
@@ -22,8 +24,8 @@ export function runsOf(records, { quiet = true, prices = listPrices, arrivedAt =
   }
   return [...traces].flatMap(([traceId, members]) => {
     const stored = members.map((record) => JSON.parse(JSON.stringify(read(record, "recent"))));
-    const wanted = new Set(needingFullRead(stored));
-    const observations = stored.map((one, index) => (wanted.has(one) ? read(members[index], "whole") : one));
+    const needed = new Set(needingFullRead(stored));
+    const observations = stored.map((one, index) => (needed.has(one) ? read(members[index], "whole") : one));
     return assemble(traceId, observations, { prices, quiet, arrivedAt });
   });
 }
@@ -38,7 +40,7 @@ export const stepsOf = (run, kind) => run.steps.filter((step) => step.kind === k
 
 const FOLDER = new URL("../fixtures/telemetry/", import.meta.url);
 
-/** What real emitters sent, each case with what its scripted provider really served. */
+/** Telemetry recorded from real emitters. Each case also has what its scripted provider really served. */
 export const recordings = () =>
   readdirSync(FOLDER)
     .flatMap((file) => JSON.parse(gunzipSync(readFileSync(new URL(file, FOLDER))).toString()))

@@ -4,17 +4,17 @@ import { agentSpan, chatSpan, log, span } from "./records.ts";
 export const T0 = Date.UTC(2026, 5, 1);
 export const TRACE = "ab".repeat(16);
 
-const placed =
+const inTrace =
   (build) =>
   (spanId, { at = 0, parent = "root", ...fields } = {}) =>
     build({ traceId: TRACE, spanId, parent, start: T0 + at, ...fields });
 
-export const frame = placed(span);
-export const agent = placed(agentSpan);
+export const plainSpan = inTrace(span);
+export const agent = inTrace(agentSpan);
 export const root = (fields = {}) => agent("root", { parent: "", ms: 10_000, ...fields });
 
 export const chat = (spanId, { input, output, attributes, ...fields } = {}) =>
-  placed(chatSpan)(spanId, {
+  inTrace(chatSpan)(spanId, {
     ...fields,
     attributes: { "gen_ai.input.messages": input, "gen_ai.output.messages": output && [output], ...attributes },
   });
@@ -25,7 +25,7 @@ export const failedChat = (spanId, { attributes, ...fields } = {}) =>
   chat(spanId, { error: "429 Rate limit reached", attributes: { ...NO_USAGE, ...attributes }, ...fields });
 
 export const tool = (spanId, name, { callId, args, result, attributes, ...fields } = {}) =>
-  frame(spanId, {
+  plainSpan(spanId, {
     name: `execute_tool ${name}`,
     ms: 10,
     ...fields,
@@ -42,15 +42,15 @@ export const tool = (spanId, name, { callId, args, result, attributes, ...fields
 export const event = (eventName, { at = 0, ...fields } = {}) =>
   log({ traceId: TRACE, eventName, time: T0 + at, ...fields });
 
-const says = (role) => (content) => ({ role, parts: [{ type: "text", content }] });
-export const system = says("system");
-export const user = says("user");
-export const assistant = says("assistant");
+const textMessage = (role) => (content) => ({ role, parts: [{ type: "text", content }] });
+export const system = textMessage("system");
+export const user = textMessage("user");
+export const assistant = textMessage("assistant");
 
 /** Each call is `[id, name, arguments]`. */
-export const asks = (...calls) => ({
+export const toolCalls = (...calls) => ({
   role: "assistant",
   parts: calls.map(([id, name, args = {}]) => ({ type: "tool_call", id, name, arguments: args })),
 });
 
-export const told = (id, response) => ({ role: "tool", parts: [{ type: "tool_call_response", id, response }] });
+export const toolResult = (id, response) => ({ role: "tool", parts: [{ type: "tool_call_response", id, response }] });

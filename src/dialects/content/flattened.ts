@@ -4,18 +4,19 @@
  *     itemsAt(attributes, ["gen_ai.prompt."]).map(objectOf) // [{ role: "user", content: "Hi" }]
  */
 import { type Attributes, asString, type Text } from "../../otlp/attributes.ts";
-import { type Fields, isFields } from "./json.ts";
+import { isObject, type JsonObject } from "./json.ts";
 
-/** The attributes of one item, by the rest of their key and not yet decoded. */
+/** The attributes of one list item. Each key is the part after the index, and values are not yet decoded. */
 export type Item = [key: string, value: Text][];
 
-/** The items below the first of these prefixes that has any, by index. */
+/** The items under the first prefix that has any, ordered by index. */
 export function itemsAt(attributes: Attributes, prefixes: string[]): Item[] {
   for (const prefix of prefixes) {
     const last = prefix.length - 1;
     let items: Map<number, Item> | undefined;
     for (const key of attributes.keys()) {
-      // Many keys begin alike, and few have a dot where the prefix ends. V8 is slow to read past the end of a key.
+      // Checking one character first is a fast filter, because many keys begin alike and few have a dot where the
+      // prefix ends. The length is checked before that, because V8 is slow to read past the end of a string.
       if (key.length <= last || key.charCodeAt(last) !== prefix.charCodeAt(last) || !key.startsWith(prefix)) continue;
       const dot = key.indexOf(".", prefix.length);
       const index = dot < 0 ? Number.NaN : Number(key.slice(prefix.length, dot));
@@ -34,24 +35,24 @@ export function itemsAt(attributes: Attributes, prefixes: string[]): Item[] {
 const WRAPPERS = new Set(["message", "message_content", "tool_call", "tool", "document"]);
 const MAX_LEVELS = 8;
 
-export function objectOf(item: Item): Fields {
-  const root: Fields = Object.create(null);
+export function objectOf(item: Item): JsonObject {
+  const root: JsonObject = Object.create(null);
   for (const [key, value] of item) {
     const path = key.split(".", MAX_LEVELS);
     const leaf = path.pop() ?? "";
     let holder = root;
     for (const level of path.filter((name) => !WRAPPERS.has(name))) {
-      if (!isFields(holder[level])) holder[level] = Object.create(null);
-      holder = holder[level] as Fields;
+      if (!isObject(holder[level])) holder[level] = Object.create(null);
+      holder = holder[level] as JsonObject;
     }
     holder[leaf] = asString(value);
   }
-  return withLists(root) as Fields;
+  return withLists(root) as JsonObject;
 }
 
 /** An object whose keys are indexes stands for an array. Its values come in the order of those indexes. */
 function withLists(value: unknown): unknown {
-  if (!isFields(value)) return value;
+  if (!isObject(value)) return value;
   for (const key in value) value[key] = withLists(value[key]);
   return Object.keys(value).every((key) => /^\d+$/.test(key)) ? Object.values(value) : value;
 }

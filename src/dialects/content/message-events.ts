@@ -1,5 +1,5 @@
-import type { MessageReading } from "../../runs/observation.ts";
-import { isFields, wordOf } from "./json.ts";
+import type { MessageFields } from "../../runs/observation.ts";
+import { isObject, nonEmptyString } from "./json.ts";
 import { messagesOf, type Role } from "./messages.ts";
 
 export const DETAILS_EVENT = "gen_ai.client.inference.operation.details";
@@ -12,14 +12,14 @@ const MESSAGE_EVENTS = new Map<string, Role>([
 ]);
 
 /** The older conventions send one event for each message, and one for each choice. */
-export function messageEvent(name: string, body: unknown): MessageReading | undefined {
-  const fields = isFields(body) ? body : { content: body };
+export function messageEvent(name: string, body: unknown): MessageFields | undefined {
+  const fields = isObject(body) ? body : { content: body };
   const role = MESSAGE_EVENTS.get(name);
   if (role) return { kind: "message", side: "input", messages: messagesOf({ role, ...fields }, role, 1) };
   if (name !== "gen_ai.choice" || Number(fields.index ?? 0) !== 0) return undefined;
 
   const { message = fields.content, tool_calls } = fields;
-  const reply = { role: "assistant", tool_calls, ...(isFields(message) ? message : { content: message }) };
+  const reply = { role: "assistant", tool_calls, ...(isObject(message) ? message : { content: message }) };
   const messages = messagesOf(reply, "assistant", 1);
-  return { kind: "message", side: "output", messages, finish: wordOf(fields.finish_reason) };
+  return { kind: "message", side: "output", messages, finish: nonEmptyString(fields.finish_reason) };
 }

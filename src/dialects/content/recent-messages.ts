@@ -12,21 +12,22 @@ const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 const SPACE = 0x20;
 
-/** Shorter text is parsed faster than it is scanned. */
-const WORTH_SCANNING = 1024;
+/** Text shorter than this is faster to parse whole than to scan. */
+const MIN_SCAN_LENGTH = 1024;
 
-export interface Recent {
+export interface RecentMessages {
   messages: Message[];
-  /** Nothing came before them. */
+  /** These are all the messages of the array. */
   isWhole: boolean;
 }
 
 /**
- * The last assistant turn of a JSON array of messages and all that follows, read from the end so that the history in
- * front is never decoded. `undefined` for short text, and for anything but an array of objects.
+ * Returns the last assistant turn of a JSON array of messages, and all that follows it. The text is scanned from its
+ * end, so the earlier history is never decoded. The result is `undefined` for short text, and for anything but an array
+ * of objects.
  */
-export function recentMessages(text: Text): Recent | undefined {
-  if (text.length < WORTH_SCANNING) return undefined;
+export function recentMessages(text: Text): RecentMessages | undefined {
+  if (text.length < MIN_SCAN_LENGTH) return undefined;
   const json = typeof text === "string" ? Buffer.from(text) : text;
   let at = skipSpace(json, json.length - 1);
   if (json[0] !== OPEN_ARRAY || json[at] !== CLOSE_ARRAY) return undefined;
@@ -38,7 +39,7 @@ export function recentMessages(text: Text): Recent | undefined {
     const end = skipSpace(json, at - 1);
     const start = json[end] === CLOSE_OBJECT ? objectStart(json, end) : -1;
     if (start < 0) return undefined;
-    if (inTurn && isPlainlyOther(json, start)) return result(false);
+    if (inTurn && startsWithOtherRole(json, start)) return result(false);
     const item = parseJson(json.toString("utf8", start, end + 1));
     if (item === undefined) return undefined;
 
@@ -54,8 +55,8 @@ export function recentMessages(text: Text): Recent | undefined {
 
 const OTHER_ROLE = /^\{\s*"role":\s*"(?:user|tool|system)"/;
 
-/** Spares parsing the message in front of the turn, which is often a long tool result. */
-const isPlainlyOther = (json: Buffer, start: number): boolean =>
+/** This check avoids parsing the message before the turn, which is often a long tool result. */
+const startsWithOtherRole = (json: Buffer, start: number): boolean =>
   OTHER_ROLE.test(json.toString("latin1", start, start + 20));
 
 function skipSpace(json: Buffer, from: number): number {
@@ -71,7 +72,7 @@ function objectStart(json: Buffer, end: number): number {
     const byte = json[at];
     if (byte === CLOSE_OBJECT) depth++;
     else if (byte === OPEN_OBJECT && --depth === 0) return at;
-    // Within a string every quote follows a backslash, and the one that opens it never does.
+    // Skip backwards over a string. A quote inside it always follows a backslash, and its opening quote never does.
     else if (byte === QUOTE) for (at--; at > 0 && (json[at] !== QUOTE || json[at - 1] === BACKSLASH); ) at--;
   }
   return -1;

@@ -1,33 +1,34 @@
+/** Reads the content of a model call: its input messages, system prompt, tool definitions and reply. */
 import { asString, type Text } from "../../otlp/attributes.ts";
 import type { Message } from "../../runs/message.ts";
-import type { Envelope, ModelReading, Observed } from "../../runs/observation.ts";
+import type { CommonFields, ModelFields, ObservationOf } from "../../runs/observation.ts";
 import type { Flaw } from "../../runs/run.ts";
 import { lastTurn } from "../../runs/turns.ts";
 import { readRequest, readResponse } from "../content/bodies.ts";
 import { bytesOf, type Item, objectOf } from "../content/flattened.ts";
-import { fieldsOf, isFields, listOf, unwrap, wordOf } from "../content/json.ts";
+import { asArray, asObject, isObject, nonEmptyString, parseIfJson } from "../content/json.ts";
 import { joinReplies, messagesOf, systemMessage } from "../content/messages.ts";
 import { recentMessages } from "../content/recent-messages.ts";
-import { offerOf, offerOfParts } from "../content/tool-definitions.ts";
+import { toolSetOf, toolSetOfParts } from "../content/tool-definitions.ts";
 import type { Depth } from "../dialect.ts";
 
-type Call = Observed<"model">;
+type Call = ObservationOf<"model">;
 
-export function addFlaw(envelope: Envelope, flaw: Flaw): void {
-  if (!envelope.flaws?.includes(flaw)) envelope.flaws = [...(envelope.flaws ?? []), flaw];
+export function addFlaw(common: CommonFields, flaw: Flaw): void {
+  if (!common.flaws?.includes(flaw)) common.flaws = [...(common.flaws ?? []), flaw];
 }
 
 const OPENS_MESSAGES = /^\s*(?:\[\s*\[?\s*)?\{\s*"/;
 
-/** JSON that does not parse was cut by its sender, and is no text that a model saw or wrote. */
+/** Text that starts like JSON messages but does not parse was truncated by its sender, and is dropped. */
 function parsed(call: Call, text: Text): unknown {
-  const value = unwrap(asString(text));
+  const value = parseIfJson(asString(text));
   if (typeof value !== "string" || !OPENS_MESSAGES.test(value)) return value;
   addFlaw(call, "cut_content");
   return undefined;
 }
 
-/** Takes a list of messages, a whole request, or a bare prompt. */
+/** `text` may be a list of messages, a whole request or a plain prompt. */
 export function readInput(call: Call, text: Text, depth: Depth): void {
   call.inputBytes = Buffer.byteLength(text);
   const recent = depth === "recent" ? recentMessages(text) : undefined;
@@ -54,10 +55,10 @@ export function readInputItems(call: Call, items: Item[], depth: Depth): void {
   setInput(call, found.reverse().flat(), depth);
 }
 
-/** Takes the model, the format and the tools from a request's parameters, where no attribute gave them. */
+/** Reads the model, the output format and the tools from a request's parameters, if no attribute gave them. */
 export function readParameters(call: Call, request: unknown, depth: Depth): void {
-  const tools = isFields(request) ? readRequest(call, request) : [];
-  if (tools.length > 0 && !call.offer) readOffer(call, JSON.stringify(tools), depth);
+  const tools = isObject(request) ? readRequest(call, request) : [];
+  if (tools.length > 0 && !call.offer) readToolSet(call, JSON.stringify(tools), depth);
 }
 
 export function setInput(call: Call, messages: Message[], depth: Depth): void {
@@ -68,46 +69,49 @@ export function setInput(call: Call, messages: Message[], depth: Depth): void {
   call.partial = isCut || undefined;
 }
 
-/** Whether a call carries the system prompt and the tools, which later calls only repeat. */
-export const carriesPreamble = (call: Call, depth: Depth): boolean =>
+/** Whether to keep a call's system prompt and tool definitions. Later calls only repeat those of the first. */
+export const keepsSystemAndTools = (call: Call, depth: Depth): boolean =>
   depth === "whole" ||
   (!call.partial && call.input?.every(({ role }) => role === "user" || role === "system") === true);
 
 export function readSystem(call: Call, text: Text, depth: Depth): void {
   call.inputBytes = (call.inputBytes ?? 0) + Buffer.byteLength(text);
   if (!call.input) return;
-  if (!carriesPreamble(call, depth)) call.partial = true;
-  else if (call.input[0]?.role !== "system") call.input = [...systemMessage(unwrap(asString(text))), ...call.input];
+  if (!keepsSystemAndTools(call, depth)) call.partial = true;
+  else if (call.input[0]?.role !== "system")
+    call.input = [...systemMessage(parseIfJson(asString(text))), ...call.input];
 }
 
-/** An offer this short costs less to carry than to fetch again. */
-const SHORT_OFFER = 200;
+/** Tool definitions this short cost less to store with every call than to read again later. */
+const SHORT_TOOL_SET_BYTES = 200;
 
-export function readOffer(call: Call, json: Text, depth: Depth): void {
-  call.offer = offerOf(json, carriesPreamble(call, depth) || Buffer.byteLength(json) <= SHORT_OFFER);
+export function readToolSet(call: Call, json: Text, depth: Depth): void {
+  call.offer = toolSetOf(json, keepsSystemAndTools(call, depth) || Buffer.byteLength(json) <= SHORT_TOOL_SET_BYTES);
   if (!call.offer) addFlaw(call, "cut_content");
 }
 
-export function readOfferItems(call: Call, items: Item[], depth: Depth): void {
+export function readToolSetItems(call: Call, items: Item[], depth: Depth): void {
   if (items.length === 0) return;
-  const tools = carriesPreamble(call, depth) ? items.map(objectOf).map((tool) => tool.json_schema ?? tool) : undefined;
-  call.offer = offerOfParts(
+  const tools = keepsSystemAndTools(call, depth)
+    ? items.map(objectOf).map((tool) => tool.json_schema ?? tool)
+    : undefined;
+  call.offer = toolSetOfParts(
     items.flat().map(([, value]) => value),
     tools,
   );
 }
 
-/** Takes a list of messages, a whole response, or a bare reply. */
+/** `text` may be a list of messages, a whole response or a plain reply. */
 export function readOutput(call: Call, text: Text): void {
   const response = parsed(call, text);
   setOutput(call, response);
-  if (isFields(response)) readResponse(call, response);
-  // What parses but holds no message is the model's own JSON answer.
+  if (isObject(response)) readResponse(call, response);
+  // JSON that holds no message is the model's own structured answer.
   const isAnswer = response !== undefined && !isEmptyList(response) && !call.error;
   if (!call.output && isAnswer) setOutput(call, asString(text));
 }
 
-/** Also completes a reply that came without its tool calls. */
+/** Reads a reply from numbered attributes. If the call already has a reply, this only adds its tool calls. */
 export function readOutputItems(call: Call, items: Item[]): void {
   if (items.length === 0) return;
   const listed = call.output;
@@ -117,24 +121,24 @@ export function readOutputItems(call: Call, items: Item[]): void {
 
 const isEmptyList = (value: unknown): boolean => Array.isArray(value) && value.length === 0;
 
-export function setOutput(call: ModelReading, response: unknown): void {
-  const body = fieldsOf(response);
-  const choices = listOf(body.choices ?? body.candidates ?? response);
-  const first = fieldsOf(choices[0]);
-  // Several choices are alternatives, of which agents take the first. Other lists are the parts of one reply.
+export function setOutput(call: ModelFields, response: unknown): void {
+  const body = asObject(response);
+  const choices = asArray(body.choices ?? body.candidates ?? response);
+  const first = asObject(choices[0]);
+  // Several choices are alternatives, and agents use the first. Any other list holds the parts of one reply.
   const isChoice = body.choices !== undefined || body.candidates !== undefined || isAlternative(choices);
   call.output = joinReplies(messagesOf(isChoice ? first : response, "assistant"));
-  call.finish ??= wordOf(first.finish_reason ?? first.finishReason ?? body.stop_reason ?? body.finish_reason);
+  call.finish ??= nonEmptyString(first.finish_reason ?? first.finishReason ?? body.stop_reason ?? body.finish_reason);
 }
 
 const isAlternative = (choices: unknown[]): boolean =>
   choices.length > 1 &&
-  choices.every((choice) => fieldsOf(choice).finish_reason === "stop") &&
+  choices.every((choice) => asObject(choice).finish_reason === "stop") &&
   messagesOf(choices, "assistant").every(({ text }) => text !== "");
 
-/** The last thing that one side said, where an agent's span holds messages, and else its text as it is. */
-export function lastWords(text: Text | undefined, role: "user" | "assistant"): string | undefined {
+/** The text of the last message with this role. If `text` holds no messages, it is returned as it is. */
+export function lastMessageText(text: Text | undefined, role: "user" | "assistant"): string | undefined {
   if (text === undefined) return undefined;
-  const messages = messagesOf(unwrap(asString(text)), role);
+  const messages = messagesOf(parseIfJson(asString(text)), role);
   return messages.length === 0 ? asString(text) : messages.findLast((message) => message.role === role)?.text;
 }

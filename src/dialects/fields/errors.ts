@@ -1,13 +1,13 @@
 import { RUNLIGHT } from "../../contract/attributes.ts";
 import type { ErrorReport } from "../../contract/error-classes.ts";
 import { SPAN_KIND, STATUS, type TelemetryRecord } from "../../otlp/record.ts";
-import type { Envelope } from "../../runs/observation.ts";
-import { amount, firstNumber, firstText, type Names } from "./names.ts";
+import type { CommonFields } from "../../runs/observation.ts";
+import { type AttributeNames, firstNonNegative, firstNumber, firstText } from "./names.ts";
 
 const MAX_MESSAGE = 4000;
 
-/** Exceptions that steer a run and are no fault: by their class, or by their message where the class is not sent. */
-const SIGNALS: { stopped: Envelope["stopped"]; type: RegExp; message?: RegExp }[] = [
+/** Exceptions that are control flow and not failures. They are matched by class, or by message if no class is sent. */
+const CONTROL_FLOW_EXCEPTIONS: { stopped: CommonFields["stopped"]; type: RegExp; message?: RegExp }[] = [
   {
     stopped: "waiting",
     type: /\b(?:GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred|InterruptException)\b/,
@@ -21,8 +21,8 @@ const SIGNALS: { stopped: Envelope["stopped"]; type: RegExp; message?: RegExp }[
   { stopped: undefined, type: /\b(?:ParentCommand|GeneratorExit|StopAsyncIteration)\b/ },
 ];
 
-/** An exception event alone is no failure: libraries record the ones that they handle, too. */
-export function errorOf(record: TelemetryRecord, names: Names): ErrorReport | undefined {
+/** An exception event alone is not a failure, because libraries also record the exceptions that they handle. */
+export function errorOf(record: TelemetryRecord, names: AttributeNames): ErrorReport | undefined {
   const { attributes } = record;
   const span = record.signal === "span" ? record : undefined;
   const code = firstText(attributes, names.errorType);
@@ -34,9 +34,9 @@ export function errorOf(record: TelemetryRecord, names: Names): ErrorReport | un
 
   const thrown = span?.events.findLast((event) => event.name === "exception")?.attributes ?? attributes;
   const types = new Set([code, thrown.text("exception.type")].filter((type) => type && type !== "_OTHER"));
-  const said = [thrown.text("exception.message"), firstText(attributes, names.errorMessage), span?.statusMessage];
-  const message = said.reduce<string>((longest, text = "") => (text.length > longest.length ? text : longest), "");
-  const retryAfterMs = amount(attributes, [RUNLIGHT.retryAfterMs]);
+  const messages = [thrown.text("exception.message"), firstText(attributes, names.errorMessage), span?.statusMessage];
+  const message = messages.reduce<string>((longest, text = "") => (text.length > longest.length ? text : longest), "");
+  const retryAfterMs = firstNonNegative(attributes, [RUNLIGHT.retryAfterMs]);
   return {
     type: [...types].join(" "),
     message: message.slice(0, MAX_MESSAGE),
@@ -45,25 +45,28 @@ export function errorOf(record: TelemetryRecord, names: Names): ErrorReport | un
   };
 }
 
-function signalIn(type: string, message: string) {
+function controlFlowOf(type: string, message: string) {
   const opening = message.slice(0, 80);
-  // A client's own deadline also aborts the request.
+  // A client's timeout also aborts the request, but that is a real failure.
   if (/time[d ]*out/i.test(`${type} ${opening}`) && !/interrupt/i.test(`${type} ${opening}`)) return undefined;
   const thrown = `${type} ${/^[\w.]+(?=[:(]|$)/.exec(opening)?.[0] ?? ""}`;
-  return SIGNALS.find((signal) => signal.type.test(thrown) || signal.message?.test(opening));
+  return CONTROL_FLOW_EXCEPTIONS.find(
+    (controlFlow) => controlFlow.type.test(thrown) || controlFlow.message?.test(opening),
+  );
 }
 
-/** Turns a cancellation or an interrupt that was reported as an error into what it is. */
-export function settleStop(envelope: Envelope, record: TelemetryRecord): void {
-  const { error } = envelope;
+/** If the reported error is really a cancellation or an interrupt, this clears the error and sets `stopped`. */
+export function reclassifyControlFlow(common: CommonFields, record: TelemetryRecord): void {
+  const { error } = common;
   if (error) {
-    const signal = signalIn(error.type, error.message);
-    envelope.stopped ??= signal?.stopped;
-    if (signal || envelope.stopped) envelope.error = undefined;
+    const controlFlow = controlFlowOf(error.type, error.message);
+    common.stopped ??= controlFlow?.stopped;
+    if (controlFlow || common.stopped) common.error = undefined;
   } else if (record.signal === "span") {
-    // An emitter that knows an interrupt for what it is leaves the status alone, and only records the exception.
+    // An emitter that recognises an interrupt leaves the span's status unset, and only records the exception.
     const thrown = record.events.findLast((event) => event.name === "exception")?.attributes;
-    const signal = thrown && signalIn(thrown.text("exception.type") ?? "", thrown.text("exception.message") ?? "");
-    if (signal?.stopped === "waiting") envelope.stopped ??= "waiting";
+    const controlFlow =
+      thrown && controlFlowOf(thrown.text("exception.type") ?? "", thrown.text("exception.message") ?? "");
+    if (controlFlow?.stopped === "waiting") common.stopped ??= "waiting";
   }
 }

@@ -1,7 +1,7 @@
 import { GEN_AI } from "../../contract/attributes.ts";
 import type { Attributes } from "../../otlp/attributes.ts";
 import type { Kind } from "../dialect.ts";
-import { firstValue, type Names } from "./names.ts";
+import { type AttributeNames, firstValue } from "./names.ts";
 
 const OPERATIONS = new Map<string | undefined, Kind>([
   ["chat", "model"],
@@ -29,22 +29,23 @@ const OPERATIONS = new Map<string | undefined, Kind>([
   ["fetch_response", "frame"],
 ]);
 
-const SOUNDS_LIKE_CALL = /llm|chat|complet|generat|respons|converse|messages|invoke_?model/i;
+const MODEL_CALL_NAME = /llm|chat|complet|generat|respons|converse|messages|invoke_?model/i;
 
-/** A custom operation, or none, is known by what the span holds. */
-export function standardKind(name: string, attributes: Attributes, names: Names): Kind {
+/** Decides a record's kind by its operation name. If that is missing or unknown, the other attributes decide. */
+export function standardKind(name: string, attributes: Attributes, names: AttributeNames): Kind {
   const operation = attributes.text(GEN_AI.operation);
   const known = OPERATIONS.get(operation);
   if (known) return known;
 
-  const has = (field: keyof Names) => firstValue(attributes, names[field]) !== undefined;
+  const has = (field: keyof AttributeNames) => firstValue(attributes, names[field]) !== undefined;
   const hasUsage = has("inputTokens") || has("outputTokens");
   if (has("tool") && !hasUsage) return "tool";
   if (!has("requestModel") && !has("model")) return hasUsage && has("provider") ? "model" : "frame";
 
   const called = operation ?? name;
   if (/embed/i.test(called)) return "embeddings";
-  if (operation?.includes("agent") && !SOUNDS_LIKE_CALL.test(called)) return "agent";
-  // Baggage copies the model's name to spans that call nothing, and a call that failed has little else.
-  return hasUsage || has("responseId") || has("finish") || SOUNDS_LIKE_CALL.test(called) ? "model" : "frame";
+  if (operation?.includes("agent") && !MODEL_CALL_NAME.test(called)) return "agent";
+  // A model name is not enough, because baggage copies it to spans that call no model. A failed call has few other
+  // attributes, so the span's name is checked too.
+  return hasUsage || has("responseId") || has("finish") || MODEL_CALL_NAME.test(called) ? "model" : "frame";
 }

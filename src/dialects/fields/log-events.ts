@@ -1,11 +1,11 @@
 /** What the log events of coding agents have in common. */
 import type { Attributes } from "../../otlp/attributes.ts";
 import type { TelemetryRecord } from "../../otlp/record.ts";
-import type { Observation, Reading } from "../../runs/observation.ts";
-import { amount, firstNumber, firstText } from "./names.ts";
+import type { KindFields, Observation } from "../../runs/observation.ts";
+import { firstNonNegative, firstNumber, firstText } from "./names.ts";
 
-/** The user's prompt opens a turn, and stands for the agent that takes it. */
-export function promptReading(agent: string, attributes: Attributes): Reading {
+/** The user's prompt opens a turn, and becomes the agent step of that turn. */
+export function promptFields(agent: string, attributes: Attributes): KindFields {
   const prompt = firstText(attributes, ["prompt", "user_prompt"]);
   return { kind: "agent", agent, input: prompt && !/^[<[]REDACTED[>\]]$/.test(prompt) ? prompt : undefined };
 }
@@ -15,9 +15,9 @@ export function turnKey(attributes: Attributes, sessionKey: string, turnKeys: st
   return session ? `${session}\n${firstText(attributes, turnKeys) ?? ""}` : undefined;
 }
 
-/** An event is written when its step ends, and says how long that took and whether it worked. */
+/** An event is emitted when its step ends. This reads the step's duration and whether it failed. */
 export function readOutcome(observation: Observation, { attributes, signal }: TelemetryRecord): void {
-  const duration = amount(attributes, ["duration_ms"]);
+  const duration = firstNonNegative(attributes, ["duration_ms"]);
   if (signal === "log" && duration !== undefined && observation.start !== undefined && duration < 1e10) {
     observation.end = observation.start;
     observation.start -= duration;
@@ -26,6 +26,6 @@ export function readOutcome(observation: Observation, { attributes, signal }: Te
 
   const message = firstText(attributes, ["error.message", "error"]);
   if (observation.error || (message === undefined && attributes.boolean("success") !== false)) return;
-  const said = message ?? (observation.kind === "tool" ? observation.result : undefined) ?? "";
-  observation.error = { type: "", message: said.slice(0, 4000), status: null };
+  const text = message ?? (observation.kind === "tool" ? observation.result : undefined) ?? "";
+  observation.error = { type: "", message: text.slice(0, 4000), status: null };
 }

@@ -1,7 +1,9 @@
 import { GEN_AI, RUNLIGHT } from "../../contract/attributes.ts";
 import { type Attributes, asString, type Text } from "../../otlp/attributes.ts";
 
-/** Where each fact is looked for, in order: every generation of the conventions, and their common misspellings. */
+/**
+ * The attributes to try for each field, in order. They cover every version of the conventions and common misspellings.
+ */
 export const STANDARD_NAMES = {
   agent: [GEN_AI.agentName] as string[],
   conversationId: [GEN_AI.conversationId, "session.id"],
@@ -41,14 +43,14 @@ export const STANDARD_NAMES = {
   system: [GEN_AI.systemInstructions] as string[],
   input: [GEN_AI.inputMessages, "gen_ai.prompt"],
   output: [GEN_AI.outputMessages, "gen_ai.completion"],
-  offer: [GEN_AI.toolDefinitions] as string[],
-  /** Prefixes of the same three, as numbered attributes. */
+  toolDefinitions: [GEN_AI.toolDefinitions] as string[],
+  /** The prefixes of input messages, output messages and tool definitions that are sent as numbered attributes. */
   inputItems: ["gen_ai.prompt."],
   outputItems: ["gen_ai.completion."],
-  offerItems: ["llm.request.functions."],
-  /** What an agent or a plain step was given and gave back. */
-  task: [GEN_AI.inputMessages] as string[],
-  outcome: [GEN_AI.outputMessages, "gen_ai.retrieval.documents"],
+  toolDefinitionItems: ["llm.request.functions."],
+  /** The input and output of an agent span. Retrieval and other plain steps use the output names too. */
+  agentInput: [GEN_AI.inputMessages] as string[],
+  agentOutput: [GEN_AI.outputMessages, "gen_ai.retrieval.documents"],
 
   tool: [GEN_AI.toolName] as string[],
   callId: [GEN_AI.toolCallId] as string[],
@@ -60,7 +62,7 @@ export const STANDARD_NAMES = {
   httpStatus: ["http.response.status_code", "http.status_code"],
 };
 
-export type Names = typeof STANDARD_NAMES;
+export type AttributeNames = typeof STANDARD_NAMES;
 
 /** The first of these attributes that is not empty, left as bytes if it came as bytes. */
 export function firstValue(attributes: Attributes, keys: string[]): Text | undefined {
@@ -84,8 +86,8 @@ export function firstNumber(attributes: Attributes, keys: string[]): number | un
   return undefined;
 }
 
-/** For a price, a wait or a limit: a negative one says nothing. */
-export function amount(attributes: Attributes, keys: string[]): number | undefined {
+/** Reads a price, a duration or a limit. A negative or absurdly large value is treated as unknown. */
+export function firstNonNegative(attributes: Attributes, keys: string[]): number | undefined {
   const value = firstNumber(attributes, keys);
   return value !== undefined && value >= 0 && value < 1e12 ? value : undefined;
 }

@@ -1,4 +1,4 @@
-/** Words that frameworks put where a name belongs, and that name nothing. */
+/** Frameworks fill in defaults where an agent's or a provider's name is missing. These are treated as no name. */
 
 const DEFAULT_AGENT = /^(?:|invoke_agent|invoke_workflow|agent workflow|openai agent|langgraph|agentexecutor)$/i;
 const FRAMEWORK =

@@ -1,29 +1,30 @@
+/** Reads what a record and its resource say about their run, such as its service, release, task and limits. */
 import { MAX_RUN_ID, RUNLIGHT } from "../../contract/attributes.ts";
 import type { Attributes } from "../../otlp/attributes.ts";
 import type { TelemetryRecord } from "../../otlp/record.ts";
-import type { RunFacts } from "../../runs/observation.ts";
+import type { RunMetadata } from "../../runs/observation.ts";
 import type { Limits } from "../../runs/step.ts";
 import { stringsOf } from "../content/json.ts";
-import { amount, firstText, type Names, oneOf, STANDARD_NAMES } from "./names.ts";
+import { type AttributeNames, firstNonNegative, firstText, oneOf, STANDARD_NAMES } from "./names.ts";
 
-type Setter = (facts: RunFacts, attributes: Attributes, key: string) => void;
+type Setter = (metadata: RunMetadata, attributes: Attributes, key: string) => void;
 
 const text =
   (field: "externalId" | "taskId" | "release"): Setter =>
-  (facts, attributes, key) => {
-    facts[field] = attributes.text(key);
+  (metadata, attributes, key) => {
+    metadata[field] = attributes.text(key);
   };
 
 const limit =
   (field: keyof Limits): Setter =>
-  (facts, attributes, key) => {
-    const value = amount(attributes, [key]);
-    if (value !== undefined) facts.limits = { ...facts.limits, [field]: value };
+  (metadata, attributes, key) => {
+    const value = firstNonNegative(attributes, [key]);
+    if (value !== undefined) metadata.limits = { ...metadata.limits, [field]: value };
   };
 
 const SETTERS: Record<string, Setter> = {
-  [RUNLIGHT.runId]: (facts, attributes, key) => {
-    facts.runId = attributes.text(key)?.slice(0, MAX_RUN_ID);
+  [RUNLIGHT.runId]: (metadata, attributes, key) => {
+    metadata.runId = attributes.text(key)?.slice(0, MAX_RUN_ID);
   },
   [RUNLIGHT.externalId]: text("externalId"),
   [RUNLIGHT.taskId]: text("taskId"),
@@ -32,73 +33,73 @@ const SETTERS: Record<string, Setter> = {
   [RUNLIGHT.limitTokens]: limit("tokens"),
   [RUNLIGHT.limitCostUsd]: limit("costUsd"),
   [RUNLIGHT.limitDurationMs]: limit("durationMs"),
-  [RUNLIGHT.trial]: (facts, attributes, key) => {
-    const trial = amount(attributes, [key]);
-    if (trial !== undefined && Number.isInteger(trial) && trial < 2 ** 31) facts.trial = trial;
+  [RUNLIGHT.trial]: (metadata, attributes, key) => {
+    const trial = firstNonNegative(attributes, [key]);
+    if (trial !== undefined && Number.isInteger(trial) && trial < 2 ** 31) metadata.trial = trial;
   },
-  [RUNLIGHT.source]: (facts, attributes, key) => {
-    facts.source = oneOf(["live", "trial", "replay", "import"], attributes.text(key));
+  [RUNLIGHT.source]: (metadata, attributes, key) => {
+    metadata.source = oneOf(["live", "trial", "replay", "import"], attributes.text(key));
   },
-  [RUNLIGHT.ending]: (facts, attributes, key) => {
-    facts.ending = oneOf(["normal", "error", "limit", "cancelled", "waiting"], attributes.text(key));
+  [RUNLIGHT.ending]: (metadata, attributes, key) => {
+    metadata.ending = oneOf(["normal", "error", "limit", "cancelled", "waiting"], attributes.text(key));
   },
-  [RUNLIGHT.limitReached]: (facts, attributes, key) => {
-    facts.limitReached = oneOf(["steps", "tokens", "cost", "duration"], attributes.text(key));
+  [RUNLIGHT.limitReached]: (metadata, attributes, key) => {
+    metadata.limitReached = oneOf(["steps", "tokens", "cost", "duration"], attributes.text(key));
   },
-  [RUNLIGHT.content]: (facts, attributes, key) => {
-    if (attributes.text(key) === "fingerprints") facts.fingerprints = true;
+  [RUNLIGHT.content]: (metadata, attributes, key) => {
+    if (attributes.text(key) === "fingerprints") metadata.fingerprints = true;
   },
-  [RUNLIGHT.allowedTools]: (facts, attributes, key) => {
-    facts.allowedTools = namesIn(attributes, key);
+  [RUNLIGHT.allowedTools]: (metadata, attributes, key) => {
+    metadata.allowedTools = stringListOf(attributes, key);
   },
 };
 const DECLARED = Object.entries(SETTERS).map(([key, set]) => ({ key, set }));
 
-/** An array, or the comma-separated text that is all that `OTEL_RESOURCE_ATTRIBUTES` can hold. */
-export function namesIn(attributes: Attributes, key: string): string[] {
+/** Reads an array or comma-separated text, because `OTEL_RESOURCE_ATTRIBUTES` cannot hold an array. */
+export function stringListOf(attributes: Attributes, key: string): string[] {
   const listed = attributes.json(key);
   if (Array.isArray(listed)) return stringsOf(listed);
   return (attributes.text(key) ?? "").split(",").flatMap((name) => name.trim() || []);
 }
 
-function addDeclared(facts: RunFacts, attributes: Attributes, names: Names): RunFacts {
-  for (const { key, set } of DECLARED) if (attributes.get(key)?.length) set(facts, attributes, key);
+function addDeclared(metadata: RunMetadata, attributes: Attributes, names: AttributeNames): RunMetadata {
+  for (const { key, set } of DECLARED) if (attributes.get(key)?.length) set(metadata, attributes, key);
   const conversationId = firstText(attributes, names.conversationId);
   const userId = firstText(attributes, names.userId);
-  if (conversationId) facts.conversationId = conversationId;
-  if (userId) facts.userId = userId;
-  return facts;
+  if (conversationId) metadata.conversationId = conversationId;
+  if (userId) metadata.userId = userId;
+  return metadata;
 }
 
-/** The records of a batch share their resource. */
-const resourceFacts = new WeakMap<Attributes, RunFacts>();
+/** The records of a batch share one resource, so it is read only once. */
+const metadataByResource = new WeakMap<Attributes, RunMetadata>();
 
-function factsOfResource(resource: Attributes): RunFacts {
-  let facts = resourceFacts.get(resource);
-  if (!facts) {
+function metadataOfResource(resource: Attributes): RunMetadata {
+  let metadata = metadataByResource.get(resource);
+  if (!metadata) {
     const described = {
       service: resource.text("service.name"),
       environment: firstText(resource, ["deployment.environment.name", "deployment.environment"]),
       release: resource.text("service.version"),
     };
-    facts = addDeclared(described, resource, STANDARD_NAMES);
-    resourceFacts.set(resource, facts);
+    metadata = addDeclared(described, resource, STANDARD_NAMES);
+    metadataByResource.set(resource, metadata);
   }
-  return facts;
+  return metadata;
 }
 
 /** A record's own attributes win over its resource's. */
-export function factsOf(record: TelemetryRecord, names: Names): RunFacts {
-  const shared = factsOfResource(record.resource);
-  const facts = addDeclared({ ...shared }, record.attributes, names);
-  // But `runlight trials` finds a trial by what it put on the resource, whatever the agent calls itself.
+export function metadataOf(record: TelemetryRecord, names: AttributeNames): RunMetadata {
+  const shared = metadataOfResource(record.resource);
+  const metadata = addDeclared({ ...shared }, record.attributes, names);
+  // Trials are the exception: `runlight trials` finds a run by the values that it put on the resource, so those win.
   if (shared.source === "trial" && shared.taskId && shared.trial !== undefined) {
     const { source, taskId, trial } = shared;
-    const release = record.resource.text(RUNLIGHT.release) || facts.release;
-    Object.assign(facts, { source, taskId, trial, release });
+    const release = record.resource.text(RUNLIGHT.release) || metadata.release;
+    Object.assign(metadata, { source, taskId, trial, release });
   }
-  if (record.signal === "span" && record.traceState !== "") facts.sampleWeight = sampleWeightOf(record.traceState);
-  return facts;
+  if (record.signal === "span" && record.traceState !== "") metadata.sampleWeight = sampleWeightOf(record.traceState);
+  return metadata;
 }
 
 const THRESHOLD = /(?:^|,)\s*ot=(?:[^,]*;)?th:([0-9a-f]{1,14})\s*(?:[;,]|$)/;

@@ -1,11 +1,11 @@
 import type { Attributes } from "../../otlp/attributes.ts";
-import type { Counts } from "../../runs/observation.ts";
-import { firstNumber, type Names } from "./names.ts";
+import type { TokenCounts } from "../../runs/observation.ts";
+import { type AttributeNames, firstNumber } from "./names.ts";
 
-/** Far above any context window, and small enough that no sum overflows. */
+/** This limit is far above any context window, and small enough that no sum overflows. */
 const MAX_TOKENS = 1e9;
 
-export function usageOf(attributes: Attributes, names: Names): Counts | undefined {
+export function usageOf(attributes: Attributes, names: AttributeNames): TokenCounts | undefined {
   const input = firstNumber(attributes, names.inputTokens);
   const output = firstNumber(attributes, names.outputTokens);
   if (input === undefined && output === undefined) return undefined;
@@ -20,20 +20,20 @@ export function usageOf(attributes: Attributes, names: Names): Counts | undefine
   };
 }
 
-const cached = (usage: Counts): number => Math.max(0, usage.cacheRead ?? 0) + Math.max(0, usage.cacheWrite ?? 0);
+const cached = (usage: TokenCounts): number => Math.max(0, usage.cacheRead ?? 0) + Math.max(0, usage.cacheWrite ?? 0);
 
-/** For an emitter whose input count leaves the cache out. */
-export function includeCache(usage: Counts | undefined): void {
+/** Adds the cache tokens to the input count, for an emitter that leaves them out. */
+export function includeCache(usage: TokenCounts | undefined): void {
   if (usage?.input !== undefined && usage.input >= 0) usage.input += cached(usage);
 }
 
-/** For an emitter whose output count leaves reasoning out. */
-export function includeReasoning(usage: Counts | undefined): void {
+/** Adds the reasoning tokens to the output count, for an emitter that leaves them out. */
+export function includeReasoning(usage: TokenCounts | undefined): void {
   if (usage?.output !== undefined && usage.output >= 0) usage.output += Math.max(0, usage.reasoning ?? 0);
 }
 
-/** A total that exceeds input plus output by just the cache or the reasoning shows that they were left out. */
-function settleByTotal(usage: Counts): void {
+/** If the total exceeds input plus output by exactly the cache or reasoning tokens, those were left out. */
+function normalizeByTotal(usage: TokenCounts): void {
   const missing = (usage.total ?? 0) - (usage.input ?? 0) - (usage.output ?? 0);
   if (missing <= 0) return;
   const both = missing === cached(usage) + (usage.reasoning ?? 0);
@@ -41,22 +41,25 @@ function settleByTotal(usage: Counts): void {
   if (both || (missing === cached(usage) && missing !== usage.reasoning)) includeCache(usage);
 }
 
-/** Drops the counts that cannot be true and says whether there were any. */
-export function dropAbsurd(usage: Counts): boolean {
+/** Drops negative, fractional and impossibly large counts, and returns whether there were any. */
+export function dropInvalidCounts(usage: TokenCounts): boolean {
   let dropped = false;
   for (const key in usage) {
-    const count = usage[key as keyof Counts];
+    const count = usage[key as keyof TokenCounts];
     if (count === undefined || (Number.isInteger(count) && count >= 0 && count <= MAX_TOKENS)) continue;
-    usage[key as keyof Counts] = undefined;
+    usage[key as keyof TokenCounts] = undefined;
     dropped = true;
   }
   return dropped;
 }
 
-/** Makes the counts inclusive where they prove that they are not. No call has an input of no tokens. */
-export function settled(usage: Counts): Counts | undefined {
+/**
+ * Adds cache tokens to the input and reasoning tokens to the output, if the counts prove that they were left out. An
+ * input count of 0 is treated as unknown, because every call has input.
+ */
+export function normalizeUsage(usage: TokenCounts): TokenCounts | undefined {
   if ((usage.cacheWriteHour ?? 0) > (usage.cacheWrite ?? 0)) usage.cacheWrite = usage.cacheWriteHour;
-  settleByTotal(usage);
+  normalizeByTotal(usage);
   if (cached(usage) > (usage.input ?? 0)) includeCache(usage);
   if ((usage.reasoning ?? 0) > (usage.output ?? 0)) includeReasoning(usage);
   usage.input ||= undefined;

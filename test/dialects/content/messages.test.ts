@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { messagesOf } from "../../../src/dialects/content/messages.ts";
-import { offerOf } from "../../../src/dialects/content/tool-definitions.ts";
+import { toolSetOf } from "../../../src/dialects/content/tool-definitions.ts";
 
 const input = { city: "Lisbon" };
 const json = JSON.stringify(input);
@@ -119,5 +119,5 @@ it.each([
   [{ toolSpec: { name: "weather", inputSchema: { json: parameters } } }],
   [JSON.stringify({ name: "weather", inputSchema: parameters })],
 ])("reads the tool in %j", (definition) => {
-  expect(offerOf(JSON.stringify([definition]), true).tools).toEqual([{ name: "weather", parameters }]);
+  expect(toolSetOf(JSON.stringify([definition]), true).tools).toEqual([{ name: "weather", parameters }]);
 });
