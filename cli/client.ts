@@ -7,24 +7,28 @@ import type { Sql } from "../src/store/read-only-sql.ts";
 
 export const DEFAULT_URL = "http://127.0.0.1:4318";
 
-/** The collector answered, and refused. */
+/** The collector responded with an error status. */
 export class ResponseError extends UserError {
   readonly status: number;
 
   constructor(status: number, message: string) {
-    super(status === 401 || status === 403 ? `${message} (the key comes from RUNLIGHT_API_KEY)` : message);
+    super(
+      status === 401 || status === 403 ? `${message} (this command reads its API key from RUNLIGHT_API_KEY)` : message,
+    );
     this.status = status;
   }
 }
 
-/** The collector at `RUNLIGHT_URL`, as the commands see it. Not `fetch`, which gives up on a reply after 5 minutes. */
+/**
+ * An HTTP client for the collector's API. It does not use `fetch`, which stops waiting for a response after 5 minutes.
+ */
 export class Client {
   readonly url: string;
   readonly #key: string | undefined;
 
   constructor(url = process.env.RUNLIGHT_URL || DEFAULT_URL, key = process.env.RUNLIGHT_API_KEY) {
     if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-      throw new UserError(`RUNLIGHT_URL must look like ${DEFAULT_URL}`);
+      throw new UserError(`RUNLIGHT_URL must be an http or https URL, such as ${DEFAULT_URL}`);
     this.url = url.replace(/\/+$/, "");
     this.#key = key?.trim();
   }
@@ -73,7 +77,8 @@ export class Client {
     const { message } = (reply ?? {}) as { message?: string };
     throw new ResponseError(
       status,
-      message ?? `${new URL(this.url).origin} answered HTTP ${status}, and not as a collector does: check RUNLIGHT_URL`,
+      message ??
+        `${new URL(this.url).origin} responded with HTTP ${status} and does not look like a Runlight collector: check RUNLIGHT_URL`,
     );
   }
 }

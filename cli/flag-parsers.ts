@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "commander";
 
-/** Parsers for flags. Each error says what was expected; commander adds the flag and what was given. */
+/** Parsers for the values of flags. Each error says what was expected, and commander adds the flag and the value. */
 
 export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
   return (text) => {
@@ -27,7 +27,7 @@ const BYTE_UNITS = [..."kmgt"].flatMap((letter, i) => [
 
 export const bytes = quantityParser({ "": 1, b: 1, ...Object.fromEntries(BYTE_UNITS) }, "a size such as 500MB or 2GiB");
 
-/** In milliseconds; a bare number is seconds. */
+/** Returns milliseconds. A number without a unit means seconds. */
 export const duration = quantityParser(
   { ms: 1, "": 1000, s: 1000, m: 60_000, min: 60_000, h: 3_600_000, d: 86_400_000 },
   "a duration such as 30s, 5m or 2h",

@@ -4,7 +4,7 @@ import manifest from "../package.json" with { type: "json" };
 import { errorMessage } from "../src/input/errors.ts";
 import { warn } from "./terminal.ts";
 
-/** Only the command that was asked for is loaded, which halves the time that a short one takes. */
+/** Only the requested command is loaded, which halves the time that a short command takes. */
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["serve", async () => (await import("./commands/serve.ts")).serveCommand],
   ["demo", async () => (await import("./commands/demo.ts")).demoCommand],
@@ -28,23 +28,33 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
 ]);
 
 const FOOTER = `
-Commands other than serve, demo, drain and dashboards talk to the collector at RUNLIGHT_URL, with RUNLIGHT_API_KEY.
-Exit codes: 0 fine, 1 the thing checked failed, 2 it could not be done.`;
+Run "runlight demo" to try Runlight on simulated data, or "runlight help COMMAND" for a command's options.
+
+Environment variables, for all commands except serve, demo, drain and dashboards:
+  RUNLIGHT_URL      the collector's address (default: http://127.0.0.1:4318)
+  RUNLIGHT_API_KEY  the API key, if the collector requires one
+
+Exit codes:
+  0  the command succeeded
+  1  the command ran and found a failure, such as a release that fails the gate
+  2  the command could not do its work`;
 
 const program = new Command("runlight")
-  .description("An OpenTelemetry collector for AI agents: which runs failed, why, and who is to blame.")
+  .description(
+    "Runlight is an OpenTelemetry collector for AI agents. It shows which runs failed, why, and who is to blame.",
+  )
   .version(manifest.version)
   .enablePositionalOptions()
   .addHelpText("after", FOOTER)
   .exitOverride();
-const asked = COMMANDS.get(process.argv[2] ?? "");
-for (const load of asked ? [asked] : COMMANDS.values()) program.addCommand((await load()).exitOverride());
+const requested = COMMANDS.get(process.argv[2] ?? "");
+for (const load of requested ? [requested] : COMMANDS.values()) program.addCommand((await load()).exitOverride());
 
-// Deployment tools often set a variable to nothing when they mean to leave it out.
+// Deployment tools often set a variable to an empty string when they mean to leave it unset.
 for (const [name, value] of Object.entries(process.env)) {
   if (name.startsWith("RUNLIGHT_") && value === "") delete process.env[name];
 }
-// A reader such as `head` may leave early.
+// A program that reads the output, such as `head`, may close the pipe early. That is not an error.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
 
 try {
@@ -54,5 +64,6 @@ try {
   if (process.env.RUNLIGHT_LOG_LEVEL === "debug") console.error(error);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
 }
-// Whatever is left running, such as a connection to a server that hangs, must not hold the process.
+// Exit once the output is written, so that an open handle, such as a connection to a hung server, cannot keep the
+// process alive.
 process.stdout.write("", () => process.stderr.write("", () => process.exit()));

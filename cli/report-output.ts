@@ -1,3 +1,4 @@
+/** Writes a report to the terminal or to a file. */
 import { writeFile } from "node:fs/promises";
 import { Option } from "commander";
 import { errorMessage, UserError } from "../src/input/errors.ts";
@@ -5,7 +6,7 @@ import { type Block, type Document, numericColumns, plain } from "../src/reports
 import { print, printable } from "./terminal.ts";
 
 export const zoneOption = (): Option =>
-  new Option("--zone <zone>", "for times that name none, and for the output").default(
+  new Option("--zone <zone>", "the time zone for the output, and for times that you give without one").default(
     Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC",
   );
 
@@ -25,7 +26,9 @@ function linesOf(block: Block): string[] {
   return rows.map((row) => row.map(aligned).join("  ").trimEnd());
 }
 
-/** The text must be safe for a terminal already, as Markdown, HTML and JUnit from `src/reports` are. */
+/**
+ * The path `-` means standard output. The text must already be safe for a terminal, as all output of `src/reports` is.
+ */
 export async function save(path: string, text: string): Promise<void> {
   if (path === "-") return print(text.trimEnd());
   await writeFile(path, text).catch((error) => {

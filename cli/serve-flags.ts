@@ -35,7 +35,7 @@ function clusterName(text: string): string {
   return text;
 }
 
-/** Every flag has a variable: `--spool-limit` is `RUNLIGHT_SPOOL_LIMIT`. */
+/** A flag that an environment variable can also set: `--spool-limit` reads `RUNLIGHT_SPOOL_LIMIT`. */
 export function flag(flags: string, description: string): Option {
   const option = new Option(flags, description);
   return option.env(`RUNLIGHT_${option.name().toUpperCase().replaceAll("-", "_")}`);
@@ -43,48 +43,80 @@ export function flag(flags: string, description: string): Option {
 
 export function addServeFlags(command: Command): Command {
   const options = [
-    flag("--port <port>", "for OTLP/HTTP, the API and the console").argParser(port).default(4318),
-    flag("--host <address>", "to listen on; any but loopback needs keys").default("127.0.0.1"),
-    flag("--grpc-port <port>", "for OTLP/gRPC, or off (default: 4317)").argParser((text) =>
+    flag("--port <port>", "the port for OTLP/HTTP, the API and the web console").argParser(port).default(4318),
+    flag("--host <address>", "the address to listen on; any address other than loopback requires API keys").default(
+      "127.0.0.1",
+    ),
+    flag("--grpc-port <port>", 'the port for OTLP/gRPC, or "off" to disable gRPC (default: 4317)').argParser((text) =>
       text === "off" ? text : port(text),
     ),
-    flag("--data <folder>", "for the spool and the embedded ClickHouse").default(".runlight"),
-    flag("--config <file>", "YAML or JSON: prices, policy, objectives, redaction, retention"),
-    flag("--clickhouse <url>", "an existing server, as http://user:password@host:8123/database"),
-    flag("--clickhouse-reader <url>", "a read-only user of that server, for the SQL that people send"),
-    flag("--cluster <name>", "shard by trace id over this ClickHouse cluster").argParser(clusterName),
-    flag("--embedded-port <port>", "a fixed HTTP port for the embedded ClickHouse, for Grafana").argParser(
-      wholeNumber(1, 65_535),
+    flag(
+      "--data <folder>",
+      "the data folder, which holds the spool (the on-disk queue of received spans) and the embedded ClickHouse database",
+    ).default(".runlight"),
+    flag(
+      "--config <file>",
+      "a YAML or JSON config file that sets prices, detector policy, objectives, redaction and retention",
     ),
-    flag("--spool-limit <size>", "past this, senders are told to retry")
+    flag(
+      "--clickhouse <url>",
+      "store data in this ClickHouse server instead of the embedded one, such as http://user:password@host:8123/database",
+    ),
+    flag(
+      "--clickhouse-reader <url>",
+      "the URL of the same ClickHouse server with a read-only user, which runs the SQL that users send",
+    ),
+    flag("--cluster <name>", "the name of a ClickHouse cluster; tables are sharded across it by trace id").argParser(
+      clusterName,
+    ),
+    flag(
+      "--embedded-port <port>",
+      "a fixed HTTP port for the embedded ClickHouse, so that Grafana can connect to it",
+    ).argParser(wholeNumber(1, 65_535)),
+    flag(
+      "--spool-limit <size>",
+      "the maximum size of the on-disk queue of received spans; when it is full, senders are told to retry",
+    )
       .argParser(bytes)
       .default(4 * 2 ** 30, "4GiB"),
-    flag("--quiet-period <duration>", "after which a run without a root closes")
+    flag("--quiet-period <duration>", "close a run whose root span has not arrived after this long without a new span")
       .argParser(duration)
       .default(300_000, "5m"),
-    flag("--request-timeout <duration>", "for a request to arrive whole").argParser(duration).default(30_000, "30s"),
-    flag("--allow-hosts <names>", "public host names to answer to when no keys are set").argParser(list),
-    flag("--tls-cert <file>", "a PEM certificate chain, for HTTP and gRPC"),
-    flag("--tls-key <file>", "its private key"),
-    flag("--insecure [true|false]", "listen beyond loopback without keys"),
-    flag("--log-level <level>", "of the collector's own log").choices(LOG_LEVELS).default("info"),
+    flag("--request-timeout <duration>", "the time that a client has to send a complete request")
+      .argParser(duration)
+      .default(30_000, "30s"),
+    flag(
+      "--allow-hosts <names>",
+      "comma-separated public host names that the collector accepts in requests when no API keys are set",
+    ).argParser(list),
+    flag("--tls-cert <file>", "serve HTTP and gRPC over TLS with this PEM certificate chain"),
+    flag("--tls-key <file>", "the PEM private key for --tls-cert"),
+    flag(
+      "--insecure [true|false]",
+      "allow an address other than loopback without API keys; anyone who can connect can then read the stored prompts",
+    ),
+    flag("--log-level <level>", "the lowest level that the collector writes to its own log")
+      .choices(LOG_LEVELS)
+      .default("info"),
   ];
   for (const option of options) command.addOption(option);
   return command;
 }
 
 export function settingsOf(flags: ServeFlags): Settings {
-  // Keys have no flags: a command line is visible to every user of the machine.
+  // API keys have no flags, because every user of the machine can see a command line.
   const keysIn = (name: string) => list(process.env[`RUNLIGHT_${name}_KEYS`] ?? "");
   const keys = { ingest: keysIn("INGEST"), read: keysIn("READ"), admin: keysIn("ADMIN") };
   const insecure = /^(true|1|yes)$/i.test(String(flags.insecure));
   if (!LOOPBACK.test(flags.host) && Object.values(keys).flat().length === 0 && !insecure) {
     throw new UserError(
-      `on ${flags.host} anyone could read your prompts: set RUNLIGHT_INGEST_KEYS and RUNLIGHT_READ_KEYS, or pass --insecure`,
+      `on ${flags.host} with no API keys, anyone could read your prompts: set RUNLIGHT_INGEST_KEYS and RUNLIGHT_READ_KEYS, or pass --insecure`,
     );
   }
   if (!flags.clickhouse && (flags.cluster || flags.clickhouseReader)) {
-    throw new UserError("--cluster and --clickhouse-reader describe an existing server: add --clickhouse URL");
+    throw new UserError(
+      "--cluster and --clickhouse-reader apply only to an external ClickHouse server: add --clickhouse URL",
+    );
   }
   return {
     host: flags.host,

@@ -1,11 +1,12 @@
 import { escaped, printable, UNSAFE } from "../src/reports/document/printable.ts";
 
+export { plural } from "../src/reports/document/numbers.ts";
 export { printable };
 
-/** Prints lines that are already safe. */
+/** Prints lines as they are. Pass stored text through `printable` first. */
 export const print = (...lines: string[]): void => void process.stdout.write(`${lines.join("\n")}\n`);
 
-/** A line beside the result, on standard error. */
+/** Prints a line on standard error, which keeps it out of a result that is piped. */
 export const warn = (line: string): void =>
   void process.stderr.write(`${process.stderr.isTTY ? "\r\x1b[K" : ""}${printable(line)}\n`);
 
@@ -19,15 +20,12 @@ export function printJson(value: unknown): void {
 
 export const jsonLine = (value: unknown): string => JSON.stringify(value).replace(UNSAFE, escaped);
 
-export const plural = (count: number, noun: string): string =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
 function cell(value: unknown): string {
   if (value === null || value === undefined) return "NULL";
   return printable(typeof value === "object" ? JSON.stringify(value) : String(value));
 }
 
-/** Lines of aligned columns, with numbers to the right. */
+/** Returns the lines of a table, with numbers aligned to the right. */
 export function table(columns: string[], rows: unknown[][]): string[] {
   const cells = [columns, ...rows].map((row) => row.map(cell));
   const widths = columns.map((_, i) =>
@@ -42,7 +40,7 @@ export function table(columns: string[], rows: unknown[][]): string[] {
   );
 }
 
-/** A line on standard error that a terminal redraws, and a log gets every few seconds. */
+/** A progress line on standard error. It is redrawn in place on a terminal, and printed every few seconds elsewhere. */
 export class Progress {
   #shownAt = Date.now();
 

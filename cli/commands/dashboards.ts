@@ -26,36 +26,55 @@ function addLabel(text: string, labels: Record<string, string> = {}): Record<str
 }
 
 export const dashboardsCommand = new Command("dashboards")
-  .description("write Grafana's provisioning files: the data source, the dashboards and the alert rules")
-  .requiredOption("--out <folder>", "to write them in")
-  .addOption(flag("--config <file>", "for its objectives and hourly rate"))
+  .summary("write dashboards and alert rules for Grafana")
+  .description("Write Grafana provisioning files for the ClickHouse data source, the dashboards and the alert rules.")
+  .requiredOption("--out <folder>", "the folder to write the files to")
+  .addOption(
+    flag(
+      "--config <file>",
+      "the collector's config file, whose objectives and hourly rate are used in panels and alert rules",
+    ),
+  )
   .option(
     "--clickhouse <url>",
-    "as Grafana reaches it, with a read-only user",
+    "the URL at which Grafana reaches ClickHouse, with a read-only user and no password",
     "http://grafana@127.0.0.1:8123/runlight",
   )
   .option(
     "--password-env <name>",
-    "the variable in Grafana's environment that holds that user's password",
-    matching(/^[A-Za-z_]\w*$/, "a variable's name, without $"),
+    "the environment variable from which Grafana reads the ClickHouse user's password",
+    matching(/^[A-Za-z_]\w*$/, "the name of an environment variable, without $"),
     "RUNLIGHT_GRAFANA_PASSWORD",
   )
   .addOption(
-    new Option("--datasource <uid>", "use a ClickHouse data source that Grafana already has")
+    new Option("--datasource <uid>", "use the ClickHouse data source with this uid in Grafana, instead of creating one")
       .argParser(matching(/^[\w-]{1,40}$/, "a uid of up to 40 letters, digits, _ and -"))
       .conflicts(["clickhouse", "passwordEnv"]),
   )
-  .option("--folder <title>", "in Grafana, for the dashboards and the rules", matching(/\S/, "a title"), "Runlight")
-  .option("--label <name=value>", "on every alert rule; may be repeated", addLabel)
-  .option("--runbook-url <url>", "of your copy of docs/alerts.md", matching(/^https?:\/\/[^\s#{}]+$/, "an http(s) URL"))
-  .option("--provisioning-path <folder>", "where Grafana will see these files", "/etc/grafana/provisioning")
-  .option("--json", "print {files}")
+  .option(
+    "--folder <title>",
+    "the Grafana folder for the dashboards and alert rules",
+    matching(/\S/, "a title"),
+    "Runlight",
+  )
+  .option("--label <name=value>", "add this label to every alert rule; can be repeated", addLabel)
+  .option(
+    "--runbook-url <url>",
+    "the URL of your copy of docs/alerts.md, which each alert links to as its runbook",
+    matching(/^https?:\/\/[^\s#{}]+$/, "an http(s) URL"),
+  )
+  .option(
+    "--provisioning-path <folder>",
+    "the path at which Grafana will read these files",
+    "/etc/grafana/provisioning",
+  )
+  .option("--json", "print the result as JSON: {files}")
   .action(async ({ out, config, label = {}, json, ...flags }: Flags) => {
     const { password, ...clickhouse } = address("--clickhouse", flags.clickhouse);
     if (password) {
       throw new UserError(`--clickhouse: leave the password out, and set ${flags.passwordEnv} where Grafana runs`);
     }
-    // Grafana's SDK is large, and no other command should wait for it.
+    // Grafana's SDK is large, so it is loaded only when this command runs.
     const { grafanaFiles } = await import("../../dashboards/provisioning/files.ts");
     const files = grafanaFiles(await loadConfig(config), { ...flags, clickhouse, labels: label });
     try {
@@ -69,6 +88,9 @@ export const dashboardsCommand = new Command("dashboards")
 
     if (json) return printJson({ files: Object.keys(files).map((name) => join(out, name)) });
     print(`Wrote ${plural(Object.keys(files).length, "file")} in ${printable(out)}.`);
-    print(`Grafana must see them in ${printable(flags.provisioningPath)}, and have the ClickHouse plugin.`);
-    if (!flags.datasource) print(`Set ${flags.passwordEnv} in its environment.`);
+    print(
+      `Make them available to Grafana at ${printable(flags.provisioningPath)}, and install Grafana's ClickHouse plugin.`,
+    );
+    if (!flags.datasource)
+      print(`Set ${flags.passwordEnv} to the ClickHouse user's password in Grafana's environment.`);
   });

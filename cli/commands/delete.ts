@@ -4,11 +4,12 @@ import { Client } from "../client.ts";
 import { plural, print, printJson } from "../terminal.ts";
 
 export const deleteCommand = new Command("delete")
-  .description("erase a run, or all of a user's, with their spans and logs")
-  .addOption(new Option("--user <id>", "as in the column user_id").conflicts("run"))
-  .option("--run <id>", "a whole run id")
-  .option("--dry-run", "count, and erase nothing")
-  .option("--json", "print the counts")
+  .summary("erase one run, or all runs of a user")
+  .description("Permanently erase one run, or all runs of a user, together with their spans and logs.")
+  .addOption(new Option("--user <id>", "erase all runs whose user_id is this value").conflicts("run"))
+  .option("--run <id>", "erase the run with this id, which must be given in full")
+  .option("--dry-run", "count what would be erased, without erasing it")
+  .option("--json", "print the counts as JSON")
   .action(async ({ user, run, dryRun, json }: { user?: string; run?: string; dryRun?: boolean; json?: boolean }) => {
     if (!user && !run) throw new UserError("say what to erase, with --user ID or --run ID");
     const erased = await new Client().post<{ runs: number; traces: number }>("/api/v1/delete", {

@@ -8,12 +8,15 @@ import { addServeFlags, type ServeFlags, settingsOf } from "../serve-flags.ts";
 import { plural, print } from "../terminal.ts";
 import { stopSignal } from "./serve.ts";
 
-/** The flags that say where data goes are left out, so that no variable can send simulated runs to a real store. */
+/** The storage flags are left out, so that no environment variable can send simulated runs to a real database. */
 const FLAGS = ["port", "host", "allow-hosts", "insecure", "embedded-port", "log-level"];
 const serveFlags = addServeFlags(new Command());
 
 export const demoCommand = new Command("demo")
-  .description("serve a simulated day of several agents, on scratch data")
+  .summary("try Runlight on a simulated day of agent traffic")
+  .description(
+    "Start a collector and fill it with a simulated day of five agents, including several incidents. It needs no API key for a model, and its data is in a temporary folder that is removed when it stops.",
+  )
   .action(async (flags: Partial<ServeFlags>) => {
     const stopping = new AbortController();
     void stopSignal().then(() => stopping.abort());
@@ -34,9 +37,10 @@ for (const option of serveFlags.options) if (FLAGS.includes(option.name())) demo
 const banner = (url: string, runs: number): string[] => [
   "",
   `The demo is ready at ${url}/`,
-  `Its ${plural(runs, "run")} are simulated, and no provider is called. The labels come from the real detectors.`,
+  `Its ${plural(runs, "run")} are simulated, and no model provider is called. The failures are labelled by the real detectors.`,
   "",
+  "Things to look for:",
   ...HIGHLIGHTS.map(([when, what]) => `  ${when.padEnd(10)}${what}`),
   "",
-  "Ctrl-C stops it and removes its data.",
+  "Press Ctrl-C to stop the demo and remove its data.",
 ];

@@ -11,10 +11,13 @@ export const fetchRun = (client: Client, id: string): Promise<ExportedRun> =>
 export const linesOf = ({ requests }: ExportedRun): string => requests.map((each) => `${jsonLine(each)}\n`).join("");
 
 export const exportCommand = new Command("export")
-  .description("save a run as OTLP JSON Lines, which replay and import accept")
-  .argument("<run>", "a run's id, or the start of one")
-  .option("-o, --out <file>", "default: standard output")
-  .option("--json", "with --out, print {run_id, records, file}")
+  .summary("save a run to a file")
+  .description(
+    'Save the spans and logs of a run as OTLP JSON Lines, which "runlight replay" and "runlight import" can read.',
+  )
+  .argument("<run>", "the run's id, or its first characters")
+  .option("-o, --out <file>", "the file to write (default: standard output)")
+  .option("--json", "with --out, print a summary as JSON: {run_id, records, file}")
   .action(async (id: string, { out, json }: { out?: string; json?: boolean }) => {
     const run = await fetchRun(new Client(), id);
     if (!out || out === "-") return void process.stdout.write(linesOf(run));

@@ -31,12 +31,12 @@ interface Flags {
 
 const EXIT_CODES = { pass: 0, fail: 1, insufficient: 2 };
 
-/** A bare number above 1 is refused: 20 meant as 20% would allow twenty times as much. */
+/** A number above 1 without a percent sign is rejected, because 20 meant as 20% would be read as 2,000%. */
 function fraction(maxPercent: number): (text: string) => number {
   return (text) => {
     const [, number, sign] = /^(\d+(?:\.\d+)?|\.\d+)(%?)$/.exec(text.trim()) ?? [];
     if (Number(number) <= (sign ? maxPercent : 1)) return Number(number) / (sign ? 100 : 1);
-    throw new InvalidArgumentError("Expected a share such as 0.9 or 90%.");
+    throw new InvalidArgumentError("Expected a fraction or a percentage, such as 0.9 or 90%.");
   };
 }
 const share = fraction(100);
@@ -58,38 +58,56 @@ function usd(text: string): number {
 }
 
 export const gateCommand = new Command("gate")
-  .description("judge a release's trials; exit 0 passes, 1 fails, and 2 means too little data")
-  .requiredOption("--release <name>")
-  .option("--baseline <name>", "fail on a regression from this release that luck does not explain")
-  .option("--agent <name>")
-  .option("--model <name>", "trials that called it")
-  .option("--min-pass-rate <share>", "such as 0.9 or 90%", share)
+  .summary("decide from its trials whether a release may ship")
+  .description(
+    "Check the trials of a release against your limits and against an earlier release. The exit code is 0 if the release passes, 1 if it fails, and 2 if there is too little data to decide.",
+  )
+  .requiredOption("--release <name>", "the release to check")
+  .option(
+    "--baseline <name>",
+    "an earlier release to compare with; a statistically significant regression fails the gate",
+  )
+  .option("--agent <name>", "include only the trials of this agent")
+  .option("--model <name>", "include only the trials that called this model")
+  .option("--min-pass-rate <share>", "the lowest allowed pass rate, such as 0.9 or 90%", share)
   .option(
     "--min-pass-hat <k=share>",
-    "pass^k, as in 4=0.7; repeatable",
+    "the lowest allowed pass^k, the probability that all of k trials pass, such as 4=0.7; can be repeated",
     named(/^([1-9]\d?|100)$/, "k=share, such as 4=0.7"),
   )
   .option(
     "--max-label <label=share>",
-    "of trials, as in loop=0.02; repeatable",
+    "the highest allowed share of trials with a label, such as loop=0.02; can be repeated",
     named(/^\w+$/, "label=share, such as loop=0.02"),
   )
-  .option("--max-cost <usd>", "the mean cost of a trial", usd)
-  .option("--max-p95 <duration>", "the 95th percentile of a trial's duration, such as 30s", duration)
-  .option("--max-cost-increase <share>", "over the baseline, such as 20%", increase)
-  .option("--max-latency-increase <share>", "over the baseline, such as 50%", increase)
-  .option("--min-trials <count>", "fewer are too little data (default: 10)", wholeNumber(1))
-  .option("--min-tasks <count>", "fewer are too little data (default: 1)", wholeNumber(1))
-  .option("--config <file>", "take limits from its gate section; flags win over it, and it over the collector's")
-  .option("--markdown <file>", "also write Markdown; - for standard output")
-  .option("--junit <file>", "also write JUnit XML; - for standard output")
-  .option("--json", "print {status, checks, worse_tasks, …}")
+  .option("--max-cost <usd>", "the highest allowed mean cost of a trial, in US dollars", usd)
+  .option("--max-p95 <duration>", "the highest allowed 95th percentile of trial duration, such as 30s", duration)
+  .option(
+    "--max-cost-increase <share>",
+    "the largest allowed rise in cost per trial over the baseline, such as 20%",
+    increase,
+  )
+  .option(
+    "--max-latency-increase <share>",
+    "the largest allowed rise in mean trial duration over the baseline, such as 50%",
+    increase,
+  )
+  .option("--min-trials <count>", "the fewest trials that the gate needs to decide (default: 10)", wholeNumber(1))
+  .option("--min-tasks <count>", "the fewest tasks that the gate needs to decide (default: 1)", wholeNumber(1))
+  .option(
+    "--config <file>",
+    "read limits from the gate section of this config file; flags override the file, and the file overrides the collector's config",
+  )
+  .option("--markdown <file>", "also write the report as Markdown to this file, or to standard output with -")
+  .option("--junit <file>", "also write the report as JUnit XML to this file, or to standard output with -")
+  .option("--json", "print the report as JSON: {status, checks, worse_tasks, …}")
   .action(async (flags: Flags) => {
     const { release, baseline, agent, model, markdown, junit, json } = flags;
     const printed = [markdown === "-", junit === "-", json].filter(Boolean).length;
-    if (printed > 1) throw new UserError("only one format can go to standard output");
+    if (printed > 1)
+      throw new UserError('only one of --json, "--markdown -" and "--junit -" can write to standard output');
     if (baseline === undefined && (flags.maxCostIncrease ?? flags.maxLatencyIncrease) !== undefined) {
-      throw new UserError("a limit on an increase needs --baseline");
+      throw new UserError("--max-cost-increase and --max-latency-increase need --baseline");
     }
     const limits = await limitsOf(flags);
     const report = await new Client().post<GateReport>("/api/v1/gate", { release, baseline, agent, model, limits });

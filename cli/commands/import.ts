@@ -8,9 +8,12 @@ import { Progress, plural, print, printJson, warn } from "../terminal.ts";
 const MAX_PROBLEMS_SHOWN = 50;
 
 export const importCommand = new Command("import")
-  .description("send OTLP files (protobuf, JSON, JSON Lines) or transcripts, plain or gzipped")
-  .argument("<file...>", "or - for standard input")
-  .option("--json", "print the counts and the problems")
+  .summary("load OTLP files or chat transcripts into the collector")
+  .description(
+    "Send OTLP files (protobuf, JSON or JSON Lines) or chat transcripts to the collector. Files may be gzipped, and their format is detected from their content.",
+  )
+  .argument("<file...>", "the files to import, or - for standard input")
+  .option("--json", "print the result as JSON: {transcripts, spans, logs, problems}")
   .action(async (files: string[], { json }: { json?: boolean }) => {
     const [{ entriesOf }, { Uploader }] = await Promise.all([
       import("../import/file-entries.ts"),
@@ -37,12 +40,15 @@ export const importCommand = new Command("import")
         for (const record of records) await uploader.add(record, where);
         progress.show(`${file}: ${source.share()}${plural(entries, "item")} read`);
       }
-      if (entries === 0) report(file, "there is nothing in it");
+      if (entries === 0) report(file, "the file is empty");
     }
     await uploader.finish();
 
     const { span: spans, log: logs } = uploader.sent;
-    const analysing = setInterval(() => progress.show("Sent. Waiting for the analysis…"), 500);
+    const analysing = setInterval(
+      () => progress.show("All data is sent. Waiting for the collector to analyse it…"),
+      500,
+    );
     await client.post("/api/v1/flush", {}).catch((error) => {
       if (spans + logs > 0) warn(`The collector has the data, but has not analysed it yet: ${errorMessage(error)}`);
     });
@@ -56,7 +62,7 @@ export const importCommand = new Command("import")
     }
     if (problems.length > 0) {
       warn(
-        `${plural(problems.length, "problem")}${problems.length > MAX_PROBLEMS_SHOWN ? "; --json lists them all" : ""}.`,
+        `The import had ${plural(problems.length, "problem")}.${problems.length > MAX_PROBLEMS_SHOWN ? " Use --json to list them all." : ""}`,
       );
       process.exitCode = spans + logs > 0 ? 1 : 2;
     }

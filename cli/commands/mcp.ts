@@ -3,7 +3,10 @@ import { Command } from "commander";
 import { Client } from "../client.ts";
 
 export const mcpCommand = new Command("mcp")
-  .description("serve runs, findings, queries and postmortems to an assistant: read-only MCP on standard input")
+  .summary("give an AI assistant read-only access, over MCP")
+  .description(
+    "Run a Model Context Protocol (MCP) server on standard input and output. It gives an AI assistant read-only access to runs, findings, queries and postmortems.",
+  )
   .action(async () => {
     const [{ createMcpServer }, { StdioServerTransport }] = await Promise.all([
       import("../mcp/server.ts"),

@@ -7,20 +7,31 @@ import { printJson, warn } from "../terminal.ts";
 type Flags = { out?: string; format?: string; json?: boolean };
 
 export const postmortemCommand = new Command("postmortem")
-  .description("find the incident in a window of time, and write up its onset, cause and impact")
-  .option("--from <time>", "2h, yesterday 14:30, 2026-03-01 14:30", "24h")
-  .option("--to <time>", "the end of the window", "now")
+  .summary("find an incident and draft its postmortem")
+  .description(
+    "Find the incident in a time range, and write a report on when it started, its likely cause and its impact.",
+  )
+  .option("--from <time>", 'the start of the time range, such as 2h, "yesterday 14:30" or "2026-03-01 14:30"', "24h")
+  .option("--to <time>", "the end of the time range", "now")
   .addOption(zoneOption())
-  .option("--agent <name>")
-  .option("--environment <name>")
-  .option("--source <source>", "live, trial, replay or import; the default is production")
-  .option("-o, --out <file>", "write it to a file; one that ends in .html gets a page with charts")
-  .addOption(new Option("--format <format>", "default: by the file's name, or markdown").choices(["markdown", "html"]))
-  .addOption(new Option("--json", "print the figures and their SQL").conflicts("format"))
-  .action(async ({ out, json, format: asked, ...query }: Flags) => {
+  .option("--agent <name>", "include only the runs of this agent")
+  .option("--environment <name>", "include only the runs in this deployment environment")
+  .option(
+    "--source <source>",
+    "include only runs from this source: live, trial, replay or import (default: live runs, and imported runs that have no task id)",
+  )
+  .option("-o, --out <file>", "write the report to this file; a name that ends in .html gives a web page with charts")
+  .addOption(
+    new Option(
+      "--format <format>",
+      "the report's format; by default html if --out ends in .html, and otherwise markdown",
+    ).choices(["markdown", "html"]),
+  )
+  .addOption(new Option("--json", "print the figures, and the SQL behind them, as JSON").conflicts("format"))
+  .action(async ({ out, json, format: requestedFormat, ...query }: Flags) => {
     const client = new Client();
     const { origin, pathname } = new URL(client.url);
-    const format = asked ?? (/\.html?$/i.test(out ?? "") ? "html" : "markdown");
+    const format = requestedFormat ?? (/\.html?$/i.test(out ?? "") ? "html" : "markdown");
     const { document = "", ...report } = await client.get<Postmortem & { document?: string }>("/api/v1/postmortem", {
       ...query,
       format,

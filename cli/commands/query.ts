@@ -10,15 +10,18 @@ import { printResult } from "./sql.ts";
 type Flags = { zone: string; sql?: boolean; json?: boolean };
 
 export const queryCommand = new Command("query")
-  .description("run a query of the postmortem library; without a name, list them")
-  .argument("[name]");
+  .summary("run a built-in query about an incident")
+  .description(
+    "Run one of the built-in queries that answer common questions about an incident. Each query accepts only the options that apply to it.",
+  )
+  .argument("[name]", "the query to run; leave it out to list all queries");
 for (const [name, { type, description, default: fallback }] of Object.entries(PARAMETERS)) {
   queryCommand.option(`--${name} <${type}>`, fallback ? `${description} (default: ${fallback})` : description);
 }
 queryCommand
   .addOption(zoneOption())
-  .option("--sql", "print the SQL, with the values written in")
-  .option("--json", "print {columns, rows, truncated, from, to, zone, sql}, with times in UTC")
+  .option("--sql", "print the query's SQL, with the values filled in, instead of its result")
+  .option("--json", "print the result as JSON, with times in UTC: {columns, rows, truncated, from, to, zone, sql}")
   .action(async (name: string | undefined, { zone, sql, json, ...params }: Flags) => {
     const client = new Client();
     if (!name) return list(client, json);
@@ -33,7 +36,7 @@ queryCommand
       for (const row of result.rows) row[column] &&= formatTime(String(row[column]), zone);
     }
     print(printable(`${formatTime(result.from, zone)} to ${formatTime(result.to, zone)}. Times are in ${zone}.`), "");
-    if (result.rows.length === 0) print("No rows.");
+    if (result.rows.length === 0) print("The query returned no rows.");
     else printResult(result);
   });
 

@@ -5,13 +5,19 @@ import { Client } from "../client.ts";
 import { Progress, plural, print, printJson } from "../terminal.ts";
 
 export const relabelCommand = new Command("relabel")
-  .description("run today's readers, prices, policy and detectors over history")
-  .requiredOption("--from <time>", "runs that began at or after this: 7d, yesterday, 2026-03-01 14:30")
-  .option("--to <time>", "and at or before this", "now")
-  .option("--zone <zone>", "for times that name none", localZone())
-  .option("--json", "print the counts")
+  .summary("analyse stored runs again with the current configuration")
+  .description(
+    "Analyse stored runs again with the collector's current version, prices and policy. Use it after an upgrade or a config change, to update the labels and costs of earlier runs.",
+  )
+  .requiredOption(
+    "--from <time>",
+    'include runs that started at or after this time, such as 7d, yesterday or "2026-03-01 14:30"',
+  )
+  .option("--to <time>", "include runs that started at or before this time", "now")
+  .option("--zone <zone>", "the time zone for the output, and for times that you give without one", localZone())
+  .option("--json", "print the result as JSON: {from, to, relabelled, expired, faulty}")
   .action(async ({ from, to, zone, json }: { from: string; to: string; zone: string; json?: boolean }) => {
-    // Fixed here, so that "7d" does not move from page to page.
+    // The range is resolved once, so that a relative time such as "7d" does not move between pages.
     const range = parseRange(from, to, { now: Date.now(), zone });
     const times = { from: new Date(range.from).toISOString(), to: new Date(range.to).toISOString() };
     const client = new Client();
@@ -30,7 +36,7 @@ export const relabelCommand = new Command("relabel")
     print(
       `Relabelled ${plural(total.relabelled, "run")} from ${formatTime(range.from, zone)} to ${formatTime(range.to, zone)} (${zone}).`,
     );
-    if (total.expired > 0) print(`Left ${plural(total.expired, "run")} alone, whose content has expired.`);
+    if (total.expired > 0) print(`Skipped ${plural(total.expired, "run")} whose content has expired.`);
     if (total.faulty > 0)
-      print(`Left ${plural(total.faulty, "run")} alone, whose analysis failed: see the collector's log.`);
+      print(`Skipped ${plural(total.faulty, "run")} whose analysis failed. The collector's log has the errors.`);
   });

@@ -21,16 +21,24 @@ const DIVERGENCE_TEXT = { changed: "differs", unrecorded: "is not in the recordi
 const FILE_NAME = /[/\\]|\.(?:jsonl?|ndjson|gz|pb)$/;
 
 export const replayCommand = new Command("replay")
+  .summary("run an agent again against a recorded run")
   .description(
-    "run an agent again on a run's recorded replies and tool results, and report the first step that differs",
+    "Run an agent again, giving it the model responses and tool results of a recorded run, and report the first step that differs. The exit code is 0 if all steps match, 1 if a step differs, and 2 if the run cannot be replayed.",
   )
   .usage("RUN|FILE [options] -- COMMAND...")
-  .argument("<run>", "a run's id, or a file from export, which needs no collector")
-  .argument("<command...>", "a Node.js agent that uses @runlight/sdk")
-  .option("--live-model", "call the real model; tools stay recorded")
-  .option("--allow-live-tools", "let tools that are not wrapped really run")
-  .addOption(new Option("--timeout <duration>", "for the command").argParser(duration).default(600_000, "10m"))
-  .option("--json", "print {result, divergence, reason, steps, matched, exit_code, notes}")
+  .argument("<run>", 'the run\'s id, or a file from "runlight export"; a file can be replayed without a collector')
+  .argument(
+    "<command...>",
+    "the command that starts the agent, which must be a Node.js program that uses @runlight/sdk",
+  )
+  .option("--live-model", "call the real model; tool results still come from the recording")
+  .option("--allow-live-tools", "allow tools that are not wrapped with the SDK's tool() to run for real")
+  .addOption(
+    new Option("--timeout <duration>", "stop the command if it runs for longer than this")
+      .argParser(duration)
+      .default(600_000, "10m"),
+  )
+  .option("--json", "print the result as JSON: {result, divergence, reason, steps, matched, exit_code, notes}")
   .action(async (runOrFile: string, command: [string, ...string[]], flags: Flags) => {
     const replayResult = await replay(runOrFile, command, flags).catch((error): ReplayResult => {
       if (!(error instanceof UserError)) throw error;
@@ -71,12 +79,12 @@ function report(replayResult: ReplayResult, { liveModel }: Flags): string[] {
   if (replayResult.result !== "diverged") {
     const ending = replayResult.exit_code === 0 ? "" : ` The command ${describeExit(replayResult.exit_code)}.`;
     return [
-      `The same as the recording: ${plural(replayResult.steps, "step")}${liveModel ? ", with a live model" : ""}.${ending}`,
+      `The replay matched the recording: ${plural(replayResult.steps, "step")}${liveModel ? ", with a live model" : ""}.${ending}`,
     ];
   }
   const { step, kind, title, path, expected, actual } = replayResult.divergence;
   return [
-    `Diverged at step ${step}: ${title} ${DIVERGENCE_TEXT[kind]}${path ? ` in ${path}` : ""}.`,
+    `The replay diverged at step ${step}: ${title} ${DIVERGENCE_TEXT[kind]}${path ? ` in ${path}` : ""}.`,
     `  expected  ${expected}`,
     `  actual    ${actual}`,
     `${replayResult.matched} of ${plural(replayResult.steps, "recorded step")} matched.`,

@@ -7,10 +7,17 @@ import { addServeFlags, type ServeFlags, settingsOf } from "../serve-flags.ts";
 import { print, warn } from "../terminal.ts";
 
 export const serveCommand = addServeFlags(new Command("serve"))
-  .description("receive telemetry, label runs and serve the console")
+  .summary("start the collector and its web console")
+  .description(
+    "Start the collector. It receives OpenTelemetry spans and logs, stores them in ClickHouse, finds the failures in each agent run, and serves the API and the web console.",
+  )
   .addHelpText(
     "after",
-    "\nKeys come from RUNLIGHT_INGEST_KEYS, RUNLIGHT_READ_KEYS and RUNLIGHT_ADMIN_KEYS, each a comma-separated list.",
+    `
+API keys are read only from environment variables. Each holds a comma-separated list:
+  RUNLIGHT_INGEST_KEYS  keys that may send telemetry
+  RUNLIGHT_READ_KEYS    keys that may read stored data
+  RUNLIGHT_ADMIN_KEYS   keys that may do everything, including deleting data`,
   )
   .action(async (flags: ServeFlags) => {
     const interrupted = stopSignal();
@@ -21,9 +28,10 @@ export const serveCommand = addServeFlags(new Command("serve"))
   });
 
 const V8_FLAGS = [
-  // With memory to spare, V8 lets each heap fill with garbage to four times what it needs.
+  // When memory is plentiful, V8 lets a heap grow to four times its live size before it collects garbage.
   "--heap-growing-percent=100",
-  // Objects that outlive one batch look long-lived to V8, which then makes all like them where freeing costs most.
+  // When some objects outlive a batch, V8 allocates all similar ones in the old generation, where freeing them costs
+  // most.
   "--no-allocation-site-pretenuring",
 ];
 
@@ -38,10 +46,13 @@ export async function startService(flags: ServeFlags): Promise<Service> {
   return serve(settings, await loadConfig(flags.config), createLog(flags.logLevel));
 }
 
-/** npm passes a terminal's Ctrl-C on, so one press can arrive twice. */
+/** npm forwards a terminal's Ctrl-C to its child, so one key press can arrive as two signals. */
 const DUPLICATE_SIGNAL_MS = 500;
 
-/** Resolves at the first signal to stop. A later one ends the process at once, which the spool makes safe. */
+/**
+ * Resolves at the first stop signal. A later signal ends the process at once, which is safe because accepted spans are
+ * in the spool.
+ */
 export function stopSignal(): Promise<void> {
   let firstAt: number | undefined;
   return new Promise((resolve) => {
@@ -60,7 +71,7 @@ function banner({ url, grpcAddress, clickhouse }: Service, flags: ServeFlags): s
   return [
     "Runlight is ready.",
     `  Send spans to  ${url} (OTLP/HTTP)${grpcAddress ? ` or ${grpcAddress} (OTLP/gRPC)` : ""}`,
-    `  Look at them   ${url}/`,
+    `  Web console    ${url}/`,
     `  Stored in      ${flags.clickhouse ? `${clickhouse.url}/${clickhouse.database}` : `${resolve(flags.data)} (embedded ClickHouse)`}`,
   ];
 }

@@ -11,11 +11,12 @@ const MAX_PREVIEW_LENGTH = 80;
 const MAX_INDENT = 60;
 
 export const showCommand = new Command("show")
-  .description("print a run as a tree, with its findings")
-  .argument("<run>", "its id or the start of it, its trace id, or a transcript's id")
-  .option("--content", "with the messages, arguments and results in full")
-  .option("--zone <zone>", "for the output", localZone())
-  .option("--json", "print {run, steps, findings}")
+  .summary("show the steps and findings of one run")
+  .description("Show one run as a tree of its steps, with each finding under the step where it began.")
+  .argument("<run>", "the run's id or its first characters, its trace id, or the id of an imported transcript")
+  .option("--content", "also print the full messages, tool arguments and tool results")
+  .option("--zone <zone>", "the time zone for the output", localZone())
+  .option("--json", "print the run as JSON: {run, steps, findings}")
   .action(async (id: string, { content = false, zone, json }: { content?: boolean; zone: string; json?: boolean }) => {
     const detail = await new Client().get<RunDetail>(`/api/v1/runs/${encodeURIComponent(id)}`);
     if (json) printJson(detail);
@@ -31,9 +32,9 @@ const preview = (text: string): string =>
 function heading({ run, findings }: RunDetail, zone: string): string[] {
   const cause = findings.find((finding) => finding.is_first_cause);
   const gaps = [
-    run.unmetered_calls > 0 && `${plural(run.unmetered_calls, "call")} without usage`,
-    run.unpriced_calls > 0 && `${plural(run.unpriced_calls, "call")} without a price`,
-    run.content !== "text" && "no content",
+    run.unmetered_calls > 0 && `${plural(run.unmetered_calls, "model call")} without token counts`,
+    run.unpriced_calls > 0 && `${plural(run.unpriced_calls, "model call")} without a price`,
+    run.content !== "text" && "no message text",
     ...run.flaws,
   ].filter(Boolean);
   return [
@@ -50,7 +51,7 @@ function heading({ run, findings }: RunDetail, zone: string): string[] {
       `${tokens(run.input_tokens, run.output_tokens)} tokens`,
       dollars(run.cost_usd),
     ),
-    cause ? `First cause: ${cause.label}, pointing at the ${cause.blame}. ${cause.message}` : "",
+    cause ? `First cause: ${cause.label}, blamed on the ${cause.blame}. ${cause.message}` : "",
     gaps.length > 0 ? `Gaps in the telemetry: ${gaps.join(", ")}` : "",
   ].filter(Boolean);
 }

@@ -7,9 +7,10 @@ import { Client } from "../client.ts";
 import { plural, print, printJson, table, warn } from "../terminal.ts";
 
 export const sqlCommand = new Command("sql")
-  .description("run a read-only query on the views runs, steps, findings, spans and logs")
-  .argument("[query]", "the SQL; without it, or with -, standard input")
-  .option("--json", "print {columns, rows, truncated}")
+  .summary("run a read-only SQL query")
+  .description("Run a read-only ClickHouse SQL query on the views runs, steps, findings, spans and logs.")
+  .argument("[query]", "the SQL query; leave it out, or give -, to read it from standard input")
+  .option("--json", "print the result as JSON: {columns, rows, truncated}")
   .action(async (query: string | undefined, { json }: { json?: boolean }) => {
     if (query === undefined && process.stdin.isTTY)
       throw new UserError('give a query, as in: runlight sql "SELECT count() FROM runs"');
@@ -28,5 +29,6 @@ export function printResult({ columns, rows, truncated }: SqlResult): void {
       rows.map((row) => names.map((name) => row[name])),
     ).join("\n"),
   );
-  if (truncated) warn(`The result was cut after ${plural(rows.length, "row")}: narrow the query.`);
+  if (truncated)
+    warn(`The result was truncated after ${plural(rows.length, "row")}. Narrow the query to see the rest.`);
 }

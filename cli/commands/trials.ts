@@ -19,18 +19,38 @@ interface Flags {
 const MAX_PROBLEMS_SHOWN = 10;
 
 export const trialsCommand = new Command("trials")
-  .description("run a command several times for each task; a crash, a timeout or silence counts as a failed run")
+  .summary("run an agent several times on each test task")
+  .description(
+    "Run an agent several times on each test task, and report how reliably it passes. Each attempt is a trial. A trial that crashes, times out or sends no spans is stored as a failed run.",
+  )
   .usage("TASKS.jsonl [options] -- COMMAND...")
-  .argument("<tasks>", 'JSON Lines, each with an "id". A trial gets its line on standard input and in RUNLIGHT_TASK')
-  .argument("<command...>", "the agent, in any language")
-  .option("-k <count>", "trials of each task", wholeNumber(1, 100_000), 5)
-  .option("--release <name>", "default: the one in OTEL_RESOURCE_ATTRIBUTES, or else a name from the clock")
-  .option("--agent <name>", "for the failed runs that are stored; default: the agent that the trials report")
-  .option("-c, --concurrency <count>", "trials at a time", wholeNumber(1, 1000), 4)
-  .addOption(new Option("--timeout <duration>", "for each trial").argParser(duration).default(600_000, "10m"))
-  .addOption(new Option("--wait <duration>", "for late spans, at the end").argParser(duration).default(5000, "5s"))
-  .option("--verbose", "pass the command's output on to standard error")
-  .option("--json", "print {release, trials, crashed, timed_out, silent, consistency}")
+  .argument(
+    "<tasks>",
+    'a JSON Lines file with one task on each line, each with an "id"; a trial gets its task on standard input and in RUNLIGHT_TASK',
+  )
+  .argument("<command...>", "the command that starts the agent, which may be written in any language")
+  .option("-k <count>", "the number of trials for each task", wholeNumber(1, 100_000), 5)
+  .option(
+    "--release <name>",
+    "the release to store the trials under (default: the release in OTEL_RESOURCE_ATTRIBUTES, or a name made from the current time)",
+  )
+  .option(
+    "--agent <name>",
+    "the agent name to store for trials that crash, time out or send no spans (default: the agent that the other trials report)",
+  )
+  .option("-c, --concurrency <count>", "the number of trials to run at the same time", wholeNumber(1, 1000), 4)
+  .addOption(
+    new Option("--timeout <duration>", "stop a trial that runs for longer than this")
+      .argParser(duration)
+      .default(600_000, "10m"),
+  )
+  .addOption(
+    new Option("--wait <duration>", "how long to wait for late spans after the last trial ends")
+      .argParser(duration)
+      .default(5000, "5s"),
+  )
+  .option("--verbose", "copy the agent's output to standard error")
+  .option("--json", "print the result as JSON: {release, trials, crashed, timed_out, silent, consistency}")
   .action(async (file: string, command: [string, ...string[]], flags: Flags) => {
     const [{ readTasks }, { runBatch }, { inheritedRelease }] = await Promise.all([
       import("../trials/task-file.ts"),
@@ -68,15 +88,14 @@ export const trialsCommand = new Command("trials")
     if (flags.json) printJson({ release, ...counts, consistency });
     else {
       const { trials, crashed, timed_out, silent } = counts;
-      print(
-        `Ran ${plural(trials, "trial")}: ${crashed} crashed, ${timed_out} timed out, ${silent} reported nothing.`,
-        "",
-      );
+      print(`Ran ${plural(trials, "trial")}: ${crashed} crashed, ${timed_out} timed out, ${silent} sent no spans.`, "");
       if (consistency) await printConsistency(consistency, { release });
-      else warn(`This key may not read the results. They are stored under the release ${release}.`);
+      else warn(`This API key is not allowed to read the results. They are stored under the release ${release}.`);
     }
     if (counts.silent > 0) {
-      warn("To report, a trial must send its spans here before it exits, with OTEL_RESOURCE_ATTRIBUTES on them.");
+      warn(
+        "Each trial must send its spans to this collector before it exits, with the resource attributes from OTEL_RESOURCE_ATTRIBUTES.",
+      );
     }
     if (stopSignal.signal.aborted) {
       warn(`Interrupted after ${counts.trials} of ${plural(planned, "trial")}.`);

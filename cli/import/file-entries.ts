@@ -12,9 +12,9 @@ import { recordsOfTranscript, transcriptSchema } from "../../src/transcripts/tra
 import { jsonValues } from "./json-values.ts";
 import { looksLikeProtobuf, protobufMessages } from "./protobuf-messages.ts";
 
-/** One transcript or export request of a file: what could be read of it, and what could not. */
+/** One transcript or OTLP export request in a file, with the records that were read and any error. */
 export interface Entry {
-  /** Such as `line 12`; `""` for the file as a whole. */
+  /** The position in the file, such as `line 12`. It is `""` for the file as a whole. */
   place: string;
   isTranscript?: boolean;
   records: TelemetryRecord[];
@@ -23,7 +23,7 @@ export interface Entry {
 
 type Chunks = AsyncIterable<Buffer>;
 
-/** Reads OTLP or transcripts, plain or gzipped. The content tells which; the file's name is not consulted. */
+/** Reads OTLP or transcripts, plain or gzipped. The format is detected from the content, not from the file's name. */
 export async function* entriesOf(source: Chunks): AsyncGenerator<Entry> {
   try {
     let [start, chunks] = await peek(source);
@@ -93,7 +93,7 @@ function ofBatch({ records, rejected, reasons }: Batch): Omit<Entry, "place"> {
   return { records, problem: [...reasons, ...more].join("; ") || undefined };
 }
 
-/** The first bytes of a stream, and the stream again from its start. */
+/** Returns the first bytes of a stream, and a stream that yields all of it from the start. */
 async function peek(source: Chunks): Promise<[Buffer, Chunks]> {
   const iterator = source[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);

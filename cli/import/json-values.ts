@@ -1,15 +1,17 @@
-/** A top-level JSON value as bytes, which may not be valid, or why none could be cut out there. */
+/** The bytes of one top-level JSON value, which may be invalid, or the reason why no value could be read there. */
 export type JsonSlice = { line: number; bytes: Buffer } | { line: number; problem: string };
 
 const [LF, CR, TAB, SPACE, QUOTE, BACKSLASH, COMMA] = Buffer.from('\n\r\t "\\,');
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = Buffer.from("{}[]");
-/** White space, separators, and a byte-order mark, which joined files have in the middle too. */
+/**
+ * Bytes that may stand between values. They include the byte-order mark, which concatenated files have in the middle.
+ */
 const SEPARATORS = new Set([LF, CR, TAB, SPACE, COMMA, 0xef, 0xbb, 0xbf, 0x1a, 0x1e]);
 const MAX_VALUE_BYTES = 256 * 2 ** 20;
 
 /**
- * Cuts a stream into its JSON objects, whether they are one to a line, pretty-printed, or the elements of an array.
- * A broken line ends with its line, so it costs no other.
+ * Splits a stream into JSON objects, which may be one on each line, pretty-printed, or the elements of an array. A
+ * malformed line does not affect the lines after it.
  */
 export async function* jsonValues(chunks: AsyncIterable<Buffer>): AsyncGenerator<JsonSlice> {
   const splitter = new Splitter();
@@ -88,7 +90,7 @@ class Splitter {
     this.#depth = 0;
     this.#inString = this.#escaped = false;
     return size > MAX_VALUE_BYTES
-      ? { line, problem: "it is larger than 256 MiB" }
+      ? { line, problem: "the JSON value is larger than 256 MiB" }
       : { line, bytes: Buffer.concat(parts) };
   }
 }

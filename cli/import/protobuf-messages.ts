@@ -3,13 +3,17 @@ import { DecodeError } from "../../src/otlp/batch.ts";
 const RESOURCE_GROUP = 0x0a;
 const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
 
-/** Text has no control characters but tabs and line ends, and an OTLP message has one within its first few fields. */
+/**
+ * Text has no control characters except tabs and line ends, while an OTLP message has the byte 0x12 in its first few
+ * fields.
+ */
 export const looksLikeProtobuf = (start: Buffer): boolean =>
   (start[0] === RESOURCE_GROUP || start[4] === RESOURCE_GROUP) && start.subarray(0, 512).includes(0x12);
 
 /**
- * Cuts a stream into export requests. It takes requests back to back, each resource group of which is a request by
- * itself, and the OpenTelemetry Collector's file format, which puts four bytes of length before each.
+ * Splits a stream into OTLP export requests. It reads two layouts: concatenated requests, where each resource group is
+ * a valid request by itself, and the OpenTelemetry Collector's file format, which puts a four-byte length before each
+ * request.
  */
 export async function* protobufMessages(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let pending: Buffer[] = [];

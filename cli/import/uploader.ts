@@ -14,7 +14,7 @@ interface Item {
   place: string;
 }
 
-/** Sends records to the collector in batches, and waits when it is told to. */
+/** Sends records to the collector in batches. It retries after a 503, and splits a batch in half after a 413. */
 export class Uploader {
   readonly sent: Record<Signal, number> = { span: 0, log: 0 };
   readonly #client: Client;
@@ -63,7 +63,10 @@ export class Uploader {
         await this.#send(signal, items.slice(0, items.length >> 1));
         await this.#send(signal, items.slice(items.length >> 1));
       } else if (error.status === 413) {
-        this.#onProblem(items[0]?.place ?? "", "one record is larger than the collector takes");
+        this.#onProblem(
+          items[0]?.place ?? "",
+          "one record is larger than the collector's limit on the size of a request",
+        );
       } else {
         throw error;
       }

@@ -15,11 +15,16 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
 const tool = <Input extends z.ZodObject>(definition: Tool<Input>): Tool => definition;
 
 const { from, to, zone } = runFilterSchema.shape;
-const times = { from: from.describe("2h, yesterday 14:30, ISO 8601 or epoch time"), to, zone };
+const times = {
+  from: from.describe("The start of the time range, such as 2h, yesterday 14:30, an ISO 8601 time or a Unix time"),
+  to,
+  zone,
+};
 const name = z.string().optional();
-const limit = z.int().min(1).max(100).default(20);
+const agent = name.describe("Include only the runs of this agent");
+const limit = z.int().min(1).max(100).default(20).describe("The maximum number of results");
 
-/** Most of a row's columns are empty for any one kind of step. */
+/** Most columns are empty for any one kind of step, so leaving them out makes room in the reply. */
 const withoutEmptyFields = (row: object): object =>
   Object.fromEntries(Object.entries(row).filter(([, value]) => value !== null && value !== "" && value?.length !== 0));
 
@@ -34,7 +39,7 @@ async function query(client: Client, name: string, params: object, zone: string)
 export const TOOLS: Record<string, Tool> = {
   list_runs: tool({
     description:
-      "Lists agent runs. failed: known to have failed. suspect: probably failed. A field that is absent is unknown.",
+      "Lists agent runs that match the filters. A run is one piece of work by an agent. A failed run is known to have gone wrong, and a suspect run probably did. A field that is absent from a result is empty or unknown.",
     input: runFilterSchema.extend({ limit, failed: z.boolean().optional(), suspect: z.boolean().optional() }),
     async read(filter, client) {
       const { runs, ...rest } = await client.get<RunList>("/api/v1/runs", filter);
@@ -42,11 +47,18 @@ export const TOOLS: Record<string, Tool> = {
     },
   }),
   get_run: tool({
-    description: "One run: its findings, and a page of its steps with their prompts, arguments and results.",
+    description:
+      "Returns one run with its findings (the problems detected in it) and one page of its steps, including their prompts, tool arguments and tool results.",
     input: z.strictObject({
-      id: z.string().trim().min(1).describe("A run's id, or its first characters"),
-      offset: z.int().min(0).default(0).describe("Steps to skip"),
-      limit: limit.describe("Fewer steps leave more room for each one's text"),
+      id: z.string().trim().min(1).describe("The run's id, or its first characters"),
+      offset: z
+        .int()
+        .min(0)
+        .default(0)
+        .describe("The number of steps to skip. Pass next_offset from the previous reply to get the next page"),
+      limit: limit.describe(
+        "The maximum number of steps to return. With fewer steps, less of each step's text is truncated",
+      ),
     }),
     async read({ id, offset, limit }, client) {
       const { run, steps, findings } = await client.get<RunDetail>(`/api/v1/runs/${encodeURIComponent(id)}`);
@@ -60,12 +72,20 @@ export const TOOLS: Record<string, Tool> = {
     },
   }),
   list_findings: tool({
-    description: "The newest findings across runs: label, severity, blame, step and message.",
-    input: z.strictObject({ ...times, label: name, agent: name, source: name.describe("The default is live"), limit }),
+    description:
+      "Lists the newest findings across all runs. A finding is one problem in one run, with its label, severity, blame, step and message.",
+    input: z.strictObject({
+      ...times,
+      label: name.describe("Include only findings with this label, such as loop"),
+      agent,
+      source: name.describe("Where the runs came from: live (the default), trial, replay or import"),
+      limit,
+    }),
     read: ({ zone, ...params }, client) => query(client, "findings", params, zone),
   }),
   list_queries: tool({
-    description: "The library of postmortem queries that run_query runs, with their parameters.",
+    description:
+      "Lists the built-in queries that run_query can run, with the question that each answers and its parameters.",
     input: z.strictObject({}),
     async read(_, client) {
       const { queries } = await client.get<{ queries: QueryDescription[] }>("/api/v1/queries");
@@ -80,33 +100,33 @@ export const TOOLS: Record<string, Tool> = {
     },
   }),
   run_query: tool({
-    description: "Runs a query of the library, such as first-causes, provider-errors, tool-errors or releases.",
+    description: "Runs one of the built-in queries, such as first-causes, provider-errors, tool-errors or releases.",
     input: z.strictObject({
-      name: z.string().min(1),
+      name: z.string().min(1).describe("The name of a query from list_queries"),
       params: z
         .record(z.string(), z.union([z.string(), z.number()]))
         .default({})
-        .describe('Such as {"from": "2h"}'),
+        .describe('The query\'s parameters, such as {"from": "2h"}'),
       zone,
     }),
     read: ({ name, params, zone }, client) => query(client, name, params, zone),
   }),
   sql: tool({
     description:
-      "Runs one read-only ClickHouse query on the views runs, steps, findings, spans and logs; DESCRIBE lists a " +
-      "view's columns. Count runs with sum(sample_weight). NULL is unknown. source = 'live' is production.",
-    input: z.strictObject({ sql: z.string().min(1) }),
+      "Runs one read-only ClickHouse query on the views runs, steps, findings, spans and logs. Use DESCRIBE to list a " +
+      "view's columns. Count runs with sum(sample_weight), which corrects for sampling. NULL means unknown. Filter on source = 'live' for production traffic.",
+    input: z.strictObject({ sql: z.string().min(1).describe("One read-only ClickHouse statement") }),
     read: ({ sql }, client) => client.sql(sql),
   }),
   postmortem: tool({
     description:
-      "Finds the incident in a window of time: onset, recovery, likely cause, impact, changes and example runs. " +
-      "incident is null when nothing stands out.",
+      "Finds the incident in a time range, and returns its start, recovery, likely cause, impact, related changes and example runs. " +
+      "The field incident is null if no incident was found.",
     input: z.strictObject({
       ...times,
-      agent: name,
-      environment: name,
-      with_sql: z.boolean().default(false).describe("Add the query behind each figure"),
+      agent,
+      environment: name.describe("Include only the runs in this deployment environment"),
+      with_sql: z.boolean().default(false).describe("Whether to include the SQL query behind each figure"),
     }),
     async read({ with_sql, ...window }, client) {
       const { curves: _, sql, ...report } = await client.get<Postmortem>("/api/v1/postmortem", window);

@@ -33,7 +33,9 @@ export type TrialCounts = Record<"trials" | Failure["kind"] | "silent", number>;
 const TRIALS_PER_REQUEST = 2000;
 const POLL_MS = 1000;
 
-/** Runs every task k times, a round at a time, so that a batch which is interrupted has tried all tasks alike. */
+/**
+ * Runs every task k times. It works in rounds, so that an interrupted batch has tried all tasks about equally often.
+ */
 export async function runBatch(client: Client, batch: BatchOptions): Promise<TrialCounts> {
   const { tasks, k, command, release, agent, timeoutMs, verbose } = batch;
   const { first } = await client.post<{ first: number }>("/api/v1/trials/numbers", { release, count: k });
@@ -42,7 +44,7 @@ export async function runBatch(client: Client, batch: BatchOptions): Promise<Tri
   const signal = AbortSignal.any([batch.signal, fatalError.signal]);
   setMaxListeners(0, signal);
 
-  /** Returns those that have reported nothing. */
+  /** Tells the collector how the trials ended, and returns the trials for which it has no run. */
   async function reportResults(results: TrialResult[]): Promise<TrialResult[]> {
     const left: TrialResult[] = [];
     for (let at = 0; at < results.length; at += TRIALS_PER_REQUEST) {
@@ -62,13 +64,13 @@ export async function runBatch(client: Client, batch: BatchOptions): Promise<Tri
       const env = trialEnvironment(process.env, { url: client.url, release, task, number });
       const started_at = Date.now();
       const failure = await runTrial({ command, env, input: task.json, timeoutMs, verbose, signal });
-      // What we interrupted is not the agent's failure.
+      // A trial that this command interrupted is not the agent's failure.
       if (signal.aborted) return;
       const result = { task_id: task.id, trial: number, started_at, ended_at: Date.now(), problem: failure?.problem };
       counts.trials++;
       if (failure) counts[failure.kind]++;
       batch.onResult(result, counts);
-      // A failure is stored at once, as a pass is. If the collector is away just now, it goes with the rest.
+      // A failure is stored at once. If the collector cannot be reached, the failure is sent again at the end.
       if (failure) await reportResults([result]).catch(() => unconfirmed.push(result));
       else unconfirmed.push(result);
     }

@@ -1,14 +1,14 @@
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
 import type { Task } from "./task-file.ts";
 
-/** Linux refuses to start a process with a longer variable. Standard input has the task whatever its size. */
+/** Linux cannot start a process with a much longer variable. A larger task is passed on standard input only. */
 const MAX_VARIABLE_BYTES = 100_000;
 
 const pairsOf = ({ OTEL_RESOURCE_ATTRIBUTES: text = "" }: NodeJS.ProcessEnv): string[] =>
   text.split(",").filter((pair) => pair.includes("="));
 const keyOf = (pair: string): string => pair.slice(0, pair.indexOf("=")).trim();
 
-/** The release that the caller's own variables name. */
+/** Returns the release that the caller's OTEL_RESOURCE_ATTRIBUTES names, if any. */
 export function inheritedRelease(env: NodeJS.ProcessEnv): string | undefined {
   const find = (key: string) => pairsOf(env).findLast((pair) => keyOf(pair) === key);
   const pair = find(RUNLIGHT.release) ?? find("service.version");
@@ -23,7 +23,7 @@ interface Trial {
   number: number;
 }
 
-/** The standard variables carry it all, so that an agent in any language needs no code of ours. */
+/** A trial is configured through OpenTelemetry's standard variables, so the agent needs no Runlight SDK. */
 export function trialEnvironment(env: NodeJS.ProcessEnv, { url, release, task, number }: Trial): NodeJS.ProcessEnv {
   const own = {
     [RUNLIGHT.source]: "trial",
@@ -43,10 +43,10 @@ export function trialEnvironment(env: NodeJS.ProcessEnv, { url, release, task, n
   };
   return {
     ...env,
-    // An endpoint of the caller's own may be a gateway in front of us, or another vendor who must not get our key.
+    // An endpoint that the caller set is kept. It may be a gateway, or another vendor who must not get the API key.
     ...(env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT ? {} : exporter),
     OTEL_RESOURCE_ATTRIBUTES: attributes.join(","),
-    // A trial that a sampler dropped would count as silent, and under a CI job's trace all trials would be one run.
+    // A trial that a sampler dropped would count as failed. With a CI job's TRACEPARENT, all trials would be one run.
     OTEL_TRACES_SAMPLER: "always_on",
     TRACEPARENT: undefined,
     RUNLIGHT_URL: url,

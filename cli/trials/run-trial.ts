@@ -9,7 +9,7 @@ export interface TrialOptions {
   env: NodeJS.ProcessEnv;
   input: string;
   timeoutMs: number;
-  /** Pass its output on to standard error. */
+  /** Whether to copy the command's output to standard error. */
   verbose: boolean;
   signal: AbortSignal;
 }
@@ -19,11 +19,13 @@ export interface Failure {
   problem: string;
 }
 
-/** For the agent to send its last spans. */
+/** The time between SIGTERM and SIGKILL, in which the agent can send its last spans. */
 const GRACE_MS = 3000;
 const STDERR_TAIL_LENGTH = 600;
 
-/** Runs the command once, and ends whatever it started. Throws only if it cannot be started at all. */
+/**
+ * Runs the command once, and then kills any process that it left running. Throws only if the command cannot be started.
+ */
 export async function runTrial({
   command,
   env,
@@ -55,7 +57,7 @@ export async function runTrial({
       if (hasProcessGroups) process.kill(-(child.pid as number), name);
       else child.kill(name);
     } catch {
-      // Nothing of it is left.
+      // The processes have already exited.
     }
   };
   let killTimer: NodeJS.Timeout | undefined;
@@ -71,7 +73,7 @@ export async function runTrial({
   const wasStopped = killTimer !== undefined;
   clearTimeout(limit);
   signal.removeEventListener("abort", stop);
-  // A wrapper such as a shell may go before the agent behind it has sent its spans.
+  // A wrapper such as a shell may exit before the agent that it started has sent its spans.
   await Promise.race([closed, sleep(GRACE_MS, undefined, { ref: false })]);
   clearTimeout(killTimer);
   send("SIGKILL");

@@ -4,11 +4,14 @@ import { decodeText } from "../../src/input/text-encoding.ts";
 
 export interface Task {
   id: string;
-  /** Its line of the file. */
+  /** The task's line in the file. */
   json: string;
 }
 
-/** JSON Lines, each an object with a `task_id` or an `id`. All of it is checked before any trial starts. */
+/**
+ * Reads JSON Lines in which each object has a `task_id` or an `id`. The whole file is validated before any trial
+ * starts.
+ */
 export async function readTasks(path: string): Promise<Task[]> {
   const bytes = await readFile(path).catch((error) => {
     throw new UserError(
@@ -20,7 +23,7 @@ export async function readTasks(path: string): Promise<Task[]> {
     const json = line.trim();
     if (json === "") continue;
     const lineError = (problem: string) => new UserError(`${path}, line ${index + 1}: ${problem}`);
-    if (json.startsWith("[")) throw lineError("this is an array; write one task a line, as `jq -c '.[]'` does");
+    if (json.startsWith("[")) throw lineError("this is an array; write one task on each line, as `jq -c '.[]'` does");
     let task: { task_id?: unknown; id?: unknown } | null;
     try {
       task = JSON.parse(json);
@@ -32,9 +35,9 @@ export async function readTasks(path: string): Promise<Task[]> {
     if (id === "") throw lineError('a task needs an "id" or a "task_id", as in {"id": "refund-17"}');
     if (id.length > 200 || /[\p{Cc}\p{Cs}]/u.test(id))
       throw lineError("an id must be printable, and at most 200 characters");
-    if (tasks.has(id)) throw lineError(`the id ${id} was used before`);
+    if (tasks.has(id)) throw lineError(`the id ${id} is already used by another task`);
     tasks.set(id, { id, json });
   }
-  if (tasks.size === 0) throw new UserError(`${path} holds no task`);
+  if (tasks.size === 0) throw new UserError(`${path} contains no tasks`);
   return [...tasks.values()];
 }

@@ -61,7 +61,9 @@ it("keeps content, spans and runs each for their own time, and relabels only wha
   const { code, stdout } = await collector.cli("relabel", "--from", "2024-01-01", "--zone", "UTC");
   expect([code, stdout]).toEqual([
     0,
-    expect.stringMatching(/^Relabelled 2 runs from 2024-01-01 00:00:00 .*\(UTC\)\.\nLeft 2 runs alone/),
+    expect.stringMatching(
+      /^Relabelled 2 runs from 2024-01-01 00:00:00 .*\(UTC\)\.\nSkipped 2 runs whose content has expired/,
+    ),
   ]);
   expect(await collector.sql(`SELECT cost_usd FROM runs WHERE trace_id = '${history.traceId}'`)).toEqual([
     { cost_usd: expect.closeTo(0.1) },

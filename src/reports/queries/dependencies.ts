@@ -2,7 +2,7 @@ import { LIMIT, type LibraryQuery, percentile, STEPS_IN_SCOPE } from "./query.ts
 
 export const DEPENDENCY_QUERIES: Record<string, LibraryQuery> = {
   "provider-errors": {
-    description: "Was it the provider? Failed model calls by provider, model and class of error",
+    description: "Did the provider fail? Counts failed model calls by provider, model and error class",
     sql: `
       SELECT
         provider,
@@ -21,7 +21,7 @@ export const DEPENDENCY_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "model-latency": {
-    description: "Did a model slow down? Durations of answered calls in each interval",
+    description: "Did a model slow down? Shows the latency of successful model calls over time",
     sql: `
       SELECT
         toStartOfInterval(started_at, toIntervalMinute({minutes:UInt32})) AS time,
@@ -38,7 +38,8 @@ export const DEPENDENCY_QUERIES: Record<string, LibraryQuery> = {
       ORDER BY time, model`,
   },
   fallbacks: {
-    description: "Did the fallbacks hold? Routes by what failed and what answered",
+    description:
+      "Did the fallback models work? Counts routing decisions by the models that failed and the model that answered",
     sql: `
       SELECT
         outcome,
@@ -54,7 +55,7 @@ export const DEPENDENCY_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   retries: {
-    description: "Did retries make it worse? The runs with the most failed model calls",
+    description: "Did retries make it worse? Lists the runs with the most failed model calls",
     sql: `
       SELECT
         run_id,
@@ -72,7 +73,7 @@ export const DEPENDENCY_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "tool-errors": {
-    description: "Was it a tool? Calls, errors and latency of each",
+    description: "Did a tool fail? Shows the calls, errors and latency of each tool",
     sql: `
       SELECT
         name AS tool,
@@ -90,7 +91,8 @@ export const DEPENDENCY_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "tool-contracts": {
-    description: "Did a tool's contract change? Rejected arguments, unknown tools and results of a new shape",
+    description:
+      "Did a tool's interface change? Counts invalid arguments, calls to unknown tools and changed result schemas",
     sql: `
       SELECT
         step_name AS tool,

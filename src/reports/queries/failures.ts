@@ -2,7 +2,7 @@ import { LIMIT, type LibraryQuery, RUNS_IN_SCOPE, STEPS_IN_SCOPE } from "./query
 
 export const FAILURE_QUERIES: Record<string, LibraryQuery> = {
   "failure-rate": {
-    description: "When did it start? Runs, failed runs and suspect runs in each interval",
+    description: "When did the failures start? Counts all, failed and suspect runs over time",
     sql: `
       SELECT
         toStartOfInterval(ended_at, toIntervalMinute({minutes:UInt32})) AS time,
@@ -17,7 +17,7 @@ export const FAILURE_QUERIES: Record<string, LibraryQuery> = {
       ORDER BY time`,
   },
   "first-causes": {
-    description: "Why did runs fail, and who is to blame? First causes of failed and suspect runs",
+    description: "Why did runs fail, and who is to blame? Counts failed and suspect runs by first cause",
     sql: `
       SELECT
         first_cause,
@@ -35,7 +35,7 @@ export const FAILURE_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   findings: {
-    description: "What did the detectors say? The newest findings, each with its run and step",
+    description: "What problems were detected? Lists the newest findings, each with its run and step",
     sql: `
       SELECT started_at AS time, run_id, agent, label, severity, blame, step_name, message
       FROM findings
@@ -45,7 +45,7 @@ export const FAILURE_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   releases: {
-    description: "Was it the release? Failures, steps and cost for each release of each agent",
+    description: "Did a release cause it? Compares the failure rate, steps and cost of each agent's releases",
     sql: `
       SELECT
         agent,
@@ -65,7 +65,8 @@ export const FAILURE_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   changes: {
-    description: "What changed? When each release, model, prompt and set of tool definitions was first and last seen",
+    description:
+      "What changed? Shows when each release, model, prompt and set of tool definitions was first and last seen",
     sql: `
       SELECT
         agent,
@@ -86,7 +87,7 @@ export const FAILURE_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "false-successes": {
-    description: "Which runs ended politely with the job not done? Failed checks on runs that ended normally",
+    description: "Which runs looked successful but were not? Lists runs that ended normally and failed a check",
     sql: `
       SELECT ended_at, run_id, agent, release, user_id, task_id, labels
       FROM runs
@@ -96,7 +97,7 @@ export const FAILURE_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   loops: {
-    description: "Where do agents go round in circles? Loops by the step where they began",
+    description: "Where do agents get stuck in loops? Counts loops by the step where they began",
     sql: `
       SELECT
         agent,
@@ -113,7 +114,7 @@ export const FAILURE_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "error-search": {
-    description: "Where else did this error occur? Steps whose error holds the text",
+    description: "Where else did this error occur? Lists the steps whose error contains the given text",
     sql: `
       SELECT started_at AS time, run_id, agent, kind, name, error_type, error_message
       FROM steps

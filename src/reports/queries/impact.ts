@@ -2,7 +2,7 @@ import { LIMIT, type LibraryQuery, RUNS_IN_SCOPE, STEPS_IN_SCOPE } from "./query
 
 export const IMPACT_QUERIES: Record<string, LibraryQuery> = {
   "affected-users": {
-    description: "Whom do we need to tell? Users with failed or suspect runs",
+    description: "Which users were affected? Lists the users who had failed or suspect runs",
     sql: `
       SELECT
         user_id,
@@ -19,7 +19,7 @@ export const IMPACT_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "user-runs": {
-    description: "What happened to this user? Their runs, newest first",
+    description: "What happened to this user? Lists one user's runs, newest first",
     sql: `
       SELECT started_at, run_id, agent, conversation_id, ending, verdict, first_cause, cost_usd
       FROM runs
@@ -29,7 +29,7 @@ export const IMPACT_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "failed-writes": {
-    description: "What may need undoing? Calls of declared write tools that succeeded in runs that failed",
+    description: "What may need to be undone? Lists successful calls to declared write tools in runs that failed",
     sql: `
       SELECT started_at AS time, run_id, agent, name AS tool, step_id
       FROM steps
@@ -43,7 +43,7 @@ export const IMPACT_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   approvals: {
-    description: "Who allowed it? Approvals with their decision, decider and wait",
+    description: "Who approved an action? Lists approvals with the decision, who made it and how long it took",
     sql: `
       SELECT
         started_at AS time,
@@ -61,7 +61,8 @@ export const IMPACT_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   safety: {
-    description: "Was an agent turned against us? Injections, forbidden tools and actions without approval",
+    description:
+      "Did an agent act unsafely? Lists prompt injections, calls to forbidden tools and actions without approval",
     sql: `
       SELECT started_at AS time, run_id, agent, label, severity, step_name, message
       FROM findings
@@ -71,7 +72,7 @@ export const IMPACT_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "wasted-cost": {
-    description: "What did the failures cost? Known spend on failed and suspect runs, by first cause",
+    description: "What did the failures cost? Sums the known cost of failed and suspect runs by first cause",
     sql: `
       SELECT
         agent,
@@ -87,7 +88,7 @@ export const IMPACT_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "costliest-runs": {
-    description: "Where did the money go? The runs with the highest known cost",
+    description: "Which runs were the most expensive? Lists runs by their known cost",
     sql: `
       SELECT run_id, agent, release, round(cost_usd, 4) AS known_cost_usd, unpriced_calls, model_calls, labels
       FROM runs
@@ -97,7 +98,7 @@ export const IMPACT_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "slowest-runs": {
-    description: "Who waited longest? Runs by their duration, without waits for a person",
+    description: "Which runs were the slowest? Lists runs by duration, not counting time spent waiting for a person",
     sql: `
       SELECT run_id, agent, release, round(duration_ms - waiting_ms) AS working_ms, step_count, ending, labels
       FROM runs
@@ -107,7 +108,8 @@ export const IMPACT_QUERIES: Record<string, LibraryQuery> = {
       ${LIMIT}`,
   },
   "blind-spots": {
-    description: "How far can these figures be trusted? Stored runs that lack a check, a price, content or a root",
+    description:
+      "How complete is the telemetry? Counts the runs that are sampled, or lack a check, a price, content or a root span",
     sql: `
       SELECT
         agent,

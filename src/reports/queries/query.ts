@@ -2,30 +2,46 @@ import { FROM, TO } from "../statement.ts";
 
 export interface LibraryQuery {
   description: string;
-  /** Its placeholders are its parameters, and each must be in `PARAMETERS`. */
+  /** Each placeholder in the SQL is a parameter of the query, and must be listed in `PARAMETERS`. */
   sql: string;
 }
 
 export interface Parameter {
   type: "time" | "text" | "integer";
-  /** Null where a value must be given. */
+  /** Null if the parameter is required. */
   default: string | number | null;
   description: string;
 }
 
-/** A name means the same in every query. */
+/** A parameter has the same meaning in every query. */
 export const PARAMETERS: Record<string, Parameter> = {
-  from: { type: "time", default: "24h", description: "The start, such as 2h, yesterday 14:30 or an ISO time" },
-  to: { type: "time", default: "now", description: "The end" },
-  source: { type: "text", default: "live", description: "live, trial, replay or import; empty for all" },
-  agent: { type: "text", default: "", description: "One agent; empty for all" },
-  environment: { type: "text", default: "", description: "One environment; empty for all" },
-  label: { type: "text", default: "", description: "One label, such as loop; empty for all" },
-  tool: { type: "text", default: "", description: "One tool; empty for all" },
-  user: { type: "text", default: null, description: "A user's id" },
-  text: { type: "text", default: null, description: "Words to look for, in any case" },
-  minutes: { type: "integer", default: 15, description: "The length of each interval" },
-  limit: { type: "integer", default: 50, description: "The most rows to return" },
+  from: {
+    type: "time",
+    default: "24h",
+    description: "The start of the time range, such as 2h, yesterday 14:30 or an ISO 8601 time",
+  },
+  to: { type: "time", default: "now", description: "The end of the time range" },
+  source: {
+    type: "text",
+    default: "live",
+    description: "Include only runs from this source: live, trial, replay or import. An empty value includes all",
+  },
+  agent: { type: "text", default: "", description: "Include only this agent. An empty value includes all" },
+  environment: {
+    type: "text",
+    default: "",
+    description: "Include only this deployment environment. An empty value includes all",
+  },
+  label: {
+    type: "text",
+    default: "",
+    description: "Include only findings with this label, such as loop. An empty value includes all",
+  },
+  tool: { type: "text", default: "", description: "Include only this tool. An empty value includes all" },
+  user: { type: "text", default: null, description: "The id of the user whose runs to list" },
+  text: { type: "text", default: null, description: "The text to search for in errors, in any letter case" },
+  minutes: { type: "integer", default: 15, description: "The length of each time interval, in minutes" },
+  limit: { type: "integer", default: 50, description: "The maximum number of rows to return" },
 };
 
 const FILTERS = `
@@ -33,16 +49,19 @@ const FILTERS = `
         AND {agent:String} IN ('', agent)
         AND {environment:String} IN ('', environment)`;
 
-/** Runs count when they end, as they do for alerts. */
+/** A run belongs to the time at which it ended, as it does for alerts. */
 export const RUNS_IN_SCOPE = `ended_at BETWEEN ${FROM} AND ${TO}${FILTERS}`;
 
-/** For `steps` and `findings`, where only the run's times let ClickHouse skip data. */
+/**
+ * The condition for `steps` and `findings`. It also limits the run's times, because only those let ClickHouse skip
+ * data.
+ */
 export const STEPS_IN_SCOPE = `started_at BETWEEN ${FROM} AND ${TO}
         AND run_started_at <= ${TO}
         AND run_ended_at >= ${FROM}${FILTERS}`;
 
 export const LIMIT = "LIMIT {limit:UInt32}";
 
-/** Quantile weights are whole numbers, and a sampling weight need not be. */
+/** ClickHouse needs whole numbers as quantile weights, so the sampling weight is scaled by 100. */
 export const percentile = (level: number, column: string): string =>
   `round(quantileExactWeighted(${level})(${column}, toUInt64(sample_weight * 100)))`;

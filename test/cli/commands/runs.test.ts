@@ -99,7 +99,7 @@ it("runlight runs lists the matches of one label beside another that does not ex
 
 it("runlight show prints a tree with each finding under its step", async () => {
   const { stdout } = await collector.cli("show", root.traceId.slice(0, 8), "--content");
-  expect(stdout).toMatch(/First cause: capacity_error, pointing at the provider/);
+  expect(stdout).toMatch(/First cause: capacity_error, blamed on the provider/);
   expect(stdout).toMatch(
     /└─ agent .*\n {3}├─ tool lookup {2}\{"id":7\} {2}100 ms\n.*input: .*\n.*output: found\n.* it\n {3}└─ model gpt-4o .*\[rate_limit\].*\n +! capacity_error \(error\)/,
   );

@@ -117,7 +117,7 @@ describe("exits with 2 when nothing could be imported", () => {
     const { code, stderr } = await collector.cli("import", ...files);
     expect([code, stderr]).toEqual([
       2,
-      expect.stringMatching(/no such file.*a folder.*nothing in it.*cut short.*neither OTLP nor JSON/s),
+      expect.stringMatching(/no such file.*a folder.*is empty.*cut short.*neither OTLP nor JSON/s),
     ]);
   });
 

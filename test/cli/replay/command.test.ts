@@ -48,7 +48,7 @@ afterAll(() => provider.stop().catch(() => {}));
 
 test("a failed run replays to the same failure with the provider off, and no tool or approver runs", async () => {
   const { code, stdout, stderr, done } = await replay([runId], { RUNLIGHT_URL: collector.url });
-  expect(stdout).toContain("The same as the recording: 9 steps.");
+  expect(stdout).toContain("The replay matched the recording: 9 steps.");
   expect(stderr).toContain("Refunded 40 cents");
   expect({ code, done }).toEqual({ code: 0, done: [] });
 
@@ -79,7 +79,7 @@ test("an agent that no longer wraps a tool is stopped before it gets the reply t
 test("with a live model the provider is asked, and the tools stay recorded", async () => {
   provider = await startProvider(script);
   const { code, stdout, done } = await replay([file, "--live-model"]);
-  expect(stdout).toContain("The same as the recording: 4 steps, with a live model.");
+  expect(stdout).toContain("The replay matched the recording: 4 steps, with a live model.");
   expect({ code, done, asked: provider.requests.length }).toEqual({ code: 0, done: [], asked: 4 });
 });
 

@@ -121,11 +121,11 @@ test("a program that does not exist stores nothing", async () => {
 });
 
 test.each([
-  ['{"id": 1}\n\n{"id": "1"}', "line 3: the id 1 was used before"],
+  ['{"id": 1}\n\n{"id": "1"}', "line 3: the id 1 is already used by another task"],
   ['{"prompt": "hello"}', 'line 1: a task needs an "id"'],
   ["{\n}", "line 1: each line must be a JSON object"],
   ['[\n{"id": 1}\n]', "line 1: this is an array"],
-  ["\n", "holds no task"],
+  ["\n", "contains no tasks"],
 ])("the task file %j is refused", async (text, message) => {
   await expect(readTasks(fileOf(text))).rejects.toThrow(message);
 });
