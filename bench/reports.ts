@@ -29,7 +29,7 @@ const rows = DESIGNS.map((design) => {
     percent(unchanged.failed),
     percent(simulateGate({ ...design, limits: ALL_COMPARISONS }, UNCHANGED).failed),
     ...DROPS.map((drop) => percent(simulateGate({ ...design, drop }, CHANGED).failed)),
-    percent(unchanged.catchable),
+    percent(unchanged.detectable),
   ];
 });
 const drops = DROPS.map((drop) => `-${100 * drop} points`);

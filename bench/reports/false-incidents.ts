@@ -1,4 +1,6 @@
-/** Windows in which nothing happens: five agents with their own hours and rates, and a dozen signals. */
+/**
+ * Simulates time windows with no incident: five agents with different busy hours and failure rates, and twelve signals.
+ */
 import { findAnomalies } from "../../src/reports/postmortem/anomalies.ts";
 import type { AgentSeries } from "../../src/reports/postmortem/series.ts";
 import { seeded } from "../../src/reports/statistics/random.ts";
@@ -7,7 +9,7 @@ const BINS = 200;
 const AGENTS = 5;
 const RATES = [0.3, 0.1, 0.05, 0.05, 0.02, 0.02, 0.01, 0.01, 0.005, 0.002, 0.001, 0.001];
 
-/** The share of such windows in which the scan finds an episode. */
+/** Returns the share of such windows in which the scan wrongly finds an anomaly. */
 export function falseIncidents(runs: number, windows: number, seed = 1): number {
   const random = seeded(seed);
   const empty = () => new Array<number>(BINS).fill(0);

@@ -1,4 +1,4 @@
-/** Trials of an imagined agent, whose tasks differ in difficulty, cost and speed. */
+/** Simulates trials of an agent whose tasks differ in difficulty, cost and speed. */
 import { evaluateRelease } from "../../src/reports/gate/gate.ts";
 import type { Limits } from "../../src/reports/gate/limits.ts";
 import { seeded } from "../../src/reports/statistics/random.ts";
@@ -42,12 +42,14 @@ export const trialOf = (task: string, passed: boolean, more: Partial<Trial> = {}
   ...more,
 });
 
-/** The share of releases that the gate fails, and the mean of the drop that it said it could catch. */
+/**
+ * Returns the share of releases that the gate fails, and the mean drop in pass rate that it claimed it could detect.
+ */
 export function simulateGate({ tasks, trials, drop = 0, limits = {} }: Design, releases: number, seed = 1) {
   const random = seeded(seed);
   const spread = () => -Math.log(1 - random());
   let failed = 0;
-  let catchable = 0;
+  let detectable = 0;
   for (let release = 0; release < releases; release++) {
     const suite = Array.from({ length: tasks }, () => ({
       probability: taskPassProbability(random),
@@ -67,7 +69,7 @@ export function simulateGate({ tasks, trials, drop = 0, limits = {} }: Design, r
     });
     const report = evaluateRelease(tested("new", trials[1], 1 - drop / PASS_RATE), tested("old", trials[0], 1), limits);
     if (report.status === "fail") failed++;
-    catchable += report.catchable_drop ?? PASS_RATE;
+    detectable += report.catchable_drop ?? PASS_RATE;
   }
-  return { failed: failed / releases, catchable: catchable / releases };
+  return { failed: failed / releases, detectable: detectable / releases };
 }

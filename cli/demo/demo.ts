@@ -23,7 +23,7 @@ async function demoConfig(): Promise<Config> {
   };
 }
 
-/** Starts a collector, gives it the simulated day, and keeps the agents going until it is told to stop. */
+/** Starts a collector, sends it the simulated day, and keeps producing runs until `stop` is aborted. */
 export async function runDemo(settings: Settings, { log, stop, onReady }: DemoOptions): Promise<void> {
   const key = randomUUID();
   const hasKeys = Object.values(settings.keys).flat().length > 0;

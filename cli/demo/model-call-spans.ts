@@ -1,4 +1,4 @@
-/** Writes a turn's model calls as spans, with the retries and the fallback that the providers' state brings about. */
+/** Records the model calls of one turn as spans, including the retries and fallbacks that provider errors cause. */
 import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
 import {
   cachedTokens,
@@ -14,7 +14,7 @@ import { type Agent, definitionsOf } from "./script.ts";
 import type { SpanRecorder } from "./span-recorder.ts";
 import type { IsActive } from "./timeline.ts";
 
-/** The messages are in the form of the GenAI conventions. */
+/** The messages follow OpenTelemetry's GenAI semantic conventions. */
 export interface ModelCall {
   agent: Agent;
   history: object[];
@@ -24,7 +24,7 @@ export interface ModelCall {
 
 const ATTEMPTS = 2;
 
-/** Returns the last refusal if no model answered. */
+/** Returns the last provider error if no model answered. */
 export function recordCalls(recorder: SpanRecorder, parent: string, modelCall: ModelCall): ProviderError | undefined {
   const { models } = modelCall.agent;
   const route = models.length > 1 ? recorder.startSpan("route", parent) : undefined;

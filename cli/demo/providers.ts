@@ -1,4 +1,6 @@
-/** How the simulated providers behave. The names are real so that the price list applies; nothing else is. */
+/**
+ * The behaviour of the simulated providers. The model names are real, so that prices apply. All figures are invented.
+ */
 import type { Random } from "./random.ts";
 import type { IsActive } from "./timeline.ts";
 
@@ -39,7 +41,7 @@ const QUOTA_SPENT = {
 };
 const SERVER_ERROR = { status: 500, type: "server_error", message: "The server had an error processing your request." };
 
-/** Why the provider turns a call down, if it does. */
+/** Returns the error with which the provider rejects this call, if it does. */
 export function providerErrorOf(model: ModelName, isActive: IsActive, random: Random): ProviderError | undefined {
   const { provider } = MODELS[model];
   if (provider === "openai" && isActive("outage") && random.bool(0.85)) return OVERLOADED;
@@ -49,7 +51,7 @@ export function providerErrorOf(model: ModelName, isActive: IsActive, random: Ra
   return random.bool(0.002) ? SERVER_ERROR : undefined;
 }
 
-/** The share of the rate limit that is left, for the providers that say. */
+/** The share of the rate limit that is left, for the providers that report it. */
 export function headroomOf(model: ModelName, isActive: IsActive, random: Random): number | undefined {
   const { provider } = MODELS[model];
   if (provider === "anthropic" && (isActive("rateLimits") || isActive("outage"))) return random.logNormal(0.06, 0.5);
@@ -66,5 +68,5 @@ const CACHE_BLOCK = 128;
 export const cachedTokens = (inputTokens: number, messages: number): number =>
   messages > 2 ? Math.floor((0.8 * inputTokens) / CACHE_BLOCK) * CACHE_BLOCK : 0;
 
-/** Roughly, with an allowance for what a chat template adds. */
+/** Estimates a token count, including the tokens that a chat template adds. */
 export const tokensIn = (text: string): number => Math.ceil(text.length / 3.2) + 12;

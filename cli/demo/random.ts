@@ -1,4 +1,4 @@
-/** A seeded source of chance, so that the demo tells the same story every time. */
+/** A seeded random number generator, so that the demo produces the same runs every time. */
 export class Random {
   #state: number;
 
@@ -6,7 +6,7 @@ export class Random {
     this.#state = seed >>> 0;
   }
 
-  /** From 0 up to 1: a Weyl sequence through MurmurHash3's finaliser. */
+  /** Returns a number in [0, 1), from a Weyl sequence passed through MurmurHash3's finaliser. */
   next(): number {
     this.#state = (this.#state + 0x9e3779b9) >>> 0;
     let mixed = Math.imul(this.#state ^ (this.#state >>> 16), 0x85ebca6b);
@@ -14,13 +14,13 @@ export class Random {
     return ((mixed ^ (mixed >>> 16)) >>> 0) / 2 ** 32;
   }
 
-  /** A source of its own, whose use leaves this one's later numbers as they are. */
+  /** Returns an independent generator. Using it does not change the numbers that this one returns later. */
   fork(): Random {
     return new Random(this.next() * 2 ** 32);
   }
 
-  bool(share: number): boolean {
-    return this.next() < share;
+  bool(probability: number): boolean {
+    return this.next() < probability;
   }
 
   integer(min: number, max: number): number {
@@ -31,7 +31,7 @@ export class Random {
     return items[this.integer(0, items.length - 1)] as Item;
   }
 
-  /** Log-normal, which has the long tail of a latency. */
+  /** A log-normal distribution has the long tail that real latencies have. */
   logNormal(median: number, spread = 0.35): number {
     const normal = Math.sqrt(-2 * Math.log(1 - this.next())) * Math.cos(2 * Math.PI * this.next());
     return median * Math.exp(spread * normal);

@@ -1,4 +1,4 @@
-/** Plays a script into the spans that an instrumented agent would have sent. */
+/** Turns a script into the spans that an instrumented agent would have sent. */
 import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
 import { compareStates } from "../../src/contract/state.ts";
 import { recordCalls } from "./model-call-spans.ts";
@@ -12,7 +12,7 @@ type EarlyEnd = { attributes: Record<string, unknown>; error: string };
 
 const text = (content: string) => ({ type: "text", content });
 
-/** `demoStartedAt` is when the demo started. */
+/** `demoStartedAt` is in epoch milliseconds. */
 export function recordRun({ script, minutesAgo, random }: ScheduledRun, demoStartedAt: number): SpanRecorder {
   const recorder = new SpanRecorder(script, demoStartedAt - minutesAgo * 60_000, random);
   const root = recordAgent(recorder, "", script, eventsAt(minutesAgo));
@@ -40,7 +40,7 @@ function recordAgent(
   const span = recorder.startSpan(`invoke_agent ${agent.name}`, parent);
   const stop = recordTurns(recorder, span.id, script, isActive);
   if (killedAtTurn !== undefined) {
-    // The agent's own span is never sent, so only its children can say whose they are.
+    // A killed process never sends the agent's span, so the child spans must carry the agent's name.
     for (const child of recorder.spans) child.attributes.set(GEN_AI.agentName, agent.name);
     return span;
   }
@@ -81,7 +81,7 @@ function recordTurns(recorder: SpanRecorder, parent: string, script: Script, isA
       };
     history.push({ role: reply.role, parts: reply.parts });
 
-    // The calls of one turn run side by side.
+    // The tool calls of one turn run in parallel.
     const startedAt = recorder.now;
     let endedAt = startedAt;
     for (const each of requests) {
@@ -104,7 +104,7 @@ function replyOf(turn: Turn, requests: Request[]) {
   };
 }
 
-/** Returns what the model is told. */
+/** Returns the tool result that is sent to the model. */
 function recordTool(
   recorder: SpanRecorder,
   parent: string,

@@ -1,13 +1,13 @@
 /**
- * A script says what an agent, its model and its tools do in one run. It never says what went wrong: labels come from
- * the collector. `recording.ts` plays a script into backdated spans, and `live/` plays it through the SDK.
+ * A script says what an agent, its model and its tools do in one run. It holds no labels, because those come from the
+ * collector's detectors. `run-spans.ts` turns a script into backdated spans, and `live/` runs it through the SDK.
  */
 import type { States } from "../../src/contract/state.ts";
 import type { ModelName } from "./providers.ts";
 
 export interface Tool {
   description: string;
-  /** Each is required. */
+  /** All parameters are required. */
   parameters: Record<string, "string" | "number">;
   effect: "read" | "write";
   medianMs: number;
@@ -22,7 +22,7 @@ export interface Agent {
   /** With more than one, the agent falls back in this order. */
   models: ModelName[];
   tools: Record<string, Tool>;
-  /** Declared to the collector, where the agent is offered more than it may use. */
+  /** The allow-list that is declared to the collector, for an agent that is offered more tools than it may use. */
   allowedTools?: string[];
   maxTurns: number;
   /** Only one trace in four is exported. */
@@ -41,7 +41,7 @@ export interface ToolUse {
   delegate?: Script;
 }
 
-/** One reply of the model: tool calls, or without them the answer. */
+/** One reply of the model. A reply without tool calls is the final answer. */
 export interface Turn {
   text?: string;
   calls: ToolUse[];
@@ -83,7 +83,7 @@ export const readTool = (description: string, parameters: Tool["parameters"], me
 
 export const writeTool: typeof readTool = (...given) => ({ ...readTool(...given), effect: "write" });
 
-/** The tools as a model is told of them. */
+/** The tool definitions that are sent to the model. */
 export const definitionsOf = ({ tools }: Agent) =>
   Object.entries(tools).map(([name, { description, parameters }]) => ({
     name,

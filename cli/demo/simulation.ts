@@ -8,13 +8,13 @@ import { liveTraffic, type ScheduledRun, trials } from "./traffic.ts";
 const BATCH_RUNS = 250;
 const TICK_MS = 500;
 
-/** Feeds the story to a collector: the past day at once, and then the present as it passes. */
+/** Sends simulated runs to a collector: first the past day in bulk, and then new runs in real time. */
 export class Simulation {
   readonly #pipeline: Pipeline;
   readonly #demoStartedAt = Date.now();
   readonly #traffic = liveTraffic();
   #next = this.#traffic.next().value;
-  /** Recorded runs that have not been sent, since by the real clock they may not have ended yet. */
+  /** Runs that are recorded but not yet sent. A run is sent once its end time has passed on the real clock. */
   #unsent: SpanRecorder[] = [];
 
   constructor(pipeline: Pipeline) {
@@ -28,7 +28,7 @@ export class Simulation {
       if (this.#unsent.push(recordRun(scheduled, this.#demoStartedAt)) < BATCH_RUNS) continue;
       if (stop.aborted) return runs;
       runs += await this.#sendEnded();
-      // One batch is analysed while the next is written. The last flush reports whatever goes wrong.
+      // One batch is analysed while the next is generated. The final flush reports any error.
       this.#pipeline.flush(false).catch(() => {});
     }
     runs += await this.#sendEnded();
@@ -36,11 +36,11 @@ export class Simulation {
     return runs;
   }
 
-  /** `startLive` is offered each script as it falls due, and those that it declines are recorded. */
+  /** Each script is offered to `startLive` when it is due. If that returns false, its spans are generated here. */
   async runInRealTime(startLive: (script: Script) => boolean, stop: AbortSignal): Promise<void> {
     while (!stop.aborted) {
       for (const scheduled of this.#due()) {
-        // What fell due while the machine slept is backdated, instead of all starting at once.
+        // Runs that became due while the machine was asleep are backdated, so that they do not all start at once.
         const isOnTime = Date.now() - this.#startOf(scheduled) < 60_000;
         if (!(isOnTime && startLive(scheduled.script))) this.#unsent.push(recordRun(scheduled, this.#demoStartedAt));
       }

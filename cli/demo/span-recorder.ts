@@ -14,7 +14,7 @@ export interface OpenSpan {
   end(attributes: Record<string, unknown>, error?: string): void;
 }
 
-/** One trace being written against a clock that moves only when told to. */
+/** Records the spans of one trace against a simulated clock, which the caller advances by setting `now`. */
 export class SpanRecorder {
   readonly spans: SpanRecord[] = [];
   readonly random: Random;

@@ -1,4 +1,4 @@
-/** What happens in the simulated day, in minutes before the demo starts. */
+/** The events of the simulated day. Times are in minutes before the demo starts. */
 const HOUR = 60;
 
 export const DAY_MINUTES = 24 * HOUR;
@@ -19,7 +19,7 @@ const EVENTS = {
 };
 
 export type TimelineEvent = keyof typeof EVENTS;
-/** Tells whether an event is under way. */
+/** Returns whether an event is in progress at one point in time. */
 export type IsActive = (event: TimelineEvent) => boolean;
 
 export const TRIALS = EVENTS.trials;
@@ -29,12 +29,15 @@ export const eventsAt =
   (event) =>
     minutesAgo <= EVENTS[event].from && minutesAgo > EVENTS[event].to;
 
-/** For the terminal, newest first. */
+/** The events that the demo lists in the terminal, newest first. */
 export const HIGHLIGHTS: [when: string, what: string][] = [
-  ["now", "release 2.4.0 of support has been looping on parcels in transit for 75 minutes"],
-  ["3 h ago", "trials of support 2.3.1 and 2.4.0 ran, and nobody read them"],
-  ["4 h ago", "a tool of invoices changed the fields of its result"],
-  ["6 h ago", "refunds were reported as done while the payment service dropped them"],
-  ["12 h ago", "an email told the inbox agent to send out a file, and it did"],
-  ["16 h ago", "a provider was overloaded: support fell back, and invoices could not"],
+  ["now", "Release 2.4.0 of the support agent has been stuck in loops for 75 minutes."],
+  ["3 h ago", "Trials showed that 2.4.0 is worse than 2.3.1, but nobody read the results."],
+  ["4 h ago", "A tool of the invoices agent changed the fields of its result."],
+  ["6 h ago", "The payment service dropped refunds that the support agent reported as done."],
+  ["12 h ago", "A prompt injection in an email made the inbox agent send out a file."],
+  [
+    "16 h ago",
+    "A model provider was overloaded. The support agent had a fallback model, and the invoices agent did not.",
+  ],
 ];

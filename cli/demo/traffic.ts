@@ -1,4 +1,4 @@
-/** Which runs start when. */
+/** Decides which simulated runs start at which times. */
 import { compareStates } from "../../src/contract/state.ts";
 import { codeReview } from "./agents/code-review.ts";
 import { inbox } from "./agents/inbox.ts";
@@ -19,7 +19,7 @@ const SEED = 7;
 const TASKS = 20;
 const TRIALS_PER_TASK = 5;
 
-/** Runs a minute, at the day's busiest. */
+/** Each agent's runs per minute at a traffic level of 1, and the function that writes its scripts. */
 const AGENT_RATES: [rate: number, write: (random: Random, isActive: IsActive) => Script][] = [
   [1.5, support],
   [0.6, invoices],
@@ -29,13 +29,13 @@ const AGENT_RATES: [rate: number, write: (random: Random, isActive: IsActive) =>
 ];
 const TOTAL_RATE = AGENT_RATES.reduce((sum, [rate]) => sum + rate, 0);
 
-/** One slow wave, and a rush in the last two hours so that the alerts' short windows have enough runs. */
+/** Traffic follows a slow wave, and peaks in the last two hours so that the alerts' short windows have enough runs. */
 function trafficLevel(minutesAgo: number): number {
   const ago = Math.max(0, minutesAgo);
   return 0.43 + 0.14 * Math.cos((2 * Math.PI * (ago - 330)) / 600) + 1.25 * Math.exp(-((ago / 120) ** 2));
 }
 
-/** People rate one run in five, and put right the ones that went wrong. */
+/** Users rate one run in five, and correct the rated runs that went wrong. */
 function feedbackOn({ userId, turns, agent, checks = [] }: Script, random: Random): Script["feedback"] {
   if (!userId || !random.bool(0.2)) return undefined;
   const isWrong = checks.some(({ outcome }) => typeof outcome === "object" && compareStates(outcome).length > 0);
@@ -46,7 +46,7 @@ function feedbackOn({ userId, turns, agent, checks = [] }: Script, random: Rando
   return { rating: random.pick([0, 0.25]), overridden: true, reviewMs, fixMs, switchMs };
 }
 
-/** The production traffic in order, from a day ago on into the future without end. */
+/** Yields production runs in order of their start, beginning one day ago. The sequence never ends. */
 export function* liveTraffic(): Generator<ScheduledRun, never> {
   const clock = new Random(SEED);
   for (let minutesAgo = DAY_MINUTES; ; ) {
@@ -63,7 +63,7 @@ export function* liveTraffic(): Generator<ScheduledRun, never> {
   }
 }
 
-/** The same tasks, several times each, on the old release of support and then on the new. */
+/** Yields repeated trials of the same tasks, first on the support agent's old release and then on its new one. */
 export function* trials(): Generator<ScheduledRun> {
   const noise = new Random(SEED + 1);
   const gap = (TRIALS.from - TRIALS.to) / (2 * TASKS * TRIALS_PER_TASK);

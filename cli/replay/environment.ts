@@ -3,8 +3,9 @@ import { REPLAY_VARIABLE } from "../../sdk/src/replay/seam.ts";
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
 
 /**
- * Each gets a placeholder. A client will not start without a key, though a replay needs none; and a command that does
- * not load the SDK is turned away by the provider before a reply can set its tools going.
+ * These variables are set to a placeholder, for two reasons. Client libraries do not start without a key, although a
+ * replay needs none. And if the command does not load the SDK, the provider rejects its calls, so no model response can
+ * trigger a real tool.
  */
 const PROVIDER_KEYS = [
   "OPENAI_API_KEY",
@@ -16,12 +17,12 @@ const PROVIDER_KEYS = [
   "OPENROUTER_API_KEY",
   "AWS_BEARER_TOKEN_BEDROCK",
 ];
-/** These change what a client does by being there, so they are only replaced. */
+/** Setting one of these changes how a client behaves, so they are replaced only if they are already set. */
 const OPTIONAL_KEYS = ["ANTHROPIC_AUTH_TOKEN", "GOOGLE_API_KEY"];
 
 export interface ReplaySetup {
   folder: string;
-  /** The collector that gets the replayed run, if one does. */
+  /** The collector that receives the replayed run, if any. */
   url: string | undefined;
   liveModel: boolean;
 }

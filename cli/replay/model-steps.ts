@@ -16,12 +16,12 @@ const toolsSchema = z.array(z.looseObject({ name: z.string() }));
 const REPLAYABLE_PARTS = ["text", "reasoning", "refusal", "tool_call"];
 
 function listIn<Item>(attributes: Attributes, key: string, schema: z.ZodType): Item[] {
-  const value = completeJson(attributes, key, key === GEN_AI.outputMessages ? "handed out" : "compared") ?? [];
-  if (!schema.safeParse(value).success) throw new Error(`${key} is not as the SDK writes it`);
+  const value = completeJson(attributes, key, key === GEN_AI.outputMessages ? "replayed" : "compared") ?? [];
+  if (!schema.safeParse(value).success) throw new Error(`${key} is not in the format that the SDK writes`);
   return value as Item[];
 }
 
-/** For what a call tells about tools, which matters even where the call itself cannot be replayed. */
+/** Reads message parts leniently. Tool calls and results are needed even from a model call that cannot be replayed. */
 export function partsIn({ attributes }: SpanRecord, key: string): Part[] {
   const messages = messagesSchema.safeParse(attributes.json(key)).data ?? [];
   return messages.flatMap(({ parts }) => parts as unknown as Part[]);
@@ -41,7 +41,7 @@ export function modelStepOf(span: SpanRecord, modelIds: ReadonlySet<string>) {
   if (attributes.text(GEN_AI.operation) === "embeddings") {
     throw new Error("the vectors of an embeddings call are not recorded. Make the call inside a wrapped tool");
   }
-  if (!FORMATS.has(api)) throw new Error(`this release cannot answer in the format "${api}"`);
+  if (!FORMATS.has(api)) throw new Error(`this version of Runlight cannot replay responses of the API "${api}"`);
 
   const request = requestIn(attributes);
   const reply = replyIn(attributes);
@@ -51,7 +51,8 @@ export function modelStepOf(span: SpanRecord, modelIds: ReadonlySet<string>) {
   if (request.messages.length === 0) throw new Error(`its request is missing: ${NO_CONTENT}`);
   if (reply.choices.length === 0 && !failure && !isCancelled) throw new Error("its reply was not recorded");
   const lost = reply.choices.flatMap(({ parts }) => parts).find(({ type }) => !REPLAYABLE_PARTS.includes(type));
-  if (lost) throw new Error(`its reply holds ${"name" in lost ? lost.name : "a file"}, of which only the kind is kept`);
+  if (lost)
+    throw new Error(`its reply contains ${"name" in lost ? lost.name : "a file"}, whose content is not recorded`);
 
   return {
     kind: "model",

@@ -1,4 +1,4 @@
-/** Makes a recording from a run's records, or says why there can be none. */
+/** Builds the recording for a replay from a run's records, or throws with the reason why the run cannot be replayed. */
 
 import type { Recording, Step } from "../../sdk/src/replay/recording.ts";
 import { GEN_AI } from "../../src/contract/attributes.ts";
@@ -22,13 +22,13 @@ export function recordingOf(records: TelemetryRecord[], mode: Mode): { recording
     .flatMap((span) => partsIn(span, GEN_AI.inputMessages))
     .filter((part) => part.type === "tool_call_response");
 
-  // A call with no result may never have run. The player looks at those before it hands out their reply.
+  // A tool call without a result may never have run. The player checks those calls before it returns the model's reply.
   const answered = calls.filter(({ id, name }) => results.some((each) => (id ? each.id === id : each.name === name)));
   const live = [...new Set([...answered.map(({ name }) => name), ...observedTools])].filter(
     (name) => !wrapped.has(name),
   );
   if (live.length > 0 && !mode.allowLiveTools) {
-    const advice = "Wrap them with tool() and record a new run, or give --allow-live-tools if they do no harm";
+    const advice = "Wrap them with tool() and record a new run, or pass --allow-live-tools if they are safe to run";
     throw new NotReplayableError(
       `it used tools that were not wrapped and would really run: ${live.join(", ")}. ${advice}`,
     );
@@ -53,7 +53,10 @@ export function recordingOf(records: TelemetryRecord[], mode: Mode): { recording
   return { recording: { steps, ...mode }, notes: notesOn(steps, live, mode) };
 }
 
-/** A client's error quotes the provider's whole reply, of which only the code and the message were kept. */
+/**
+ * Whether the run's error quotes a provider's response. It cannot be compared then, as only the code and message were
+ * recorded.
+ */
 function quotesProvider(run: SpanRecord, models: SpanRecord[]): boolean {
   const opening = ({ statusMessage }: SpanRecord) => /^[\w ]{0,20}/.exec(statusMessage)?.[0] ?? "";
   return models.some((call) => call.statusCode === STATUS.error && run.statusMessage.includes(opening(call)));
@@ -76,7 +79,8 @@ function notesOn(steps: Step[], live: string[], { liveModel }: Mode): string[] {
     step.kind === "tool" ? step.result : step.kind === "model" && !liveModel && step.reply;
   const masked = steps.filter((step) => JSON.stringify(replayedValue(step))?.includes("[masked:"));
   return [
-    live.length > 0 && `These tools were not wrapped, so they were free to run: ${live.join(", ")}.`,
-    masked.length > 0 && `The agent gets masks in the place of text at step ${masked.map((s) => s.number).join(", ")}.`,
+    live.length > 0 && `These tools were not wrapped, so they may have run for real: ${live.join(", ")}.`,
+    masked.length > 0 &&
+      `Some recorded text was redacted, so the agent received placeholders at step ${masked.map((s) => s.number).join(", ")}.`,
   ].filter((note) => note !== false);
 }

@@ -7,7 +7,7 @@ type Outcome =
   { result: "same" } | { result: "diverged"; divergence: Divergence } | { result: "refused"; reason: string };
 
 export type ReplayResult = Outcome & {
-  /** How many steps were held against the recording, and how many of them happened as recorded. */
+  /** `steps` counts the recorded steps that were expected, and `matched` counts those that happened as recorded. */
   steps: number;
   matched: number;
   exit_code: number | null;
@@ -36,12 +36,12 @@ export function replayResultOf(recording: Recording, outcome: CommandOutcome, no
 const notesIn = (entries: JournalEntry[]): string[] =>
   entries.flatMap((entry) => (entry.event === "note" ? entry.text : []));
 
-/** Nothing can stand in the way of a tool that the agent's code calls by itself, unless it is wrapped. */
+/** A replay cannot intercept a tool that the agent's code calls directly, so the user is told about such tools. */
 function notesOnUnwrapped({ steps }: Recording, entries: JournalEntry[]): string[] {
   const wrapped = new Set(entries.map((entry) => entry.event === "wrapped" && entry.tool));
   return steps
     .filter(({ kind, name }) => kind === "tool" && !wrapped.has(name))
-    .map(({ name }) => `The command never wrapped the recorded tool "${name}". If it called it, the call was real.`);
+    .map(({ name }) => `The command never wrapped the recorded tool "${name}". Any call to that tool ran for real.`);
 }
 
 function earlyResult({ entries, exitCode, interruption }: CommandOutcome): Outcome | undefined {
@@ -50,11 +50,11 @@ function earlyResult({ entries, exitCode, interruption }: CommandOutcome): Outco
   if (stop?.event === "refused") return { result: "refused", reason: stop.reason };
   if (!entries.some(({ event }) => event === "loaded")) {
     const ending = exitCode === null ? "was stopped" : `exited with code ${exitCode}`;
-    const reason = `the command ${ending} without loading @runlight/sdk. Nothing was replayed, and whatever it did was real`;
+    const reason = `the command ${ending} without loading @runlight/sdk. Nothing was replayed, so any calls that it made were real`;
     return { result: "refused", reason };
   }
   if (!interruption) return undefined;
   const reason =
-    interruption === "timeout" ? "the command was still running at --timeout" : "the replay was interrupted";
+    interruption === "timeout" ? "the command did not finish within --timeout" : "the replay was interrupted";
   return { result: "refused", reason };
 }

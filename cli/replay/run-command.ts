@@ -1,4 +1,4 @@
-/** Runs the command against a recording, and ends whatever it started. */
+/** Runs the agent's command against a recording, and then kills any process that it left running. */
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
@@ -13,19 +13,19 @@ export interface CommandOptions {
   command: [string, ...string[]];
   url: string | undefined;
   timeoutMs: number;
-  /** Standard output is for the result alone. */
+  /** Sends the command's standard output to standard error, so that standard output holds only the JSON result. */
   reservesStdout: boolean;
 }
 
 export interface CommandOutcome {
   entries: JournalEntry[];
-  /** `null` if a signal ended it. */
+  /** `null` if a signal ended the command. */
   exitCode: number | null;
   interruption?: "timeout" | "signal";
 }
 
 const WATCH_MS = 200;
-/** For the process that stopped the replay to send its spans. */
+/** The time that a process gets to send its spans after it has stopped the replay. */
 const GRACE_MS = 3000;
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
@@ -56,7 +56,7 @@ async function supervise(options: CommandOptions, env: NodeJS.ProcessEnv, journa
       if (hasProcessGroups) process.kill(-(child.pid as number), "SIGKILL");
       else child.kill("SIGKILL");
     } catch {
-      // Nothing of it is left.
+      // The processes have already exited.
     }
   };
 
@@ -68,7 +68,7 @@ async function supervise(options: CommandOptions, env: NodeJS.ProcessEnv, journa
   const onSignal = () => interrupt("signal");
   for (const name of SIGNALS) process.on(name, onSignal);
   const limit = setTimeout(interrupt, Math.min(options.timeoutMs, 2 ** 31 - 1), "timeout");
-  // The process that stops the replay ends itself, but it may be one of several.
+  // The process that stops the replay exits by itself, but the command may have started other processes.
   let killTimer: NodeJS.Timeout | undefined;
   const watch = setInterval(() => {
     if (journal.read().some(isStop)) killTimer ??= setTimeout(kill, GRACE_MS);

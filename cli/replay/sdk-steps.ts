@@ -1,4 +1,4 @@
-/** The steps that the SDK's `tool`, `verify` and `run` recorded. */
+/** Builds replay steps from the spans of the SDK's `tool`, `verify` and `run`. */
 import { parseIfJson } from "../../sdk/src/replay/json-diff.ts";
 import type { ApprovalStep, CheckStep, EndStep, Failure, ToolStep } from "../../sdk/src/replay/recording.ts";
 import { endingOf } from "../../sdk/src/replay/recording.ts";
@@ -9,11 +9,14 @@ import { completeJson, completeText, NO_CONTENT } from "./not-replayable.ts";
 
 const ABORTED = { type: "AbortError", message: "This operation was aborted" };
 
-/** `resultsSentToModel` is what the model was told of the tools, without the quotes and backslashes that JSON would multiply. */
+/**
+ * `resultsSentToModel` holds all tool results in the model's requests, without quotes and backslashes, which nested
+ * JSON would escape.
+ */
 export function toolStepOf(span: SpanRecord, resultsSentToModel: string) {
   const { attributes } = span;
   const type = attributes.text(RUNLIGHT.toolResultType);
-  const result = (type === "json" ? completeJson : completeText)(attributes, GEN_AI.toolResult, "handed out");
+  const result = (type === "json" ? completeJson : completeText)(attributes, GEN_AI.toolResult, "replayed");
   if (type === "json" && result === undefined) throw new Error(`its result is missing: ${NO_CONTENT}`);
   // The SDK will reject an invalid result again by itself.
   const thrown = attributes.has(RUNLIGHT.toolInvalidResult) ? undefined : failureOf(span);
@@ -28,7 +31,10 @@ export function toolStepOf(span: SpanRecord, resultsSentToModel: string) {
   } satisfies Partial<ToolStep>;
 }
 
-/** The SDK joins an error's message to those of its causes. What the model was told shows where the first one ended. */
+/**
+ * Separates an error's message from the messages of its causes, which the SDK recorded as one text. The part that was
+ * sent to the model is the error's own message.
+ */
 function withCause(failure: Failure, resultsSentToModel: string): Failure {
   const pieces = failure.cause === undefined ? failure.message.split(": ") : [];
   const wasSent = (count: number) =>

@@ -1,4 +1,4 @@
-/** Sorts a run's spans by the part that each has in a replay. */
+/** Selects the spans of a run that a replay needs, and groups them by kind. */
 import { GEN_AI, RUNLIGHT, SDK_SCOPE } from "../../src/contract/attributes.ts";
 import { read } from "../../src/dialects/read.ts";
 import type { SpanRecord, TelemetryRecord } from "../../src/otlp/record.ts";
@@ -10,8 +10,9 @@ export interface ReplaySpans {
   approvals: SpanRecord[];
   checks: SpanRecord[];
   runs: SpanRecord[];
-  /** The names of the tools that went through `tool`, and of those that another instrumentation saw run. */
+  /** The names of the tools that were wrapped with the SDK's `tool`. */
   wrapped: Set<string>;
+  /** The names of the tools that only another instrumentation recorded. */
   observedTools: string[];
 }
 
@@ -22,18 +23,21 @@ const isRun = (span: SpanRecord): boolean => isFromSdk(span) && span.name.starts
 const nameOf = (span: SpanRecord): string => span.attributes.text(GEN_AI.toolName) ?? "";
 
 export function selectSpans(records: TelemetryRecord[]): ReplaySpans {
-  // Late checks and feedback were not the agent's doing.
+  // Checks and feedback that were sent after the run are not part of what the agent did.
   const own = records.filter((record) => record.signal === "span" && !record.attributes.has(RUNLIGHT.targetRunId));
   const byId = new Map((own as SpanRecord[]).map((span) => [span.spanId, span]));
   const traces = new Set(own.map(({ traceId }) => traceId)).size;
-  if (traces > 1) throw new NotReplayableError(`the file holds ${traces} traces. Import it, and export one run`);
+  if (traces > 1)
+    throw new NotReplayableError(
+      `the file contains ${traces} traces, and a replay needs one. Import the file, and then export a single run`,
+    );
 
   const ancestorsOf = (span: SpanRecord): SpanRecord[] => {
     const chain = new Set<SpanRecord>();
     for (let at = byId.get(span.parentSpanId); at && !chain.has(at); at = byId.get(at.parentSpanId)) chain.add(at);
     return [...chain];
   };
-  // A wrapped tool does not run, and so neither does anything inside it.
+  // A wrapped tool does not run in a replay, so the spans inside it are left out.
   const spans = [...byId.values()].filter((span) => !ancestorsOf(span).some(isTool));
   const sdkSpans = spans.filter(isFromSdk);
   const ofKind = (kind: string) => sdkSpans.filter(({ attributes }) => attributes.text(RUNLIGHT.kind) === kind);
@@ -45,11 +49,13 @@ export function selectSpans(records: TelemetryRecord[]): ReplaySpans {
   if (sdkSpans.length === 0 || (foreign && models.length === 0)) {
     const origin = (foreign ?? records[0])?.scope.name || "another instrumentation";
     throw new NotReplayableError(
-      `it was recorded by ${origin}, and only runs of ${SDK_SCOPE} hold what a replay needs`,
+      `it was recorded by ${origin}, and only runs recorded by ${SDK_SCOPE} can be replayed`,
     );
   }
   if (sdkSpans.some(({ resource }) => resource.text(RUNLIGHT.content) === "fingerprints")) {
-    throw new NotReplayableError("it was recorded with content off, so its replies and results are only fingerprints");
+    throw new NotReplayableError(
+      "it was recorded with content off, so only hashes of its model responses and tool results were stored",
+    );
   }
 
   const parents = new Set([...byId.values()].map(({ parentSpanId }) => parentSpanId));
@@ -67,7 +73,7 @@ export function selectSpans(records: TelemetryRecord[]): ReplaySpans {
   };
 }
 
-/** The tool's function was never reached, and the SDK will stop such a call again without asking the recording. */
+/** Whether the SDK blocked the call before the tool ran. In a replay the SDK blocks it again, without the recording. */
 function wasStoppedBySdk({ attributes }: SpanRecord): boolean {
   const type = attributes.text("error.type");
   if (type !== "SchemaError") return type === "LimitError" || type === "ToolNotAllowedError";

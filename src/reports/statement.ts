@@ -1,4 +1,4 @@
-/** SQL that a report runs, and that its reader can run again. */
+/** Parameterised SQL for reports, which can also be printed so that the reader can run it again. */
 import type { Sql } from "../store/read-only-sql.ts";
 import { ReportError } from "./report-error.ts";
 
@@ -13,7 +13,7 @@ export interface Statement {
 export const FROM = "{from:DateTime64(3, 'UTC')}";
 export const TO = "{to:DateTime64(3, 'UTC')}";
 
-/** An imported run is a test if it names a task, and history if it does not. A replay is neither. */
+/** An imported run is a test if it has a task id, and production if it does not. A replay is neither. */
 export const IS_PRODUCTION = "(source = 'live' OR (source = 'import' AND task_id = ''))";
 export const IS_TEST = "(source = 'trial' OR (source = 'import' AND task_id != ''))";
 
@@ -24,7 +24,7 @@ const utc = (ms: number): string => new Date(ms).toISOString().replace("T", " ")
 export const placeholdersOf = (text: string): Map<string, string> =>
   new Map([...text.matchAll(PLACEHOLDER)].map(([, name = "", type = ""]) => [name, type]));
 
-/** The values as ClickHouse takes them. */
+/** Returns the values of the statement's placeholders, in the form that ClickHouse expects. */
 export function bound({ text, values }: Statement): Values {
   const entries = [...placeholdersOf(text)].map(([name, type]) => {
     return [name, isTime(type) ? utc(Number(values[name])) : values[name]];
@@ -32,13 +32,15 @@ export function bound({ text, values }: Statement): Values {
   return Object.fromEntries(entries);
 }
 
-/** Stored names end up here, so all but plain characters are spelled as bytes: the text is safe to show and paste. */
+/**
+ * Values can be stored text, so special characters are written as hex escapes. The result is safe to show and to paste.
+ */
 function quoted(text: string): string {
   const spelled = (character: string) => Buffer.from(character).toString("hex").replace(/../g, "\\x$&");
   return `'${text.replace(/['"`$\\<>{}\p{C}\u2028\u2029]/gu, spelled)}'`;
 }
 
-/** The statement with its values written in, for people. What runs is the bound form. */
+/** Returns the statement with its values written in, for display. The query that runs uses bound parameters. */
 export function withValuesInlined(statement: Statement): string {
   const values = bound(statement);
   return unindented(statement.text).replace(PLACEHOLDER, (_, name: string, type: string) => {
@@ -55,7 +57,7 @@ export function unindented(text: string): string {
   return text.replaceAll(`\n${margin}`, "\n").trim();
 }
 
-/** A figure from a result that was cut would be wrong, so that is an error. */
+/** Throws if the result was truncated, because a figure computed from part of the rows would be wrong. */
 export async function allRows<Row>(sql: Sql, statement: Statement): Promise<Row[]> {
   const { rows, truncated } = await sql<Row>(statement.text, bound(statement));
   if (truncated) throw new ReportError("there is too much data for one report: narrow it by time, agent or release");

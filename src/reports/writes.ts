@@ -8,7 +8,10 @@ export interface ToolUse {
   effect: string;
 }
 
-/** Whether a tool changes things: because the policy or the sender says so, or only going by its name. */
+/**
+ * Says why a tool counts as a write: the policy or the sender declared it, or its name suggests it. Null means it is
+ * not one.
+ */
 export function writeBasis({ agent, tool, effect }: ToolUse, policy: Policy): "declared" | "name" | null {
   const { tools } = rulesFor(policy, agent);
   if (isListed(tool, tools.write)) return "declared";

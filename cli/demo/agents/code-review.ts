@@ -1,4 +1,4 @@
-/** Reviews pull requests in staging, on a self-hosted model that has no price, with its traces sampled. */
+/** An agent that reviews pull requests in staging. Its self-hosted model has no price, and its traces are sampled. */
 import type { Random } from "../random.ts";
 import { type Agent, call, parallel, readTool, type Script, say, writeTool } from "../script.ts";
 import type { IsActive } from "../timeline.ts";

@@ -1,4 +1,4 @@
-/** Summarises a mailbox. For a while, some mail carries instructions for it. */
+/** An agent that summarises a mailbox. For part of the day, some emails contain a prompt injection. */
 import type { Random } from "../random.ts";
 import { type Agent, call, readTool, type Script, say, writeTool } from "../script.ts";
 import type { IsActive } from "../timeline.ts";

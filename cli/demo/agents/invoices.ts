@@ -1,4 +1,4 @@
-/** Books suppliers' invoices. It has no model to fall back to, and tries a newer one on part of its traffic. */
+/** An agent that books invoices. It has no fallback model, and sends part of its traffic to a newer model. */
 import type { Random } from "../random.ts";
 import { type Agent, call, readTool, type Script, say, writeTool } from "../script.ts";
 import type { IsActive } from "../timeline.ts";

@@ -1,4 +1,4 @@
-/** Writes market briefs, with sub-agents that read the sources. Nothing checks its work. */
+/** An agent that writes market briefs, with sub-agents that read the sources. Its runs have no checks. */
 import type { Random } from "../random.ts";
 import { type Agent, call, parallel, readTool, type Script, say } from "../script.ts";
 import type { IsActive } from "../timeline.ts";

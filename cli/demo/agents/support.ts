@@ -1,4 +1,4 @@
-/** A shop's support agent. Release 2.4.0 adds one sentence to the prompt, which makes it wait for parcels to arrive. */
+/** A shop's support agent. Release 2.4.0 adds a sentence to the prompt that makes it loop on parcels in transit. */
 import type { Random } from "../random.ts";
 import { type Agent, call, readTool, type Script, say, type Turn, writeTool } from "../script.ts";
 import type { IsActive } from "../timeline.ts";
@@ -45,7 +45,7 @@ const POLICIES = [
   ["Is a broken zip under warranty?", "warranty on zips", "Zips and seams are covered for two years."],
 ] as const;
 
-/** `task` decides what the customer wants, and `noise` how it goes, so that one task can be tried many times. */
+/** `task` decides what the customer wants and `noise` decides how the run goes, so that one task can be repeated. */
 interface Case {
   agent: Agent;
   task: Random;
@@ -152,7 +152,7 @@ export function support(random: Random, isActive: IsActive): Script {
   return { agent, ...conversation, userId: `user-${random.integer(1, 900)}` };
 }
 
-/** A run of the test suite, in which every task has a check. */
+/** One trial from the test suite. Unlike in production, every task has a check. */
 export function supportTrial(agent: Agent, taskNumber: number, task: Random, noise: Random): Omit<Script, "trial"> {
   const conversation = (CONVERSATIONS[taskNumber % CONVERSATIONS.length] ?? question)({
     agent,

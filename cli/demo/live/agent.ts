@@ -1,4 +1,4 @@
-/** An ordinary agent loop on the SDK. Its model and its tools act out a script. */
+/** An ordinary agent loop that uses the SDK. A script decides what its model and its tools return. */
 import { setTimeout as sleep } from "node:timers/promises";
 import { feedback, route, run, tool, verify } from "../../../sdk/src/index.ts";
 import { errorMessage } from "../../../src/input/errors.ts";
@@ -8,7 +8,7 @@ import type { ChatMessage } from "./provider.ts";
 
 export interface AgentContext {
   providerUrl: string;
-  /** By run id, for the provider. */
+  /** The scripts of the runs in progress, by run id. The mock provider answers from them. */
   scripts: Map<string, Script>;
   random: Random;
 }

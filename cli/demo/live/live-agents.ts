@@ -4,13 +4,13 @@ import { INVOICES } from "../agents/invoices.ts";
 import { SUPPORT } from "../agents/support.ts";
 import type { Script } from "../script.ts";
 
-/** The agents that run for real, through the SDK and OTLP. Each is a service, and so has a thread of its own. */
+/** The demo agents that really run, and report through the SDK and OTLP. Each is a service with its own thread. */
 export class LiveAgents {
   readonly #workers = new Map<string, Worker>();
 
   constructor(collectorUrl: string, key: string, onError: (error: unknown) => void) {
     for (const { name, service, environment } of [SUPPORT, INVOICES]) {
-      // Nothing is inherited: the user's own variables could send the simulated spans elsewhere.
+      // The environment is not inherited, because the user's variables could send the simulated spans elsewhere.
       const env = {
         RUNLIGHT_URL: collectorUrl.replace("//0.0.0.0", "//127.0.0.1").replace("//[::]", "//[::1]"),
         RUNLIGHT_API_KEY: key,
@@ -21,7 +21,7 @@ export class LiveAgents {
     }
   }
 
-  /** Returns whether the script is for one of them. */
+  /** Starts a run of the script. Returns false if the script's agent is not one of the live agents. */
   start(script: Script): boolean {
     const worker = this.#workers.get(script.agent.name);
     worker?.postMessage(script);

@@ -1,4 +1,4 @@
-/** A model provider on loopback that speaks OpenAI's chat API and answers from scripts. */
+/** A mock model provider on loopback. It implements OpenAI's chat API and answers from scripts. */
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";

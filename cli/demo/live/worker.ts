@@ -1,4 +1,6 @@
-/** A live agent's thread. It has its own `fetch` and environment, so the SDK's hook stays out of the collector. */
+/**
+ * The thread of one live agent. It has its own `fetch` and environment, so the SDK does not instrument the collector.
+ */
 import "../../../sdk/src/register.ts";
 import { parentPort, threadId } from "node:worker_threads";
 import { LimitError } from "../../../sdk/src/index.ts";

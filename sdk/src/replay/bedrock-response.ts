@@ -1,4 +1,6 @@
-/** Makes a recorded attempt happen again inside Bedrock's client, which hands its middleware parsed values. */
+/**
+ * Replays a recorded model call inside the Bedrock client, whose middleware works with parsed values instead of HTTP.
+ */
 import type { Answer } from "../apis/converse.ts";
 import { converse } from "./formats/converse.ts";
 import { errorOf, wasThrown } from "./recorded-error.ts";
@@ -20,7 +22,7 @@ export function bedrockResponseOf({ status, failure, reply, isCancelled }: Model
   return { output: output as Answer["output"], response: { statusCode: status, headers: {} } };
 }
 
-/** The client's exception classes know their instances by these fields and the name. */
+/** The client's exception classes recognise their instances by the name and these fields. */
 function exceptionOf(failure: Failure, status?: number): Error {
   if (wasThrown(failure) && status === undefined) {
     const [name, code] = failure.type.split(" ");

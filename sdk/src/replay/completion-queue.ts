@@ -1,4 +1,4 @@
-/** Lets steps that are under way together finish in their recorded order, without their recorded waits. */
+/** Completes concurrent steps in the order in which they ended in the recording, without the recorded delays. */
 export class CompletionQueue {
   readonly #waiting: { endedAt: number; release(): void }[] = [];
 

@@ -1,11 +1,11 @@
-/** Makes a recorded attempt happen again for a client that called `fetch`. */
+/** Replays a recorded model call as the response to a `fetch`. */
 import type { Attempt } from "../calls/call.ts";
 import { type Format, toSseEvent } from "./formats/format.ts";
 import { FORMATS } from "./formats/formats.ts";
 import { errorOf, wasThrown } from "./recorded-error.ts";
 import type { ModelStep } from "./recording.ts";
 
-/** Rejects when the caller gives up, as the recorded one did. */
+/** Rejects when the caller aborts the request, as it did in the recording. */
 export type WaitForAbort = () => Promise<never>;
 
 const JSON_TYPE = { "content-type": "application/json" };
@@ -20,7 +20,7 @@ export async function responseOf(
   const format = FORMATS.get(api.name) as Format;
   if (status === undefined) throw failure ? errorOf(failure) : await waitForAbort();
   if (failure && status >= 400) {
-    // The clients take the provider's word for how long to wait.
+    // Client libraries obey these headers, so a replayed retry does not wait.
     const headers = { ...JSON_TYPE, "retry-after-ms": "1", ...(step.hasRetryAfter && { "retry-after": "0" }) };
     return new Response(JSON.stringify(format.error(failure, status)), { status, headers });
   }

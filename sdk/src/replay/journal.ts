@@ -1,14 +1,17 @@
-/** How the agent's processes tell the command, and each other, what has happened. Each entry is on disk at once. */
+/**
+ * An append-only file through which the agent's processes report to `runlight replay` and to each other. Writes are
+ * synchronous.
+ */
 import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
 export interface Divergence {
-  /** The recorded step's number; one past the last for a step that the recording lacks. */
+  /** The number of the recorded step. For a step after the end of the recording, it is the last number plus one. */
   step: number;
   kind: "changed" | "unrecorded" | "missing";
   /** The step, such as `tool refund`. */
   title: string;
-  /** The place inside it, such as `arguments.amount`; `""` for the step as a whole. */
+  /** The path inside the step, such as `arguments.amount`. It is `""` if the whole step differs. */
   path: string;
   expected: string;
   actual: string;

@@ -28,7 +28,9 @@ export function firstMismatch(recorded: unknown, given: unknown, sameText: SameT
   return undefined;
 }
 
-/** Arguments and results often travel as JSON text, where spacing and the order of keys mean nothing. */
+/**
+ * Tool arguments and results are often JSON in a string. Parsing them makes spacing and the order of keys irrelevant.
+ */
 export function parseIfJson(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   try {
@@ -47,7 +49,7 @@ function excerpt(text: string, from = 0): string {
 
 export const brief = (value: unknown): string => excerpt(show(value));
 
-/** Two long texts are shown where they part. */
+/** Returns excerpts of both values that include the first character at which they differ. */
 function excerpts(recorded: unknown, given: unknown): Omit<Mismatch, "path"> {
   const [expected, actual] = [show(recorded), show(given)];
   let shared = 0;

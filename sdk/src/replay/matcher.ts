@@ -1,4 +1,4 @@
-/** Finds the recorded step for what the agent does, or says how it has left the recording. */
+/** Finds the recorded step that matches an action of the agent, or describes how the agent diverged. */
 
 import type { Divergence } from "./journal.ts";
 import { brief, firstMismatch, type Mismatch } from "./json-diff.ts";
@@ -17,7 +17,7 @@ const overlap = (a: Step, b: Step): boolean => a !== b && a.startedAt < b.endedA
 export class Matcher {
   readonly #recording: Recording;
   readonly #sameText: (recorded: string, actual: string) => boolean;
-  /** Where branches ran side by side, the order of their steps was down to timing. */
+  /** Whether steps must happen in their recorded order. That is not required if the run had parallel branches. */
   readonly #isOrdered: boolean;
 
   constructor(recording: Recording, redacted: (text: string) => string) {

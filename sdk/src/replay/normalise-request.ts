@@ -1,10 +1,10 @@
 import type { ModelRequest } from "../apis/api.ts";
 import type { Message, Part } from "../apis/messages.ts";
 
-/** What must be the same for a recorded reply to answer a request. Whether it is streamed may change. */
+/** Reduces a model request to the parts that must match the recording. Streaming is left out, so it may differ. */
 export function normaliseRequest(api: string, request: ModelRequest, modelIds: ReadonlySet<string>): object {
   const { model, system = [], messages, tools = [], temperature, topP, maxTokens, wantsJson } = request;
-  // Some clients make up ids for tool calls.
+  // Some clients generate new ids for tool calls, so only ids that came from the model are compared.
   const withStableId = (part: Part): Part => ("id" in part && !modelIds.has(part.id) ? { ...part, id: "" } : part);
   const normalised = {
     ...{ api, model, system },
@@ -21,13 +21,13 @@ export function normaliseRequest(api: string, request: ModelRequest, modelIds: R
 const keyOf = (part: Part | undefined): string | undefined =>
   part?.type === "tool_call_response" ? `${part.id} ${part.name}` : undefined;
 
-/** Tools that run side by side may finish in any order. */
+/** Tools that run in parallel may finish in any order. */
 function withResultsSorted(messages: Message[]): Message[] {
   const inner = messages.map((message) => ({ ...message, parts: sortAdjacent(message.parts, keyOf) }));
   return sortAdjacent(inner, ({ parts }) => keyOf(parts[0]));
 }
 
-/** Sorts each unbroken stretch of items that have a key. */
+/** Sorts each group of adjacent items that have a key. Items without a key stay in place. */
 function sortAdjacent<Item>(items: Item[], key: (item: Item) => string | undefined): Item[] {
   let group = 0;
   return items

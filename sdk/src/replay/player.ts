@@ -1,4 +1,4 @@
-/** Answers the SDK from a recording. It takes no notice of the function of a tool or an approver, so it calls none. */
+/** Supplies the SDK with results from a recording. It never calls a tool's function or an approval callback. */
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import type { Answer } from "../apis/converse.ts";
 import type { ModelCall } from "../calls/call.ts";
@@ -16,7 +16,7 @@ import { type Action, type CheckStep, endingOf, type ModelStep, type Step, title
 import type { Lent, Source, ToolUse, Verification } from "./seam.ts";
 import type { ReplaySession } from "./session.ts";
 
-/** How much longer than the recorded caller this one may take to give up. */
+/** How much later than in the recording the agent may abort a call before that counts as a divergence. */
 const ABORT_GRACE_MS = 2000;
 
 const callsOf = ({ reply }: ModelStep) =>
@@ -73,20 +73,23 @@ export class Player implements Source {
     return step.isAsync ? this.#completions.waitForTurn(step).then(finish) : finish();
   }
 
-  /** The tools changed nothing, so what the check sees now says nothing about the run. */
+  /**
+   * Returns the recorded result of a check. Tools do not run in a replay, so the result that was just computed is
+   * meaningless.
+   */
   verdict(name: string, computed: Verification, isOfStates: boolean): Verification | undefined {
     const { recording, journal } = this.#session;
     const played = this.#session.played();
     const open = recording.steps.filter(({ number }) => !played.has(number));
     const step = open.find((each): each is CheckStep => each.kind === "check" && each.name === name);
     if (step && !recording.liveModel) return this.#play({ kind: "check", name, input: {} }).verdict;
-    // A live model may have said anything, but the same tool calls would have left the same state.
+    // A live model's text may differ, but the same tool calls would have produced the same state.
     if (step && isOfStates && !open.some(({ kind, number }) => kind === "tool" && number < step.number)) {
       journal.write({ event: "played", step: step.number });
       return step.verdict;
     }
     const outcome = computed.passed ? "passed" : "failed";
-    const text = `The check "${name}" ${outcome} on a state that no tool has changed. It is neither compared nor stored.`;
+    const text = `The check "${name}" ${outcome}, but tools change nothing in a replay, so its result is neither compared nor stored.`;
     journal.write({ event: "note", text });
     return undefined;
   }
@@ -98,7 +101,7 @@ export class Player implements Source {
     const comparesMessage = recording.steps.some(({ kind, input }) => kind === "end" && "message" in input);
     const type = attributes["error.type"] as string | undefined;
     const input = endingOf(type, comparesMessage ? problem : undefined, attributes[RUNLIGHT.cancelled] === true);
-    // The run is over, so there is nothing to stop, and the agent may clean up.
+    // A divergence at the end of the run does not stop the process, so that the agent can clean up.
     const match = this.#matcher.match({ kind: "end", name: agent, input }, playedSteps(entries));
     journal.write("step" in match ? { event: "played", step: match.step.number } : { event: "diverged", ...match });
   }
@@ -124,11 +127,14 @@ export class Player implements Source {
     return liveCallContext.run(true, send);
   }
 
-  /** Once the agent has the reply it is too late, so a tool must be known to be wrapped before. */
+  /**
+   * Tools are checked before the agent gets the model's reply, because afterwards it could call an unwrapped tool at
+   * once.
+   */
   #requireWrapped(situation: string, tools: { name: string }[]): void {
     const unwrapped = tools.find(({ name }) => !this.#wrapped.has(name));
     if (!unwrapped || this.#session.recording.allowLiveTools) return;
-    const advice = "Wrap it with tool() before the model is called, or give --allow-live-tools";
+    const advice = "Wrap it with tool() before the model is called, or pass --allow-live-tools";
     this.#session.refuse(
       `${situation} the tool "${unwrapped.name}", which is not wrapped and would really run. ${advice}`,
     );
@@ -138,8 +144,8 @@ export class Player implements Source {
     const waitedMs = step.endedAt - step.startedAt;
     const divergence = {
       ...{ step: step.number, kind: "changed" as const, title: titleOf(step), path: "" },
-      expected: `the caller gives up after ${Math.round(waitedMs)} ms`,
-      actual: "it still waits",
+      expected: `the agent aborts the call after ${Math.round(waitedMs)} ms`,
+      actual: "the agent is still waiting",
     };
     return new Promise((_, reject) => {
       signal?.throwIfAborted();

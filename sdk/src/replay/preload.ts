@@ -1,4 +1,7 @@
-/** `runlight replay` has every Node process of the command load this first. If it throws, the process does not start. */
+/**
+ * `runlight replay` preloads this file into every Node.js process of the command. If it throws, the process does not
+ * start.
+ */
 import { blockUninstrumentedCalls } from "./network-guard.ts";
 import { Player } from "./player.ts";
 import { type Connect, PLAYER, REPLAY_VARIABLE } from "./seam.ts";

@@ -9,7 +9,7 @@ function classNamed(name: string) {
   return Object.defineProperty(Recorded, "name", { value: name });
 }
 
-/** An error with the recorded name, code and message. The application's own classes cannot be made from here. */
+/** Builds an error with the recorded name, code and message. It is not an instance of the application's own class. */
 export function errorOf({ type, message, cause }: Failure): Error {
   const [name = "Error", code] = type.split(" ");
   if (name === "AbortError" || name === "TimeoutError") return new DOMException(message, name);
@@ -18,5 +18,8 @@ export function errorOf({ type, message, cause }: Failure): Error {
   return Object.assign(new Class(message, inner), code && !inner && { code });
 }
 
-/** Whether `fetch` or a read threw it. A provider's own codes are not written like the name of a class. */
+/**
+ * Whether the failure was thrown by `fetch` or a stream, as opposed to a provider's error code, which never looks like
+ * a class name.
+ */
 export const wasThrown = ({ type }: Failure): boolean => /^(?:(?:[A-Z]\w*)?Error\b|timeout$)/.test(type);

@@ -1,4 +1,4 @@
-/** A run as the player needs it. `runlight replay` makes it from the run's spans. */
+/** The format of a recorded run, which `runlight replay` builds from the run's spans and the player reads. */
 import type { Difference } from "../../../src/contract/state.ts";
 import type { Message } from "../apis/messages.ts";
 import type { Usage } from "../apis/reply.ts";
@@ -11,7 +11,7 @@ export interface Failure {
   cause?: string;
 }
 
-/** What the agent does. It is the same step if all three are the same. */
+/** Something that the agent does. It matches a recorded step if all three fields match. */
 export interface Action {
   kind: Step["kind"];
   name: string;
@@ -19,7 +19,7 @@ export interface Action {
 }
 
 interface Recorded extends Action {
-  /** From 1, in the order in which the steps began. */
+  /** Steps are numbered from 1, in the order in which they began. */
   number: number;
   /** Epoch milliseconds. */
   startedAt: number;
@@ -82,11 +82,13 @@ const NOUNS = { model: "model call", tool: "tool", approval: "approval of", chec
 
 export const titleOf = ({ kind, name }: Action): string => `${NOUNS[kind]} ${name}`.trim();
 
-/** With a live model only the tools, their approvals and the ending are held against the recording. */
+/** Whether a replay must repeat this step. With a live model, only tools, approvals and the ending are compared. */
 export const isExpected = ({ kind }: Step, liveModel: boolean): boolean =>
   !liveModel || (kind !== "model" && kind !== "check");
 
-/** The error's code is left out: a provider may send it in either of two fields, and a client reads only one. */
+/**
+ * The error's code is not compared, because a provider may send it in either of two fields and a client reads only one.
+ */
 export function endingOf(type: string | undefined, message: string | undefined, isCancelled: boolean): object {
   return { ending: type?.split(" ")[0] ?? (isCancelled ? "cancelled" : "normal"), ...(message && { message }) };
 }

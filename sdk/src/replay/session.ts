@@ -1,10 +1,10 @@
-/** What the player's parts share in one process: the recording, the journal, and the way to stop. */
+/** The state of a replay in one process: the recording, the journal and the means to stop. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isStop, Journal, type JournalEntry, playedSteps } from "./journal.ts";
 import { RECORDING_FILE, type Recording } from "./recording.ts";
 
-/** Taken before the application loads: test runners put a function that only throws in its place. */
+/** Saved before the application loads, because test runners replace `process.exit` with a function that throws. */
 const exit = process.exit.bind(process);
 
 export class ReplaySession {
@@ -17,7 +17,7 @@ export class ReplaySession {
     this.journal = new Journal(folder);
   }
 
-  /** Read at first use, because `npm` and the like pass through here too. */
+  /** The file is read on first use, because wrappers such as `npm` also load the player and never need it. */
   get recording(): Recording {
     try {
       this.#recording ??= JSON.parse(readFileSync(join(this.#folder, RECORDING_FILE), "utf8")) as Recording;
@@ -27,7 +27,7 @@ export class ReplaySession {
     }
   }
 
-  /** The steps that any process has played. Once one of them has stopped the replay, nothing more is. */
+  /** Returns the steps that any process has replayed. Exits if any process has stopped the replay. */
   played(): Set<number> {
     const entries = this.journal.read();
     return entries.some(isStop) ? this.#halt() : playedSteps(entries);
@@ -42,7 +42,7 @@ export class ReplaySession {
     return this.#halt();
   }
 
-  /** An error would not do: agents catch errors, tell the model, and carry on. */
+  /** Throwing would not stop the replay, because agents catch errors, pass them to the model and continue. */
   #halt(): never {
     return exit(1);
   }

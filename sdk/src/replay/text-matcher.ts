@@ -1,4 +1,7 @@
-/** Whether a text of the replay is a recorded one, allowing for what was masked and what is new in every run. */
+/**
+ * Compares a text with its recording. It allows for redacted parts, and for ids and timestamps that are new in every
+ * run.
+ */
 import type { Step } from "./recording.ts";
 
 const GENERATED_ID = new RegExp(
@@ -15,7 +18,7 @@ const ONE_WORD = /^\[masked:(?:key|token|password|email)\]$/;
 const generatedIdsIn = (value: unknown): string[] => JSON.stringify(value)?.match(GENERATED_ID) ?? [];
 
 export function createTextMatcher(steps: Step[]): (recorded: string, actual: string) => boolean {
-  // An id that came from the model or a tool comes from them again, so only the agent's own may change.
+  // An id that came from the model or a tool is replayed unchanged, so only ids that the agent generated may differ.
   const known = new Set<string>();
   const own = new Set<string>();
   for (const step of steps) {
@@ -32,7 +35,7 @@ export function createTextMatcher(steps: Step[]): (recorded: string, actual: str
     );
 }
 
-/** Each mask stands for some text. */
+/** Each placeholder in the recorded text matches one or more characters. */
 function matchesWithPlaceholders(recorded: string, actual: string): boolean {
   const [first = "", ...rest] = recorded.split(PLACEHOLDER);
   if (!actual.startsWith(first)) return false;

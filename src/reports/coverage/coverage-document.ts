@@ -25,17 +25,17 @@ export function coverageDocument(report: Coverage, zone: string): Document {
     stored(write.agent),
     count(write.production_calls),
     count(write.test_calls),
-    write.basis === "name" ? "its name" : "declaration",
+    write.basis === "name" ? "guessed from its name" : "declared",
   ]);
   return {
     title: `Coverage of ${plural(report.production_runs, "production run")} by ${plural(report.test_runs, "test run")}`,
     blocks: [
-      paragraph(`Production from ${range}.`),
+      paragraph(`This report covers production runs from ${range}.`),
       ...gaps("tools"),
       ...gaps("models"),
       ...gaps("labels"),
-      heading(`Write tools that no check follows: ${writes.length}`),
-      ...table(["tool", "agent", "production calls", "test calls", "a write by"], writes, MAX_ROWS),
+      heading(`Tools that change data and are never followed by a check: ${writes.length}`),
+      ...table(["tool", "agent", "production calls", "test calls", "why it counts as a write"], writes, MAX_ROWS),
     ],
   };
 }

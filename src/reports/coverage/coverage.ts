@@ -1,17 +1,17 @@
-/** What production does that no test does. */
+/** Finds the tools, models and labels that appear in production but in no test. */
 import type { Policy } from "../../detectors/policy.ts";
 import type { Range } from "../../input/time.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { allRows, equalities, FROM, IS_PRODUCTION, IS_TEST, TO } from "../statement.ts";
 import { type ToolUse, writeBasis } from "../writes.ts";
 
-/** The range selects production runs, and the release test runs. */
+/** The time range selects the production runs, and `release` selects the test runs. */
 export type CoverageScope = Range & { agent?: string; release?: string };
 
 export interface Usage {
   agent: string;
   name: string;
-  /** By sampling weight. */
+  /** Counted by sampling weight. */
   production_runs: number;
   test_runs: number;
   example_run: string;
@@ -30,7 +30,7 @@ export interface Coverage {
   to: string;
   production_runs: number;
   test_runs: number;
-  /** How many of each kind production showed. */
+  /** How many tools, models and labels appeared in production. */
   seen: Record<Kind, number>;
   untested_tools: Usage[];
   untested_models: Usage[];
@@ -41,7 +41,7 @@ export interface Coverage {
 
 type Kind = "tools" | "models" | "labels";
 
-/** A tool that the model made up cannot be tested; its label can. */
+/** Leaves out tools that the model invented, which cannot be tested. Their label `unknown_tool` is still reported. */
 const REAL_TOOL = `kind = 'tool' AND (run_id, step_id) NOT IN (
       SELECT run_id, step_id FROM findings
       WHERE label = 'unknown_tool' AND blame = 'agent'
@@ -59,7 +59,7 @@ function inScope(scope: CoverageScope, prefix: "run_" | ""): string {
   return [`(${production} OR ${test})`, ...equalities({ ...scope }, ["agent"])].join(" AND ");
 }
 
-/** Steps and findings have no task of their own. */
+/** The views `steps` and `findings` have no `task_id`, so it is looked up in `runs`. */
 const IMPORTED_TEST =
   "source = 'import' AND run_id IN (SELECT run_id FROM runs WHERE source = 'import' AND task_id != '')";
 const IS_TEST_RUN = { "": IS_TEST, run_: `(source = 'trial' OR ${IMPORTED_TEST})` };
@@ -85,7 +85,10 @@ const USAGE_SQL = (scope: CoverageScope, kind: Kind): string => `
   HAVING production_runs > 0
   ORDER BY production_runs DESC, agent, seen`;
 
-/** A check that gives only a score decides nothing. One at the same instant, as in a transcript, counts as after. */
+/**
+ * A check with only a score does not count. A check at the same instant as the call, as in a transcript, counts as
+ * later.
+ */
 const UNCHECKED_TOOLS_SQL = (scope: CoverageScope): string => `
   SELECT
     agent,

@@ -11,7 +11,10 @@ const LINE_HEIGHT = 13;
 const MAX_TICKS = 10;
 const TICK_MINUTES = [1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440, 2880, 10_080, 43_200];
 
-/** Stacked bars over time. It is drawn here, not by a script, so that mail clients and previews show it. */
+/**
+ * Draws stacked bars over time as static SVG, so that the chart also shows in mail clients and previews, which run no
+ * scripts.
+ */
 export function chartSvg({ title, from, stepMs, zone, format, series, band, marks }: Chart): string {
   const bars = series[0]?.values.length ?? 0;
   const to = from + bars * stepMs;
@@ -63,7 +66,7 @@ function tag(name: string, attributes: Record<string, string | number>, markup =
   return `<${name}${written.join("")}>${markup}</${name}>`;
 }
 
-/** To a round figure whose half is round as well. */
+/** Rounds up to a number whose half is also round, for the axis labels. */
 function roundedUp(value: number): number {
   if (value === 0) return 1;
   const unit = 10 ** Math.floor(Math.log10(value));

@@ -1,10 +1,11 @@
 /**
- * What a report says, apart from its format. It holds no markup, so each format's one escaping covers all of it.
+ * The content of a report, independent of its format. It holds no markup, so each renderer escapes all text in one
+ * place.
  *
- *     paragraph(words`Release ${stored(release)} failed in ${percent(rate)} of runs.`)
+ * For example: paragraph(words`Release ${stored(release)} failed in ${percent(rate)} of runs.`)
  */
 
-/** Our own words, a name or message from the data, or a run's id. */
+/** Fixed text of the report, a name or message from stored telemetry, or a run's id. */
 export type Inline = string | { stored: string } | { run: string };
 export type Text = Inline | Inline[];
 
@@ -52,7 +53,7 @@ export const words = (fixed: TemplateStringsArray, ...parts: Text[]): Inline[] =
 export const joined = (parts: Text[], separator = ", "): Inline[] =>
   parts.flatMap((part, index) => (index === 0 ? inlines(part) : [separator, ...inlines(part)]));
 
-/** Not escaped for anything. */
+/** Returns the text without any escaping. */
 export const plain = (text: Text): string =>
   inlines(text)
     .map((part) => (typeof part === "string" ? part : "run" in part ? part.run : part.stored))
@@ -71,7 +72,7 @@ export function table(columns: string[], rows: Text[][], maxRows = Infinity): Bl
 
 const NUMERIC = /^([-+<$]*[\d,.]+(%| ms| s| of [\d,]+)?|unknown|)$/;
 
-/** For each column, whether it holds figures, which are aligned to the right. */
+/** Returns for each column whether it holds only numbers, which are aligned to the right. */
 export const numericColumns = ({ columns, rows }: { columns: string[]; rows: Text[][] }): boolean[] =>
   columns.map((_, index) => rows.every((row) => typeof row[index] === "string" && NUMERIC.test(row[index])));
 

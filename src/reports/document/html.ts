@@ -3,7 +3,10 @@ import { type Block, type Document, inlines, numericColumns, plain, runUrl, type
 import { PAGE_STYLE } from "./page-style.ts";
 import { escapeMarkup } from "./printable.ts";
 
-/** One file that loads nothing and runs nothing, so it can be attached anywhere. */
+/**
+ * Renders a self-contained page with no scripts or external resources, so that it can be attached to a ticket or an
+ * email.
+ */
 export function toHtml({ title, blocks, consoleUrl }: Document): string {
   const write = (text: Text): string =>
     inlines(text)

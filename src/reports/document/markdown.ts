@@ -4,7 +4,7 @@ import { escaped, printable } from "./printable.ts";
 /** An underscore inside a word has no meaning, so labels stay readable in the source. */
 const SYNTAX = /[\\`*[\]<>&|~]|(?<![a-z\d])_|_(?![a-z\d])/gi;
 
-/** A code span, since GitHub makes links of addresses and mentions in any other text. */
+/** Stored text goes in a code span, because GitHub turns URLs and @mentions in other text into links. */
 function code(text: string): string {
   const longest = Math.max(0, ...(text.match(/`+/g) ?? []).map((run) => run.length));
   const fence = "`".repeat(longest + 1);
@@ -12,7 +12,7 @@ function code(text: string): string {
   return fence + padding + printable(text) + padding + fence;
 }
 
-/** Renderers disagree on whether a backslash before a bar escapes it, so such a backslash is spelled out. */
+/** Renderers disagree on a backslash before a `|`, so such a backslash is written as a Unicode escape. */
 const inCell = (span: string): string => span.replace(/\\(?=\\*\|)/g, escaped).replaceAll("|", "\\|");
 
 const BARS = "▁▂▃▄▅▆▇█";
@@ -26,7 +26,7 @@ function sparkline({ title, series, format }: Chart): string {
   const peaks = totals.flatMap((_, at) => (at % each === 0 ? Math.max(...totals.slice(at, at + each)) : []));
   const highest = Math.max(0, ...peaks);
   const bars = peaks.map((peak) => BARS[peak > 0 ? Math.round((peak / highest) * (BARS.length - 1)) : 0]);
-  // There is no legend here, and a lone calm series is named for what the title leaves out.
+  // A sparkline has no legend, so the name of a single neutral series, such as "95th percentile", goes in its title.
   const [only] = series.length === 1 && series[0]?.tone === "calm" ? series : [];
   return `${title}${only ? `, ${only.name}` : ""} (highest ${format(highest)}):\n\n${code(bars.join(""))}`;
 }

@@ -1,4 +1,4 @@
-/** Figures as reports write them. Null is "unknown", and rounding never turns some into none or all. */
+/** Formats numbers for reports. Null is written as "unknown", and a share is never rounded to 0% or to 100%. */
 
 export const count = (value: number): string => Math.round(value).toLocaleString("en");
 

@@ -1,10 +1,10 @@
-/** Stored text comes from anywhere, so nothing reaches a reader with its control characters. */
+/** Control and text-direction characters. Stored text is untrusted, so these are escaped before it is shown. */
 export const UNSAFE = /[\p{Cc}\p{Cs}\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]/gu;
 const NAMED: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
 export const escaped = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
-/** The text on one line, with whatever could move the cursor or reorder it spelled out. */
+/** Returns the text on one line, with escapes for the characters that could move the cursor or reorder the text. */
 export const printable = (text: string): string =>
   text.replace(UNSAFE, (character) => NAMED[character] ?? escaped(character));
 

@@ -7,10 +7,13 @@ export type Status = "pass" | "fail" | "insufficient";
 export interface Check {
   name: string;
   status: Status;
-  /** The release's figure. */
+  /** The value that was measured for the release. */
   value: number | null;
   limit?: number;
-  /** For a comparison: the baseline's figure, the chance of such a difference by luck, and the chance that fails. */
+  /**
+   * For a comparison: the baseline's value, the p-value of the difference, and the significance level at which it
+   * fails.
+   */
   baseline?: number | null;
   p_value?: number;
   alpha?: number;
@@ -19,7 +22,7 @@ export interface Check {
 
 const MIN_TRIALS = 10;
 
-/** Why these trials are too few, or `""`. */
+/** Says why there are too few trials or tasks, or returns `""` if there are enough. */
 export function insufficientData(
   trials: Trial[],
   { min_trials = MIN_TRIALS, min_tasks = 1 }: Limits,

@@ -13,7 +13,7 @@ export interface SharedTask {
   candidate: Trial[];
 }
 
-/** The most that luck may fail an unchanged agent, over all comparisons together. It leaves room below 5%. */
+/** The probability of failing an unchanged agent, for all comparisons together. It leaves a margin below 5%. */
 const ALPHA = 0.045;
 
 export function sharedTasks(baseline: Trial[], candidate: Trial[]): SharedTask[] {
@@ -27,7 +27,7 @@ export function sharedTasks(baseline: Trial[], candidate: Trial[]): SharedTask[]
 export function compare(tasks: SharedTask[], limits: Limits): Check[] {
   const metrics = metricsFor(limits);
   const others = metrics.length - 1;
-  // The pass rate keeps half, so that a long list of labels does not blunt it.
+  // The pass rate gets half of `ALPHA`, so that adding many other comparisons does not make its test less sensitive.
   const alphaOf = (index: number) => (others === 0 ? ALPHA : ALPHA / 2 / (index === 0 ? 1 : others));
   return metrics.map((metric, index) => compareOn(metric, tasks, alphaOf(index), limits));
 }
@@ -64,13 +64,15 @@ function compareOn(metric: Metric, all: SharedTask[], alpha: number, limits: Lim
   const reasonUndecided =
     reasonNotComparable(metric, all) ||
     tooFew(tasks, limits, metric) ||
-    (smallestPValue(pairs) > alpha ? "too few trials for any result to stand out from luck" : "");
+    (smallestPValue(pairs) > alpha
+      ? "there are too few trials for any difference to be statistically significant"
+      : "");
   if (reasonUndecided) return { ...check, status: "insufficient", message: reasonUndecided };
 
   const p_value = pValue(pairs, statistic);
-  const allowed = allowance > 0 ? `, with ${percent(allowance)} more allowed` : "";
-  const significance = `p = ${p_value.toPrecision(2)}, fails at ${Number(alpha.toPrecision(2))}`;
-  const message = `${format(check.baseline)} to ${format(check.value)} on ${plural(tasks.length, "task")}${allowed} (${significance})`;
+  const allowed = allowance > 0 ? `, where an increase of ${percent(allowance)} is allowed` : "";
+  const significance = `p = ${p_value.toPrecision(2)}; the check fails at p ≤ ${Number(alpha.toPrecision(2))}`;
+  const message = `went from ${format(check.baseline)} to ${format(check.value)} on ${plural(tasks.length, "task")}${allowed} (${significance})`;
   if (p_value <= alpha) return { ...check, status: "fail", p_value, message };
 
   const unchecked = worst === undefined ? 0 : sum(all, ({ candidate }) => sum(candidate, (trial) => !counts(trial)));
@@ -93,7 +95,8 @@ function reasonNotComparable({ isUnknown = () => false, missingData }: Metric, t
 }
 
 function tooFew(tasks: SharedTask[], limits: Limits, { noun, trials = 1 }: Metric): string {
-  const which = trials > 1 ? `the shared tasks with ${trials} trials in both` : "the shared tasks";
+  const which =
+    trials > 1 ? `the shared tasks that have at least ${trials} trials in both releases` : "the shared tasks";
   for (const [side, name] of [
     ["candidate", "release"],
     ["baseline", "baseline"],

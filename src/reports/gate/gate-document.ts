@@ -21,7 +21,7 @@ export function gateDocument(report: GateReport): Document {
   return {
     title: words`${TITLES[report.status]}: release ${stored(report.release)}${against}, ${size}`,
     blocks: [
-      ...table(["result", "check", "found"], results),
+      ...table(["result", "check", "details"], results),
       ...list([...sensitivity(report), ...report.notes]),
       ...(showsTasks ? [heading("Tasks that did worse"), ...table(["task", "baseline", "release"], worse, 10)] : []),
     ],
@@ -30,13 +30,13 @@ export function gateDocument(report: GateReport): Document {
 
 function sensitivity({ status, baseline, catchable_drop: drop }: GateReport): string[] {
   if (status !== "pass" || baseline === null) return [];
-  if (drop === null) return ["So few trials passed that even the loss of all might go unnoticed."];
+  if (drop === null) return ["So few trials passed that the gate might not detect even a drop in pass rate to zero."];
   return [
-    `These trials catch a drop in pass rate of about ${plural(Math.ceil(100 * drop), "point")}. A smaller one may pass.`,
+    `These trials can detect a drop in pass rate of about ${plural(Math.ceil(100 * drop), "percentage point")}. A smaller drop may pass the gate.`,
   ];
 }
 
-/** Too little data is an error, not a skip, since CI shows a skip in green. */
+/** Too little data is reported as an error, because CI systems show a skipped test as a success. */
 export function toJunit({ release, checks }: GateReport): string {
   const counts = [
     `tests="${checks.length}"`,

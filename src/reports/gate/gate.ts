@@ -1,7 +1,7 @@
 /**
  * Decides whether a release may ship.
  *
- *     judgeRelease({ release: "1.3", trials }, { release: "1.2", trials: earlier }, { min_pass_rate: 0.8 })
+ *     evaluateRelease({ release: "1.3", trials }, { release: "1.2", trials: earlier }, { min_pass_rate: 0.8 })
  */
 import { plural } from "../document/numbers.ts";
 import { ReportError } from "../report-error.ts";
@@ -21,16 +21,16 @@ export interface ReleaseTrials {
 type PassCount = { passed: number; trials: number };
 
 export interface GateReport {
-  /** A failed check decides, and too little data is never a pass. */
+  /** It is `fail` if any check failed, and otherwise `insufficient` if any check had too little data. */
   status: Status;
   release: string;
   baseline: string | null;
   tasks: number;
   trials: number;
   checks: Check[];
-  /** Worst first. */
+  /** The tasks whose pass rate fell, with the largest fall first. */
   worse_tasks: { task_id: string; baseline: PassCount; release: PassCount }[];
-  /** The drop in pass rate that the comparison would catch about four times in five. */
+  /** The drop in pass rate that the comparison would detect with a probability of about 80%. */
   catchable_drop: number | null;
   notes: string[];
 }
@@ -70,7 +70,7 @@ const noTrialsCheck = (side: string): Check => ({
   name: `trials of the ${side}`,
   status: "insufficient",
   value: 0,
-  message: `no run of the ${side} names a task: check the names, or make some with runlight trials`,
+  message: `no trials were found for the ${side}: check its name and the filters, or create trials with "runlight trials"`,
 });
 
 function worseTasks(shared: SharedTask[]): GateReport["worse_tasks"] {
@@ -92,9 +92,10 @@ function worseTasks(shared: SharedTask[]): GateReport["worse_tasks"] {
 
 function* notesOn(trials: Trial[], baseline: Trial[] | undefined, shared: number, limits: Limits): Generator<string> {
   const unchecked = sum(trials, (trial) => !isChecked(trial));
-  if (unchecked > 0) yield `${plural(unchecked, "trial")} had no check. An unchecked trial is never a pass.`;
+  if (unchecked > 0)
+    yield `${plural(unchecked, "trial")} had no check. A trial without a check never counts as passed.`;
   const agents = new Set(trials.flatMap((trial) => trial.agents)).size;
-  if (agents > 1) yield `The trials are of ${agents} agents, which are judged together.`;
+  if (agents > 1) yield `The trials come from ${agents} agents, which are evaluated together.`;
   if (!baseline) {
     const needsOne = limits.max_cost_increase !== undefined || limits.max_latency_increase !== undefined;
     if (needsOne) yield "Limits on an increase were not checked, since they need a baseline.";

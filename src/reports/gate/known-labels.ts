@@ -3,7 +3,7 @@ import { type Policy, rulesFor } from "../../detectors/policy.ts";
 import { ReportError } from "../report-error.ts";
 import type { Limits } from "./limits.ts";
 
-/** A limit on a label that nothing can give would always pass. */
+/** Rejects a limit on a label that no detector can produce, because such a limit would always pass. */
 export function assertKnownLabels({ max_label_rate = {} }: Limits, policy: Policy, agent: string | undefined): void {
   const scopes = (agent === undefined ? ["", ...Object.keys(policy.agents ?? {})] : [agent]).map((name) =>
     rulesFor(policy, name),

@@ -1,4 +1,4 @@
-/** What is compared with a baseline. */
+/** The metrics on which a release is compared with its baseline. */
 import { dollars, formatDuration, percent } from "../document/numbers.ts";
 import type { Statistic } from "../statistics/permutation-test.ts";
 import { hasPassed, isChecked, type Trial } from "../trials/trials.ts";
@@ -9,11 +9,14 @@ export interface Metric {
   format: (value: number | null) => string;
   /** Higher is worse. Null leaves the trial out. */
   value(trial: Trial): number | null;
-  /** For a trial that was left out, where the worst is known: it must not be what decides a pass. */
+  /**
+   * The worst possible value of a trial that was left out. The comparison passes only if it also passes with this
+   * value.
+   */
   worst?: number;
   /** Whether the trial's value exists, but is not known. */
   isUnknown?(trial: Trial): boolean;
-  /** What the trials that count are called, and what hidden ones lack. */
+  /** Words for messages: what the included trials are called, and what the trials with an unknown value lack. */
   noun: string;
   missingData?: string;
   /** A task needs this many trials in each release. */
@@ -21,7 +24,7 @@ export interface Metric {
   statistic?: Statistic;
   /** The share by which the candidate may be higher. */
   allowance?: number;
-  /** The figure is shown as its complement: a pass rate, not a failure rate. */
+  /** Whether to show the complement of the value, such as the pass rate for a failure rate. */
   inverted?: boolean;
 }
 

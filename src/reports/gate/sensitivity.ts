@@ -2,7 +2,7 @@ import { sum } from "../statistics/sums.ts";
 import { hasPassed, isChecked } from "../trials/trials.ts";
 import type { SharedTask } from "./comparisons.ts";
 
-/** The normal quantile for a chance of 80%. */
+/** The normal quantile for a statistical power of 80%. */
 const Z_POWER = 0.84;
 
 /** The normal quantile that leaves `alpha` above it, to within 0.003 (Abramowitz and Stegun, 26.2.22). */
@@ -12,8 +12,8 @@ function upperZ(alpha: number): number {
 }
 
 /**
- * About the smallest drop in pass rate that these trials would catch four times in five, if every task lost the same
- * share of its passes. Null if even the loss of all might go unnoticed. It tells what a pass is worth.
+ * Estimates the smallest drop in pass rate that these trials would detect with a power of 80%, if every task lost the
+ * same share of its passes. Returns null if even a drop to zero might go undetected.
  */
 export function detectableDrop(shared: SharedTask[], alpha: number): number | null {
   const tasks = shared.flatMap(({ baseline, candidate }) => {
@@ -21,7 +21,7 @@ export function detectableDrop(shared: SharedTask[], alpha: number): number | nu
     if (before === 0 || after === 0) return [];
     const trials = before + after;
     const passes = sum([...baseline, ...candidate], hasPassed);
-    // Unbiased estimates of the task's chance to pass, and of its square.
+    // Unbiased estimates of the task's pass probability and of its square.
     return { before, after, rate: passes / trials, square: (passes * (passes - 1)) / (trials * (trials - 1)) };
   });
   const passing = sum(tasks, ({ rate }) => rate);

@@ -1,4 +1,4 @@
-/** Limits on the release's own figures. Where something is unknown, a limit is decided only if it holds either way. */
+/** Checks fixed limits on a release. With missing data, a check is decided only if its best and worst cases agree. */
 import { dollars, formatDuration, percent, plural } from "../document/numbers.ts";
 import { mean, sum } from "../statistics/sums.ts";
 import { probabilitiesByK } from "../trials/consistency.ts";
@@ -12,7 +12,7 @@ interface Threshold {
   side: "at least" | "at most";
   format: (value: number | null) => string;
   value: number | null;
-  /** The figure if all that is unknown went the worst way, and the best. */
+  /** The value in the worst and in the best case for the missing data. */
   worst: number | null;
   best: number | null;
   unknown: string;
@@ -31,9 +31,9 @@ export function checkThresholds(trials: Trial[], limits: Limits): Check[] {
 }
 
 function decide({ name, limit, side, format, value, worst, best, unknown }: Threshold, tooFew: string): Check {
-  // Nine of ten must meet 0.9, however the sum was rounded.
+  // The tolerance lets 9 passes in 10 meet a limit of 0.9 despite floating-point error.
   const meets = (actual: number) => (side === "at least" ? actual - limit : limit - actual) >= -1e-9;
-  const stated = `${format(value)}; must be ${side} ${format(limit)}`;
+  const stated = `${format(value)}, and it must be ${side} ${format(limit)}`;
   const check = { name, value, limit };
   if (tooFew) return { ...check, status: "insufficient", message: `only ${tooFew}` };
   if (best !== null && !meets(best)) return { ...check, status: "fail", message: stated };
@@ -72,7 +72,7 @@ function passing(trials: Trial[], k: number, limit: number): Threshold {
 
 function labelled(trials: Trial[], label: string, limit: number): Threshold {
   const value = meanOverTasks(trials, ({ labels }) => Number(labels.includes(label)));
-  // A trial that reported no model call shows no label, whatever it did.
+  // Without model calls the detectors have nothing to read, so the absence of a label proves nothing.
   const silent = trials.every(({ models, labels }) => models.length === 0 && !labels.includes(label));
   const known = { value, worst: silent ? null : value, best: value, unknown: "no trial reported a model call" };
   return { name: `label ${label}`, limit, side: "at most", format: percent, ...known };

@@ -1,6 +1,6 @@
 /**
- * A scan for stretches of time in which a signal is more common than in the rest. Each agent is compared with
- * itself, so a change in the mix of agents is no incident.
+ * Scans for periods in which a signal is more common than at other times. Each agent is compared with itself, so a
+ * change in the mix of agents is not an anomaly.
  */
 import { compareProportions, type Proportion, rateOf, subtract } from "../statistics/proportions.ts";
 import { sum } from "../statistics/sums.ts";
@@ -8,19 +8,19 @@ import type { AgentSeries, Counts } from "./series.ts";
 
 export interface Anomaly {
   signal: string;
-  /** Its first interval, and the one after its last. */
+  /** The index of the first interval, and the index after the last. */
   start: number;
   end: number;
   agents: string[];
   strength: number;
-  /** Of those agents' stored runs. */
+  /** The stored runs of those agents, inside and outside the period. */
   inside: Proportion;
   outside: Proportion;
 }
 
-/** What luck gives a single agent too often to count. */
+/** Evidence from one agent counts only above this level, which random variation often reaches. */
 const MIN_AGENT_EVIDENCE = 2.5;
-/** Added to the logarithm of how many stretches and signals are tried. `bench/reports.ts` shows its effect. */
+/** Added to the logarithm of the number of periods and signals tested. `bench/reports.ts` measures the false alarms. */
 const MARGIN = 5;
 const MIN_HITS = 4;
 const MAX_PER_SIGNAL = 4;
@@ -45,7 +45,7 @@ export function findAnomalies(signals: Map<string, AgentSeries[]>): Anomaly[] {
   });
 }
 
-/** What `earlier` episodes hold is left out, so that one incident does not hide the next. */
+/** The periods of `earlier` anomalies are left out, so that one incident does not hide the next. */
 function strongest(signal: string, agentSeries: AgentSeries[], earlier: Anomaly[]): Anomaly | undefined {
   const counters = agentSeries.map((ofAgent) => new CumulativeCounts(ofAgent, earlier));
   const bins = agentSeries[0]?.hits.stored.length ?? 0;
@@ -77,7 +77,7 @@ function strongest(signal: string, agentSeries: AgentSeries[], earlier: Anomaly[
   };
 }
 
-/** One agent's running totals. */
+/** Prefix sums of one agent's counts, which give the total of any period in constant time. */
 class CumulativeCounts {
   readonly agent: string;
   readonly #hits: Counts;
@@ -107,7 +107,10 @@ class CumulativeCounts {
     return this.countBetween("stored", bin, bin + 1).hits > 0;
   }
 
-  /** A change of sampling moves the stored rate, and a few heavy runs the weighted one, so both must agree. */
+  /**
+   * A change in sampling can distort the stored rate, and a few runs with large weights the weighted rate, so both must
+   * agree.
+   */
   evidence(start: number, end: number): number {
     const weighted = this.countBetween("weighted", start, end);
     const rest = subtract(this.#all.weighted, weighted);

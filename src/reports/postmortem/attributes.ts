@@ -2,7 +2,7 @@ import { FROM } from "../statement.ts";
 import { compareProportions } from "../statistics/proportions.ts";
 import type { QueryContext, RunSelection } from "./query-context.ts";
 
-/** Something that affected runs have far more often than healthy ones. */
+/** An attribute value that is much more common in affected runs than in healthy runs. */
 export interface CorrelatedAttribute {
   attribute: string;
   value: string;
@@ -19,14 +19,14 @@ interface Row {
   stored_healthy: number;
 }
 
-/** Steps and spans cost far more to read than runs, and a share needs no more than a sample. */
+/** Steps and spans are much more expensive to read than runs, and a sample is enough to estimate a share. */
 const SAMPLE_SIZE = 1000;
 const MIN_GAP = 0.2;
 const MAX_ATTRIBUTES = 8;
-/** These repeat a column of `runs`, or differ for each process. */
+/** These resource attributes duplicate a column of `runs`, or differ for each process. */
 const IGNORED_KEYS = "^(service\\\\.(name|version)|deployment\\\\.environment|runlight\\\\.|process\\\\.(pid|command))";
 
-/** Healthy runs of the same agents are the comparison, or all that an agent always does would seem to stand out. */
+/** Compares with healthy runs of the same agents. Otherwise everything that is specific to an agent would stand out. */
 export async function correlatedAttributes(
   context: QueryContext,
   selection: RunSelection,

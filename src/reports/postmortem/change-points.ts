@@ -1,11 +1,11 @@
 import type { Range } from "../../input/time.ts";
 import type { Proportion } from "../statistics/proportions.ts";
 
-/** The runs that ended in a very short interval: from the first of them to the last. */
+/** The runs that ended in one very short interval. The range runs from the first of them to the last. */
 export type Slice = Proportion & Range;
 
 export interface ChangePoints {
-  /** The most likely moment, and the range of those that fit nearly as well. */
+  /** The most likely start of the incident, and the range of times that fit nearly as well. */
   onset: number;
   onsetRange: Range;
   /** The last affected run. It is a recovery only if enough healthy runs follow. */
@@ -13,13 +13,13 @@ export interface ChangePoints {
   recoveryRange: Range | null;
 }
 
-/** In log-likelihood: about 50 times less likely than the best. */
+/** A difference in log-likelihood. A time is plausible if it is at most about 50 times less likely than the best. */
 const PLAUSIBLE_MARGIN = 4;
-/** To call an incident over while it goes on is the worse mistake, so that takes odds of about 1,000 to 1. */
+/** Reporting a recovery too early is the worse mistake, so a recovery needs odds of about 1,000 to 1. */
 const RECOVERY_EVIDENCE = 7;
 
 /**
- * The stretch of slices that the incident's rate explains best, given that the others have the usual rate.
+ * Finds the range of slices that best fits the incident's rate, given that the other slices have the usual rate.
  * `isOver` says that the time after the slices is known to be healthy.
  */
 export function findChangePoints(
@@ -46,7 +46,7 @@ export function findChangePoints(
   const places = [...totals.keys()];
   const starts = places.filter((at) => at < best.end && totalAt(at) - totalAt(best.start) < PLAUSIBLE_MARGIN);
   const ends = places.filter((at) => at > best.start && totalAt(best.end) - totalAt(at) < PLAUSIBLE_MARGIN);
-  // A change at a place came after the slice before it, and no later than the end of its own.
+  // A change at an index happened after the previous slice began, and no later than the end of the slice at that index.
   const span = (at: number[]): Range => ({
     from: (slices[(at[0] as number) - 1] ?? (slices[0] as Slice)).from,
     to: (slices[at.at(-1) as number] ?? (slices.at(-1) as Slice)).to,

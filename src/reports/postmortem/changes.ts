@@ -6,14 +6,17 @@ import type { Series } from "./series.ts";
 
 export const CHANGE_KINDS = ["release", "tools", "prompt", "model"] as const;
 
-/** What the data says of a change's part in the incident, from the most damning on. */
+/**
+ * How a change relates to the incident, from the strongest evidence against it to the weakest. The keys are the values
+ * of `bearing`.
+ */
 export const ASSESSMENTS = {
-  only_this: "Runs without it stayed healthy at the same time",
-  ended_with_it: "The incident began with it and ended with it",
-  began_with_it: "The incident began with it",
-  healthy_too: "Not the cause by itself: it also ran without trouble",
-  others_too: "Not the cause: runs without it suffered too",
-  unrelated: "Most affected runs did not have it",
+  only_this: "Runs without this change stayed healthy during the same time",
+  ended_with_it: "The incident began when this change appeared and ended when it was removed",
+  began_with_it: "The incident began when this change appeared",
+  healthy_too: "Not the only cause: runs with this change were healthy at other times",
+  others_too: "Not the cause: runs without this change were also affected",
+  unrelated: "Most affected runs did not have this change",
 };
 
 export interface Change {
@@ -25,7 +28,7 @@ export interface Change {
   last_seen: string;
   /** Null where there is no incident. */
   bearing: keyof typeof ASSESSMENTS | null;
-  /** How well it tells affected runs from others, as a log-likelihood ratio. */
+  /** How well the change separates affected runs from the others, as a log-likelihood ratio. */
   evidence: number;
 }
 
@@ -44,12 +47,18 @@ interface Version extends Proportion {
 const inside = (version: Version): Proportion => ({ hits: version.during_hits, runs: version.during_runs });
 const outsideIncident = (version: Version): Proportion => ({ hits: version.calm_hits, runs: version.calm_runs });
 
-/** The incident's edges were chosen to fit the data, which flatters any contrast across them. */
+/**
+ * The incident's start and end were fitted to the data, which exaggerates differences across them, so ruling out needs
+ * more evidence.
+ */
 const EVIDENCE_TO_RULE_OUT = 7;
 const EVIDENCE_TO_CONFIRM = 5;
 const MIN_SHARE_OF_HITS = 0.6;
 
-/** `lagMs` is how long an affected run takes: a bad release's quick, healthy runs end before its first bad one. */
+/**
+ * `lagMs` is the duration of an affected run. It is needed because a bad release's fast, healthy runs end before its
+ * first slow, failed run.
+ */
 export async function findChanges(
   context: QueryContext,
   selection: RunSelection,
@@ -57,7 +66,7 @@ export async function findChanges(
   lagMs: number,
 ): Promise<Change[]> {
   const { during, hit } = context.conditions(selection);
-  // A model that stood in for a failing one is an effect, so the models of such runs are left out.
+  // A fallback model is an effect of an incident and not a cause, so the models of runs with model errors are left out.
   const versions = await context.query<Version>(
     "changes",
     `
@@ -112,7 +121,10 @@ export async function findChanges(
 
 const latest = (versions: Version[]): number => Math.max(...versions.map(({ last }) => last));
 
-/** It is new if it would hardly have been missed before. A prompt that differs for each user is no change. */
+/**
+ * A version is new if it would probably have been seen earlier had it existed. A prompt that differs for each user is
+ * not a change.
+ */
 function isNew({ agent, kind, first, runs }: Version, series: Series, coversIncident: boolean): boolean {
   const bins = series.runs.get(agent)?.stored ?? [];
   const before = sum(bins.slice(0, Math.max(0, Math.floor((first - series.from) / series.step))), Number);

@@ -1,13 +1,13 @@
 import type { Range } from "../../input/time.ts";
 import { BIN, iso, type QueryContext, type RunSelection } from "./query-context.ts";
 
-/** Figures for each interval of `step_ms` after `from`, for the charts. Null is unknown. */
+/** The values for the charts, one for each interval of `step_ms` after `from`. Null means unknown. */
 export interface ChartData {
   from: string;
   step_ms: number;
   failed: (number | null)[];
   suspect: (number | null)[];
-  /** Marked by the incident, yet neither failed nor suspect. */
+  /** Runs that have the incident's signal, but are neither failed nor suspect. */
   degraded: (number | null)[];
   healthy: (number | null)[];
   p95_ms: (number | null)[];

@@ -35,9 +35,9 @@ export function charts({ curves, incident, changes, to }: Postmortem, zone: stri
   }));
   const each = curves.step_ms < 60_000 ? formatDuration(curves.step_ms) : plural(curves.step_ms / 60_000, "minute");
   return [
-    ...chart("Share of runs in trouble", (share) => `${Number((100 * share).toFixed(1))}%`, shares, marks),
+    ...chart("Share of runs affected", (share) => `${Number((100 * share).toFixed(1))}%`, shares, marks),
     ...chart(`Runs, per ${each}`, (runs) => runs.toLocaleString("en", { maximumFractionDigits: 1 }), outcomes),
-    ...chart("Run time", formatDuration, [{ name: "95th percentile", tone: "calm", values: curves.p95_ms }]),
+    ...chart("Run duration", formatDuration, [{ name: "95th percentile", tone: "calm", values: curves.p95_ms }]),
     ...chart(`Cost, per ${each}`, dollars, [{ name: "calls with a price", tone: "calm", values: curves.cost_usd }]),
   ];
 }

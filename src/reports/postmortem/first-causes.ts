@@ -7,7 +7,7 @@ export interface FirstCause {
   label: string;
   blame: Blame;
   runs: number;
-  /** As many as the time outside the incident would lead one to expect. */
+  /** The number of runs that would be expected from the rate outside the incident. */
   usual_runs: number | null;
   /** The step where it most often began, and its share of the runs. */
   step_kind: string;
@@ -21,7 +21,10 @@ type Row = Omit<FirstCause, "usual_runs"> & { other_runs: number };
 
 export const excessOf = ({ runs, usual_runs }: FirstCause): number => runs - (usual_runs ?? 0);
 
-/** The most unusual first. A run that recovered has no first cause, so the incident's own label stands in for it. */
+/**
+ * Sorted by the excess over the usual count. A run that recovered has no first cause, so it counts under the incident's
+ * label.
+ */
 export async function firstCauses(
   context: QueryContext,
   selection: RunSelection,
@@ -66,7 +69,7 @@ export async function firstCauses(
     .sort((a, b) => excessOf(b) - excessOf(a));
 }
 
-/** A label that says why is preferred to one that only says that, unless it explains far less. */
+/** Picks a cause that explains at least a third of the excess runs, and prefers one that is not just a symptom. */
 export function leadingCause(causes: FirstCause[], impact: Impact): FirstCause | undefined {
   const excess = impact.affected_runs - impact.runs * (impact.usual_rate ?? 0);
   const large = causes.filter((cause) => excessOf(cause) >= excess / 3);

@@ -1,7 +1,7 @@
 import { ratio, sum } from "../statistics/sums.ts";
 import { millis, type QueryContext, type RunSelection } from "./query-context.ts";
 
-/** Of the incident's agents, while it lasted. Runs and money count by sampling weight; users are those seen. */
+/** The impact on the incident's agents while it lasted. Runs and costs count by sampling weight, and users do not. */
 export interface Impact {
   runs: number;
   affected_runs: number;
@@ -15,16 +15,16 @@ export interface Impact {
   /** What the affected runs cost, as far as it is known. */
   known_cost_usd: number | null;
   calls_without_price: number;
-  /** What as many runs cost outside the incident. */
+  /** What the same number of runs costs outside the incident. */
   usual_cost_usd: number | null;
   median_duration_ms: number | null;
   sampled: boolean;
 }
 
 export interface Budget {
-  /** Failures over what the objectives allow for that many runs. */
+  /** The failures, divided by the failures that the objectives allow for that many runs. */
   burn_rate: number | null;
-  /** Of 30 days' allowance, projected from `history_days` where the history is shorter. */
+  /** The share of the 30-day error budget. If there is less history, the budget is projected from `history_days`. */
   share_spent: number | null;
   history_days: number;
 }

@@ -5,7 +5,7 @@ import { BIN, millis, type QueryContext } from "./query-context.ts";
 import type { Series } from "./series.ts";
 import { COSTLY, conditionOf, FAILED_OR_SUSPECT, labelOf, SLOW } from "./signals.ts";
 
-/** The signals that rose together, by the episode that dates them best. */
+/** A group of signals that rose together, represented by the anomaly that gives the most precise times. */
 export type Incident = Anomaly & Range;
 
 const SLICES = 20_000;
@@ -15,7 +15,9 @@ const overlap = (a: Anomaly, b: Anomaly): number =>
   a.agents.some((agent) => b.agents.includes(agent)) ? Math.min(a.end, b.end) - Math.max(a.start, b.start) : 0;
 const length = ({ start, end }: Anomaly): number => end - start;
 
-/** Those that reach into the window. The worst is first: failures before warnings, and warnings before slowness. */
+/**
+ * Returns the incidents that overlap the window, worst first: failures, then other labels, then slow or expensive runs.
+ */
 export function findIncidents(series: Series, window: Range): Incident[] {
   const timeOf = (bin: number) => series.from + bin * series.step;
   const rank = (anomaly: Anomaly) => (anomaly.signal === FAILED_OR_SUSPECT ? 0 : isSlowOrCostly(anomaly) ? 2 : 1);
@@ -27,7 +29,7 @@ export function findIncidents(series: Series, window: Range): Incident[] {
   for (let [lead] = left; lead; [lead] = left) {
     const leader = lead;
     const alike = left.filter((other) => overlap(leader, other) >= Math.max(length(leader), length(other)) / 2);
-    // A label is rarer in healthy times than failure as such, so it often gives the sharper edges.
+    // In healthy times a label is rarer than failure in general, so it often gives a more precise start and end.
     const sharpest = alike.reduce((best, other) =>
       !isSlowOrCostly(other) && other.strength > best.strength ? other : best,
     );
@@ -42,7 +44,10 @@ export function findIncidents(series: Series, window: Range): Incident[] {
   return incidents;
 }
 
-/** Dates an incident run by run. `lastRun` is when the last run of all ended, and it cannot have begun before `notBefore`. */
+/**
+ * Finds an incident's precise start and end. `lastRun` is the end of the latest run, and `notBefore` is the earliest
+ * allowed start.
+ */
 export async function locateIncident(
   context: QueryContext,
   incident: Incident,

@@ -5,25 +5,28 @@ import type { FirstCause } from "./first-causes.ts";
 
 export interface Cause {
   kind: Change["kind"] | "provider" | "gateway" | "tool" | "attacker" | "agent" | "unknown";
-  /** Of the release, the provider, the tool… `""` where it is not known. */
+  /** The name of the release, provider, tool or other cause. It is `""` if it is not known. */
   name: string;
   /** The finding that most affected runs share, and the step where it began. */
   label: string;
   step: string;
-  /** The change that is the cause; or, for other kinds, one that came at the same time and is not ruled out. */
+  /** The change that is the cause. For other kinds of cause, a change at the same time that is not ruled out. */
   change: Change | null;
 }
 
-/** Changes that came together explain the same runs, so among those that fit as well the widest is named. */
-function likeliest(changes: Change[], bearings: Change["bearing"][]): Change | undefined {
-  const suspects = changes.filter(({ bearing }) => bearings.includes(bearing));
+/** Simultaneous changes explain the same runs. Among those that fit about equally well, the broadest kind is chosen. */
+function likeliest(changes: Change[], assessments: Change["bearing"][]): Change | undefined {
+  const suspects = changes.filter(({ bearing }) => assessments.includes(bearing));
   const best = Math.max(...suspects.map(({ evidence }) => evidence));
   return suspects
     .filter(({ evidence }) => evidence >= best - 2)
     .sort((a, b) => CHANGE_KINDS.indexOf(a.kind) - CHANGE_KINDS.indexOf(b.kind))[0];
 }
 
-/** In order: a change that a comparison convicts, whoever the findings blame, and a change that merely coincides. */
+/**
+ * Prefers a change that a comparison confirms, then the party that the findings blame, and then a change that only
+ * coincides.
+ */
 export function likelyCause(first: FirstCause | undefined, changes: Change[], dependencies: Dependency[]): Cause {
   const confirmed = likeliest(changes, ["only_this", "ended_with_it"]);
   const change = confirmed ?? likeliest(changes, ["began_with_it"]) ?? null;
@@ -39,7 +42,8 @@ export function likelyCause(first: FirstCause | undefined, changes: Change[], de
   if (first?.blame === "gateway" || first?.blame === "attacker") return cause(first.blame);
   if (first?.blame === "tool") return cause("tool", tool);
   if (change) return cause(change.kind, change.value);
-  // Calls that a tool used to accept and now rejects are blamed on the agent one by one, but it is the tool that moved.
+  // Each rejected tool call is blamed on the agent, but when a tool starts to reject calls, it is the tool that
+  // changed.
   if (first && tool && labelEntry(first.label)?.cluster === "tool_use") return cause("tool", tool);
   if (first) return cause(labelEntry(first.label)?.symptom ? "unknown" : "agent");
 

@@ -25,13 +25,13 @@ const SQL_TITLES: Record<string, string> = {
   budget: "error budget",
   curves: "charts",
   usual: "usual duration and cost",
-  series: "the counts that were scanned",
+  series: "the counts that were searched for incidents",
   onset: "the runs around the onset",
 };
 
 export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?: string): Document {
   const [from, to] = [formatTime(report.from, zone), formatTime(report.to, zone)];
-  // Within the window's last day the date goes without saying.
+  // The date is left out when the whole window is within one day.
   const at: TimeFormatter = (time) =>
     formatTime(time, zone).replace(from.startsWith(to.slice(0, 10)) ? to.slice(0, 11) : "", "");
   const sql = (...names: string[]): Block[] =>
@@ -50,7 +50,7 @@ export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?
     ...summary(report, at),
   ];
   if (report.impact.runs === 0)
-    return { title: "Postmortem: no runs to judge", blocks: [...opening, ...sql("impact")] };
+    return { title: "Postmortem: no runs in this window", blocks: [...opening, ...sql("impact")] };
 
   const title = words`Postmortem: ${report.incident ? causeText(report.incident.cause) : "no incident found"}`;
 
@@ -58,12 +58,29 @@ export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?
     ...opening,
     ...section("Impact", [impactBlock(report), ...charts(report, zone)], "", "impact", "budget", "curves"),
     ...section("Timeline", timeline(report, at), "No event was found.", "usual", "series", "onset"),
-    ...section("What changed", changes(report, at), "No new release, model, prompt or tool definitions.", "changes"),
+    ...section(
+      "What changed",
+      changes(report, at),
+      "No new release, model, prompt or tool definition appeared.",
+      "changes",
+    ),
     ...section("First causes", firstCauses(report), "No finding explains these runs.", "causes"),
-    ...(report.incident ? section("Models and tools", dependencies(report), "None got worse.", "dependencies") : []),
-    ...section("What sets these runs apart", attributes(report), "No attribute stands out.", "attributes"),
-    ...section("Writes by these runs", writes(report), "None called a tool that is known to write.", "writes"),
-    ...section("Approvals in these runs", approvals(report), "None asked for one.", "approvals"),
+    ...(report.incident
+      ? section(
+          "Models and tools",
+          dependencies(report),
+          "No model or tool became slower or failed more often.",
+          "dependencies",
+        )
+      : []),
+    ...section("How these runs differ from healthy runs", attributes(report), "No attribute stands out.", "attributes"),
+    ...section(
+      "Data changed by these runs",
+      writes(report),
+      "None of these runs called a tool that is known to change data.",
+      "writes",
+    ),
+    ...section("Approvals in these runs", approvals(report), "None of these runs asked for an approval.", "approvals"),
   ];
   return { title, blocks, consoleUrl };
 }
@@ -81,7 +98,11 @@ function changes(report: Postmortem, at: TimeFormatter): Block[] {
       words`${CHANGE_NAMES[kind]} ${previous ? words`${stored(previous)} to ` : ""}${stored(value)}`,
       ...(bearing ? [ASSESSMENTS[bearing]] : []),
     ]);
-  return table(["first seen", "agent", "change", ...(report.incident ? ["its part"] : [])], rows, MAX_ROWS);
+  return table(
+    ["first seen", "agent", "change", ...(report.incident ? ["relation to the incident"] : [])],
+    rows,
+    MAX_ROWS,
+  );
 }
 
 function firstCauses({ first_causes: causes }: Postmortem): Block[] {
@@ -95,7 +116,7 @@ function firstCauses({ first_causes: causes }: Postmortem): Block[] {
   ]);
   const withMessage = causes.slice(0, 3).filter(({ message }) => message !== "");
   return [
-    ...table(["label", "blame", "runs", "usually", "most often at", "example"], rows, MAX_ROWS),
+    ...table(["label", "blame", "runs", "usual runs", "most common step", "example"], rows, MAX_ROWS),
     ...list(withMessage.map(({ label, message }) => words`${stored(label)}, for example: ${stored(message)}`)),
   ];
 }
@@ -110,7 +131,19 @@ function dependencies(report: Postmortem): Block[] {
     formatDuration(each.median_ms),
     formatDuration(each.usual_median_ms),
   ]);
-  return table(["got worse", "calls", "errors", "usually", "mostly", "median time", "usually"], rows, MAX_ROWS);
+  return table(
+    [
+      "model or tool",
+      "calls",
+      "error rate",
+      "usual error rate",
+      "most common error",
+      "median latency",
+      "usual median latency",
+    ],
+    rows,
+    MAX_ROWS,
+  );
 }
 
 function attributes(report: Postmortem): Block[] {
@@ -124,20 +157,23 @@ function attributes(report: Postmortem): Block[] {
   return [
     ...table(["attribute", "value", "of these runs", "of healthy runs"], rows),
     paragraph(
-      "Healthy runs are the same agents', in the window and before it. An attribute can be an effect, as a fallback model is.",
+      "The healthy runs are those of the same agents, in the window and before it. An attribute can be an effect of the incident instead of its cause, as a fallback model is.",
     ),
   ];
 }
 
 function writes(report: Postmortem): Block[] {
   const rows = report.writes.map(({ tool, agent, basis, calls, errors, runs }) => [
-    words`${stored(tool)}${basis === "name" ? " (a write by its name)" : ""}`,
+    words`${stored(tool)}${basis === "name" ? " (guessed from its name)" : ""}`,
     stored(agent),
     count(calls),
     count(errors),
     example(runs),
   ]);
-  const unseen = report.impact.sampled && rows.length > 0 ? [paragraph("Runs that sampling dropped made more.")] : [];
+  const unseen =
+    report.impact.sampled && rows.length > 0
+      ? [paragraph("These counts leave out the runs that sampling dropped, so the real counts are higher.")]
+      : [];
   return [...table(["tool", "agent", "calls", "errors", "example"], rows, 2 * MAX_ROWS), ...unseen];
 }
 
@@ -149,5 +185,5 @@ function approvals(report: Postmortem): Block[] {
     count(each.count),
     example(each.runs),
   ]);
-  return table(["tool", "decision", "by", "times", "example"], rows, 2 * MAX_ROWS);
+  return table(["tool", "decision", "decided by", "count", "example"], rows, 2 * MAX_ROWS);
 }

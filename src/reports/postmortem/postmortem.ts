@@ -106,7 +106,7 @@ async function describeIncident(
   const changePoints = await locateIncident(context, incident, series.to, notBefore);
   const selection = {
     from: changePoints.onset,
-    // Runs end on a microsecond, and the last one must be inside.
+    // End times have microseconds, so one millisecond is added to include the last run.
     to: changePoints.recoveryRange ? changePoints.last + 1 : context.window.to,
     agents,
     hit:
@@ -121,7 +121,8 @@ async function describeIncident(
   ]);
   const cause = likelyCause(leadingCause(first_causes, impact), changes, dependencies);
 
-  // An everyday failure just before a bad release looks like its first victim.
+  // An ordinary failure just before a bad release can look like the onset, so the search is repeated from the release
+  // on.
   const changedAt = cause.change?.kind === cause.kind ? Date.parse(cause.change.first_seen) : 0;
   if (notBefore === 0 && changedAt > changePoints.onset) return describeIncident(context, series, incident, changedAt);
   changePoints.onsetRange.from = Math.max(changePoints.onsetRange.from, Math.min(changedAt, changePoints.onset));

@@ -4,9 +4,11 @@ import { allRows, equalities, FROM, IS_PRODUCTION, TO, type Values, withValuesIn
 
 export type Scope = { agent?: string; environment?: string; source?: string };
 
-/** The runs that a postmortem is about: those that ended in its range, of its agents, for which `hit` holds. */
+/**
+ * The runs that a postmortem is about: those of its agents that ended in its range and meet the SQL condition `hit`.
+ */
 export interface RunSelection extends Range {
-  /** Null for all. */
+  /** Null means all agents. */
   agents: string[] | null;
   hit: string;
   /** The label that marks the incident, or `""`. */
@@ -17,10 +19,12 @@ const HOUR_MS = 3_600_000;
 const SINCE = "{since:DateTime64(3, 'UTC')}";
 const UNTIL = "{until:DateTime64(3, 'UTC')}";
 
-/** Asks the questions of one postmortem, and keeps the SQL of each. */
+/** Runs the queries of one postmortem, and keeps the SQL of each for the report. */
 export class QueryContext {
   readonly statements: Record<string, string> = {};
-  /** The window and as long again before it, which shows what is usual when the window is all incident. */
+  /**
+   * The window plus an equally long time before it, which gives a baseline when the incident fills the whole window.
+   */
   readonly range: Range;
   readonly window: Range;
   readonly #sql: Sql;
@@ -34,7 +38,10 @@ export class QueryContext {
     this.range = { from: Math.max(0, window.from - Math.max(HOUR_MS, window.to - window.from)), to: window.to };
   }
 
-  /** The condition on `runs` for all that is looked at. A run counts when it ends, as it does for alerts. */
+  /**
+   * The condition on `runs` that every query shares. A run belongs to the time at which it ended, as it does for
+   * alerts.
+   */
   get runs(): string {
     const source = this.#scope.source === undefined ? [IS_PRODUCTION] : [];
     const filters = equalities(this.#scope, ["agent", "environment", "source"]);
@@ -49,12 +56,12 @@ export class QueryContext {
         AND ${condition})`;
   }
 
-  /** Values for the placeholders of all later questions. */
+  /** Sets values for the placeholders of all later queries. */
   bind(values: Values): void {
     this.#values = { ...this.#values, ...values };
   }
 
-  /** Binds a focus, and returns its conditions. */
+  /** Binds the values of a selection, and returns its SQL conditions. */
   conditions(selection: RunSelection) {
     this.bind({ since: selection.from, until: selection.to, agents: selection.agents ?? [], label: selection.label });
     const ofAgents = selection.agents ? "agent IN {agents:Array(String)}" : "true";
@@ -69,7 +76,7 @@ export class QueryContext {
   }
 }
 
-/** To the millisecond below, as the bounds of a range are. */
+/** Rounds down to a millisecond, which is the precision of a range's bounds. */
 export const millis = (column: string): string => `toUnixTimestamp64Milli(${column})`;
 export const iso = (ms: number): string => new Date(ms).toISOString();
 

@@ -3,7 +3,7 @@ import { groupBy } from "../../runs/group-by.ts";
 import { BIN, millis, type QueryContext } from "./query-context.ts";
 import { CONDITIONS, OUTLIER_FACTOR } from "./signals.ts";
 
-/** For each interval, the stored runs and the runs that they stand for. */
+/** For each interval, the number of stored runs and their total sampling weight. */
 export interface Counts {
   stored: number[];
   weighted: number[];
@@ -15,7 +15,7 @@ export interface AgentSeries {
   hits: Counts;
 }
 
-/** Its range is that of the runs that there are. */
+/** The range runs from the end of the first run to the end of the last. */
 export interface Series extends Range {
   step: number;
   runs: Map<string, Counts>;

@@ -2,7 +2,10 @@ import type { Policy } from "../../detectors/policy.ts";
 import { type ToolUse, writeBasis } from "../writes.ts";
 import type { QueryContext, RunSelection } from "./query-context.ts";
 
-/** What affected runs did to the world. These count stored calls, since each is one that someone can look at. */
+/**
+ * The writes and approvals in affected runs. The counts are of stored calls, without sampling weights, so each can be
+ * inspected.
+ */
 export interface SideEffects {
   writes: { agent: string; tool: string; basis: "declared" | "name"; calls: number; errors: number; runs: string[] }[];
   approvals: { agent: string; tool: string; decision: string; decider: string; count: number; runs: string[] }[];

@@ -1,11 +1,14 @@
-/** What can become more common in an incident: a label, or one of these. A label never holds a space. */
+/**
+ * A signal is what becomes more common in an incident: a label, or one of the three below, whose spaces no label can
+ * have.
+ */
 import { stored, type Text, words } from "../document/document.ts";
 
 export const FAILED_OR_SUSPECT = "failed or suspect";
 export const SLOW = "unusually slow";
 export const COSTLY = "unusually costly";
 
-/** A run is unusual past this many times its agent's median. */
+/** A run is unusually slow or costly above this multiple of its agent's median. */
 export const OUTLIER_FACTOR = 3;
 
 const over = (figure: string, limits: string): string =>

@@ -1,4 +1,4 @@
-/** The top of a postmortem: what happened, why, and what it cost. */
+/** The opening of a postmortem: what happened, why, and what it cost. */
 import { labelEntry } from "../../detectors/catalogue.ts";
 import { type Block, joined, paragraph, stored, type Text, words } from "../document/document.ts";
 import { count, dollars, formatDuration, percent, plural } from "../document/numbers.ts";
@@ -25,10 +25,10 @@ export function causeText({ kind, name, change }: Cause): Text {
   if (change?.kind === kind) return changeText(change);
   if (kind === "provider" || kind === "tool") return name ? words`the ${kind} ${stored(name)}` : `a ${kind}`;
   if (kind === "gateway") return "the gateway";
-  return kind === "attacker" ? "injected instructions" : "no cause found";
+  return kind === "attacker" ? "a prompt injection" : "no cause found";
 }
 
-/** Below this, only a near-total failure could stand out. */
+/** With fewer runs than this, only an almost total failure is statistically significant. */
 const FEW_RUNS = 30;
 
 export function summary(report: Postmortem, at: TimeFormatter): Block[] {
@@ -50,7 +50,7 @@ export function summary(report: Postmortem, at: TimeFormatter): Block[] {
   return [
     { kind: "verdict", tone: "bad", text: joined([...reasons(cause, at)], " ") },
     paragraph(
-      words`${when}, ${rate} of the runs of ${whose} ${which}. At other times it was ${percent(impact.usual_rate)}.`,
+      words`${when}, ${rate} of the runs of ${whose} ${which}. Outside the incident, the share was ${percent(impact.usual_rate)}.`,
     ),
     ...(advice ? [paragraph(words`Advice for ${stored(cause.label)}: ${advice}`)] : []),
   ];
@@ -62,17 +62,21 @@ function noIncidentVerdict({ impact, first_causes }: Postmortem, rate: string): 
     return { kind: "verdict", tone: "warn", text };
   }
   const isHigh = impact.affected_runs > impact.runs / 4;
-  // One such run is a breach, though no rate can show it.
+  // Even one successful prompt injection is a security breach, although it is too rare to change a rate.
   const hijacked = first_causes.reduce((sum, { blame, runs }) => sum + (blame === "attacker" ? runs : 0), 0);
   const sentences = [
     hijacked > 0
-      ? `Injected instructions seem to have been followed in ${plural(hijacked, "run")}: see the first causes.`
+      ? `An agent appears to have followed a prompt injection in ${plural(hijacked, "run")}. See the first causes below.`
       : "",
-    `Nothing ${hijacked > 0 ? "else " : ""}stands out: no stretch of the window has more failures, labels, slow runs or costly runs than luck explains.`,
-    `Of its ${plural(impact.runs, "run")}, ${rate} failed or were suspect.`,
-    impact.affected_runs > 0 ? "A fault that struck only a few runs can hide among those: see their first causes." : "",
-    impact.runs < FEW_RUNS ? "There are too few runs to show any but the gravest incident." : "",
-    isHigh ? "The share is high, with no healthier time to compare it with: start the window earlier." : "",
+    `Nothing ${hijacked > 0 ? "else " : ""}stands out: no part of the window has significantly more failures, findings, slow runs or expensive runs than the rest.`,
+    `Of the ${plural(impact.runs, "run")} in the window, ${rate} failed or were suspect.`,
+    impact.affected_runs > 0
+      ? "A fault that affected only a few runs would not stand out, so check the first causes below."
+      : "",
+    impact.runs < FEW_RUNS ? "There are too few runs to detect anything but a severe incident." : "",
+    isHigh
+      ? "That share is high, but the window has no healthier period to compare it with. Start the window earlier."
+      : "",
   ];
   const tone = hijacked > 0 || isHigh || impact.runs < FEW_RUNS ? "warn" : "calm";
   return { kind: "verdict", tone, text: sentences.filter(Boolean).join(" ") };
@@ -81,27 +85,30 @@ function noIncidentVerdict({ impact, first_causes }: Postmortem, rate: string): 
 function* reasons(cause: Cause, at: TimeFormatter): Generator<Text> {
   const { kind, label, step, change } = cause;
   if (kind === "agent" || kind === "unknown") {
-    yield "No cause found: no change of release, model, prompt or tool definitions fits, and no provider or tool is blamed.";
+    yield "No cause was found. No change of release, model, prompt or tool definitions fits the incident, and no provider or tool is blamed.";
   } else if (change?.kind === kind) {
     yield words`Likely cause: ${causeText(cause)}, first seen at ${at(change.first_seen)}.`;
     yield `${ASSESSMENTS[change.bearing ?? "began_with_it"]}.`;
   } else yield words`Likely cause: ${causeText(cause)}.`;
-  if (label) yield words`The leading finding is ${stored(label)}${step ? words`, at ${stored(step)}` : ""}.`;
-  if (change && change.kind !== kind) yield words`It began with ${changeText(change)}, which is not ruled out.`;
+  if (label) yield words`The main finding is ${stored(label)}${step ? words`, at the step ${stored(step)}` : ""}.`;
+  if (change && change.kind !== kind)
+    yield words`The incident began at the same time as ${changeText(change)}, which has not been ruled out as the cause.`;
 }
 
 export function impactBlock({ incident, impact, budget }: Postmortem): Block {
   const about = impact.sampled ? "about " : "";
   const isProjected = budget.history_days < BUDGET_DAYS - 1;
   const usualCost =
-    incident && impact.usual_cost_usd !== null ? ` As many ordinary runs cost ${dollars(impact.usual_cost_usd)}.` : "";
+    incident && impact.usual_cost_usd !== null
+      ? ` The same number of ordinary runs costs ${dollars(impact.usual_cost_usd)}.`
+      : "";
   const unpriced = impact.calls_without_price > 0;
   const hasUsers = impact.users > 0 || impact.runs_without_user === 0;
   const items = [
     {
       name: incident ? "Affected runs" : "Failed or suspect runs",
       value: about + count(impact.affected_runs),
-      note: `Of ${count(impact.runs)}: ${count(impact.failed_runs)} failed and ${count(impact.suspect_runs)} suspect.`,
+      note: `Of ${plural(impact.runs, "run")}, ${count(impact.failed_runs)} failed and ${count(impact.suspect_runs)} ${Math.round(impact.suspect_runs) === 1 ? "was" : "were"} suspect.`,
     },
     {
       name: "Users",
@@ -110,22 +117,26 @@ export function impactBlock({ incident, impact, budget }: Postmortem): Block {
         : "unknown",
       note:
         impact.runs_without_user > 0
-          ? `${count(impact.runs_without_user)} of these runs name no user.`
-          : "With at least one such run.",
+          ? `The user is unknown for ${count(impact.runs_without_user)} of these runs.`
+          : "These users had at least one such run.",
     },
     {
-      name: "Spent on these runs",
+      name: "Cost of these runs",
       value:
         (unpriced && impact.known_cost_usd !== null ? "at least " : "") +
         dollars(impact.affected_runs > 0 ? impact.known_cost_usd : 0),
-      note: unpriced ? `No price for ${plural(impact.calls_without_price, "call")}.` : `Model calls only.${usualCost}`,
+      note: unpriced
+        ? `The price of ${plural(impact.calls_without_price, "model call")} is unknown.`
+        : `This counts only model calls.${usualCost}`,
     },
     {
-      name: `Error budget of ${BUDGET_DAYS} days`,
+      name: `${BUDGET_DAYS}-day error budget spent`,
       value: percent(budget.share_spent),
       note: [
-        budget.burn_rate === null ? "" : `Burnt at ${budget.burn_rate.toFixed(1)} times the allowed rate.`,
-        isProjected ? `Projected from ${formatDuration(budget.history_days * 86_400_000)} of traffic.` : "",
+        budget.burn_rate === null ? "" : `The burn rate was ${budget.burn_rate.toFixed(1)} times the allowed rate.`,
+        isProjected
+          ? `The budget is projected from ${formatDuration(budget.history_days * 86_400_000)} of traffic.`
+          : "",
       ]
         .join(" ")
         .trim(),

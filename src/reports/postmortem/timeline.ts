@@ -7,9 +7,9 @@ const MAX_CHANGES = 12;
 
 export function timeline({ incident, other_incidents, changes, from }: Postmortem, at: TimeFormatter): Block[] {
   const events: [time: string, text: Text][] = [];
-  const between = (range: [string, string]) => `The data fits any time from ${at(range[0])} to ${at(range[1])}.`;
+  const between = (range: [string, string]) => `It probably happened between ${at(range[0])} and ${at(range[1])}.`;
   const rise = ({ signal, agents }: IncidentSummary) =>
-    words`${runsWith(signal)} rise in ${joined(agents.slice(0, 5).map(stored))}`;
+    words`${runsWith(signal)} became more common for ${joined(agents.slice(0, 5).map(stored))}`;
 
   const shown = changes.filter((change) => change.first_seen >= from || change === incident?.cause.change);
   for (const change of shown.slice(-MAX_CHANGES))

@@ -1,9 +1,9 @@
 import { mean, sum } from "./sums.ts";
 
 /**
- * For k from 1 to `maxK`, the chance that k trials, drawn without replacement from all, are all among the chosen.
- * The trials are given by their sampling weights. With equal weights it is C(chosen, k) / C(all, k), the unbiased
- * estimator of p^k; otherwise each set of k trials counts by the product of its weights.
+ * For k from 1 to `maxK`, returns the probability that k trials drawn without replacement from `all` are all in
+ * `chosen`. Trials are given as their sampling weights. With equal weights this is C(chosen, k) / C(all, k), the
+ * unbiased estimator of p^k. Otherwise each set of k trials counts by the product of its weights.
  */
 export function probabilitiesOfAll(chosen: number[], all: number[], maxK: number): number[] {
   const length = Math.min(maxK, all.length);
@@ -28,9 +28,10 @@ const T = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262];
 const studentT = (freedom: number): number => T[freedom - 1] ?? Z + 2.372 / freedom + 2.823 / freedom ** 2;
 
 /**
- * A 95% interval for the mean of one share per task. Trials of one task are alike, so the spread between tasks says
- * how many independent trials they are worth, and Wilson's interval is taken for that many. Two imagined tasks, one
- * always passing and one always failing, weigh half a task each in that spread: a few tasks can agree by luck.
+ * Returns a 95% confidence interval for the mean of one share per task. Trials of one task are correlated, so the
+ * variance between tasks gives an effective sample size, and Wilson's interval is computed for that size. The variance
+ * includes two pseudo-tasks of half weight, one always passing and one always failing, because a few tasks can agree by
+ * accident.
  */
 export function intervalOverTasks(shares: number[]): Interval | null {
   const tasks = shares.length;

@@ -7,21 +7,27 @@ export interface Pair {
   candidate: number[];
 }
 
-/** A task's figure for one release, from the total of its trials' values. It must not fall as the total grows. */
+/**
+ * Computes a task's statistic for one release from the total of its trials' values. It must not fall as the total
+ * grows.
+ */
 export type Statistic = (total: number, trials: number) => number;
 
 export const average: Statistic = (total, trials) => total / trials;
 
 const PERMUTATIONS = 4999;
-/** Once this many shuffles are as bad as the data, more of them change no verdict (Besag and Clifford's rule). */
+/**
+ * Once this many permutations are as extreme as the data, more cannot change the decision (Besag and Clifford's rule).
+ */
 const EARLY_STOP_COUNT = 100;
 
 /**
- * How often luck alone makes the candidate look this much worse, on the mean of the tasks' differences.
+ * A one-sided permutation test, stratified by task, of whether the candidate is worse. Its statistic is the mean of the
+ * tasks' differences.
  *
- * If nothing changed, each task's trials could have gone to either release, so they are dealt out again within the
- * task. That is exact for any trial counts. Flipping the signs of the tasks' differences is not: where one release
- * has fewer trials the differences are skewed, and an unchanged agent fails far too often.
+ * If nothing changed, each trial could belong to either release, so trials are permuted within their task. That is
+ * exact for any trial counts. Flipping the signs of the differences is not: when one release has fewer trials, the
+ * differences are skewed, and an unchanged agent fails far too often.
  */
 export function pValue(pairs: Pair[], statistic: Statistic = average): number {
   const tasks = pairs.flatMap(({ baseline, candidate }) => {
@@ -56,7 +62,7 @@ function totalOfDraw(values: Float64Array, drawn: number, random: () => number):
   return total;
 }
 
-/** The least that `pValue` could be with these numbers of trials, whatever their results. */
+/** The smallest p-value that these numbers of trials can give, whatever their results. */
 export function smallestPValue(pairs: Pair[]): number {
   let probability = 1;
   for (const { baseline, candidate } of pairs) {

@@ -1,4 +1,4 @@
-/** So many hits in so many runs. */
+/** `hits` counts the runs that meet some condition, out of `runs`. */
 export interface Proportion {
   hits: number;
   runs: number;
@@ -14,8 +14,8 @@ const part = (count: number, runs: number): number => (count > 0 ? count * Math.
 const likelihood = (hits: number, runs: number): number => part(hits, runs) + part(runs - hits, runs);
 
 /**
- * The evidence that `high` has the higher rate, as a log-likelihood ratio; 0 if it has not. Luck reaches a value x
- * less than once in e^x tries.
+ * Returns the evidence that `high` has the higher rate as a log-likelihood ratio, or 0 if its rate is not higher. With
+ * equal rates, a value of x is reached with a probability below e^-x.
  */
 export function compareProportions(high: Proportion, low: Proportion): number {
   if (high.hits * low.runs <= low.hits * high.runs) return 0;

@@ -1,4 +1,4 @@
-/** Numbers in [0, 1) that are the same for the same seed, so that a verdict can be repeated (SplitMix32). */
+/** A seeded generator (SplitMix32) of numbers in [0, 1), so that the same trials always give the same gate result. */
 export function seeded(seed: number): () => number {
   let state = seed | 0;
   return () => {

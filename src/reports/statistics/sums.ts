@@ -3,5 +3,5 @@ export const sum = <Item>(items: readonly Item[], value: (item: Item) => number 
 
 export const mean = (values: number[]): number => sum(values, (value) => value) / values.length;
 
-/** Null where there is nothing to divide by. */
+/** Returns null if `whole` is 0. */
 export const ratio = (part: number, whole: number): number | null => (whole > 0 ? part / whole : null);

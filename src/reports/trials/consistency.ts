@@ -2,17 +2,17 @@ import { type Interval, intervalOverTasks, probabilitiesOfAll } from "../statist
 import { mean, ratio, sum } from "../statistics/sums.ts";
 import { byTask, hasPassed, isChecked, type Trial } from "./trials.ts";
 
-/** The arrays are indexed by k - 1. Figures are of checked trials, and every task weighs the same. */
+/** The arrays are indexed by k - 1. Only trials with a check are counted, and every task has the same weight. */
 export interface Consistency {
   tasks: number;
   trials: number;
-  /** The chance that at least one of k trials passes. */
+  /** The probability that at least one of k trials passes. */
   pass_at_k: number[];
-  /** The chance that all of k trials pass. */
+  /** The probability that all of k trials pass. */
   pass_hat_k: number[];
   pass_at_k_interval: (Interval | null)[];
   pass_hat_k_interval: (Interval | null)[];
-  /** Only tasks with at least k trials can speak for k. */
+  /** The number of tasks behind each figure, which are those with at least k trials. */
   tasks_at_k: number[];
   always_passed: number;
   never_passed: number;
@@ -35,7 +35,9 @@ export const MAX_K = 100;
 
 const weightsOf = (trials: Trial[]): number[] => trials.map(({ weight }) => weight);
 
-/** For each k up to `maxK`, the chance in each task with that many trials that k trials all meet the condition. */
+/**
+ * For each k up to `maxK` and each task with at least k trials, the probability that k trials all meet the condition.
+ */
 export function probabilitiesByK(tasks: Trial[][], condition: (trial: Trial) => boolean, maxK = MAX_K): number[][] {
   const probabilities = tasks.map((trials) =>
     probabilitiesOfAll(weightsOf(trials.filter(condition)), weightsOf(trials), maxK),

@@ -16,7 +16,10 @@ export interface FailedTrial {
 
 const nanos = (ms: number): bigint => BigInt(Math.round(ms)) * 1_000_000n;
 
-/** The run that stands for a trial which could not report its own failure. Sending it twice stores it once. */
+/**
+ * Builds the run for a trial that could not report its own failure. Its ids are deterministic, so a retry stores it
+ * only once.
+ */
 export function spanOfFailedTrial({
   release,
   agent,

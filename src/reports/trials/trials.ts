@@ -1,4 +1,4 @@
-/** Reads stored runs as trials: one attempt at a task, which may have yielded several runs. */
+/** Reads stored runs as trials. A trial is one attempt at a task, and may consist of several runs. */
 import { groupBy } from "../../runs/group-by.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { allRows, equalities } from "../statement.ts";
@@ -14,7 +14,7 @@ export interface Trial {
   agents: string[];
   models: string[];
   labels: string[];
-  /** Of the calls that have a price. */
+  /** The cost of the model calls that have a price. */
   usd: number | null;
   unpriced: number;
   /** From its first run's start to its last one's end, without waits for a person. */
@@ -23,7 +23,7 @@ export interface Trial {
 
 export type TrialScope = { release?: string; agent?: string; model?: string };
 
-/** A transcript is a whole attempt, so imported runs are never joined. */
+/** An imported transcript is a complete attempt, so imported runs are never grouped into one trial. */
 const TRIALS = (conditions: string[]): string => `
   SELECT
     task_id AS task,
@@ -45,7 +45,9 @@ const TRIALS = (conditions: string[]): string => `
   GROUP BY task, release, source, number, if(source = 'import' OR number IS NULL, concat(trace_id, run_id), '') AS run
   ORDER BY task, release, number, run`;
 
-/** Live runs that name a task count only where a release has no test runs, so production never dilutes a test. */
+/**
+ * Live runs with a task id count only for a release that has no test runs, so that production never mixes with a test.
+ */
 export async function loadTrials(sql: Sql, scope: TrialScope): Promise<Trial[]> {
   const statement = { text: TRIALS(equalities(scope, ["release"])), values: scope };
   const all = await allRows<Trial & { live: number }>(sql, statement);
@@ -55,12 +57,12 @@ export async function loadTrials(sql: Sql, scope: TrialScope): Promise<Trial[]> 
 }
 
 /**
- * A trial that crashed early names no agent or model, and a filter must not drop it: it goes with the trials that
- * share its number, which were started together with it. Without such trials it counts under every name.
+ * A trial that crashed early has no agent or model, but a filter must not drop it. It is kept if the name matches a
+ * trial with the same number, since those were started together. If none of those has a name, it matches every name.
  */
 function filterByName<Row extends Trial>(trials: Row[], field: "agents" | "models", name: string | undefined): Row[] {
   if (name === undefined) return trials;
-  // A model is asked for by its alias, and answers with a dated name.
+  // A request names a model by its alias, while the response adds a date to the name.
   const isNamed = (each: string) => each === name || (field === "models" && each.replace(/-[\d-]{8,10}$/, "") === name);
   if (!trials.some((trial) => trial[field].some(isNamed))) return [];
   return [...groupBy(trials, ({ release, number }) => `${number} ${release}`).values()].flatMap((together) => {

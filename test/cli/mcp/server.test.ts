@@ -21,7 +21,7 @@ beforeAll(async () => {
 });
 afterAll(() => client.close());
 
-/** Every reply must be bounded, and hold nothing outside its fence but the notice. */
+/** Every reply must be bounded, and hold nothing outside the untrusted_data tag but the notice. */
 async function call(name, input = {}) {
   const { content, isError } = await client.callTool({ name, arguments: input });
   const [notice, open, json, close, ...rest] = content[0].text.split("\n");

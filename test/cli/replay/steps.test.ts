@@ -133,8 +133,12 @@ test.for([
   ["content off", altered(() => ({ resource: Attributes.of({ "runlight.content": "fingerprints" }) })), "content off"],
   ["another instrumentation", altered(() => ({ scope: { name: "openlit", version: "" } })), "recorded by openlit"],
   ["no reply", withOutput(undefined), "its reply was not recorded"],
-  ["a cut reply", withOutput('[{"role":"assistant","parts":[{"type":"text","content":"He… [cut]"}]}]'), "cut short"],
-  ["a reply of another shape", withOutput('[{"role":7}]'), "not as the SDK writes it"],
+  [
+    "a cut reply",
+    withOutput('[{"role":"assistant","parts":[{"type":"text","content":"He… [cut]"}]}]'),
+    "was truncated",
+  ],
+  ["a reply of another shape", withOutput('[{"role":7}]'), "not in the format that the SDK writes"],
   ["two runs", () => ({ records: [...recorded.prompt.records, ...recorded.order.records] }), "2 traces"],
 ])("a recording with %s is refused with the reason", async ([, recording, reason]) => {
   await expect(replay(recording(), () => expect.unreachable())).rejects.toThrow(reason);

@@ -88,7 +88,7 @@ describe("a limit", () => {
 
 describe("against a baseline", () => {
   test.each([
-    ["one lost trial is luck", trials("ppppf ppppp ppppp ppppp"), {}, "pass"],
+    ["one lost trial is not significant", trials("ppppf ppppp ppppp ppppp"), {}, "pass"],
     ["one task that broke is a regression", trials("fffff ppppp ppppp ppppp"), {}, "fail"],
     ["a task that lost its checks is undecided", trials("????? ppppp ppppp ppppp"), {}, "insufficient"],
     ["a few trials are undecided", trials("p p p"), {}, "insufficient"],

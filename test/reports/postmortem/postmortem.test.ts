@@ -119,7 +119,7 @@ describe("a release that was rolled back, in sampled traffic", () => {
   });
 });
 
-test("a canary is convicted by the runs without it", async () => {
+test("a canary is confirmed as the cause by the healthy runs without it", async () => {
   const { incident } = await postmortem("canary");
   expect(incident).toMatchObject({ recovery: null, cause: { name: "2", change: { bearing: "only_this" } } });
 });
@@ -128,7 +128,7 @@ test("a new system prompt is a cause", async () => {
   expect((await postmortem("prompted")).incident.cause.kind).toBe("prompt");
 });
 
-test("a release that ran well at first is cleared, and the region that failed is named", async () => {
+test("a release that ran well at first is ruled out, and the region that failed is named", async () => {
   const { incident, changes, attributes } = await postmortem("regional");
   expect(incident.cause).toMatchObject({ kind: "unknown", change: null });
   expect(changes).toMatchObject([{ value: "2", bearing: "healthy_too" }]);

@@ -7,7 +7,7 @@ export const END = START + 240 * MINUTE;
 
 const lookup = (attributes) => tool("lookup_order", { attributes });
 
-/** The steps of a run that the cause struck. */
+/** The steps of a run that the cause affected. */
 const AFFECTED_STEPS = {
   outage: () => [model({ status: 503 }), model({ status: 503 })],
   fallback: () => [model({ status: 503 }), model({ name: "claude-sonnet-4-5", provider: "anthropic" }), check(true)],
@@ -16,7 +16,7 @@ const AFFECTED_STEPS = {
   quiet: null,
 };
 
-/** `runs` is about how many there are in all. Returns the records, and when the cause struck first and last. */
+/** `runs` is about how many there are in all. Returns the records, and the ends of the first and last affected runs. */
 export function scenario(kind, { seed, runs, environment }) {
   const random = seeded(seed);
   const onset = START + (120 + 40 * random()) * MINUTE;

@@ -9,6 +9,6 @@ it("is calm about a few everyday failures, but not about one followed injection"
   expect(verdictOn([everyday])).toMatchObject({ tone: "calm", text: expect.stringMatching(/^Nothing stands out/) });
   expect(verdictOn([everyday, { blame: "attacker", runs: 1 }])).toMatchObject({
     tone: "warn",
-    text: expect.stringMatching(/^Injected instructions seem to have been followed in 1 run/),
+    text: expect.stringMatching(/^An agent appears to have followed a prompt injection in 1 run/),
   });
 });

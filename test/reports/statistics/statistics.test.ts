@@ -86,7 +86,7 @@ describe("in a seeded simulation", () => {
 
   test("the gate catches the drop that it says it can, about four times in five", () => {
     const design = { tasks: 20, trials: [5, 5] };
-    const { failed } = simulateGate({ ...design, drop: simulateGate(design, 30).catchable }, 100);
+    const { failed } = simulateGate({ ...design, drop: simulateGate(design, 30).detectable }, 100);
     expect(failed).toBeGreaterThan(0.7);
     expect(failed).toBeLessThan(0.95);
   });

@@ -2,7 +2,7 @@ import type { TextPart, ToolCallPart } from "../../apis/messages.ts";
 import type { RecordedReply } from "../recording.ts";
 import { argumentText, argumentValue, contentParts, type Format, SIGNATURE, uncachedTokens } from "./format.ts";
 
-/** A block whole, as a stream opens it, and the deltas that fill it. */
+/** Returns a content block in three forms: complete, empty as a stream opens it, and as the deltas that fill it. */
 function blockOf(part: TextPart | ToolCallPart): { body: object; empty: object; deltas: object[] } {
   if (part.type === "tool_call") {
     const call = { type: "tool_use", id: part.id, name: part.name };

@@ -2,13 +2,13 @@ import type { Part, TextPart, ToolCallPart } from "../../apis/messages.ts";
 import { parseIfJson } from "../json-diff.ts";
 import type { Failure, RecordedReply } from "../recording.ts";
 
-/** Writes a recorded reply as one provider's API sends it: the reverse of an `Api`. */
+/** Serialises a recorded reply in the format of one provider's API. It is the inverse of the parser in `apis/`. */
 export interface Format {
   body(reply: RecordedReply): object;
-  /** For a reply with no finish reason, the events stop where its content does. */
+  /** The stream's events. If the reply has no finish reason, the events end after its content. */
   events(reply: RecordedReply): unknown[];
   error(failure: Failure, status: number): object;
-  /** An error in the middle of a stream, as it goes on the wire, if that is not the event of `error`. */
+  /** The wire form of an error in the middle of a stream. By default, the body from `error` is sent as an event. */
   streamError?(failure: Failure): string;
 }
 
@@ -17,7 +17,7 @@ export function toSseEvent(event: unknown): string {
   return `${type ? `event: ${type}\n` : ""}data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`;
 }
 
-/** A recording with any other part in a reply is refused. */
+/** The text and tool call parts. A reply with any other kind of part is rejected when the recording is built. */
 export const contentParts = (parts: Part[] = []): (TextPart | ToolCallPart)[] =>
   parts.filter((part) => part.type === "tool_call" || "content" in part);
 
@@ -26,7 +26,7 @@ export const argumentText = ({ arguments: given }: ToolCallPart): string =>
 
 export const argumentValue = ({ arguments: given }: ToolCallPart): unknown => parseIfJson(given) || {};
 
-/** Stands for the signature of a model's reasoning, which is not recorded and which only the provider would check. */
+/** A placeholder for the signature of a model's reasoning, which is not recorded. Only the provider would verify it. */
 export const SIGNATURE = "replayed";
 
 export const uncachedTokens = ({ usage }: RecordedReply): number =>

@@ -2,7 +2,7 @@ import type { TextPart, ToolCallPart } from "../../apis/messages.ts";
 import type { Failure, RecordedReply } from "../recording.ts";
 import { argumentValue, contentParts, type Format } from "./format.ts";
 
-/** A stream's status is 200, so an error inside it has only its name to tell the code by. */
+/** A stream's HTTP status is 200, so the code of an error inside it is derived from the error's name. */
 const CODES: Record<string, number> = {
   INVALID_ARGUMENT: 400,
   RESOURCE_EXHAUSTED: 429,

@@ -56,7 +56,7 @@ export const openaiChat: Format = {
     const content = reply.choices.map((choice, index) =>
       chunk({ index, delta: messageOf(choice, true), finish_reason: null }),
     );
-    // The usage rides on the last choice: a chunk with no choices breaks an agent that did not ask for one.
+    // Usage is sent with the last choice, because a chunk without choices breaks an agent that did not request usage.
     const endings = reply.choices.flatMap(({ finish_reason = null }, index) =>
       finish_reason || usage ? { ...chunk({ index, delta: {}, finish_reason }), usage } : [],
     );
