@@ -28,7 +28,8 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
 ]);
 
 const FOOTER = `
-Run "runlight demo" to try Runlight on simulated data, or "runlight help COMMAND" for a command's options.
+Run "runlight demo" to try Runlight on simulated data.
+Run "runlight help COMMAND" to see a command's options.
 
 Environment variables, for all commands except serve, demo, drain and dashboards:
   RUNLIGHT_URL      the collector's address (default: http://127.0.0.1:4318)

@@ -79,7 +79,10 @@ export function addServeFlags(command: Command): Command {
     )
       .argParser(bytes)
       .default(4 * 2 ** 30, "4GiB"),
-    flag("--quiet-period <duration>", "close a run whose root span has not arrived after this long without a new span")
+    flag(
+      "--quiet-period <duration>",
+      "how long to wait for more spans of a run that has no root span, before closing the run",
+    )
       .argParser(duration)
       .default(300_000, "5m"),
     flag("--request-timeout <duration>", "the time that a client has to send a complete request")

@@ -16,7 +16,8 @@ export const queryCommand = new Command("query")
   )
   .argument("[name]", "the query to run; leave it out to list all queries");
 for (const [name, { type, description, default: fallback }] of Object.entries(PARAMETERS)) {
-  queryCommand.option(`--${name} <${type}>`, fallback ? `${description} (default: ${fallback})` : description);
+  const help = description.charAt(0).toLowerCase() + description.slice(1);
+  queryCommand.option(`--${name} <${type}>`, fallback ? `${help} (default: ${fallback})` : help);
 }
 queryCommand
   .addOption(zoneOption())

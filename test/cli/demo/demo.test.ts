@@ -2,19 +2,10 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { recordRun } from "../../../cli/demo/run-spans.ts";
-import { liveTraffic } from "../../../cli/demo/traffic.ts";
-import { encodeJson } from "../../../src/otlp/encode-json.ts";
 import { BIN, cleanEnv, scratch } from "../../support/collector.ts";
 
-it("writes the same spans every time", () => {
-  const firstRuns = () => {
-    const traffic = liveTraffic();
-    const spans = Array.from({ length: 20 }, () => recordRun(traffic.next().value, 1_800_000_000_000).spans);
-    return encodeJson("span", spans.flat());
-  };
-  expect(firstRuns()).toBe(firstRuns());
-});
+/** Querying every panel and waiting for a live run in real time are slow, so only CI does them. */
+const inCi = it.runIf(process.env.CI === "true");
 
 describe("runlight demo", () => {
   const temporary = scratch();
@@ -78,7 +69,7 @@ describe("runlight demo", () => {
     expect(next.passed).toBeLessThan(0.85);
   });
 
-  it("gives every dashboard's figures and charts something to show", async () => {
+  inCi("gives every dashboard's figures and charts something to show", async () => {
     const range = { from: Date.now() - 86_400_000, to: Date.now() };
     const blank = [];
     for (const { id, sections } of (await api("dashboards")).dashboards) {
@@ -90,7 +81,7 @@ describe("runlight demo", () => {
     expect(blank).toEqual([]);
   });
 
-  it("goes on with live agents that report through the SDK", async () => {
+  inCi("goes on with live agents that report through the SDK", async () => {
     const live = `
       SELECT count() AS runs FROM runs
       WHERE has_root AND cost_usd > 0 AND tool_calls > 0

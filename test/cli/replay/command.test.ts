@@ -46,7 +46,7 @@ beforeAll(async () => {
 });
 afterAll(() => provider.stop().catch(() => {}));
 
-test("a failed run replays to the same failure with the provider off, and no tool or approver runs", async () => {
+test.concurrent("a failed run replays to the same failure with the provider off, and no tool or approver runs", async () => {
   const { code, stdout, stderr, done } = await replay([runId], { RUNLIGHT_URL: collector.url });
   expect(stdout).toContain("The replay matched the recording: 9 steps.");
   expect(stderr).toContain("Refunded 40 cents");
@@ -60,7 +60,7 @@ test("a failed run replays to the same failure with the provider off, and no too
   expect(replayed).toEqual({ ...live, source: "replay" });
 });
 
-test("the fixed agent diverges at the refund, from a file with no collector, though it catches errors", async () => {
+test.concurrent("the fixed agent diverges at the refund, from a file with no collector, though it catches errors", async () => {
   const { code, stdout, done } = await replay([file, "--json"], { VARIANT: "fixed" });
   expect(JSON.parse(stdout)).toMatchObject({
     result: "diverged",
@@ -70,7 +70,7 @@ test("the fixed agent diverges at the refund, from a file with no collector, tho
   expect({ code, done }).toEqual({ code: 1, done: [] });
 });
 
-test("an agent that no longer wraps a tool is stopped before it gets the reply that asks for it", async () => {
+test.concurrent("an agent that no longer wraps a tool is stopped before it gets the reply that asks for it", async () => {
   const { code, stderr, done } = await replay([file], { VARIANT: "unwrapped" });
   expect(stderr).toContain('the tool "refund", which is not wrapped');
   expect({ code, done }).toEqual({ code: 2, done: [] });
@@ -86,21 +86,21 @@ test("with a live model the provider is asked, and the tools stay recorded", asy
 test("a command without the SDK is stopped before its model call leaves, and is never called the same", async () => {
   const before = provider.requests.length;
   const call = 'fetch(process.env.PROVIDER + "/v1/chat/completions", { method: "POST", body: "{}" })';
-  const calling = await replay([file], {}, [process.execPath, "-e", call]);
+  const [calling, idle] = await Promise.all(
+    [call, ""].map((code) => replay([file], {}, [process.execPath, "-e", code])),
+  );
   expect(calling).toMatchObject({ code: 2, stderr: expect.stringContaining("without the SDK") });
   expect(provider.requests).toHaveLength(before);
-
-  const idle = await replay([file], {}, [process.execPath, "-e", ""]);
   expect(idle).toMatchObject({ code: 2, stderr: expect.stringContaining("without loading @runlight/sdk") });
 });
 
-test("an SDK that is in a replay but has no player does not let the agent start", async () => {
+test.concurrent("an SDK that is in a replay but has no player does not let the agent start", async () => {
   const alone = (env) =>
     start(AGENT[0], [AGENT[1]], { env: { ...env, RUNLIGHT_REPLAY: folder, RUNLIGHT_URL: collector.url } }).ended;
   expect(await withLedger(alone)).toMatchObject({ code: 1, done: [], stderr: expect.stringContaining("no player") });
 });
 
-test("an exported run is imported as the same run", async () => {
+test.concurrent("an exported run is imported as the same run", async () => {
   const row = () =>
     collector.sql("SELECT failed, labels, model_calls FROM runs WHERE run_id = {runId:String}", { runId });
   const before = await row();

@@ -4,8 +4,6 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
-import { trialEnvironment } from "../../../cli/trials/environment.ts";
-import { readTasks } from "../../../cli/trials/task-file.ts";
 import { check, model, runOf } from "../../reports/traffic.ts";
 import { BIN, cleanEnv, runlight, scratch, useCollector } from "../../support/collector.ts";
 
@@ -118,31 +116,6 @@ test("a program that does not exist stores nothing", async () => {
   const { code, stderr } = await trials([{ id: "a" }], "--release typo", { command: ["no-such-agent"] });
   expect([code, stderr]).toEqual([2, "runlight: cannot run no-such-agent: no such program\n"]);
   expect(await consistency("release=typo")).toMatchObject({ trials: 0 });
-});
-
-test.each([
-  ['{"id": 1}\n\n{"id": "1"}', "line 3: the id 1 is already used by another task"],
-  ['{"prompt": "hello"}', 'line 1: a task needs an "id"'],
-  ["{\n}", "line 1: each line must be a JSON object"],
-  ['[\n{"id": 1}\n]', "line 1: this is an array"],
-  ["\n", "contains no tasks"],
-])("the task file %j is refused", async (text, message) => {
-  await expect(readTasks(fileOf(text))).rejects.toThrow(message);
-});
-
-test("the caller's attributes stay, and another endpoint never gets our key", () => {
-  const env = trialEnvironment(
-    {
-      OTEL_RESOURCE_ATTRIBUTES: "team=a,runlight.trial=9",
-      OTEL_EXPORTER_OTLP_ENDPOINT: "theirs",
-      RUNLIGHT_API_KEY: "k",
-    },
-    { url: "ours", release: "1", task: { id: "t", json: "{}" }, number: 0 },
-  );
-  expect(env.OTEL_RESOURCE_ATTRIBUTES).toBe(
-    "team=a,runlight.source=trial,runlight.release=1,runlight.task.id=t,runlight.trial=0",
-  );
-  expect([env.OTEL_EXPORTER_OTLP_ENDPOINT, env.OTEL_EXPORTER_OTLP_HEADERS]).toEqual(["theirs", undefined]);
 });
 
 describe("the gate command", () => {

@@ -51,21 +51,6 @@ test("gaps fail the command only with --strict, and no production is never a pas
   expect(results[0].stdout).toContain("Untested tools: 2 of 5");
 });
 
-test("the query command lists the library, and states the zone of its times", async () => {
-  const [listed, result] = await Promise.all([
-    collector.cli("query"),
-    collector.cli("query", "changes", "--from", "2h", "--zone", "Asia/Kolkata"),
-  ]);
-  expect(listed.stdout).toContain("provider-errors");
-  expect(result.stdout).toMatch(/Times are in Asia\/Kolkata[\s\S]*support +model +gpt-4o +\d{4}-\d\d-\d\d \d\d:/);
-});
-
-test("a query refuses a source that does not exist, rather than finding no rows", async () => {
-  await expect(collector.api("/api/v1/queries/loops", { params: { source: "prod" } })).rejects.toThrow(
-    /400.*source must be one of live/,
-  );
-});
-
 test("a tool that the model made up is an untested label, and no untested tool or write", async () => {
   const madeUp = tool("delete_all", { error: "Unknown tool: delete_all" });
   await collector.send(runOf({ agent: "dreamer", steps: [model(), madeUp, tool("lookup"), model()] }));

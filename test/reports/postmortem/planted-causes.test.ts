@@ -7,7 +7,9 @@ const collector = useCollector();
 
 /** `TEST_SEEDS=20` tries that many seeds at each level of traffic. */
 const SEEDS = Number(process.env.TEST_SEEDS ?? 1);
-const CASES = [120, 400, 1200].flatMap((runs) => Array.from({ length: SEEDS }, (_, at) => ({ runs, seed: runs + at })));
+/** The lowest level of traffic is the cheapest to test and gives the least evidence. CI also tests the others. */
+const RUN_COUNTS = process.env.CI === "true" || SEEDS > 1 ? [120, 400, 1200] : [120];
+const CASES = RUN_COUNTS.flatMap((runs) => Array.from({ length: SEEDS }, (_, at) => ({ runs, seed: runs + at })));
 const CAUSES = {
   outage: { kind: "provider", name: "openai", label: "capacity_error" },
   fallback: { kind: "provider", name: "openai", label: "capacity_error" },

@@ -119,46 +119,46 @@ describe("a release that was rolled back, in sampled traffic", () => {
   });
 });
 
-test("a canary is confirmed as the cause by the healthy runs without it", async () => {
+test.concurrent("a canary is confirmed as the cause by the healthy runs without it", async () => {
   const { incident } = await postmortem("canary");
   expect(incident).toMatchObject({ recovery: null, cause: { name: "2", change: { bearing: "only_this" } } });
 });
 
-test("a new system prompt is a cause", async () => {
+test.concurrent("a new system prompt is a cause", async () => {
   expect((await postmortem("prompted")).incident.cause.kind).toBe("prompt");
 });
 
-test("a release that ran well at first is ruled out, and the region that failed is named", async () => {
+test.concurrent("a release that ran well at first is ruled out, and the region that failed is named", async () => {
   const { incident, changes, attributes } = await postmortem("regional");
   expect(incident.cause).toMatchObject({ kind: "unknown", change: null });
   expect(changes).toMatchObject([{ value: "2", bearing: "healthy_too" }]);
   expect(attributes[0]).toMatchObject({ attribute: "cloud.region", value: "west", affected_share: 1 });
 });
 
-test("a provider that only slows down is an incident", async () => {
+test.concurrent("a provider that only slows down is an incident", async () => {
   const { incident } = await postmortem("slow");
   expect(incident).toMatchObject({ signal: "unusually slow", cause: { kind: "provider", name: "openai" } });
 });
 
-test("of two incidents the worse is analysed, and the other dated", async () => {
+test.concurrent("of two incidents the worse is analysed, and the other dated", async () => {
   const { incident, other_incidents } = await postmortem("twice");
   expect([incident, ...other_incidents].map(({ onset }) => minuteOf(onset))).toEqual([170, 30]);
 });
 
-test("a window that is all incident is compared with the time before it", async () => {
+test.concurrent("a window that is all incident is compared with the time before it", async () => {
   const { incident } = await postmortem("twice", START + 175 * MINUTE, START + 205 * MINUTE);
   expect([minuteOf(incident.onset), incident.recovery]).toEqual([170, null]);
 });
 
-test("an incident that ended before the window is not its incident", async () => {
+test.concurrent("an incident that ended before the window is not its incident", async () => {
   expect((await postmortem("twice", START + 215 * MINUTE)).incident).toBeNull();
 });
 
-test.each(["resampled", "replayed"])("failures that are only %s are no incident", async (agent) => {
+test.concurrent.each(["resampled", "replayed"])("failures that are only %s are no incident", async (agent) => {
   expect((await postmortem(agent)).incident).toBeNull();
 });
 
-test("a window without runs says so, and exits with 2", async () => {
+test.concurrent("a window without runs says so, and exits with 2", async () => {
   const { code, stdout } = await collector.cli("postmortem", "--from", "1h");
   expect([code, stdout]).toEqual([2, expect.stringContaining("No run ended in this window")]);
   expect(stdout).not.toContain("no incident found");

@@ -68,3 +68,18 @@ test.each([
 ])("%s with %j is refused with the cause", async (name, params, message) => {
   await expect(run(name, params)).rejects.toThrow(new RegExp(`^400: .*${message}`));
 });
+
+test("the query command lists the library, and states the zone of its times", async () => {
+  const [listed, result] = await Promise.all([
+    collector.cli("query"),
+    collector.cli("query", "changes", "--from", "2h", "--zone", "Asia/Kolkata"),
+  ]);
+  expect(listed.stdout).toContain("provider-errors");
+  expect(result.stdout).toMatch(/Times are in Asia\/Kolkata[\s\S]*support +model +gpt-4o +\d{4}-\d\d-\d\d \d\d:/);
+});
+
+test("a query refuses a source that does not exist, rather than finding no rows", async () => {
+  await expect(collector.api("/api/v1/queries/loops", { params: { source: "prod" } })).rejects.toThrow(
+    /400.*source must be one of live/,
+  );
+});
