@@ -2,7 +2,7 @@ import { writeFile } from "node:fs/promises";
 import { Command } from "commander";
 import { errorMessage, UserError } from "../../src/input/errors.ts";
 import { Client } from "../client.ts";
-import type { ExportedRun } from "../replay/file.ts";
+import type { ExportedRun } from "../replay/run-file.ts";
 import { jsonLine, plural, print, printable, printJson } from "../terminal.ts";
 
 export const fetchRun = (client: Client, id: string): Promise<ExportedRun> =>

@@ -65,7 +65,7 @@ async function replay(runOrFile: string, command: [string, ...string[]], flags: 
 }
 
 async function load(runOrFile: string): Promise<{ records: TelemetryRecord[]; url: string | undefined }> {
-  const { recordsIn } = await import("../replay/file.ts");
+  const { recordsIn } = await import("../replay/run-file.ts");
   if (existsSync(runOrFile)) {
     return { records: await recordsIn(runOrFile, createReadStream(runOrFile)), url: process.env.RUNLIGHT_URL };
   }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type ExportedRun, requestsOf } from "../../../cli/replay/file.ts";
+import { type ExportedRun, requestsOf } from "../../../cli/replay/run-file.ts";
 import type { TelemetryRecord } from "../../../src/otlp/record.ts";
 import { findRun } from "../../../src/reports/run-detail.ts";
 import { loadRecords } from "../../../src/store/records.ts";
