@@ -1,8 +1,8 @@
 import { writeFile } from "node:fs/promises";
 import { Command } from "commander";
 import { errorMessage, UserError } from "../../src/input/errors.ts";
+import type { ExportedRun } from "../../src/reports/run-export.ts";
 import { Client } from "../client.ts";
-import type { ExportedRun } from "../replay/run-file.ts";
 import { jsonLine, plural, print, printable, printJson } from "../terminal.ts";
 
 export const fetchRun = (client: Client, id: string): Promise<ExportedRun> =>

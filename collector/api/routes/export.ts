@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type ExportedRun, requestsOf } from "../../../cli/replay/run-file.ts";
 import type { TelemetryRecord } from "../../../src/otlp/record.ts";
 import { findRun } from "../../../src/reports/run-detail.ts";
+import { type ExportedRun, requestsOf } from "../../../src/reports/run-export.ts";
 import { loadRecords } from "../../../src/store/records.ts";
 import { ApiError } from "../../http/api-error.ts";
 import { route } from "../route.ts";

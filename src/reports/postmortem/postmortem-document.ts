@@ -75,7 +75,7 @@ export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?
       : []),
     ...section("How these runs differ from healthy runs", attributes(report), "No attribute stands out.", "attributes"),
     ...section(
-      "Data changed by these runs",
+      "Calls to tools that change data",
       writes(report),
       "None of these runs called a tool that is known to change data.",
       "writes",
