@@ -1,4 +1,5 @@
-import { type Destination, destinationOf } from "./export/destination.ts";
+import { type Destination, destinationFromEnv } from "./export/destination.ts";
+import { core } from "./otel/library.ts";
 import { warn } from "./warn.ts";
 
 export interface Options {
@@ -19,7 +20,7 @@ let options: Options = {};
 
 /** Read at first use, so that a `.env` file which is loaded after our import still counts. */
 export function settings(): Settings {
-  cached ??= { ...settingsOf(process.env), ...options };
+  cached ??= { ...settingsFromEnv(), ...options };
   return cached;
 }
 
@@ -32,13 +33,13 @@ export function configure(given: Options): void {
   if (cached) Object.assign(cached, options);
 }
 
-export const isDisabled = (env: NodeJS.ProcessEnv): boolean =>
-  env.OTEL_SDK_DISABLED?.trim().toLowerCase() === "true" ||
-  (env.OTEL_TRACES_EXPORTER?.trim() === "none" && !env.RUNLIGHT_URL);
+export const isDisabled = (): boolean =>
+  core.getBooleanFromEnv("OTEL_SDK_DISABLED") ||
+  (process.env.OTEL_TRACES_EXPORTER?.trim() === "none" && !process.env.RUNLIGHT_URL);
 
-export function settingsOf(env: NodeJS.ProcessEnv): Settings {
-  const destination = destinationOf(env);
-  return { disabled: isDisabled(env), destination, content: wantsContent(env) ?? destination.isRunlight };
+export function settingsFromEnv(): Settings {
+  const destination = destinationFromEnv();
+  return { disabled: isDisabled(), destination, content: wantsContent(process.env) ?? destination.isRunlight };
 }
 
 function wantsContent(env: NodeJS.ProcessEnv): boolean | undefined {
@@ -50,6 +51,6 @@ function wantsContent(env: NodeJS.ProcessEnv): boolean | undefined {
   return BOOLEAN_WORDS[word] === true;
 }
 
-/** A positive number from the first of these variables that has one. */
-export const positiveNumber = (...values: (string | undefined)[]): number | undefined =>
-  values.map(Number).find((value) => value > 0 && value < 2 ** 31);
+/** The first positive number among these variables. The upper bound is the longest delay that a timer takes. */
+export const positiveNumberFromEnv = (...names: string[]): number | undefined =>
+  names.map((name) => core.getNumberFromEnv(name) ?? 0).find((value) => value > 0 && value < 2 ** 31);

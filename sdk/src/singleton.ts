@@ -22,7 +22,7 @@ import { safely } from "./warn.ts";
 let isRegistered = false;
 
 function register(): void {
-  if (isRegistered || (isDisabled(process.env) && source.isLive)) return;
+  if (isRegistered || (isDisabled() && source.isLive)) return;
   isRegistered = true;
   safely(hookFetch);
   safely(installFallbackProvider);

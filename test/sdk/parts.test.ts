@@ -11,13 +11,19 @@ import { encodeProtobuf } from "../../sdk/src/export/protobuf.ts";
 import { ExportQueue } from "../../sdk/src/export/queue.ts";
 import { BoundedMultiMap } from "../../sdk/src/loops/bounded-multimap.ts";
 import { scrub } from "../../sdk/src/privacy/scrub.ts";
-import { settingsOf } from "../../sdk/src/settings.ts";
+import { settingsFromEnv } from "../../sdk/src/settings.ts";
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
 import { maskSecrets, SECRET_RULES } from "../../src/contract/masking.ts";
 import { decode } from "../../src/otlp/decode.ts";
 
 const SEEDED = { seed: 1, numRuns: 60 };
-afterEach(() => vi.useRealTimers());
+afterEach(() => vi.useRealTimers().unstubAllEnvs());
+
+function settingsOf(variables) {
+  for (const name of Object.keys(process.env)) if (/^(RUNLIGHT|OTEL)_/.test(name)) vi.stubEnv(name, undefined);
+  for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
+  return settingsFromEnv();
+}
 
 test("the protobuf encoder says what OpenTelemetry's own does", () => {
   const long = fc.constantFrom(126, 127, 128, 16_383, 16_384, 70_000).map((length) => "é".repeat(length));
@@ -164,6 +170,14 @@ test("Runlight gets its own key, and not the headers that are meant for another 
     OTEL_EXPORTER_OTLP_HEADERS: "x-vendor-key=v",
   };
   expect(settingsOf(env).destination.headers).toEqual({ authorization: "Bearer k" });
+});
+
+test.each([
+  [{}, false, 10_000],
+  [{ OTEL_EXPORTER_OTLP_COMPRESSION: "gzip", OTEL_EXPORTER_OTLP_TIMEOUT: "-1" }, true, 10_000],
+  [{ OTEL_EXPORTER_OTLP_TIMEOUT: "5", OTEL_EXPORTER_OTLP_TRACES_TIMEOUT: "7" }, false, 7],
+])("with %j, gzip is %s and the timeout is %d ms", (env, gzip, timeoutMs) => {
+  expect(settingsOf(env).destination).toMatchObject({ gzip, timeoutMs });
 });
 
 test("every attribute of our own is documented", () => {

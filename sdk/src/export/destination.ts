@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { core } from "../otel/library.ts";
+import { core, getSharedConfigurationFromEnvironment } from "../otel/library.ts";
 import { warn } from "../warn.ts";
 
 export interface Destination {
@@ -13,22 +13,25 @@ export interface Destination {
   tls: { ca?: string; cert?: string; key?: string };
 }
 
-const TRACES = "/v1/traces";
-const TIMEOUT_MS = 10_000;
+const TRACES_PATH = "/v1/traces";
+const DEFAULT_TIMEOUT_MS = 10_000;
 
-const under = (base: string): string =>
+const tracesUrl = (base: string): string =>
   base
     .trim()
     .replace(/\/+$/, "")
-    .replace(/\/v1\/traces$/, "") + TRACES;
+    .replace(/\/v1\/traces$/, "") + TRACES_PATH;
 
-/** `RUNLIGHT_URL`, else the standard OTLP variables, else a collector on this machine. */
-export function destinationOf(env: NodeJS.ProcessEnv): Destination {
+/**
+ * `RUNLIGHT_URL`, else the standard OTLP variables, else a collector on this machine. The exporters' own reader of
+ * endpoints, headers and certificates is not used: it returns them only asynchronously, which is too late at exit, and
+ * it replaces an invalid endpoint with localhost.
+ */
+export function destinationFromEnv(): Destination {
+  const { env } = process;
   const otlp = (name: string) => env[`OTEL_EXPORTER_OTLP_TRACES_${name}`] || env[`OTEL_EXPORTER_OTLP_${name}`];
-  const common = {
-    gzip: otlp("COMPRESSION") === "gzip",
-    timeoutMs: Math.max(0, Number(otlp("TIMEOUT"))) || TIMEOUT_MS,
-  };
+  const { compression, timeoutMillis = DEFAULT_TIMEOUT_MS } = getSharedConfigurationFromEnvironment("TRACES");
+  const common = { gzip: compression === "gzip", timeoutMs: timeoutMillis };
   const headers = {
     ...core.parseKeyPairsIntoRecord(env.OTEL_EXPORTER_OTLP_HEADERS),
     ...core.parseKeyPairsIntoRecord(env.OTEL_EXPORTER_OTLP_TRACES_HEADERS),
@@ -40,7 +43,7 @@ export function destinationOf(env: NodeJS.ProcessEnv): Destination {
     const key = env.RUNLIGHT_API_KEY?.trim();
     return {
       ...common,
-      url: under(env.RUNLIGHT_URL || "http://localhost:4318"),
+      url: tracesUrl(env.RUNLIGHT_URL || "http://localhost:4318"),
       isRunlight: true,
       protocol: "http/protobuf",
       headers: key ? { authorization: `Bearer ${key}` } : env.RUNLIGHT_URL ? {} : headers,
@@ -50,19 +53,23 @@ export function destinationOf(env: NodeJS.ProcessEnv): Destination {
   const protocol = otlp("PROTOCOL")?.trim();
   return {
     ...common,
-    url: env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || under(endpoint),
+    url: env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || tracesUrl(endpoint),
     isRunlight: false,
     protocol: protocol === "http/json" || protocol === "grpc" ? protocol : "http/protobuf",
     headers,
-    tls: { ca: pem(otlp("CERTIFICATE")), cert: pem(otlp("CLIENT_CERTIFICATE")), key: pem(otlp("CLIENT_KEY")) },
+    tls: {
+      ca: readPem(otlp("CERTIFICATE")),
+      cert: readPem(otlp("CLIENT_CERTIFICATE")),
+      key: readPem(otlp("CLIENT_KEY")),
+    },
   };
 }
 
-function pem(path: string | undefined): string | undefined {
+function readPem(path: string | undefined): string | undefined {
   try {
     return path && readFileSync(path, "utf8");
   } catch {
-    warn(path ?? "", `cannot read ${path}, which an OTEL_EXPORTER_OTLP variable names`);
+    warn(path ?? "", `cannot read ${path}, the certificate or key file that an OTEL_EXPORTER_OTLP_* variable names`);
     return undefined;
   }
 }

@@ -1,19 +1,19 @@
-import type { Delivery } from "./transport.ts";
+import { type ExportResult, isRetryable, isSuccess } from "./request.ts";
 
 export interface Limits {
   /** A batch is sent when it has this many spans or bytes, or has waited this long. */
   batchSpans: number;
   batchBytes: number;
   delayMs: number;
-  /** What is kept while the collector is away. Beyond it, the oldest batches go. */
+  /** The most that is kept while the collector is unreachable. Beyond it, the oldest batches are dropped. */
   maxSpans: number;
   maxBytes: number;
 }
 
 export interface Sender<Span> {
   encode(spans: Span[]): Uint8Array | undefined;
-  send(body: Uint8Array): Promise<Delivery>;
-  report(failure: Delivery): void;
+  send(body: Uint8Array): Promise<ExportResult>;
+  report(failure: ExportResult): void;
 }
 
 interface Batch {
@@ -23,11 +23,12 @@ interface Batch {
   waiters: ((delivered: boolean) => void)[];
 }
 
-const RETRY_MS = { first: 500, most: 10_000 };
+const RETRY_MS = { first: 500, max: 10_000 };
 
-const isRetryable = (status: number): boolean => [0, 408, 429, 502, 503, 504].includes(status);
-
-/** Batches spans and sends them in order, for as long as it takes. No timer of its own keeps the process alive. */
+/**
+ * Batches spans and sends them in order. Unlike `BatchSpanProcessor`, it keeps failed batches through an outage, is
+ * bounded in bytes, and can be drained at exit. Its timers do not keep the process alive.
+ */
 export class ExportQueue<Span> {
   #spans: Span[] = [];
   #bytes = 0;
@@ -47,7 +48,7 @@ export class ExportQueue<Span> {
     this.#spans.push(span);
     this.#bytes += bytes;
     if (this.#spans.length >= this.#limits.batchSpans || this.#bytes >= this.#limits.batchBytes) {
-      this.#seal();
+      this.#closeBatch();
       if (this.#failures === 0) void this.#send();
     }
     this.#timer ??= setTimeout(() => this.#sendNow(), this.#limits.delayMs).unref();
@@ -55,33 +56,36 @@ export class ExportQueue<Span> {
 
   /** Tries at once, and tells whether everything that was queued has arrived. */
   async flush(): Promise<boolean> {
-    this.#seal();
+    this.#closeBatch();
     const results = this.#batches.map((batch) => new Promise<boolean>((resolve) => batch.waiters.push(resolve)));
     this.#sendNow();
     return (await Promise.all(results)).every(Boolean);
   }
 
-  /** Hands over all that is not known to have arrived. A batch in flight may so arrive twice, and is stored once. */
+  /**
+   * Removes and returns every unconfirmed batch. One that is in flight may arrive twice; the collector stores it once.
+   */
   drain(): Uint8Array[] {
-    this.#seal();
+    this.#closeBatch();
     return this.#batches.splice(0).map((batch) => batch.body);
   }
 
   #sendNow(): void {
     clearTimeout(this.#timer);
     this.#timer = undefined;
-    this.#seal();
+    this.#closeBatch();
     void this.#send();
   }
 
-  #seal(): void {
+  #closeBatch(): void {
     const spans = this.#spans.splice(0);
     const body = spans.length > 0 && this.#sender.encode(spans);
     this.#bytes = 0;
     if (body) this.#batches.push({ body, spans: spans.length, waiters: [] });
     while (this.#batches.length > 1 && this.#isFull()) {
-      settle(this.#batches.shift(), false);
-      if (this.#failures === 0) this.#sender.report({ status: 0, cause: "it is slower than the application" });
+      notifyWaiters(this.#batches.shift(), false);
+      if (this.#failures === 0)
+        this.#sender.report({ status: 0, cause: "the collector is slower than the application" });
     }
   }
 
@@ -94,29 +98,29 @@ export class ExportQueue<Span> {
     if (this.#isSending) return;
     this.#isSending = true;
     for (let batch = this.#batches[0]; batch; batch = this.#batches[0]) {
-      const delivery = await this.#sender.send(batch.body);
-      const isDelivered = delivery.status >= 200 && delivery.status < 300;
-      if (!isDelivered) this.#sender.report(delivery);
-      if (isRetryable(delivery.status)) {
-        this.#backOff(delivery.retryAfterMs);
+      const result = await this.#sender.send(batch.body);
+      const isDelivered = isSuccess(result);
+      if (!isDelivered) this.#sender.report(result);
+      if (isRetryable(result)) {
+        this.#backOff(result.retryAfterMs);
         break;
       }
       this.#failures = 0;
       if (this.#batches[0] === batch) this.#batches.shift();
-      settle(batch, isDelivered);
+      notifyWaiters(batch, isDelivered);
     }
     this.#isSending = false;
   }
 
   #backOff(retryAfterMs: number | undefined): void {
-    for (const batch of this.#batches) settle(batch, false);
-    const wait = Math.min(retryAfterMs || RETRY_MS.first * 2 ** this.#failures, RETRY_MS.most);
+    for (const batch of this.#batches) notifyWaiters(batch, false);
+    const wait = Math.min(retryAfterMs || RETRY_MS.first * 2 ** this.#failures, RETRY_MS.max);
     this.#failures++;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#sendNow(), wait).unref();
   }
 }
 
-function settle(batch: Batch | undefined, delivered: boolean): void {
+function notifyWaiters(batch: Batch | undefined, delivered: boolean): void {
   for (const waiter of batch?.waiters.splice(0) ?? []) waiter(delivered);
 }

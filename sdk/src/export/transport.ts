@@ -1,56 +1,38 @@
 /**
- * Sends one OTLP request. The stock exporters cannot be used: they hold the process open while they retry, and they
- * cannot send from an `exit` handler.
+ * Sends one OTLP request on a socket that does not keep the process alive. OpenTelemetry's exporters hold the process
+ * open while they retry, and cannot send from an `exit` handler.
  */
-import type { Destination } from "./destination.ts";
+import http from "node:http";
+import https from "node:https";
+import type { ExportRequest, ExportResponse } from "./request.ts";
 
-/** An HTTP status, also for gRPC, or 0 and the cause when there was no reply. */
-export interface Delivery {
-  status: number;
-  cause?: string;
-  retryAfterMs?: number;
+type Respond = (response: ExportResponse) => void;
+
+/** Never rejects. The request starts before this returns, so it runs in the caller's OpenTelemetry context. */
+export const sendRequest = (request: ExportRequest): Promise<ExportResponse> =>
+  new Promise<ExportResponse>((respond) => (request.isGrpc ? sendGrpc : sendHttp)(request, respond)).catch(
+    (error: NodeJS.ErrnoException) => ({ cause: error.code }),
+  );
+
+function sendHttp({ url, headers, body, tls, timeoutMs }: ExportRequest, respond: Respond): void {
+  const target = new URL(url);
+  const options = { method: "POST", headers, signal: AbortSignal.timeout(timeoutMs), ...tls };
+  const request = (target.protocol === "https:" ? https : http).request(target, options, (response) => {
+    response.on("error", () => {}).resume();
+    respond({ code: response.statusCode, retryAfterMs: Number(response.headers["retry-after"]) * 1000 });
+  });
+  request.on("socket", (socket) => socket.unref());
+  request.on("error", (error: NodeJS.ErrnoException) => respond({ cause: error.code ?? error.message }));
+  request.end(body);
 }
 
-export interface Transports {
-  http: typeof import("node:http");
-  https: typeof import("node:https");
-  http2: typeof import("node:http2");
-}
-
-/** Its source also runs in a worker at exit, so it may use nothing but its arguments, and may name no function. */
-export function post(node: Transports, to: Destination, body: Uint8Array, done: (delivery: Delivery) => void): void {
-  const url = new URL(to.url);
-  const signal = AbortSignal.timeout(to.timeoutMs);
-
-  if (to.protocol !== "grpc") {
-    const type = to.protocol === "http/json" ? "application/json" : "application/x-protobuf";
-    const headers = { ...to.headers, "content-type": type, ...(to.gzip && { "content-encoding": "gzip" }) };
-    const transport = url.protocol === "https:" ? node.https : node.http;
-    const request = transport.request(url, { method: "POST", headers, signal, ...to.tls }, (reply) => {
-      reply.on("error", () => {}).resume();
-      done({ status: reply.statusCode ?? 0, retryAfterMs: Number(reply.headers["retry-after"]) * 1000 });
-    });
-    request.on("socket", (socket) => socket.unref());
-    request.on("error", (error: NodeJS.ErrnoException) => done({ status: 0, cause: error.code ?? error.message }));
-    request.end(body);
-    return;
-  }
-
-  const statuses: Record<string, number> = { 0: 200, 3: 400, 7: 403, 12: 404, 16: 401 };
-  const prefix = Buffer.from([Number(to.gzip), 0, 0, 0, 0]);
-  prefix.writeUInt32BE(body.length, 1);
-  const session = node.http2.connect(url.origin, to.tls).on("error", () => {});
-  session.unref();
-  const headers = {
-    ...to.headers,
-    ":method": "POST",
-    ":path": "/opentelemetry.proto.collector.trace.v1.TraceService/Export",
-    "content-type": "application/grpc",
-    "grpc-encoding": to.gzip ? "gzip" : "identity",
-    te: "trailers",
-  };
-  const stream = session.request(headers, { signal });
+function sendGrpc({ url, headers, body, tls, timeoutMs }: ExportRequest, respond: Respond): void {
+  // Only gRPC needs this module, and it takes about as long to load as all of the SDK's own code.
+  const session = process.getBuiltinModule("node:http2").connect(new URL(url).origin, tls);
+  session.on("error", () => {}).unref();
+  const stream = session.request(headers, { signal: AbortSignal.timeout(timeoutMs) });
   let code: unknown;
+  // A call that fails at once has its status in the headers, and no trailers.
   for (const event of ["response", "trailers"]) {
     stream.on(event, (fields: Record<string, unknown>) => {
       code ??= fields["grpc-status"];
@@ -59,7 +41,7 @@ export function post(node: Transports, to: Destination, body: Uint8Array, done: 
   stream.on("error", () => {}).resume();
   stream.on("close", () => {
     session.destroy();
-    done(code === undefined ? { status: 0, cause: "no gRPC reply" } : { status: statuses[String(code)] ?? 503 });
+    respond(code === undefined ? { cause: "no gRPC reply" } : { code: Number(code) });
   });
-  stream.end(Buffer.concat([prefix, body]));
+  stream.end(body);
 }

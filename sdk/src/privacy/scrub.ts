@@ -1,6 +1,6 @@
 /** What is done to every text that leaves the process while content is on. */
 import { mask, SECRET_RULES } from "../../../src/contract/masking.ts";
-import { positiveNumber, settings } from "../settings.ts";
+import { positiveNumberFromEnv, settings } from "../settings.ts";
 import { warn } from "../warn.ts";
 import { createRulePrefilter } from "./rule-prefilter.ts";
 
@@ -13,9 +13,8 @@ const rulesFor = createRulePrefilter(SECRET_RULES);
 let maxLength: number | undefined;
 
 export function lengthLimit(): number {
-  const { env } = process;
   maxLength ??=
-    positiveNumber(env.OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT, env.OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT) ?? MAX_LENGTH;
+    positiveNumberFromEnv("OTEL_SPAN_ATTRIBUTE_VALUE_LENGTH_LIMIT", "OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT") ?? MAX_LENGTH;
   return maxLength;
 }
 

@@ -1,10 +1,10 @@
 import { randomFillSync } from "node:crypto";
-import type { Attributes, AttributeValue, HrTime, SpanStatus } from "@opentelemetry/api";
+import type { Attributes, AttributeValue, SpanStatus } from "@opentelemetry/api";
 import { RUNLIGHT, SDK_SCOPE } from "../../../src/contract/attributes.ts";
 import type { ErrorReport } from "../../../src/contract/error-classes.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { exportSpan } from "../export/exporter.ts";
-import { SpanKind, SpanStatusCode } from "../otel/library.ts";
+import { core, SpanKind, SpanStatusCode } from "../otel/library.ts";
 import type { Resource } from "../otel/readable-span.ts";
 import { errorCode, errorText } from "../privacy/error-text.ts";
 import { installExitHandler } from "./open-spans.ts";
@@ -81,9 +81,9 @@ export class Span implements Parent {
       kind: this.kind,
       spanContext: () => context,
       parentSpanContext: parent && { traceId, spanId: parent.spanId, traceFlags: 1, isRemote: parent.isRemote },
-      startTime: hrTime(this.startedAt),
-      endTime: hrTime(this.startedAt + duration),
-      duration: hrTime(duration),
+      startTime: core.millisToHrTime(this.startedAt),
+      endTime: core.millisToHrTime(this.startedAt + duration),
+      duration: core.millisToHrTime(duration),
       status: this.#status,
       attributes: this.attributes,
       links: NONE,
@@ -97,8 +97,6 @@ export class Span implements Parent {
     });
   }
 }
-
-const hrTime = (ms: number): HrTime => [Math.floor(ms / 1000), Math.floor((ms % 1000) * 1e6)];
 
 let origin = performance.timeOrigin;
 
