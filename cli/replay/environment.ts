@@ -1,5 +1,5 @@
 import { builtFile } from "../../collector/runtime/built-files.ts";
-import { REPLAY_VARIABLE } from "../../sdk/src/replay/seam.ts";
+import { REPLAY_VARIABLE } from "../../sdk/src/replay/protocol.ts";
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
 
 /**

@@ -13,7 +13,7 @@ import type * as checks from "./steps/verify.ts";
 export type { ErrorClass } from "../../src/contract/error-classes.ts";
 export type { Difference, States } from "../../src/contract/state.ts";
 export type { RunOptions } from "./context/run-options.ts";
-export type { Verification } from "./replay/seam.ts";
+export type { Verification } from "./replay/protocol.ts";
 export type { Decision } from "./steps/approval.ts";
 export type { Feedback } from "./steps/feedback.ts";
 export type { RouteOptions } from "./steps/route.ts";

@@ -1,8 +1,8 @@
 import { type Answer, converse } from "../apis/converse.ts";
 import { scopes } from "../context/scope.ts";
 import { errorReportOf, isAbort } from "../error-report.ts";
+import { source } from "../interceptor.ts";
 import { settings } from "../settings.ts";
-import { source } from "../source.ts";
 import { safely } from "../warn.ts";
 import { ModelCall } from "./call.ts";
 import { loadPrices } from "./cost.ts";

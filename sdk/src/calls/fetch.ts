@@ -1,7 +1,7 @@
 /** Instruments the global `fetch`. Every client but Bedrock's calls it, in any version, module format or bundle. */
 
 import { type Scope, scopes } from "../context/scope.ts";
-import { source } from "../source.ts";
+import { source } from "../interceptor.ts";
 import { now } from "../tracing/span.ts";
 import { safely } from "../warn.ts";
 import { type Attempt, ModelCall } from "./call.ts";

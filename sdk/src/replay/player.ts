@@ -11,9 +11,9 @@ import { parseIfJson } from "./json-diff.ts";
 import { Matcher } from "./matcher.ts";
 import { liveCallContext } from "./network-guard.ts";
 import { normaliseRequest } from "./normalise-request.ts";
+import type { Lent, Source, ToolUse, Verification } from "./protocol.ts";
 import { errorOf } from "./recorded-error.ts";
 import { type Action, type CheckStep, endingOf, type ModelStep, type Step, titleOf } from "./recording.ts";
-import type { Lent, Source, ToolUse, Verification } from "./seam.ts";
 import type { ReplaySession } from "./session.ts";
 
 /** How much later than in the recording the agent may abort a call before that counts as a divergence. */

@@ -4,7 +4,7 @@
  */
 import { blockUninstrumentedCalls } from "./network-guard.ts";
 import { Player } from "./player.ts";
-import { type Connect, PLAYER, REPLAY_VARIABLE } from "./seam.ts";
+import { type Connect, PLAYER, REPLAY_VARIABLE } from "./protocol.ts";
 import { ReplaySession } from "./session.ts";
 
 const folder = process.env[REPLAY_VARIABLE];

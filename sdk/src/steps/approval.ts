@@ -2,8 +2,8 @@ import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
 import type { ActiveRun } from "../context/active-run.ts";
 import { ApprovalRefusedError } from "../errors.ts";
 import { flushQueue } from "../export/exporter.ts";
-import type { ToolUse } from "../replay/seam.ts";
-import { source } from "../source.ts";
+import { source } from "../interceptor.ts";
+import type { ToolUse } from "../replay/protocol.ts";
 import { type Parent, randomId, Span } from "../tracing/span.ts";
 
 /** Only `true`, or `approved: true`, lets the tool run. */

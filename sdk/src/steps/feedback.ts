@@ -1,7 +1,7 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
+import { source } from "../interceptor.ts";
 import { sanitizeValue } from "../privacy/values.ts";
 import { settings } from "../settings.ts";
-import { source } from "../source.ts";
 import { Span } from "../tracing/span.ts";
 import { safely } from "../warn.ts";
 

@@ -4,7 +4,7 @@ import { ActiveRun } from "../context/active-run.ts";
 import { checkRunArguments, LIMIT_ATTRIBUTES, type RunOptions } from "../context/run-options.ts";
 import { currentParent, type Scope, scopes } from "../context/scope.ts";
 import { ApprovalRefusedError, LimitError } from "../errors.ts";
-import { source } from "../source.ts";
+import { source } from "../interceptor.ts";
 import { resourceFor } from "../tracing/resource.ts";
 import { randomId, Span } from "../tracing/span.ts";
 import { isThenable, type Returned, whenSettled } from "./maybe-async.ts";

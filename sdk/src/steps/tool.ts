@@ -1,10 +1,10 @@
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { currentParent, type Scope, scopes } from "../context/scope.ts";
 import { SchemaError } from "../errors.ts";
+import { source } from "../interceptor.ts";
 import { Loop, toolRequests } from "../loops/loop.ts";
 import { sanitizeValue, textOf } from "../privacy/values.ts";
-import type { ToolUse } from "../replay/seam.ts";
-import { source } from "../source.ts";
+import type { ToolUse } from "../replay/protocol.ts";
 import { now, type Parent, Span } from "../tracing/span.ts";
 import { safely } from "../warn.ts";
 import { awaitApproval, type Decision } from "./approval.ts";

@@ -1,10 +1,10 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { compareStates, type Difference, type States } from "../../../src/contract/state.ts";
 import { currentParent, scopes } from "../context/scope.ts";
+import { source } from "../interceptor.ts";
 import { redactStrings, scrub } from "../privacy/scrub.ts";
-import type { Verification } from "../replay/seam.ts";
+import type { Verification } from "../replay/protocol.ts";
 import { settings } from "../settings.ts";
-import { source } from "../source.ts";
 import { Span } from "../tracing/span.ts";
 import { safely, warn } from "../warn.ts";
 import { targetOf } from "./feedback.ts";

@@ -6,12 +6,12 @@ import { beforeAll } from "vitest";
 import { recordingOf } from "../../../cli/replay/recording.ts";
 import { replayResultOf } from "../../../cli/replay/result.ts";
 import { flush, run } from "../../../sdk/src/index.ts";
+import { source } from "../../../sdk/src/interceptor.ts";
 import { redacted } from "../../../sdk/src/privacy/scrub.ts";
 import { textOf } from "../../../sdk/src/privacy/values.ts";
 import { Player } from "../../../sdk/src/replay/player.ts";
 import { RECORDING_FILE } from "../../../sdk/src/replay/recording.ts";
 import { ReplaySession } from "../../../sdk/src/replay/session.ts";
-import { source } from "../../../sdk/src/source.ts";
 import { decode } from "../../../src/otlp/decode.ts";
 import { cleanEnv, scratch, useCollector } from "../../support/collector.ts";
 

@@ -1,6 +1,6 @@
 import { redacted } from "./privacy/scrub.ts";
 import { textOf } from "./privacy/values.ts";
-import { replaySource, type Source } from "./replay/seam.ts";
+import { replaySource, type Source } from "./replay/protocol.ts";
 
 export const source: Source = replaySource({ textOf, redacted }) ?? {
   isLive: true,
