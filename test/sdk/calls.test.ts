@@ -10,9 +10,9 @@ const sdk = useSdk();
 const totals = (run) => [run.model_calls, run.tool_calls, run.input_tokens, run.ending];
 const messagesOf = (span, side) => JSON.parse(span.attributes[`gen_ai.${side}.messages`]);
 
-describe.each(Object.entries(CLIENTS))("%s", (name, { agent, provider }) => {
+describe.concurrent.each(Object.entries(CLIENTS))("%s", (name, { agent, provider }) => {
   test("gives one whole run for each of two concurrent tool loops, one plain and one streamed", async () => {
-    const { value, runs, calls, tools, spans } = await sdk.record(
+    const { value, runs, calls, tools, spans, wire } = await sdk.record(
       () => Promise.all([agent(sdk.provider.url, "lookup 100", false), agent(sdk.provider.url, "lookup 300", true)]),
       { close: false },
     );
@@ -36,11 +36,11 @@ describe.each(Object.entries(CLIENTS))("%s", (name, { agent, provider }) => {
       ([{ parts }]) => parts[0].content ?? JSON.stringify(parts[0].arguments).replace(/\W/g, ""),
     );
     expect(said.sort()).toEqual(["Hello.", "Hello.", "querylookup100", "querylookup300"]);
-    expect(sdk.wire).not.toContain(API_KEY);
+    expect(wire).not.toContain(API_KEY);
   });
 });
 
-describe("failures", () => {
+describe.concurrent("failures", () => {
   const RETRYING = ["OpenAI chat", "Anthropic", "Bedrock", "Vercel AI SDK on Responses", "LangChain"];
   test.each(RETRYING)("a retry by %s is a second attempt in the same run", async (name) => {
     const { runs, calls } = await sdk.record(() => CLIENTS[name].agent(sdk.provider.url, `busy ${name}`, false));
@@ -118,15 +118,17 @@ describe("failures", () => {
     const timedOut = await sdk.record(() => sdk.ask("slow", {}, { timeout: 50, maxRetries: 0 }));
     expect(timedOut.calls).toMatchObject([{ error_class: "timeout" }]);
 
-    const controller = new AbortController();
-    setTimeout(() => controller.abort(), 50);
-    const aborted = await sdk.record(() => sdk.ask("slow", {}, { signal: controller.signal }));
+    const aborted = await sdk.record(() => {
+      const controller = new AbortController();
+      setTimeout(() => controller.abort(), 50);
+      return sdk.ask("slow", {}, { signal: controller.signal });
+    });
     expect(aborted.calls).toMatchObject([{ error_class: "" }]);
     expect(aborted.runs).toMatchObject([{ ending: "cancelled", failed: false }]);
   });
 });
 
-describe("what a span records", () => {
+describe.concurrent("what a span records", () => {
   test("the requested and the answering model, reasoning tokens, the finish reason and the cost", async () => {
     const { spans, calls } = await sdk.record(() => sdk.ask(say({ model: "gpt-4o-2024-08-06" }), { max_tokens: 9 }));
     expect(calls).toMatchObject([{ request_model: "gpt-4o", model: "gpt-4o-2024-08-06", reasoning_tokens: 5 }]);
@@ -138,10 +140,10 @@ describe("what a span records", () => {
 
   test("an embedding's tokens, but neither its text nor its vector", async () => {
     const request = { model: "text-embedding-3-small", input: "a document", encoding_format: "float" };
-    const { value, calls } = await sdk.record(() => sdk.openai.embeddings.create(request));
+    const { value, calls, wire } = await sdk.record(() => sdk.openai.embeddings.create(request));
     expect(value.data[0].embedding).toHaveLength(1536);
     expect(calls).toMatchObject([{ model: "text-embedding-3-small", input_tokens: 100, output_tokens: 0 }]);
-    expect(sdk.wire).not.toMatch(/a document|0\.125/);
+    expect(wire).not.toMatch(/a document|0\.125/);
   });
 
   test("a chat call on a path of the gateway's own, and one whose body is a Request or bytes", async () => {
@@ -156,7 +158,7 @@ describe("what a span records", () => {
   });
 });
 
-describe("runs without a helper", () => {
+describe.concurrent("runs without a helper", () => {
   test("loops stay apart when a server gives every tool call the same id", async () => {
     const { runs } = await sdk.record(() =>
       Promise.all([60, 10, 30].map((ms, i) => sdk.agent(`samecallid ${i + 1}00`, () => sleep(ms, "nothing")))),

@@ -56,11 +56,11 @@ let count = 0;
 const launch = (setup, source, more) =>
   runApp(rig, { ...setup, service: `app-${++count}`, source, close: false, ...more });
 
-describe.each(Object.entries(SETUPS))("with %s", (_name, setUp) => {
+describe.concurrent.each(Object.entries(SETUPS))("with %s", (_name, setUp) => {
   test.for(Object.keys(ORDERS))(
     "a provider that starts %s works as ever, and our spans keep their parents",
     async (order, { skip }) => {
-      const { stdout, stderr, runs, spans } = await launch(setUp(skip), ORDERS[order]);
+      const { stdout, stderr, runs, spans, wire } = await launch(setUp(skip), ORDERS[order]);
       expect(stderr).toBe("");
       const { ids, own } = JSON.parse(stdout);
       expect(own).toEqual([
@@ -76,7 +76,7 @@ describe.each(Object.entries(SETUPS))("with %s", (_name, setUp) => {
       const parents = spans.filter((span) => span.scope_name === "@runlight/sdk").map((span) => span.parent_span_id);
       expect(parents.slice(0, 3)).toEqual([ids.kept.spanId, ids.dropped.spanId, ids["kept outer"].spanId]);
       expect(spans.filter((span) => span.scope_name === "app")).toHaveLength(order.includes("spanProcessor") ? 3 : 0);
-      expect(rig.wire).not.toContain("process.command");
+      expect(wire).not.toContain("process.command");
     },
   );
 
@@ -90,7 +90,7 @@ describe.each(Object.entries(SETUPS))("with %s", (_name, setUp) => {
   });
 });
 
-test("in a bundle with another version of the API, a provider that starts too late gets one warning", async ({
+test.concurrent("in a bundle with another version of the API, a provider that starts too late gets one warning", async ({
   skip,
 }) => {
   const { folder, node } = SETUPS["the newest API on a current Node"](skip);
@@ -108,7 +108,7 @@ test("in a bundle with another version of the API, a provider that starts too la
   ]);
 });
 
-test("under the application's provider, Anthropic's own spans neither split a loop nor count twice", async () => {
+test.concurrent("under the application's provider, Anthropic's own spans neither split a loop nor count twice", async () => {
   const source = `
     import "@runlight/sdk/register";
     import Anthropic from "@anthropic-ai/sdk";

@@ -11,7 +11,7 @@ const { feedback, route, run, tool, verify } = runlight;
 const sdk = useSdk();
 const query = z.object({ query: z.string() });
 
-describe("run", () => {
+describe.concurrent("run", () => {
   test("records what it is told, and gives its function the run's id", async () => {
     const options = { agent: "support", taskId: "t-1", trial: 2, userId: "u-1", conversationId: "c-1", release: "v9" };
     const { value, runs } = await sdk.record(() => run(options, async ({ id }) => (await sdk.agent("lookup")) && id));
@@ -73,13 +73,13 @@ describe("run", () => {
     ["tokens", { tokens: 200 }],
     ["cost", { costUsd: 0.0005 }],
   ])("stops at its limit on %s, also inside a sub-agent", async (limit, limits) => {
-    const sent = sdk.provider.requests.length;
+    const prompt = `loop until the limit on ${limit}`;
     const { error, runs } = await sdk.record(() =>
-      run({ agent: "strict", limits, enforce: true }, () => run({ agent: "helper" }, () => sdk.agent("loop"))),
+      run({ agent: "strict", limits, enforce: true }, () => run({ agent: "helper" }, () => sdk.agent(prompt))),
     );
     expect(error).toBeInstanceOf(runlight.LimitError);
     expect(error.limit).toBe(limit);
-    expect(sdk.provider.requests.length - sent).toBe(2);
+    expect(sdk.provider.requests.filter(({ body }) => body.messages?.[0].content === prompt)).toHaveLength(2);
     expect(runs).toMatchObject([{ ending: "limit", failed: true, model_calls: 2 }]);
   });
 
@@ -108,7 +108,7 @@ describe("run", () => {
   });
 });
 
-describe("tool", () => {
+describe.concurrent("tool", () => {
   test("joins the bare loop that asked for it, as one step with its arguments and result", async () => {
     const lookup = tool("lookup", { parameters: query, effect: "read" }, async (args) =>
       sleep(5, { found: args.query }),
@@ -192,7 +192,7 @@ describe("tool", () => {
   });
 });
 
-describe("an approval", () => {
+describe.concurrent("an approval", () => {
   test("shows the run as waiting without a flush, then records who decided and how long it took", async () => {
     let decide;
     const approve = () => new Promise((resolve) => (decide = resolve));
@@ -228,15 +228,17 @@ describe("an approval", () => {
   );
 
   test("does not count toward the limit on time", async () => {
-    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
     const approve = async () => (await vi.advanceTimersByTimeAsync(3_600_000)) && true;
     const options = { agent: "patient", limits: { durationMs: 60_000 }, enforce: true };
-    const running = run(options, () => tool("pay", { approve }, () => "paid")()).finally(() => vi.useRealTimers());
-    expect(await sdk.record(() => running)).toMatchObject({ value: "paid", runs: [{ ending: "normal" }] });
+    const recorded = await sdk.record(() => {
+      vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+      return run(options, () => tool("pay", { approve }, () => "paid")()).finally(() => vi.useRealTimers());
+    });
+    expect(recorded).toMatchObject({ value: "paid", runs: [{ ending: "normal" }] });
   });
 });
 
-describe("route", () => {
+describe.concurrent("route", () => {
   const MODELS = ["gpt-4o", "gpt-4o-mini"];
   const asking = (prompt) => (model) => sdk.ask(prompt, { model }, { maxRetries: 0 });
 
@@ -279,7 +281,7 @@ describe("route", () => {
   });
 });
 
-describe("verify and feedback", () => {
+describe.concurrent("verify and feedback", () => {
   const before = { status: "open", credit: 0, updatedAt: new Date(0) };
   const expected = { ...before, status: "closed" };
 
@@ -316,7 +318,7 @@ describe("verify and feedback", () => {
   });
 });
 
-test.each([
+test.concurrent.each([
   [() => run({}, () => {}), "run needs an agent's name"],
   [() => run({ agent: "a", limits: { cost: 1 } }, () => {}), "limits.cost is not one of steps, tokens, costUsd"],
   [() => run({ agent: "a", limits: { steps: -1 } }, () => {}), "limits.steps must be a number"],

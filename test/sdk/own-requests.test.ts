@@ -6,7 +6,7 @@ const rig = useRig();
 
 const START = `import "@runlight/sdk/register"; import { flush } from "@runlight/sdk"; ${ASK}`;
 
-test("sending spans turns on no async hooks, which would slow every promise of the application", async () => {
+test.concurrent("sending spans turns on no async hooks, which would slow every promise of the application", async () => {
   const source = `${START}
     import { executionAsyncId } from "node:async_hooks";
     await ask("hi");
@@ -19,7 +19,7 @@ test("sending spans turns on no async hooks, which would slow every promise of t
   expect(calls).toHaveLength(1);
 });
 
-test("an HTTP instrumentation makes no span of an export, and goes on tracing the application", async () => {
+test.concurrent("an HTTP instrumentation makes no span of an export, and goes on tracing the application", async () => {
   const source = `${START}
     import http from "node:http";
     import { context, createContextKey, trace } from "@opentelemetry/api";

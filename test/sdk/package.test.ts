@@ -46,38 +46,41 @@ test("holds only built files, and asks for the root package's versions of no dat
   expect(manifest.version).toBe(root.version);
 });
 
-test("works from CommonJS", async () => {
+test.concurrent("works from CommonJS", async () => {
   const source = `require("@runlight/sdk/register"); const { run } = require("@runlight/sdk"), OpenAI = require("openai"); ${CALL}`;
   expect(await runApp(rig, { folder, service: "cjs", file: "app.cjs", source })).toMatchObject(ONE_RUN);
 });
 
-test("works with node --import", async () => {
+test.concurrent("works with node --import", async () => {
   const args = ["--import", "@runlight/sdk/register"];
   expect(await runApp(rig, { folder, service: "preloaded", source: IMPORTS, args })).toMatchObject(ONE_RUN);
 });
 
-test("says so when a client was built before the import", async () => {
+test.concurrent("says so when a client was built before the import", async () => {
   const source = IMPORTS.replace("run({", `await import("@runlight/sdk/register"); run({`);
   const { stderr } = await runApp(rig, { folder, service: "late", source });
   expect(stderr).toContain("Import @runlight/sdk/register before the client is built");
 });
 
-test.each(["cjs", "esm"])("works in a minified esbuild bundle as %s, with no packages around", async (format) => {
-  const [apart, file] = [scratch(), format === "cjs" ? "bundle.cjs" : "bundle.mjs"];
-  const stdin = { contents: `import "@runlight/sdk/register"; ${IMPORTS}`, resolveDir: folder };
-  buildSync({
-    stdin,
-    format,
-    bundle: true,
-    minify: true,
-    keepNames: true,
-    platform: "node",
-    outfile: join(apart, file),
-  });
-  expect(await runApp(rig, { folder: apart, service: `bundled-${format}`, file })).toMatchObject(ONE_RUN);
-});
+test.concurrent.each(["cjs", "esm"])(
+  "works in a minified esbuild bundle as %s, with no packages around",
+  async (format) => {
+    const [apart, file] = [scratch(), format === "cjs" ? "bundle.cjs" : "bundle.mjs"];
+    const stdin = { contents: `import "@runlight/sdk/register"; ${IMPORTS}`, resolveDir: folder };
+    buildSync({
+      stdin,
+      format,
+      bundle: true,
+      minify: true,
+      keepNames: true,
+      platform: "node",
+      outfile: join(apart, file),
+    });
+    expect(await runApp(rig, { folder: apart, service: `bundled-${format}`, file })).toMatchObject(ONE_RUN);
+  },
+);
 
-test("ESM, CommonJS and the root package's copy share one hook, one run and one error class", async () => {
+test.concurrent("ESM, CommonJS and the root package's copy share one hook, one run and one error class", async () => {
   const source = `
     import "@runlight/sdk/register";
     import "runlight/register";

@@ -16,6 +16,12 @@ beforeAll(() => {
 
 const PRELUDE = `import "@runlight/sdk/register"; import { flush, run, tool } from "@runlight/sdk"; ${ASK}`;
 const app = (service, source, more) => runApp(rig, { folder, service, source: PRELUDE + source, ...more });
+/** For an application whose stored rows do not matter. It runs beside the others. */
+function appWithoutRows(name, source, env) {
+  writeFileSync(join(folder, `${name}.mjs`), PRELUDE + source);
+  const variables = { PROVIDER: rig.provider.url, RUNLIGHT_URL: rig.relay.url, ...env };
+  return start(process.execPath, [`${name}.mjs`], { cwd: folder, env: variables });
+}
 const endings = ({ runs }) => runs.map((run) => [run.agent, run.model_calls, run.ending]);
 
 async function closedAddress() {
@@ -24,7 +30,7 @@ async function closedAddress() {
   return server;
 }
 
-describe("no span is lost", () => {
+describe.concurrent("no span is lost", () => {
   test("when a script ends, with a tool request unanswered and a reply unread", async () => {
     const ended = await app("ends", `await ask("lookup"); await post("unread");`, { close: false });
     expect(ended).toMatchObject({ code: 0, stderr: "" });
@@ -63,19 +69,17 @@ describe("no span is lost", () => {
   });
 });
 
-test("a signal ends the process as it would have", async () => {
-  writeFileSync(
-    join(folder, "server.mjs"),
-    `${PRELUDE} await ask("hi"); console.log("ready"); setInterval(() => {}, 1000);`,
+test.concurrent("a signal ends the process as it would have", async () => {
+  const { child, ended } = appWithoutRows(
+    "server",
+    `await ask("hi"); console.log("ready"); setInterval(() => {}, 1000);`,
   );
-  const env = { PROVIDER: rig.provider.url, RUNLIGHT_URL: rig.relay.url };
-  const { child, ended } = start(process.execPath, ["server.mjs"], { cwd: folder, env });
   await once(child.stdout, "data");
   child.kill("SIGTERM");
   expect(await ended).toMatchObject({ code: null, signal: "SIGTERM" });
 });
 
-describe("with the collector away", () => {
+describe.concurrent("with the collector away", () => {
   test("the application runs on with one warning, and its spans arrive when the collector is back", async () => {
     const { url, port } = await closedAddress();
     const away = await app(
@@ -98,21 +102,22 @@ describe("with the collector away", () => {
   test("one that never answers does not hold the process open", async () => {
     const silent = await listen(() => {});
     const env = { RUNLIGHT_URL: silent.url, OTEL_EXPORTER_OTLP_TIMEOUT: "600000" };
-    const ended = await app("unheard", `await ask("hi"); console.log(await flush({ timeoutMs: 50 }));`, { env });
+    const ended = await appWithoutRows("unheard", `await ask("hi"); console.log(await flush({ timeoutMs: 50 }));`, env)
+      .ended;
     await silent.stop();
     expect(ended).toMatchObject({ code: 0, stdout: "false", stderr: expect.stringContaining("cannot send") });
   });
 });
 
-describe("the standard variables", () => {
+describe.concurrent("the standard variables", () => {
   test("describe the process, win over the code in a trial, and the command line is not sent", async () => {
     const attributes = "runlight.source=trial,runlight.task.id=t-7,runlight.trial=3,runlight.release=v2";
-    const { runs } = await app("trial", `await run({ agent: "a", release: "in-code" }, () => ask("hi"));`, {
+    const { runs, wire } = await app("trial", `await run({ agent: "a", release: "in-code" }, () => ask("hi"));`, {
       env: { OTEL_RESOURCE_ATTRIBUTES: `${attributes},deployment.environment.name=staging` },
       args: ["--title=password-in-argv"],
     });
     expect(runs).toMatchObject([{ source: "trial", task_id: "t-7", trial: 3, release: "v2", environment: "staging" }]);
-    expect(rig.wire).not.toMatch(/password-in-argv|trial\.mjs/);
+    expect(wire).not.toMatch(/password-in-argv|trial\.mjs/);
   });
 
   test("sample whole runs, and say how many each stands for", async () => {

@@ -44,8 +44,8 @@ export function start(command, args, { cwd, env }) {
 export async function runApp(rig, { folder, service, file = `${service}.mjs`, source, node, args = [], env, close }) {
   if (source) writeFileSync(join(folder, file), source);
   const variables = { PROVIDER: rig.provider.url, RUNLIGHT_URL: rig.relay.url, OTEL_SERVICE_NAME: service, ...env };
-  const result = await start(node ?? process.execPath, [...args, file], { cwd: folder, env: variables }).ended;
-  return { ...result, ...(await rig.stored("service = {service:String}", { service }, { close })) };
+  const work = () => start(node ?? process.execPath, [...args, file], { cwd: folder, env: variables }).ended;
+  return rig.capture(work, { service, close });
 }
 
 /** The path that `.ci/install-sdk-tools` puts in a variable. Without it a test is skipped, but never in CI. */

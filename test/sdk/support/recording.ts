@@ -23,7 +23,6 @@ export const user = (content) => [{ role: "user", content }];
 
 export function useSdk(variables = {}) {
   const rig = useRig();
-  const seen = new Set();
 
   beforeAll(() => {
     const kept = cleanEnv();
@@ -34,15 +33,14 @@ export function useSdk(variables = {}) {
   });
 
   /** Does `work`, and returns its value or error with the rows of the traces that are new. */
-  rig.record = async (work, options) => {
-    rig.wire = "";
-    const [{ value, reason }] = await Promise.allSettled([(async () => work())()]);
-    if (reason?.name === "AssertionError") throw reason;
-    expect(await flush({ timeoutMs: 30_000 })).toBe(true);
-    const stored = await rig.stored("position({seen:String}, trace_id) = 0", { seen: [...seen].join() }, options);
-    for (const span of stored.spans) seen.add(span.trace_id);
-    return { value, error: reason, ...stored };
-  };
+  rig.record = (work, options) =>
+    rig.capture(async () => {
+      const [{ value, reason }] = await Promise.allSettled([(async () => work())()]);
+      const isDelivered = await flush({ timeoutMs: 30_000 });
+      if (reason?.name === "AssertionError") throw reason;
+      expect(isDelivered).toBe(true);
+      return { value, error: reason };
+    }, options);
 
   rig.ask = (prompt, more, options) =>
     rig.openai.chat.completions.create({ model: "gpt-4o", messages: user(prompt), ...more }, options);
