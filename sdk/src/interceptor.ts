@@ -1,8 +1,9 @@
 import { redacted } from "./privacy/scrub.ts";
 import { textOf } from "./privacy/values.ts";
-import { replaySource, type Source } from "./replay/protocol.ts";
+import { type Interceptor, replayInterceptor } from "./replay/protocol.ts";
 
-export const source: Source = replaySource({ textOf, redacted }) ?? {
+/** The player in a replay. Otherwise every method calls through. */
+export const interceptor: Interceptor = replayInterceptor({ textOf, redacted }) ?? {
   isLive: true,
   reply: (_, send) => send(),
   answer: (_, send) => send(),

@@ -10,7 +10,7 @@ import { bedrockMiddleware } from "./calls/bedrock.ts";
 import { hookFetch } from "./calls/fetch.ts";
 import { ApprovalRefusedError, LimitError, SchemaError, ToolNotAllowedError } from "./errors.ts";
 import { flush } from "./flush.ts";
-import { source } from "./interceptor.ts";
+import { interceptor } from "./interceptor.ts";
 import { configure, isDisabled } from "./settings.ts";
 import { feedback } from "./steps/feedback.ts";
 import { route } from "./steps/route.ts";
@@ -22,7 +22,7 @@ import { safely } from "./warn.ts";
 let isRegistered = false;
 
 function register(): void {
-  if (isRegistered || (isDisabled() && source.isLive)) return;
+  if (isRegistered || (isDisabled() && interceptor.isLive)) return;
   isRegistered = true;
   safely(hookFetch);
   safely(installFallbackProvider);

@@ -52,7 +52,7 @@ interface Payload {
 }
 
 /** What the next handler in the AWS client's middleware stack returns. */
-export interface Answer {
+export interface BedrockResult {
   output: { stream?: AsyncIterable<object> };
   response?: { statusCode: number; headers: Record<string, string> };
 }

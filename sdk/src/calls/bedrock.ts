@@ -1,7 +1,7 @@
-import { type Answer, converse } from "../apis/converse.ts";
+import { type BedrockResult, converse } from "../apis/converse.ts";
 import { scopes } from "../context/scope.ts";
 import { errorReportOf, isAbort } from "../error-report.ts";
-import { source } from "../interceptor.ts";
+import { interceptor } from "../interceptor.ts";
 import { settings } from "../settings.ts";
 import { safely } from "../warn.ts";
 import { ModelCall } from "./call.ts";
@@ -19,7 +19,7 @@ interface HandlerArguments {
   request: { protocol: string; hostname: string; port?: number; path: string; headers: Record<string, string> };
 }
 
-type Handler = (args: HandlerArguments) => Promise<Answer>;
+type Handler = (args: HandlerArguments) => Promise<BedrockResult>;
 
 const COMMANDS = ["ConverseCommand", "ConverseStreamCommand"];
 
@@ -30,13 +30,13 @@ const COMMANDS = ["ConverseCommand", "ConverseStreamCommand"];
  */
 export function bedrockMiddleware(): BedrockPlugin {
   const middleware = (next: Handler, { commandName }: { commandName: string }): Handler =>
-    COMMANDS.includes(commandName) && !(settings().disabled && source.isLive) ? (args) => trace(args, next) : next;
+    COMMANDS.includes(commandName) && !(settings().disabled && interceptor.isLive) ? (args) => trace(args, next) : next;
   // This step of the stack runs inside the client's retry loop, so each attempt gets a span.
   const options = { name: "runlight", step: "finalizeRequest", priority: "low", override: true };
   return { applyToStack: (stack) => stack.add(middleware as never, options as never) };
 }
 
-async function trace(args: HandlerArguments, next: Handler): Promise<Answer> {
+async function trace(args: HandlerArguments, next: Handler): Promise<BedrockResult> {
   const scope = scopes.getStore();
   scope?.run?.admitCall(true);
   const call = safely(() => {
@@ -51,7 +51,7 @@ async function trace(args: HandlerArguments, next: Handler): Promise<Answer> {
   if (!call) return next(args);
 
   const loading = loadPrices();
-  const answer = await source
+  const answer = await interceptor
     .answer(call, () => next(args))
     .catch((error) => {
       endByError(call, error, error?.$response);
@@ -94,7 +94,7 @@ function observeEvents(call: ModelCall, events: AsyncIterable<object>, afterward
   })();
 }
 
-function endByError(call: ModelCall, error: unknown, response?: Answer["response"]): void {
+function endByError(call: ModelCall, error: unknown, response?: BedrockResult["response"]): void {
   safely(() => {
     if (response) call.recordHeaders(response.statusCode, headerReaderOf(response.headers));
     if (isAbort(error)) call.cancel();

@@ -1,7 +1,7 @@
 /** Instruments the global `fetch`. Every client but Bedrock's calls it, in any version, module format or bundle. */
 
 import { type Scope, scopes } from "../context/scope.ts";
-import { source } from "../interceptor.ts";
+import { interceptor } from "../interceptor.ts";
 import { now } from "../tracing/span.ts";
 import { safely } from "../warn.ts";
 import { type Attempt, ModelCall } from "./call.ts";
@@ -41,7 +41,7 @@ async function traceAfterBodyRead(
   send: Send,
 ) {
   const startedAt = now();
-  const sent = scope?.run?.isEnforced || !source.isLive ? undefined : send();
+  const sent = scope?.run?.isEnforced || !interceptor.isLive ? undefined : send();
   sent?.catch(() => {});
   const attempt = await reading;
   return attempt ? trace(attempt, scope, args, () => sent ?? send(), startedAt) : (sent ?? send());
@@ -54,7 +54,7 @@ async function trace(attempt: Attempt, scope: Scope | undefined, args: FetchArgu
   const signal = signalIn(args);
   const isPastDeadline = safely(() => watchDeadline(attempt, signal));
   try {
-    const replying = source.reply(call, send, signal);
+    const replying = interceptor.reply(call, send, signal);
     const loading = loadPrices();
     const response = await replying;
     if (loading) await loading;

@@ -1,14 +1,17 @@
 /**
  * Replays a recorded model call inside the Bedrock client, whose middleware works with parsed values instead of HTTP.
  */
-import type { Answer } from "../apis/converse.ts";
+import type { BedrockResult } from "../apis/converse.ts";
 import { converse } from "./formats/converse.ts";
 import { errorOf, wasThrown } from "./recorded-error.ts";
 import type { Failure, ModelStep } from "./recording.ts";
 
 const ABORTED = { type: "AbortError", message: "Request aborted" };
 
-export function bedrockResponseOf({ status, failure, reply, isCancelled }: ModelStep, isStreamed: boolean): Answer {
+export function bedrockResponseOf(
+  { status, failure, reply, isCancelled }: ModelStep,
+  isStreamed: boolean,
+): BedrockResult {
   if (status === undefined || status >= 400 || (failure && !isStreamed)) throw exceptionOf(failure ?? ABORTED, status);
   async function* stream(): AsyncGenerator<object> {
     yield* converse.events(reply) as object[];
@@ -19,7 +22,7 @@ export function bedrockResponseOf({ status, failure, reply, isCancelled }: Model
     $metadata: { httpStatusCode: status },
     ...(isStreamed ? { stream: stream() } : converse.body(reply)),
   };
-  return { output: output as Answer["output"], response: { statusCode: status, headers: {} } };
+  return { output: output as BedrockResult["output"], response: { statusCode: status, headers: {} } };
 }
 
 /** The client's exception classes recognise their instances by the name and these fields. */

@@ -1,6 +1,6 @@
 /** Supplies the SDK with results from a recording. It never calls a tool's function or an approval callback. */
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
-import type { Answer } from "../apis/converse.ts";
+import type { BedrockResult } from "../apis/converse.ts";
 import type { ModelCall } from "../calls/call.ts";
 import type { Span } from "../tracing/span.ts";
 import { bedrockResponseOf } from "./bedrock-response.ts";
@@ -11,7 +11,7 @@ import { parseIfJson } from "./json-diff.ts";
 import { Matcher } from "./matcher.ts";
 import { liveCallContext } from "./network-guard.ts";
 import { normaliseRequest } from "./normalise-request.ts";
-import type { Lent, Source, ToolUse, Verification } from "./protocol.ts";
+import type { Interceptor, ToolUse, ValueEncoders, Verification } from "./protocol.ts";
 import { errorOf } from "./recorded-error.ts";
 import { type Action, type CheckStep, endingOf, type ModelStep, type Step, titleOf } from "./recording.ts";
 import type { ReplaySession } from "./session.ts";
@@ -22,20 +22,20 @@ const ABORT_GRACE_MS = 2000;
 const callsOf = ({ reply }: ModelStep) =>
   reply.choices.flatMap(({ parts }) => parts.filter((part) => part.type === "tool_call"));
 
-export class Player implements Source {
+export class Player implements Interceptor {
   readonly isLive = false;
   readonly #session: ReplaySession;
-  readonly #lent: Lent;
+  readonly #encoders: ValueEncoders;
   readonly #matcher: Matcher;
   readonly #modelSteps: ModelStep[];
   readonly #modelIds: Set<string>;
   readonly #completions = new CompletionQueue();
   readonly #wrapped = new Set<string>();
 
-  constructor(session: ReplaySession, lent: Lent) {
+  constructor(session: ReplaySession, encoders: ValueEncoders) {
     this.#session = session;
-    this.#lent = lent;
-    this.#matcher = new Matcher(session.recording, lent.redacted);
+    this.#encoders = encoders;
+    this.#matcher = new Matcher(session.recording, encoders.redacted);
     this.#modelSteps = session.recording.steps.filter((step) => step.kind === "model");
     this.#modelIds = new Set(this.#modelSteps.flatMap(callsOf).map(({ id }) => id));
     session.journal.write({ event: "loaded" });
@@ -52,7 +52,7 @@ export class Player implements Source {
     return responseOf(step, call.attempt, call.request.stream === true, () => this.#waitForAbort(step, signal));
   }
 
-  async answer(call: ModelCall, send: () => Promise<Answer>): Promise<Answer> {
+  async answer(call: ModelCall, send: () => Promise<BedrockResult>): Promise<BedrockResult> {
     if (this.#session.recording.liveModel) return this.#callLiveModel(call, send);
     return bedrockResponseOf(await this.#playModelCall(call), call.request.stream === true);
   }
@@ -64,7 +64,7 @@ export class Player implements Source {
   }
 
   result({ name, callId, arguments: given }: ToolUse): unknown {
-    const input = { arguments: parseIfJson(this.#lent.textOf(given) || undefined) };
+    const input = { arguments: parseIfJson(this.#encoders.textOf(given) || undefined) };
     const step = this.#play({ kind: "tool", name, input }, callId);
     const finish = () => {
       if (step.failure) throw errorOf(step.failure);

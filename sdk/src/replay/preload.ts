@@ -4,7 +4,7 @@
  */
 import { blockUninstrumentedCalls } from "./network-guard.ts";
 import { Player } from "./player.ts";
-import { type Connect, PLAYER, REPLAY_VARIABLE } from "./protocol.ts";
+import { PLAYER_KEY, type PlayerFactory, REPLAY_VARIABLE } from "./protocol.ts";
 import { ReplaySession } from "./session.ts";
 
 const folder = process.env[REPLAY_VARIABLE];
@@ -14,8 +14,8 @@ const session = new ReplaySession(folder);
 blockUninstrumentedCalls(session);
 
 let player: Player | undefined;
-const connect: Connect = (lent) => {
-  player ??= new Player(session, lent);
+const createPlayer: PlayerFactory = (encoders) => {
+  player ??= new Player(session, encoders);
   return player;
 };
-Object.defineProperty(globalThis, PLAYER, { value: connect });
+Object.defineProperty(globalThis, PLAYER_KEY, { value: createPlayer });

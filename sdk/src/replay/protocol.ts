@@ -1,9 +1,9 @@
 /**
- * All of replay that an application's import holds. The player comes from `runlight replay`, which has Node load it
- * first, so it works for a bundled agent too and always fits the recording.
+ * The interface between the SDK and the player, and the only part of replay that an application imports. `runlight
+ * replay` makes Node load the player first, so it works for a bundled agent too and always fits the recording.
  */
 import type { Difference } from "../../../src/contract/state.ts";
-import type { Answer } from "../apis/converse.ts";
+import type { BedrockResult } from "../apis/converse.ts";
 import type { ModelCall } from "../calls/call.ts";
 import type { Span } from "../tracing/span.ts";
 
@@ -19,36 +19,48 @@ export interface ToolUse {
   arguments: unknown;
 }
 
-/** Where replies, decisions and tool results come from. Whatever it gives is recorded like the real thing. */
-export interface Source {
+/**
+ * Stands between the SDK and everything that has an effect. A live run calls through, and a replay answers from the
+ * recording. The SDK records whatever it returns.
+ */
+export interface Interceptor {
   isLive: boolean;
+  /** A model call through `fetch`. */
   reply(call: ModelCall, send: () => Promise<Response>, signal?: AbortSignal): Promise<Response>;
-  answer(call: ModelCall, send: () => Promise<Answer>): Promise<Answer>;
+  /** A model call through the Bedrock client. */
+  answer(call: ModelCall, send: () => Promise<BedrockResult>): Promise<BedrockResult>;
+  /** The approval of a tool call. */
   decision(use: ToolUse, ask: () => unknown): unknown;
+  /** The execution of a tool call. */
   result(use: ToolUse, execute: () => unknown): unknown;
-  /** Without a verdict, the check is not recorded. */
+  /** Gives the result of a `verify`. If it returns undefined, the check is not recorded. */
   verdict(name: string, computed: Verification, isOfStates: boolean): Verification | undefined;
+  /** Called when `tool()` wraps a function. */
   wrapped?(tool: string): void;
+  /** Called just before the span of an outermost run ends. */
   ended?(agent: string, span: Span): void;
 }
 
-/** What the player borrows, to see a value as the SDK would have recorded it. */
-export interface Lent {
+/** The SDK's own functions, with which the player turns a value into the text that the SDK would have recorded. */
+export interface ValueEncoders {
   textOf(value: unknown): string | undefined;
   redacted(text: string): string;
 }
 
-export type Connect = (lent: Lent) => Source;
+export type PlayerFactory = (encoders: ValueEncoders) => Interceptor;
 
 /** Names the folder of the recording and the journal. */
 export const REPLAY_VARIABLE = "RUNLIGHT_REPLAY";
-/** The number changes with `Source` and `Lent`, so that an SDK never runs with a player that it does not fit. */
-export const PLAYER = Symbol.for("@runlight/replay.1");
+/**
+ * The SDK and the player may be of different releases. Raise the number whenever a member of `Interceptor` or
+ * `ValueEncoders` changes, so that an SDK never runs with a player that it does not fit.
+ */
+export const PLAYER_KEY = Symbol.for("@runlight/replay.1");
 
-/** The player's source in a replay. Carrying on without one would run the tools for real. */
-export function replaySource(lent: Lent): Source | undefined {
-  const connect: Connect | undefined = Reflect.get(globalThis, PLAYER);
-  if (connect || !process.env[REPLAY_VARIABLE]) return connect?.(lent);
+/** Returns the player in a replay. It throws if the player is missing, because the tools would then really run. */
+export function replayInterceptor(encoders: ValueEncoders): Interceptor | undefined {
+  const createPlayer: PlayerFactory | undefined = Reflect.get(globalThis, PLAYER_KEY);
+  if (createPlayer || !process.env[REPLAY_VARIABLE]) return createPlayer?.(encoders);
   const advice = "Pass NODE_OPTIONS on to the agent, and use the same release of the SDK and the command.";
   throw new Error(`runlight: this is a replay, but the SDK finds no player that it can use. ${advice}`);
 }

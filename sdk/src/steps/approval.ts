@@ -2,7 +2,7 @@ import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
 import type { ActiveRun } from "../context/active-run.ts";
 import { ApprovalRefusedError } from "../errors.ts";
 import { flushQueue } from "../export/exporter.ts";
-import { source } from "../interceptor.ts";
+import { interceptor } from "../interceptor.ts";
 import type { ToolUse } from "../replay/protocol.ts";
 import { type Parent, randomId, Span } from "../tracing/span.ts";
 
@@ -30,7 +30,7 @@ export async function awaitApproval(use: ToolUse, ask: () => unknown, parent: Pa
   const span = newSpan("refused");
   const resume = run?.pause();
   try {
-    const decision = (await source.decision(use, ask)) as Decision | undefined;
+    const decision = (await interceptor.decision(use, ask)) as Decision | undefined;
     const { approved, decider } =
       typeof decision === "object" && decision ? decision : { approved: decision, decider: undefined };
     span.set(RUNLIGHT.approvalDecider, decider);

@@ -1,5 +1,5 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
-import { source } from "../interceptor.ts";
+import { interceptor } from "../interceptor.ts";
 import { sanitizeValue } from "../privacy/values.ts";
 import { settings } from "../settings.ts";
 import { Span } from "../tracing/span.ts";
@@ -57,7 +57,7 @@ export function feedback(runId: string, given: Feedback): void {
     else if (settings().content) span.set(attribute, sanitizeValue(value));
   }
   // A replay must not add to what people said of a real run.
-  if (source.isLive) safely(() => span.end());
+  if (interceptor.isLive) safely(() => span.end());
 }
 
 export function targetOf(helper: string, runId: unknown): string {

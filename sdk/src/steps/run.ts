@@ -4,7 +4,7 @@ import { ActiveRun } from "../context/active-run.ts";
 import { checkRunArguments, LIMIT_ATTRIBUTES, type RunOptions } from "../context/run-options.ts";
 import { currentParent, type Scope, scopes } from "../context/scope.ts";
 import { ApprovalRefusedError, LimitError } from "../errors.ts";
-import { source } from "../interceptor.ts";
+import { interceptor } from "../interceptor.ts";
 import { resourceFor } from "../tracing/resource.ts";
 import { randomId, Span } from "../tracing/span.ts";
 import { isThenable, type Returned, whenSettled } from "./maybe-async.ts";
@@ -40,7 +40,7 @@ export function run<Value>(options: RunOptions, work: (run: RunContext) => Value
   const scope: Scope = { span, run: active, owner: span.spanId };
   const step = new StepSpan(span, () => {
     active.end();
-    if (!outer?.run) source.ended?.(options.agent, span);
+    if (!outer?.run) interceptor.ended?.(options.agent, span);
   });
   const context = {
     id: active.id,

@@ -1,7 +1,7 @@
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { currentParent, type Scope, scopes } from "../context/scope.ts";
 import { SchemaError } from "../errors.ts";
-import { source } from "../interceptor.ts";
+import { interceptor } from "../interceptor.ts";
 import { Loop, toolRequests } from "../loops/loop.ts";
 import { sanitizeValue, textOf } from "../privacy/values.ts";
 import type { ToolUse } from "../replay/protocol.ts";
@@ -49,7 +49,7 @@ export function tool<Args extends unknown[], Value, Options>(
 export function tool(name: string, second: ToolOptions | Work, third?: Work): Work {
   const [options, work] = typeof second === "function" ? [{}, second] : [second ?? {}, third as Work];
   check(name, options, work);
-  source.wrapped?.(name);
+  interceptor.wrapped?.(name);
   return function (this: unknown, ...args) {
     return call(name, options, args, (parsed) =>
       work.apply(this, options.parameters ? [parsed, ...args.slice(1)] : args),
@@ -127,7 +127,7 @@ function execute(
     () => {
       outer?.run?.admitTool(use.name);
       recordIssues("arguments", RUNLIGHT.toolInvalidArguments, validated);
-      const result = scopes.run(scope, () => source.result(use, () => work(validated.value)));
+      const result = scopes.run(scope, () => interceptor.result(use, () => work(validated.value)));
       span.set(RUNLIGHT.toolAsync, isThenable(result) || undefined);
       return andThen(result, record);
     },

@@ -1,7 +1,7 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { compareStates, type Difference, type States } from "../../../src/contract/state.ts";
 import { currentParent, scopes } from "../context/scope.ts";
-import { source } from "../interceptor.ts";
+import { interceptor } from "../interceptor.ts";
 import { redactStrings, scrub } from "../privacy/scrub.ts";
 import type { Verification } from "../replay/protocol.ts";
 import { settings } from "../settings.ts";
@@ -33,7 +33,7 @@ export function verify(name: string, check: States | boolean, { constraint, runI
   const target = runId === undefined ? undefined : targetOf("verify", runId);
   const found = typeof check === "boolean" ? [] : compareStates(check);
   const computed = { passed: typeof check === "boolean" ? check : found.length === 0, differences: found };
-  const verdict = source.verdict(name, computed, isStates);
+  const verdict = interceptor.verdict(name, computed, isStates);
   if (!verdict) return computed;
   const { passed, differences } = verdict;
 

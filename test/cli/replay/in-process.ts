@@ -6,7 +6,7 @@ import { beforeAll } from "vitest";
 import { recordingOf } from "../../../cli/replay/recording.ts";
 import { replayResultOf } from "../../../cli/replay/result.ts";
 import { flush, run } from "../../../sdk/src/index.ts";
-import { source } from "../../../sdk/src/interceptor.ts";
+import { interceptor } from "../../../sdk/src/interceptor.ts";
 import { redacted } from "../../../sdk/src/privacy/scrub.ts";
 import { textOf } from "../../../sdk/src/privacy/values.ts";
 import { Player } from "../../../sdk/src/replay/player.ts";
@@ -15,8 +15,8 @@ import { ReplaySession } from "../../../sdk/src/replay/session.ts";
 import { decode } from "../../../src/otlp/decode.ts";
 import { cleanEnv, scratch, useCollector } from "../../support/collector.ts";
 
-const SOURCE_METHODS = ["reply", "answer", "decision", "result", "verdict", "wrapped", "ended"];
-const LIVE = { ...source, wrapped: undefined, ended: undefined };
+const INTERCEPTOR_METHODS = ["reply", "answer", "decision", "result", "verdict", "wrapped", "ended"];
+const LIVE = { ...interceptor, wrapped: undefined, ended: undefined };
 
 const outcomeOf = (work) =>
   run({ agent: "tested" }, async (context) => work(context)).then(
@@ -62,8 +62,12 @@ export async function replay({ records }, agent, mode = {}) {
   writeFileSync(join(folder, RECORDING_FILE), JSON.stringify(recording));
   const session = new ReplaySession(folder);
   const player = new Player(session, { textOf, redacted });
-  Object.assign(source, { isLive: false }, ...SOURCE_METHODS.map((name) => ({ [name]: player[name].bind(player) })));
+  Object.assign(
+    interceptor,
+    { isLive: false },
+    ...INTERCEPTOR_METHODS.map((name) => ({ [name]: player[name].bind(player) })),
+  );
   const outcome = await outcomeOf(agent);
-  Object.assign(source, LIVE);
+  Object.assign(interceptor, LIVE);
   return { outcome, ...replayResultOf(recording, { entries: session.journal.read(), exitCode: 0 }, notes) };
 }
