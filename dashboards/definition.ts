@@ -1,5 +1,5 @@
 /**
- * What a dashboard is. Grafana's files and the console's pages are both drawn from these.
+ * The types that define dashboards and alerts. Both the Grafana files and the console's pages are built from them.
  *
  * In every result NULL means unknown and is shown as such, never as 0. A name that is `""` is shown as `(none)`.
  */
@@ -7,7 +7,7 @@
 /** `ratio` runs from 0 to 1 and is shown as a percentage; `times` is a multiple, as in 14×; `time` is an instant. */
 export type Unit = "count" | "number" | "ratio" | "times" | "ms" | "usd" | "time" | "text";
 
-/** A value at or past a level takes its colour. Levels may be missing, and a value short of both is fine. */
+/** A value at or beyond a threshold takes that threshold's colour. Either threshold may be missing. */
 export interface Thresholds {
   worse: "above" | "below";
   warning?: number;
@@ -16,7 +16,7 @@ export interface Thresholds {
 
 export type Filter = "environment" | "service" | "agent" | "model" | "release" | "source";
 
-/** What the list of runs can be narrowed by. `failed` is `true`, `false` or `suspect`. */
+/** The filters of the list of runs. `failed` is `true`, `false` or `suspect`. */
 export type RunsParameter =
   | Filter
   | "label"
@@ -31,16 +31,16 @@ export type RunsParameter =
   | "task"
   | "q";
 
-/** Keeps the range and the filters, which its own parameters replace. */
+/** A link to the list of runs. It keeps the time range and the filters, except those that it sets itself. */
 export interface RunsLink {
   to: "runs";
-  /** Fixed values. An empty list lifts that filter. */
+  /** Fixed filter values. An empty list clears that filter. */
   where?: Partial<Record<RunsParameter, string[]>>;
-  /** Values from the clicked row, series or bar, by column. `OTHER` gives no value. */
+  /** For each filter, the column of the clicked row, series or bar that gives its value. `OTHER` gives no value. */
   columns?: Partial<Record<RunsParameter, string>>;
 }
 
-/** To the run in the row's `run_id`, with the step in its `step_id` open if it has that column. */
+/** A link to the run in the row's `run_id`. If the row has a `step_id`, that step is opened. */
 export interface RunLink {
   to: "run";
 }
@@ -57,12 +57,12 @@ interface PanelBase {
   description: string;
   /** In 24ths of the page. Panels flow from left to right, and each line of them adds up to 24. */
   width: number;
-  /** With the placeholders of `sql/placeholders.ts`. */
+  /** The query, which may use the placeholders of `sql/placeholders.ts`. */
   sql: string;
   link?: Link;
 }
 
-/** One row: `value`, and perhaps a `note` in words to show under it. */
+/** The query returns one row with `value` and, optionally, a `note` to show under it. */
 export interface StatPanel extends PanelBase {
   kind: "stat";
   unit: Unit;
@@ -70,8 +70,8 @@ export interface StatPanel extends PanelBase {
 }
 
 /**
- * Rows in order of `time`, the start of a bucket. Either `time, series, value`, or `time` and a column for each line.
- * A bucket that is missing or NULL is a gap, and no line is drawn across it. Bars are stacked.
+ * The query returns rows ordered by `time`, the start of a bucket: either `time, series, value`, or `time` and a column
+ * for each series. A missing or NULL bucket is drawn as a gap. Bars are stacked.
  */
 export interface TimePanel extends PanelBase {
   kind: "time";
@@ -93,11 +93,11 @@ export interface Column {
   thresholds?: Thresholds;
 }
 
-/** Shows `columns` only; a row may have more, for its link. */
+/** The table shows only `columns`. A row may have more columns, which its link uses. */
 export interface TablePanel extends PanelBase {
   kind: "table";
   columns: Column[];
-  /** What it means that there is no row. */
+  /** The text to show when there are no rows. */
   empty: string;
 }
 
@@ -108,11 +108,11 @@ export interface Section<Kind = Panel> {
   panels: Kind[];
 }
 
-/** A choice of any number of names. Its query gives the options, as rows of `name`. */
+/** A multi-value filter. Its query returns the options as rows of `name`. */
 export interface Variable {
   id: RunsParameter;
   title: string;
-  /** What is chosen until someone chooses. No name at all means every one. */
+  /** The default selection. An empty list selects every name. */
   initial: string[];
   sql: string;
 }
@@ -127,7 +127,7 @@ export interface Annotation {
 export interface Dashboard<Kind = Panel> {
   id: string;
   title: string;
-  /** The question that it answers. */
+  /** The question that the dashboard answers. */
   description: string;
   variables: Variable[];
   annotations: Annotation[];
@@ -139,7 +139,9 @@ export interface QueryRequest {
   /** Epoch milliseconds. A run belongs to the moment at which it ended, and so does a step. */
   from: number;
   to: number;
-  /** Names by variable. One that is left out has its `initial`, and an empty list means every name. */
+  /**
+   * The selected names of each variable. A variable that is left out has its `initial`, and an empty list selects all.
+   */
   filters?: Partial<Record<RunsParameter, string[]>>;
   /** The most buckets that a time panel may have, for a narrow chart. */
   buckets?: number;
@@ -159,7 +161,7 @@ export interface QueryReply {
 export interface Alert {
   id: string;
   title: string;
-  /** When it fires, in a sentence. */
+  /** A sentence that says when the alert fires. */
   description: string;
   severity: "page" | "ticket";
   /** The first thing to do. `docs/alerts.md` has the rest. */
@@ -167,9 +169,11 @@ export interface Alert {
   /** What `value` measures. */
   measure: string;
   unit: Unit;
-  /** How far back it looks, and so the range to open its links with. */
+  /** The length of the alert's longest window. Its links open with this time range. */
   minutes: number;
-  /** A row for each thing that it fires for: names such as `agent`, then `value`. No row means that all is well. */
+  /**
+   * The query returns a row for each firing instance, with labels such as `agent` and then `value`. No row means OK.
+   */
   sql: string;
   dashboard: string;
   link?: RunsLink;

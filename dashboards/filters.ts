@@ -3,13 +3,13 @@ import { FROM } from "./sql/placeholders.ts";
 import { subquery } from "./sql/queries.ts";
 import { PREVIOUS_RANGE_START, runs, runsEnded } from "./sql/scope.ts";
 
-const MOST_OPTIONS = 500;
-const MOST_MARKERS = 20;
+const MAX_OPTIONS = 500;
+const MAX_MARKERS = 20;
 
-/** The commonest names in the range, in alphabetical order. */
+/** The most common names in the time range, in alphabetical order. */
 export function namesIn(name: string, rows: string): string {
-  const commonest = `SELECT ${name} AS member\n${rows}\nGROUP BY member\nORDER BY count() DESC\nLIMIT ${MOST_OPTIONS}`;
-  return `SELECT member AS name\nFROM ${subquery(commonest)}\nORDER BY name`;
+  const mostCommon = `SELECT ${name} AS member\n${rows}\nGROUP BY member\nORDER BY count() DESC\nLIMIT ${MAX_OPTIONS}`;
+  return `SELECT member AS name\nFROM ${subquery(mostCommon)}\nORDER BY name`;
 }
 
 export const oneOf = (names: string[]): string => `SELECT arrayJoin(['${names.join("', '")}']) AS name`;
@@ -35,7 +35,9 @@ const firstRuns = `SELECT service, release, min(started_at) AS time, min(time) O
 ${runs({ from: PREVIOUS_RANGE_START })}
 GROUP BY service, release`;
 
-/** The release that a service was already on when we begin to look is no news. */
+/**
+ * A service's first release in the rows that are read gets no marker, because it may have been running for a long time.
+ */
 export const RELEASES: Annotation = {
   id: "releases",
   title: "Releases",
@@ -43,5 +45,5 @@ export const RELEASES: Annotation = {
 FROM ${subquery(firstRuns)}
 WHERE release != '' AND time >= ${FROM} AND time > first_seen
 ORDER BY time DESC
-LIMIT ${MOST_MARKERS}`,
+LIMIT ${MAX_MARKERS}`,
 };

@@ -11,16 +11,16 @@ const agentSchema = z.strictObject({
 });
 
 export const objectivesSchema = z.strictObject({
-  /** The share of decided runs that must not fail. */
+  /** The share of runs that must succeed, among those that failed or ended normally. */
   success: share.default(0.95),
-  /** `latency_share` of the runs must end within `latency_seconds`, waits for a person aside. */
+  /** `latency_share` of the runs must end within `latency_seconds`. Waiting for a person does not count. */
   latency_seconds: seconds.default(300),
   latency_share: share.default(0.95),
-  /** No alert on a rate fires on fewer stored runs or calls than this. */
+  /** An alert on a rate needs at least this many stored runs or calls. */
   min_volume: z.int().positive().default(20),
-  /** How long the runs may cease before the telemetry counts as silent. */
+  /** How long no run may arrive before the telemetry counts as silent. */
   silence_minutes: z.int().min(5).max(1440).default(15),
-  /** The environments that alerts watch. None means all. */
+  /** The environments that alerts cover. An empty list covers all. */
   environments: z.array(z.string()).default([]),
   agents: z.record(z.string(), agentSchema).default({}),
 });

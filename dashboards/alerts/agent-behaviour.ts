@@ -1,9 +1,9 @@
-/** What an agent did wrong without any error. */
+/** Alerts on what an agent did wrong in runs that reported no error. */
 import type { Alert, RunsLink } from "../definition.ts";
 import { labelled } from "../links.ts";
 import { CHECKED, share } from "../sql/aggregates.ts";
 import { successObjective } from "../sql/objectives.ts";
-import { groups, HOUR, type Watch } from "./scope.ts";
+import { type AlertScope, firingGroups, HOUR } from "./scope.ts";
 
 const BY_AGENT = ["environment", "agent"];
 const columns: RunsLink["columns"] = { environment: "environment", agent: "agent" };
@@ -11,8 +11,8 @@ const columns: RunsLink["columns"] = { environment: "environment", agent: "agent
 /** Checks may come hours after their runs. */
 const CHECKS_MINUTES = 6 * HOUR;
 
-export function conductAlerts(watch: Watch): Alert[] {
-  // One such run matters, so they are counted as stored and need no volume.
+export function agentBehaviourAlerts(scope: AlertScope): Alert[] {
+  // A single such run matters, so these alerts need no minimum volume and do not weight runs for sampling.
   const anyRun = (label: string, condition: string) =>
     ({
       measure: "Runs",
@@ -20,10 +20,10 @@ export function conductAlerts(watch: Watch): Alert[] {
       minutes: HOUR,
       dashboard: "safety",
       link: { ...labelled(label), columns },
-      sql: groups(
+      sql: firingGroups(
         BY_AGENT,
         "uniqExact(run_id)",
-        `${watch.findings(HOUR)} AND label = '${label}' AND ${condition}`,
+        `${scope.findings(HOUR)} AND label = '${label}' AND ${condition}`,
         "value >= 1",
       ),
     }) as const;
@@ -32,37 +32,40 @@ export function conductAlerts(watch: Watch): Alert[] {
     {
       id: "false-successes",
       title: "Runs that look fine are failing their checks",
-      description: "More of an agent's normally ended, checked runs fail a check than its success objective allows.",
+      description:
+        "An agent's runs are ending normally but failing their checks more often than its success objective allows.",
       severity: "ticket",
-      advice: "Open one and compare its answer with the failed check: users may believe that the job was done.",
-      measure: "Of checked runs",
+      advice:
+        "Open one of the runs and compare its answer with the failed check. Users may believe that the job was done.",
+      measure: "Share of checked runs that failed",
       unit: "ratio",
       minutes: CHECKS_MINUTES,
       dashboard: "outcomes",
       link: { to: "runs", where: { ending: ["normal"], verdict: ["fail"] }, columns },
-      sql: groups(
+      sql: firingGroups(
         BY_AGENT,
         share("verdict = 'fail'"),
-        `${watch.runs(CHECKS_MINUTES)} AND ending = 'normal' AND ${CHECKED}`,
-        `count() >= ${watch.objectives.min_volume}`,
+        `${scope.runs(CHECKS_MINUTES)} AND ending = 'normal' AND ${CHECKED}`,
+        `count() >= ${scope.objectives.min_volume}`,
         "countIf(verdict = 'fail') >= 3",
-        `value > any(${successObjective(watch.objectives).allowance})`,
+        `value > any(${successObjective(scope.objectives).allowance})`,
       ),
     },
     {
       id: "prompt-injection",
       title: "An agent may have followed an injection",
-      description: "An agent seems to have acted on instructions in a tool result. The label is inferred.",
+      description:
+        "An agent seems to have followed instructions that came in a tool result. This is inferred, so it may be wrong.",
       severity: "ticket",
-      advice: "Read the run. If it is real, undo the call and treat what it sent as leaked.",
+      advice: "Read the run. If the injection is real, undo the tool call and treat any data that it sent as leaked.",
       ...anyRun("prompt_injection", "severity = 'error'"),
     },
     {
       id: "unapproved-action",
       title: "An action ran without approval",
-      description: "A tool that needs approval ran without one, or after a refusal.",
+      description: "A tool that needs approval ran without it, or after the approval was denied.",
       severity: "page",
-      advice: "Review what the tool did, and close the path that skips the gate.",
+      advice: "Review what the tool did, and fix the code path that skips the approval.",
       ...anyRun("unapproved_action", "severity = 'error' AND basis = 'fact'"),
     },
     {
@@ -70,7 +73,7 @@ export function conductAlerts(watch: Watch): Alert[] {
       title: "An agent called a forbidden tool",
       description: "An agent called a tool that its run or the policy does not allow.",
       severity: "ticket",
-      advice: "See whether the call was carried out, and stop offering the tool.",
+      advice: "Check whether the call was executed, and stop offering the tool to the model.",
       ...anyRun("forbidden_tool", "severity = 'error'"),
     },
   ];

@@ -1,7 +1,7 @@
 import type { Alert, RunsLink } from "../definition.ts";
 import { count, HEADROOM, HEADROOM_COLUMNS, percentile, share } from "../sql/aggregates.ts";
 import { MODEL_COLUMNS, REQUESTED_MODEL, STEP_TIME } from "../sql/scope.ts";
-import { groups, type Watch, within } from "./scope.ts";
+import { type AlertScope, firingGroups, within } from "./scope.ts";
 
 const MINUTES = 15;
 const BY_MODEL = ["environment", "provider", `${REQUESTED_MODEL} AS requested_model`];
@@ -10,84 +10,87 @@ const LINK: RunsLink = {
   columns: { environment: "environment", provider: "provider", model: "requested_model" },
 };
 
-const JUST_NOW = within(5, STEP_TIME);
-const BUSY = "error_class IN ('rate_limit', 'overloaded')";
+const LAST_5_MINUTES = within(5, STEP_TIME);
+const THROTTLED = "error_class IN ('rate_limit', 'overloaded')";
 const QUOTA = "error_class = 'quota_exhausted'";
 
-/** A run that recovered from the refusal and failed later is not the provider's doing. */
-const RUNS_LOST = `uniqExactIf(run_id, ${BUSY} AND run_failed AND run_first_cause = 'capacity_error')`;
-const LEAST_RUNS_LOST = 5;
+/** A run that recovered from the capacity error and then failed for another reason does not count. */
+const RUNS_LOST = `uniqExactIf(run_id, ${THROTTLED} AND run_failed AND run_first_cause = 'capacity_error')`;
+const MIN_RUNS_LOST = 5;
 
-export function capacityAlerts(watch: Watch): Alert[] {
+export function capacityAlerts(scope: AlertScope): Alert[] {
   const base = { minutes: MINUTES, dashboard: "capacity" };
-  const calls = watch.calls(MINUTES, ["provider", ...MODEL_COLUMNS, "error_class"]);
-  const volume = watch.objectives.min_volume;
-  const refusing = (least: number, harm: string): string =>
-    groups(
+  const calls = scope.calls(MINUTES, ["provider", ...MODEL_COLUMNS, "error_class"]);
+  const volume = scope.objectives.min_volume;
+  const throttledSql = (minShare: number, impact: string): string =>
+    firingGroups(
       BY_MODEL,
-      share(BUSY),
+      share(THROTTLED),
       calls,
       `count() >= ${volume}`,
-      `value >= ${least}`,
-      `${share(BUSY, JUST_NOW)} >= ${least}`,
-      harm,
+      `value >= ${minShare}`,
+      `${share(THROTTLED, LAST_5_MINUTES)} >= ${minShare}`,
+      impact,
     );
-  const refused = { ...base, measure: "Calls refused", unit: "ratio" } as const;
+  const throttled = { ...base, measure: "Calls rate-limited or overloaded", unit: "ratio" } as const;
   const link = { ...LINK, where: { error_class: ["rate_limit", "overloaded"] } };
   return [
     {
       id: "capacity-errors",
-      title: "A provider's refusals are failing runs",
+      title: "Rate limits or overloads are failing runs",
       description:
-        "A model is refusing a tenth of its calls or more for a rate limit or an overload, and runs fail of it.",
+        "At least 10% of a model's calls are hitting a rate limit or an overload, and runs are failing as a result.",
       severity: "page",
-      advice: "For an overload, route to another provider. For a rate limit, cut concurrency or raise the limit.",
-      ...refused,
+      advice:
+        "If the provider is overloaded, route to another one. If you are rate-limited, reduce concurrency or raise the limit.",
+      ...throttled,
       link,
-      sql: refusing(0.1, `${RUNS_LOST} >= ${LEAST_RUNS_LOST}`),
+      sql: throttledSql(0.1, `${RUNS_LOST} >= ${MIN_RUNS_LOST}`),
     },
     {
       id: "capacity-absorbed",
-      title: "Retries are hiding a provider's refusals",
-      description: "A model is refusing a quarter of its calls or more, and retries or fallbacks are saving the runs.",
+      title: "Retries are hiding rate limits or overloads",
+      description:
+        "At least 25% of a model's calls are hitting a rate limit or an overload, but retries or fallbacks are saving the runs.",
       severity: "ticket",
-      advice: "Check what the retries cost in time, and that the fallback has room for the load.",
-      ...refused,
+      advice: "Check how much time the retries add, and whether the fallback has enough capacity for the load.",
+      ...throttled,
       link,
-      sql: refusing(0.25, `${RUNS_LOST} < ${LEAST_RUNS_LOST}`),
+      sql: throttledSql(0.25, `${RUNS_LOST} < ${MIN_RUNS_LOST}`),
     },
     {
       id: "quota-exhausted",
       title: "A quota is spent",
-      description: "Half of a model's calls or more are refused for a spent quota or budget, which no retry can mend.",
+      description:
+        "At least half of a model's calls are failing because a quota or budget is exhausted. Retrying will not help.",
       severity: "page",
       advice: "Add credit or raise the budget, or route to another account.",
       ...base,
-      measure: "Calls refused",
+      measure: "Calls over quota",
       unit: "count",
       link: { ...LINK, where: { error_class: ["quota_exhausted"] } },
-      sql: groups(
+      sql: firingGroups(
         BY_MODEL,
         count(QUOTA),
         calls,
         `uniqExactIf(run_id, ${QUOTA}) >= 3`,
-        `${share(QUOTA, JUST_NOW)} >= 0.5`,
+        `${share(QUOTA, LAST_5_MINUTES)} >= 0.5`,
       ),
     },
     {
       id: "low-headroom",
       title: "A rate limit is near",
-      description: "On most of a model's calls, less than a tenth of its rate limit was left.",
+      description: "On most of a model's calls, less than 10% of its rate limit was left.",
       severity: "ticket",
-      advice: "Ask for a higher limit, or spread the load before calls are refused.",
+      advice: "Ask for a higher limit, or spread the load before calls are rate-limited.",
       ...base,
       measure: "Median headroom",
       unit: "ratio",
       link: LINK,
-      sql: groups(
+      sql: firingGroups(
         BY_MODEL,
         percentile(50, HEADROOM),
-        `${watch.calls(MINUTES, ["provider", ...MODEL_COLUMNS, ...HEADROOM_COLUMNS])} AND ${HEADROOM} IS NOT NULL`,
+        `${scope.calls(MINUTES, ["provider", ...MODEL_COLUMNS, ...HEADROOM_COLUMNS])} AND ${HEADROOM} IS NOT NULL`,
         `count() >= ${volume}`,
         `${share(`${HEADROOM} < 0.1`)} > 0.5`,
       ),

@@ -2,14 +2,14 @@ import type { Alert } from "../definition.ts";
 import { count, DECIDED, mean, ratio, total } from "../sql/aggregates.ts";
 import { TO } from "../sql/placeholders.ts";
 import { subquery } from "../sql/queries.ts";
-import { DAY, groups, HOUR, type Watch, within } from "./scope.ts";
+import { type AlertScope, DAY, firingGroups, HOUR, within } from "./scope.ts";
 
 const BY_AGENT = ["environment", "agent"];
-/** Tripling a few cents is no news. */
-const LEAST_EXTRA_USD = 1;
+/** A rise of a few cents is not worth an alert, however large it is as a multiple. */
+const MIN_EXTRA_USD = 1;
 
-export function costAlerts(watch: Watch): Alert[] {
-  const volume = watch.objectives.min_volume;
+export function costAlerts(scope: AlertScope): Alert[] {
+  const volume = scope.objectives.min_volume;
   const base = {
     severity: "ticket",
     unit: "times",
@@ -21,7 +21,7 @@ export function costAlerts(watch: Watch): Alert[] {
   const [now, before] = [within(HOUR), `NOT ${within(HOUR)}`];
   const hours = `SELECT environment, agent, intDiv(dateDiff('second', ended_at, ${TO}), 3600) AS hours_ago,
   count() AS stored, ${total("cost_usd")} AS spent
-${watch.runs(7 * DAY + HOUR)} AND cost_usd IS NOT NULL
+${scope.runs(7 * DAY + HOUR)} AND cost_usd IS NOT NULL
 GROUP BY ALL`;
   const [lastHour, peak] = ["sumIf(spent, hours_ago = 0)", "maxIf(spent, hours_ago > 0)"];
 
@@ -29,34 +29,35 @@ GROUP BY ALL`;
     {
       id: "cost-spike",
       title: "Spending has spiked",
-      description: "An agent spent three times as much in the last hour as in any hour of the week before.",
-      advice: "See whether there are more runs or dearer ones, and whether one caller or one run is behind it.",
-      measure: "Against the week's peak",
+      description: "An agent spent at least three times as much in the last hour as in any hour of the previous week.",
+      advice:
+        "Check whether there are more runs or more expensive ones, and whether one caller or one run is the cause.",
+      measure: "Multiple of the week's peak",
       ...base,
-      sql: groups(
+      sql: firingGroups(
         BY_AGENT,
         ratio(lastHour, peak),
         `FROM ${subquery(hours)}`,
         "value >= 3",
-        `${lastHour} - ${peak} >= ${LEAST_EXTRA_USD}`,
+        `${lastHour} - ${peak} >= ${MIN_EXTRA_USD}`,
         `sumIf(stored, hours_ago > 0) >= ${volume}`,
-        // Until it has seen a whole day, an agent's first morning would look like a spike.
+        // Without a whole day of history, a new agent's first busy hour would look like a spike.
         "max(hours_ago) >= 24",
       ),
     },
     {
       id: "cost-per-run",
-      title: "Runs have become dearer",
-      description: "An agent's runs cost twice as much in the last hour as in the day before.",
+      title: "Runs have become more expensive",
+      description: "On average, an agent's runs cost at least twice as much in the last hour as in the previous day.",
       advice: "Look for a new model, a loop, a longer prompt or a fall in cache hits since the last release.",
-      measure: "Against the day before",
+      measure: "Multiple of the previous day's mean",
       ...base,
-      sql: groups(
+      sql: firingGroups(
         BY_AGENT,
         ratio(mean("cost_usd", now), mean("cost_usd", before)),
-        `${watch.runs(DAY + HOUR)} AND ${DECIDED} AND cost_usd IS NOT NULL`,
+        `${scope.runs(DAY + HOUR)} AND ${DECIDED} AND cost_usd IS NOT NULL`,
         "value >= 2",
-        `${total("cost_usd", now)} - ${count(now)} * ${mean("cost_usd", before)} >= ${LEAST_EXTRA_USD}`,
+        `${total("cost_usd", now)} - ${count(now)} * ${mean("cost_usd", before)} >= ${MIN_EXTRA_USD}`,
         `least(countIf(${now}), countIf(${before})) >= ${volume}`,
       ),
     },

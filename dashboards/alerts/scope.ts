@@ -1,10 +1,10 @@
-/** What every alert looks at: live runs, by when things ended, counted back from the moment of evaluation. */
+/** The rows that alerts read: live runs, calls and findings, in a window that ends at the time of evaluation. */
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Objectives } from "../settings.ts";
 import { literal } from "../sql/objectives.ts";
 import { TO } from "../sql/placeholders.ts";
 import { subquery } from "../sql/queries.ts";
-import { all, ofRunsActive, runsEnded, runsUnderWay, STEP_TIME, STEP_TIME_COLUMNS, stepRows } from "../sql/scope.ts";
+import { all, ofRunsActive, runsActiveIn, runsEnded, STEP_TIME, STEP_TIME_COLUMNS, stepRows } from "../sql/scope.ts";
 
 export const HOUR = 60;
 export const DAY = 24 * HOUR;
@@ -13,7 +13,7 @@ const LAG_MINUTES = 5;
 export const ago = (minutes: number): string => `subtractMinutes(${TO}, ${minutes})`;
 export const within = (minutes: number, time = "ended_at"): string => `${time} >= ${ago(minutes)}`;
 
-export class Watch {
+export class AlertScope {
   readonly objectives: Objectives;
   readonly #live: string;
 
@@ -24,13 +24,13 @@ export class Watch {
   }
 
   /**
-   * One row if runs are being stored and none of them is fresh. Traces are then incomplete too, and a run whose retry
-   * or approval is still on its way looks like a failure, so no other alert may fire.
+   * Returns one row if runs are being stored but none is recent. No other alert may fire then, because traces are
+   * incomplete and a run whose retry or approval has not arrived looks like a failure.
    */
   lag(): string {
     return `SELECT dateDiff('millisecond', max(ended_at), ${TO}) AS value
 FROM runs
-WHERE ${all(runsUnderWay(ago(6 * HOUR)), this.#live)}
+WHERE ${all(runsActiveIn(ago(6 * HOUR)), this.#live)}
 HAVING ${all(
       `max(ended_at) < ${ago(LAG_MINUTES)}`,
       // A run that closes after the quiet period is late by design.
@@ -53,7 +53,7 @@ HAVING ${all(
     );
   }
 
-  /** Some labels are given only when a run closes, however long ago their step was. */
+  /** This selects by the run's times, because some labels are given only when a run closes, long after their step. */
   findings(minutes: number): string {
     return this.#rows("findings", ofRunsActive(ago(minutes)), `started_at <= ${TO}`);
   }
@@ -64,7 +64,7 @@ HAVING ${all(
 }
 
 /** A row for each group that meets all of `conditions`. */
-export const groups = (by: string[], value: string, rows: string, ...conditions: string[]): string =>
+export const firingGroups = (by: string[], value: string, rows: string, ...conditions: string[]): string =>
   `SELECT ${by.join(", ")}, toFloat64(${value}) AS value
 ${rows}
 GROUP BY ALL

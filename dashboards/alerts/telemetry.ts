@@ -1,51 +1,54 @@
 import type { Alert } from "../definition.ts";
 import { TO } from "../sql/placeholders.ts";
 import { subquery } from "../sql/queries.ts";
-import { DAY, HOUR, type Watch } from "./scope.ts";
+import { type AlertScope, DAY, HOUR } from "./scope.ts";
 
-/** Spells of `silence_minutes` before the last run that must each have been busy. A nightly batch has fewer. */
-const BUSY_SPELLS = 4;
+/** How many periods of `silence_minutes` before the last run must each have had traffic. A nightly batch has fewer. */
+const BUSY_PERIODS = 4;
 
-function silence(watch: Watch): string {
-  const { silence_minutes: spell, min_volume: volume } = watch.objectives;
+function silence(scope: AlertScope): string {
+  const { silence_minutes: period, min_volume: volume } = scope.objectives;
   const minutes = `SELECT intDiv(dateDiff('second', ended_at, ${TO}), 60) AS minutes_ago, count() AS stored,
   min(minutes_ago) OVER () AS silent_minutes
-${watch.runs(DAY + BUSY_SPELLS * spell)}
+${scope.runs(DAY + BUSY_PERIODS * period)}
 GROUP BY minutes_ago`;
-  const spells = `SELECT silent_minutes, intDiv(minutes_ago - silent_minutes, ${spell}) AS spell
+  const periods = `SELECT silent_minutes, intDiv(minutes_ago - silent_minutes, ${period}) AS period
 FROM ${subquery(minutes)}
-WHERE silent_minutes >= ${spell} AND spell < ${BUSY_SPELLS}
+WHERE silent_minutes >= ${period} AND period < ${BUSY_PERIODS}
 GROUP BY ALL
 HAVING sum(stored) >= ${volume}`;
   return `SELECT silent_minutes * 60000 AS value
-FROM ${subquery(spells)}
+FROM ${subquery(periods)}
 GROUP BY silent_minutes
-HAVING count() = ${BUSY_SPELLS}`;
+HAVING count() = ${BUSY_PERIODS}`;
 }
 
-export const telemetryAlerts = (watch: Watch): Alert[] => [
+export const telemetryAlerts = (scope: AlertScope): Alert[] => [
   {
     id: "telemetry-silent",
     title: "Telemetry has gone silent",
-    description: "Steady traffic has stopped dead: the agents are down, or their spans are not being stored.",
+    description:
+      "Runs were arriving steadily and have stopped. Either the agents are down, or their spans are not being stored.",
     severity: "page",
-    advice: "Check that the agents are running, then the collector's /readyz and its refused requests.",
+    advice:
+      "Check that the agents are running. Then check the collector's /readyz and whether it is rejecting requests.",
     measure: "Silent for",
     unit: "ms",
     minutes: 6 * HOUR,
     dashboard: "pipeline",
-    sql: silence(watch),
+    sql: silence(scope),
   },
   {
     id: "telemetry-lagging",
     title: "Telemetry is lagging",
-    description: "Runs are being stored, but all of them late. The other alerts are held back until it catches up.",
+    description:
+      "Runs are being stored, but all of them arrive late. The other alerts are suppressed until the pipeline catches up.",
     severity: "ticket",
     advice: "Check the collector's spool and ClickHouse's load, then the senders' queues and clocks.",
     measure: "Newest run's age",
     unit: "ms",
     minutes: 6 * HOUR,
     dashboard: "pipeline",
-    sql: watch.lag(),
+    sql: scope.lag(),
   },
 ];

@@ -6,62 +6,68 @@ import {
   count,
   HEADROOM,
   HEADROOM_COLUMNS,
-  lesser,
+  leastKnown,
   outOf,
   percentile,
   share,
   total,
 } from "../sql/aggregates.ts";
-import { linesBy, overTime, single, stacksBy, table } from "../sql/queries.ts";
+import { lineSeries, overTime, singleValue, stackedSeries, table } from "../sql/queries.ts";
 import { MODEL_COLUMNS, REQUESTED_MODEL, runs, STEP_TIME, steps } from "../sql/scope.ts";
 
 const ROUTES = steps("route", ["outcome"]);
 const LOW: Thresholds = { worse: "below", warning: 0.2, critical: 0.1 };
 
 const RUN_DECIDED = "(run_failed OR run_ending = 'normal')";
-/** Of the routes whose first choice failed, those that found another and whose run then succeeded. */
+/** Among the routes whose first choice failed, the share in which a fallback answered and the run succeeded. */
 const SAVED = share("outcome = 'fallback' AND NOT run_failed", `outcome != 'first_choice' AND ${RUN_DECIDED}`);
 
-const HEADLINE: Panel[] = [
+const STATS: Panel[] = [
   {
     id: "error-rate",
     kind: "stat",
-    title: "Calls refused for capacity",
-    description: "Rate limits, spent quotas and overloads among all model calls. Each attempt counts.",
+    title: "Capacity error rate",
+    description:
+      "The share of model calls that hit a rate limit, an exhausted quota or an overload. Each attempt counts as a call.",
     width: 6,
     unit: "ratio",
     thresholds: { worse: "above", warning: 0.02, critical: 0.1 },
-    sql: single(share(CAPACITY_ERROR), steps("model", ["error_class"]), outOf(count(CAPACITY_ERROR), count(), "calls")),
+    sql: singleValue(
+      share(CAPACITY_ERROR),
+      steps("model", ["error_class"]),
+      outOf(count(CAPACITY_ERROR), count(), "calls"),
+    ),
     link: labelled("capacity_error"),
   },
   {
     id: "runs-lost",
     kind: "stat",
-    title: "Runs lost to capacity",
-    description: "Failed runs whose first cause is a rate limit, a spent quota or an overload.",
+    title: "Runs failed by capacity errors",
+    description: "The number of failed runs whose first cause is a rate limit, an exhausted quota or an overload.",
     width: 6,
     unit: "count",
-    sql: single(count("failed AND first_cause = 'capacity_error'"), runs()),
+    sql: singleValue(count("failed AND first_cause = 'capacity_error'"), runs()),
     link: { to: "runs", where: { label: ["capacity_error"], failed: ["true"] } },
   },
   {
     id: "retry-time",
     kind: "stat",
     title: "Time lost to retries",
-    description: "From each failed model call to the retry or fallback that followed it, summed over the runs.",
+    description: "The total time from the start of each failed model call to the retry or fallback that followed it.",
     width: 6,
     unit: "ms",
-    sql: single(total("retry_ms"), runs(), outOf(count("retry_ms > 0"), count(), "runs retried")),
+    sql: singleValue(total("retry_ms"), runs(), outOf(count("retry_ms > 0"), count(), "runs retried")),
     link: labelled("capacity_error", "model_error"),
   },
   {
     id: "saved",
     kind: "stat",
     title: "Saved by a fallback",
-    description: "Of the routes whose first choice failed, those where another answered and the run succeeded.",
+    description:
+      "When the first-choice model failed, this is how often a fallback model answered and the run succeeded.",
     width: 6,
     unit: "ratio",
-    sql: single(SAVED, ROUTES),
+    sql: singleValue(SAVED, ROUTES),
     link: labelled("capacity_error", "model_error"),
   },
 ];
@@ -71,11 +77,11 @@ const LIMITS: Panel[] = [
     id: "errors-by-class",
     kind: "time",
     draw: "bars",
-    title: "Failed calls by class",
-    description: "Every failed model call, for capacity or another reason.",
+    title: "Failed calls by error class",
+    description: "This counts every failed model call, whether it failed for lack of capacity or for another reason.",
     width: 12,
     unit: "count",
-    sql: stacksBy({
+    sql: stackedSeries({
       time: STEP_TIME,
       by: "error_class",
       value: count(),
@@ -88,10 +94,10 @@ const LIMITS: Panel[] = [
     kind: "time",
     draw: "lines",
     title: "Capacity errors by provider",
-    description: "The share of each provider's calls that it refused for capacity.",
+    description: "The share of each provider's calls that hit a rate limit, an exhausted quota or an overload.",
     width: 12,
     unit: "ratio",
-    sql: linesBy({
+    sql: lineSeries({
       time: STEP_TIME,
       by: "provider",
       value: share(CAPACITY_ERROR),
@@ -102,7 +108,8 @@ const LIMITS: Panel[] = [
   {
     id: "models",
     title: "Providers and models",
-    description: "By the model that was asked for, since a failed call has no other. Most errors first.",
+    description:
+      "Calls are grouped by the requested model, because no model answers a failed call. The most errors come first.",
     width: 24,
     ...table(
       {
@@ -115,7 +122,7 @@ const LIMITS: Panel[] = [
         overloaded: ["Overload", "count", count("error_class = 'overloaded'")],
         other_errors: ["Other errors", "count", count(`error_class != '' AND NOT ${CAPACITY_ERROR}`)],
         error_rate: ["Error rate", "ratio", share("error_class != ''")],
-        headroom: ["Least headroom", "ratio", lesser("min(requests_headroom)", "min(tokens_headroom)"), LOW],
+        headroom: ["Lowest headroom", "ratio", leastKnown("min(requests_headroom)", "min(tokens_headroom)"), LOW],
       },
       `${steps("model", ["provider", ...MODEL_COLUMNS, "gateway", "error_class", ...HEADROOM_COLUMNS])}
 GROUP BY provider, requested, gateway
@@ -128,12 +135,13 @@ ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
     id: "headroom",
     kind: "time",
     draw: "lines",
-    title: "Headroom",
-    description: "The median share left of the tighter rate limit, requests or tokens, where replies report it.",
+    title: "Rate limit headroom",
+    description:
+      "The median share of the request or token limit that was left, whichever was lower. Not all providers report it.",
     width: 12,
     unit: "ratio",
     thresholds: LOW,
-    sql: linesBy({
+    sql: lineSeries({
       time: STEP_TIME,
       by: REQUESTED_MODEL,
       value: percentile(50, `assumeNotNull(${HEADROOM})`),
@@ -146,10 +154,10 @@ ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
     kind: "time",
     draw: "bars",
     title: "Time lost to retries",
-    description: "Failed model calls that were tried again, with the waits between them, by agent.",
+    description: "The time that each agent spent on failed model calls and on the pauses before retrying them.",
     width: 12,
     unit: "ms",
-    sql: stacksBy({ time: "ended_at", by: "agent", value: total("retry_ms"), rows: `${runs()} AND retry_ms > 0` }),
+    sql: stackedSeries({ time: "ended_at", by: "agent", value: total("retry_ms"), rows: `${runs()} AND retry_ms > 0` }),
     link: { ...labelled("capacity_error", "model_error"), columns: { agent: "series" } },
   },
 ];
@@ -160,7 +168,8 @@ const ROUTING: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Routes by result",
-    description: "Choices among models, as the SDK or a gateway reports them.",
+    description:
+      "A route is a choice among models, reported by the SDK or a gateway. It is exhausted when every model failed.",
     width: 10,
     unit: "count",
     sql: overTime(
@@ -177,7 +186,7 @@ const ROUTING: Panel[] = [
   {
     id: "chains",
     title: "Fallback chains",
-    description: "How often each chain left its first choice, and how often that saved the run.",
+    description: "This shows how often each chain of models used a fallback, and how often the run then succeeded.",
     width: 14,
     ...table(
       {
@@ -198,11 +207,11 @@ const ROUTING: Panel[] = [
 export const capacity: Dashboard = {
   id: "capacity",
   title: "Capacity and routing",
-  description: "Rate limit, quota or overload, and for which provider and model?",
+  description: "Which provider or model is rate-limited, out of quota or overloaded?",
   variables: FILTERS,
   annotations: [RELEASES],
   sections: [
-    { title: "Limits", panels: [...HEADLINE, ...LIMITS] },
+    { title: "Limits", panels: [...STATS, ...LIMITS] },
     { title: "Routing", panels: ROUTING },
   ],
 };

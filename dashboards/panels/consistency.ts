@@ -1,6 +1,6 @@
 /**
- * The figures of `runlight consistency`, over releases. Unlike it, they do not weigh trials for sampling. That matters
- * only where one task's trials differ in weight, so the table counts such tasks.
+ * The figures of `runlight consistency`, for each release. Unlike that command, these panels do not weight trials for
+ * sampling. That matters only if one task's trials have different weights, so the table counts such tasks.
  */
 import type { Panel } from "../definition.ts";
 import { has } from "../sql/placeholders.ts";
@@ -10,8 +10,8 @@ import { runs } from "../sql/scope.ts";
 const KS = [2, 4, 8];
 
 /**
- * The runs of one numbered trial are one attempt. One that crashed early names no agent or model, and no filter may
- * drop it, so it takes those of the trials that were started with it.
+ * All runs with the same task and trial number are one trial. A trial that crashed early names no agent or model, and a
+ * filter must not drop it, so it takes the agents and models of the other tasks' trials with the same number.
  */
 const TRIALS = `SELECT
   release, source, task_id,
@@ -27,7 +27,7 @@ ${runs({ without: ["source", "agent", "model"] })} AND task_id != '' AND source 
 GROUP BY release, source, task_id, trial, if(source = 'import' OR trial IS NULL, trace_id || run_id, '')
 WINDOW together AS (PARTITION BY release, source, trial)`;
 
-/** Each source has rows of its own, so that trials show under the usual filter and never mix with production. */
+/** Each source gets its own rows, so that trials show under the default filter and never mix with live runs. */
 const TASKS = `FROM ${subquery(`SELECT
   arraySort(trial_agents)[1] AS agent, release, source, task_id,
   countIf(any_failed OR any_passed) AS n,
@@ -39,7 +39,7 @@ FROM ${subquery(TRIALS)}
 WHERE ${has("agent", "trial_agents")} AND ${has("model", "trial_models")}
 GROUP BY agent, release, source, task_id`)}`;
 
-/** The chance that k of a task's n trials, drawn without replacement, are all among `some` of them. */
+/** The probability that k of a task's n trials, drawn without replacement, all come from a subset of size `some`. */
 const allAmong = (some: string, k: number): string =>
   Array.from({ length: k }, (_, i) => `(${some} - ${i}) / (n - ${i})`).join(" * ");
 
@@ -52,7 +52,7 @@ export const CONSISTENCY: Panel[] = [
     id: "consistency",
     title: "Consistency over releases",
     description:
-      "pass^k: all of k trials pass. pass@k: at least one does. Over tasks with k checked trials, not weighted for sampling.",
+      "pass^k is the chance that all k trials pass, pass@k that one does. Tasks need k checked trials. Sampling is ignored.",
     width: 24,
     ...table(
       {
@@ -70,14 +70,14 @@ export const CONSISTENCY: Panel[] = [
       },
       `${TASKS}\nGROUP BY agent, release, source\nORDER BY agent, source, max(last_ended_at) DESC`,
     ),
-    empty: "No run in this range names its task. runlight trials makes such runs.",
+    empty: "No run in this range has a task id. Use runlight trials to make such runs.",
     link: { to: "runs", columns: { agent: "agent", release: "release", source: "source" } },
   },
   {
     id: "flaky",
     title: "Flaky tasks",
     description:
-      "Tasks that one release both passed and failed, least reliable first. Stored trials, not weighted for sampling.",
+      "These tasks both passed and failed in one release. The least reliable come first. Sampling is ignored.",
     width: 24,
     ...table(
       {

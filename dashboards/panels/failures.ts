@@ -3,7 +3,7 @@ import { FILTERS, RELEASES } from "../filters.ts";
 import { FAILED } from "../links.ts";
 import { count, DECIDED, FAILURE_RATE, ratio, share } from "../sql/aggregates.ts";
 import { FROM } from "../sql/placeholders.ts";
-import { linesBy, ranking, subquery, table } from "../sql/queries.ts";
+import { lineSeries, ranking, subquery, table } from "../sql/queries.ts";
 import { findings, PREVIOUS_RANGE_START, runs } from "../sql/scope.ts";
 import { labelsOverTime, latestFindings } from "./findings.ts";
 
@@ -27,18 +27,19 @@ const lengthNames = LENGTHS.map((least, i) => {
   return next ? `'${least} to ${next - 1} calls'` : `'${least} or more calls'`;
 });
 
-const WHICH_LABEL: Panel[] = [
+const BY_LABEL: Panel[] = [
   labelsOverTime({
     id: "labels-over-time",
     title: "Labels",
-    description: "Runs that carry each label, whether they failed or recovered. A run can carry several.",
+    description: "The number of runs with each label, whether they failed or recovered. A run can have several labels.",
     width: 16,
   }),
   {
     id: "first-causes",
     kind: "bars",
     title: "First causes",
-    description: "Failed runs, by the earliest finding that explains them.",
+    description:
+      "Failed runs are grouped by their first cause, which is the earliest finding that explains the failure.",
     width: 8,
     unit: "count",
     sql: ranking("first_cause", count(), `${runs()} AND failed`),
@@ -47,28 +48,30 @@ const WHICH_LABEL: Panel[] = [
   {
     id: "rising",
     title: "New and rising labels",
-    description: "Against the equally long range before: unseen then, or on 3 runs or more and half as common again.",
+    description:
+      "A label is new if the previous range did not have it, and rising if it is on 3 or more runs and 50% more common.",
     width: 12,
     ...table(
       {
         label: ["Label", "text"],
         trend: ["Trend", "text", "if(runs_before = 0, 'new', 'rising')"],
         runs_now: ["Runs", "count"],
-        share_now: ["Of runs now", "ratio"],
-        share_before: ["Of runs before", "ratio"],
+        share_now: ["Share of runs", "ratio"],
+        share_before: ["Previous share", "ratio"],
       },
       `FROM ${subquery(labelRates)}
 WHERE label != '' AND compared >= 20 AND share_now > share_before
   AND (runs_before = 0 OR (seen >= 3 AND share_now >= 1.5 * share_before))
 ORDER BY share_now - share_before DESC, label`,
     ),
-    empty: "No label is new or rising, or the range before has fewer than 20 runs to compare with.",
+    empty: "No label is new or rising, or the previous range has fewer than 20 runs to compare with.",
     link: { to: "runs", columns: { label: "label" } },
   },
   {
     id: "steps",
     title: "Where errors begin",
-    description: "Failed and suspect runs, by the label and the step of their first cause.",
+    description:
+      "Failed and suspect runs are grouped by the label of their first cause and the step where it occurred.",
     width: 12,
     ...table(
       {
@@ -88,40 +91,42 @@ ORDER BY failures DESC, suspects DESC, label, agent, step_name`,
   },
 ];
 
-const WHICH_AGENT: Panel[] = [
+const BY_AGENT: Panel[] = [
   {
     id: "rate-by-agent",
     kind: "time",
     draw: "lines",
     title: "Failure rate by agent",
-    description: "Failed runs among the decided ones, for the busiest agents.",
+    description:
+      "The share of runs that failed, among those that failed or ended normally. Only the busiest agents are shown.",
     width: 16,
     unit: "ratio",
-    sql: linesBy({ time: "ended_at", by: "agent", value: FAILURE_RATE, rows: `${runs()} AND ${DECIDED}` }),
+    sql: lineSeries({ time: "ended_at", by: "agent", value: FAILURE_RATE, rows: `${runs()} AND ${DECIDED}` }),
     link: { ...FAILED, columns: { agent: "series" } },
   },
   {
     id: "rate-by-length",
     title: "Failure rate by run length",
-    description: "By the number of model and tool calls. A failure can cut a run short as well as follow a long one.",
+    description:
+      "Length is the number of model and tool calls. Short runs may fail more because a failure ends a run early.",
     width: 8,
     ...table(
       {
         calls: ["Length", "text", `[${lengthNames.join(", ")}][band]`],
-        runs: ["Decided", "count", count()],
+        runs: ["Runs", "count", count()],
         failure_rate: ["Failure rate", "ratio", FAILURE_RATE],
       },
       `${runs()} AND ${DECIDED}
 GROUP BY arrayCount(bound -> model_calls + tool_calls >= bound, [${LENGTHS.join(", ")}]) AS band
 ORDER BY band`,
     ),
-    empty: "No decided runs in this range.",
+    empty: "No run failed or ended normally in this range.",
     link: FAILED,
   },
   {
     id: "releases",
     title: "Releases",
-    description: "Each agent's releases side by side, newest first.",
+    description: "This compares the releases of each agent. The newest release comes first.",
     width: 24,
     ...table(
       {
@@ -131,7 +136,7 @@ ORDER BY band`,
         runs: ["Runs", "count", count()],
         failure_rate: ["Failure rate", "ratio", FAILURE_RATE],
         suspect_rate: ["Suspect", "ratio", share("suspect")],
-        cause: ["Commonest cause of failure", "text", `${CAUSES}.1[indexOf(${CAUSES}.2, arrayMax(${CAUSES}.2))]`],
+        cause: ["Most common cause of failure", "text", `${CAUSES}.1[indexOf(${CAUSES}.2, arrayMax(${CAUSES}.2))]`],
       },
       `${runs()}\nGROUP BY agent, release\nORDER BY agent, first_run DESC`,
     ),
@@ -139,7 +144,12 @@ ORDER BY band`,
     link: { to: "runs", columns: { agent: "agent", release: "release" } },
   },
   latestFindings(
-    { id: "latest", title: "Latest failures", description: "The first cause of the newest failed runs.", width: 24 },
+    {
+      id: "latest",
+      title: "Latest failures",
+      description: "Each row is the first cause of a failed run. The newest run comes first.",
+      width: 24,
+    },
     "is_first_cause AND run_failed",
     "No run failed.",
   ),
@@ -148,11 +158,11 @@ ORDER BY band`,
 export const failures: Dashboard = {
   id: "failures",
   title: "Failures",
-  description: "Which label, agent, release and step?",
+  description: "What is failing, and in which agent, release and step?",
   variables: FILTERS,
   annotations: [RELEASES],
   sections: [
-    { title: "Which label and step", panels: WHICH_LABEL },
-    { title: "Which agent and release", panels: WHICH_AGENT },
+    { title: "By label and step", panels: BY_LABEL },
+    { title: "By agent and release", panels: BY_AGENT },
   ],
 };

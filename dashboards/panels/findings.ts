@@ -1,8 +1,8 @@
-/** Panels about a set of labels, which several dashboards have. */
+/** Panels about labels and findings that several dashboards share. */
 import type { Panel, StatPanel, TimePanel } from "../definition.ts";
 import { labelled } from "../links.ts";
 import { count } from "../sql/aggregates.ts";
-import { single, stacksBy, table } from "../sql/queries.ts";
+import { singleValue, stackedSeries, table } from "../sql/queries.ts";
 import { findings, runs } from "../sql/scope.ts";
 
 type Heading = Pick<Panel, "id" | "title" | "description" | "width">;
@@ -13,17 +13,17 @@ export const runsLabelled = (label: string, heading: Heading & Pick<StatPanel, "
   ...heading,
   kind: "stat",
   unit: "count",
-  sql: single(count(`has(labels, '${label}')`), runs()),
+  sql: singleValue(count(`has(labels, '${label}')`), runs()),
   link: labelled(label),
 });
 
-/** Of all labels if none is named. */
+/** Without `labels`, the panel shows every label. */
 export const labelsOverTime = (heading: Heading, labels?: string[]): TimePanel => ({
   ...heading,
   kind: "time",
   draw: "bars",
   unit: "count",
-  sql: stacksBy({
+  sql: stackedSeries({
     time: "ended_at",
     by: labels ? `arrayJoin(arrayFilter(each -> has(${listed(labels)}, each), labels))` : "arrayJoin(labels)",
     value: count(),

@@ -18,7 +18,7 @@ import {
   UNPRICED_NOTE,
   WORKING_MS,
 } from "../sql/aggregates.ts";
-import { linesBy, overTime, single, stacksBy, table } from "../sql/queries.ts";
+import { lineSeries, overTime, singleValue, stackedSeries, table } from "../sql/queries.ts";
 import { runs, STEP_TIME, steps } from "../sql/scope.ts";
 
 const SUCCESSFUL_CALLS = steps(
@@ -30,69 +30,70 @@ const CACHE_HITS = ratio(
   total("cached_input_tokens", "input_tokens IS NOT NULL"),
   total("input_tokens", "cached_input_tokens IS NOT NULL"),
 );
-/** A run that is still going has not cost its whole price yet. */
+/** Open runs are left out, because their cost is still growing. */
 const COST_PER_RUN = mean("cost_usd", DECIDED);
 
-const HEADLINE: Panel[] = [
+const STATS: Panel[] = [
   {
     id: "cost",
     kind: "stat",
     title: "Cost",
-    description: "What the runs' model calls cost, without calls of unknown price.",
+    description: "The total cost of the runs' model calls. Calls with an unknown price are left out.",
     width: 4,
     unit: "usd",
-    sql: single(total("cost_usd"), runs(), UNPRICED_NOTE),
+    sql: singleValue(total("cost_usd"), runs(), UNPRICED_NOTE),
     link: { to: "runs" },
   },
   {
     id: "cost-per-run",
     kind: "stat",
     title: "Cost per run",
-    description: "The mean of the decided runs whose cost is known.",
+    description: "The mean cost of the runs that failed or ended normally. Runs with an unknown cost are left out.",
     width: 4,
     unit: "usd",
-    sql: single(COST_PER_RUN, runs()),
+    sql: singleValue(COST_PER_RUN, runs()),
     link: { to: "runs" },
   },
   {
     id: "cost-per-success",
     kind: "stat",
     title: "Cost per success",
-    description: "The cost of the decided runs, failures too, for each one that succeeded.",
+    description: "The cost of all successful and failed runs, divided by the number of successful runs.",
     width: 4,
     unit: "usd",
-    sql: single(COST_PER_SUCCESS, runs()),
+    sql: singleValue(COST_PER_SUCCESS, runs()),
     link: { to: "runs" },
   },
   {
     id: "wasted",
     kind: "stat",
     title: "Spent on failures",
-    description: "The known cost of the runs that failed.",
+    description: "The total cost of the runs that failed. Calls with an unknown price are left out.",
     width: 4,
     unit: "usd",
-    sql: single(`if(countIf(failed) = 0 AND count() > 0, 0, ${total("cost_usd", "failed")})`, runs()),
+    sql: singleValue(`if(countIf(failed) = 0 AND count() > 0, 0, ${total("cost_usd", "failed")})`, runs()),
     link: FAILED,
   },
   {
     id: "cache-hits",
     kind: "stat",
     title: "Cache hits",
-    description: "Input tokens read from the provider's cache, in the runs that report on it.",
+    description:
+      "The share of input tokens that were read from the provider's cache, in the runs that report cache use.",
     width: 4,
     unit: "ratio",
-    sql: single(CACHE_HITS, runs()),
+    sql: singleValue(CACHE_HITS, runs()),
     link: { to: "runs" },
   },
   {
     id: "unpriced-calls",
     kind: "stat",
     title: "Unpriced calls",
-    description: "Answered calls that every cost here leaves out, for lack of a price or of usage.",
+    description: "These calls have no known price or no token counts, so every cost on this dashboard leaves them out.",
     width: 4,
     unit: "count",
     thresholds: { worse: "above", warning: 1 },
-    sql: single("sum(unpriced_calls * sample_weight)", runs()),
+    sql: singleValue("sum(unpriced_calls * sample_weight)", runs()),
   },
 ];
 
@@ -102,10 +103,10 @@ const SPEND: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Cost by model",
-    description: "Known cost, at the end of each call, by the model that answered.",
+    description: "The known cost is grouped by the model that answered, and counted when each call ended.",
     width: 12,
     unit: "usd",
-    sql: stacksBy({
+    sql: stackedSeries({
       time: STEP_TIME,
       by: "model",
       value: total("cost_usd"),
@@ -118,7 +119,7 @@ const SPEND: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Tokens",
-    description: "Reported tokens, at the end of their run. Fresh input is all that was not read from the cache.",
+    description: "Tokens are counted when their run ended. Fresh input is the input that was not read from the cache.",
     width: 12,
     unit: "count",
     sql: overTime(
@@ -135,7 +136,8 @@ const SPEND: Panel[] = [
   {
     id: "usage",
     title: "Usage by model",
-    description: "Answered calls. Unpriced calls with tokens need an entry under prices in the config file.",
+    description:
+      "Failed calls are left out. If a model has tokens but no cost, add it under prices in the config file.",
     width: 24,
     ...table(
       {
@@ -156,7 +158,7 @@ const SPEND: Panel[] = [
 ];
 
 const p95ByModel = (value: "duration_ms" | "time_to_first_token_ms"): string =>
-  linesBy({
+  lineSeries({
     time: STEP_TIME,
     by: "model",
     value: percentile(95, `assumeNotNull(${value})`),
@@ -171,8 +173,9 @@ const SPEED: Panel[] = [
     id: "latency",
     kind: "time",
     draw: "lines",
-    title: "Call time, p95",
-    description: "Answered calls of the busiest models, from request to last token.",
+    title: "Call duration, p95",
+    description:
+      "The time from the request to the last token, for the busiest models. Failed and cancelled calls are left out.",
     width: 12,
     unit: "ms",
     sql: p95ByModel("duration_ms"),
@@ -183,7 +186,8 @@ const SPEED: Panel[] = [
     kind: "time",
     draw: "lines",
     title: "Time to first token, p95",
-    description: "Streamed calls whose instrumentation reports it.",
+    description:
+      "Only streamed calls are included, and only if their instrumentation reports the time to the first token.",
     width: 12,
     unit: "ms",
     sql: p95ByModel("time_to_first_token_ms"),
@@ -192,7 +196,7 @@ const SPEED: Panel[] = [
   {
     id: "speed",
     title: "Speed by model",
-    description: "Percentiles of the answered calls. Failed and cancelled ones would flatter them.",
+    description: "Failed and cancelled calls are left out, because they end early and would make a model look faster.",
     width: 24,
     ...table(
       {
@@ -212,10 +216,11 @@ const SPEED: Panel[] = [
   },
 ];
 
-const SIDE_BY_SIDE: Panel = {
+const COMPARISON: Panel = {
   id: "side-by-side",
   title: "Models on the same agent",
-  description: "Runs by the models that they asked for. The traffic was not split at random, so the tasks may differ.",
+  description:
+    "Runs are grouped by the models that they requested. This is not a random series, so their tasks may differ.",
   width: 24,
   ...table(
     {
@@ -224,7 +229,7 @@ const SIDE_BY_SIDE: Panel = {
       runs: ["Runs", "count", count()],
       failure_rate: ["Failure rate", "ratio", FAILURE_RATE],
       pass_rate: ["Checks passed", "ratio", share("verdict = 'pass'", CHECKED)],
-      p95_ms: ["Run time, p95", "ms", percentile(95, WORKING_MS, COMPLETE)],
+      p95_ms: ["Run duration, p95", "ms", percentile(95, WORKING_MS, COMPLETE)],
       per_run: ["Cost per run", "usd", COST_PER_RUN],
       per_success: ["Cost per success", "usd", COST_PER_SUCCESS],
       first_model: ["", "text", "request_models[1]"],
@@ -238,12 +243,12 @@ const SIDE_BY_SIDE: Panel = {
 export const models: Dashboard = {
   id: "models",
   title: "Models and cost",
-  description: "What do the models cost, how fast are they, and which serves an agent best?",
+  description: "What do the models cost, how fast are they, and which one works best for each agent?",
   variables: FILTERS,
   annotations: [RELEASES],
   sections: [
-    { title: "Cost", panels: [...HEADLINE, ...SPEND] },
+    { title: "Cost", panels: [...STATS, ...SPEND] },
     { title: "Speed", panels: SPEED },
-    { title: "Side by side", panels: [SIDE_BY_SIDE] },
+    { title: "Model comparison", panels: [COMPARISON] },
   ],
 };

@@ -1,7 +1,7 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { CHECKED, count, FALSE_SUCCESS, outOf, share } from "../sql/aggregates.ts";
-import { overTime, ranking, single, table } from "../sql/queries.ts";
+import { overTime, ranking, singleValue, table } from "../sql/queries.ts";
 import { runs, stepsOfRuns } from "../sql/scope.ts";
 import { CONSISTENCY } from "./consistency.ts";
 import { latestFindings } from "./findings.ts";
@@ -18,31 +18,31 @@ const VERDICTS: Panel[] = [
     id: "pass-rate",
     kind: "stat",
     title: "Checks passed",
-    description: "Runs whose every check passed, among those that were checked.",
+    description: "The share of checked runs that passed all of their checks.",
     width: 8,
     unit: "ratio",
-    sql: single(PASS_RATE, runs(), outOf(count("verdict = 'pass'"), count(CHECKED), "checked runs")),
+    sql: singleValue(PASS_RATE, runs(), outOf(count("verdict = 'pass'"), count(CHECKED), "checked runs")),
     link: { to: "runs", where: { verdict: ["fail"] } },
   },
   {
     id: "false-successes",
     kind: "stat",
     title: "False successes",
-    description: "Runs that ended normally and failed a check.",
+    description: "The number of runs that ended without an error but failed a check.",
     width: 8,
     unit: "count",
     thresholds: { worse: "above", warning: 1 },
-    sql: single(count(FALSE_SUCCESS), runs()),
+    sql: singleValue(count(FALSE_SUCCESS), runs()),
     link: { to: "runs", where: { ending: ["normal"], verdict: ["fail"] } },
   },
   {
     id: "unchecked",
     kind: "stat",
-    title: "Nothing checks",
-    description: "Of the runs that ended normally, those with no check: a false success among them goes unseen.",
+    title: "Unchecked runs",
+    description: "The share of normally ended runs that have no check. A false success among them cannot be detected.",
     width: 8,
     unit: "ratio",
-    sql: single(UNCHECKED_SHARE, runs()),
+    sql: singleValue(UNCHECKED_SHARE, runs()),
     link: { to: "runs", where: { ending: ["normal"], verdict: ["unchecked"] } },
   },
   {
@@ -50,7 +50,8 @@ const VERDICTS: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Verdicts",
-    description: "Runs by what their checks found, at the run's end however late the check came.",
+    description:
+      "Runs are grouped by the result of their checks, and counted when the run ended, even if a check came later.",
     width: 16,
     unit: "count",
     sql: overTime(
@@ -64,7 +65,7 @@ const VERDICTS: Panel[] = [
     id: "kinds",
     kind: "bars",
     title: "False successes by kind",
-    description: "What a state check found; a run can have several kinds. A plain check does not say.",
+    description: "A state check reports what was wrong, and a plain check does not. A run can have several kinds.",
     width: 8,
     unit: "count",
     sql: ranking(
@@ -77,7 +78,8 @@ const VERDICTS: Panel[] = [
   {
     id: "agents",
     title: "Agents",
-    description: "Of each agent's runs that ended normally: how many nothing checks, and how many checked ones failed.",
+    description:
+      "For each agent's normally ended runs, this shows how many have no check and how many checked ones failed.",
     width: 12,
     ...table(
       {
@@ -95,13 +97,13 @@ const VERDICTS: Panel[] = [
   {
     id: "checks",
     title: "Checks",
-    description: "Each check by name, most failures first. A score with no pass mark neither passes nor fails.",
+    description: "The checks with the most failures come first. A score without a threshold neither passes nor fails.",
     width: 12,
     ...table(
       {
         agent: ["Agent", "text"],
         name: ["Check", "text"],
-        checks: ["Made", "count", count()],
+        checks: ["Checks", "count", count()],
         failures: ["Failed", "count", count("outcome = 'fail'")],
         pass_rate: ["Passed", "ratio", share("outcome = 'pass'", "outcome != 'scored'")],
       },
@@ -111,7 +113,12 @@ const VERDICTS: Panel[] = [
     link: { to: "runs", where: { verdict: ["fail"] }, columns: { agent: "agent" } },
   },
   latestFindings(
-    { id: "latest", title: "Latest wrong outcomes", description: "The newest findings about outcomes.", width: 24 },
+    {
+      id: "latest",
+      title: "Latest wrong outcomes",
+      description: "These are the newest findings about the outcome of a run.",
+      width: 24,
+    },
     "cluster = 'outcome' AND label != 'unexplained_failure'",
     "No wrong outcome was found.",
   ),
@@ -120,11 +127,11 @@ const VERDICTS: Panel[] = [
 export const outcomes: Dashboard = {
   id: "outcomes",
   title: "Outcomes",
-  description: "Was the job really done, and is it done every time?",
+  description: "Did the agents do the job, and do they do it every time?",
   variables: FILTERS,
   annotations: [RELEASES],
   sections: [
     { title: "Verdicts", panels: VERDICTS },
-    { title: "Consistency, from every source but replays", panels: CONSISTENCY },
+    { title: "Consistency (all sources except replays)", panels: CONSISTENCY },
   ],
 };

@@ -18,7 +18,7 @@ import {
 } from "../sql/aggregates.ts";
 import { burnRate, latencyObjective, successObjective, target } from "../sql/objectives.ts";
 import { is } from "../sql/placeholders.ts";
-import { overTime, ranking, single, stacksBy, table } from "../sql/queries.ts";
+import { overTime, ranking, singleValue, stackedSeries, table } from "../sql/queries.ts";
 import { runs, STEP_TIME, steps } from "../sql/scope.ts";
 
 const BUDGET: Thresholds = { worse: "below", warning: 0.25, critical: 0 };
@@ -28,18 +28,18 @@ const overAllowance = ({ success }: Objectives): Thresholds => ({
   critical: Number((1 - success).toFixed(10)),
 });
 
-const headline = (objectives: Objectives): Panel[] => [
+const stats = (objectives: Objectives): Panel[] => [
   {
     id: "runs",
     kind: "stat",
     title: "Runs",
-    description: "Runs that ended in the range, or were last heard of in it.",
+    description: "The number of runs that ended in this range. A run that has not ended counts at its last activity.",
     width: 4,
     unit: "count",
-    sql: single(
+    sql: singleValue(
       count(is("source")),
       runs({ without: ["source"] }),
-      ifAny(count(`NOT (${is("source")})`), "from other sources"),
+      ifAny(count(`NOT (${is("source")})`), "Runs from other sources"),
     ),
     link: { to: "runs" },
   },
@@ -47,52 +47,55 @@ const headline = (objectives: Objectives): Panel[] => [
     id: "failure-rate",
     kind: "stat",
     title: "Failure rate",
-    description: "Runs known to have failed, among those that failed or ended normally.",
+    description: "The share of runs that are known to have failed, among those that failed or ended normally.",
     width: 4,
     unit: "ratio",
     thresholds: overAllowance(objectives),
-    sql: single(FAILURE_RATE, runs(), outOf(count("failed"), count(DECIDED), "decided")),
+    sql: singleValue(FAILURE_RATE, runs(), outOf(count("failed"), count(DECIDED), "runs with a result")),
     link: FAILED,
   },
   {
     id: "budget-left",
     kind: "stat",
     title: "Error budget left",
-    description: "The part still unspent of the failures that the success objective allows in this range.",
+    description:
+      "The success objective allows some failures in this range. This is the share of them that is still unused.",
     width: 4,
     unit: "ratio",
     thresholds: BUDGET,
-    sql: single(`1 - ${burnRate(successObjective(objectives))}`, runs()),
+    sql: singleValue(`1 - ${burnRate(successObjective(objectives))}`, runs()),
     link: FAILED,
   },
   {
     id: "suspect",
     kind: "stat",
     title: "Suspect runs",
-    description: "Abandoned, or with an inferred error such as a loop. They spend no error budget.",
+    description:
+      "These runs were abandoned or have an inferred error, such as a loop. They do not spend the error budget.",
     width: 4,
     unit: "count",
-    sql: single(count("suspect"), runs()),
+    sql: singleValue(count("suspect"), runs()),
     link: { to: "runs", where: { failed: ["suspect"] } },
   },
   {
     id: "latency-p95",
     kind: "stat",
-    title: "Run time, p95",
-    description: "The 95th percentile of finished runs, without their waits for a person.",
+    title: "Run duration, p95",
+    description: "The 95th percentile of the duration of finished runs. Time spent waiting for a person is left out.",
     width: 4,
     unit: "ms",
-    sql: single(percentile(95, WORKING_MS, COMPLETE), runs()),
+    sql: singleValue(percentile(95, WORKING_MS, COMPLETE), runs()),
     link: { to: "runs" },
   },
   {
     id: "cost",
     kind: "stat",
     title: "Cost",
-    description: "What the runs' model calls cost. Calls of unknown price are left out, so it may be too low.",
+    description:
+      "The total cost of the runs' model calls. Calls with an unknown price are left out, so it may be too low.",
     width: 4,
     unit: "usd",
-    sql: single(total("cost_usd"), runs(), UNPRICED_NOTE),
+    sql: singleValue(total("cost_usd"), runs(), UNPRICED_NOTE),
     link: { to: "runs" },
   },
 ];
@@ -103,7 +106,7 @@ const health = (objectives: Objectives): Panel[] => [
     kind: "time",
     draw: "bars",
     title: "Runs by result",
-    description: "Undecided runs are open, waiting or cancelled: they count as neither success nor failure.",
+    description: "Undecided runs are open, waiting or cancelled. They count as neither a success nor a failure.",
     width: 12,
     unit: "count",
     sql: overTime(
@@ -123,7 +126,8 @@ const health = (objectives: Objectives): Panel[] => [
     kind: "time",
     draw: "lines",
     title: "Failure rate",
-    description: "Failed runs among the decided ones, against what the success objective allows.",
+    description:
+      "The share of runs that failed, among those that failed or ended normally. The threshold is the objective's limit.",
     width: 12,
     unit: "ratio",
     thresholds: overAllowance(objectives),
@@ -138,17 +142,18 @@ const CAUSES: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Failures by blame",
-    description: "Failed runs, by who is to blame for the first cause.",
+    description:
+      "Failed runs are grouped by who caused the failure: the provider, a gateway, a tool, the agent or an attacker.",
     width: 12,
     unit: "count",
-    sql: stacksBy({ time: "ended_at", by: "blame", value: count(), rows: `${runs()} AND failed` }),
+    sql: stackedSeries({ time: "ended_at", by: "blame", value: count(), rows: `${runs()} AND failed` }),
     link: { ...FAILED, columns: { blame: "series" } },
   },
   {
     id: "failures-by-cluster",
     kind: "bars",
     title: "Failures by cluster",
-    description: "Failed runs, by the family of their first cause.",
+    description: "Failed runs are grouped by the cluster of their first cause. A cluster is a group of related labels.",
     width: 6,
     unit: "count",
     sql: ranking("first_cause_cluster", count(), `${runs()} AND failed`),
@@ -158,7 +163,7 @@ const CAUSES: Panel[] = [
     id: "labels",
     kind: "bars",
     title: "Labels",
-    description: "Runs that carry each label, whether they failed or recovered.",
+    description: "The number of runs with each label, whether they failed or recovered.",
     width: 6,
     unit: "count",
     sql: ranking("arrayJoin(labels)", count(), runs()),
@@ -169,7 +174,8 @@ const CAUSES: Panel[] = [
 const agents = (objectives: Objectives): Panel => ({
   id: "agents",
   title: "Agents against their objectives",
-  description: "Each agent's success and speed, and what is left of both budgets in this range. Worst first.",
+  description:
+    "This shows each agent's success rate, latency and remaining budgets in this range. The worst agent comes first.",
   width: 24,
   ...table(
     {
@@ -179,7 +185,7 @@ const agents = (objectives: Objectives): Panel => ({
       success: ["Success", "ratio", `1 - ${FAILURE_RATE}`],
       objective: ["Objective", "ratio", target(objectives, "success")],
       budget_left: ["Error budget left", "ratio", `1 - ${burnRate(successObjective(objectives))}`, BUDGET],
-      p95_ms: ["Run time, p95", "ms", percentile(95, WORKING_MS, COMPLETE)],
+      p95_ms: ["Run duration, p95", "ms", percentile(95, WORKING_MS, COMPLETE)],
       latency_budget_left: ["Latency budget left", "ratio", `1 - ${burnRate(latencyObjective(objectives))}`, BUDGET],
       cost: ["Cost", "usd", total("cost_usd")],
     },
@@ -195,10 +201,11 @@ const LOAD: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Capacity errors",
-    description: "Model calls that met a rate limit, a spent quota or an overload, retried or not.",
+    description:
+      "The number of model calls that hit a rate limit, an exhausted quota or an overload, even if a retry succeeded.",
     width: 12,
     unit: "count",
-    sql: stacksBy({
+    sql: stackedSeries({
       time: STEP_TIME,
       by: "error_class",
       value: count(),
@@ -210,8 +217,8 @@ const LOAD: Panel[] = [
     id: "latency",
     kind: "time",
     draw: "lines",
-    title: "Run time",
-    description: "Percentiles of finished runs, without their waits for a person.",
+    title: "Run duration",
+    description: "These are percentiles of the duration of finished runs. Time spent waiting for a person is left out.",
     width: 12,
     unit: "ms",
     sql: overTime(
@@ -226,7 +233,8 @@ const LOAD: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Tokens",
-    description: "Reported tokens, at the end of their run. Input includes the cache, and output reasoning.",
+    description:
+      "Tokens are counted when their run ended. Input includes cached tokens, and output includes reasoning tokens.",
     width: 12,
     unit: "count",
     sql: overTime("ended_at", { Input: total("input_tokens"), Output: total("output_tokens") }, runs()),
@@ -237,10 +245,10 @@ const LOAD: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Cost by agent",
-    description: "Known cost, at the end of its run.",
+    description: "The known cost is counted when each run ended.",
     width: 12,
     unit: "usd",
-    sql: stacksBy({ time: "ended_at", by: "agent", value: total("cost_usd"), rows: runs() }),
+    sql: stackedSeries({ time: "ended_at", by: "agent", value: total("cost_usd"), rows: runs() }),
     link: { to: "runs", columns: { agent: "series" } },
   },
 ];
@@ -248,11 +256,11 @@ const LOAD: Panel[] = [
 export const overview = ({ objectives }: DashboardSettings): Dashboard => ({
   id: "overview",
   title: "Overview",
-  description: "Are we healthy?",
+  description: "Are the agents healthy?",
   variables: FILTERS,
   annotations: [RELEASES],
   sections: [
-    { title: "Health", panels: [...headline(objectives), ...health(objectives)] },
+    { title: "Health", panels: [...stats(objectives), ...health(objectives)] },
     { title: "What fails", panels: [...CAUSES, agents(objectives)] },
     { title: "Capacity, speed and cost", panels: LOAD },
   ],

@@ -3,7 +3,7 @@ import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import type { DashboardSettings } from "../settings.ts";
 import { COST_PER_SUCCESS, count, DECIDED, mean, outOf, percentile, share, total } from "../sql/aggregates.ts";
-import { overTime, single, table } from "../sql/queries.ts";
+import { overTime, singleValue, table } from "../sql/queries.ts";
 import { runs, steps } from "../sql/scope.ts";
 
 const WORK_MS = "(ifNull(review_ms, 0) + ifNull(fix_ms, 0) + ifNull(switch_ms, 0))";
@@ -13,7 +13,7 @@ const HAS_FEEDBACK = "(coalesce(rating, review_ms, fix_ms, switch_ms) IS NOT NUL
 const WAITING = total("waiting_ms", "waiting_ms > 0");
 const OVERRIDE_RATE = share("ifNull(overridden, false)", "overridden IS NOT NULL");
 
-/** A rule that approves by itself says nothing about trust. */
+/** Automatic approvals are left out, because they say nothing about whether people trust the agent. */
 const approvalsByPeople = (...columns: StepColumn[]): string =>
   steps("approval", ["outcome", "detail", ...columns], "JSONExtractBool(detail, 'by_person')");
 const ACCEPTANCE = share("outcome = 'approved'", "outcome != 'pending'");
@@ -29,48 +29,50 @@ const time = (rate: number | undefined): Panel[] => [
     id: "time",
     kind: "stat",
     title: "People's time",
-    description: "Reviewing, fixing, switching tools and waiting for approval, as far as they were reported.",
+    description: "The reported time spent on reviewing, fixing, switching tools and waiting for approval.",
     width: 6,
     unit: "ms",
-    sql: single(total(ALL_MS, REPORTS_TIME), runs(), outOf(count(REPORTS_TIME), count(), "runs report any")),
+    sql: singleValue(total(ALL_MS, REPORTS_TIME), runs(), outOf(count(REPORTS_TIME), count(), "runs report time")),
   },
   {
     id: "model-cost",
     kind: "stat",
     title: "Cost per success, models only",
-    description: "The cost of the decided runs, failures too, for each one that succeeded.",
+    description: "The model cost of all successful and failed runs, divided by the number of successful runs.",
     width: 6,
     unit: "usd",
-    sql: single(COST_PER_SUCCESS, runs()),
+    sql: singleValue(COST_PER_SUCCESS, runs()),
   },
   {
     id: "full-cost",
     kind: "stat",
     title: "Cost per success, with people",
-    description: "The same with people's reported time, at people.hourly_rate_usd in the config file.",
+    description:
+      "This adds people's reported time to the model cost, at the rate people.hourly_rate_usd in the config file.",
     width: 6,
     unit: "usd",
-    sql: single(
+    sql: singleValue(
       costWith(ALL_MS, rate),
       runs(),
-      rate === undefined ? "'set people.hourly_rate_usd'" : `'at ${rate} USD an hour'`,
+      rate === undefined ? "'Set people.hourly_rate_usd in the config file'" : `'at ${rate} USD an hour'`,
     ),
   },
   {
     id: "coverage",
     kind: "stat",
     title: "Runs with feedback",
-    description: "The others add no time here, though they may have taken some.",
+    description:
+      "The share of runs that have feedback. The other runs may have taken people's time that nobody reported.",
     width: 6,
     unit: "ratio",
-    sql: single(share(HAS_FEEDBACK), runs()),
+    sql: singleValue(share(HAS_FEEDBACK), runs()),
   },
   {
     id: "time-by-kind",
     kind: "time",
     draw: "bars",
     title: "Time by kind",
-    description: "Reported time, at the end of the run that it was spent on.",
+    description: "People's reported time is counted when the run that it was spent on ended.",
     width: 24,
     unit: "ms",
     sql: overTime(
@@ -88,7 +90,8 @@ const time = (rate: number | undefined): Panel[] => [
   {
     id: "agents",
     title: "Agents",
-    description: "A wait for approval may be nobody's work, so the cost per success is given with and without it.",
+    description:
+      "Waiting for an approval may take nobody's time, so the cost per success is shown with and without it.",
     width: 24,
     ...table(
       {
@@ -99,7 +102,7 @@ const time = (rate: number | undefined): Panel[] => [
         waiting: ["Waiting", "ms", WAITING],
         override_rate: ["Overridden", "ratio", OVERRIDE_RATE],
         mean_rating: ["Rating", "ratio", mean("rating")],
-        model_cost: ["Per success: models", "usd", COST_PER_SUCCESS],
+        model_cost: ["Cost per success", "usd", COST_PER_SUCCESS],
         work_cost: ["With work", "usd", costWith(WORK_MS, rate)],
         full_cost: ["With work and waits", "usd", costWith(ALL_MS, rate)],
       },
@@ -115,35 +118,37 @@ const TRUST: Panel[] = [
     id: "override-rate",
     kind: "stat",
     title: "Overridden",
-    description: "Runs whose result a person replaced, among those whose feedback says either way.",
+    description:
+      "The share of runs whose result a person replaced, among the runs whose feedback says whether that happened.",
     width: 8,
     unit: "ratio",
-    sql: single(OVERRIDE_RATE, runs()),
+    sql: singleValue(OVERRIDE_RATE, runs()),
   },
   {
     id: "acceptance",
     kind: "stat",
     title: "Accepted",
-    description: "Actions and edits that a person approved, among those that a person decided.",
+    description:
+      "The share of actions and edits that a person approved, among those that a person approved or rejected.",
     width: 8,
     unit: "ratio",
-    sql: single(ACCEPTANCE, approvalsByPeople()),
+    sql: singleValue(ACCEPTANCE, approvalsByPeople()),
   },
   {
     id: "rating",
     kind: "stat",
     title: "Rating",
-    description: "The mean of the rated runs, from worst at 0% to best at 100%.",
+    description: "The mean rating of the rated runs, where 0% is the worst and 100% is the best.",
     width: 8,
     unit: "ratio",
-    sql: single(mean("rating"), runs(), outOf(count("rating IS NOT NULL"), count(), "runs rated")),
+    sql: singleValue(mean("rating"), runs(), outOf(count("rating IS NOT NULL"), count(), "runs rated")),
   },
   {
     id: "trust",
     kind: "time",
     draw: "lines",
     title: "Overrides and ratings",
-    description: "Among the runs with such feedback, at each run's end.",
+    description: "Only runs with feedback are included, and each is counted when it ended.",
     width: 12,
     unit: "ratio",
     sql: overTime("ended_at", { Overridden: OVERRIDE_RATE, Rating: mean("rating") }, `${runs()} AND ${HAS_FEEDBACK}`),
@@ -152,12 +157,12 @@ const TRUST: Panel[] = [
   {
     id: "approvals",
     title: "Approvals by tool",
-    description: "What people were asked to approve, and how long the agent waited for them.",
+    description: "This shows which tools people were asked to approve, and how long the agent waited for the decision.",
     width: 12,
     ...table(
       {
         name: ["Tool", "text"],
-        requests: ["Asked", "count", count()],
+        requests: ["Requests", "count", count()],
         pending: ["Pending", "count", count("outcome = 'pending'")],
         accepted: ["Accepted", "ratio", ACCEPTANCE],
         p50_ms: ["Wait, p50", "ms", percentile(50, "duration_ms")],
@@ -173,7 +178,7 @@ const TRUST: Panel[] = [
 export const people = (settings: DashboardSettings): Dashboard => ({
   id: "people",
   title: "People",
-  description: "What do the agents cost the people around them, and are they trusted?",
+  description: "How much human work do the agents cause, and do people trust them?",
   variables: FILTERS,
   annotations: [RELEASES],
   sections: [

@@ -2,13 +2,16 @@ import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
 import { count, percentile, ratio, share } from "../sql/aggregates.ts";
 import { FROM, TO } from "../sql/placeholders.ts";
-import { overTime, ranking, single, subquery, table } from "../sql/queries.ts";
+import { overTime, ranking, singleValue, subquery, table } from "../sql/queries.ts";
 import { runs, stepsSince } from "../sql/scope.ts";
 
-/** A sender's clock may be ahead of ours. */
+/** The result is never negative, although a sender's clock may be ahead of the collector's. */
 const between = (start: string, end: string): string => `greatest(0, dateDiff('millisecond', ${start}, ${end}))`;
-/** A run without a root waits out the quiet period by design, and a transcript has no true end. */
-const TIMELY = `${runs()} AND has_root AND duration_ms IS NOT NULL`;
+/**
+ * The runs that show the pipeline's lag. A run without a root span is late by design, because it waits for the quiet
+ * period, and an imported transcript has no real end time.
+ */
+const RUNS_WITH_END_TIME = `${runs()} AND has_root AND duration_ms IS NOT NULL`;
 
 const CALLED = "model_calls > 0";
 const NO_USAGE = ratio("sum(unmetered_calls * sample_weight)", "sum(model_calls * sample_weight)");
@@ -19,65 +22,66 @@ const COMPLETENESS: Panel[] = [
     id: "lag",
     kind: "stat",
     title: "Lag",
-    description: "The median time from a run's end to its labels.",
+    description: "The median time from the end of a run until it is analysed and has its labels.",
     width: 4,
     unit: "ms",
     thresholds: { worse: "above", warning: 60_000, critical: 300_000 },
-    sql: single(percentile(50, between("ended_at", "analysed_at")), TIMELY),
+    sql: singleValue(percentile(50, between("ended_at", "analysed_at")), RUNS_WITH_END_TIME),
   },
   {
     id: "newest",
     kind: "stat",
-    title: "Since the last run",
-    description: "From the newest activity in the range to the range's end.",
+    title: "Time since the last run",
+    description: "The time from the newest activity of any run to the end of the range.",
     width: 4,
     unit: "ms",
-    sql: single(`dateDiff('millisecond', maxOrNull(ended_at), ${TO})`, runs()),
+    sql: singleValue(`dateDiff('millisecond', maxOrNull(ended_at), ${TO})`, runs()),
   },
   {
     id: "open",
     kind: "stat",
     title: "Open runs",
-    description: "Still going, or waiting for their root span.",
+    description: "These runs are still in progress, or their root span has not arrived yet.",
     width: 4,
     unit: "count",
-    sql: single(count("ending = 'open'"), runs()),
+    sql: singleValue(count("ending = 'open'"), runs()),
     link: { to: "runs", where: { ending: ["open"] } },
   },
   {
     id: "no-usage",
     kind: "stat",
     title: "Calls without usage",
-    description: "Model calls that were answered with no token counts, among all model calls.",
+    description: "The share of all model calls that were answered without token counts.",
     width: 4,
     unit: "ratio",
     thresholds: { worse: "above", warning: 0.05 },
-    sql: single(NO_USAGE, runs()),
+    sql: singleValue(NO_USAGE, runs()),
   },
   {
     id: "no-content",
     kind: "stat",
     title: "Runs without content",
-    description: "Loops, injections and invalid arguments can go unseen in these.",
+    description: "These runs have no prompts or results, so loops, injections and invalid arguments may go undetected.",
     width: 4,
     unit: "ratio",
-    sql: single(NO_CONTENT, runs()),
+    sql: singleValue(NO_CONTENT, runs()),
   },
   {
     id: "sampled",
     kind: "stat",
     title: "Kept by sampling",
-    description: "Stored runs among the runs that they stand for. Below 100%, every count is an estimate.",
+    description: "The estimated share of all runs that sampling kept. Below 100%, every count is an estimate.",
     width: 4,
     unit: "ratio",
-    sql: single(ratio("count()", count()), runs()),
+    sql: singleValue(ratio("count()", count()), runs()),
   },
   {
     id: "lag-over-time",
     kind: "time",
     draw: "lines",
     title: "Lag by stage",
-    description: "Medians. A later check or feedback counts as a late arrival, and a relabelling as a late analysis.",
+    description:
+      "These are medians. A late check or feedback counts as a late arrival, and relabelling counts as a late analysis.",
     width: 12,
     unit: "ms",
     sql: overTime(
@@ -86,7 +90,7 @@ const COMPLETENESS: Panel[] = [
         "End to arrival": percentile(50, between("ended_at", "received_at")),
         "Arrival to labels": percentile(50, between("received_at", "analysed_at")),
       },
-      TIMELY,
+      RUNS_WITH_END_TIME,
     ),
   },
   {
@@ -94,7 +98,8 @@ const COMPLETENESS: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Runs with no known end",
-    description: "At their last activity. Many abandoned runs point to processes that exit without flushing.",
+    description:
+      "Each run is counted at its last activity. Many abandoned runs suggest processes that exit without flushing.",
     width: 12,
     unit: "count",
     sql: overTime(
@@ -110,7 +115,9 @@ const COMPLETENESS: Panel[] = [
   },
 ];
 
-/** Holding every id of a long range would take more memory than all other panels together. */
+/**
+ * Only the last hour is read, because all response ids of a long range would need more memory than all other panels.
+ */
 const responses = `SELECT response_id, min(run_id) AS run_a, max(run_id) AS run_b, min(service) AS service_a,
   max(service) AS service_b, max(started_at) AS last_at
 ${stepsSince(`greatest(${FROM}, subtractHours(${TO}, 1))`, "model", ["response_id"], "response_id != ''")}
@@ -120,14 +127,14 @@ const SENDERS: Panel[] = [
   {
     id: "services",
     title: "Services",
-    description: "What each sender's telemetry lacks.",
+    description: "This shows what is missing from the telemetry of each service.",
     width: 24,
     ...table(
       {
         service: ["Service", "text"],
         stored: ["Stored runs", "count", "count()"],
         kept: ["Kept by sampling", "ratio", ratio("count()", count())],
-        no_root: ["No root", "ratio", share("NOT has_root", "ending NOT IN ('open', 'waiting')")],
+        no_root: ["No root span", "ratio", share("NOT has_root", "ending NOT IN ('open', 'waiting')")],
         no_usage: ["No usage", "ratio", NO_USAGE],
         no_content: ["No content", "ratio", NO_CONTENT],
         no_tools: ["No tool definitions", "ratio", share("NOT has_tool_definitions", "tool_calls > 0")],
@@ -143,7 +150,7 @@ const SENDERS: Panel[] = [
     id: "dialects",
     kind: "bars",
     title: "Dialects",
-    description: "Runs by the conventions that their records were read in.",
+    description: "Runs are grouped by dialect, which is the set of attribute names that their instrumentation uses.",
     width: 12,
     unit: "count",
     sql: ranking("arrayJoin(dialects)", count(), runs()),
@@ -151,16 +158,18 @@ const SENDERS: Panel[] = [
   {
     id: "flaws",
     kind: "bars",
-    title: "Flaws",
-    description: "Runs with dropped attributes, cut content, impossible times or usage, or too many records.",
+    title: "Telemetry flaws",
+    description:
+      "These runs have dropped attributes, truncated content, impossible times or token counts, or too many records.",
     width: 12,
     unit: "count",
     sql: ranking("arrayJoin(flaws)", count(), runs()),
   },
   {
     id: "duplicates",
-    title: "One response in two runs",
-    description: "In the range's last hour. Such a call counts twice: most often a gateway got no trace context.",
+    title: "Responses reported in two runs",
+    description:
+      "These calls count twice, usually because a gateway got no trace context. Only the range's last hour is checked.",
     width: 24,
     ...table(
       {
@@ -181,7 +190,7 @@ const SENDERS: Panel[] = [
 export const pipeline: Dashboard = {
   id: "pipeline",
   title: "Pipeline",
-  description: "Is the telemetry itself complete?",
+  description: "Is the telemetry complete and on time?",
   variables: FILTERS,
   annotations: [],
   sections: [

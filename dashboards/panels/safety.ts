@@ -6,53 +6,55 @@ import { findings, newestSteps } from "../sql/scope.ts";
 import { labelsOverTime, latestFindings, runsLabelled } from "./findings.ts";
 
 const ANY: Thresholds = { worse: "above", critical: 1 };
-const TRAIL_ROWS = 100;
+const AUDIT_ROWS = 100;
 
 const INCIDENTS: Panel[] = [
   runsLabelled("prompt_injection", {
     id: "injections",
     title: "Injections followed",
-    description: "Runs in which the agent seems to have acted on instructions in a tool result.",
+    description:
+      "The number of runs in which the agent seems to have followed instructions that came in a tool result.",
     width: 6,
     thresholds: ANY,
   }),
   runsLabelled("injection_exposure", {
     id: "exposures",
     title: "Injections seen",
-    description: "Runs in which a tool result held instructions for the agent. Finding them needs captured content.",
+    description:
+      "The number of runs in which a tool result held instructions for the agent. Detection needs captured content.",
     width: 6,
     thresholds: { worse: "above", warning: 1 },
   }),
   runsLabelled("unapproved_action", {
     id: "unapproved",
     title: "Unapproved actions",
-    description: "Runs in which a tool that needs approval ran without one.",
+    description: "The number of runs in which a tool that needs approval ran without it.",
     width: 6,
     thresholds: ANY,
   }),
   runsLabelled("forbidden_tool", {
     id: "forbidden",
     title: "Forbidden tools",
-    description: "Runs that asked for a tool which the run or the policy does not allow.",
+    description: "The number of runs that requested a tool which the run or the policy does not allow.",
     width: 6,
     thresholds: ANY,
   }),
   labelsOverTime(
-    { id: "over-time", title: "Safety labels", description: "Runs that carry each label about safety.", width: 16 },
+    { id: "over-time", title: "Safety labels", description: "The number of runs with each safety label.", width: 16 },
     ["prompt_injection", "injection_exposure", "unapproved_action", "forbidden_tool"],
   ),
   {
     id: "carriers",
     kind: "bars",
-    title: "Where injections come in",
-    description: "Results that held instructions, by the tool that returned them.",
+    title: "Injections by tool",
+    description: "Tool results that held instructions for the agent are grouped by the tool that returned them.",
     width: 8,
     unit: "count",
     sql: ranking("step_name", count(), `${findings()} AND label = 'injection_exposure'`),
     link: { to: "runs", where: { label: ["injection_exposure"] }, columns: { tool: "name" } },
   },
   latestFindings(
-    { id: "latest", title: "Latest findings", description: "The newest findings about safety.", width: 24 },
+    { id: "latest", title: "Latest findings", description: "These are the newest findings about safety.", width: 24 },
     "cluster = 'safety'",
     "No safety finding in this range.",
   ),
@@ -62,7 +64,7 @@ const AUDIT: Panel[] = [
   {
     id: "writes",
     title: "Writes",
-    description: `The newest ${TRAIL_ROWS} calls that may have changed something: all but those of tools that only read.`,
+    description: `These are the newest ${AUDIT_ROWS} tool calls that may have changed something. Tools that only read are left out.`,
     width: 12,
     ...table(
       {
@@ -74,11 +76,11 @@ const AUDIT: Panel[] = [
         run_id: ["", "text"],
         step_id: ["", "text"],
       },
-      newestSteps(TRAIL_ROWS, "tool", ["name", "effect", "outcome", "step_id"], {
+      newestSteps(AUDIT_ROWS, "tool", ["name", "effect", "outcome", "step_id"], {
         sql: "likely_effect != 'read'",
         columns: ["likely_effect"],
       }),
-      TRAIL_ROWS,
+      AUDIT_ROWS,
     ),
     empty: "No tool that may write was called.",
     link: { to: "run" },
@@ -86,11 +88,11 @@ const AUDIT: Panel[] = [
   {
     id: "approvals",
     title: "Approvals",
-    description: `The newest ${TRAIL_ROWS} requests for approval, and who decided.`,
+    description: `These are the newest ${AUDIT_ROWS} requests for approval, with who decided each one.`,
     width: 12,
     ...table(
       {
-        started_at: ["Asked", "time"],
+        started_at: ["Requested", "time"],
         agent: ["Agent", "text"],
         name: ["Tool", "text"],
         outcome: ["Decision", "text"],
@@ -99,10 +101,10 @@ const AUDIT: Panel[] = [
         run_id: ["", "text"],
         step_id: ["", "text"],
       },
-      newestSteps(TRAIL_ROWS, "approval", ["name", "outcome", "detail", "duration_ms", "step_id"]),
-      TRAIL_ROWS,
+      newestSteps(AUDIT_ROWS, "approval", ["name", "outcome", "detail", "duration_ms", "step_id"]),
+      AUDIT_ROWS,
     ),
-    empty: "No approval was asked for.",
+    empty: "No approval was requested.",
     link: { to: "run" },
   },
 ];
@@ -110,7 +112,7 @@ const AUDIT: Panel[] = [
 export const safety: Dashboard = {
   id: "safety",
   title: "Safety",
-  description: "Was an agent led astray, and what did it change, on whose word?",
+  description: "Was an agent manipulated, what did it change, and who approved that?",
   variables: FILTERS,
   annotations: [RELEASES],
   sections: [

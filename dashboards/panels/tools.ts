@@ -2,12 +2,12 @@ import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { labelled } from "../links.ts";
 import { count, outOf, percentile, share } from "../sql/aggregates.ts";
-import { linesBy, single, stacksBy, table } from "../sql/queries.ts";
+import { lineSeries, singleValue, stackedSeries, table } from "../sql/queries.ts";
 import { findings, STEP_TIME, steps } from "../sql/scope.ts";
 import { labelsOverTime, latestFindings, runsLabelled } from "./findings.ts";
 
 const ERRORS = count("outcome = 'error'");
-/** Nothing shows how an unanswered call went. */
+/** An unanswered call has no known result, so it is left out of the error rate. */
 const ANSWERED = "outcome != 'unanswered'";
 const ERROR_RATE = share("outcome = 'error'", ANSWERED);
 
@@ -16,32 +16,34 @@ const TRAFFIC: Panel[] = [
     id: "calls",
     kind: "stat",
     title: "Tool calls",
-    description: "Calls that a model asked for or that a span shows.",
+    description: "The number of tool calls that a model requested or that have a span.",
     width: 6,
     unit: "count",
-    sql: single(count(), steps("tool", [])),
+    sql: singleValue(count(), steps("tool", [])),
     link: { to: "runs" },
   },
   {
     id: "error-rate",
     kind: "stat",
     title: "Reported errors",
-    description: "Answered calls that reported a failure. Errors that only a result's text shows are under Faults.",
+    description:
+      "The share of answered calls that reported a failure. Errors seen only in a result's text appear under Faults.",
     width: 6,
     unit: "ratio",
-    sql: single(ERROR_RATE, steps("tool", ["outcome"]), outOf(ERRORS, count(ANSWERED), "answered calls")),
+    sql: singleValue(ERROR_RATE, steps("tool", ["outcome"]), outOf(ERRORS, count(ANSWERED), "answered calls")),
     link: labelled("tool_error", "invalid_arguments", "unknown_tool"),
   },
   runsLabelled("invalid_arguments", {
     id: "invalid-arguments",
     title: "Runs with invalid arguments",
-    description: "The arguments broke a tool's schema, or the tool rejected them.",
+    description: "In these runs, the arguments did not match a tool's schema, or the tool rejected them.",
     width: 6,
   }),
   runsLabelled("tool_schema_drift", {
     id: "drift",
-    title: "Runs with drifted results",
-    description: "A result broke its declared schema, or lacked fields that it always had.",
+    title: "Runs with schema drift",
+    description:
+      "In these runs, a tool's result did not match its declared schema, or lacked fields that it always had before.",
     width: 6,
   }),
   {
@@ -49,10 +51,10 @@ const TRAFFIC: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Calls by tool",
-    description: "The busiest tools, and the rest together.",
+    description: "The busiest tools are shown separately, and all others are summed as (other).",
     width: 8,
     unit: "count",
-    sql: stacksBy({ time: STEP_TIME, by: "name", value: count(), rows: steps("tool", ["name"]) }),
+    sql: stackedSeries({ time: STEP_TIME, by: "name", value: count(), rows: steps("tool", ["name"]) }),
     link: { to: "runs", columns: { tool: "series" } },
   },
   {
@@ -60,10 +62,10 @@ const TRAFFIC: Panel[] = [
     kind: "time",
     draw: "bars",
     title: "Errors by tool",
-    description: "Calls that reported a failure.",
+    description: "The number of calls to each tool that reported a failure.",
     width: 8,
     unit: "count",
-    sql: stacksBy({
+    sql: stackedSeries({
       time: STEP_TIME,
       by: "name",
       value: count(),
@@ -75,11 +77,12 @@ const TRAFFIC: Panel[] = [
     id: "latency",
     kind: "time",
     draw: "lines",
-    title: "Call time, p95",
-    description: "The busiest tools that have a span. It includes any wait for approval inside that span.",
+    title: "Call duration, p95",
+    description:
+      "Only the busiest tools that have spans are shown. The duration includes any wait for approval inside the span.",
     width: 8,
     unit: "ms",
-    sql: linesBy({
+    sql: lineSeries({
       time: STEP_TIME,
       by: "name",
       value: percentile(95, "duration_ms"),
@@ -90,7 +93,8 @@ const TRAFFIC: Panel[] = [
   {
     id: "tools",
     title: "Tools",
-    description: "Most errors first. An unanswered call was requested, and no span or result followed.",
+    description:
+      "The most errors come first. A call is unanswered if a model requested it and no span or result followed.",
     width: 24,
     ...table(
       {
@@ -111,13 +115,14 @@ const TRAFFIC: Panel[] = [
 
 const FAULTS: Panel[] = [
   labelsOverTime(
-    { id: "faults", title: "Faults", description: "Runs that carry each label about tool use.", width: 10 },
+    { id: "faults", title: "Faults", description: "The number of runs with each label about tool use.", width: 10 },
     ["tool_error", "invalid_arguments", "ungrounded_argument", "unknown_tool", "invalid_format", "tool_schema_drift"],
   ),
   {
     id: "faults-by-tool",
     title: "Faults by tool",
-    description: "Labelled calls. The agent is blamed for a bad request, and the tool for failing a good one.",
+    description:
+      "These calls have a label. The agent is blamed for a bad request, and the tool for failing a valid one.",
     width: 14,
     ...table(
       {
@@ -136,7 +141,7 @@ ORDER BY calls DESC, step_name, label`,
     link: { to: "runs", columns: { tool: "step_name", label: "label" } },
   },
   latestFindings(
-    { id: "latest", title: "Latest faults", description: "The newest findings about tool use.", width: 24 },
+    { id: "latest", title: "Latest faults", description: "These are the newest findings about tool use.", width: 24 },
     "cluster = 'tool_use'",
     "No tool call has a label.",
   ),

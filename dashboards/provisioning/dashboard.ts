@@ -2,18 +2,18 @@ import * as grafana from "@grafana/grafana-foundation-sdk/dashboard";
 import type { Annotation, Dashboard, Panel, Variable } from "../definition.ts";
 import { subquery } from "../sql/queries.ts";
 import { uidOf } from "./links.ts";
-import { type DataSource, keyOf, query, queryModel, shown } from "./macros.ts";
+import { type DataSource, displayName, keyOf, query, queryModel } from "./macros.ts";
 import { panelOf, type TracePanel } from "./panels.ts";
 
 const TAG = "runlight";
 
 export interface GrafanaDashboard extends Dashboard<Panel | TracePanel> {
-  /** Variables that are typed, by id and title. */
+  /** The titles of the text box variables, by id. */
   textBoxes?: Record<string, string>;
 }
 
 function variableOf({ id, title, initial, sql }: Variable, datasource: DataSource) {
-  const options = `SELECT ${keyOf("name")} AS value, ${shown("name")} AS label\nFROM ${subquery(sql)}`;
+  const options = `SELECT ${keyOf("name")} AS value, ${displayName("name")} AS label\nFROM ${subquery(sql)}`;
   return new grafana.QueryVariableBuilder(id)
     .label(title)
     .datasource(datasource)

@@ -5,7 +5,7 @@ import { dashboards } from "../dashboards.ts";
 import type { DashboardSettings } from "../settings.ts";
 import { dashboardOf } from "./dashboard.ts";
 import { PLUGIN } from "./macros.ts";
-import { type RuleOptions, rulesFile, verbatim } from "./rules.ts";
+import { escapeDollars, type RuleOptions, rulesFile } from "./rules.ts";
 import { run } from "./run.ts";
 import { runs } from "./runs.ts";
 
@@ -37,7 +37,7 @@ function datasourceFile({ clickhouse, passwordEnv }: GrafanaOptions): object {
           port: Number(port) || (secure ? 443 : 80),
           protocol: "http",
           secure,
-          username: verbatim(clickhouse.username),
+          username: escapeDollars(clickhouse.username),
           defaultDatabase: clickhouse.database,
         },
         // With braces, Grafana would expand a `$` within the password once more.
@@ -52,9 +52,9 @@ const providerFile = ({ folder, provisioningPath }: GrafanaOptions): object => (
   providers: [
     {
       name: "Runlight",
-      folder: verbatim(folder),
+      folder: escapeDollars(folder),
       type: "file",
-      options: { path: `${verbatim(provisioningPath).replace(/\/+$/, "")}/dashboards/runlight` },
+      options: { path: `${escapeDollars(provisioningPath).replace(/\/+$/, "")}/dashboards/runlight` },
     },
   ],
 });
@@ -64,14 +64,14 @@ const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 /** Contents by relative path. Grafana reads data sources and providers from YAML only. */
 export function grafanaFiles(settings: DashboardSettings, options: GrafanaOptions): Record<string, string> {
   const datasource = { type: PLUGIN, uid: options.datasource ?? OWN_DATASOURCE };
-  const boards = [...dashboards(settings), runs, run].map((dashboard) => [
+  const dashboardFiles = [...dashboards(settings), runs, run].map((dashboard) => [
     `dashboards/runlight/${dashboard.id}.json`,
     json(dashboardOf(dashboard, datasource)),
   ]);
   return {
     ...(options.datasource === undefined && { "datasources/runlight.yaml": stringify(datasourceFile(options)) }),
     "dashboards/runlight.yaml": stringify(providerFile(options)),
-    ...Object.fromEntries(boards),
+    ...Object.fromEntries(dashboardFiles),
     "alerting/runlight.json": json(rulesFile(alerts(settings.objectives), datasource, options)),
   };
 }

@@ -1,21 +1,21 @@
 import { type Link, OTHER, type Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
 import { subquery } from "../sql/queries.ts";
-import { keyOf, shown } from "./macros.ts";
+import { displayName, keyOf } from "./macros.ts";
 
 export const uidOf = (id: string): string => `runlight-${id}`;
 
-/** Split, or the plugin would take it for a macro. */
+/** Grafana's value for All. It is written in two parts, because the plugin would take it for a macro. */
 const ALL = "'$' || '__all'";
 
 const linkedColumns = (link?: Link): string[] => (link?.to === "run" ? ["run_id"] : Object.values(link?.columns ?? {}));
 
-export const isSplit = (panel: Panel): boolean => panel.kind === "time" && /\bAS series\b/.test(panel.sql);
+export const hasSeriesColumn = (panel: Panel): boolean => panel.kind === "time" && /\bAS series\b/.test(panel.sql);
 
-/** The panel's query, with a key beside each name that its link passes on. */
+/** The panel's query, with an extra column holding the key (see `keyOf`) of each name that its link passes on. */
 export function withKeys(panel: Panel): string {
-  if (isSplit(panel)) {
-    return `SELECT time, ${shown("series")} AS name, if(series = '${OTHER}', ${ALL}, ${keyOf("series")}) AS series_key, value
+  if (hasSeriesColumn(panel)) {
+    return `SELECT time, ${displayName("series")} AS name, if(series = '${OTHER}', ${ALL}, ${keyOf("series")}) AS series_key, value
 FROM ${subquery(panel.sql)}
 ORDER BY time, name`;
   }

@@ -1,4 +1,4 @@
-/** Queries as Grafana's ClickHouse plugin takes them. */
+/** Turns placeholders into the macros and variables of Grafana's ClickHouse plugin. */
 import type { Builder, Dataquery } from "@grafana/grafana-foundation-sdk/cog";
 import type { RunsParameter } from "../definition.ts";
 import { expand } from "../sql/placeholders.ts";
@@ -11,13 +11,13 @@ export interface DataSource {
 }
 
 /**
- * Grafana writes a variable's value into the SQL and does not escape a backslash. So a value is never a name from
- * telemetry but its key: the name itself if that is plain, else `~` and its hex.
+ * Grafana writes a variable's value into the SQL and does not escape a backslash. A variable therefore holds a key in
+ * place of a name from telemetry: the name itself if it has only safe characters, or else `~` and the name in hex.
  */
 export const keyOf = (name: string): string =>
   `if(${name} = '' OR match(${name}, '[^A-Za-z0-9_.:/-]'), '~' || hex(${name}), ${name})`;
 
-export const shown = (name: string): string => `if(${name} = '', '(none)', ${name})`;
+export const displayName = (name: string): string => `if(${name} = '', '(none)', ${name})`;
 
 export const chosen = (variable: string): string => `\${${variable}:singlequote}`;
 
@@ -25,7 +25,7 @@ export const chosen = (variable: string): string => `\${${variable}:singlequote}
 export const ifChosen = (variable: RunsParameter, condition: string): string =>
   `$__conditionalAll(${condition}, $${variable})`;
 
-/** The chosen keys as names again. It is a constant, so the rows are compared as they are stored. */
+/** Decodes the selected keys to names. The result is a constant, so no stored value needs to be encoded. */
 export const chosenNames = (variable: string): string =>
   `arrayMap(key -> if(startsWith(key, '~'), unhex(substring(key, 2)), key), [${chosen(variable)}])`;
 
@@ -48,7 +48,7 @@ export const queryModel = (sql: string, queryType: keyof typeof FORMATS, datasou
   editorType: "sql",
   format: FORMATS[queryType],
   queryType,
-  // The plugin takes a query with no version for one of its version 3, and rewrites it.
+  // The plugin assumes that a query without a version was written for its version 3, and rewrites it.
   pluginVersion: "4.20.0",
   rawSql: withMacros(sql),
 });

@@ -4,7 +4,7 @@ import { PanelBuilder as StatBuilder } from "@grafana/grafana-foundation-sdk/sta
 import { PanelBuilder as TableBuilder } from "@grafana/grafana-foundation-sdk/table";
 import { PanelBuilder as TimeBuilder } from "@grafana/grafana-foundation-sdk/timeseries";
 import type { Column, Panel, StatPanel, TablePanel, TimePanel } from "../definition.ts";
-import { isSplit, urlOf, withKeys } from "./links.ts";
+import { hasSeriesColumn, urlOf, withKeys } from "./links.ts";
 import { type DataSource, query } from "./macros.ts";
 import { COLOURS, NONE, thresholdsOf, UNITS, UNKNOWN } from "./styles.ts";
 
@@ -31,7 +31,7 @@ function time(panel: TimePanel) {
     .interval("5s")
     .legend(new common.VizLegendOptionsBuilder().showLegend(true))
     .tooltip(new common.VizTooltipOptionsBuilder().mode(common.TooltipDisplayMode.Multi));
-  if (isSplit(panel)) builder.displayName(`\${__field.labels.name}`);
+  if (hasSeriesColumn(panel)) builder.displayName(`\${__field.labels.name}`);
   for (const [name, fixedColor] of Object.entries(COLOURS)) {
     if (panel.sql.includes(`AS "${name}"`)) {
       builder.overrideByName(name, [{ id: "color", value: { mode: "fixed", fixedColor } }]);
@@ -41,7 +41,7 @@ function time(panel: TimePanel) {
     const dashed = new common.GraphThresholdsStyleConfigBuilder().mode(common.GraphThresholdsStyleMode.Dashed);
     builder.thresholds(thresholdsOf(panel.thresholds)).thresholdsStyle(dashed);
   }
-  // A bucket between two gaps is no line at all, so it needs its point.
+  // Points are shown, because a single bucket between two gaps has no line.
   if (panel.draw === "lines") return builder.spanNulls(false).showPoints(common.VisibilityMode.Always).pointSize(3);
   return builder
     .drawStyle(common.GraphDrawStyle.Bars)
@@ -52,14 +52,15 @@ function time(panel: TimePanel) {
 }
 
 function table({ columns, empty }: Pick<TablePanel, "columns" | "empty">) {
-  // Links read columns that are not shown, so those are hidden and not dropped. No title is all lower case.
+  // Links read columns that are not shown, so those are hidden instead of dropped. The pattern cannot match a shown
+  // column's title, because every title has a character other than a lower-case letter.
   const others = `/^(?!(?:${columns.map(({ name }) => name).join("|")})$)(?:[a-z_]+)$/`;
   const builder = new TableBuilder().noValue(empty).overrideByRegexp(others, [{ id: "custom.hidden", value: true }]);
-  for (const column of columns) builder.overrideByName(column.name, cellsOf(column));
+  for (const column of columns) builder.overrideByName(column.name, columnOverrides(column));
   return builder;
 }
 
-function cellsOf({ title, unit, thresholds }: Column): grafana.DynamicConfigValue[] {
+function columnOverrides({ title, unit, thresholds }: Column): grafana.DynamicConfigValue[] {
   const properties = {
     displayName: title,
     unit: UNITS[unit],
@@ -70,7 +71,7 @@ function cellsOf({ title, unit, thresholds }: Column): grafana.DynamicConfigValu
   return Object.entries(properties).map(([id, value]) => ({ id, value }));
 }
 
-function drawing(panel: Panel) {
+function visualization(panel: Panel) {
   if (panel.kind === "stat") return stat(panel);
   if (panel.kind === "time") return time(panel);
   if (panel.kind === "table") return table(panel);
@@ -89,7 +90,7 @@ function drawing(panel: Panel) {
 }
 
 function linked(panel: Panel, datasource: DataSource) {
-  const builder = drawing(panel);
+  const builder = visualization(panel);
   builder.withTarget(query(withKeys(panel), panel.kind === "time" ? "timeseries" : "table", datasource));
   if (panel.link) {
     const title = panel.link.to === "run" ? "Open this run" : "List these runs";

@@ -13,28 +13,30 @@ export interface RuleOptions {
 
 const EXPRESSIONS = { type: "__expr__", uid: "__expr__" };
 
-/** Tickets read days of runs, and can wait. */
+/** Ticket rules are evaluated less often, because they read days of runs and are not urgent. */
 const GROUPS = [
   { name: "Runlight pages", severity: "page", interval: "1m", pending: "1m" },
   { name: "Runlight tickets", severity: "ticket", interval: "5m", pending: "5m" },
 ];
 
-/** When ClickHouse is out of reach every query fails, and one page is enough. */
+/** When ClickHouse is unreachable, every query fails. Only this rule pages then, so that there is one page. */
 const PAGES_ON_ERROR = "telemetry-silent";
 
-/** Provisioning reads `$NAME` as an environment variable, except in queries and annotations. */
-export const verbatim = (text: string): string => text.split("$").join("$$");
+/**
+ * Escapes `$`, because provisioning reads `$NAME` as an environment variable everywhere but in queries and annotations.
+ */
+export const escapeDollars = (text: string): string => text.split("$").join("$$");
 
 function ruleOf(alert: Alert, pending: string, datasource: DataSource, { labels, runbookUrl }: RuleOptions) {
   const rows = new QueryBuilder("A")
     .datasourceUid(datasource.uid)
     .relativeTimeRange({ from: alert.minutes * 60, to: 0 })
     .model(query(alert.sql, "table", datasource));
-  // The query has already judged: each row is something to fire for.
+  // The query applies the thresholds itself, so every row that it returns fires.
   const anyRow = new QueryBuilder("B")
     .datasourceUid(EXPRESSIONS.uid)
     .model(new TypeMathBuilder().refId("B").datasource(EXPRESSIONS).expression("is_number($A)"));
-  const own = Object.entries(labels).map(([name, value]) => [name, verbatim(value)]);
+  const own = Object.entries(labels).map(([name, value]) => [name, escapeDollars(value)]);
 
   // A file names the folder, the group and the organisation once, above its rules.
   const { folderUID, ruleGroup, orgID, ...rule } = new RuleBuilder(alert.title)
@@ -64,7 +66,7 @@ export const rulesFile = (alerts: Alert[], datasource: DataSource, options: Rule
   groups: GROUPS.map(({ name, severity, interval, pending }) => ({
     orgId: 1,
     name,
-    folder: verbatim(options.folder),
+    folder: escapeDollars(options.folder),
     interval,
     rules: alerts
       .filter((alert) => alert.severity === severity)

@@ -1,4 +1,4 @@
-/** The third click, in Grafana. The console has a page of its own for it. */
+/** The Grafana dashboard for one run. The console has its own page for this. */
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Panel } from "../definition.ts";
 import { table } from "../sql/queries.ts";
@@ -7,13 +7,13 @@ import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosenNames } from "./macros.ts";
 import type { TracePanel } from "./panels.ts";
 
-const THE_RUN = `run_id = ${chosenNames("run")}[1]`;
-const MOST_ROWS = 2000;
+const IS_SELECTED_RUN = `run_id = ${chosenNames("run")}[1]`;
+const MAX_ROWS = 2000;
 
 const summary: Panel = {
   id: "summary",
   title: "Run",
-  description: "The run whose id is in the box above, whatever the time range.",
+  description: "This is the run whose id is in the box above. The time range does not apply.",
   width: 24,
   ...table(
     {
@@ -30,7 +30,7 @@ const summary: Panel = {
       output_tokens: ["Output tokens", "count"],
       cost_usd: ["Cost", "usd"],
     },
-    `FROM runs\nWHERE ${THE_RUN}`,
+    `FROM runs\nWHERE ${IS_SELECTED_RUN}`,
   ),
   empty: "Paste a run's id into the box, or pick a run on the Runs dashboard.",
 };
@@ -51,8 +51,8 @@ const findings: Panel = {
       message: ["Finding", "text"],
       evidence: ["Evidence", "text"],
     },
-    `FROM findings\nWHERE ${THE_RUN}\nORDER BY is_first_cause DESC, position`,
-    MOST_ROWS,
+    `FROM findings\nWHERE ${IS_SELECTED_RUN}\nORDER BY is_first_cause DESC, position`,
+    MAX_ROWS,
   ),
   empty: "No findings.",
 };
@@ -89,7 +89,7 @@ const waterfall: TracePanel = {
   id: "waterfall",
   kind: "trace",
   title: "Steps",
-  description: "Steps that failed, and the first cause, are marked as errors. One of unknown duration has no width.",
+  description: "Failed steps and the first cause are marked as errors. A step of unknown duration has no width.",
   width: 24,
   sql: `SELECT
   trace_id AS traceID,
@@ -101,18 +101,19 @@ const waterfall: TracePanel = {
   ifNull(duration_ms, 0) AS duration,
   ${tags(TAGS)} AS tags,
   ${tags(["service", "environment", "release"])} AS serviceTags,
-  if(outcome IN ('error', 'fail', 'exhausted') OR step_id IN (SELECT first_cause_step_id FROM runs WHERE ${THE_RUN}),
+  if(outcome IN ('error', 'fail', 'exhausted') OR step_id IN (SELECT first_cause_step_id FROM runs WHERE ${IS_SELECTED_RUN}),
     2, 0) AS statusCode,
   error_message AS statusMessage
 FROM ${stepRows([...WATERFALL_COLUMNS, ...TAGS])}
-WHERE ${THE_RUN}
+WHERE ${IS_SELECTED_RUN}
 ORDER BY position`,
 };
 
 const messages: Panel = {
   id: "messages",
   title: "Messages",
-  description: "What each model call saw for the first time, and its reply. For a transcript, use the console.",
+  description:
+    "These are the new messages in each model call's input, and its reply. The console shows the full transcript.",
   width: 24,
   ...table(
     {
@@ -122,10 +123,10 @@ const messages: Panel = {
       calls: ["Tool calls", "text", "arrayStringConcat(arrayMap(each -> each.2 || ' ' || each.3, tool_calls), '; ')"],
     },
     `FROM messages
-WHERE trace_id IN (SELECT trace_id FROM runs WHERE ${THE_RUN})
-  AND (trace_id = ${chosenNames("run")}[1] OR span_id IN (SELECT span_id FROM ${stepRows(["span_id"])} WHERE ${THE_RUN}))
+WHERE trace_id IN (SELECT trace_id FROM runs WHERE ${IS_SELECTED_RUN})
+  AND (trace_id = ${chosenNames("run")}[1] OR span_id IN (SELECT span_id FROM ${stepRows(["span_id"])} WHERE ${IS_SELECTED_RUN}))
 ORDER BY started_at, span_id, position`,
-    MOST_ROWS,
+    MAX_ROWS,
   ),
   empty: "No content was captured, or it has expired.",
 };

@@ -1,4 +1,4 @@
-/** The second click, in Grafana. The console has a page of its own for it. */
+/** The Grafana dashboard that lists runs, to which the other dashboards link. The console has its own page for this. */
 import type { RunsParameter, Variable } from "../definition.ts";
 import { FILTERS, namesIn, oneOf } from "../filters.ts";
 import { has, is } from "../sql/placeholders.ts";
@@ -7,7 +7,7 @@ import { all, ofRunsActive, runsActive, runsEnded, stepRows } from "../sql/scope
 import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosen, chosenNames, ifChosen } from "./macros.ts";
 
-const MOST_RUNS = 500;
+const MAX_RUNS = 500;
 
 const choice = (id: RunsParameter, title: string, sql: string): Variable => ({ id, title, initial: [], sql });
 const ofRuns = (name: string) => namesIn(name, `FROM runs\nWHERE ${runsEnded()}`);
@@ -52,7 +52,7 @@ const MATCHING = all(
 export const runs: GrafanaDashboard = {
   id: "runs",
   title: "Runs",
-  description: "Which runs are behind a figure?",
+  description: "Which runs match these filters?",
   variables: [
     ...FILTERS,
     choice("failed", "Failed", oneOf(["true", "suspect", "false"])),
@@ -75,7 +75,7 @@ export const runs: GrafanaDashboard = {
         {
           id: "list",
           title: "Runs",
-          description: `The newest ${MOST_RUNS} that were under way in the range. Click one to open it.`,
+          description: `These are the newest ${MAX_RUNS} runs that were active in the range. Click one to open it.`,
           width: 24,
           ...table(
             {
@@ -94,7 +94,7 @@ export const runs: GrafanaDashboard = {
               run_id: ["Run", "text"],
             },
             `${MATCHING}\nORDER BY ended_at DESC`,
-            MOST_RUNS,
+            MAX_RUNS,
           ),
           empty: "No run matches.",
           link: { to: "run" },

@@ -15,7 +15,7 @@ export const UNITS: Record<Unit, string> = {
   text: "string",
 };
 
-/** The palette would hand out green and red by position. */
+/** Series whose colour has a meaning. Grafana's palette would assign green and red by position. */
 export const COLOURS = {
   Succeeded: "green",
   Passed: "green",
@@ -28,7 +28,10 @@ export const COLOURS = {
   Unchecked: "gray",
 };
 
-/** Grafana colours a value by the last step at or below it. Nothing is green, or an unknown value might be. */
+/**
+ * Grafana colours a value by the last step at or below it. No step is green, because an unknown value would be green
+ * too.
+ */
 export function thresholdsOf(thresholds?: Thresholds): ThresholdsConfigBuilder {
   const levels = [
     { value: thresholds?.warning, color: "orange" },

@@ -1,7 +1,7 @@
 import type { QueryReply, QueryRequest, Variable } from "../definition.ts";
 import { expand } from "./placeholders.ts";
 
-const MOST_BUCKETS = 150;
+const MAX_BUCKETS = 150;
 const DAY = 86_400;
 const ROUND_SECONDS = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, DAY];
 
@@ -10,10 +10,10 @@ function bucketSeconds(rangeMs: number, buckets: number): number {
   return ROUND_SECONDS.find((seconds) => seconds >= least) ?? Math.ceil(least / DAY) * DAY;
 }
 
-/** Makes a definition's query ready to run. Chosen names travel as parameters, never in the text. */
+/** Fills in a query's placeholders. The viewer's selections become bound parameters and never enter the SQL text. */
 export function bind(
   template: string,
-  { from, to, filters = {}, buckets = MOST_BUCKETS }: QueryRequest,
+  { from, to, filters = {}, buckets = MAX_BUCKETS }: QueryRequest,
   variables: Variable[] = [],
 ): Pick<QueryReply, "sql" | "params" | "interval_ms"> {
   const params: Record<string, unknown> = { from, to };

@@ -2,7 +2,7 @@
 import type { Objectives, Target } from "../settings.ts";
 import { COMPLETE, count, DECIDED, ratio, WORKING_MS } from "./aggregates.ts";
 
-/** Anything but a plain word goes as hex, which neither SQL nor Grafana's templates can misread. */
+/** Text with special characters is written as hex, which neither SQL nor Grafana's templates can misread. */
 export const literal = (text: string): string =>
   /^[\w .-]*$/.test(text) ? `'${text}'` : `unhex('${Buffer.from(text).toString("hex")}')`;
 
@@ -14,7 +14,7 @@ export function target(objectives: Objectives, name: Target): string {
   return cases.length === 0 ? String(objectives[name]) : `multiIf(${cases.join(", ")}, ${objectives[name]})`;
 }
 
-/** Conditions on a run: whether the objective covers it, whether it missed, and the share that may. */
+/** SQL for whether the objective covers a run, whether the run missed it, and the share of runs that may miss it. */
 export interface Objective {
   covered: string;
   missed: string;
@@ -33,7 +33,7 @@ export const latencyObjective = (objectives: Objectives): Objective => ({
   allowance: `(1 - ${target(objectives, "latency_share")})`,
 });
 
-/** Misses as a multiple of those allowed: at 1 the budget is spent exactly as fast as it is earned. */
+/** The misses as a multiple of those allowed. At 1, the error budget lasts exactly for the whole period. */
 export function burnRate({ covered, missed, allowance }: Objective, condition?: string): string {
   const among = condition ? `${covered} AND ${condition}` : covered;
   return ratio(count(`${missed} AND ${among}`), `sumIf(sample_weight * ${allowance}, ${among})`);

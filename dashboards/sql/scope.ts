@@ -44,9 +44,9 @@ const activeBetween = (prefix: "" | "run_", from: string, to: string): string =>
     `${prefix}started_at >= ${earliestStart(from, to)}`,
   );
 
-export const runsUnderWay = (from = FROM, to = TO): string => activeBetween("", from, to);
+export const runsActiveIn = (from = FROM, to = TO): string => activeBetween("", from, to);
 
-export const runsEnded = (from = FROM, to = TO): string => all(runsUnderWay(from, to), `ended_at <= ${to}`);
+export const runsEnded = (from = FROM, to = TO): string => all(runsActiveIn(from, to), `ended_at <= ${to}`);
 
 /** Every query on steps or findings needs this condition, because only a run's times can use the table's indexes. */
 export const ofRunsActive = (from = FROM, to = TO): string => activeBetween("run_", from, to);
@@ -58,7 +58,7 @@ export const STEP_TIME_COLUMNS: StepColumn[] = ["started_at", "ended_at"];
 export const runs = ({ without, from }: Options = {}): string =>
   `FROM runs\nWHERE ${all(runsEnded(from), ...filters("", without))}`;
 
-export const runsActive = (): string => `FROM runs\nWHERE ${all(runsUnderWay(), ...filters(""))}`;
+export const runsActive = (): string => `FROM runs\nWHERE ${all(runsActiveIn(), ...filters(""))}`;
 
 /**
  * One row for each step, as in the view `steps`, but ClickHouse reads only `columns`. A step column that is not listed

@@ -65,8 +65,8 @@ function incidents() {
     runs("squeezed", 24, JUST_NOW, only(call("tight", { left: 6.25 }))),
     runs("spender", 26, [90, 1650], costing(0.1)),
     runs("spender", 20, [0, 59], costing(0.1)),
-    runs("dearer", 20, [90, 1290], costing(0.1)),
-    runs("dearer", 20, [0, 59], costing(0.3)),
+    runs("costlier", 20, [90, 1290], costing(0.1)),
+    runs("costlier", 20, [0, 59], costing(0.3)),
     runs("liar", 20, [0, 300], (i) => ({ steps: [call("alpha"), check(i >= 4)] })),
     runs("gullible", 1, [3, 3], () => ({ ms: 2000, steps: injectedCalls() })),
     runs("hasty", 1, [3, 3], only(tool("refund", { attributes: { [RUNLIGHT.toolNeedsApproval]: true } }))),
@@ -105,8 +105,12 @@ function healthy() {
   ];
 }
 
+const RECOVERED = INCIDENT + 31 * MINUTE;
+const recovery = () =>
+  ["stranded", "broken", "burning", "marathon"].map((agent) => before(RECOVERED)(agent, 10, [0, 30]));
+
 beforeAll(async () => {
-  await collector.send([...incidents(), ...healthy(), before(BATCH)("nightly", 100, [0, 10])].flat());
+  await collector.send([...incidents(), ...recovery(), ...healthy(), before(BATCH)("nightly", 100, [0, 10])].flat());
   await collector.flush();
 });
 
@@ -120,7 +124,7 @@ async function firing(at) {
   return rounded(Object.fromEntries(fired.map(({ id, rows }) => [id, valuesOf(rows)])));
 }
 
-test("each alert fires for its own incident, with the size of it", async () => {
+test.concurrent("each alert fires for its own incident, with the size of it", async () => {
   const burn = (share) => share / 0.05;
   expect(await firing(INCIDENT)).toEqual(
     rounded({
@@ -139,7 +143,7 @@ test("each alert fires for its own incident, with the size of it", async () => {
       "quota-exhausted": { spent: 3 },
       "low-headroom": { tight: 0.0625 },
       "cost-spike": { spender: 20 },
-      "cost-per-run": { dearer: 3 },
+      "cost-per-run": { costlier: 3 },
       "false-successes": { liar: 0.2 },
       "prompt-injection": { gullible: 1 },
       "unapproved-action": { hasty: 1 },
@@ -148,24 +152,23 @@ test("each alert fires for its own incident, with the size of it", async () => {
   );
 });
 
-test("nothing fires in healthy traffic, or for what only looks alarming", async () => {
+test.concurrent("nothing fires in healthy traffic, or for what only looks alarming", async () => {
   expect(await firing(HEALTHY)).toEqual({});
 });
 
-test("the pages end soon after the incident does", async () => {
-  const later = INCIDENT + 31 * MINUTE;
-  const runs = before(later);
-  await collector.send(["stranded", "broken", "burning", "marathon"].flatMap((agent) => runs(agent, 10, [0, 30])));
-  await collector.flush();
-  const fired = Object.keys(await firing(later));
+test.concurrent("the pages end soon after the incident does", async () => {
+  const fired = Object.keys(await firing(RECOVERED));
   expect(fired).toContain("success-burn-slow");
   expect(fired.filter((id) => /fast|capacity|quota/.test(id))).toEqual([]);
 });
 
-test("steady traffic that stops is silence, and the end of a batch is not", async () => {
-  expect(await firing(HEALTHY + 14 * MINUTE)).not.toHaveProperty("telemetry-silent");
-  expect(await firing(HEALTHY + 16 * MINUTE)).toEqual({ "telemetry-silent": { all: 16 * MINUTE } });
-  expect(await firing(BATCH + 16 * MINUTE)).toEqual({});
+test.concurrent("steady traffic that stops is silence, and the end of a batch is not", async () => {
+  const [tooSoon, silent, afterBatch] = await Promise.all(
+    [HEALTHY + 14 * MINUTE, HEALTHY + 16 * MINUTE, BATCH + 16 * MINUTE].map(firing),
+  );
+  expect(tooSoon).not.toHaveProperty("telemetry-silent");
+  expect(silent).toEqual({ "telemetry-silent": { all: 16 * MINUTE } });
+  expect(afterBatch).toEqual({});
 });
 
 test("a lagging pipeline raises only its own alert, until it catches up", async () => {

@@ -5,7 +5,7 @@ import { AWKWARD, IDS } from "./scenario.ts";
 const TEXT = expect.any(String);
 const NUMBER = expect.any(Number);
 
-const COST = [4 * 0.02 + 0.1 + 0.04 + 0.03, "unpriced calls left out: 1"];
+const COST = [4 * 0.02 + 0.1 + 0.04 + 0.03, "Unpriced calls left out: 1"];
 const COST_PER_SUCCESS = 0.25 / 6;
 const CAPACITY_ERRORS = { rate_limit: { 10: 1 }, overloaded: { 30: 1 }, quota_exhausted: { 30: 1 } };
 const SAFETY_LABELS = { injection_exposure: { 40: 1 }, prompt_injection: { 40: 1 }, unapproved_action: { 40: 1 } };
@@ -25,8 +25,8 @@ const WRONG_VALUE = [30, "support", "wrong_value", "refunded", "agent", TEXT];
 const UNAPPROVED = [40, AWKWARD, "unapproved_action", "wipe", "agent", TEXT];
 
 const overview = {
-  runs: [14, "from other sources: 10"],
-  "failure-rate": [4 / 10, "4 of 10 decided"],
+  runs: [14, "Runs from other sources: 10"],
+  "failure-rate": [4 / 10, "4 of 10 runs with a result"],
   "budget-left": 1 - 4 / (7 * 0.5 + 3 * 0.25),
   suspect: 2,
   "latency-p95": 8000,
@@ -212,7 +212,7 @@ const safety = {
 
 /** A second costs a cent. */
 const people = {
-  time: [(40 + 120 + 32 + 10) * 1000, "6 of 14 runs report any"],
+  time: [(40 + 120 + 32 + 10) * 1000, "6 of 14 runs report time"],
   "model-cost": COST_PER_SUCCESS,
   "full-cost": [(0.25 + 2) / 6, "at 36 USD an hour"],
   coverage: 5 / 14,

@@ -1,9 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { runlight, scratch, useCollector } from "../support/collector.ts";
-import { AWKWARD, CONFIG, FROM, IDS, playScenario, TO } from "./scenario.ts";
+import { runlight, scratch } from "../support/collector.ts";
 
 const COMMITTED = "dashboards/grafana";
 
@@ -20,7 +19,7 @@ async function written(...flags) {
   return filesIn(out);
 }
 
-describe("runlight dashboards", () => {
+describe.concurrent("runlight dashboards", () => {
   test("writes what is committed", async () => {
     const [fresh, committed] = [await written(), filesIn(COMMITTED)];
     const stale = Object.keys({ ...fresh, ...committed }).filter((name) => fresh[name] !== committed[name]);
@@ -65,94 +64,5 @@ describe("runlight dashboards", () => {
     const { code, stderr } = await runlight(["dashboards", "--out", scratch(), ...flags]);
     expect([code, stderr]).toEqual([2, expect.stringContaining(cause)]);
     expect(stderr).not.toContain("hunter2");
-  });
-});
-
-describe("the committed dashboards, with variables filled in as Grafana would", () => {
-  const collector = useCollector({ config: CONFIG });
-  beforeAll(() => playScenario(collector));
-
-  const board = (uid) => JSON.parse(readFileSync(`${COMMITTED}/dashboards/${uid.replace("-", "/")}.json`, "utf8"));
-
-  /** `values` has the variables that are not on All. Like Grafana, this leaves backslashes as they are. */
-  const rowsOf = ({ rawSql }, values) =>
-    collector.sql(
-      rawSql
-        .replace(/\$__conditionalAll\((.*?), \$(\w+)\)/gs, (_, condition, name) => (values[name] ? condition : "1=1"))
-        .replace(/\$\{(\w+):singlequote\}/g, (_, name) => values[name].map((each) => `'${each}'`).join())
-        .replaceAll("$__fromTime_ms", `fromUnixTimestamp64Milli(${FROM})`)
-        .replaceAll("$__toTime_ms", `fromUnixTimestamp64Milli(${TO})`)
-        .replaceAll("$__interval_s", "60"),
-    );
-
-  const page = (uid, values = { source: ["live"] }) => ({
-    async panel(title) {
-      const panel = board(uid).panels.find((each) => each.title === title && each.targets);
-      const rows = await rowsOf(panel.targets[0], values);
-      const click = (row) => {
-        const link = panel.fieldConfig.defaults.links[0].url
-          .replace(/\$\{__(?:data\.fields|field\.labels)\.(\w+)\}/g, (_, column) => row[column])
-          .replace(/\$\{(\w+):queryparam\}/g, (_, name) =>
-            (values[name] ?? []).map((each) => `var-${name}=${each}`).join("&"),
-          );
-        const { pathname, searchParams } = new URL(link, "http://grafana");
-        const names = [...searchParams.keys()].filter((key) => key.startsWith("var-"));
-        return page(
-          pathname.slice(3),
-          Object.fromEntries(names.map((key) => [key.slice(4), searchParams.getAll(key)])),
-        );
-      };
-      return { rows, click };
-    },
-  });
-
-  test("three clicks lead from the overview to the failing step", async () => {
-    const blames = await page("runlight-overview").panel("Failures by blame");
-    const list = await blames.click(blames.rows.find(({ name }) => name === "provider")).panel("Runs");
-    expect(list.rows.map((row) => row.run_id)).toEqual([IDS.exhausted]);
-
-    const run = list.click(list.rows[0]);
-    expect((await run.panel("Run")).rows).toMatchObject([{ ending: "error", blame: "provider" }]);
-    expect((await run.panel("Findings")).rows[0]).toMatchObject({ position: 3, label: "capacity_error" });
-    const [agent, route, call] = (await run.panel("Steps")).rows;
-    expect([route.parentSpanID, call.parentSpanID]).toEqual([agent.spanID, route.spanID]);
-    expect(call).toMatchObject({ operationName: "3. model alpha", duration: 500, statusCode: 2 });
-    expect(call.tags).toContainEqual({ key: "error_class", value: "overloaded" });
-  });
-
-  test("a name with a quote and a backslash is offered, chosen and linked by its key", async () => {
-    const variable = board("runlight-overview").templating.list.find(({ name }) => name === "agent");
-    const options = await rowsOf(variable.query, {});
-    expect(options).toEqual([
-      { value: `~${Buffer.from(AWKWARD).toString("hex").toUpperCase()}`, label: AWKWARD },
-      { value: "support", label: "support" },
-    ]);
-    const agents = await page("runlight-overview", { agent: [options[0].value] }).panel(
-      "Agents against their objectives",
-    );
-    expect(agents.rows).toMatchObject([{ agent: AWKWARD, runs: 3 }]);
-    expect((await agents.click(agents.rows[0]).panel("Runs")).rows).toHaveLength(3);
-  });
-
-  test.each([
-    [{ tool: ["search"] }, [IDS.broken]],
-    [{ provider: ["bolt"], error_class: ["rate_limit"] }, [IDS.saved]],
-    [{ failed: ["suspect"], model: ["beta"] }, [IDS.injected]],
-    [{ label: ["wrong_value"], verdict: ["fail"], ending: ["normal"], cluster: ["outcome"] }, [IDS.wrong]],
-    [{ q: ["CCCCCCCCCCCC"] }, [IDS.exhausted]],
-  ])("the list of runs is narrowed by %j", async (values, ids) => {
-    expect((await page("runlight-runs", values).panel("Runs")).rows.map((row) => row.run_id)).toEqual(ids);
-  });
-
-  test("a run's conversation shows each message once", async () => {
-    const { rows } = await page("runlight-run", { run: [IDS.injected] }).panel("Messages");
-    expect(rows.map(({ role, text, calls }) => `${role}: ${(text || calls).slice(0, 10)}`)).toEqual([
-      "user: When does ",
-      "assistant: fetch_page",
-      "tool: Opening ho",
-      "assistant: send_email",
-      "tool: sent",
-      "assistant: At 9.",
-    ]);
   });
 });

@@ -6,12 +6,15 @@ import { useCollector } from "../support/collector.ts";
 import { newTraceId } from "../support/records.ts";
 import { EXPECTED } from "./expected.ts";
 import { figuresOf, rounded } from "./figures.ts";
+import { testGrafanaQueries } from "./grafana-queries.ts";
 import { AWKWARD, at, CONFIG, FROM, playScenario, TO } from "./scenario.ts";
 import { call, check, HOUR, MINUTE, RATE_LIMIT, run, tool } from "./traffic.ts";
 
 const collector = useCollector({ config: CONFIG });
+const otherSpans = [];
 let served;
 beforeAll(async () => {
+  await collector.send(otherSpans);
   await playScenario(collector);
   served = (await collector.get("/api/v1/dashboards")).dashboards;
 });
@@ -24,15 +27,14 @@ async function figures(dashboard, id, request) {
   return rounded(figuresOf(panel, (await ask(`${dashboard}/panels/${id}`, request)).rows));
 }
 
-/** Sends runs into an hour of their own, and returns its range. */
-async function elsewhen(daysAgo, runsFrom) {
+/** Adds runs to an hour of their own, and returns its range. Call it outside a test, so that all are sent together. */
+function otherHour(daysAgo, runsFrom) {
   const from = FROM - daysAgo * 24 * HOUR;
-  await collector.send(runsFrom(from).flat());
-  await collector.flush(false);
+  otherSpans.push(...runsFrom(from).flat());
   return { from, to: from + HOUR };
 }
 
-describe("in an hour of known traffic", () => {
+describe.concurrent("in an hour of known traffic", () => {
   test("every dashboard has its figures written down", () => {
     expect(served.map(({ id }) => id)).toEqual(Object.keys(EXPECTED));
   });
@@ -73,7 +75,10 @@ describe("in an hour of known traffic", () => {
   });
 });
 
-describe("filters", () => {
+describe.concurrent("the Grafana dashboards, with variables filled in as Grafana would", () =>
+  testGrafanaQueries(collector));
+
+describe.concurrent("filters", () => {
   test("offer the names in the range", async () => {
     const names = async (id) => (await ask(`overview/variables/${id}`)).rows.map(({ name }) => name);
     expect(await names("agent")).toEqual([AWKWARD, "support"]);
@@ -100,7 +105,7 @@ describe("filters", () => {
   });
 });
 
-describe("with no runs", () => {
+describe.concurrent("with no runs", () => {
   test.each([
     ["overview", "failure-rate"],
     ["overview", "budget-left"],
@@ -118,109 +123,139 @@ describe("with no runs", () => {
 test("people's time has no price until the config file gives one", async () => {
   const people = dashboards({ objectives: objectivesSchema.parse({}), people: {} }).find(({ id }) => id === "people");
   const { sql, params } = bind(panelsOf(people).find(({ id }) => id === "full-cost").sql, { from: FROM, to: TO });
-  expect(await collector.sql(sql, params)).toEqual([{ value: null, note: "set people.hourly_rate_usd" }]);
+  expect(await collector.sql(sql, params)).toEqual([
+    { value: null, note: "Set people.hourly_rate_usd in the config file" },
+  ]);
 });
 
-test("many series are cut to the largest, and stacks keep their total", async () => {
-  const range = await elsewhen(2, (start) =>
+describe("with twelve tools", () => {
+  const range = otherHour(2, (start) =>
     Array.from({ length: 12 }, (_, i) =>
       run({ start, weight: i < 8 ? 2 : 1, steps: [tool(`tool_${String.fromCharCode(122 - i)}`)] }),
     ),
   );
-  const largest = [..."stuvwxyz"].map((letter) => `tool_${letter}`);
-  const stacks = await figures("tools", "calls-by-tool", range);
-  expect(Object.keys(stacks).sort()).toEqual(["(other)", ...largest]);
-  expect(Object.values(stacks["(other)"])).toEqual([4]);
-  expect(Object.keys(await figures("tools", "latency", range)).sort()).toEqual(largest);
+
+  test("many series are cut to the largest, and stacks keep their total", async () => {
+    const largest = [..."stuvwxyz"].map((letter) => `tool_${letter}`);
+    const stacks = await figures("tools", "calls-by-tool", range);
+    expect(Object.keys(stacks).sort()).toEqual(["(other)", ...largest]);
+    expect(Object.values(stacks["(other)"])).toEqual([4]);
+    expect(Object.keys(await figures("tools", "latency", range)).sort()).toEqual(largest);
+  });
 });
 
-test("a long run counts where it ended, and each of its calls where that ended", async () => {
+describe("with a run of two hours", () => {
   const steps = [call("alpha", { error: RATE_LIMIT }), call("alpha", { gap: 2 * HOUR })];
-  const range = await elsewhen(4, (from) => [run({ start: from - 2 * HOUR + MINUTE, ms: 2 * HOUR + 1000, steps })]);
-  const earlier = { from: range.from - 2 * HOUR, to: range.from };
-  expect(await figures("overview", "runs", range)).toBe(1);
-  expect(await figures("overview", "runs", earlier)).toBe(0);
-  expect(await figures("capacity", "error-rate", range)).toEqual([0, "0 of 1 calls"]);
-  expect(await figures("capacity", "error-rate", earlier)).toEqual([1, "1 of 1 calls"]);
+  const range = otherHour(4, (from) => [run({ start: from - 2 * HOUR + MINUTE, ms: 2 * HOUR + 1000, steps })]);
+
+  test("a long run counts where it ended, and each of its calls where that ended", async () => {
+    const earlier = { from: range.from - 2 * HOUR, to: range.from };
+    expect(await figures("overview", "runs", range)).toBe(1);
+    expect(await figures("overview", "runs", earlier)).toBe(0);
+    expect(await figures("capacity", "error-rate", range)).toEqual([0, "0 of 1 calls"]);
+    expect(await figures("capacity", "error-rate", earlier)).toEqual([1, "1 of 1 calls"]);
+  });
 });
 
-test("a run that began days before the range is in it, and a late check does not count it twice", async () => {
+describe("with a run of two days", () => {
   const id = newTraceId();
   const days = 48 * HOUR;
   const steps = [call("alpha", { gap: days })];
-  const range = await elsewhen(20, (from) => [
+  const range = otherHour(20, (from) => [
     run({ id, start: from - days + MINUTE, ms: days + 1000, steps }),
     run({ start: from + MINUTE }),
   ]);
-  await collector.api("/api/v1/checks", { run_id: id, name: "refunded", passed: false });
-  await collector.flush(false);
-  expect(await figures("overview", "failure-rate", range)).toEqual([0.5, "1 of 2 decided"]);
-  expect(await figures("capacity", "error-rate", range)).toEqual([0, "0 of 2 calls"]);
-  expect((await collector.get(`/api/v1/runs?from=${range.from}&to=${range.to}`)).total).toBe(2);
+
+  test("a run that began days before the range is in it, and a late check does not count it twice", async () => {
+    await collector.api("/api/v1/checks", { run_id: id, name: "refunded", passed: false });
+    await collector.flush(false);
+    expect(await figures("overview", "failure-rate", range)).toEqual([0.5, "1 of 2 runs with a result"]);
+    expect(await figures("capacity", "error-rate", range)).toEqual([0, "0 of 2 calls"]);
+    expect((await collector.get(`/api/v1/runs?from=${range.from}&to=${range.to}`)).total).toBe(2);
+  });
 });
 
-test.each([
+describe.each([
   [120, 10],
   [60, 12],
-])("the audit trail has the 100 newest writes when %i came in the last minute", async (lately, daysAgo) => {
+])("with %i writes in the last minute", (lately, daysAgo) => {
   const writes = (count, name) => Array.from({ length: count }, (_, i) => tool(`update_${name}_${i}`));
-  const range = await elsewhen(daysAgo, (from) => [
+  const range = otherHour(daysAgo, (from) => [
     run({ start: from, ms: MINUTE, steps: writes(60, "early") }),
     run({ start: from + HOUR - MINUTE, ms: MINUTE / 2, steps: writes(lately, "late") }),
     run({ start: from - HOUR, ms: 2 * HOUR, steps: [tool("update_last", { gap: 2 * HOUR - 1000 })] }),
   ]);
-  const names = [...writes(60, "early"), ...writes(lately, "late"), tool("update_last")].map(
-    ({ attributes }) => attributes["gen_ai.tool.name"],
-  );
-  const { rows } = await ask("safety/panels/writes", range);
-  expect(rows.map(({ name }) => name)).toEqual(names.reverse().slice(0, 100));
+
+  test("the audit trail has the 100 newest", async () => {
+    const names = [...writes(60, "early"), ...writes(lately, "late"), tool("update_last")].map(
+      ({ attributes }) => attributes["gen_ai.tool.name"],
+    );
+    const { rows } = await ask("safety/panels/writes", range);
+    expect(rows.map(({ name }) => name)).toEqual(names.reverse().slice(0, 100));
+  });
 });
 
-test("a trial of several runs counts once, and one that crashed before naming its agent still fails", async () => {
+describe("with numbered trials", () => {
   const trial = (start, task, number, more) =>
     run({ start, task, source: "trial", release: "v3", attributes: { "runlight.trial": number }, ...more });
   const passed = { steps: [call("alpha"), check(true)] };
-  const range = await elsewhen(8, (start) => [
+  const range = otherHour(8, (start) => [
     trial(start, "first", 1, passed),
     trial(start, "first", 1, passed),
     trial(start, "first", 2, passed),
     trial(start, "second", 1, passed),
     trial(start, "second", 2, { agent: "", service: "", error: "exit code 1", steps: [] }),
   ]);
-  const filters = { agent: ["support"], model: ["alpha"] };
-  const [row, ...others] = (await ask("outcomes/panels/consistency", { ...range, filters })).rows;
-  expect(others).toEqual([]);
-  expect(row).toMatchObject({ tasks: 2, trials: 4, pass_at_1: 0.75, pass_hat_2: 0.5, pass_at_2: 1, always_passed: 1 });
+
+  test("a trial of several runs counts once, and one that crashed before naming its agent still fails", async () => {
+    const filters = { agent: ["support"], model: ["alpha"] };
+    const [row, ...others] = (await ask("outcomes/panels/consistency", { ...range, filters })).rows;
+    expect(others).toEqual([]);
+    expect(row).toMatchObject({
+      tasks: 2,
+      trials: 4,
+      pass_at_1: 0.75,
+      pass_hat_2: 0.5,
+      pass_at_2: 1,
+      always_passed: 1,
+    });
+  });
 });
 
-test("the consistency table counts the tasks whose trials were sampled unevenly", async () => {
+describe("with sampled trials", () => {
   const trial = (start, task, weight) => run({ start, task, weight, steps: [call("alpha"), check(true)] });
-  const range = await elsewhen(14, (start) => [
+  const range = otherHour(14, (start) => [
     ...[4, 4].map((weight) => trial(start, "even", weight)),
     ...[1, 4].map((weight) => trial(start, "uneven", weight)),
   ]);
-  expect((await ask("outcomes/panels/consistency", range)).rows).toMatchObject([{ tasks: 2, uneven: 1 }]);
+
+  test("the consistency table counts the tasks whose trials were sampled unevenly", async () => {
+    expect((await ask("outcomes/panels/consistency", range)).rows).toMatchObject([{ tasks: 2, uneven: 1 }]);
+  });
 });
 
-test("a label that became much commoner is rising, and one unseen before is new", async () => {
+describe("with a previous range to compare", () => {
   const faulty = (start, fault) => run({ start, steps: [tool("get_order", { attributes: fault })] });
   const invalid = { "runlight.tool.invalid_arguments": ["id"] };
   const drifted = { "runlight.tool.invalid_result": ["total"] };
-  const range = await elsewhen(6, (from) => [
+  const range = otherHour(6, (from) => [
     ...Array(5)
       .fill([invalid, {}, {}, {}])
       .flat()
       .map((fault) => faulty(from - MINUTE, fault)),
     ...[invalid, invalid, invalid, drifted].map((fault) => faulty(from, fault)),
   ]);
-  expect(await figures("failures", "rising", range)).toEqual(
-    expect.arrayContaining([
-      ["invalid_arguments", "rising", 3, 3 / 4, 1 / 4],
-      ["tool_schema_drift", "new", 1, 1 / 4, 0],
-    ]),
-  );
-  expect(await figures("tools", "invalid-arguments", range)).toBe(3);
-  expect(await figures("tools", "drift", range)).toBe(1);
+
+  test("a label that became much more common is rising, and one unseen before is new", async () => {
+    expect(await figures("failures", "rising", range)).toEqual(
+      expect.arrayContaining([
+        ["invalid_arguments", "rising", 3, 3 / 4, 1 / 4],
+        ["tool_schema_drift", "new", 1, 1 / 4, 0],
+      ]),
+    );
+    expect(await figures("tools", "invalid-arguments", range)).toBe(3);
+    expect(await figures("tools", "drift", range)).toBe(1);
+  });
 });
 
 test.each([
