@@ -3,16 +3,16 @@ import type { Dashboard } from "../dashboards/definition.ts";
 import { AlertsPage } from "./alerts/alerts-page.tsx";
 import { type Alerts, useAlerts } from "./alerts/use-alerts.ts";
 import { get } from "./api.ts";
+import { Empty, Failure, Loading } from "./components/status-messages.tsx";
 import { DashboardPage } from "./dashboard/dashboard-page.tsx";
-import { Empty, Failure, Loading } from "./parts/notices.tsx";
+import { useRequest } from "./hooks/use-request.ts";
+import { Navigation } from "./layout/navigation.tsx";
+import { UntilFirstRun } from "./layout/welcome.tsx";
 import { RunPage } from "./run/run-page.tsx";
 import { RunsPage } from "./runs/runs-page.tsx";
-import { Navigation } from "./shell/navigation.tsx";
-import { UntilFirstRun } from "./shell/welcome.tsx";
 import { SqlPage } from "./sql/sql-page.tsx";
-import { place } from "./state/place.ts";
+import { place } from "./state/location.ts";
 import { preferences } from "./state/preferences.ts";
-import { useRequest } from "./state/use-request.ts";
 
 export function App() {
   const { path } = place.use();

@@ -1,11 +1,11 @@
 import type { AlertState, Dashboard } from "../../dashboards/definition.ts";
 import { formatTime } from "../../src/input/time.ts";
-import { Icon } from "../parts/icon.tsx";
-import { Empty, Failure, Loading } from "../parts/notices.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
-import { Sentence } from "../parts/text.tsx";
-import { dashboardPath } from "../shell/navigation.tsx";
-import { hrefOf } from "../state/place.ts";
+import { Icon } from "../components/icon.tsx";
+import { PageHeader } from "../components/page-header.tsx";
+import { Empty, Failure, Loading } from "../components/status-messages.tsx";
+import { Sentence } from "../components/text.tsx";
+import { dashboardPath } from "../layout/navigation.tsx";
+import { hrefOf } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 import { FiringRow } from "./firing.tsx";
 import { type Alerts, firingOf, toneOf } from "./use-alerts.ts";

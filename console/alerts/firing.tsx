@@ -1,8 +1,8 @@
 import type { AlertState } from "../../dashboards/definition.ts";
+import { Icon } from "../components/icon.tsx";
+import { line } from "../components/text.tsx";
 import type { Row } from "../dashboard/links.ts";
 import { format } from "../format.ts";
-import { Icon } from "../parts/icon.tsx";
-import { line } from "../parts/text.tsx";
 import { type Alerts, evidenceHref, firingOf, subjectOf, toneOf } from "./use-alerts.ts";
 
 export function FiringRow({ alert, row, titled }: { alert: AlertState; row: Row; titled?: boolean }) {

@@ -1,9 +1,9 @@
 import type { AlertState } from "../../dashboards/definition.ts";
 import { get } from "../api.ts";
 import { linkHref, type Row } from "../dashboard/links.ts";
-import { dashboardPath } from "../shell/navigation.tsx";
-import { hrefOf } from "../state/place.ts";
-import { type Request, useRequest, useTick } from "../state/use-request.ts";
+import { type Request, useRequest, useTick } from "../hooks/use-request.ts";
+import { dashboardPath } from "../layout/navigation.tsx";
+import { hrefOf } from "../state/location.ts";
 
 export type Alerts = Request<{ at: string; alerts: AlertState[] }>;
 

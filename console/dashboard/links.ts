@@ -1,5 +1,5 @@
 import { type Link, OTHER } from "../../dashboards/definition.ts";
-import { type Changes, hrefOf, runHref } from "../state/place.ts";
+import { type Changes, hrefOf, runHref } from "../state/location.ts";
 
 export type Row = Record<string, unknown>;
 

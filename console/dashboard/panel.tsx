@@ -1,13 +1,13 @@
 import type { Panel, QueryReply, QueryRequest } from "../../dashboards/definition.ts";
-import { Icon } from "../parts/icon.tsx";
-import { Failure, Loading } from "../parts/notices.tsx";
-import { Popover } from "../parts/popover.tsx";
-import { type Changes, hrefOf } from "../state/place.ts";
-import { useRequest } from "../state/use-request.ts";
-import { Bars, Stat } from "./figures.tsx";
+import { Icon } from "../components/icon.tsx";
+import { Popover } from "../components/popover.tsx";
+import { Failure, Loading } from "../components/status-messages.tsx";
+import { useRequest } from "../hooks/use-request.ts";
+import { type Changes, hrefOf } from "../state/location.ts";
 import { linkHref, type Row } from "./links.ts";
 import type { Marker } from "./plot.ts";
 import { ask } from "./queries.ts";
+import { Bars, Stat } from "./stat-and-bars.tsx";
 import { PanelTable } from "./table.tsx";
 import { TimeChart } from "./time-chart.tsx";
 

@@ -1,8 +1,8 @@
 import UPlot from "uplot";
 import type { TimePanel, Unit } from "../../dashboards/definition.ts";
 import { formatTime, type Range } from "../../src/input/time.ts";
+import { revealed } from "../components/text.tsx";
 import { format } from "../format.ts";
-import { revealed } from "../parts/text.tsx";
 import { type Chart, stacked } from "./series.ts";
 
 export interface Marker {

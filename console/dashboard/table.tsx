@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import type { Column, TablePanel } from "../../dashboards/definition.ts";
+import { rowLink } from "../components/row-link.ts";
+import { Empty } from "../components/status-messages.tsx";
+import { line, Sentence } from "../components/text.tsx";
 import { format, levelOf } from "../format.ts";
-import { Empty } from "../parts/notices.tsx";
-import { rowLink } from "../parts/row-link.ts";
-import { line, Sentence } from "../parts/text.tsx";
 import { preferences } from "../state/preferences.ts";
 import type { Row } from "./links.ts";
 import type { HrefFor } from "./panel.tsx";

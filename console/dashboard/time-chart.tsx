@@ -1,12 +1,12 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { TimePanel } from "../../dashboards/definition.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { Empty } from "../components/status-messages.tsx";
+import { line } from "../components/text.tsx";
 import { duration, format, named } from "../format.ts";
-import { Empty } from "../parts/notices.tsx";
-import { line } from "../parts/text.tsx";
-import { go, here } from "../state/place.ts";
+import { pinned } from "../hooks/use-time-range.ts";
+import { go, here } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
-import { pinned } from "../state/scope.ts";
 import type { Answer, HrefFor } from "./panel.tsx";
 import { type Marker, type Pointer, plot } from "./plot.ts";
 import { chartOf, type Series } from "./series.ts";

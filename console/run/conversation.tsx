@@ -1,12 +1,12 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Icon } from "../components/icon.tsx";
+import { line, Passage } from "../components/text.tsx";
 import { plural, words } from "../format.ts";
-import { Icon } from "../parts/icon.tsx";
-import { line, Passage } from "../parts/text.tsx";
 import { openStep } from "./diagnosis.tsx";
 import { Differences } from "./differences.tsx";
 import { Finding } from "./finding.tsx";
 import { Messages, MessageView } from "./message.tsx";
-import { hasFailed, type Node, type Outline, titleOf } from "./outline.ts";
+import { hasFailed, type Node, type Outline, titleOf } from "./step-tree.ts";
 import { Captured, errorOf } from "./step-view.tsx";
 
 const STRETCH = 40;

@@ -1,10 +1,10 @@
 import { labelEntry } from "../../src/detectors/catalogue.ts";
 import type { FindingDetail, RunDetail } from "../../src/reports/run-detail.ts";
-import { TONES } from "../parts/badges.tsx";
-import { Sentence } from "../parts/text.tsx";
-import { amend } from "../state/place.ts";
-import type { Outline } from "./outline.ts";
+import { TONES } from "../components/badges.tsx";
+import { Sentence } from "../components/text.tsx";
+import { amend } from "../state/location.ts";
 import { alikeHref } from "./run-header.tsx";
+import type { Outline } from "./step-tree.ts";
 
 export const openStep = (stepId: string): void => amend({ step: stepId, find: undefined });
 

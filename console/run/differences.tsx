@@ -1,5 +1,5 @@
 import type { Difference } from "../../src/contract/state.ts";
-import { line, Passage } from "../parts/text.tsx";
+import { line, Passage } from "../components/text.tsx";
 
 const STATES = ["before", "expected", "after"] as const;
 

@@ -1,11 +1,11 @@
 import type { ComponentChildren } from "preact";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
 import type { FindingDetail } from "../../src/reports/run-detail.ts";
+import { TONES } from "../components/badges.tsx";
+import { line, Passage, Sentence } from "../components/text.tsx";
 import { words } from "../format.ts";
-import { TONES } from "../parts/badges.tsx";
-import { line, Passage, Sentence } from "../parts/text.tsx";
 import { openStep } from "./diagnosis.tsx";
-import { type Outline, titleOf } from "./outline.ts";
+import { type Outline, titleOf } from "./step-tree.ts";
 
 /** With `outline` it is given in full, with its evidence. */
 export function Finding({ finding, outline }: { finding: FindingDetail; outline?: Outline }) {

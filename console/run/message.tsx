@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Message } from "../../src/runs/message.ts";
+import { line, Passage } from "../components/text.tsx";
 import { plural } from "../format.ts";
-import { line, Passage } from "../parts/text.tsx";
 
 const LATEST_MESSAGES = 20;
 

@@ -1,14 +1,14 @@
 import { formatTime } from "../../src/input/time.ts";
 import type { RunSummary } from "../../src/reports/run-list.ts";
+import { Result } from "../components/badges.tsx";
+import { CopyButton, CopyLink } from "../components/copy-button.tsx";
+import { useTitle } from "../components/page-header.tsx";
+import { line } from "../components/text.tsx";
 import { duration, format, named, words } from "../format.ts";
-import { Result } from "../parts/badges.tsx";
-import { CopyButton, CopyLink } from "../parts/copy-button.tsx";
-import { useTitle } from "../parts/page-header.tsx";
-import { line } from "../parts/text.tsx";
-import { hrefOf } from "../state/place.ts";
+import { pinned } from "../hooks/use-time-range.ts";
+import { hrefOf } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
-import { pinned } from "../state/scope.ts";
-import { type Fact, Facts } from "./facts.tsx";
+import { type Fact, Facts } from "./properties.tsx";
 import { costOf, tokensOf } from "./totals.ts";
 
 const DAY_MS = 86_400_000;

@@ -1,15 +1,15 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { RunDetail } from "../../src/reports/run-detail.ts";
 import { get } from "../api.ts";
-import { Failure, Loading } from "../parts/notices.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
-import { amend, place } from "../state/place.ts";
-import { useKeys } from "../state/use-keys.ts";
-import { useRequest, useTick } from "../state/use-request.ts";
+import { PageHeader } from "../components/page-header.tsx";
+import { Failure, Loading } from "../components/status-messages.tsx";
+import { useRequest, useTick } from "../hooks/use-request.ts";
+import { useKeys } from "../hooks/use-shortcuts.ts";
+import { amend, place } from "../state/location.ts";
 import { Conversation } from "./conversation.tsx";
 import { Diagnosis } from "./diagnosis.tsx";
-import { outlineOf } from "./outline.ts";
 import { RunHeader } from "./run-header.tsx";
+import { outlineOf } from "./step-tree.ts";
 import { StepView } from "./step-view.tsx";
 import { Waterfall } from "./waterfall.tsx";
 

@@ -1,16 +1,16 @@
 import type { ComponentChildren } from "preact";
 import type { StepContent, StepDetail } from "../../src/reports/run-detail.ts";
 import type { RunSummary } from "../../src/reports/run-list.ts";
+import { Icon } from "../components/icon.tsx";
+import { line, Passage } from "../components/text.tsx";
 import { plural } from "../format.ts";
-import { Icon } from "../parts/icon.tsx";
-import { line, Passage } from "../parts/text.tsx";
-import { hrefOf } from "../state/place.ts";
+import { hrefOf } from "../state/location.ts";
 import { Differences } from "./differences.tsx";
-import { Facts } from "./facts.tsx";
 import { Finding } from "./finding.tsx";
 import { Messages, MessageView } from "./message.tsx";
-import { type Node, type Outline, titleOf } from "./outline.ts";
-import { factsOf } from "./step-facts.ts";
+import { Facts } from "./properties.tsx";
+import { factsOf } from "./step-properties.ts";
+import { type Node, type Outline, titleOf } from "./step-tree.ts";
 
 const ATTRIBUTES = `SELECT attribute.1 AS attribute_name, attribute.2 AS value
 FROM spans

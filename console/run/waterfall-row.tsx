@@ -1,9 +1,9 @@
 import type { StepDetail } from "../../src/reports/run-detail.ts";
+import { TONES } from "../components/badges.tsx";
+import { Icon } from "../components/icon.tsx";
+import { line } from "../components/text.tsx";
 import { format } from "../format.ts";
-import { TONES } from "../parts/badges.tsx";
-import { Icon } from "../parts/icon.tsx";
-import { line } from "../parts/text.tsx";
-import { hasFailed, type Node, titleOf } from "./outline.ts";
+import { hasFailed, type Node, titleOf } from "./step-tree.ts";
 
 export const ROW_HEIGHT = 28;
 const DEEPEST_INDENT = 8;

@@ -1,10 +1,10 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Empty } from "../components/status-messages.tsx";
 import { duration, plural } from "../format.ts";
-import { Empty } from "../parts/notices.tsx";
-import { amend, place } from "../state/place.ts";
-import { useKeys } from "../state/use-keys.ts";
-import { Exchange } from "./exchange.tsx";
-import { ancestorsOf, matching, type Node, type Outline, unfolded } from "./outline.ts";
+import { useKeys } from "../hooks/use-shortcuts.ts";
+import { amend, place } from "../state/location.ts";
+import { Exchange } from "./request-summary.tsx";
+import { ancestorsOf, matching, type Node, type Outline, unfolded } from "./step-tree.ts";
 import { ROW_HEIGHT, WaterfallRow } from "./waterfall-row.tsx";
 
 const SPARE_ROWS = 10;

@@ -2,10 +2,10 @@ import type { Dashboard } from "../../dashboards/definition.ts";
 import { LABELS } from "../../src/detectors/catalogue.ts";
 import type { Range } from "../../src/input/time.ts";
 import type { RUN_FILTERS } from "../../src/reports/run-list.ts";
+import { Picker } from "../components/filter-picker.tsx";
 import { optionsOf } from "../dashboard/queries.ts";
 import { words } from "../format.ts";
-import { Picker } from "../parts/picker.tsx";
-import { type Changes, go, here, place } from "../state/place.ts";
+import { type Changes, go, here, place } from "../state/location.ts";
 
 type Name = (typeof RUN_FILTERS)[number];
 

@@ -2,14 +2,14 @@ import { useRef } from "preact/hooks";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
 import { formatTime } from "../../src/input/time.ts";
 import type { RunSummary } from "../../src/reports/run-list.ts";
+import { Result } from "../components/badges.tsx";
+import { rowLink } from "../components/row-link.ts";
+import { line, Sentence } from "../components/text.tsx";
 import { format, named } from "../format.ts";
-import { Result } from "../parts/badges.tsx";
-import { rowLink } from "../parts/row-link.ts";
-import { line, Sentence } from "../parts/text.tsx";
+import { useKeys } from "../hooks/use-shortcuts.ts";
 import { costOf, tokensOf } from "../run/totals.ts";
-import { place, runHref } from "../state/place.ts";
+import { place, runHref } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
-import { useKeys } from "../state/use-keys.ts";
 import { narrow } from "./run-filters.tsx";
 
 function SortedBy({ order, title }: { order: string; title: string }) {

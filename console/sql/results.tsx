@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import type { SqlResult } from "../../src/store/read-only-sql.ts";
+import { Empty } from "../components/status-messages.tsx";
+import { line, Passage } from "../components/text.tsx";
 import { duration, plural } from "../format.ts";
-import { Empty } from "../parts/notices.tsx";
-import { line, Passage } from "../parts/text.tsx";
-import { runHref } from "../state/place.ts";
+import { runHref } from "../state/location.ts";
 import { csvOf } from "./csv.ts";
 
 const ROWS_AT_A_TIME = 200;

@@ -3,14 +3,14 @@ import { parseJson } from "../../src/otlp/attributes.ts";
 import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
 import type { SqlResult } from "../../src/store/read-only-sql.ts";
 import { get, post, select } from "../api.ts";
-import { CopyLink } from "../parts/copy-button.tsx";
-import { Failure, Loading } from "../parts/notices.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
-import { type Changes, go, hrefOf, place } from "../state/place.ts";
+import { CopyLink } from "../components/copy-button.tsx";
+import { PageHeader } from "../components/page-header.tsx";
+import { Failure, Loading } from "../components/status-messages.tsx";
+import { useRequest } from "../hooks/use-request.ts";
+import { type Changes, go, hrefOf, place } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
-import { useRequest } from "../state/use-request.ts";
-import { type Library, Reference } from "./reference.tsx";
 import { Results } from "./results.tsx";
+import { type Library, Reference } from "./sidebar.tsx";
 
 const FIRST_QUERY = `SELECT agent, first_cause, blame, count() AS runs, any(run_id) AS example_run
 FROM runs

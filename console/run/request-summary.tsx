@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
-import { line } from "../parts/text.tsx";
-import type { Node } from "./outline.ts";
+import { line } from "../components/text.tsx";
+import type { Node } from "./step-tree.ts";
 
 function exchangeOf(nodes: Node[]): { asked?: string | null; answered?: string | null } {
   const calls = nodes.map(({ step }) => step).filter(({ kind }) => kind === "model");

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import type { QueryDescription } from "../../src/reports/queries/library.ts";
 import { select } from "../api.ts";
-import { Failure, Loading } from "../parts/notices.tsx";
-import { hrefOf, place } from "../state/place.ts";
-import { type Request, useRequest } from "../state/use-request.ts";
+import { Failure, Loading } from "../components/status-messages.tsx";
+import { type Request, useRequest } from "../hooks/use-request.ts";
+import { hrefOf, place } from "../state/location.ts";
 
 const VIEWS = ["runs", "steps", "findings", "spans", "logs"];
 

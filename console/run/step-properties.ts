@@ -1,6 +1,6 @@
 import type { StepDetail } from "../../src/reports/run-detail.ts";
 import { duration, format, words } from "../format.ts";
-import type { Fact } from "./facts.tsx";
+import type { Fact } from "./properties.tsx";
 
 const COST_SOURCES: Record<string, string> = {
   operator: "your price",

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { BASE_URL } from "../api.ts";
-import { type Changes, here } from "../state/place.ts";
+import { type Changes, here } from "../state/location.ts";
 import { Icon } from "./icon.tsx";
 
 export function CopyButton({ label, text }: { label: string; text(): string }) {

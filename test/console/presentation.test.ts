@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { chartOf, stacked } from "../../console/dashboard/series.ts";
 import { format, levelOf } from "../../console/format.ts";
-import { outlineOf, unfolded } from "../../console/run/outline.ts";
+import { outlineOf, unfolded } from "../../console/run/step-tree.ts";
 import { costOf, tokensOf } from "../../console/run/totals.ts";
 import { csvOf } from "../../console/sql/csv.ts";
 

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import { named } from "../format.ts";
-import { useRequest } from "../state/use-request.ts";
+import { useRequest } from "../hooks/use-request.ts";
 import { Icon } from "./icon.tsx";
-import { Empty, Failure, Loading } from "./notices.tsx";
 import { Popover } from "./popover.tsx";
+import { Empty, Failure, Loading } from "./status-messages.tsx";
 import { line } from "./text.tsx";
 
 interface Props {

@@ -2,9 +2,9 @@ import type { ComponentChildren } from "preact";
 import type { Dashboard } from "../../dashboards/definition.ts";
 import { localZone } from "../../src/input/time.ts";
 import type { Alerts } from "../alerts/use-alerts.ts";
-import { hrefOf, place } from "../state/place.ts";
+import { carried } from "../hooks/use-time-range.ts";
+import { hrefOf, place } from "../state/location.ts";
 import { prefer, preferences } from "../state/preferences.ts";
-import { carried } from "../state/scope.ts";
 
 export const dashboardPath = (id: string): string => (id === "overview" ? "/" : `/dashboards/${id}`);
 

@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { BASE_URL, select } from "../api.ts";
-import { CopyButton } from "../parts/copy-button.tsx";
-import { Failure, Loading } from "../parts/notices.tsx";
-import { PageHeader } from "../parts/page-header.tsx";
-import { useRequest, useTick } from "../state/use-request.ts";
+import { CopyButton } from "../components/copy-button.tsx";
+import { PageHeader } from "../components/page-header.tsx";
+import { Failure, Loading } from "../components/status-messages.tsx";
+import { useRequest, useTick } from "../hooks/use-request.ts";
 
 const ARRIVED = `SELECT
   (SELECT count() FROM (SELECT run_id FROM runs LIMIT 1)) AS runs,

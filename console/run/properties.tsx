@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
+import { line } from "../components/text.tsx";
 import { UNKNOWN } from "../format.ts";
-import { line } from "../parts/text.tsx";
 
 /** One without a value does not apply, and is left out. */
 export type Fact = [title: string, value: ComponentChildren];

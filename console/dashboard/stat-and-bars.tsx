@@ -1,7 +1,7 @@
 import type { BarsPanel, StatPanel } from "../../dashboards/definition.ts";
+import { Empty } from "../components/status-messages.tsx";
+import { line } from "../components/text.tsx";
 import { format, levelOf } from "../format.ts";
-import { Empty } from "../parts/notices.tsx";
-import { line } from "../parts/text.tsx";
 import { preferences } from "../state/preferences.ts";
 import type { Row } from "./links.ts";
 import type { HrefFor } from "./panel.tsx";

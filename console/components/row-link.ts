@@ -1,4 +1,4 @@
-import { go } from "../state/place.ts";
+import { go } from "../state/location.ts";
 
 /** Makes a whole row follow its link. The keyboard uses the real link in it, and selecting text follows nothing. */
 export const rowLink = (href: string | undefined) =>

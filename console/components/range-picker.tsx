@@ -1,12 +1,12 @@
 import { useState } from "preact/hooks";
 import { formatTime, parseRange, type Range } from "../../src/input/time.ts";
-import { type Changes, go, here, place } from "../state/place.ts";
+import { DEFAULT_FROM, type Period, pinned } from "../hooks/use-time-range.ts";
+import { type Changes, go, here, place } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
-import { DEFAULT_FROM, type Period, pinned } from "../state/scope.ts";
 import { CopyLink } from "./copy-button.tsx";
 import { Icon } from "./icon.tsx";
-import { Failure } from "./notices.tsx";
 import { Popover } from "./popover.tsx";
+import { Failure } from "./status-messages.tsx";
 
 const PRESETS = new Map([
   ["15m", "Last 15 minutes"],

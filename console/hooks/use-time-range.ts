@@ -2,8 +2,8 @@
 import { useMemo, useState } from "preact/hooks";
 import type { Filter, Variable } from "../../dashboards/definition.ts";
 import { parseRange, type Range } from "../../src/input/time.ts";
-import { type Changes, place } from "./place.ts";
-import { preferences } from "./preferences.ts";
+import { type Changes, place } from "../state/location.ts";
+import { preferences } from "../state/preferences.ts";
 import { useTick } from "./use-request.ts";
 
 export const DEFAULT_FROM = "24h";
