@@ -1,6 +1,5 @@
 import { Command } from "commander";
-import type { Warned } from "../../collector/api/unknown-labels.ts";
-import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
+import type { LibraryResult, QueryLibrary } from "../../collector/api/schemas/sql.ts";
 import { PARAMETERS } from "../../src/reports/queries/query.ts";
 import { Client } from "../client.ts";
 import { zoneOption } from "../report-output.ts";
@@ -27,7 +26,7 @@ queryCommand
     const client = new Client();
     if (!name) return list(client, json);
     const path = `/api/v1/queries/${encodeURIComponent(name)}`;
-    const result = await client.post<QueryResult & Warned>(path, { params, zone });
+    const result = await client.post<LibraryResult>(path, { params, zone });
     for (const warning of result.warnings ?? []) warn(`warning: ${warning}`);
     if (json) return printJson(result);
     if (sql) return print(...result.sql.split("\n").map(printable));
@@ -42,7 +41,7 @@ queryCommand
   });
 
 async function list(client: Client, json?: boolean): Promise<void> {
-  const { queries } = await client.get<{ queries: QueryDescription[] }>("/api/v1/queries");
+  const { queries } = await client.get<QueryLibrary>("/api/v1/queries");
   if (json) return printJson({ queries });
   const rows = queries.map(({ name, description }) => [name, description]);
   print(...table(["query", "what it answers"], rows));

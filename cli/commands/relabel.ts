@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import type { RelabelPage } from "../../collector/api/routes/relabel.ts";
+import type { RelabelPage } from "../../collector/api/schemas/maintenance.ts";
 import { formatTime, localZone, parseRange } from "../../src/input/time.ts";
 import { Client } from "../client.ts";
 import { Progress, plural, print, printJson } from "../terminal.ts";

@@ -1,10 +1,11 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import type { Warned } from "../../collector/api/unknown-labels.ts";
+import type { RunList } from "../../collector/api/schemas/runs.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
-import { RUN_FILTERS, RUN_ORDERS, type RunList, type RunSummary } from "../../src/reports/run-list.ts";
+import type { RunSummary } from "../../src/reports/run-list.ts";
 import { BLAMES, CLUSTERS, VERDICTS } from "../../src/runs/finding.ts";
 import { ENDINGS, SOURCES } from "../../src/runs/run.ts";
+import { RUN_FILTERS, RUN_ORDERS } from "../../src/runs/run-filter.ts";
 import { Client } from "../client.ts";
 import { wholeNumber } from "../flag-parsers.ts";
 import { zoneOption } from "../report-output.ts";
@@ -77,7 +78,7 @@ runsCommand
   .option("--json", "print the list as JSON: {runs, total}")
   .action(async ({ json, search, errorClass, ...flags }: Flags) => {
     const filter = { ...flags, q: search, error_class: errorClass };
-    const list = await new Client().get<RunList & Warned>("/api/v1/runs", filter);
+    const list = await new Client().get<RunList>("/api/v1/runs", filter);
     for (const warning of list.warnings ?? []) warn(`warning: ${warning}`);
     if (json) return printJson(list);
     if (list.total === 0) {

@@ -1,9 +1,10 @@
 import { z } from "zod";
+import type { RunList } from "../../collector/api/schemas/runs.ts";
 import type { Postmortem } from "../../src/reports/postmortem/postmortem.ts";
 import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
 import { PARAMETERS } from "../../src/reports/queries/query.ts";
 import type { RunDetail } from "../../src/reports/run-detail.ts";
-import { type RunList, runFilterSchema } from "../../src/reports/run-list.ts";
+import { runFilterSchema } from "../../src/runs/run-filter.ts";
 import type { Client } from "../client.ts";
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {

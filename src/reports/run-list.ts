@@ -1,7 +1,7 @@
-import { z } from "zod";
 import { parseRange } from "../input/time.ts";
 import type { Verdict } from "../runs/finding.ts";
 import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
+import { RUN_FILTERS, type RunFilter, type RunFilterName } from "../runs/run-filter.ts";
 import type { Sql } from "../store/read-only-sql.ts";
 
 /** A row of the view `runs`; `docs/sql.md` describes the columns. Times are ISO 8601, in UTC. */
@@ -12,6 +12,7 @@ export interface RunSummary {
   ended_at: string;
   duration_ms: number | null;
   waiting_ms: number;
+  retry_ms: number;
   service: string;
   environment: string;
   release: string;
@@ -29,9 +30,11 @@ export interface RunSummary {
   suspect: boolean;
   labels: string[];
   first_cause: string;
+  first_cause_cluster: string;
   first_cause_step_id: string;
   blame: string;
   models: string[];
+  request_models: string[];
   step_count: number;
   model_calls: number;
   tool_calls: number;
@@ -39,14 +42,24 @@ export interface RunSummary {
   unpriced_calls: number;
   input_tokens: number | null;
   cached_input_tokens: number | null;
+  cache_write_tokens: number | null;
   output_tokens: number | null;
+  reasoning_tokens: number | null;
   cost_usd: number | null;
   rating: number | null;
   overridden: boolean | null;
+  review_ms: number | null;
+  fix_ms: number | null;
+  switch_ms: number | null;
+  has_root: boolean;
   content: Run["content"];
   has_tool_definitions: boolean;
+  prompt_hash: string;
+  tools_hash: string;
   dialects: string[];
   flaws: Flaw[];
+  received_at: string;
+  analysed_at: string;
 }
 
 export interface RunList {
@@ -66,7 +79,7 @@ const having = (view: string, condition: string): string =>
   `(trace_id, run_id) IN (SELECT trace_id, run_id FROM ${view} WHERE ${IN_RANGE("run_started_at", "run_ended_at")} AND ${condition})`;
 
 /** Each filter's condition, where `?` is its list of values. A run matches if it has any of them. */
-const NAME_FILTERS = {
+const NAME_FILTERS: Record<RunFilterName, string> = {
   environment: "environment IN ?",
   service: "service IN ?",
   agent: "agent IN ?",
@@ -86,7 +99,6 @@ const NAME_FILTERS = {
   user: "user_id IN ?",
   conversation: "conversation_id IN ?",
 };
-export const RUN_FILTERS = Object.keys(NAME_FILTERS) as (keyof typeof NAME_FILTERS)[];
 
 const SEARCH = `(
   startsWith(run_id, {q:String}) OR startsWith(trace_id, lower({q:String}))
@@ -95,35 +107,13 @@ const SEARCH = `(
   OR has(labels, {q:String}) OR has(models, {q:String})
   OR ${having("findings", "positionCaseInsensitiveUTF8(message, {q:String}) > 0")})`;
 
-const ORDERS = {
+const ORDERS: Record<RunFilter["sort"], string> = {
   newest: "started_at DESC",
   oldest: "started_at",
   duration: "duration_ms DESC NULLS LAST",
   cost: "cost_usd DESC NULLS LAST",
   steps: "step_count DESC",
 };
-export const RUN_ORDERS = Object.keys(ORDERS) as (keyof typeof ORDERS)[];
-
-const names = z.union([z.string(), z.array(z.string())]).optional();
-const yesOrNo = z.union([z.boolean(), z.stringbool()]).optional();
-
-export const runFilterSchema = z.strictObject({
-  from: z
-    .string()
-    .default("24h")
-    .describe("Runs that were under way at or after this: 2h, yesterday, ISO 8601 or epoch time"),
-  to: z.string().default("now"),
-  zone: z.string().default("UTC").describe("For times that name none"),
-  ...(Object.fromEntries(RUN_FILTERS.map((name) => [name, names])) as Record<keyof typeof NAME_FILTERS, typeof names>),
-  failed: yesOrNo,
-  suspect: yesOrNo,
-  q: z.string().trim().optional().describe("An id, a name, or words of a finding"),
-  sort: z.enum(RUN_ORDERS).default("newest"),
-  limit: z.coerce.number().int().min(1).max(10_000).default(50),
-  offset: z.coerce.number().int().min(0).default(0),
-});
-
-export type RunFilter = z.output<typeof runFilterSchema>;
 
 export async function listRuns(sql: Sql, filter: RunFilter, now: number): Promise<RunList> {
   const { failed, suspect, q, limit, offset } = filter;
@@ -139,7 +129,7 @@ export async function listRuns(sql: Sql, filter: RunFilter, now: number): Promis
     conditions.push(NAME_FILTERS[name].replace("?", `{${name}:Array(String)}`));
     parameters[name] = [values].flat();
   }
-  // No run is both, so asking for both means either.
+  // A run is never both failed and suspect, so a request for both means either.
   if (failed && suspect) conditions.push("(failed OR suspect)");
   else {
     if (failed !== undefined) conditions.push(failed ? "failed" : "NOT failed");

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { describeRun } from "../../../src/reports/run-detail.ts";
-import { listRuns, runFilterSchema } from "../../../src/reports/run-list.ts";
+import { listRuns } from "../../../src/reports/run-list.ts";
+import { runFilterSchema } from "../../../src/runs/run-filter.ts";
 import { route } from "../route.ts";
 import { warnOfUnknownLabels } from "../unknown-labels.ts";
 

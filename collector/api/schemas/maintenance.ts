@@ -1,0 +1,19 @@
+import { z } from "zod";
+
+export const flushResultSchema = z
+  .object({ flushed: z.literal(true) })
+  .meta({ id: "FlushResult", description: "Everything that this collector had accepted is stored and analysed." });
+
+export const deleteResultSchema = z
+  .object({ runs: z.int(), traces: z.int() })
+  .meta({ id: "DeleteResult", description: "How much was deleted, or would be in a dry run." });
+
+export const relabelPageSchema = z
+  .object({
+    relabelled: z.int().describe("Runs that were analysed again."),
+    expired: z.int().describe("Runs that were left unchanged, because some of their content or spans have expired."),
+    faulty: z.int().describe("Runs that were left unchanged, because their analysis failed."),
+    next: z.string().nullable().describe("Send this as `after` in the next request. Null when the range is done."),
+  })
+  .meta({ id: "RelabelPage", description: "What happened to one page of runs." });
+export type RelabelPage = z.infer<typeof relabelPageSchema>;

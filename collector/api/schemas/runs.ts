@@ -1,0 +1,104 @@
+import { z } from "zod";
+import { BLAMES, CLUSTERS, VERDICTS } from "../../../src/runs/finding.ts";
+import { ENDINGS, SOURCES } from "../../../src/runs/run.ts";
+import { timestamp, warnings } from "./common.ts";
+import { stepSchema, tokenCounts } from "./steps.ts";
+
+export type { RunFilterName } from "../../../src/runs/run-filter.ts";
+
+const runSchema = z
+  .object({
+    run_id: z.string(),
+    trace_id: z.string().describe("The same as `run_id`, unless the trace holds several runs or the run names its id."),
+    started_at: timestamp,
+    ended_at: timestamp,
+    duration_ms: z.number().nullable(),
+    waiting_ms: z.number().describe("The time spent waiting for an approval."),
+    retry_ms: z.number().describe("The time spent on failed model calls and the pauses after them."),
+    service: z.string(),
+    environment: z.string(),
+    release: z.string(),
+    agent: z.string(),
+    source: z.enum(SOURCES),
+    sample_weight: z.number().describe("How many runs this one stands for. It is 1 without sampling."),
+    external_id: z.string(),
+    task_id: z.string(),
+    trial: z.int().nullable(),
+    conversation_id: z.string(),
+    user_id: z.string(),
+    ending: z.enum(ENDINGS).describe("How the run stopped."),
+    verdict: z.enum(VERDICTS).describe("What the run's checks found."),
+    failed: z.boolean().describe("The run is known to have failed. Only such runs spend an error budget."),
+    suspect: z.boolean().describe("The run is not known to have failed, but it probably did."),
+    labels: z.array(z.string()).describe("The labels of the run's findings."),
+    first_cause: z.string().describe("The label of the earliest finding that explains a failed or suspect run."),
+    first_cause_cluster: z.string(),
+    first_cause_step_id: z.string(),
+    blame: z.string().describe(`Whom the first cause points at: ${BLAMES.join(", ")}. Empty without a first cause.`),
+    models: z.array(z.string()).describe("The models that answered."),
+    request_models: z.array(z.string()).describe("The models that were requested."),
+    step_count: z.int(),
+    model_calls: z.int(),
+    tool_calls: z.int(),
+    unmetered_calls: z.int().describe("Answered model calls that are missing from the token totals."),
+    unpriced_calls: z.int().describe("Answered model calls that are missing from `cost_usd`."),
+    ...tokenCounts,
+    cache_write_tokens: z.int().nullable(),
+    cost_usd: z.number().nullable(),
+    rating: z.number().nullable().describe("From feedback: 0 is the worst and 1 the best."),
+    overridden: z.boolean().nullable().describe("From feedback: whether a person overrode the result."),
+    review_ms: z.number().nullable(),
+    fix_ms: z.number().nullable(),
+    switch_ms: z.number().nullable(),
+    has_root: z.boolean(),
+    content: z.enum(["text", "fingerprints", "none"]).describe("How much of the content the detectors could see."),
+    has_tool_definitions: z.boolean(),
+    prompt_hash: z.string().describe("A hash of the first system prompt."),
+    tools_hash: z.string().describe("A hash of the first tool definitions."),
+    dialects: z.array(z.string()).describe("The telemetry conventions in which the run's records were written."),
+    flaws: z
+      .array(z.enum(["bad_time", "bad_usage", "cut_content", "dropped_attributes", "too_many_records"]))
+      .describe("What was wrong with the telemetry itself."),
+    received_at: timestamp.describe("When the run's last record arrived."),
+    analysed_at: timestamp,
+  })
+  .meta({ id: "Run", description: "A row of the view `runs`. An unknown number is null, and an unknown name empty." });
+export type Run = z.infer<typeof runSchema>;
+
+const findingSchema = z
+  .object({
+    step_id: z.string().describe("The step where it began."),
+    label: z.string().describe("The kind of finding, such as `loop`."),
+    cluster: z.enum(CLUSTERS).describe("The group of labels that it belongs to."),
+    severity: z.enum(["info", "warning", "error"]),
+    basis: z.enum(["fact", "inference"]).describe("A fact was reported or declared. An inference is a rule's guess."),
+    blame: z.enum(BLAMES),
+    is_first_cause: z.boolean(),
+    message: z.string(),
+    evidence: z.record(z.string(), z.unknown()).describe("What the detector saw. The keys depend on the label."),
+  })
+  .meta({ id: "Finding", description: "Something that went wrong in a run." });
+export type Finding = z.infer<typeof findingSchema>;
+
+export const runListSchema = z
+  .object({ runs: z.array(runSchema), total: z.int().describe("How many runs match, on all pages."), warnings })
+  .meta({ id: "RunList", description: "One page of the runs that match." });
+export type RunList = z.infer<typeof runListSchema>;
+
+export const runDetailSchema = z
+  .object({
+    run: runSchema,
+    steps: z.array(stepSchema).describe("In the order in which they began."),
+    findings: z.array(findingSchema),
+  })
+  .meta({ id: "RunDetail", description: "A run with its steps and findings." });
+export type RunDetail = z.infer<typeof runDetailSchema>;
+
+export const runExportSchema = z
+  .object({
+    run_id: z.string(),
+    requests: z
+      .array(z.record(z.string(), z.unknown()))
+      .describe("An OTLP JSON export request for each span and log record, in order of time."),
+  })
+  .meta({ id: "RunExport", description: "The telemetry of one run." });

@@ -1,0 +1,50 @@
+/** The filters, order and page of a list of runs, as the API, the command line and the console accept them. */
+import { z } from "zod";
+
+export const RUN_FILTERS = [
+  "environment",
+  "service",
+  "agent",
+  "model",
+  "release",
+  "source",
+  "label",
+  "cause",
+  "blame",
+  "cluster",
+  "ending",
+  "verdict",
+  "tool",
+  "provider",
+  "error_class",
+  "task",
+  "user",
+  "conversation",
+] as const;
+export type RunFilterName = (typeof RUN_FILTERS)[number];
+
+export const RUN_ORDERS = ["newest", "oldest", "duration", "cost", "steps"] as const;
+
+const names = z
+  .union([z.string(), z.array(z.string())])
+  .optional()
+  .describe("A run matches if it has any of the values.");
+const yesOrNo = z.union([z.boolean(), z.stringbool()]).optional();
+
+export const runFilterSchema = z.strictObject({
+  from: z
+    .string()
+    .default("24h")
+    .describe("Lists runs that were in progress at or after this time, such as 2h, yesterday, ISO 8601 or epoch time."),
+  to: z.string().default("now"),
+  zone: z.string().default("UTC").describe("The time zone for times that are given without one."),
+  ...(Object.fromEntries(RUN_FILTERS.map((name) => [name, names])) as Record<RunFilterName, typeof names>),
+  failed: yesOrNo,
+  suspect: yesOrNo,
+  q: z.string().trim().optional().describe("Searches ids, names and the messages of findings."),
+  sort: z.enum(RUN_ORDERS).default("newest"),
+  limit: z.coerce.number().int().min(1).max(10_000).default(50),
+  offset: z.coerce.number().int().min(0).default(0),
+});
+
+export type RunFilter = z.output<typeof runFilterSchema>;
