@@ -1,15 +1,20 @@
-import type { SqlResult } from "../src/store/read-only-sql.ts";
+import type { ErrorBody } from "../collector/api/schemas/common.ts";
+import type { SqlResult } from "../collector/api/schemas/sql.ts";
 
-/** Relative, so that a proxy may serve the collector under a path. `fetch` refuses a URL that holds credentials. */
+/**
+ * The address of the page without its credentials, which `fetch` rejects. It keeps the path, so that a proxy can serve
+ * the collector under a prefix.
+ */
 export const BASE_URL = new URL(".", location.origin + location.pathname).href;
 
 async function request<Reply>(path: string, init: RequestInit): Promise<Reply> {
   const response = await fetch(`${BASE_URL}api/v1/${path}`, init).catch(() => {
-    throw new Error("The collector does not answer.");
+    throw new Error("The console cannot reach the collector. Check that the collector is running.");
   });
   const body = await response.json().catch(() => undefined);
   if (response.ok && body) return body;
-  throw new Error(body?.message ?? `The collector's answer cannot be read (status ${response.status}).`);
+  const error: Partial<ErrorBody> | undefined = body;
+  throw new Error(error?.message ?? `The collector's response is not valid JSON (HTTP status ${response.status}).`);
 }
 
 export const get = <Reply>(path: string, signal: AbortSignal): Promise<Reply> => request(path, { signal });
@@ -22,5 +27,6 @@ export const post = <Reply>(path: string, body: object, signal: AbortSignal): Pr
     signal,
   });
 
-export const select = <Row>(sql: string, params: object, signal: AbortSignal): Promise<SqlResult<Row>> =>
-  post("sql", { sql, params }, signal);
+/** Runs a read-only query. `Row` is the caller's statement of the columns that its SQL selects. */
+export const select = <Row = SqlResult["rows"][number]>(sql: string, params: object, signal: AbortSignal) =>
+  post<Omit<SqlResult, "rows"> & { rows: Row[] }>("sql", { sql, params }, signal);

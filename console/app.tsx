@@ -1,9 +1,9 @@
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
-import type { Dashboard } from "../dashboards/definition.ts";
+import type { Dashboard, DashboardList } from "../collector/api/schemas/dashboards.ts";
 import { AlertsPage } from "./alerts/alerts-page.tsx";
 import { type Alerts, useAlerts } from "./alerts/use-alerts.ts";
 import { get } from "./api.ts";
-import { Empty, Failure, Loading } from "./components/status-messages.tsx";
+import { Empty, ErrorMessage, Loading } from "./components/status-messages.tsx";
 import { DashboardPage } from "./dashboard/dashboard-page.tsx";
 import { useRequest } from "./hooks/use-request.ts";
 import { Navigation } from "./layout/navigation.tsx";
@@ -11,17 +11,17 @@ import { UntilFirstRun } from "./layout/welcome.tsx";
 import { RunPage } from "./run/run-page.tsx";
 import { RunsPage } from "./runs/runs-page.tsx";
 import { SqlPage } from "./sql/sql-page.tsx";
-import { place } from "./state/location.ts";
+import { appLocation } from "./state/location.ts";
 import { preferences } from "./state/preferences.ts";
 
 export function App() {
-  const { path } = place.use();
+  const { path } = appLocation.use();
   preferences.use();
-  const definitions = useRequest((signal) => get<{ dashboards: Dashboard[] }>("dashboards", signal), []);
+  const definitions = useRequest((signal) => get<DashboardList>("dashboards", signal), []);
   const dashboards = definitions.value?.dashboards;
   const alerts = useAlerts();
 
-  // A keyboard's next Tab goes on from the new page, not from the link that led to it.
+  // Focus moves to the new page, so that Tab continues there and not from the link that was clicked.
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
@@ -41,7 +41,7 @@ export function App() {
         {dashboards ? (
           <Page key={path} path={path} dashboards={dashboards} alerts={alerts} />
         ) : (
-          <div class="page">{definitions.error ? <Failure of={definitions} /> : <Loading />}</div>
+          <div class="page">{definitions.error ? <ErrorMessage {...definitions} /> : <Loading />}</div>
         )}
       </main>
     </>
@@ -50,7 +50,7 @@ export function App() {
 
 function Page({ path, dashboards, alerts }: { path: string; dashboards: Dashboard[]; alerts: Alerts }) {
   const [crash, retry] = useErrorBoundary((error) => console.error(error));
-  if (crash) return <Failure of={{ error: `This page could not be drawn: ${crash}`, retry }} />;
+  if (crash) return <ErrorMessage error={`This page could not be displayed: ${crash}`} retry={retry} />;
 
   const [, section, id = ""] = /^\/([^/]*)\/?(.*)$/s.exec(path) ?? [];
   const [overview] = dashboards;
@@ -75,7 +75,7 @@ function Page({ path, dashboards, alerts }: { path: string; dashboards: Dashboar
   if (section === "sql") return <SqlPage />;
   return (
     <Empty>
-      There is no such page. <a href="#/">Go to the overview</a>
+      There is no page at this address. <a href="#/">Go to the overview</a>
     </Empty>
   );
 }

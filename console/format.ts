@@ -1,5 +1,5 @@
-/** Figures in words. Unknown stays unknown, and nothing above zero is rounded to it. */
-import type { Thresholds, Unit } from "../dashboards/definition.ts";
+/** Formats values for display. An unknown value is never shown as 0, and a small value is never rounded to 0. */
+import type { Thresholds, Unit } from "../collector/api/schemas/dashboards.ts";
 import { formatTime } from "../src/input/time.ts";
 
 export const UNKNOWN = "–";
@@ -43,27 +43,28 @@ function percent(ratio: number): string {
   return ratio > 0.99999 ? ">99.999%" : `${Number((ratio * 100).toFixed(3))}%`;
 }
 
-/** `1 - 0.02 / (1 - 0.98)` is zero, whatever floating point makes of it. */
-const withoutNoise = (value: number): number => Number(value.toFixed(12)) || 0;
+/** Without this, `1 - 0.02 / (1 - 0.98)` would be shown as a tiny number and not as zero. */
+const roundFloatError = (value: number): number => Number(value.toFixed(12)) || 0;
 
 const UNITS = { count, number, ratio: percent, times: (value: number) => `${number(value)}×`, ms: duration, usd };
 
-export const named = (name: string): string => (name === "" ? "(none)" : name);
+export const nameOrNone = (name: string): string => (name === "" ? "(none)" : name);
 
 export function format(value: unknown, unit: Unit, zone = "UTC"): string {
   if (value === null || value === undefined) return UNKNOWN;
   if (unit === "time") return formatTime(value as string | number, zone);
-  if (unit !== "text" && typeof value === "number") return UNITS[unit](withoutNoise(value));
+  if (unit !== "text" && typeof value === "number") return UNITS[unit](roundFloatError(value));
   if (Array.isArray(value)) return value.map((each) => format(each, unit, zone)).join(", ");
-  return typeof value === "object" ? JSON.stringify(value) : named(String(value));
+  return typeof value === "object" ? JSON.stringify(value) : nameOrNone(String(value));
 }
 
-/** The class that colours a value. */
+/** The CSS class for the worst threshold that the value has reached. */
 export function levelOf(value: unknown, thresholds: Thresholds | undefined): "critical" | "warning" | "" {
   if (typeof value !== "number" || !thresholds) return "";
   const isPast = (level: number | undefined) =>
-    level !== undefined && (thresholds.worse === "above" ? withoutNoise(value) >= level : withoutNoise(value) <= level);
+    level !== undefined &&
+    (thresholds.worse === "above" ? roundFloatError(value) >= level : roundFloatError(value) <= level);
   return isPast(thresholds.critical) ? "critical" : isPast(thresholds.warning) ? "warning" : "";
 }
 
-export const words = (name: string): string => name.replaceAll("_", " ");
+export const humanize = (name: string): string => name.replaceAll("_", " ");

@@ -1,33 +1,36 @@
-import type { AlertState, Dashboard } from "../../dashboards/definition.ts";
+import type { Alert } from "../../collector/api/schemas/alerts.ts";
+import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { Icon } from "../components/icon.tsx";
 import { PageHeader } from "../components/page-header.tsx";
-import { Empty, Failure, Loading } from "../components/status-messages.tsx";
-import { Sentence } from "../components/text.tsx";
-import { dashboardPath } from "../layout/navigation.tsx";
-import { hrefOf } from "../state/location.ts";
+import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
+import { TextWithCode } from "../components/text.tsx";
+import { dashboardPath, hrefOf } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 import { FiringRow } from "./firing.tsx";
-import { type Alerts, firingOf, toneOf } from "./use-alerts.ts";
+import { type Alerts, firingOf, severityClass } from "./use-alerts.ts";
 
 export function AlertsPage({ alerts, dashboards }: { alerts: Alerts; dashboards: Dashboard[] }) {
   const { value } = alerts;
   const { zone } = preferences.value;
   const firing = firingOf(value?.alerts ?? []);
-  // While the telemetry lags, no other alert can fire, so their silence says nothing.
-  const notFiring = firing.some(({ id }) => id === "telemetry-lagging") ? "held back" : "quiet";
-  const dashboardLink = ({ dashboard }: AlertState) => (
+  // No other alert can fire while telemetry is delayed, so they must not be shown as healthy.
+  const notFiring = firing.some(({ id }) => id === "telemetry-lagging") ? "suppressed" : "not firing";
+  const dashboardLink = ({ dashboard }: Alert) => (
     <a href={hrefOf(dashboardPath(dashboard))}>{dashboards.find(({ id }) => id === dashboard)?.title}</a>
   );
 
   return (
     <div class="page">
-      <PageHeader title="Alerts" note={value && `On live runs, as of ${formatTime(value.at, zone)} ${zone}`}>
+      <PageHeader
+        title="Alerts"
+        note={value && `Alerts cover live runs only. They were evaluated at ${formatTime(value.at, zone)} ${zone}.`}
+      >
         <button type="button" aria-label="Refresh" title="Refresh" onClick={alerts.retry}>
           <Icon name="refresh" />
         </button>
       </PageHeader>
-      {alerts.error ? <Failure of={alerts} /> : !value && <Loading />}
+      {alerts.error ? <ErrorMessage {...alerts} /> : !value && <Loading />}
       {value && firing.length === 0 && (
         <div class="card">
           <Empty>No alert is firing.</Empty>
@@ -36,7 +39,7 @@ export function AlertsPage({ alerts, dashboards }: { alerts: Alerts; dashboards:
       {firing.map((alert) => (
         <section key={alert.id} class="card alert">
           <header>
-            <span class={`tag solid ${toneOf(alert)}`}>{alert.severity}</span>
+            <span class={`tag solid ${severityClass(alert)}`}>{alert.severity}</span>
             <h2>{alert.title}</h2>
             {dashboardLink(alert)}
           </header>
@@ -45,7 +48,7 @@ export function AlertsPage({ alerts, dashboards }: { alerts: Alerts; dashboards:
             <FiringRow key={index} alert={alert} row={row} />
           ))}
           <p>
-            <strong>What to do.</strong> <Sentence text={alert.advice} />
+            <strong>What to do:</strong> <TextWithCode text={alert.advice} />
           </p>
         </section>
       ))}
@@ -56,7 +59,7 @@ export function AlertsPage({ alerts, dashboards }: { alerts: Alerts; dashboards:
               <tr>
                 <th>State</th>
                 <th>Alert</th>
-                <th>Raises a</th>
+                <th>Severity</th>
                 <th>Fires when</th>
                 <th>Dashboard</th>
               </tr>
@@ -65,13 +68,13 @@ export function AlertsPage({ alerts, dashboards }: { alerts: Alerts; dashboards:
               {value.alerts.map((alert) => (
                 <tr key={alert.id}>
                   <td>
-                    <span class={`result ${alert.state === "firing" ? toneOf(alert) : ""}`}>
+                    <span class={`result ${alert.state === "firing" ? severityClass(alert) : ""}`}>
                       {alert.state === "ok" ? notFiring : alert.state}
                     </span>
                   </td>
                   <td>{alert.title}</td>
                   <td>{alert.severity}</td>
-                  <td class="prose faint">{alert.error ? <Failure of={alert} /> : alert.description}</td>
+                  <td class="prose faint">{alert.error ? <ErrorMessage error={alert.error} /> : alert.description}</td>
                   <td>{dashboardLink(alert)}</td>
                 </tr>
               ))}

@@ -1,25 +1,24 @@
-import type { AlertState } from "../../dashboards/definition.ts";
+import type { Alert, AlertList } from "../../collector/api/schemas/alerts.ts";
 import { get } from "../api.ts";
 import { linkHref, type Row } from "../dashboard/links.ts";
-import { type Request, useRequest, useTick } from "../hooks/use-request.ts";
-import { dashboardPath } from "../layout/navigation.tsx";
-import { hrefOf } from "../state/location.ts";
+import { type RequestState, useRequest, useTick } from "../hooks/use-request.ts";
+import { dashboardPath, hrefOf } from "../state/location.ts";
 
-export type Alerts = Request<{ at: string; alerts: AlertState[] }>;
+export type Alerts = RequestState<AlertList>;
 
 export const useAlerts = (): Alerts => useRequest((signal) => get("alerts", signal), [], useTick(30_000));
 
-/** Those that fire, the ones that page first. */
-export const firingOf = (alerts: AlertState[]): AlertState[] =>
+/** The firing alerts, with pages before tickets. */
+export const firingOf = (alerts: Alert[]): Alert[] =>
   alerts.filter(({ state }) => state === "firing").sort((a, b) => a.severity.localeCompare(b.severity));
 
-export const toneOf = ({ severity }: AlertState): string => (severity === "page" ? "critical" : "warning");
+export const severityClass = ({ severity }: Alert): string => (severity === "page" ? "critical" : "warning");
 
-/** The names that a row fires for, such as its agent. */
-export const subjectOf = ({ value: _, ...names }: Row): [string, unknown][] => Object.entries(names);
+/** The columns that say what the alert fires for, such as the agent. */
+export const labelsOf = ({ value: _, ...names }: Row): [string, unknown][] => Object.entries(names);
 
-/** To the runs behind a row, or to the alert's dashboard where there are none to show. */
-export function evidenceHref({ link, minutes, dashboard }: AlertState, row: Row): string {
+/** Links to the runs behind a firing row, or to the alert's dashboard if the alert is not about runs. */
+export function alertHref({ link, minutes, dashboard }: Alert, row: Row): string {
   const from = minutes % 60 === 0 ? `${minutes / 60}h` : `${minutes}m`;
   return linkHref(link, row, { from, source: "live" }) ?? hrefOf(dashboardPath(dashboard));
 }

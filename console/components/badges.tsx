@@ -1,21 +1,27 @@
-import type { RunSummary } from "../../src/reports/run-list.ts";
-import type { Severity } from "../../src/runs/finding.ts";
+import type { Finding, Run } from "../../collector/api/schemas/runs.ts";
 
-export const TONES: Record<Severity, string> = { error: "critical", warning: "warning", info: "" };
+export const SEVERITY_CLASSES: Record<Finding["severity"], string> = {
+  error: "critical",
+  warning: "warning",
+  info: "",
+};
 
-/** A run that nothing checked has ended; only a check can say that it passed. */
-function resultOf({ failed, suspect, ending, verdict }: RunSummary): [word: string, tone: string] {
+/** Only a check can show that a run passed. A run that ends normally with no check is shown as unchecked. */
+function resultOf({ failed, suspect, ending, verdict }: Run): [text: string, className: string] {
   if (failed) return ["failed", "critical"];
   if (suspect) return ["suspect", "warning"];
   if (ending !== "normal") return [ending, ending === "cancelled" ? "" : "active"];
   return verdict === "pass" ? ["passed", "good"] : ["unchecked", ""];
 }
 
-export function Result({ run }: { run: RunSummary }) {
-  const [word, tone] = resultOf(run);
+export function ResultBadge({ run }: { run: Run }) {
+  const [text, className] = resultOf(run);
   return (
-    <span class={`result ${tone}`} title={`Ending: ${run.ending}. Verdict: ${run.verdict}.`}>
-      {word}
+    <span
+      class={`result ${className}`}
+      title={`How the run ended: ${run.ending}. Verdict of its checks: ${run.verdict}.`}
+    >
+      {text}
     </span>
   );
 }

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { BASE_URL } from "../api.ts";
-import { type Changes, here } from "../state/location.ts";
+import { currentHref, type QueryChanges } from "../state/location.ts";
 import { Icon } from "./icon.tsx";
 
 export function CopyButton({ label, text }: { label: string; text(): string }) {
@@ -11,8 +11,8 @@ export function CopyButton({ label, text }: { label: string; text(): string }) {
       setDone(true);
       setTimeout(() => setDone(false), 1500);
     } catch {
-      // Over plain HTTP there is no clipboard.
-      prompt("Copy this:", text());
+      // Browsers offer the clipboard only over HTTPS and on localhost.
+      prompt("The browser blocked the clipboard. Copy the text from here:", text());
     }
   };
   return (
@@ -23,6 +23,6 @@ export function CopyButton({ label, text }: { label: string; text(): string }) {
   );
 }
 
-export const CopyLink = ({ changes = {} }: { changes?: Changes }) => (
-  <CopyButton label="Copy link" text={() => BASE_URL + here(changes)} />
+export const CopyLink = ({ changes = {} }: { changes?: QueryChanges }) => (
+  <CopyButton label="Copy link" text={() => BASE_URL + currentHref(changes)} />
 );

@@ -1,52 +1,52 @@
 import { useState } from "preact/hooks";
-import { named } from "../format.ts";
+import { nameOrNone } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { Icon } from "./icon.tsx";
 import { Popover } from "./popover.tsx";
-import { Empty, Failure, Loading } from "./status-messages.tsx";
-import { line } from "./text.tsx";
+import { Empty, ErrorMessage, Loading } from "./status-messages.tsx";
+import { shortText } from "./text.tsx";
 
 interface Props {
   title: string;
-  /** None means all. */
-  chosen: string[];
+  /** An empty list means all values. */
+  selected: string[];
   /** Called when the picker opens. */
   options(signal: AbortSignal): Promise<string[]>;
   onChange(names: string[]): void;
 }
 
-/** A filter: a choice of any number of names. */
-export function Picker(props: Props) {
-  const { title, chosen } = props;
+/** A multi-select filter with a search box. */
+export function FilterPicker(props: Props) {
+  const { title, selected } = props;
   const label = (
     <>
       <span class="faint">{title}</span>
-      {chosen.length > 0 && <span class="clip">{line(chosen.map(named).join(", "))}</span>}
+      {selected.length > 0 && <span class="clip">{shortText(selected.map(nameOrNone).join(", "))}</span>}
       <Icon name="down" />
     </>
   );
   return (
-    <Popover label={label} class={chosen.length > 0 ? "picker set" : "picker"}>
+    <Popover label={label} class={selected.length > 0 ? "picker set" : "picker"}>
       {() => <Options {...props} />}
     </Popover>
   );
 }
 
-function Options({ title, chosen, options, onChange }: Props) {
+function Options({ title, selected, options, onChange }: Props) {
   const request = useRequest(options, []);
   const [search, setSearch] = useState("");
-  const [chosenAtFirst] = useState(chosen);
-  const names = [...new Set([...(request.value ?? []), ...chosenAtFirst])];
-  const matching = names.filter((name) => named(name).toLowerCase().includes(search.toLowerCase()));
+  const [initiallySelected] = useState(selected);
+  const names = [...new Set([...(request.value ?? []), ...initiallySelected])];
+  const matching = names.filter((name) => nameOrNone(name).toLowerCase().includes(search.toLowerCase()));
   const toggle = (name: string) =>
-    onChange(chosen.includes(name) ? chosen.filter((each) => each !== name) : [...chosen, name]);
+    onChange(selected.includes(name) ? selected.filter((each) => each !== name) : [...selected, name]);
 
   return (
     <>
       <input
         type="search"
-        placeholder="Find…"
-        aria-label={`Find: ${title}`}
+        placeholder="Search…"
+        aria-label={`Search the values of ${title}`}
         value={search}
         onInput={(event) => setSearch(event.currentTarget.value)}
         onKeyDown={({ key }) => key === "Enter" && matching[0] !== undefined && toggle(matching[0])}
@@ -54,15 +54,19 @@ function Options({ title, chosen, options, onChange }: Props) {
       <div class="options">
         {matching.map((name) => (
           <label key={name}>
-            <input type="checkbox" checked={chosen.includes(name)} onChange={() => toggle(name)} />
-            <span class="clip">{line(named(name))}</span>
+            <input type="checkbox" checked={selected.includes(name)} onChange={() => toggle(name)} />
+            <span class="clip">{shortText(nameOrNone(name))}</span>
           </label>
         ))}
-        {request.error && <Failure of={request} />}
-        {request.loading ? <Loading /> : matching.length === 0 && !request.error && <Empty>Nothing to choose.</Empty>}
+        {request.error && <ErrorMessage {...request} />}
+        {request.loading ? (
+          <Loading />
+        ) : (
+          matching.length === 0 && !request.error && <Empty>There are no matching values.</Empty>
+        )}
       </div>
       <button type="button" class="link" onClick={() => onChange([])}>
-        Show all
+        Clear this filter
       </button>
     </>
   );

@@ -3,15 +3,15 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 interface Props {
   label: ComponentChildren;
-  /** For a button whose label has no words. */
+  /** The accessible name, for a button that shows only an icon. */
   name?: string;
   class?: string;
   children(close: () => void): ComponentChildren;
 }
 
-const EDGE = 12;
+const WINDOW_MARGIN = 12;
 
-/** A button with a sheet under it, which Escape, a click elsewhere or tabbing away closes. */
+/** A button that opens a panel below it. The panel closes on Escape, or when a click or the focus goes elsewhere. */
 export function Popover({ label, name, class: buttonClass, children }: Props) {
   const [isOpen, setOpen] = useState(false);
   const root = useRef<HTMLDivElement>(null);
@@ -21,17 +21,17 @@ export function Popover({ label, name, class: buttonClass, children }: Props) {
   };
 
   useLayoutEffect(() => {
-    const sheet = root.current?.querySelector<HTMLElement>(".sheet");
-    if (!sheet) return;
-    const overflow = sheet.getBoundingClientRect().right + EDGE - document.documentElement.clientWidth;
-    sheet.style.marginLeft = `${-Math.max(0, overflow)}px`;
-    sheet.querySelector<HTMLElement>("input, a, button")?.focus({ preventScroll: true });
+    const content = root.current?.querySelector<HTMLElement>(".popover-content");
+    if (!content) return;
+    const overflow = content.getBoundingClientRect().right + WINDOW_MARGIN - document.documentElement.clientWidth;
+    content.style.marginLeft = `${-Math.max(0, overflow)}px`;
+    content.querySelector<HTMLElement>("input, a, button")?.focus({ preventScroll: true });
 
     const listening = new AbortController();
     const { signal } = listening;
-    const leave = ({ target }: Event) => root.current?.contains(target as Node) || setOpen(false);
-    addEventListener("pointerdown", leave, { signal });
-    addEventListener("focusin", leave, { signal });
+    const closeIfOutside = ({ target }: Event) => root.current?.contains(target as Node) || setOpen(false);
+    addEventListener("pointerdown", closeIfOutside, { signal });
+    addEventListener("focusin", closeIfOutside, { signal });
     addEventListener("keydown", ({ key }) => key === "Escape" && close(), { signal });
     return () => listening.abort();
   }, [isOpen]);
@@ -48,7 +48,7 @@ export function Popover({ label, name, class: buttonClass, children }: Props) {
         {label}
       </button>
       {isOpen && (
-        <div class="sheet" tabIndex={-1}>
+        <div class="popover-content" tabIndex={-1}>
           {children(close)}
         </div>
       )}

@@ -1,12 +1,13 @@
 import { useState } from "preact/hooks";
 import { formatTime, parseRange, type Range } from "../../src/input/time.ts";
-import { DEFAULT_FROM, type Period, pinned } from "../hooks/use-time-range.ts";
-import { type Changes, go, here, place } from "../state/location.ts";
+import { DEFAULT_FROM, type TimeRangeState } from "../hooks/use-time-range.ts";
+import { absoluteRange } from "../state/filters.ts";
+import { appLocation, currentHref, navigate, type QueryChanges } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 import { CopyLink } from "./copy-button.tsx";
 import { Icon } from "./icon.tsx";
 import { Popover } from "./popover.tsx";
-import { Failure } from "./status-messages.tsx";
+import { ErrorMessage } from "./status-messages.tsx";
 
 const PRESETS = new Map([
   ["15m", "Last 15 minutes"],
@@ -18,11 +19,11 @@ const PRESETS = new Map([
   ["30d", "Last 30 days"],
 ]);
 
-const change = (changes: Changes) => go(here({ ...changes, offset: undefined }));
+const change = (changes: QueryChanges) => navigate(currentHref({ ...changes, offset: undefined }));
 
 function describe(range: Range | undefined): string {
-  const { query } = place.value;
-  if (!range) return "Choose a range";
+  const { query } = appLocation.value;
+  if (!range) return "Choose a time range";
   const from = query.get("from") ?? DEFAULT_FROM;
   const [start = "", end = ""] = [range.from, range.to].map((time) => formatTime(time, preferences.value.zone));
   if ((query.get("to") ?? "now") === "now")
@@ -30,7 +31,7 @@ function describe(range: Range | undefined): string {
   return `${start.slice(0, 16)} to ${end.slice(end.startsWith(start.slice(0, 10)) ? 11 : 0, 16)}`;
 }
 
-export function RangePicker({ period: { range, refresh } }: { period: Period }) {
+export function RangePicker({ timeRange: { range, refresh } }: { timeRange: TimeRangeState }) {
   const label = (
     <>
       <Icon name="clock" />
@@ -40,26 +41,26 @@ export function RangePicker({ period: { range, refresh } }: { period: Period }) 
   );
   return (
     <>
-      <Popover label={label}>{(close) => <Choices range={range} close={close} />}</Popover>
+      <Popover label={label}>{(close) => <RangeForm range={range} close={close} />}</Popover>
       <button type="button" aria-label="Refresh" title="Refresh" onClick={refresh}>
         <Icon name="refresh" />
       </button>
-      <CopyLink changes={range && pinned(range)} />
+      <CopyLink changes={range && absoluteRange(range)} />
     </>
   );
 }
 
-function Choices({ range, close }: { range: Range | undefined; close(): void }) {
+function RangeForm({ range, close }: { range: Range | undefined; close(): void }) {
   const { zone } = preferences.value;
   const [error, setError] = useState("");
-  const apply = (changes: Changes) => {
+  const apply = (changes: QueryChanges) => {
     change(changes);
     close();
   };
   const submit = (form: HTMLFormElement) => {
     const [from = "", to = ""] = [...new FormData(form).values()].map(String);
     try {
-      const typed = pinned(parseRange(from, to, { now: Date.now(), zone }));
+      const typed = absoluteRange(parseRange(from, to, { now: Date.now(), zone }));
       apply(to.trim() === "now" ? { ...typed, to: undefined } : typed);
     } catch (problem) {
       setError((problem as Error).message);
@@ -87,10 +88,13 @@ function Choices({ range, close }: { range: Range | undefined; close(): void }) 
         </label>
         <label class="field">
           To
-          <input name="to" defaultValue={range && place.value.query.has("to") ? formatTime(range.to, zone) : "now"} />
+          <input
+            name="to"
+            defaultValue={range && appLocation.value.query.has("to") ? formatTime(range.to, zone) : "now"}
+          />
         </label>
-        <p class="faint">Such as 90m or yesterday 14:30, in {zone}.</p>
-        {error && <Failure of={{ error }} />}
+        <p class="faint">You can also type 90m or yesterday 14:30. Times are in {zone}.</p>
+        {error && <ErrorMessage error={error} />}
         <button type="submit" class="primary">
           Apply
         </button>

@@ -1,12 +1,12 @@
-import { go } from "../state/location.ts";
+import { navigate } from "../state/location.ts";
 
-/** Makes a whole row follow its link. The keyboard uses the real link in it, and selecting text follows nothing. */
+/** Props that make a whole table row clickable. The row must also contain a real link, for keyboard users. */
 export const rowLink = (href: string | undefined) =>
   href && {
     class: "linked",
     onClick(event: MouseEvent) {
       if ((event.target as Element).closest("a, button") || getSelection()?.type === "Range") return;
       if (event.ctrlKey || event.metaKey) open(href);
-      else go(href);
+      else navigate(href);
     },
   };

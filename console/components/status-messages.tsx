@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { revealed } from "./text.tsx";
+import { escapeInvisible } from "./text.tsx";
 
 export const Loading = () => (
   <p class="empty loading" role="status">
@@ -9,10 +9,10 @@ export const Loading = () => (
 
 export const Empty = ({ children }: { children: ComponentChildren }) => <p class="empty">{children}</p>;
 
-export function Failure({ of: { error = "", retry } }: { of: { error?: string; retry?(): void } }) {
+export function ErrorMessage({ error = "", retry }: { error?: string; retry?(): void }) {
   return (
-    <div class="failure" role="alert">
-      <span>{revealed(error)}</span>
+    <div class="error-message" role="alert">
+      <span>{escapeInvisible(error)}</span>
       {retry && (
         <button type="button" class="link" onClick={retry}>
           Try again

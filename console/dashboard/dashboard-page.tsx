@@ -1,66 +1,79 @@
-import type { Dashboard, QueryRequest } from "../../dashboards/definition.ts";
+import type { Dashboard, DashboardQuery } from "../../collector/api/schemas/dashboards.ts";
 import { FiringNow } from "../alerts/firing.tsx";
 import type { Alerts } from "../alerts/use-alerts.ts";
-import { Picker } from "../components/filter-picker.tsx";
+import { FilterPicker } from "../components/filter-picker.tsx";
 import { PageHeader } from "../components/page-header.tsx";
 import { RangePicker } from "../components/range-picker.tsx";
-import { Failure } from "../components/status-messages.tsx";
+import { ErrorMessage } from "../components/status-messages.tsx";
 import { useRequest } from "../hooks/use-request.ts";
-import { choose, chosenFor, usePeriod } from "../hooks/use-time-range.ts";
-import { go, here, place } from "../state/location.ts";
+import { useTimeRange } from "../hooks/use-time-range.ts";
+import { selectedValues, selectValues } from "../state/filters.ts";
+import { appLocation, currentHref, navigate } from "../state/location.ts";
 import { PanelCard } from "./panel.tsx";
 import type { Marker } from "./plot.ts";
-import { ask, optionsOf } from "./queries.ts";
+import { optionsOf, queryDashboard } from "./queries.ts";
 
 export function DashboardPage({ dashboard, alerts }: { dashboard: Dashboard; alerts?: Alerts }) {
-  const period = usePeriod();
-  const filters = Object.fromEntries(dashboard.variables.map((variable) => [variable.id, chosenFor(variable)]));
-  const request = period.range && { ...period.range, filters };
+  const timeRange = useTimeRange();
+  const filters = Object.fromEntries(dashboard.variables.map((variable) => [variable.id, selectedValues(variable)]));
+  const request = timeRange.range && { ...timeRange.range, filters };
   return (
     <div class="page">
       <PageHeader title={dashboard.title} note={dashboard.description}>
-        <RangePicker period={period} />
+        <RangePicker timeRange={timeRange} />
       </PageHeader>
       {request && (
         <div class="filters">
           {dashboard.variables.map((variable) => (
-            <Picker
+            <FilterPicker
               key={variable.id}
               title={variable.title}
-              chosen={chosenFor(variable)}
+              selected={selectedValues(variable)}
               options={(signal) => optionsOf(dashboard.id, variable.id, request, signal)}
-              onChange={(names) => go(here(choose(variable, names)))}
+              onChange={(names) => navigate(currentHref(selectValues(variable, names)))}
             />
           ))}
         </div>
       )}
       {alerts && <FiringNow alerts={alerts} />}
       {request ? (
-        <Sections dashboard={dashboard} request={request} presses={period.presses} />
+        <Sections dashboard={dashboard} request={request} refreshCount={timeRange.refreshCount} />
       ) : (
-        <Failure of={period} />
+        <ErrorMessage error={timeRange.error} />
       )}
     </div>
   );
 }
 
-function Sections({ dashboard, request, presses }: { dashboard: Dashboard; request: QueryRequest; presses: number }) {
-  const { query } = place.value;
+function Sections({
+  dashboard,
+  request,
+  refreshCount,
+}: {
+  dashboard: Dashboard;
+  request: DashboardQuery;
+  refreshCount: number;
+}) {
+  const { query } = appLocation.value;
   const scope = { from: query.getAll("from"), to: query.getAll("to"), ...request.filters };
   const markers = useRequest(
     async (signal): Promise<Marker[]> => {
-      const asked = dashboard.annotations.map(({ id }) => ask(dashboard.id, "annotations", id, request, signal));
-      const rows = (await Promise.all(asked)).flatMap((reply) => reply.rows);
+      const requests = dashboard.annotations.map(({ id }) =>
+        queryDashboard(dashboard.id, "annotations", id, request, signal),
+      );
+      const rows = (await Promise.all(requests)).flatMap((reply) => reply.rows);
       return rows.map(({ time, text }) => ({ time: Date.parse(String(time)), text: String(text) }));
     },
-    [scope, presses],
+    [scope, refreshCount],
     request.to,
   );
-  const context = { dashboard: dashboard.id, request, scope, presses, markers: markers.value };
+  const context = { dashboard: dashboard.id, request, scope, refreshCount, markers: markers.value };
 
   return (
     <>
-      {markers.error && <Failure of={{ ...markers, error: `Releases cannot be marked. ${markers.error}` }} />}
+      {markers.error && (
+        <ErrorMessage error={`The release markers could not be loaded. ${markers.error}`} retry={markers.retry} />
+      )}
       {dashboard.sections.map(({ title, panels }, index) => (
         <section key={title} class="panels" aria-label={title}>
           {index > 0 && <h2>{title}</h2>}

@@ -1,41 +1,42 @@
-import type { Panel, QueryReply, QueryRequest } from "../../dashboards/definition.ts";
+import type { DashboardQuery, Panel } from "../../collector/api/schemas/dashboards.ts";
 import { Icon } from "../components/icon.tsx";
 import { Popover } from "../components/popover.tsx";
-import { Failure, Loading } from "../components/status-messages.tsx";
+import { ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { useRequest } from "../hooks/use-request.ts";
-import { type Changes, hrefOf } from "../state/location.ts";
-import { linkHref, type Row } from "./links.ts";
+import { hrefOf, type QueryChanges } from "../state/location.ts";
+import { type HrefFor, linkHref } from "./links.ts";
 import type { Marker } from "./plot.ts";
-import { ask } from "./queries.ts";
+import { queryDashboard } from "./queries.ts";
+import type { PanelData } from "./series.ts";
 import { Bars, Stat } from "./stat-and-bars.tsx";
 import { PanelTable } from "./table.tsx";
 import { TimeChart } from "./time-chart.tsx";
 
 export interface PanelContext {
   dashboard: string;
-  request: QueryRequest;
-  /** The same as the address holds it, for links. */
-  scope: Changes;
-  presses: number;
+  request: DashboardQuery;
+  /** The time range and filters as query parameters, for links. */
+  scope: QueryChanges;
+  refreshCount: number;
   markers: Marker[] | undefined;
 }
 
-export type Answer = QueryReply & QueryRequest;
-export type HrefFor = (row: Row, range?: Changes) => string | undefined;
-
 /** Finer buckets would be too thin to click, and a rate over a handful of runs is mostly noise. */
 const BUCKETS_PER_COLUMN = 6;
-const LEAST_BUCKETS = 64;
+const MIN_BUCKETS = 64;
 
 export function PanelCard({ panel, context }: { panel: Panel; context: PanelContext }) {
-  const { dashboard, scope, presses } = context;
-  const request = { ...context.request, buckets: Math.max(LEAST_BUCKETS, panel.width * BUCKETS_PER_COLUMN) };
+  const { dashboard, scope, refreshCount } = context;
+  const request = { ...context.request, buckets: Math.max(MIN_BUCKETS, panel.width * BUCKETS_PER_COLUMN) };
   const query = useRequest(
-    async (signal): Promise<Answer> => ({ ...request, ...(await ask(dashboard, "panels", panel.id, request, signal)) }),
-    [scope, presses],
+    async (signal): Promise<PanelData> => ({
+      ...request,
+      ...(await queryDashboard(dashboard, "panels", panel.id, request, signal)),
+    }),
+    [scope, refreshCount],
     request.to,
   );
-  const { value: answer } = query;
+  const { value: data } = query;
   return (
     <article
       class={`card panel panel-${panel.kind}`}
@@ -51,35 +52,39 @@ export function PanelCard({ panel, context }: { panel: Panel; context: PanelCont
           {() => (
             <>
               <p>{panel.description}</p>
-              {answer && (
-                <a href={hrefOf("/sql", { sql: answer.sql, params: JSON.stringify(answer.params) })}>Open its SQL</a>
+              {data && (
+                <a href={hrefOf("/sql", { sql: data.sql, params: JSON.stringify(data.params) })}>
+                  Open this query in the SQL editor
+                </a>
               )}
             </>
           )}
         </Popover>
       </header>
-      {answer ? (
-        <Body panel={panel} answer={answer} context={context} />
+      {data ? (
+        <Body panel={panel} data={data} context={context} />
       ) : query.error ? (
-        <Failure of={query} />
+        <ErrorMessage {...query} />
       ) : (
         <Loading />
       )}
-      {answer?.truncated && <p class="faint">The result was cut short: narrow the range.</p>}
+      {data?.truncated && (
+        <p class="faint">Some rows are missing, because the result is too large. Choose a shorter time range.</p>
+      )}
     </article>
   );
 }
 
-function Body({ panel, answer, context }: { panel: Panel; answer: Answer; context: PanelContext }) {
+function Body({ panel, data, context }: { panel: Panel; data: PanelData; context: PanelContext }) {
   const hrefFor: HrefFor = (row, range) => linkHref(panel.link, row, { ...context.scope, ...range });
   switch (panel.kind) {
     case "stat":
-      return <Stat panel={panel} row={answer.rows[0] ?? {}} hrefFor={hrefFor} />;
+      return <Stat panel={panel} row={data.rows[0] ?? {}} hrefFor={hrefFor} />;
     case "bars":
-      return <Bars panel={panel} rows={answer.rows} hrefFor={hrefFor} />;
+      return <Bars panel={panel} rows={data.rows} hrefFor={hrefFor} />;
     case "table":
-      return <PanelTable panel={panel} rows={answer.rows} hrefFor={hrefFor} />;
+      return <PanelTable panel={panel} rows={data.rows} hrefFor={hrefFor} />;
     case "time":
-      return <TimeChart panel={panel} answer={answer} markers={context.markers} hrefFor={hrefFor} />;
+      return <TimeChart panel={panel} data={data} markers={context.markers} hrefFor={hrefFor} />;
   }
 }

@@ -1,7 +1,7 @@
 import UPlot from "uplot";
-import type { TimePanel, Unit } from "../../dashboards/definition.ts";
+import type { TimePanel, Unit } from "../../collector/api/schemas/dashboards.ts";
 import { formatTime, type Range } from "../../src/input/time.ts";
-import { revealed } from "../components/text.tsx";
+import { escapeInvisible } from "../components/text.tsx";
 import { format } from "../format.ts";
 import { type Chart, stacked } from "./series.ts";
 
@@ -14,7 +14,7 @@ export interface Pointer {
   bucket: number;
   /** The series under the pointer, if any. */
   series: number;
-  /** From the left of the chart's element. */
+  /** In pixels from the left edge of the chart's element. */
   left: number;
 }
 
@@ -22,19 +22,19 @@ export interface PlotSpec {
   panel: TimePanel;
   chart: Chart;
   intervalMs: number;
-  /** Read at each drawing: they may arrive after the rows, and building the chart anew would end a drag. */
+  /** Called on each redraw. Markers can arrive after the rows, and rebuilding the chart would interrupt a drag. */
   markers(): Marker[];
   zone: string;
-  onPoint(pointer: Pointer | undefined): void;
-  onPick(pointer: Pointer): void;
+  onHover(pointer: Pointer | undefined): void;
+  onClick(pointer: Pointer): void;
   onZoom(range: Range): void;
 }
 
 const HEIGHT = 180;
-const LEAST_DRAG = 6;
+const MIN_DRAG_PX = 6;
 const roundSteps = (powers: number) =>
   Array.from({ length: powers }, (_, i) => [1, 2, 5].map((step) => step * 10 ** i)).flat();
-/** The gaps that an axis may have between its labels, where the chart's own choice would read badly. */
+/** The allowed tick intervals, for units where uPlot would choose values such as 2.5 runs or 100 seconds. */
 const AXIS_STEPS: Partial<Record<Unit, number[]>> = {
   count: roundSteps(15),
   ms: [
@@ -44,33 +44,33 @@ const AXIS_STEPS: Partial<Record<Unit, number[]>> = {
   ],
 };
 
-/** Draws a chart into `element`, in the page's present colours. */
+/** Draws a chart into `element`, in the colours of the current theme. */
 export function plot(element: HTMLElement, spec: PlotSpec): UPlot {
   const { panel, chart, intervalMs, zone } = spec;
   const isBars = panel.draw === "bars";
   const heights = isBars ? stacked(chart.series) : chart.series.map(({ values }) => values);
   const lines = chart.series.map(({ colour }) => (isBars ? barStyle(colour) : lineStyle(colour)));
-  // A stack is painted from the top down, each part over the one above it.
+  // Each bar starts at zero, so a stack is painted tallest first and the lower parts cover it.
   const inOrder = <Item>(items: Item[]) => (isBars ? items.toReversed() : items);
   const start = chart.times[0] ?? 0;
 
-  const pointerOf = (drawn: UPlot): Pointer | undefined => {
-    const { idx: bucket, left = -1, top = -1 } = drawn.cursor;
+  const pointerOf = (uplot: UPlot): Pointer | undefined => {
+    const { idx: bucket, left = -1, top = -1 } = uplot.cursor;
     if (typeof bucket !== "number" || left < 0) return undefined;
-    const level = drawn.posToVal(top, "y");
+    const level = uplot.posToVal(top, "y");
     const gaps = heights.map((values) => (values[bucket] ?? Number.POSITIVE_INFINITY) - level);
     const distances = gaps.map((gap) => (isBars && gap < 0 ? Number.POSITIVE_INFINITY : Math.abs(gap)));
     const nearest = Math.min(...distances);
     return {
       bucket,
       series: Number.isFinite(nearest) ? distances.indexOf(nearest) : -1,
-      left: left + drawn.over.offsetLeft,
+      left: left + uplot.over.offsetLeft,
     };
   };
-  const zoom = (drawn: UPlot) => {
-    const { left, width } = drawn.select;
-    if (width >= LEAST_DRAG) spec.onZoom({ from: drawn.posToVal(left, "x"), to: drawn.posToVal(left + width, "x") });
-    drawn.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+  const zoom = (uplot: UPlot) => {
+    const { left, width } = uplot.select;
+    if (width >= MIN_DRAG_PX) spec.onZoom({ from: uplot.posToVal(left, "x"), to: uplot.posToVal(left + width, "x") });
+    uplot.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
   };
 
   const options: UPlot.Options = {
@@ -80,28 +80,28 @@ export function plot(element: HTMLElement, spec: PlotSpec): UPlot {
     padding: [16, 14, 0, 0],
     tzDate: (time) => (zone === "UTC" ? UPlot.tzDate(new Date(time), "Etc/UTC") : new Date(time)),
     legend: { show: false },
-    cursor: { y: false, points: { show: false }, drag: { x: true, y: false, setScale: false, dist: LEAST_DRAG } },
+    cursor: { y: false, points: { show: false }, drag: { x: true, y: false, setScale: false, dist: MIN_DRAG_PX } },
     scales: {
       x: { range: () => [start, start + chart.times.length * intervalMs] },
-      y: { range: (_, least, most) => valueRange(panel, least ?? 0, most ?? 0) },
+      y: { range: (_, min, max) => valueRange(panel, min ?? 0, max ?? 0) },
     },
     axes: axesOf(element, spec),
     series: [{}, ...inOrder(lines)],
     hooks: {
-      setCursor: [(drawn) => spec.onPoint(pointerOf(drawn))],
+      setCursor: [(uplot) => spec.onHover(pointerOf(uplot))],
       setSelect: [zoom],
       destroy: [() => resizing.disconnect()],
-      draw: [(drawn) => annotate(drawn, getComputedStyle(element), spec)],
+      draw: [(uplot) => annotate(uplot, getComputedStyle(element), spec)],
     },
   };
-  const drawn = new UPlot(options, [chart.times.map((time) => time + intervalMs / 2), ...inOrder(heights)], element);
-  drawn.over.addEventListener("click", () => {
-    const pointer = pointerOf(drawn);
-    if (pointer) spec.onPick(pointer);
+  const uplot = new UPlot(options, [chart.times.map((time) => time + intervalMs / 2), ...inOrder(heights)], element);
+  uplot.over.addEventListener("click", () => {
+    const pointer = pointerOf(uplot);
+    if (pointer) spec.onClick(pointer);
   });
-  const resizing = new ResizeObserver(() => drawn.setSize({ width: element.clientWidth, height: HEIGHT }));
+  const resizing = new ResizeObserver(() => uplot.setSize({ width: element.clientWidth, height: HEIGHT }));
   resizing.observe(element);
-  return drawn;
+  return uplot;
 }
 
 const barStyle = (fill: string): UPlot.Series => ({
@@ -119,17 +119,17 @@ const lineStyle = (stroke: string): UPlot.Series => ({
     show: false,
     size: 4,
     fill: stroke,
-    filter(drawn, index) {
-      const values = Array.from(drawn.data[index] ?? []);
+    filter(uplot, index) {
+      const values = Array.from(uplot.data[index] ?? []);
       const isKnown = (at: number) => typeof values[at] === "number";
       return [...values.keys()].filter((at) => isKnown(at) && !isKnown(at - 1) && !isKnown(at + 1));
     },
   },
 });
 
-function valueRange({ unit, thresholds }: TimePanel, least: number, most: number): [number, number] {
-  const top = Math.max(most, thresholds?.critical ?? 0, thresholds?.warning ?? 0) || 1;
-  return [Math.min(0, least), unit === "ratio" && top <= 1 ? Math.min(1, top * 1.08) : top * 1.08];
+function valueRange({ unit, thresholds }: TimePanel, min: number, max: number): [number, number] {
+  const top = Math.max(max, thresholds?.critical ?? 0, thresholds?.warning ?? 0) || 1;
+  return [Math.min(0, min), unit === "ratio" && top <= 1 ? Math.min(1, top * 1.08) : top * 1.08];
 }
 
 function axesOf(element: HTMLElement, { panel, zone }: PlotSpec): UPlot.Axis[] {
@@ -159,9 +159,9 @@ function axesOf(element: HTMLElement, { panel, zone }: PlotSpec): UPlot.Axis[] {
   ];
 }
 
-/** Thresholds go across, and releases up, each named where there is room. */
-function annotate(drawn: UPlot, style: CSSStyleDeclaration, { panel, markers }: PlotSpec): void {
-  const { ctx: canvas, bbox: box } = drawn;
+/** Draws thresholds as horizontal lines and releases as vertical ones. A release is labelled if there is room. */
+function annotate(uplot: UPlot, style: CSSStyleDeclaration, { panel, markers }: PlotSpec): void {
+  const { ctx: canvas, bbox: box } = uplot;
   const scale = devicePixelRatio;
   const dash = (colour: string, ...[x1, y1, x2, y2]: [number, number, number, number]) => {
     canvas.strokeStyle = colour;
@@ -177,15 +177,15 @@ function annotate(drawn: UPlot, style: CSSStyleDeclaration, { panel, markers }: 
     ["#f0a524", panel.thresholds?.warning],
   ] as const) {
     if (level === undefined) continue;
-    const y = drawn.valToPos(level, "y", true);
+    const y = uplot.valToPos(level, "y", true);
     dash(colour, box.left, y, box.left + box.width, y);
   }
   let free = box.left + box.width;
   for (const { time, text } of markers().toSorted((a, b) => b.time - a.time)) {
-    const x = Math.round(drawn.valToPos(time, "x", true)) + 0.5;
+    const x = Math.round(uplot.valToPos(time, "x", true)) + 0.5;
     if (x < box.left || x > box.left + box.width) continue;
     dash(style.color, x, box.top, x, box.top + box.height);
-    const label = revealed(text.slice(0, 32));
+    const label = escapeInvisible(text.slice(0, 32));
     const { width } = canvas.measureText(label);
     const left = Math.min(x - width / 2, box.left + box.width - width);
     if (left + width > free || left < 0) continue;

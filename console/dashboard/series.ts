@@ -1,5 +1,13 @@
 /** Turns a time panel's rows into what a chart draws. */
-import { OTHER, type QueryReply, type QueryRequest } from "../../dashboards/definition.ts";
+
+import type { DashboardQuery, DashboardResult } from "../../collector/api/schemas/dashboards.ts";
+import type { OTHER as QUERIES_OTHER } from "../../dashboards/definition.ts";
+
+/** A panel's rows, together with the request that they answer. */
+export type PanelData = DashboardResult & DashboardQuery;
+
+/** The series that sums all but the largest few. Its type keeps it equal to the name that the queries give. */
+export const OTHER: typeof QUERIES_OTHER = "(other)";
 
 export interface Series {
   name: string;
@@ -14,33 +22,35 @@ export interface Chart {
   series: Series[];
 }
 
-/** Mid tones, which show on both themes. Red, amber and green are kept for the names that mean them. */
+/** These colours are visible in both themes. Red, amber and green are reserved for series that name a status. */
 const PALETTE = ["#4c7ef3", "#19a7a0", "#a36ae8", "#e58a3a", "#dd62a8", "#8aa52c", "#45b5ea", "#a8794f", "#6b66c9"];
-const MEANINGS: [RegExp, string][] = [
+const STATUS_COLOURS: [RegExp, string][] = [
   [/^(failed|fail|failure rate|errors?|exhausted|refused)$/i, "#e5484d"],
   [/^(suspect|fallback|fell back)$/i, "#f0a524"],
   [/^(succeeded|pass|passed|approved)$/i, "#5fb58a"],
   [/^(undecided|unchecked|unknown|)$/i, "#9aa3b2"],
 ];
 
-/** A name keeps its colour from panel to panel, unless its neighbour has it. */
-const remembered = new Map<string, string>();
+/** A series keeps its colour from panel to panel, unless another series in the same chart already has it. */
+const assignedColours = new Map<string, string>();
 
 function coloursOf(names: string[]): string[] {
-  const colours = names.map((name) => (name === OTHER ? "#7b8494" : MEANINGS.find(([word]) => word.test(name))?.[1]));
+  const colours = names.map((name) =>
+    name === OTHER ? "#7b8494" : STATUS_COLOURS.find(([word]) => word.test(name))?.[1],
+  );
   for (const [index, name] of names.entries()) {
-    const known = remembered.get(name);
+    const known = assignedColours.get(name);
     if (!colours.includes(known)) colours[index] ??= known;
   }
   for (const [index, name] of names.entries()) {
     const colour = colours[index] ?? PALETTE.find((each) => !colours.includes(each)) ?? PALETTE[index % PALETTE.length];
     colours[index] = colour;
-    if (colour && !remembered.has(name)) remembered.set(name, colour);
+    if (colour && !assignedColours.has(name)) assignedColours.set(name, colour);
   }
   return colours as string[];
 }
 
-export function chartOf({ columns, rows, interval_ms, from, to }: QueryReply & QueryRequest): Chart {
+export function chartOf({ columns, rows, interval_ms, from, to }: PanelData): Chart {
   const first = Math.floor(from / interval_ms) * interval_ms;
   const times = Array.from({ length: Math.floor((to - first) / interval_ms) + 1 }, (_, i) => first + i * interval_ms);
   const isLong = columns.some(({ name }) => name === "series");

@@ -1,16 +1,15 @@
 import { useState } from "preact/hooks";
-import type { Column, TablePanel } from "../../dashboards/definition.ts";
+import type { Column, TablePanel } from "../../collector/api/schemas/dashboards.ts";
 import { rowLink } from "../components/row-link.ts";
 import { Empty } from "../components/status-messages.tsx";
-import { line, Sentence } from "../components/text.tsx";
+import { shortText, TextWithCode } from "../components/text.tsx";
 import { format, levelOf } from "../format.ts";
 import { preferences } from "../state/preferences.ts";
-import type { Row } from "./links.ts";
-import type { HrefFor } from "./panel.tsx";
+import type { HrefFor, Row } from "./links.ts";
 
 type Order = { name: string; direction: "ascending" | "descending" };
 
-const isFigure = ({ unit }: Column): boolean => unit !== "text" && unit !== "time";
+const isNumeric = ({ unit }: Column): boolean => unit !== "text" && unit !== "time";
 
 /** Unknown values go last in either direction. */
 function sorted(rows: Row[], { name, direction }: Order): Row[] {
@@ -37,7 +36,7 @@ export function PanelTable({ panel, rows, hrefFor }: { panel: TablePanel; rows: 
             {panel.columns.map((column) => (
               <th
                 key={column.name}
-                class={isFigure(column) ? "number" : ""}
+                class={isNumeric(column) ? "number" : ""}
                 aria-sort={order?.name === column.name ? order.direction : undefined}
               >
                 <button type="button" class="bare" onClick={() => sortBy(column)}>
@@ -67,12 +66,12 @@ export function PanelTable({ panel, rows, hrefFor }: { panel: TablePanel; rows: 
 }
 
 function Cell({ column, value, href }: { column: Column; value: unknown; href: string | undefined }) {
-  const text = line(format(value, column.unit, preferences.value.zone));
-  const shape = isFigure(column) ? "number" : text.length > 40 ? "prose" : "";
+  const text = shortText(format(value, column.unit, preferences.value.zone));
+  const shape = isNumeric(column) ? "number" : text.length > 40 ? "prose" : "";
   const tone = value === null || value === "" || value === 0 ? "faint" : "";
   return (
     <td class={`${shape} ${levelOf(value, column.thresholds) || tone}`} title={value === null ? "Unknown" : undefined}>
-      {href ? <a href={href}>{text}</a> : <Sentence text={text} />}
+      {href ? <a href={href}>{text}</a> : <TextWithCode text={text} />}
     </td>
   );
 }

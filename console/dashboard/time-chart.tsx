@@ -1,19 +1,19 @@
 import { useEffect, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { TimePanel } from "../../dashboards/definition.ts";
+import type { TimePanel } from "../../collector/api/schemas/dashboards.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { Empty } from "../components/status-messages.tsx";
-import { line } from "../components/text.tsx";
-import { duration, format, named } from "../format.ts";
-import { pinned } from "../hooks/use-time-range.ts";
-import { go, here } from "../state/location.ts";
+import { shortText } from "../components/text.tsx";
+import { duration, format, nameOrNone } from "../format.ts";
+import { absoluteRange } from "../state/filters.ts";
+import { currentHref, navigate } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
-import type { Answer, HrefFor } from "./panel.tsx";
+import type { HrefFor } from "./links.ts";
 import { type Marker, type Pointer, plot } from "./plot.ts";
-import { chartOf, type Series } from "./series.ts";
+import { chartOf, type PanelData, type Series } from "./series.ts";
 
 interface Props {
   panel: TimePanel;
-  answer: Answer;
+  data: PanelData;
   markers: Marker[] | undefined;
   hrefFor: HrefFor;
 }
@@ -21,58 +21,62 @@ interface Props {
 const Name = ({ series }: { series: Series }) => (
   <>
     <span class="swatch" style={{ background: series.colour }} />
-    <span class="clip">{line(named(series.name))}</span>
+    <span class="clip">{shortText(nameOrNone(series.name))}</span>
   </>
 );
 
-/** A click leads to that bucket's runs, and a drag narrows the page's range. */
-export function TimeChart({ panel, answer, markers, hrefFor }: Props) {
+/** A click opens the runs of that time bucket. A drag zooms the whole page to the selected time range. */
+export function TimeChart({ panel, data, markers, hrefFor }: Props) {
   const { theme, zone } = preferences.value;
-  const { interval_ms: intervalMs } = answer;
-  const chart = useMemo(() => chartOf(answer), [answer]);
+  const { interval_ms: intervalMs } = data;
+  const chart = useMemo(() => chartOf(data), [data]);
   const [pointer, setPointer] = useState<Pointer>();
   const element = useRef<HTMLDivElement>(null);
-  const drawn = useRef<ReturnType<typeof plot> | null>(null);
+  const uplot = useRef<ReturnType<typeof plot> | null>(null);
   const latestMarkers = useRef(markers);
   latestMarkers.current = markers;
 
-  useEffect(() => drawn.current?.redraw(false), [markers]);
+  useEffect(() => uplot.current?.redraw(false), [markers]);
   useLayoutEffect(() => {
     if (!element.current) return;
-    drawn.current = plot(element.current, {
+    uplot.current = plot(element.current, {
       ...{ panel, chart, intervalMs, zone },
       markers: () => latestMarkers.current ?? [],
-      onPoint: setPointer,
-      onZoom: (range) => go(here(pinned(range))),
-      onPick({ bucket, series }) {
+      onHover: setPointer,
+      onZoom: (range) => navigate(currentHref(absoluteRange(range))),
+      onClick({ bucket, series }) {
         const from = chart.times[bucket] ?? 0;
-        const href = hrefFor({ series: chart.series[series]?.name }, pinned({ from, to: from + intervalMs }));
-        if (href) go(href);
+        const href = hrefFor({ series: chart.series[series]?.name }, absoluteRange({ from, to: from + intervalMs }));
+        if (href) navigate(href);
       },
     });
     return () => {
-      drawn.current?.destroy();
-      drawn.current = null;
+      uplot.current?.destroy();
+      uplot.current = null;
     };
   }, [chart, theme, zone]);
 
   if (chart.series.every(({ values }) => values.every((value) => value === null)))
-    return <Empty>{panel.draw === "bars" ? "None in this range." : "Nothing was measured in this range."}</Empty>;
+    return (
+      <Empty>
+        {panel.draw === "bars" ? "There are none in this time range." : "Nothing was measured in this time range."}
+      </Empty>
+    );
 
   const start = pointer && chart.times[pointer.bucket];
   const isOnTheRight = pointer && pointer.left > (element.current?.clientWidth ?? 0) / 2;
-  const seen = (value: number | null | undefined) => panel.draw === "lines" || typeof value === "number";
+  const isInTooltip = (value: number | null | undefined) => panel.draw === "lines" || typeof value === "number";
   return (
     <div class="chart">
       <div ref={element} class={panel.link ? "plot linked" : "plot"} role="img" aria-label={panel.description} />
       {pointer && start !== undefined && (
-        <div class={isOnTheRight ? "tooltip leftward" : "tooltip"} style={{ left: `${pointer.left}px` }}>
+        <div class={isOnTheRight ? "tooltip flipped" : "tooltip"} style={{ left: `${pointer.left}px` }}>
           <p class="faint">
             {formatTime(start, zone)}, for {duration(intervalMs)}
           </p>
           {chart.series.map(
             (series, index) =>
-              seen(series.values[pointer.bucket]) && (
+              isInTooltip(series.values[pointer.bucket]) && (
                 <p key={series.name} class={index === pointer.series ? "nearest" : ""}>
                   <Name series={series} />
                   <span class="number">{format(series.values[pointer.bucket], panel.unit)}</span>
@@ -82,7 +86,7 @@ export function TimeChart({ panel, answer, markers, hrefFor }: Props) {
           {markers
             ?.filter(({ time }) => time >= start && time < start + intervalMs)
             .map(({ text }) => (
-              <p key={text}>Released: {line(text)}</p>
+              <p key={text}>Released: {shortText(text)}</p>
             ))}
         </div>
       )}

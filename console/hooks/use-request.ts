@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 
-export interface Request<Value> {
-  /** The last answer stays while the next is awaited, so that a refresh does not flicker. An error removes it. */
+export interface RequestState<Value> {
+  /** The last value stays while the next one loads, so that a refresh does not flicker. An error removes it. */
   value?: Value;
   error?: string;
   loading: boolean;
@@ -9,35 +9,35 @@ export interface Request<Value> {
 }
 
 /**
- * Asks again whenever `inputs` change, and abandons a request whose answer is no longer wanted.
- * A new `tick` asks again too, but never cuts a slow request short.
+ * Calls `load` whenever `inputs` change, and aborts the request that was in flight.
+ * A change of `tick` also reloads, but is skipped while a request is in flight, so that a slow one can finish.
  */
 export function useRequest<Value>(
-  ask: (signal: AbortSignal) => Promise<Value>,
+  load: (signal: AbortSignal) => Promise<Value>,
   inputs: unknown[],
   tick = 0,
-): Request<Value> {
+): RequestState<Value> {
   const [tries, setTries] = useState(0);
   const key = JSON.stringify([inputs, tries]);
-  const [answer, setAnswer] = useState<{ key?: string; value?: Value; error?: string }>({});
+  const [result, setResult] = useState<{ key?: string; value?: Value; error?: string }>({});
   useEffect(() => {
-    const abandon = new AbortController();
-    ask(abandon.signal).then(
-      (value) => abandon.signal.aborted || setAnswer({ key, value }),
-      (error: Error) => abandon.signal.aborted || setAnswer({ key, error: error.message }),
+    const controller = new AbortController();
+    load(controller.signal).then(
+      (value) => controller.signal.aborted || setResult({ key, value }),
+      (error: Error) => controller.signal.aborted || setResult({ key, error: error.message }),
     );
-    return () => abandon.abort();
+    return () => controller.abort();
   }, [key]);
 
-  const loading = answer.key !== key;
+  const loading = result.key !== key;
   const retry = () => setTries(tries + 1);
   useEffect(() => {
     if (!loading) retry();
   }, [tick]);
-  return { value: answer.value, error: answer.error, loading, retry };
+  return { value: result.value, error: result.error, loading, retry };
 }
 
-/** Counts up at an interval while the tab is in view, and on the return to it. Null stops it. */
+/** A counter that rises at an interval while the tab is visible, and when it becomes visible. Null stops it. */
 export function useTick(everyMs: number | null): number {
   const [tick, setTick] = useState(0);
   useEffect(() => {

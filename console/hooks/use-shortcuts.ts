@@ -1,7 +1,7 @@
 import { useLayoutEffect } from "preact/hooks";
 
-/** Shortcuts for the whole page, by `KeyboardEvent.key`. They rest while the user types. */
-export function useKeys(actions: Record<string, () => void>): void {
+/** Shortcuts for the whole page, by `KeyboardEvent.key`. They are off while a form field has the focus. */
+export function useShortcuts(actions: Record<string, () => void>): void {
   useLayoutEffect(() => {
     const listener = (event: KeyboardEvent) => {
       const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");

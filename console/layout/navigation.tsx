@@ -1,18 +1,16 @@
 import type { ComponentChildren } from "preact";
-import type { Dashboard } from "../../dashboards/definition.ts";
+import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import { localZone } from "../../src/input/time.ts";
 import type { Alerts } from "../alerts/use-alerts.ts";
-import { carried } from "../hooks/use-time-range.ts";
-import { hrefOf, place } from "../state/location.ts";
-import { prefer, preferences } from "../state/preferences.ts";
+import { sharedQuery } from "../state/filters.ts";
+import { appLocation, dashboardPath, hrefOf } from "../state/location.ts";
+import { preferences, setPreference } from "../state/preferences.ts";
 
-export const dashboardPath = (id: string): string => (id === "overview" ? "/" : `/dashboards/${id}`);
-
-function Item({ path, children }: { path: string; children: ComponentChildren }) {
-  const current = place.value.path.replace(/^\/dashboards\/overview$/, "/");
-  const isHere = current === path || current.startsWith(`${path}/`);
+function NavLink({ path, children }: { path: string; children: ComponentChildren }) {
+  const current = appLocation.value.path.replace(/^\/dashboards\/overview$/, "/");
+  const isCurrent = current === path || current.startsWith(`${path}/`);
   return (
-    <a href={hrefOf(path, carried())} aria-current={isHere ? "page" : undefined}>
+    <a href={hrefOf(path, sharedQuery())} aria-current={isCurrent ? "page" : undefined}>
       {children}
     </a>
   );
@@ -36,28 +34,28 @@ export function Navigation({ dashboards, alerts }: { dashboards: Dashboard[]; al
         <img src="console/icon.svg" alt="" width="22" height="22" />
         Runlight
       </span>
-      <Item path="/">Overview</Item>
-      <Item path="/alerts">
+      <NavLink path="/">Overview</NavLink>
+      <NavLink path="/alerts">
         Alerts <AlertCount alerts={alerts} />
-      </Item>
-      <Item path="/runs">Runs</Item>
-      <Item path="/sql">SQL</Item>
+      </NavLink>
+      <NavLink path="/runs">Runs</NavLink>
+      <NavLink path="/sql">SQL</NavLink>
       <span class="group">Dashboards</span>
       {dashboards.slice(1).map(({ id, title }) => (
-        <Item key={id} path={dashboardPath(id)}>
+        <NavLink key={id} path={dashboardPath(id)}>
           {title}
-        </Item>
+        </NavLink>
       ))}
       <span class="preferences">
         <button
           type="button"
-          title="Switch between your zone and UTC"
+          title="Switch between your time zone and UTC"
           disabled={localZone() === "UTC"}
-          onClick={() => prefer("zone", zone === "UTC" ? "local" : "UTC")}
+          onClick={() => setPreference("zone", zone === "UTC" ? "local" : "UTC")}
         >
           <span class="clip">Times in {zone}</span>
         </button>
-        <button type="button" onClick={() => prefer("theme", otherTheme)}>
+        <button type="button" onClick={() => setPreference("theme", otherTheme)}>
           Use the {otherTheme} theme
         </button>
       </span>

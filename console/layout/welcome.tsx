@@ -2,10 +2,10 @@ import type { ComponentChildren } from "preact";
 import { BASE_URL, select } from "../api.ts";
 import { CopyButton } from "../components/copy-button.tsx";
 import { PageHeader } from "../components/page-header.tsx";
-import { Failure, Loading } from "../components/status-messages.tsx";
+import { ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { useRequest, useTick } from "../hooks/use-request.ts";
 
-const ARRIVED = `SELECT
+const HAS_DATA = `SELECT
   (SELECT count() FROM (SELECT run_id FROM runs LIMIT 1)) AS runs,
   (SELECT count() FROM (SELECT span_id FROM spans LIMIT 1)) AS spans`;
 const ENDPOINT = BASE_URL.slice(0, -1);
@@ -19,7 +19,7 @@ curl ${ENDPOINT}/v1/traces -H "Authorization: Bearer $RUNLIGHT_API_KEY" -H 'Cont
     {"key": "gen_ai.operation.name", "value": {"stringValue": "chat"}},
     {"key": "gen_ai.request.model", "value": {"stringValue": "gpt-4o"}}]}]}]}]}'`;
 
-const WAYS = [
+const SETUP_OPTIONS = [
   {
     title: "A Node.js agent",
     advice: "Install the SDK and load it before your code. Every model call is then traced.",
@@ -27,48 +27,53 @@ const WAYS = [
   },
   {
     title: "An app that already has OpenTelemetry",
-    advice: "Point its exporter here, in any language.",
+    advice: "Point its OTLP exporter at this collector. This works in any language.",
     command: `export OTEL_EXPORTER_OTLP_ENDPOINT=${ENDPOINT}\nexport OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf`,
   },
-  { title: "One span by hand", advice: "To see that the way here is open.", command: TEST_SPAN },
+  {
+    title: "A test span",
+    advice: "Send one span with curl, to check that the collector can be reached.",
+    command: TEST_SPAN,
+  },
 ];
 
 let hasRuns = false;
 
-/** Shows how to send the first span, and gives way to the page by itself once there is a run. */
+/** Shows setup instructions until the first run arrives, and its children from then on. */
 export function UntilFirstRun({ children }: { children: ComponentChildren }) {
   const tick = useTick(hasRuns ? null : 2000);
   const request = useRequest(
     async (signal) =>
-      hasRuns ? undefined : (await select<{ runs: number; spans: number }>(ARRIVED, {}, signal)).rows[0],
+      hasRuns ? undefined : (await select<{ runs: number; spans: number }>(HAS_DATA, {}, signal)).rows[0],
     [],
     tick,
   );
   hasRuns ||= Boolean(request.value?.runs);
   if (hasRuns) return <>{children}</>;
-  if (!request.value) return <div class="page">{request.error ? <Failure of={request} /> : <Loading />}</div>;
+  if (!request.value) return <div class="page">{request.error ? <ErrorMessage {...request} /> : <Loading />}</div>;
 
   return (
     <div class="page welcome">
       <PageHeader title="Send your first span" />
       <p class="result active" role="status">
         {request.value.spans
-          ? "Spans have arrived, but no run yet: a run needs an agent, model or tool span."
-          : "No runs yet. This page changes as soon as one arrives."}
+          ? "Spans have arrived, but none of them describes an agent, a model call or a tool call, so there is no run yet."
+          : "No runs have arrived yet. This page updates as soon as one does."}
       </p>
-      {WAYS.map(({ title, advice, command }) => (
+      {SETUP_OPTIONS.map(({ title, advice, command }) => (
         <section key={title} class="card">
           <header>
             <h2>{title}</h2>
             <CopyButton label="Copy" text={() => command} />
           </header>
           <p class="faint">{advice}</p>
-          <pre class="passage code">{command}</pre>
+          <pre class="text-block code">{command}</pre>
         </section>
       ))}
       <p class="faint">
-        If the collector has keys, send an ingest key too: in <code>RUNLIGHT_API_KEY</code> for the SDK, or as{" "}
-        <code>Authorization: Bearer KEY</code>. To look around first, <code>runlight demo</code> serves a simulated day.
+        If the collector requires keys, send an ingest key too. Put it in <code>RUNLIGHT_API_KEY</code> for the SDK, or
+        send the header <code>Authorization: Bearer KEY</code>. To try the console with simulated data, run{" "}
+        <code>runlight demo</code>.
       </p>
     </div>
   );

@@ -1,47 +1,47 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { Icon } from "../components/icon.tsx";
-import { line, Passage } from "../components/text.tsx";
-import { plural, words } from "../format.ts";
-import { openStep } from "./diagnosis.tsx";
+import { shortText, TextBlock } from "../components/text.tsx";
+import { humanize, plural } from "../format.ts";
+import { selectStep } from "./diagnosis.tsx";
 import { Differences } from "./differences.tsx";
-import { Finding } from "./finding.tsx";
+import { FindingView } from "./finding.tsx";
 import { Messages, MessageView } from "./message.tsx";
-import { hasFailed, type Node, type Outline, titleOf } from "./step-tree.ts";
-import { Captured, errorOf } from "./step-view.tsx";
+import { hasFailed, type StepNode, type StepTree, titleOf } from "./step-tree.ts";
+import { CapturedText, errorOf } from "./step-view.tsx";
 
-const STRETCH = 40;
+const WINDOW_STEPS = 40;
 
-/** The run as it was said, in a stretch of steps round the open one. */
-export function Conversation({ outline: { nodes }, open }: { outline: Outline; open: Node }) {
-  const at = nodes.indexOf(open);
-  const around = { from: Math.max(0, at - STRETCH), to: at + STRETCH };
-  const [kept, setStretch] = useState(around);
-  const stretch = at >= kept.from && at < kept.to ? kept : around;
+/** The run as a chat transcript. Only the steps near the selected one are rendered at first. */
+export function Conversation({ tree: { nodes }, selected }: { tree: StepTree; selected: StepNode }) {
+  const at = nodes.indexOf(selected);
+  const around = { from: Math.max(0, at - WINDOW_STEPS), to: at + WINDOW_STEPS };
+  const [kept, setVisible] = useState(around);
+  const visible = at >= kept.from && at < kept.to ? kept : around;
   const repeats = useMemo(() => repeatedInputs(nodes), [nodes]);
 
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    setStretch(stretch);
+    setVisible(visible);
     const entry = pane.current?.querySelector<HTMLElement>("[aria-current=true]");
     if (!pane.current || !entry) return;
     const { scrollTop, clientHeight } = pane.current;
     const isInView = entry.offsetTop >= scrollTop && entry.offsetTop + entry.offsetHeight <= scrollTop + clientHeight;
     if (!isInView) pane.current.scrollTop = entry.offsetTop - clientHeight / 4;
-  }, [open.step.step_id]);
+  }, [selected.step.step_id]);
 
-  const { from, to } = stretch;
+  const { from, to } = visible;
   return (
-    <div class="reading conversation" ref={pane}>
+    <div class="step-details conversation" ref={pane}>
       {from > 0 && (
-        <button type="button" class="link" onClick={() => setStretch({ to, from: Math.max(0, from - STRETCH) })}>
+        <button type="button" class="link" onClick={() => setVisible({ to, from: Math.max(0, from - WINDOW_STEPS) })}>
           Show more of the {plural(from, "earlier step")}
         </button>
       )}
       {nodes.slice(from, to).map((node) => (
-        <Entry key={node.step.step_id} node={node} isOpen={node === open} isRepeat={repeats.has(node)} />
+        <Entry key={node.step.step_id} node={node} isSelected={node === selected} isRepeat={repeats.has(node)} />
       ))}
       {to < nodes.length && (
-        <button type="button" class="link" onClick={() => setStretch({ from, to: to + STRETCH })}>
+        <button type="button" class="link" onClick={() => setVisible({ from, to: to + WINDOW_STEPS })}>
           Show more of the {plural(nodes.length - to, "later step")}
         </button>
       )}
@@ -49,55 +49,55 @@ export function Conversation({ outline: { nodes }, open }: { outline: Outline; o
   );
 }
 
-/** A retry or a fallback sends again what the failed call did, which was said only once. */
-function repeatedInputs(nodes: Node[]): Set<Node> {
+/** The retries and fallbacks that resend the failed call's messages. The transcript shows those messages once. */
+function repeatedInputs(nodes: StepNode[]): Set<StepNode> {
   const calls = nodes.filter(({ step }) => step.kind === "model");
-  const inputOf = (node: Node | undefined) => JSON.stringify(node?.step.content?.messages);
+  const inputOf = (node: StepNode | undefined) => JSON.stringify(node?.step.content?.messages);
   return new Set(calls.filter((node, i) => node.recovery !== "" && inputOf(node) === inputOf(calls[i - 1])));
 }
 
 function Entry({
   node: { step, findings, recovery, children },
-  isOpen,
+  isSelected,
   isRepeat,
 }: {
-  node: Node;
-  isOpen: boolean;
+  node: StepNode;
+  isSelected: boolean;
   isRepeat: boolean;
 }) {
   const { messages, reply, input, output, differences } = step.content ?? {};
-  // The tool results that an input opens with were told by the tools' own steps.
-  const news = isRepeat ? -1 : (messages?.findIndex(({ role }) => role !== "tool") ?? -1);
-  const said = messages && news >= 0 ? messages.slice(news) : [];
-  const asksForTools = reply?.role === "assistant" && reply.toolCalls.length > 0;
-  const hasWords = reply?.role === "assistant" && Boolean(reply.text || reply.reasoning || reply.refusal);
-  const isSilent = step.kind === "model" && asksForTools && !hasWords && !recovery && !isOpen && findings.length === 0;
-  // What an agent or a route ended with would be told before all that led to it.
-  const error = children.length === 0 || isOpen ? errorOf(step) : "";
-  const outcome = step.kind === "model" || step.outcome === "ok" ? recovery : words(step.outcome);
+  // Tool results at the start of the input are skipped, because the tool steps already show them.
+  const firstNew = isRepeat ? -1 : (messages?.findIndex(({ role }) => role !== "tool") ?? -1);
+  const newMessages = messages && firstNew >= 0 ? messages.slice(firstNew) : [];
+  const callsTools = reply?.role === "assistant" && reply.toolCalls.length > 0;
+  const hasText = reply?.role === "assistant" && Boolean(reply.text || reply.reasoning || reply.refusal);
+  const isHidden = step.kind === "model" && callsTools && !hasText && !recovery && !isSelected && findings.length === 0;
+  // A parent step comes before its children, so its error would appear before the steps that caused it.
+  const error = children.length === 0 || isSelected ? errorOf(step) : "";
+  const outcome = step.kind === "model" || step.outcome === "ok" ? recovery : humanize(step.outcome);
 
   return (
     <>
-      <Messages messages={said} />
-      {!isSilent && (
-        <div class={`entry kind-${step.kind}`} aria-current={isOpen}>
-          <button type="button" class="bare" onClick={() => openStep(step.step_id)}>
+      <Messages messages={newMessages} />
+      {!isHidden && (
+        <div class={`entry kind-${step.kind}`} aria-current={isSelected}>
+          <button type="button" class="bare" onClick={() => selectStep(step.step_id)}>
             <Icon name={step.kind} />
-            <span class="clip">{line(titleOf(step))}</span>
+            <span class="clip">{shortText(titleOf(step))}</span>
             <span class={hasFailed(step) ? "critical" : "faint"}>{outcome}</span>
           </button>
-          {reply && (hasWords || !asksForTools || isOpen) && <MessageView message={reply} withCalls={isOpen} />}
-          {step.kind === "model" && !reply && !error && <Captured text={null} />}
-          {step.kind === "tool" && <Captured text={input} />}
+          {reply && (hasText || !callsTools || isSelected) && <MessageView message={reply} withCalls={isSelected} />}
+          {step.kind === "model" && !reply && !error && <CapturedText text={null} />}
+          {step.kind === "tool" && <CapturedText text={input} />}
           {step.kind !== "agent" && typeof output === "string" && (
             <div class="returned">
-              <Passage code text={output} />
+              <TextBlock code text={output} />
             </div>
           )}
-          {error && <p class="critical">{line(error)}</p>}
+          {error && <p class="critical">{shortText(error)}</p>}
           {differences?.length ? <Differences differences={differences} /> : null}
           {findings.map((finding, index) => (
-            <Finding key={index} finding={finding} />
+            <FindingView key={index} finding={finding} />
           ))}
         </div>
       )}

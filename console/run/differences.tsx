@@ -1,5 +1,5 @@
-import type { Difference } from "../../src/contract/state.ts";
-import { line, Passage } from "../components/text.tsx";
+import type { Difference } from "../../collector/api/schemas/steps.ts";
+import { shortText, TextBlock } from "../components/text.tsx";
 
 const STATES = ["before", "expected", "after"] as const;
 
@@ -19,19 +19,19 @@ export function Differences({ differences }: { differences: Difference[] }) {
         <tbody>
           {differences.map((difference) => {
             // A difference always has a value on one side, unless the sender withheld them all.
-            const lack = STATES.some((state) => state in difference) ? "absent" : "not captured";
+            const placeholder = STATES.some((state) => state in difference) ? "absent" : "not captured";
             return (
               <tr key={difference.path}>
                 <td>
-                  <code>{line(difference.path || "(the whole state)")}</code>
+                  <code>{shortText(difference.path || "(the whole state)")}</code>
                   <p class="faint">{difference.kind}</p>
                 </td>
                 {STATES.map((state) => (
                   <td key={state} class={state}>
                     {state in difference ? (
-                      <Passage code text={JSON.stringify(difference[state])} />
+                      <TextBlock code text={JSON.stringify(difference[state])} />
                     ) : (
-                      <span class="faint">{lack}</span>
+                      <span class="faint">{placeholder}</span>
                     )}
                   </td>
                 ))}

@@ -1,33 +1,34 @@
 import type { ComponentChildren } from "preact";
+import type { Finding } from "../../collector/api/schemas/runs.ts";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
-import type { FindingDetail } from "../../src/reports/run-detail.ts";
-import { TONES } from "../components/badges.tsx";
-import { line, Passage, Sentence } from "../components/text.tsx";
-import { words } from "../format.ts";
-import { openStep } from "./diagnosis.tsx";
-import { type Outline, titleOf } from "./step-tree.ts";
+import { SEVERITY_CLASSES } from "../components/badges.tsx";
+import { shortText, TextBlock, TextWithCode } from "../components/text.tsx";
+import { humanize } from "../format.ts";
+import { selectStep } from "./diagnosis.tsx";
+import { type StepTree, titleOf } from "./step-tree.ts";
 
-/** With `outline` it is given in full, with its evidence. */
-export function Finding({ finding, outline }: { finding: FindingDetail; outline?: Outline }) {
+/** With `tree`, the evidence is shown too, and the step ids in it become links. */
+export function FindingView({ finding, tree }: { finding: Finding; tree?: StepTree }) {
   const { label, severity, message, basis, blame } = finding;
   const entry = labelEntry(label);
   const evidence = Object.entries(finding.evidence).filter(([, value]) => value !== null);
   return (
-    <div class={`finding ${TONES[severity]}`}>
+    <div class={`finding ${SEVERITY_CLASSES[severity]}`}>
       <p>
-        <span class={`tag ${TONES[severity]}`}>{label}</span> <Sentence text={message} />
+        <span class={`tag ${SEVERITY_CLASSES[severity]}`}>{label}</span> <TextWithCode text={message} />
       </p>
-      {outline && (
+      {tree && (
         <details open={basis === "inference"}>
           <summary>
-            {basis === "fact" ? "Reported" : "Inferred"}, {severity}. Blame: {blame}
+            {basis === "fact" ? "Reported in the telemetry" : "Inferred by a rule"}. Severity: {severity}. Blame:{" "}
+            {blame}.
           </summary>
           <dl class="pairs">
-            {entry && <Pair name="means">{entry.meaning}</Pair>}
+            {entry && <Pair name="meaning">{entry.meaning}</Pair>}
             {entry && !finding.is_first_cause && <Pair name="what to do">{entry.advice}</Pair>}
             {evidence.map(([name, value]) => (
-              <Pair key={name} name={line(words(name))}>
-                <Evidence value={value} outline={outline} />
+              <Pair key={name} name={shortText(humanize(name))}>
+                <Evidence value={value} tree={tree} />
               </Pair>
             ))}
           </dl>
@@ -44,16 +45,16 @@ const Pair = ({ name, children }: { name: string; children: ComponentChildren })
   </>
 );
 
-function Evidence({ value, outline }: { value: unknown; outline: Outline }) {
-  const step = typeof value === "string" && outline.byId.get(value)?.step;
+function Evidence({ value, tree }: { value: unknown; tree: StepTree }) {
+  const step = typeof value === "string" && tree.byId.get(value)?.step;
   if (step) {
     return (
-      <button type="button" class="link" onClick={() => openStep(step.step_id)}>
-        {line(titleOf(step))}
+      <button type="button" class="link" onClick={() => selectStep(step.step_id)}>
+        {shortText(titleOf(step))}
       </button>
     );
   }
   const items = [value].flat();
   const isPlain = items.every((item) => typeof item !== "object");
-  return <Passage code text={isPlain ? items.join(", ") : JSON.stringify(value)} />;
+  return <TextBlock code text={isPlain ? items.join(", ") : JSON.stringify(value)} />;
 }

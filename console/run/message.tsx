@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import type { Message } from "../../src/runs/message.ts";
-import { line, Passage } from "../components/text.tsx";
+import type { Message } from "../../collector/api/schemas/steps.ts";
+import { shortText, TextBlock } from "../components/text.tsx";
 import { plural } from "../format.ts";
 
 const LATEST_MESSAGES = 20;
@@ -8,40 +8,42 @@ const LATEST_MESSAGES = 20;
 /** `withCalls` is false where the tool calls follow as steps of their own. */
 export function MessageView({ message, withCalls = true }: { message: Message; withCalls?: boolean }) {
   const { role, text, name } = message;
-  const speaker = [role === "tool" ? "tool result" : role, name && line(name)].filter(Boolean).join(" · ");
+  const speaker = [role === "tool" ? "tool result" : role, name && shortText(name)].filter(Boolean).join(" · ");
   if (role === "system") {
     return (
       <details class="message">
         <summary>
           {speaker} prompt, {plural(text.length, "character")}
         </summary>
-        <Passage text={text} />
+        <TextBlock text={text} />
       </details>
     );
   }
-  const said = message.role === "assistant" ? message : undefined;
+  const reply = message.role === "assistant" ? message : undefined;
   return (
     <div class={`message from-${role}`}>
       <p class="speaker">
         {speaker} {message.role === "tool" && message.failed && <span class="critical">failed</span>}
       </p>
-      {said?.reasoning && (
+      {reply?.reasoning && (
         <details>
           <summary>reasoning</summary>
-          <Passage text={said.reasoning} />
+          <TextBlock text={reply.reasoning} />
         </details>
       )}
-      {(text !== "" || !(said?.toolCalls.length || said?.refusal)) && <Passage text={text} code={role === "tool"} />}
-      {said?.refusal && <Passage text={`Refused: ${said.refusal}`} />}
+      {(text !== "" || !(reply?.toolCalls.length || reply?.refusal)) && (
+        <TextBlock text={text} code={role === "tool"} />
+      )}
+      {reply?.refusal && <TextBlock text={`Refused: ${reply.refusal}`} />}
       {withCalls &&
-        said?.toolCalls.map((call, index) => (
-          <Passage key={index} code text={`${call.name}(${call.arguments ?? "not captured"})`} />
+        reply?.toolCalls.map((call, index) => (
+          <TextBlock key={index} code text={`${call.name}(${call.arguments ?? "not captured"})`} />
         ))}
     </div>
   );
 }
 
-/** A call that opens a long conversation brings all of its history. */
+/** Shows the latest messages first, because the first model call of a run can carry a very long history. */
 export function Messages({ messages }: { messages: Message[] }) {
   const [shown, setShown] = useState(LATEST_MESSAGES);
   const skipped = Math.max(0, messages.length - shown);

@@ -1,20 +1,20 @@
 import type { ComponentChildren } from "preact";
-import { line } from "../components/text.tsx";
+import { shortText } from "../components/text.tsx";
 import { UNKNOWN } from "../format.ts";
 
-/** One without a value does not apply, and is left out. */
-export type Fact = [title: string, value: ComponentChildren];
+/** A property with an empty or false value does not apply, and is not shown. */
+export type Property = [title: string, value: ComponentChildren];
 
-export function Facts({ facts }: { facts: Fact[] }) {
+export function Properties({ items }: { items: Property[] }) {
   return (
-    <dl class="facts">
-      {facts
+    <dl class="properties">
+      {items
         .filter(([, value]) => value || value === 0)
         .map(([title, value]) => (
           <div key={title}>
             <dt>{title}</dt>
             <dd class={value === UNKNOWN ? "faint" : ""}>
-              {value === UNKNOWN ? "unknown" : typeof value === "string" ? line(value) : value}
+              {value === UNKNOWN ? "unknown" : typeof value === "string" ? shortText(value) : value}
             </dd>
           </div>
         ))}

@@ -1,31 +1,31 @@
 import { useMemo } from "preact/hooks";
-import { line } from "../components/text.tsx";
-import type { Node } from "./step-tree.ts";
+import { shortText } from "../components/text.tsx";
+import type { StepNode } from "./step-tree.ts";
 
-function exchangeOf(nodes: Node[]): { asked?: string | null; answered?: string | null } {
+function summaryOf(nodes: StepNode[]): { request?: string | null; answer?: string | null } {
   const calls = nodes.map(({ step }) => step).filter(({ kind }) => kind === "model");
   const root = nodes[0]?.step.kind === "agent" ? nodes[0].step.content : undefined;
   const last = calls.at(-1);
   const reply = last?.content?.reply;
-  // A sub-agent's last word, or one that asks for a tool, is no answer to the user.
+  // A sub-agent's reply, or a reply that calls a tool, is not an answer to the user.
   const isAnswer =
     reply?.role === "assistant" && reply.toolCalls.length === 0 && last?.step_agent === calls[0]?.step_agent;
   return {
-    asked: calls[0]?.content?.messages?.findLast(({ role }) => role === "user")?.text ?? root?.input,
-    answered: isAnswer ? reply.text : root?.output,
+    request: calls[0]?.content?.messages?.findLast(({ role }) => role === "user")?.text ?? root?.input,
+    answer: isAnswer ? reply.text : root?.output,
   };
 }
 
-/** The run as its user saw it. */
-export function Exchange({ nodes }: { nodes: Node[] }) {
-  const { asked, answered } = useMemo(() => exchangeOf(nodes), [nodes]);
-  if (!asked) return null;
+/** The user's request and the agent's final answer. */
+export function RequestSummary({ nodes }: { nodes: StepNode[] }) {
+  const { request, answer } = useMemo(() => summaryOf(nodes), [nodes]);
+  if (!request) return null;
   return (
-    <dl class="pairs exchange">
-      <dt>Asked</dt>
-      <dd>{line(asked)}</dd>
-      <dt>Answered</dt>
-      <dd class={answered ? "" : "faint"}>{answered ? line(answered) : "No answer was seen."}</dd>
+    <dl class="pairs request-summary">
+      <dt>Request</dt>
+      <dd>{shortText(request)}</dd>
+      <dt>Answer</dt>
+      <dd class={answer ? "" : "faint"}>{answer ? shortText(answer) : "No final answer was recorded."}</dd>
     </dl>
   );
 }

@@ -1,65 +1,65 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { RunDetail } from "../../src/reports/run-detail.ts";
+import type { RunDetail } from "../../collector/api/schemas/runs.ts";
 import { get } from "../api.ts";
 import { PageHeader } from "../components/page-header.tsx";
-import { Failure, Loading } from "../components/status-messages.tsx";
+import { ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { useRequest, useTick } from "../hooks/use-request.ts";
-import { useKeys } from "../hooks/use-shortcuts.ts";
-import { amend, place } from "../state/location.ts";
+import { useShortcuts } from "../hooks/use-shortcuts.ts";
+import { appLocation, replaceQuery } from "../state/location.ts";
 import { Conversation } from "./conversation.tsx";
 import { Diagnosis } from "./diagnosis.tsx";
 import { RunHeader } from "./run-header.tsx";
-import { outlineOf } from "./step-tree.ts";
+import { buildStepTree } from "./step-tree.ts";
 import { StepView } from "./step-view.tsx";
 import { Waterfall } from "./waterfall.tsx";
 
-const FOLLOW_MS = 4000;
+const POLL_MS = 4000;
 
 export function RunPage({ id }: { id: string }) {
-  const [isUnderWay, setUnderWay] = useState(false);
-  const tick = useTick(isUnderWay ? FOLLOW_MS : null);
+  const [isInProgress, setInProgress] = useState(false);
+  const tick = useTick(isInProgress ? POLL_MS : null);
   const request = useRequest((signal) => get<RunDetail>(`runs/${encodeURIComponent(id)}`, signal), [id], tick);
   const ending = request.value?.run.ending;
-  useEffect(() => ending && setUnderWay(ending === "open" || ending === "waiting"), [ending]);
+  useEffect(() => ending && setInProgress(ending === "open" || ending === "waiting"), [ending]);
 
-  if (request.value) return <Run detail={request.value} />;
+  if (request.value) return <RunView detail={request.value} />;
   return (
     <div class="page">
       <PageHeader title="Run" />
-      {request.error ? <Failure of={request} /> : <Loading />}
+      {request.error ? <ErrorMessage {...request} /> : <Loading />}
     </div>
   );
 }
 
-function Run({ detail }: { detail: RunDetail }) {
-  const { query } = place.value;
+function RunView({ detail }: { detail: RunDetail }) {
+  const { query } = appLocation.value;
   const { run, findings } = detail;
   const wanted = query.get("step") ?? "";
-  const plain = useMemo(() => outlineOf(detail), [detail]);
+  const plain = useMemo(() => buildStepTree(detail), [detail]);
   const hidden = plain.byId.has(wanted) ? "" : wanted;
-  const outline = useMemo(() => (hidden ? outlineOf(detail, hidden) : plain), [plain, hidden]);
-  const { byId, nodes } = outline;
-  const open =
+  const tree = useMemo(() => (hidden ? buildStepTree(detail, hidden) : plain), [plain, hidden]);
+  const { byId, nodes } = tree;
+  const selected =
     byId.get(wanted) ?? byId.get(run.first_cause_step_id) ?? byId.get(findings[0]?.step_id ?? "") ?? nodes[0];
 
   const isConversation = query.get("view") === "conversation";
-  const show = (conversation: boolean) => amend({ view: conversation ? "conversation" : undefined });
+  const show = (conversation: boolean) => replaceQuery({ view: conversation ? "conversation" : undefined });
   const toFinding = (direction: 1 | -1) => {
     const ordered = direction === 1 ? nodes : nodes.toReversed();
-    const from = open ? ordered.indexOf(open) + 1 : 0;
+    const from = selected ? ordered.indexOf(selected) + 1 : 0;
     const next = [...ordered.slice(from), ...ordered].find((node) => node.findings.length > 0);
-    if (next) amend({ step: next.step.step_id, find: undefined });
+    if (next) replaceQuery({ step: next.step.step_id, find: undefined });
   };
-  useKeys({ n: () => toFinding(1), p: () => toFinding(-1), c: () => show(!isConversation) });
+  useShortcuts({ n: () => toFinding(1), p: () => toFinding(-1), c: () => show(!isConversation) });
 
   return (
     <div class="page run">
       <RunHeader run={run} />
-      <Diagnosis detail={detail} outline={outline} />
-      {open && (
+      <Diagnosis detail={detail} tree={tree} />
+      {selected && (
         <div class="split">
-          <Waterfall outline={outline} open={open} />
-          <section class="card pane" aria-label="The open step">
+          <Waterfall tree={tree} selected={selected} />
+          <section class="card pane" aria-label="Selected step">
             <div class="toolbar">
               <div class="segments">
                 <button type="button" aria-pressed={!isConversation} onClick={() => show(false)}>
@@ -70,13 +70,13 @@ function Run({ detail }: { detail: RunDetail }) {
                 </button>
               </div>
               <span class="keys faint">
-                <kbd>j</kbd> <kbd>k</kbd> steps <kbd>n</kbd> <kbd>p</kbd> findings <kbd>c</kbd> view
+                <kbd>j</kbd> <kbd>k</kbd> steps <kbd>n</kbd> <kbd>p</kbd> findings <kbd>c</kbd> switch view
               </span>
             </div>
             {isConversation ? (
-              <Conversation outline={outline} open={open} />
+              <Conversation tree={tree} selected={selected} />
             ) : (
-              <StepView key={open.step.step_id} node={open} run={run} outline={outline} />
+              <StepView key={selected.step.step_id} node={selected} run={run} tree={tree} />
             )}
           </section>
         </div>

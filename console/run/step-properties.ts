@@ -1,9 +1,9 @@
-import type { StepDetail } from "../../src/reports/run-detail.ts";
-import { duration, format, words } from "../format.ts";
-import type { Fact } from "./properties.tsx";
+import type { Step } from "../../collector/api/schemas/steps.ts";
+import { duration, format, humanize } from "../format.ts";
+import type { Property } from "./properties.tsx";
 
 const COST_SOURCES: Record<string, string> = {
-  operator: "your price",
+  operator: "your configured price",
   billed: "as billed",
   list: "list price",
   emitter: "the sender's estimate",
@@ -11,43 +11,43 @@ const COST_SOURCES: Record<string, string> = {
 
 const listed = (value: unknown): string => (Array.isArray(value) ? value.join(", ") : String(value ?? ""));
 const part = (amount: number | null, name: string): string => (amount ? ` (${format(amount, "count")} ${name})` : "");
-const source = ({ cost_source }: StepDetail): string => (cost_source ? ` (${COST_SOURCES[cost_source]})` : "");
+const source = ({ cost_source }: Step): string => (cost_source ? ` (${COST_SOURCES[cost_source]})` : "");
 
-function modelFacts(step: StepDetail): Fact[] {
-  const request: Fact[] = [
+function modelProperties(step: Step): Property[] {
+  const request: Property[] = [
     ["Provider", step.provider],
-    ["Requested", step.request_model !== step.model && step.request_model],
+    ["Requested model", step.request_model !== step.model && step.request_model],
     ["Attempt", (step.attempt ?? 1) > 1 && step.attempt],
   ];
   if (step.outcome === "error") {
     return [
       ...request,
-      ["Class", step.error_class],
+      ["Error class", step.error_class],
       ["Can a retry help?", step.retryable === null ? format(null, "text") : step.retryable ? "yes" : "no"],
       ["Retry after", step.retry_after_ms !== null && duration(step.retry_after_ms)],
     ];
   }
   return [
     ...request,
-    ["First token", format(step.time_to_first_token_ms, "ms")],
+    ["Time to first token", format(step.time_to_first_token_ms, "ms")],
     ["Input tokens", format(step.input_tokens, "count") + part(step.cached_input_tokens, "cached")],
     ["Output tokens", format(step.output_tokens, "count") + part(step.reasoning_tokens, "reasoning")],
     ["Cost", format(step.cost_usd, "usd") + source(step)],
   ];
 }
 
-export function factsOf(step: StepDetail): Fact[] {
+export function stepProperties(step: Step): Property[] {
   const { detail } = step;
   return [
-    ["Outcome", words(step.outcome)],
-    ["Began at", step.duration_ms !== null && `+${duration(step.offset_ms)}`],
+    ["Outcome", humanize(step.outcome)],
+    ["Start in the run", step.duration_ms !== null && `+${duration(step.offset_ms)}`],
     [step.kind === "approval" ? "Waited" : "Duration", format(step.duration_ms, "ms")],
     ["Agent", step.kind !== "agent" && step.step_agent],
-    ...(step.kind === "model" ? modelFacts(step) : []),
+    ...(step.kind === "model" ? modelProperties(step) : []),
     ["Effect", step.effect],
-    ["Candidates", listed(detail.candidates)],
-    ["Failed", listed(detail.failed)],
-    ["Answered", listed(detail.chosen)],
+    ["Candidate models", listed(detail.candidates)],
+    ["Failed models", listed(detail.failed)],
+    ["Answered by", listed(detail.chosen)],
     ["Reason", listed(detail.reason)],
     ["Decided by", listed(detail.decider)],
     ["Score", [listed(detail.score), listed(detail.score_label)].join(" ").trim()],

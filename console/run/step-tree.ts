@@ -1,44 +1,48 @@
 /** A run's steps as a tree, with each finding on its step. */
-import type { FindingDetail, RunDetail, StepDetail } from "../../src/reports/run-detail.ts";
+import type { Finding, RunDetail } from "../../collector/api/schemas/runs.ts";
+import type { Step } from "../../collector/api/schemas/steps.ts";
 
-export interface Node {
-  step: StepDetail;
-  findings: FindingDetail[];
-  parent: Node | undefined;
-  children: Node[];
+export interface StepNode {
+  step: Step;
+  findings: Finding[];
+  parent: StepNode | undefined;
+  children: StepNode[];
   depth: number;
-  /** For a model call: it repeats a call that failed, or stands in for another model that did. */
+  /** Set on a model call that follows a failed one: `retry` for the same model, `fallback` for another. */
   recovery: "retry" | "fallback" | "";
 }
 
-export interface Outline {
-  /** Each step before those inside it. */
-  nodes: Node[];
-  byId: Map<string, Node>;
-  /** The width of the time axis. */
-  spanMs: number;
+export interface StepTree {
+  /** In depth-first order. */
+  nodes: StepNode[];
+  byId: Map<string, StepNode>;
+  /** The length of the time axis. */
+  totalMs: number;
 }
 
-export function outlineOf({ steps, findings }: RunDetail, openStepId = ""): Outline {
-  const byId = new Map<string, Node>();
+export function buildStepTree({ steps, findings }: RunDetail, selectedStepId = ""): StepTree {
+  const byId = new Map<string, StepNode>();
   for (const step of steps)
     byId.set(step.step_id, { step, findings: [], parent: undefined, children: [], depth: 0, recovery: "" });
   for (const finding of findings) byId.get(finding.step_id)?.findings.push(finding);
   for (const node of byId.values()) byId.get(node.step.parent_step_id)?.children.push(node);
 
-  // A route whose first choice answered at once would only double the rows.
-  const isUneventful = ({ step, children, findings }: Node) =>
-    step.outcome === "first_choice" && children.length === 1 && findings.length === 0 && step.step_id !== openStepId;
+  // A route whose first model answered adds a row and no information, so it is hidden.
+  const isTrivialRoute = ({ step, children, findings }: StepNode) =>
+    step.outcome === "first_choice" &&
+    children.length === 1 &&
+    findings.length === 0 &&
+    step.step_id !== selectedStepId;
 
-  const nodes: Node[] = [];
-  const seen = new Set<Node>();
+  const nodes: StepNode[] = [];
+  const seen = new Set<StepNode>();
   const roots = [...byId.values()].filter(({ step }) => !byId.has(step.parent_step_id));
-  // Steps whose parents form a ring have no root, and are reached last.
+  // Steps whose parents form a cycle have no root, so every step is queued after the roots.
   const pending = [...roots, ...byId.values()].reverse();
   for (let node = pending.pop(); node; node = pending.pop()) {
     if (seen.has(node)) continue;
     seen.add(node);
-    const isShown = !isUneventful(node);
+    const isShown = !isTrivialRoute(node);
     if (isShown) nodes.push(node);
     for (const child of node.children.toReversed().filter((each) => !seen.has(each))) {
       child.parent = isShown ? node : node.parent;
@@ -47,13 +51,13 @@ export function outlineOf({ steps, findings }: RunDetail, openStepId = ""): Outl
     }
   }
   markRecoveries([...byId.values()]);
-  const spanMs = steps.reduce((most, step) => Math.max(most, step.offset_ms + (step.duration_ms ?? 0)), 0);
-  return { nodes, byId: new Map(nodes.map((node) => [node.step.step_id, node])), spanMs };
+  const totalMs = steps.reduce((most, step) => Math.max(most, step.offset_ms + (step.duration_ms ?? 0)), 0);
+  return { nodes, byId: new Map(nodes.map((node) => [node.step.step_id, node])), totalMs };
 }
 
-/** A call that began before the failed one ended ran beside it, and is no answer to it. */
-function markRecoveries(nodes: Node[]): void {
-  const latest = new Map<string, StepDetail>();
+/** A call that began before the failed one ended ran in parallel, so it is not a retry or a fallback. */
+function markRecoveries(nodes: StepNode[]): void {
+  const latest = new Map<string, Step>();
   for (const node of nodes.filter(({ step }) => step.kind === "model")) {
     const { step } = node;
     const before = latest.get(step.parent_step_id);
@@ -64,22 +68,22 @@ function markRecoveries(nodes: Node[]): void {
   }
 }
 
-export function* ancestorsOf(node: Node | undefined): Generator<Node> {
+export function* ancestorsOf(node: StepNode | undefined): Generator<StepNode> {
   for (let above = node?.parent; above; above = above.parent) yield above;
 }
 
-/** The rows that are not inside a folded step. */
-export function unfolded(nodes: Node[], folded: ReadonlySet<string>): Node[] {
+/** The rows that are not inside a collapsed step. */
+export function expandedRows(nodes: StepNode[], collapsed: ReadonlySet<string>): StepNode[] {
   let hiddenBelow = Number.POSITIVE_INFINITY;
   return nodes.filter(({ depth, step }) => {
     if (depth > hiddenBelow) return false;
-    hiddenBelow = folded.has(step.step_id) ? depth : Number.POSITIVE_INFINITY;
+    hiddenBelow = collapsed.has(step.step_id) ? depth : Number.POSITIVE_INFINITY;
     return true;
   });
 }
 
-/** The rows whose name, outcome, labels or own content hold the words. */
-export function matching(nodes: Node[], words: string): Node[] {
+/** The rows whose name, outcome, labels or own content contain the text. */
+export function searchSteps(nodes: StepNode[], words: string): StepNode[] {
   const sought = words.toLowerCase();
   return nodes.filter(({ step, findings }) => {
     const { input, output, reply } = step.content ?? {};
@@ -99,6 +103,6 @@ export function matching(nodes: Node[], words: string): Node[] {
 
 const BAD_OUTCOMES = ["error", "fail", "exhausted"];
 
-export const hasFailed = (step: StepDetail): boolean => BAD_OUTCOMES.includes(step.outcome);
+export const hasFailed = (step: Step): boolean => BAD_OUTCOMES.includes(step.outcome);
 
-export const titleOf = (step: StepDetail): string => (step.kind === "model" && step.model) || step.name || step.kind;
+export const titleOf = (step: Step): string => (step.kind === "model" && step.model) || step.name || step.kind;

@@ -1,89 +1,87 @@
 import type { ComponentChildren } from "preact";
-import type { StepContent, StepDetail } from "../../src/reports/run-detail.ts";
-import type { RunSummary } from "../../src/reports/run-list.ts";
+import type { Run } from "../../collector/api/schemas/runs.ts";
+import type { Step, StepContent } from "../../collector/api/schemas/steps.ts";
 import { Icon } from "../components/icon.tsx";
-import { line, Passage } from "../components/text.tsx";
+import { shortText, TextBlock } from "../components/text.tsx";
 import { plural } from "../format.ts";
 import { hrefOf } from "../state/location.ts";
 import { Differences } from "./differences.tsx";
-import { Finding } from "./finding.tsx";
+import { FindingView } from "./finding.tsx";
 import { Messages, MessageView } from "./message.tsx";
-import { Facts } from "./properties.tsx";
-import { factsOf } from "./step-properties.ts";
-import { type Node, type Outline, titleOf } from "./step-tree.ts";
+import { Properties } from "./properties.tsx";
+import { stepProperties } from "./step-properties.ts";
+import { type StepNode, type StepTree, titleOf } from "./step-tree.ts";
 
 const ATTRIBUTES = `SELECT attribute.1 AS attribute_name, attribute.2 AS value
 FROM spans
 ARRAY JOIN attributes AS attribute
 WHERE trace_id = {trace:String} AND span_id = {span:String}`;
 
-const Part = ({ title, children }: { title: string; children: ComponentChildren }) => (
+const Section = ({ title, children }: { title: string; children: ComponentChildren }) => (
   <section>
     <h3>{title}</h3>
     {children}
   </section>
 );
 
-export const Captured = ({ text }: { text: string | null | undefined }) =>
-  typeof text === "string" ? <Passage code text={text} /> : <p class="faint">Not captured.</p>;
+export const CapturedText = ({ text }: { text: string | null | undefined }) =>
+  typeof text === "string" ? <TextBlock code text={text} /> : <p class="faint">This content was not captured.</p>;
 
-export const errorOf = ({ http_status, error_type, error_message }: StepDetail): string =>
+export const errorOf = ({ http_status, error_type, error_message }: Step): string =>
   [http_status, error_type && `${error_type}:`, error_message].filter(Boolean).join(" ").replace(/:$/, "");
 
-export function StepView({
-  node: { step, findings },
-  run,
-  outline,
-}: {
-  node: Node;
-  run: RunSummary;
-  outline: Outline;
-}) {
+export function StepView({ node: { step, findings }, run, tree }: { node: StepNode; run: Run; tree: StepTree }) {
   const params = JSON.stringify({ trace: run.trace_id, span: step.span_id });
   const error = errorOf(step);
   return (
-    <div class="reading">
+    <div class="step-details">
       <h2 class={`kind-${step.kind}`}>
         <Icon name={step.kind} />
-        <span class="clip">{line(titleOf(step))}</span>
+        <span class="clip">{shortText(titleOf(step))}</span>
         <span class="faint">{step.kind}</span>
       </h2>
       {findings.map((finding, index) => (
-        <Finding key={index} finding={finding} outline={outline} />
+        <FindingView key={index} finding={finding} tree={tree} />
       ))}
       {step.content?.differences?.length ? <Differences differences={step.content.differences} /> : null}
-      <Facts facts={factsOf(step)} />
+      <Properties items={stepProperties(step)} />
       {error && (
-        <Part title="Error">
-          <Passage code text={error} />
-        </Part>
+        <Section title="Error">
+          <TextBlock code text={error} />
+        </Section>
       )}
-      {step.content ? <Content step={step} content={step.content} /> : <p class="faint">Its content has expired.</p>}
+      {step.content ? (
+        <Content step={step} content={step.content} />
+      ) : (
+        <p class="faint">The content of this step was deleted at the end of its retention period.</p>
+      )}
       <p class="faint">
-        {run.content === "fingerprints" && "The sender replaced each text with a fingerprint. "}
+        {run.content === "fingerprints" && "The application sent a fingerprint (a hash) in place of each text. "}
         {step.span_id ? (
           <a href={hrefOf("/sql", { sql: ATTRIBUTES, params })}>All attributes of span {step.span_id}</a>
         ) : (
-          "This step has no span of its own."
+          "This step was inferred from messages, and has no span of its own."
         )}
       </p>
     </div>
   );
 }
 
-function Content({ step: { kind, outcome }, content }: { step: StepDetail; content: StepContent }) {
+function Content({ step: { kind, outcome }, content }: { step: Step; content: StepContent }) {
   const { input, output, messages, reply, tools, explanation } = content;
   if (kind === "model") {
     return (
       <>
-        <Part title="New in its input">{messages ? <Messages messages={messages} /> : <Captured text={null} />}</Part>
+        <Section title="New input messages">
+          {messages ? <Messages messages={messages} /> : <CapturedText text={null} />}
+        </Section>
         {(reply || outcome !== "error") && (
-          <Part title="Reply">{reply ? <MessageView message={reply} /> : <Captured text={null} />}</Part>
+          <Section title="Reply">{reply ? <MessageView message={reply} /> : <CapturedText text={null} />}</Section>
         )}
         {tools && (
           <details>
-            <summary>{plural(tools.length, "tool")} on offer</summary>
-            <Passage code text={JSON.stringify(tools)} />
+            <summary>{plural(tools.length, "tool")} available to the model</summary>
+            <TextBlock code text={JSON.stringify(tools)} />
           </details>
         )}
       </>
@@ -92,13 +90,13 @@ function Content({ step: { kind, outcome }, content }: { step: StepDetail; conte
   if (kind === "tool") {
     return (
       <>
-        <Part title="Arguments">
-          <Captured text={input} />
-        </Part>
+        <Section title="Arguments">
+          <CapturedText text={input} />
+        </Section>
         {outcome !== "unanswered" && (
-          <Part title="Result">
-            <Captured text={output} />
-          </Part>
+          <Section title="Result">
+            <CapturedText text={output} />
+          </Section>
         )}
       </>
     );
@@ -113,9 +111,9 @@ function Content({ step: { kind, outcome }, content }: { step: StepDetail; conte
       {texts.map(
         ([title, text]) =>
           text && (
-            <Part key={title} title={title}>
-              <Passage text={text} />
-            </Part>
+            <Section key={title} title={title}>
+              <TextBlock text={text} />
+            </Section>
           ),
       )}
     </>

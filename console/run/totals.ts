@@ -1,12 +1,12 @@
-/** A total that leaves calls out is only a lower bound, and says so. */
-import type { RunSummary } from "../../src/reports/run-list.ts";
+/** A total that leaves some calls out is a lower bound, and is shown with "≥". */
+import type { Run } from "../../collector/api/schemas/runs.ts";
 import { count, UNKNOWN, usd } from "../format.ts";
 
-export function tokensOf({ input_tokens: input, output_tokens: output, unmetered_calls }: RunSummary): string {
+export function tokensOf({ input_tokens: input, output_tokens: output, unmetered_calls }: Run): string {
   if (input === null && output === null) return UNKNOWN;
   const isPartial = unmetered_calls > 0 || input === null || output === null;
   return `${isPartial ? "≥ " : ""}${count((input ?? 0) + (output ?? 0))}`;
 }
 
-export const costOf = ({ cost_usd, unpriced_calls }: RunSummary): string =>
+export const costOf = ({ cost_usd, unpriced_calls }: Run): string =>
   cost_usd === null ? UNKNOWN : `${unpriced_calls > 0 ? "≥ " : ""}${usd(cost_usd)}`;

@@ -1,25 +1,25 @@
-import type { StepDetail } from "../../src/reports/run-detail.ts";
-import { TONES } from "../components/badges.tsx";
+import type { Step } from "../../collector/api/schemas/steps.ts";
+import { SEVERITY_CLASSES } from "../components/badges.tsx";
 import { Icon } from "../components/icon.tsx";
-import { line } from "../components/text.tsx";
+import { shortText } from "../components/text.tsx";
 import { format } from "../format.ts";
-import { hasFailed, type Node, titleOf } from "./step-tree.ts";
+import { hasFailed, type StepNode, titleOf } from "./step-tree.ts";
 
 export const ROW_HEIGHT = 28;
-const DEEPEST_INDENT = 8;
+const MAX_INDENT = 8;
 
 interface Props {
   id: string;
-  node: Node;
-  spanMs: number;
-  isOpen: boolean;
-  isFolded: boolean;
+  node: StepNode;
+  totalMs: number;
+  isSelected: boolean;
+  isCollapsed: boolean;
   onSelect(): void;
-  onFold(): void;
+  onToggle(): void;
 }
 
-/** What tells this step from its neighbours. */
-function gistOf({ kind, content, outcome, error_message, error_class, http_status, detail }: StepDetail): string {
+/** A short text that distinguishes the step from others with the same name. */
+function previewOf({ kind, content, outcome, error_message, error_class, http_status, detail }: Step): string {
   if (kind === "model" && outcome === "error") return `${http_status ?? ""} ${error_class}`;
   if (error_message) return error_message;
   if (kind === "route") return detail.chosen ? `answered by ${detail.chosen}` : "no model answered";
@@ -30,36 +30,36 @@ function gistOf({ kind, content, outcome, error_message, error_class, http_statu
   return reply?.text ?? content?.input ?? "";
 }
 
-export function WaterfallRow({ id, node, spanMs, isOpen, isFolded, onSelect, onFold }: Props) {
+export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSelect, onToggle }: Props) {
   const { step, depth, children, findings, recovery } = node;
-  const share = (ms: number) => `${spanMs > 0 ? (100 * ms) / spanMs : 0}%`;
+  const share = (ms: number) => `${totalMs > 0 ? (100 * ms) / totalMs : 0}%`;
   const shape = step.duration_ms === null ? "untimed" : hasFailed(step) ? "failed" : "";
-  const labels = new Map(findings.map(({ label, severity }) => [label, TONES[severity]]));
+  const labels = new Map(findings.map(({ label, severity }) => [label, SEVERITY_CLASSES[severity]]));
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the tree has the focus and the keys
     <div
       id={id}
       role="treeitem"
       aria-level={depth + 1}
-      aria-selected={isOpen}
-      aria-expanded={children.length > 0 ? !isFolded : undefined}
+      aria-selected={isSelected}
+      aria-expanded={children.length > 0 ? !isCollapsed : undefined}
       class={`step kind-${step.kind}`}
-      style={{ height: `${ROW_HEIGHT}px`, "--depth": Math.min(depth, DEEPEST_INDENT) }}
+      style={{ height: `${ROW_HEIGHT}px`, "--depth": Math.min(depth, MAX_INDENT) }}
       onClick={onSelect}
     >
       <span class="label">
         {children.length > 0 ? (
-          <button type="button" class="bare fold" tabIndex={-1} aria-label="Fold or unfold" onClick={onFold}>
-            <Icon name={isFolded ? "right" : "down"} />
+          <button type="button" class="bare toggle" tabIndex={-1} aria-label="Collapse or expand" onClick={onToggle}>
+            <Icon name={isCollapsed ? "right" : "down"} />
           </button>
         ) : (
-          <span class="fold" />
+          <span class="toggle" />
         )}
         <Icon name={step.kind} />
-        <span class="name clip">{line(titleOf(step))}</span>
+        <span class="name clip">{shortText(titleOf(step))}</span>
         {recovery && <span class="tag active">{recovery}</span>}
         {step.effect === "write" && <span class="tag">write</span>}
-        <span class={`gist clip ${hasFailed(step) ? "critical" : "faint"}`}>{line(gistOf(step))}</span>
+        <span class={`preview clip ${hasFailed(step) ? "critical" : "faint"}`}>{shortText(previewOf(step))}</span>
         {[...labels].map(([label, tone]) => (
           <span key={label} class={`tag clip ${tone}`} title={label}>
             {label}

@@ -1,64 +1,66 @@
-import type { Dashboard } from "../../dashboards/definition.ts";
+import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
+import type { RunFilterName } from "../../collector/api/schemas/runs.ts";
 import { LABELS } from "../../src/detectors/catalogue.ts";
 import type { Range } from "../../src/input/time.ts";
-import type { RUN_FILTERS } from "../../src/reports/run-list.ts";
-import { Picker } from "../components/filter-picker.tsx";
+import { FilterPicker } from "../components/filter-picker.tsx";
 import { optionsOf } from "../dashboard/queries.ts";
-import { words } from "../format.ts";
-import { type Changes, go, here, place } from "../state/location.ts";
-
-type Name = (typeof RUN_FILTERS)[number];
+import { humanize } from "../format.ts";
+import { appLocation, currentHref, navigate, type QueryChanges } from "../state/location.ts";
 
 const BUILT_IN_LABELS = Object.keys(LABELS).sort();
 
-/** `names`: the overview's variable gives the options. `linked`: it shows only once a link has set it. */
-const FILTERS: Record<Name, "names" | "linked" | string[]> = {
-  environment: "names",
-  service: "names",
-  agent: "names",
-  model: "names",
-  release: "names",
-  source: "names",
+/**
+ * Where each filter gets its options: from a fixed list, or from the overview's `variable` of the same name. A `hidden`
+ * filter has no options, and appears only when a link has set it.
+ */
+const FILTERS: Record<RunFilterName, "variable" | "hidden" | string[]> = {
+  environment: "variable",
+  service: "variable",
+  agent: "variable",
+  model: "variable",
+  release: "variable",
+  source: "variable",
   label: BUILT_IN_LABELS,
   blame: ["provider", "gateway", "tool", "agent", "attacker"],
   ending: ["normal", "error", "limit", "cancelled", "waiting", "abandoned", "open"],
   verdict: ["pass", "fail", "unchecked"],
-  cause: "linked",
-  cluster: "linked",
-  tool: "linked",
-  provider: "linked",
-  error_class: "linked",
-  task: "linked",
-  user: "linked",
-  conversation: "linked",
+  cause: "hidden",
+  cluster: "hidden",
+  tool: "hidden",
+  provider: "hidden",
+  error_class: "hidden",
+  task: "hidden",
+  user: "hidden",
+  conversation: "hidden",
 };
 
-export const narrow = (changes: Changes): string => here({ ...changes, offset: undefined });
+/** The current page with other filters, starting again from the first page of results. */
+export const filterHref = (changes: QueryChanges): string => currentHref({ ...changes, offset: undefined });
 
-/** The address's filters, as the API takes them. */
+/** The filters in the URL, as query parameters for the API. */
 export function apiFilters(): URLSearchParams {
   const known = [...Object.keys(FILTERS), "failed", "suspect", "q", "sort", "offset"];
   return new URLSearchParams(
-    [...place.value.query]
+    [...appLocation.value.query]
       .filter(([name]) => known.includes(name))
       .map(([name, value]) => (name === "failed" && value === "suspect" ? ["suspect", "true"] : [name, value])),
   );
 }
 
 export function RunFilters({ overview, range }: { overview: Dashboard; range: Range }) {
-  const { query } = place.value;
-  const shown = Object.entries(FILTERS).filter(([name, options]) => options !== "linked" || query.has(name));
+  const { query } = appLocation.value;
+  const shown = Object.entries(FILTERS).filter(([name, options]) => options !== "hidden" || query.has(name));
   return (
     <div class="filters">
       {shown.map(([name, options]) => (
-        <Picker
+        <FilterPicker
           key={name}
-          title={words(name).replace(/^./, (initial) => initial.toUpperCase())}
-          chosen={query.getAll(name)}
+          title={humanize(name).replace(/^./, (initial) => initial.toUpperCase())}
+          selected={query.getAll(name)}
           options={async (signal) =>
-            options === "names" ? optionsOf(overview.id, name, range, signal) : options === "linked" ? [] : options
+            options === "variable" ? optionsOf(overview.id, name, range, signal) : options === "hidden" ? [] : options
           }
-          onChange={(names) => go(narrow({ [name]: names }))}
+          onChange={(names) => navigate(filterHref({ [name]: names }))}
         />
       ))}
     </div>

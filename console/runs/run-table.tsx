@@ -1,19 +1,19 @@
 import { useRef } from "preact/hooks";
+import type { Run } from "../../collector/api/schemas/runs.ts";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
 import { formatTime } from "../../src/input/time.ts";
-import type { RunSummary } from "../../src/reports/run-list.ts";
-import { Result } from "../components/badges.tsx";
+import { ResultBadge } from "../components/badges.tsx";
 import { rowLink } from "../components/row-link.ts";
-import { line, Sentence } from "../components/text.tsx";
-import { format, named } from "../format.ts";
-import { useKeys } from "../hooks/use-shortcuts.ts";
+import { shortText, TextWithCode } from "../components/text.tsx";
+import { format, nameOrNone } from "../format.ts";
+import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { costOf, tokensOf } from "../run/totals.ts";
-import { place, runHref } from "../state/location.ts";
+import { appLocation, runHref } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
-import { narrow } from "./run-filters.tsx";
+import { filterHref } from "./run-filters.tsx";
 
-function SortedBy({ order, title }: { order: string; title: string }) {
-  const current = place.value.query.get("sort") ?? "newest";
+function SortableHeader({ order, title }: { order: string; title: string }) {
+  const current = appLocation.value.query.get("sort") ?? "newest";
   const isReversed = order === "newest" && current === "oldest";
   const next = order === "newest" && current === "newest" ? "oldest" : order;
   return (
@@ -21,19 +21,19 @@ function SortedBy({ order, title }: { order: string; title: string }) {
       class={order === "newest" ? "" : "number"}
       aria-sort={current === order ? "descending" : isReversed ? "ascending" : undefined}
     >
-      <a href={narrow({ sort: next === "newest" ? undefined : next })}>{title}</a>
+      <a href={filterHref({ sort: next === "newest" ? undefined : next })}>{title}</a>
     </th>
   );
 }
 
 /** `causes` holds the message of each run's first cause. */
-export function RunTable({ runs, causes }: { runs: RunSummary[]; causes: Map<string, string> }) {
+export function RunTable({ runs, causes }: { runs: Run[]; causes: Map<string, string> }) {
   const body = useRef<HTMLTableSectionElement>(null);
   const move = (by: number) => {
     const links = [...(body.current?.querySelectorAll("a") ?? [])];
     links[Math.max(0, links.indexOf(document.activeElement as HTMLAnchorElement) + by)]?.focus();
   };
-  useKeys({ j: () => move(1), k: () => move(-1) });
+  useShortcuts({ j: () => move(1), k: () => move(-1) });
 
   return (
     <div class="scroll">
@@ -41,14 +41,14 @@ export function RunTable({ runs, causes }: { runs: RunSummary[]; causes: Map<str
         <thead>
           <tr>
             <th>Result</th>
-            <SortedBy order="newest" title="Started" />
+            <SortableHeader order="newest" title="Started" />
             <th>Agent</th>
             <th>Findings</th>
             <th>Blame</th>
-            <SortedBy order="steps" title="Steps" />
-            <SortedBy order="duration" title="Duration" />
+            <SortableHeader order="steps" title="Steps" />
+            <SortableHeader order="duration" title="Duration" />
             <th class="number">Tokens</th>
-            <SortedBy order="cost" title="Cost" />
+            <SortableHeader order="cost" title="Cost" />
           </tr>
         </thead>
         <tbody ref={body}>
@@ -61,29 +61,29 @@ export function RunTable({ runs, causes }: { runs: RunSummary[]; causes: Map<str
   );
 }
 
-function RunRow({ run, cause }: { run: RunSummary; cause: string | undefined }) {
+function RunRow({ run, cause }: { run: Run; cause: string | undefined }) {
   const href = runHref(run.run_id, run.first_cause_step_id);
   const labels = [...new Set([run.first_cause, ...run.labels])].filter(Boolean);
   const tone = run.failed ? "critical" : "warning";
   return (
     <tr {...rowLink(href)}>
       <td>
-        <Result run={run} />
+        <ResultBadge run={run} />
       </td>
       <td>
         <a href={href}>{formatTime(run.started_at, preferences.value.zone)}</a>
       </td>
       <td class="agent">
-        {line(named(run.agent))} <span class="faint">{line(run.release)}</span>{" "}
+        {shortText(nameOrNone(run.agent))} <span class="faint">{shortText(run.release)}</span>{" "}
         {run.source !== "live" && <span class="tag">{run.source}</span>}
       </td>
-      <td class="findings" title={cause && line(cause)}>
+      <td class="findings" title={cause && shortText(cause)}>
         {labels.map((label) => (
           <span key={label} class={`tag ${label === run.first_cause ? tone : ""}`} title={labelEntry(label)?.meaning}>
             {label}
           </span>
         ))}
-        {cause && <Sentence text={cause} />}
+        {cause && <TextWithCode text={cause} />}
       </td>
       <td>{run.blame}</td>
       <td class="number">{format(run.step_count, "count")}</td>

@@ -1,6 +1,6 @@
-import type { SqlResult } from "../../src/store/read-only-sql.ts";
+import type { SqlResult } from "../../collector/api/schemas/sql.ts";
 
-/** What a spreadsheet would run as a formula, also after blank space and in full-width form. */
+/** Text that a spreadsheet would run as a formula. Leading whitespace and full-width signs do not stop it. */
 const FORMULA = /^[\s\p{Cc}]*[=+\-@＝＋－＠]|^[\t\r\n]/u;
 
 function field(value: unknown): string {

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import type { SqlResult } from "../../src/store/read-only-sql.ts";
+import type { SqlResult } from "../../collector/api/schemas/sql.ts";
 import { Empty } from "../components/status-messages.tsx";
-import { line, Passage } from "../components/text.tsx";
+import { shortText, TextBlock } from "../components/text.tsx";
 import { duration, plural } from "../format.ts";
 import { runHref } from "../state/location.ts";
 import { csvOf } from "./csv.ts";
@@ -21,8 +21,8 @@ function Value({ name, row }: { name: string; row: Record<string, unknown> }) {
   if (value === null) return <span class="faint">NULL</span>;
   const text = typeof value === "object" ? JSON.stringify(value) : String(value);
   if (/(^|_)run(_id)?$/.test(name) && typeof value === "string" && value !== "")
-    return <a href={runHref(text, String(row.step_id ?? ""))}>{line(text)}</a>;
-  return text.length > 60 ? <Passage text={text} /> : line(text);
+    return <a href={runHref(text, String(row.step_id ?? ""))}>{shortText(text)}</a>;
+  return text.length > 60 ? <TextBlock text={text} /> : shortText(text);
 }
 
 export function Results({ result, ms }: { result: SqlResult; ms: number }) {
@@ -33,7 +33,7 @@ export function Results({ result, ms }: { result: SqlResult; ms: number }) {
       <div class="toolbar">
         <span role="status">
           {plural(rows.length, "row")} <span class="faint">in {duration(ms)}</span>{" "}
-          {truncated && <span class="warning">There are more: the result was cut here.</span>}
+          {truncated && <span class="warning">The result is too large, so the remaining rows were left out.</span>}
         </span>
         <button type="button" onClick={() => download(result)}>
           Export CSV
@@ -45,7 +45,7 @@ export function Results({ result, ms }: { result: SqlResult; ms: number }) {
             <tr>
               {columns.map(({ name, type }) => (
                 <th key={name} class={isNumeric(type) ? "number" : ""} title={type}>
-                  {line(name)}
+                  {shortText(name)}
                 </th>
               ))}
             </tr>
@@ -65,8 +65,8 @@ export function Results({ result, ms }: { result: SqlResult; ms: number }) {
       </div>
       {rows.length === 0 && <Empty>The query returned no rows.</Empty>}
       {rows.length > shown && (
-        <footer class="pages">
-          <span class="faint">The first {plural(shown, "row")} are shown. The export has them all.</span>
+        <footer class="pagination">
+          <span class="faint">The first {plural(shown, "row")} are shown. The CSV export includes the rest.</span>
           <button type="button" class="link" onClick={() => setShown(shown + ROWS_AT_A_TIME)}>
             Show more
           </button>

@@ -1,22 +1,22 @@
 import { useState } from "preact/hooks";
-import type { QueryDescription } from "../../src/reports/queries/library.ts";
+import type { QueryLibrary } from "../../collector/api/schemas/sql.ts";
 import { select } from "../api.ts";
-import { Failure, Loading } from "../components/status-messages.tsx";
-import { type Request, useRequest } from "../hooks/use-request.ts";
-import { hrefOf, place } from "../state/location.ts";
+import { ErrorMessage, Loading } from "../components/status-messages.tsx";
+import { type RequestState, useRequest } from "../hooks/use-request.ts";
+import { appLocation, hrefOf } from "../state/location.ts";
 
 const VIEWS = ["runs", "steps", "findings", "spans", "logs"];
 
-export type Library = Request<{ queries: QueryDescription[] }>;
+export type Library = RequestState<QueryLibrary>;
 
 /** The library's queries and the views' columns, beside the editor. */
-export function Reference({ library }: { library: Library }) {
-  const { query } = place.value;
+export function Sidebar({ library }: { library: Library }) {
+  const { query } = appLocation.value;
   const range = { from: query.getAll("from"), to: query.getAll("to") };
   return (
-    <aside class="card reference">
-      <h2>Library</h2>
-      {library.error && <Failure of={library} />}
+    <aside class="card sidebar">
+      <h2>Query library</h2>
+      {library.error && <ErrorMessage {...library} />}
       {library.value?.queries.map(({ name, description }) => (
         <a
           key={name}
@@ -47,7 +47,7 @@ function View({ view }: { view: string }) {
 
 function Columns({ view }: { view: string }) {
   const request = useRequest((signal) => select(`SELECT * FROM ${view} LIMIT 0`, {}, signal), [view]);
-  if (!request.value) return request.error ? <Failure of={request} /> : <Loading />;
+  if (!request.value) return request.error ? <ErrorMessage {...request} /> : <Loading />;
   return (
     <ul>
       {request.value.columns.map(({ name, type }) => (

@@ -1,42 +1,44 @@
 import { useLayoutEffect, useState } from "preact/hooks";
+import type { LibraryQuery, LibraryResult, SqlResult } from "../../collector/api/schemas/sql.ts";
 import { parseJson } from "../../src/otlp/attributes.ts";
-import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
-import type { SqlResult } from "../../src/store/read-only-sql.ts";
 import { get, post, select } from "../api.ts";
 import { CopyLink } from "../components/copy-button.tsx";
 import { PageHeader } from "../components/page-header.tsx";
-import { Failure, Loading } from "../components/status-messages.tsx";
+import { ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { useRequest } from "../hooks/use-request.ts";
-import { type Changes, go, hrefOf, place } from "../state/location.ts";
+import { appLocation, hrefOf, navigate, type QueryChanges } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 import { Results } from "./results.tsx";
-import { type Library, Reference } from "./sidebar.tsx";
+import { type Library, Sidebar } from "./sidebar.tsx";
 
-const FIRST_QUERY = `SELECT agent, first_cause, blame, count() AS runs, any(run_id) AS example_run
+const EXAMPLE_QUERY = `SELECT agent, first_cause, blame, count() AS runs, any(run_id) AS example_run
 FROM runs
 WHERE failed AND ended_at > now() - INTERVAL 1 DAY
 GROUP BY agent, first_cause, blame
 ORDER BY runs DESC`;
 
-type Answer = SqlResult & Partial<QueryResult>;
+type QueryResult = SqlResult & Partial<LibraryResult>;
 
-/** The library's parameters that the address gives. */
-function givenFor({ parameters }: QueryDescription): Record<string, string> {
-  return Object.fromEntries([...place.value.query].filter(([key]) => parameters.some(({ name }) => name === key)));
+/** The values in the URL for a library query's parameters. */
+function paramsFromUrl({ parameters }: LibraryQuery): Record<string, string> {
+  return Object.fromEntries(
+    [...appLocation.value.query].filter(([key]) => parameters.some(({ name }) => name === key)),
+  );
 }
 
-async function execute(saved: QueryDescription | undefined, signal: AbortSignal): Promise<Answer> {
-  const { query } = place.value;
-  if (saved) return post(`queries/${saved.name}`, { params: givenFor(saved), zone: preferences.value.zone }, signal);
+async function execute(saved: LibraryQuery | undefined, signal: AbortSignal): Promise<QueryResult> {
+  const { query } = appLocation.value;
+  if (saved)
+    return post(`queries/${saved.name}`, { params: paramsFromUrl(saved), zone: preferences.value.zone }, signal);
   if (query.has("query")) throw new Error(`The library has no query named ${query.get("query")}.`);
   const params = parseJson(query.get("params") ?? "{}");
   if (typeof params !== "object" || !params) throw new Error("The parameters must be a JSON object.");
-  return select(query.get("sql") ?? FIRST_QUERY, params, signal);
+  return select(query.get("sql") ?? EXAMPLE_QUERY, params, signal);
 }
 
-/** The address holds the query that was run: `sql` with its `params`, or the name of the library's `query`. */
+/** The URL holds the query that was run: either `sql` and `params`, or the name of a library query in `query`. */
 export function SqlPage() {
-  const { query } = place.value;
+  const { query } = appLocation.value;
   const library: Library = useRequest((signal) => get("queries", signal), []);
   const saved = library.value?.queries.find(({ name }) => name === query.get("query"));
   const isReady = !query.has("query") || !library.loading;
@@ -47,39 +49,39 @@ export function SqlPage() {
     },
     [String(query), isReady],
   );
-  const answer = request.loading ? undefined : request.value || undefined;
-  const run = (changes: Changes) => {
-    go(hrefOf("/sql", changes));
+  const response = request.loading ? undefined : request.value || undefined;
+  const run = (changes: QueryChanges) => {
+    navigate(hrefOf("/sql", changes));
     request.retry();
   };
 
   return (
     <div class="page">
-      <PageHeader title="SQL" note="Read-only ClickHouse SQL">
-        <CopyLink changes={saved && answer && { from: answer.result.from, to: answer.result.to }} />
+      <PageHeader title="SQL" note="Run read-only ClickHouse SQL on your runs, steps and spans.">
+        <CopyLink changes={saved && response && { from: response.result.from, to: response.result.to }} />
       </PageHeader>
       <div class="sql">
-        <div class="workbench">
+        <div class="query-area">
           {saved && <Parameters key={saved.name} saved={saved} run={run} />}
-          <Editor sql={saved ? (answer?.result.sql ?? saved.sql) : (query.get("sql") ?? FIRST_QUERY)} run={run} />
-          {request.loading ? <Loading /> : request.error && <Failure of={{ error: request.error }} />}
-          {answer && <Results {...answer} />}
+          <Editor sql={saved ? (response?.result.sql ?? saved.sql) : (query.get("sql") ?? EXAMPLE_QUERY)} run={run} />
+          {request.loading ? <Loading /> : request.error && <ErrorMessage error={request.error} />}
+          {response && <Results {...response} />}
         </div>
-        <Reference library={library} />
+        <Sidebar library={library} />
       </div>
     </div>
   );
 }
 
-function Parameters({ saved, run }: { saved: QueryDescription; run(changes: Changes): void }) {
-  const given = givenFor(saved);
+function Parameters({ saved, run }: { saved: LibraryQuery; run(changes: QueryChanges): void }) {
+  const given = paramsFromUrl(saved);
   return (
     <form
       class="card parameters"
       key={JSON.stringify(given)}
       onSubmit={(event) => {
         event.preventDefault();
-        run({ query: saved.name, ...(Object.fromEntries(new FormData(event.currentTarget)) as Changes) });
+        run({ query: saved.name, ...(Object.fromEntries(new FormData(event.currentTarget)) as QueryChanges) });
       }}
     >
       <p>
@@ -98,8 +100,8 @@ function Parameters({ saved, run }: { saved: QueryDescription; run(changes: Chan
   );
 }
 
-function Editor({ sql, run }: { sql: string; run(changes: Changes): void }) {
-  const given = place.value.query.get("params") ?? undefined;
+function Editor({ sql, run }: { sql: string; run(changes: QueryChanges): void }) {
+  const given = appLocation.value.query.get("params") ?? undefined;
   const [text, setText] = useState(sql);
   const [params, setParams] = useState(given);
   useLayoutEffect(() => setText(sql), [sql]);
@@ -115,7 +117,7 @@ function Editor({ sql, run }: { sql: string; run(changes: Changes): void }) {
         aria-label="Query"
         spellcheck={false}
         autocapitalize="off"
-        rows={Math.min(place.value.query.has("query") ? 6 : 16, Math.max(6, text.split("\n").length + 1))}
+        rows={Math.min(appLocation.value.query.has("query") ? 6 : 16, Math.max(6, text.split("\n").length + 1))}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit(event)}

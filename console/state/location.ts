@@ -1,18 +1,18 @@
-/** Where the user is. All that a page shows follows from this, so its address can be pasted to someone else. */
+/** Hash routing. The URL holds all of a page's state, so a shared link opens the same view. */
 import { Store } from "./store.ts";
 
-export interface Place {
+export interface AppLocation {
   path: string;
   query: URLSearchParams;
 }
 
 /** `undefined` and an empty list remove a parameter. */
-export type Changes = Record<string, string | string[] | undefined>;
+export type QueryChanges = Record<string, string | string[] | undefined>;
 
-/** Browsers refuse a burst of changes to the address, such as a held arrow key makes. */
-const SETTLE_MS = 150;
+/** Browsers throttle `replaceState`, which a held arrow key would call too often. */
+const DEBOUNCE_MS = 150;
 
-function placeOf(hash: string): Place {
+function parseHash(hash: string): AppLocation {
   const [, path = "", query] = /^#?([^?]*)\??(.*)$/s.exec(hash) ?? [];
   try {
     return { path: decodeURIComponent(path) || "/", query: new URLSearchParams(query) };
@@ -21,15 +21,15 @@ function placeOf(hash: string): Place {
   }
 }
 
-export const place = new Store(placeOf(location.hash));
+export const appLocation = new Store(parseHash(location.hash));
 
 let pendingWrite: number | undefined;
 addEventListener("hashchange", () => {
   clearTimeout(pendingWrite);
-  place.set(placeOf(location.hash));
+  appLocation.set(parseHash(location.hash));
 });
 
-export function hrefOf(path: string, changes: Changes = {}, base?: URLSearchParams): string {
+export function hrefOf(path: string, changes: QueryChanges = {}, base?: URLSearchParams): string {
   const query = new URLSearchParams(base);
   for (const [name, values = []] of Object.entries(changes)) {
     query.delete(name);
@@ -39,20 +39,23 @@ export function hrefOf(path: string, changes: Changes = {}, base?: URLSearchPara
   return `#${encoded}${query.size > 0 ? "?" : ""}${String(query).replaceAll("%3A", ":")}`;
 }
 
-export const here = (changes: Changes): string => hrefOf(place.value.path, changes, place.value.query);
+export const currentHref = (changes: QueryChanges): string =>
+  hrefOf(appLocation.value.path, changes, appLocation.value.query);
 
-export function go(href: string): void {
+export function navigate(href: string): void {
   clearTimeout(pendingWrite);
   if (href !== location.hash) history.pushState(null, "", href);
-  place.set(placeOf(href));
+  appLocation.set(parseHash(href));
 }
 
-/** Changes the address without a new entry in the history. */
-export function amend(changes: Changes): void {
-  const href = here(changes);
-  place.set(placeOf(href));
+/** Changes query parameters without adding an entry to the browser's history. */
+export function replaceQuery(changes: QueryChanges): void {
+  const href = currentHref(changes);
+  appLocation.set(parseHash(href));
   clearTimeout(pendingWrite);
-  pendingWrite = window.setTimeout(() => history.replaceState(null, "", href), SETTLE_MS);
+  pendingWrite = window.setTimeout(() => history.replaceState(null, "", href), DEBOUNCE_MS);
 }
 
 export const runHref = (runId: string, stepId = ""): string => hrefOf(`/runs/${runId}`, { step: stepId || undefined });
+
+export const dashboardPath = (id: string): string => (id === "overview" ? "/" : `/dashboards/${id}`);

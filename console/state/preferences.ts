@@ -1,4 +1,4 @@
-/** What belongs to the person rather than to the link, and so stays in the browser. */
+/** Personal settings. They are kept in the browser, so that a shared link does not carry them. */
 import { localZone } from "../../src/input/time.ts";
 import { Store } from "./store.ts";
 
@@ -8,12 +8,12 @@ export interface Preferences {
 }
 
 const systemDark = matchMedia("(prefers-color-scheme: dark)");
-/** Stands in where the browser denies storage. */
-const chosen = new Map<string, string>();
+/** Keeps the settings when the browser blocks `localStorage`. */
+const inMemory = new Map<string, string>();
 
 function saved(name: string): string | null {
   try {
-    return chosen.get(name) ?? localStorage.getItem(`runlight.${name}`);
+    return inMemory.get(name) ?? localStorage.getItem(`runlight.${name}`);
   } catch {
     return null;
   }
@@ -28,8 +28,8 @@ function apply(): Preferences {
 export const preferences = new Store(apply());
 systemDark.addEventListener("change", () => preferences.set(apply()));
 
-export function prefer(name: keyof Preferences, value: string): void {
-  chosen.set(name, value);
+export function setPreference(name: keyof Preferences, value: string): void {
+  inMemory.set(name, value);
   try {
     localStorage.setItem(`runlight.${name}`, value);
   } catch {

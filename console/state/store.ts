@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
-/** A value that outlives components. Those that `use` it are drawn again when it changes. */
+/** Global state. A component that calls `use` renders again when the value changes. */
 export class Store<Value> {
   #value: Value;
   readonly #listeners = new Set<(value: Value) => void>();

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { chartOf, stacked } from "../../console/dashboard/series.ts";
 import { format, levelOf } from "../../console/format.ts";
-import { outlineOf, unfolded } from "../../console/run/step-tree.ts";
+import { buildStepTree, expandedRows } from "../../console/run/step-tree.ts";
 import { costOf, tokensOf } from "../../console/run/totals.ts";
 import { csvOf } from "../../console/sql/csv.ts";
 
@@ -53,41 +53,41 @@ describe("a chart", () => {
   });
 });
 
-describe("a run's outline", () => {
+describe("a run's step tree", () => {
   const step = (step_id, parent_step_id, more) => ({ step_id, parent_step_id, offset_ms: 0, duration_ms: 9, ...more });
-  const outline = (steps, open) => outlineOf({ steps, findings: [] }, open).nodes;
+  const treeOf = (steps, open) => buildStepTree({ steps, findings: [] }, open).nodes;
   const drawn = (nodes) => nodes.map(({ step, depth }) => " ".repeat(depth) + step.step_id);
 
-  it("puts steps under their parents, also when they ran side by side, and folds them", () => {
-    const nodes = outline([step("a", ""), step("b", ""), step("b1", "b"), step("a1", "a"), step("lost", "gone")]);
+  it("puts steps under their parents, also when they ran side by side, and collapses them", () => {
+    const nodes = treeOf([step("a", ""), step("b", ""), step("b1", "b"), step("a1", "a"), step("lost", "gone")]);
     expect(drawn(nodes)).toEqual(["a", " a1", "b", " b1", "lost"]);
-    expect(drawn(unfolded(nodes, new Set(["a"])))).toEqual(["a", "b", " b1", "lost"]);
+    expect(drawn(expandedRows(nodes, new Set(["a"])))).toEqual(["a", "b", " b1", "lost"]);
   });
 
-  it("loses no step to a ring of parents", () => {
-    expect(drawn(outline([step("a", "b"), step("b", "a")]))).toEqual(["a", " b"]);
+  it("loses no step to a cycle of parents", () => {
+    expect(drawn(treeOf([step("a", "b"), step("b", "a")]))).toEqual(["a", " b"]);
   });
 
   it("leaves out a route that did nothing, unless a link names it", () => {
     const steps = [step("route", "", { outcome: "first_choice" }), step("call", "route")];
-    expect(drawn(outline(steps))).toEqual(["call"]);
-    expect(drawn(outline(steps, "route"))).toEqual(["route", " call"]);
+    expect(drawn(treeOf(steps))).toEqual(["call"]);
+    expect(drawn(treeOf(steps, "route"))).toEqual(["route", " call"]);
   });
 
   it("does not take a call beside a failed one for its retry", () => {
     const calls = [step("a", "", { kind: "model", outcome: "error" }), step("b", "", { kind: "model", offset_ms: 2 })];
-    expect(outline(calls).map(({ recovery }) => recovery)).toEqual(["", ""]);
+    expect(treeOf(calls).map(({ recovery }) => recovery)).toEqual(["", ""]);
   });
 });
 
 describe("a CSV export", () => {
   const cell = (value) => csvOf({ columns: [{ name: "a" }], rows: [{ a: value }] }).slice(6, -2);
 
-  it.each(["=1+1", "+1", "-1+1", "@SUM(A1)", "  =1", "\t1", "\r=1", "＝1"])("defuses %j", (text) =>
+  it.each(["=1+1", "+1", "-1+1", "@SUM(A1)", "  =1", "\t1", "\r=1", "＝1"])("escapes %j", (text) =>
     expect(cell(text)).toBe(`"'${text}"`),
   );
 
-  it("defuses a column's name too", () => {
+  it("escapes a column's name too", () => {
     expect(csvOf({ columns: [{ name: "=1" }], rows: [] })).toBe(`\ufeff"'=1"\r\n`);
   });
 
