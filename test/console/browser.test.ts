@@ -8,9 +8,9 @@ import { available } from "../support/programs.ts";
 import { HOSTILE, idOf, LONG_RUN_STEPS, TRACES } from "./scenario.ts";
 
 const panel = (page, name) => page.getByRole("article", { name, exact: true }).first();
-const openRow = (page) => page.getByRole("treeitem", { selected: true });
-const openStep = (page) => page.getByRole("region", { name: "The open step" });
-const listed = (page) => page.locator("table.runs tbody tr");
+const selectedRow = (page) => page.getByRole("treeitem", { selected: true });
+const selectedStep = (page) => page.getByRole("region", { name: "Selected step" });
+const runRows = (page) => page.locator("table.runs tbody tr");
 const queryOf = (page) => new URLSearchParams(page.url().split("?")[1]);
 const cellsOf = (table) =>
   table.locator("tr").evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
@@ -30,17 +30,17 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     await soon(() => panel(page, "Runs").locator(".figure").textContent()).toBe("80");
 
     await page.getByRole("link", { name: /Runs are failing/ }).click();
-    await soon(() => listed(page).count()).toBe(21);
+    await soon(() => runRows(page).count()).toBe(21);
 
-    await listed(page).first().getByText("same arguments").click();
-    await soon(() => openRow(page).textContent()).toMatch(/track_parcel.*loop/);
-    expect(await openStep(page).textContent()).toMatch(/called track_parcel 10 times.*"status":"in_transit"/);
+    await runRows(page).first().getByText("same arguments").click();
+    await soon(() => selectedRow(page).textContent()).toMatch(/track_parcel.*loop/);
+    expect(await selectedStep(page).textContent()).toMatch(/called track_parcel 10 times.*"status":"in_transit"/);
     expect(await page.getByRole("region", { name: "Findings" }).textContent()).toContain("Blame: agent");
   });
 
   it("says when a link filters by a label that does not exist", async () => {
     const page = await open("/runs?label=lop&label=loop");
-    await listed(page).first().waitFor();
+    await runRows(page).first().waitFor();
     expect(await page.getByRole("alert").allTextContents()).toEqual([
       expect.stringContaining('no label is named "lop"'),
     ]);
@@ -72,54 +72,56 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     const [from, to] = ["from", "to"].map((name) => Date.parse(queryOf(page).get(name)));
     const middle = Number(TRACES.healthy[TRACES.healthy.length >> 1].endNs / 1_000_000n);
     await page.mouse.click(x + (width * (middle - from)) / (to - from), y + height - 2);
-    await listed(page).first().waitFor();
+    await runRows(page).first().waitFor();
     expect(Date.parse(queryOf(page).get("to")) - Date.parse(queryOf(page).get("from"))).toBe(60_000);
-    expect(await listed(page).count()).toBeLessThan(25);
+    expect(await runRows(page).count()).toBeLessThan(25);
   });
 
-  it("keeps the filters, the search and the page in the address", async () => {
-    const page = await open("/runs", { permissions: ["clipboard-read", "clipboard-write"] });
+  it("keeps the filters, the search and the page in the URL", async () => {
+    const page = await open("/runs");
     await page.getByRole("button", { name: "Release" }).click();
     await page.getByRole("checkbox", { name: "2.3.1" }).check();
     await page.getByRole("searchbox", { name: "Search runs" }).fill("support");
     await page.keyboard.press("Enter");
     await page.getByText("55 runs found").waitFor();
     await page.getByRole("link", { name: "Next" }).click();
-    await soon(() => listed(page).count()).toBe(5);
+    await soon(() => runRows(page).count()).toBe(5);
 
     await page.getByRole("button", { name: "Copy link" }).click();
-    const pasted = await visit(await page.evaluate(() => navigator.clipboard.readText()));
-    await soon(() => listed(pasted).allTextContents()).toEqual(await listed(page).allTextContents());
-    expect(Date.parse(queryOf(pasted).get("to")) - Date.parse(queryOf(pasted).get("from"))).toBeCloseTo(86_400_000, -4);
-
+    const link = await page.evaluate(() => navigator.clipboard.readText());
+    const rows = await runRows(page).allTextContents();
     await page.goBack();
-    await soon(() => listed(page).count()).toBe(50);
+    await soon(() => runRows(page).count()).toBe(50);
+
+    const pasted = await visit(link);
+    await soon(() => runRows(pasted).allTextContents()).toEqual(rows);
+    expect(Date.parse(queryOf(pasted).get("to")) - Date.parse(queryOf(pasted).get("from"))).toBeCloseTo(86_400_000, -4);
   });
 
   it("works by keyboard from the list to a step, which a reload opens again", async () => {
     const page = await open("/runs?label=loop");
-    await listed(page).first().waitFor();
+    await runRows(page).first().waitFor();
     for (const key of ["j", "j", "Enter"]) await page.keyboard.press(key);
-    await soon(() => openRow(page).textContent()).toContain("loop");
+    await soon(() => selectedRow(page).textContent()).toContain("loop");
 
     for (const key of ["Home", "ArrowLeft"]) await page.keyboard.press(key);
     await soon(() => page.getByRole("treeitem").count()).toBe(1);
     for (const key of ["p", "c"]) await page.keyboard.press(key);
-    await soon(() => openRow(page).textContent()).toContain("step_limit");
+    await soon(() => selectedRow(page).textContent()).toContain("step_limit");
 
     await page.waitForURL(/view=conversation/);
     await page.reload();
-    await soon(() => openRow(page).textContent()).toContain("step_limit");
-    expect(await openStep(page).locator(".from-user").allTextContents()).toEqual(["user Where is T-1?"]);
+    await soon(() => selectedRow(page).textContent()).toContain("step_limit");
+    expect(await selectedStep(page).locator(".from-user").allTextContents()).toEqual(["user Where is T-1?"]);
   });
 
   it("shows a failed check as before, expected and after, beside the answer", async () => {
     const page = await open(`/runs/${idOf("falseSuccess")}`);
-    await soon(() => cellsOf(openStep(page).getByRole("table"))).toEqual([
+    await soon(() => cellsOf(selectedStep(page).getByRole("table"))).toEqual([
       ["Field", "Before", "Expected", "After"],
       ["paidwrong_value", "0", "20", "2"],
     ]);
-    expect(await page.locator(".exchange dd").allTextContents()).toEqual(["Refund A-1.", "It is refunded."]);
+    expect(await page.locator(".request-summary dd").allTextContents()).toEqual(["Refund A-1.", "It is refunded."]);
   });
 
   it("marks retries and fallbacks, and shows an unknown cost as unknown", async () => {
@@ -130,18 +132,18 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
       expect.stringMatching(/^largeretry/),
       expect.stringMatching(/^smallfallback/),
     ]);
-    expect(await page.locator(".facts").first().textContent()).toContain("TokensunknownCostunknown");
+    expect(await page.locator(".properties").first().textContent()).toContain("TokensunknownCostunknown");
   });
 
   it("shows hostile text as text on every page, and filters by it", async () => {
     const page = await open("/");
     await panel(page, "Agents against their objectives").getByRole("link", { name: HOSTILE }).click();
-    await soon(() => listed(page).count()).toBe(1);
-    await listed(page).getByRole("link").click();
+    await soon(() => runRows(page).count()).toBe(1);
+    await runRows(page).getByRole("link").click();
     await soon(() => page.getByRole("heading", { level: 1 }).textContent()).toBe(HOSTILE);
 
     await page.getByRole("button", { name: "Conversation" }).click();
-    expect(await page.locator(".from-user .passage").textContent()).toBe(`${HOSTILE} ‹U+202E›gnp.exe ‹U+E0041›`);
+    expect(await page.locator(".from-user .text-block").textContent()).toBe(`${HOSTILE} ‹U+202E›gnp.exe ‹U+E0041›`);
     expect(await page.locator("main img, main script, main a:not([href^='#/'])").count()).toBe(0);
   });
 
@@ -157,17 +159,17 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
 
   it("draws only what is in view of a run of 5,000 steps, and reaches all of it", async () => {
     const page = await open(`/runs/${idOf("long")}?view=conversation`);
-    await soon(() => openRow(page).textContent()).toContain("tool_4321");
-    const [row, tree] = await Promise.all([openRow(page).boundingBox(), page.getByRole("tree").boundingBox()]);
+    await soon(() => selectedRow(page).textContent()).toContain("tool_4321");
+    const [row, tree] = await Promise.all([selectedRow(page).boundingBox(), page.getByRole("tree").boundingBox()]);
     expect(row.y).toBeGreaterThan(tree.y);
     expect(row.y).toBeLessThan(tree.y + tree.height);
     expect(await page.locator("*").count()).toBeLessThan(2000);
 
     await page.keyboard.press("End");
-    await soon(() => openRow(page).textContent()).toContain(`tool_${LONG_RUN_STEPS - 1}`);
+    await soon(() => selectedRow(page).textContent()).toContain(`tool_${LONG_RUN_STEPS - 1}`);
     await page.getByRole("tree").evaluate((list) => list.scrollTo(0, list.scrollHeight / 2));
     await page.getByRole("treeitem", { name: /tool_2510/ }).click();
-    await soon(() => openStep(page).locator("[aria-current=true]").textContent()).toContain("tool_2510");
+    await soon(() => selectedStep(page).locator("[aria-current=true]").textContent()).toContain("tool_2510");
 
     await page.keyboard.press("/");
     await page.keyboard.type("unavailable");
@@ -198,19 +200,19 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     await page.getByRole("link", { name: idOf("falseSuccess") }).waitFor();
   });
 
-  it("says what is wrong with an address", async () => {
+  it("says what is wrong with a URL", async () => {
     const page = await open("/runs/no-such-run", { tolerate: /status of 404/ });
     await soon(() => page.getByRole("alert").textContent()).toContain('no run has the id "no-such-run"');
     await page.goto(`${collector.url}/#/?from=soon`);
     await soon(() => page.getByRole("alert").textContent()).toContain('"soon" is not a time');
     await page.goto(`${collector.url}/#/%E0%A4`);
-    await page.getByText("There is no such page").waitFor();
+    await page.getByText("There is no page at this address").waitFor();
   });
 
   it("follows the system's theme and zone until others are chosen, and fits a phone", async () => {
     const phone = { viewport: { width: 380, height: 700 }, colorScheme: "dark", timezoneId: "Asia/Tokyo" };
     const page = await open(`/runs/${idOf("hostile")}`, phone);
-    const started = async () => Date.parse(`${await page.locator(".facts dd").first().textContent()}Z`);
+    const started = async () => Date.parse(`${await page.locator(".properties dd").first().textContent()}Z`);
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const [inTokyo, dark] = [await started(), await background()];
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(380);
@@ -233,12 +235,13 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
       const page = await visit(`${guarded.url}/#/runs`, { httpCredentials, tolerate: /ERR_CONNECTION/ });
       const command = await page.locator("pre", { hasText: "curl" }).textContent();
       await promisify(execFile)("sh", ["-c", command], { env: { PATH: process.env.PATH, RUNLIGHT_API_KEY: "sender" } });
-      await soon(() => listed(page).count()).toBe(1);
+      await guarded.post("/api/v1/flush", {}, { authorization: "Bearer sender" });
+      await soon(() => runRows(page).count()).toBe(1);
 
       await guarded.stop("SIGKILL");
       await page.getByRole("button", { name: "Refresh" }).click();
-      await soon(() => page.getByRole("alert").textContent()).toContain("The collector does not answer");
-      expect(await listed(page).count()).toBe(0);
+      await soon(() => page.getByRole("alert").textContent()).toContain("The console cannot reach the collector");
+      expect(await runRows(page).count()).toBe(0);
     },
   );
 });

@@ -12,33 +12,51 @@ const CHROMIUM = process.env.TEST_CHROMIUM ?? onPath.find(existsSync);
 
 export const hasChromium = () => available(CHROMIUM, ["--version"], "Chromium, on PATH or in TEST_CHROMIUM");
 
+const DESKTOP = {
+  viewport: { width: 1400, height: 900 },
+  timezoneId: "UTC",
+  permissions: ["clipboard-read", "clipboard-write"],
+};
+
 /**
- * One browser for a file or `describe`. Returns `visit(url, options)`, whose page is closed after the test. The test
- * fails if the page logged an error that `tolerate` does not match, opened a dialog or asked another host for anything.
+ * One browser for a file or `describe`. Returns `visit(url, options)`, which loads the page afresh. The test fails if
+ * the page logs an error that `tolerate` does not match, opens a dialog or sends a request to another host.
+ *
+ * A new window costs Chromium about a second of CPU time, so visits share one tab and its `localStorage`. A visit with
+ * any other option, such as `viewport`, gets a window of its own.
  */
 export function useBrowser() {
   let browser;
+  let sharedTab;
   beforeAll(async () => {
     browser = await chromium.launch({ executablePath: CHROMIUM, args: FLAGS });
+    sharedTab = await browser.newPage(DESKTOP);
   });
   afterAll(() => browser?.close());
 
   return async (url, { tolerate, ...options } = {}) => {
-    const page = await browser.newPage({ viewport: { width: 1400, height: 900 }, timezoneId: "UTC", ...options });
+    const isShared = Object.keys(options).length === 0;
+    const page = isShared ? sharedTab : await browser.newPage({ ...DESKTOP, ...options });
     const problems = [];
-    page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-    page.on("pageerror", (error) => problems.push(String(error)));
-    page.on("dialog", (dialog) => problems.push(`a dialog: ${dialog.message()}`) && dialog.dismiss());
-    page.on("request", (sent) => new URL(sent.url()).origin === new URL(url).origin || problems.push(sent.url()));
+    const listeners = Object.entries({
+      console: (message) => message.type() === "error" && problems.push(message.text()),
+      pageerror: (error) => problems.push(String(error)),
+      dialog: (dialog) => problems.push(`a dialog: ${dialog.message()}`) && dialog.dismiss(),
+      request: (sent) => new URL(sent.url()).origin === new URL(url).origin || problems.push(sent.url()),
+    });
+    // Going from one hash to another would not load the page again.
+    const unload = () => page.url() === "about:blank" || page.goto("about:blank");
+    await unload();
+    for (const [event, listener] of listeners) page.on(event, listener);
     onTestFinished(async () => {
-      const unexpected = problems.filter((problem) => !tolerate?.test(problem));
-      await page.close();
-      expect(unexpected).toEqual([]);
+      for (const [event, listener] of listeners) page.off(event, listener);
+      await (isShared ? unload() : page.close());
+      expect(problems.filter((problem) => !tolerate?.test(problem))).toEqual([]);
     });
     await page.goto(url);
     return page;
   };
 }
 
-/** `expect.poll`, with the patience that a busy machine needs. */
+/** `expect.poll`, with a timeout that is long enough for a busy machine. */
 export const soon = (read) => expect.poll(read, { timeout: 30_000 });
