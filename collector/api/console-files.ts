@@ -12,7 +12,7 @@ const FILES = [
   { path: "/console/icon.svg", name: "icon.svg", type: "image/svg+xml" },
 ];
 
-/** The page shows hostile text. With no Trusted Types policy, not even our own script can turn a string into markup. */
+/** The console shows untrusted text. No Trusted Types policy is allowed, so no script can turn a string into markup. */
 const POLICY = [
   "default-src 'none'",
   "script-src 'self'",
@@ -26,7 +26,7 @@ const POLICY = [
   "trusted-types 'none'",
 ].join("; ");
 
-/** A refusal makes the browser ask for the key, and it then sends the key with the page's own requests too. */
+/** A 401 makes the browser prompt for the key. It then sends the key with the console's API requests too. */
 export function addConsoleRoutes(app: App, { keys, settings }: Collector): void {
   for (const { path, name, type } of FILES) {
     app.get(path, compress(), etag(), async (context) => {

@@ -1,61 +1,121 @@
 import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { CONTENT_TYPES } from "../../src/otlp/decode.ts";
+import type { Permission } from "../auth/keys.ts";
 import { OTLP_ROUTES } from "../ingest/http.ts";
 import type { Route } from "./route.ts";
+import { errorSchema } from "./schemas/common.ts";
+import { otlpResponseSchema } from "./schemas/otlp.ts";
 
-const REFUSAL = {
-  description: "Refused. Only 503 is worth retrying, after its Retry-After",
-  content: {
-    "application/json": {
-      schema: { type: "object", properties: { code: { type: "integer" }, message: { type: "string" } } },
-    },
-  },
-};
-const responses = (description: string) => ({ 200: { description }, default: REFUSAL });
+const componentUri = (id: string): string => `#/components/schemas/${id}`;
+const needs = (permission: Permission): string => `If the collector has keys, this needs the ${permission} permission.`;
+const textResponse = (description: string) => ({
+  description,
+  content: { "text/plain": { schema: { type: "string" } } },
+});
+const withErrors = (success: object) => ({ 200: success, default: { $ref: "#/components/responses/Error" } });
+
+function jsonResponse(schema: z.ZodType, otherContent: object = {}): object {
+  const { id, description } = schema.meta() ?? {};
+  if (!id) throw new Error("a response schema needs an id in its metadata");
+  return { description, content: { [CONTENT_TYPES.json]: { schema: { $ref: componentUri(id) } }, ...otherContent } };
+}
+
+/** Every schema that has an id. Converting them as input leaves objects open, since a later release may add fields. */
+function componentSchemas(): object {
+  const { schemas } = z.toJSONSchema(z.globalRegistry, { io: "input", uri: componentUri });
+  // JSON Schema allows no fragment in an `$id`.
+  return Object.fromEntries(Object.entries(schemas).map(([id, { $id, $schema, ...schema }]) => [id, schema]));
+}
 
 export function openApi(routes: Route[]): object {
   const paths: Record<string, Record<string, object>> = {};
   const add = (path: string, method: string, operation: object) => {
     paths[path] = { ...paths[path], [method]: operation };
   };
+  const protobuf = { [CONTENT_TYPES.protobuf]: {} };
   for (const [path, signal] of Object.entries(OTLP_ROUTES)) {
     add(path, "post", {
-      summary: signal === "metric" ? "OTLP metrics are acknowledged, and not stored" : `OTLP export of ${signal}s`,
-      description: "Needs a key for ingest.",
-      requestBody: { content: { [CONTENT_TYPES.protobuf]: {}, [CONTENT_TYPES.json]: {} } },
-      responses: responses("Synced to disk, but for any records that partialSuccess counts"),
+      summary:
+        signal === "metric" ? "Acknowledges OTLP metrics, and does not store them." : `Receives OTLP ${signal}s.`,
+      description: needs("ingest"),
+      requestBody: { content: { ...protobuf, [CONTENT_TYPES.json]: {} } },
+      responses: withErrors(jsonResponse(otlpResponseSchema, protobuf)),
     });
   }
   for (const each of routes) add(each.path.replace(/:(\w+)/g, "{$1}"), each.method.toLowerCase(), operationOf(each));
-  add("/healthz", "get", { summary: "Liveness", security: [], responses: responses("Alive") });
-  add("/readyz", "get", { summary: "Readiness", security: [], responses: responses("The spool can accept") });
-  add("/metrics", "get", { summary: "The collector's own metrics", responses: responses("Prometheus text") });
+  add("/api/v1/openapi.json", "get", {
+    summary: "Returns this document.",
+    description: needs("read"),
+    responses: withErrors({
+      description: "An OpenAPI 3.1 document.",
+      content: { [CONTENT_TYPES.json]: { schema: { type: "object" } } },
+    }),
+  });
+  add("/healthz", "get", {
+    summary: "The liveness probe.",
+    security: [],
+    responses: { 200: textResponse("The collector is running.") },
+  });
+  add("/readyz", "get", {
+    summary: "The readiness probe. It does not depend on ClickHouse.",
+    security: [],
+    responses: { 200: textResponse("The collector can accept telemetry."), 503: textResponse("The spool is full.") },
+  });
+  add("/metrics", "get", {
+    summary: "Returns the collector's own metrics.",
+    description: needs("read"),
+    responses: withErrors(textResponse("Metrics in the Prometheus text format.")),
+  });
   return {
     openapi: "3.1.0",
     info: { title: "Runlight", version: manifest.version },
     security: [{ key: [] }],
-    components: { securitySchemes: { key: { type: "http", scheme: "bearer" } } },
     paths,
+    components: {
+      securitySchemes: { key: { type: "http", scheme: "bearer" } },
+      schemas: componentSchemas(),
+      responses: {
+        Error: {
+          ...jsonResponse(errorSchema, protobuf),
+          description: "The request failed. Retry only a 503. The body is protobuf if the request's was.",
+          headers: {
+            "Retry-After": { description: "With a 503, the seconds to wait.", schema: { type: "integer" } },
+          },
+        },
+      },
+    },
   };
 }
 
-function operationOf({ method, path, summary, permission, input }: Route): object {
-  const schema = z.toJSONSchema(input, { io: "input", unrepresentable: "any" });
+function operationOf({ method, path, summary, permission, input, output }: Route): object {
+  const {
+    $schema,
+    properties = {},
+    required = [],
+    ...rest
+  } = z.toJSONSchema(input, { io: "input", unrepresentable: "any" });
   const inPath = (name: string) => path.split("/").includes(`:${name}`);
-  const parameters = Object.entries(schema.properties ?? {})
-    .filter(([name]) => method === "GET" || inPath(name))
-    .map(([name, each]) => ({
+  const inBody = (name: string) => method === "POST" && !inPath(name);
+  const fields = Object.entries(properties);
+  const parameters = fields
+    .filter(([name]) => !inBody(name))
+    .map(([name, schema]) => ({
       name,
       in: inPath(name) ? "path" : "query",
-      required: schema.required?.includes(name) ?? false,
-      schema: each,
+      required: required.includes(name),
+      schema,
     }));
+  const body = {
+    ...rest,
+    properties: Object.fromEntries(fields.filter(([name]) => inBody(name))),
+    required: required.filter(inBody),
+  };
   return {
     summary,
-    description: `Needs a key for ${permission}.`,
+    description: needs(permission),
     parameters,
-    requestBody: method === "POST" ? { content: { "application/json": { schema } } } : undefined,
-    responses: responses("JSON"),
+    requestBody: method === "POST" ? { content: { [CONTENT_TYPES.json]: { schema: body } } } : undefined,
+    responses: withErrors(jsonResponse(output)),
   };
 }

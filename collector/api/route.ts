@@ -2,17 +2,29 @@ import type { z } from "zod";
 import type { Permission } from "../auth/keys.ts";
 import type { Collector } from "../collector.ts";
 
-/** One JSON route of the API. Its handling and its OpenAPI description both come from this. */
-export interface Route<Input extends z.ZodType = z.ZodType> {
+/** One JSON route of the API. Both the router and the OpenAPI document are built from these. */
+export interface Route<Input extends z.ZodType = z.ZodType, Reply = unknown> {
   method: "GET" | "POST";
   /** Path parameters are written `:name`. */
   path: string;
   summary: string;
   permission: Permission;
-  /** A POST's body, or a GET's query; path parameters are merged in. */
+  /** The body of a POST or the query of a GET, with the path parameters merged in. */
   input: Input;
-  /** Returns the reply's JSON. `authorize` asks for a further permission. */
-  handle(input: z.output<Input>, collector: Collector, authorize: (permission: Permission) => void): Promise<unknown>;
+  /** Describes the reply, and needs an `id` in its metadata. The reply is not parsed with it. */
+  output: z.ZodType;
+  /** Returns the reply's JSON. `authorize` throws unless the caller has a further permission. */
+  handle(input: z.output<Input>, collector: Collector, authorize: (permission: Permission) => void): Promise<Reply>;
 }
 
-export const route = <Input extends z.ZodType>(definition: Route<Input>): Route => definition;
+/** Makes optional fields required at every depth, because assignability ignores an optional field that one side lacks. */
+type AllFields<T> = T extends object ? { [Key in keyof T]-?: AllFields<Exclude<T[Key], undefined>> } : T;
+
+type SameFields<A, B> = [AllFields<A>, AllFields<B>] extends [AllFields<B>, AllFields<A>]
+  ? unknown
+  : "the handler's reply and this schema must have the same fields, with the same types";
+
+/** Defines a route. It compiles only if the handler returns exactly the fields that `output` describes. */
+export const route = <Input extends z.ZodType, Output extends z.ZodType, Reply extends z.output<Output>>(
+  definition: Route<Input, Reply> & { output: Output & NoInfer<SameFields<Reply, z.output<Output>>> },
+): Route => definition;

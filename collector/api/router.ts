@@ -34,11 +34,11 @@ export function addApiRoutes(app: App, collector: Collector): void {
   });
 }
 
-/** A name that is given several times has a list. */
+/** A parameter that is given several times becomes an array. */
 const queryOf = (lists: Record<string, string[]>): object =>
   Object.fromEntries(Object.entries(lists).map(([name, values]) => [name, values.length === 1 ? values[0] : values]));
 
-/** A web page can post other types to any address without asking, but not JSON. */
+/** Other content types are rejected, because a page on another site can post those without a CORS preflight. */
 async function readJson(request: IncomingMessage, { budget }: Collector): Promise<object> {
   const type = mediaType(request);
   const text = await budget.track(async (reserve) => {

@@ -2,13 +2,15 @@ import { labelEntry } from "../../src/detectors/catalogue.ts";
 import type { Policy } from "../../src/detectors/policy.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 
-/** Part of a reply. It is absent when there is nothing to say. */
-export interface Warned {
-  warnings?: string[];
-}
-
-/** A slip in a label matches nothing, which reads as good news. One from an earlier policy may still be stored. */
-export async function warnOfUnknownLabels(labels: string[], policy: Policy, sql: Sql): Promise<Warned> {
+/**
+ * A misspelt label matches no run, which looks like good news. Stored runs are searched too, because they may have a
+ * label from an earlier policy.
+ */
+export async function warnOfUnknownLabels(
+  labels: string[],
+  policy: Policy,
+  sql: Sql,
+): Promise<{ warnings?: string[] }> {
   const scopes = [policy, ...Object.values(policy.agents ?? {})];
   const rules = scopes.flatMap((scope) => [...(scope.labels ?? []), ...(scope.scores ?? [])]);
   const warnings: string[] = [];
@@ -16,7 +18,9 @@ export async function warnOfUnknownLabels(labels: string[], policy: Policy, sql:
     if (label === "" || labelEntry(label) || rules.some((rule) => rule.label === label)) continue;
     const { rows } = await sql("SELECT 1 FROM runs WHERE has(labels, {label:String}) LIMIT 1", { label });
     if (rows.length === 0)
-      warnings.push(`no label is named "${label}": it is not built in, not in the policy and on no stored run`);
+      warnings.push(
+        `no label is named "${label}": it is not built in, the policy does not define it, and no stored run has it`,
+      );
   }
   return warnings.length > 0 ? { warnings } : {};
 }

@@ -7,7 +7,7 @@ import type { Step, StepKind } from "../runs/step.ts";
 import type { Sql } from "../store/read-only-sql.ts";
 import type { RunSummary } from "./run-list.ts";
 
-/** A row of the view `steps` without its run's columns, and what was said in the step. */
+/** A row of the view `steps` without its run's columns, and the step's input and output. */
 export interface StepDetail {
   step_id: string;
   parent_step_id: string;
@@ -46,7 +46,7 @@ export interface StepDetail {
 
 /** All of it is untrusted text. A field is absent or null where it was not captured. */
 export interface StepContent {
-  /** A model call: what it saw for the first time, its reply, and the tools on offer if they changed. */
+  /** A model call: what it saw for the first time, its reply, and the tool definitions if they changed. */
   messages?: Message[] | null;
   reply?: Message | null;
   tools?: ToolDefinition[];
@@ -83,7 +83,7 @@ export class RunLookupError extends Error {}
 
 const SHORTEST_PREFIX = 6;
 
-/** Takes a run's id, its trace's, a transcript's own, or the start of a run's id. */
+/** `id` can be a run id, a trace id, the external id of an imported transcript, or the start of a run id. */
 export async function findRun(sql: Sql, id: string): Promise<RunSummary> {
   // The first two use an index; the last reads every run.
   const conditions = [
@@ -118,9 +118,9 @@ const FINDINGS = `
   SELECT run_started_at, step_id, label, cluster, severity, basis, blame, is_first_cause, message, evidence
   FROM findings ${OF_RUN} ORDER BY position, label`;
 
-type Owned = { run_started_at: string };
-type StepRow = Owned & Omit<StepDetail, "detail" | "content"> & { detail: string };
-type FindingRow = Owned & Omit<FindingDetail, "evidence"> & { evidence: string };
+type WithRunStart = { run_started_at: string };
+type StepRow = WithRunStart & Omit<StepDetail, "detail" | "content"> & { detail: string };
+type FindingRow = WithRunStart & Omit<FindingDetail, "evidence"> & { evidence: string };
 
 const TRACE_ID = /^[0-9a-f]{32}$/;
 
@@ -130,41 +130,41 @@ export async function describeRun(
   id: string,
   reassemble: (traceId: string, runId: string) => Promise<Run | null>,
 ): Promise<RunDetail> {
-  const partsOf = (traceId: string, runId: string) =>
+  const loadDetails = (traceId: string, runId: string) =>
     Promise.all([
       sql<StepRow>(STEPS, { traceId, runId }, "lookup"),
       sql<FindingRow>(FINDINGS, { traceId, runId }, "lookup"),
       reassemble(traceId, runId),
     ]);
-  // Most runs have their trace's id, so their parts need not wait until the run is found.
-  const [run, guessed] = await Promise.all([findRun(sql, id), TRACE_ID.test(id) ? partsOf(id, id) : null]);
-  const isAsGuessed = guessed && run.trace_id === id && run.run_id === id;
-  const [steps, findings, whole] = isAsGuessed ? guessed : await partsOf(run.trace_id, run.run_id);
+  // Most runs have their trace's id, so their steps and findings are loaded while the run is looked up.
+  const [run, prefetched] = await Promise.all([findRun(sql, id), TRACE_ID.test(id) ? loadDetails(id, id) : null]);
+  const isPrefetched = prefetched && run.trace_id === id && run.run_id === id;
+  const [steps, findings, assembled] = isPrefetched ? prefetched : await loadDetails(run.trace_id, run.run_id);
 
-  // While two collectors disagree on a run's start, it can be stored under both.
-  const own = <Row extends Owned>(rows: Row[]) =>
+  // A run can be stored twice for a while, if two collectors disagree on its start time.
+  const ofThisRun = <Row extends WithRunStart>(rows: Row[]) =>
     rows.flatMap(({ run_started_at, ...row }) => (run_started_at === run.started_at ? [row] : []));
-  const contents = contentsOf(whole?.steps ?? []);
+  const contents = contentsOf(assembled?.steps ?? []);
   const object = (json: string) => (parseJson(json) ?? {}) as Record<string, unknown>;
   return {
     run,
-    steps: own(steps.rows).map((step) => ({
+    steps: ofThisRun(steps.rows).map((step) => ({
       ...step,
       detail: object(step.detail),
       content: contents.get(step.step_id) ?? null,
     })),
-    findings: own(findings.rows).map((finding) => ({ ...finding, evidence: object(finding.evidence) })),
+    findings: ofThisRun(findings.rows).map((finding) => ({ ...finding, evidence: object(finding.evidence) })),
   };
 }
 
 function contentsOf(steps: Step[]): Map<string, StepContent> {
-  const offers = new Set<ToolDefinition[]>();
-  const newOffer = (tools: ToolDefinition[] | null) =>
-    tools && !offers.has(tools) && offers.add(tools) ? tools : undefined;
+  const seenDefinitions = new Set<ToolDefinition[]>();
+  const ifNew = (tools: ToolDefinition[] | null) =>
+    tools && !seenDefinitions.has(tools) && seenDefinitions.add(tools) ? tools : undefined;
   const contentOf = (step: Step): StepContent => {
     switch (step.kind) {
       case "model":
-        return { messages: step.input, reply: step.output, tools: newOffer(step.tools) };
+        return { messages: step.input, reply: step.output, tools: ifNew(step.tools) };
       case "tool":
         return { input: step.arguments, output: step.result, call_id: step.callId };
       case "agent":

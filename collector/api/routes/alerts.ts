@@ -5,19 +5,25 @@ import { bind } from "../../../dashboards/sql/bind.ts";
 import type { Sql } from "../../../src/store/read-only-sql.ts";
 import { QueryError } from "../../../src/store/sql-guard.ts";
 import { route } from "../route.ts";
-import { epochMs } from "./dashboards.ts";
+import { alertListSchema } from "../schemas/alerts.ts";
+import { epochMs } from "../schemas/dashboards.ts";
 
 export const alertsRoute = route({
   method: "GET",
   path: "/api/v1/alerts",
-  summary: "Evaluates every alert. Returns {at, alerts}, each with its state and the rows that it fires for",
+  summary: "Evaluates every alert rule, and returns its state and what it fires for.",
   permission: "read",
   input: z.object({
-    at: z.coerce.number().pipe(epochMs).optional().describe("Another moment than now, in epoch milliseconds"),
+    at: z.coerce
+      .number()
+      .pipe(epochMs)
+      .optional()
+      .describe("The time to evaluate for, in epoch milliseconds. The default is now."),
   }),
+  output: alertListSchema,
   async handle({ at = Date.now() }, { config, storage }) {
     const states: AlertState[] = [];
-    // One at a time, so that a console left open does not crowd out the panels.
+    // The rules run one at a time, so that the console's polling does not slow its panels down.
     for (const alert of alerts(config.objectives)) states.push(await evaluate(alert, at, storage.sql));
     return { at: new Date(at).toISOString(), alerts: states };
   },

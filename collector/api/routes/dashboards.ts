@@ -4,38 +4,32 @@ import type { QueryReply } from "../../../dashboards/definition.ts";
 import { bind } from "../../../dashboards/sql/bind.ts";
 import { ApiError } from "../../http/api-error.ts";
 import { route } from "../route.ts";
-
-/** Buckets are 32-bit seconds. */
-export const epochMs = z.number().min(0).max(Date.UTC(2100, 0)).transform(Math.round).describe("Epoch milliseconds");
+import { dashboardListSchema, dashboardQuerySchema, dashboardResultSchema } from "../schemas/dashboards.ts";
 
 export const dashboardsRoute = route({
   method: "GET",
   path: "/api/v1/dashboards",
-  summary: "The dashboards' definitions, as {dashboards}",
+  summary: "Returns the definition of every dashboard.",
   permission: "read",
   input: z.object({}),
+  output: dashboardListSchema,
   handle: async (_, { config }) => ({ dashboards: dashboards(config) }),
 });
 
 export const dashboardQueryRoute = route({
   method: "POST",
   path: "/api/v1/dashboards/:dashboard/:part/:id",
-  summary: "Runs one panel, variable or annotation. Returns {columns, rows, truncated, interval_ms, sql, params}",
+  summary: "Runs the query of one of a dashboard's panels, variables or annotations.",
   permission: "read",
   input: z
     .object({
       dashboard: z.string(),
       part: z.enum(["panels", "variables", "annotations"]),
       id: z.string(),
-      from: epochMs,
-      to: epochMs,
-      buckets: z.int().min(1).max(1000).optional().describe("The most buckets that a time panel may have"),
-      filters: z
-        .record(z.string(), z.array(z.string()).max(500))
-        .default({})
-        .describe("Names by variable. One that is left out has its initial choice; an empty list means every name"),
+      ...dashboardQuerySchema.shape,
     })
     .refine(({ from, to }) => from < to, { path: ["to"], message: "must be later than from" }),
+  output: dashboardResultSchema,
   async handle({ dashboard, part, id, ...request }, { config, storage }): Promise<QueryReply> {
     const { sections, variables, annotations } = find(dashboards(config), dashboard, "dashboards");
     const parts = { panels: sections.flatMap((section) => section.panels), variables, annotations };

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { Eraser, findAffectedTraces, pendingOriginals } from "../../../src/store/erasure.ts";
 import { route } from "../route.ts";
+import { deleteResultSchema } from "../schemas/maintenance.ts";
 
 export const deleteRoute = route({
   method: "POST",
   path: "/api/v1/delete",
-  summary: "Erases a run, or all of a user's, with their spans and logs. Returns {runs, traces}",
+  summary: "Deletes one run, or all of a user's runs, with their spans and logs.",
   permission: "admin",
   input: z
     .strictObject({
@@ -14,6 +15,7 @@ export const deleteRoute = route({
       dry_run: z.boolean().default(false),
     })
     .refine(({ user, run }) => (user === undefined) !== (run === undefined), "give either user or run"),
+  output: deleteResultSchema,
   async handle({ user, run = "", dry_run }, { pipeline, storage }) {
     // What is still in the spool would otherwise arrive after the deletion.
     await pipeline.flush(false);

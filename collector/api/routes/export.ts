@@ -5,13 +5,15 @@ import { type ExportedRun, requestsOf } from "../../../src/reports/run-export.ts
 import { loadRecords } from "../../../src/store/records.ts";
 import { ApiError } from "../../http/api-error.ts";
 import { route } from "../route.ts";
+import { runExportSchema } from "../schemas/runs.ts";
 
 export const exportRoute = route({
   method: "GET",
   path: "/api/v1/runs/:id/export",
-  summary: "One run's spans and logs, each as an OTLP JSON export request. Returns {run_id, requests}",
+  summary: "Exports the spans and logs of one run as OTLP JSON.",
   permission: "read",
   input: z.object({ id: z.string().trim() }),
+  output: runExportSchema,
   async handle({ id }, { storage, pipeline }): Promise<ExportedRun> {
     const { trace_id, run_id } = await findRun(storage.sql, id);
     const members = await pipeline.worker.recordsOfRuns(trace_id, [run_id]);

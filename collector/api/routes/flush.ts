@@ -1,17 +1,22 @@
 import { z } from "zod";
 import { route } from "../route.ts";
+import { flushResultSchema } from "../schemas/maintenance.ts";
 
 export const flushRoute = route({
   method: "POST",
   path: "/api/v1/flush",
-  summary: "Returns once all that this collector has accepted is stored and analysed",
+  summary: "Waits until everything that this collector has accepted is stored and analysed.",
   permission: "ingest",
   input: z.object({
-    close: z.boolean().default(false).describe("Treat open runs as having gone quiet; needs an admin key"),
+    close: z
+      .boolean()
+      .default(false)
+      .describe("Also closes open runs, as if their timeout had passed. This needs an admin key."),
   }),
+  output: flushResultSchema,
   async handle({ close }, { pipeline }, authorize) {
     if (close) authorize("admin");
     await pipeline.flush(close);
-    return { flushed: true };
+    return { flushed: true as const };
   },
 });

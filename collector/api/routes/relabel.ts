@@ -2,30 +2,22 @@ import { z } from "zod";
 import { parseRange } from "../../../src/input/time.ts";
 import { tracesBetween } from "../../../src/store/runs.ts";
 import { route } from "../route.ts";
-
-export interface RelabelPage {
-  relabelled: number;
-  /** Runs left as they were, because some of their content or spans have expired. */
-  expired: number;
-  /** Runs left as they were, because their analysis threw. */
-  faulty: number;
-  /** The `after` of the next request, or null when the range is done. */
-  next: string | null;
-}
+import { type RelabelPage, relabelPageSchema } from "../schemas/maintenance.ts";
 
 const TRACES_PER_PAGE = 2000;
 
 export const relabelRoute = route({
   method: "POST",
   path: "/api/v1/relabel",
-  summary: "Runs today's readers, prices, policy and detectors over a page of the runs that began in a range",
+  summary: "Analyses stored runs again with the current prices, policy and detectors, one page at a time.",
   permission: "admin",
   input: z.strictObject({
     from: z.string(),
     to: z.string().default("now"),
     zone: z.string().default("UTC"),
-    after: z.string().default("").describe("The reply's next, to go on"),
+    after: z.string().default("").describe("The value of `next` in the previous reply."),
   }),
+  output: relabelPageSchema,
   async handle({ from, to, zone, after }, { storage, pipeline }): Promise<RelabelPage> {
     const range = parseRange(from, to, { now: Date.now(), zone });
     const traces = await tracesBetween(await storage.database(), { ...range, after, limit: TRACES_PER_PAGE });

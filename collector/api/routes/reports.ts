@@ -14,21 +14,26 @@ import { consistencyOf } from "../../../src/reports/trials/consistency.ts";
 import { consistencyDocument } from "../../../src/reports/trials/consistency-document.ts";
 import { loadTrials } from "../../../src/reports/trials/trials.ts";
 import { route } from "../route.ts";
+import { consistencySchema } from "../schemas/consistency.ts";
+import { coverageSchema } from "../schemas/coverage.ts";
+import { gateReportSchema } from "../schemas/gate.ts";
+import { postmortemSchema } from "../schemas/postmortem.ts";
 
 const name = z.string().optional();
-const format = z.enum(FORMATS).optional().describe("Adds the report in this format, as document");
-const timesSince = (from: string) => ({
-  from: z.string().default(from).describe("2h, yesterday 14:30, ISO 8601 or epoch time"),
+const format = z.enum(FORMATS).optional().describe("Adds the report in this format to the reply, as `document`.");
+const timeRangeFields = (from: string) => ({
+  from: z.string().default(from).describe("The start, such as 2h, yesterday 14:30, ISO 8601 or epoch time."),
   to: z.string().default("now"),
-  zone: z.string().default("UTC").describe("For times that name none, and for the document"),
+  zone: z.string().default("UTC").describe("The time zone of the document, and of times that are given without one."),
 });
 
 export const consistencyRoute = route({
   method: "GET",
   path: "/api/v1/consistency",
-  summary: "pass@k and pass^k over the runs that name a task, with intervals, flaky tasks and costs",
+  summary: "Reports pass@k, pass^k, flaky tasks and costs for the runs that name a task.",
   permission: "read",
   input: z.strictObject({ agent: name, release: name, model: name, format }),
+  output: consistencySchema,
   async handle({ format, ...scope }, { storage }) {
     const report = consistencyOf(await loadTrials(storage.sql, scope));
     return { ...report, document: format && render(consistencyDocument(report, scope), format) };
@@ -38,16 +43,17 @@ export const consistencyRoute = route({
 export const gateRoute = route({
   method: "POST",
   path: "/api/v1/gate",
-  summary: "Judges a release by limits and against a baseline. Its status is pass, fail or insufficient",
+  summary: "Checks a release's trials against limits and against a baseline release.",
   permission: "read",
   input: z.strictObject({
     release: z.string().min(1),
     baseline: z.string().min(1).optional(),
     agent: name,
     model: name,
-    limits: limitsSchema.default({}).describe("Each replaces the same limit of the config file"),
+    limits: limitsSchema.default({}).describe("Each limit replaces the one of the same name in the config file."),
     format: z.enum([...FORMATS, "junit"]).optional(),
   }),
+  output: gateReportSchema,
   async handle({ release, baseline, agent, model, format, ...given }, { storage, config }) {
     const limits = mergeLimits(config.gate, given.limits);
     assertKnownLabels(limits, config.policy, agent);
@@ -66,9 +72,15 @@ export const gateRoute = route({
 export const coverageRoute = route({
   method: "GET",
   path: "/api/v1/coverage",
-  summary: "The tools, models and labels of production that no test run has, and the writes that no check follows",
+  summary: "Lists what occurs in production and in no test run, and the writes that no check follows.",
   permission: "read",
-  input: z.strictObject({ ...timesSince("7d"), agent: name, release: name.describe("Of the test runs"), format }),
+  input: z.strictObject({
+    ...timeRangeFields("7d"),
+    agent: name,
+    release: name.describe("Counts only the test runs of this release."),
+    format,
+  }),
+  output: coverageSchema,
   async handle({ from, to, zone, format, ...scope }, { storage, config }) {
     const range = parseRange(from, to, { now: Date.now(), zone });
     const report = await coverageOf(storage.sql, { ...range, ...scope }, config.policy);
@@ -79,24 +91,27 @@ export const coverageRoute = route({
 export const postmortemRoute = route({
   method: "GET",
   path: "/api/v1/postmortem",
-  summary:
-    "The incident in a window of time, if there is one: its onset, cause and impact, with the SQL of each figure",
+  summary: "Finds the incident in a time range, and reports its start, cause and impact.",
   permission: "read",
   input: z.strictObject({
-    ...timesSince("24h"),
+    ...timeRangeFields("24h"),
     agent: name,
     environment: name,
-    source: z.enum(["live", "trial", "replay", "import"]).optional().describe("The default is production"),
+    source: z
+      .enum(["live", "trial", "replay", "import"])
+      .optional()
+      .describe("The default is production: live runs, and imported runs that name no task."),
     format,
     console_url: z
       .url({ protocol: /^https?$/ })
       .optional()
-      .describe("Makes links of the document's runs"),
+      .describe("The console's URL. With it, the run ids in the document become links."),
   }),
+  output: postmortemSchema,
   async handle({ from, to, zone, format, console_url, ...scope }, { storage, config: { policy, objectives } }) {
     const now = Date.now();
-    const asked = parseRange(from, to, { now, zone });
-    const window = { from: asked.from, to: asked.from < now ? Math.min(asked.to, now) : asked.to };
+    const requested = parseRange(from, to, { now, zone });
+    const window = { from: requested.from, to: requested.from < now ? Math.min(requested.to, now) : requested.to };
     const objective = (agent: string) => objectives.agents[agent]?.success ?? objectives.success;
     const report = await investigate(storage.sql, window, scope, { policy, objective });
     return { ...report, document: format && render(postmortemDocument(report, zone, console_url), format) };

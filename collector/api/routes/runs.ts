@@ -3,14 +3,16 @@ import { describeRun } from "../../../src/reports/run-detail.ts";
 import { listRuns } from "../../../src/reports/run-list.ts";
 import { runFilterSchema } from "../../../src/runs/run-filter.ts";
 import { route } from "../route.ts";
+import { runDetailSchema, runListSchema } from "../schemas/runs.ts";
 import { warnOfUnknownLabels } from "../unknown-labels.ts";
 
 export const runsRoute = route({
   method: "GET",
   path: "/api/v1/runs",
-  summary: "Lists runs. A filter given several times matches any of its values. Returns {runs, total, warnings?}",
+  summary: "Lists runs. A filter that is given several times matches any of its values.",
   permission: "read",
   input: runFilterSchema,
+  output: runListSchema,
   async handle(filter, { config, storage }) {
     const list = await listRuns(storage.sql, filter, Date.now());
     const labels = [filter.label ?? [], filter.cause ?? []].flat();
@@ -21,9 +23,10 @@ export const runsRoute = route({
 export const runRoute = route({
   method: "GET",
   path: "/api/v1/runs/:id",
-  summary: "One run with its steps, their content and its findings. Returns {run, steps, findings}",
+  summary: "Returns one run with its steps, their content and its findings.",
   permission: "read",
   input: z.object({ id: z.string().trim() }),
+  output: runDetailSchema,
   handle: ({ id }, { storage, pipeline }) =>
     describeRun(storage.sql, id, (traceId, runId) => pipeline.worker.loadRun(traceId, runId)),
 });

@@ -1,22 +1,24 @@
-/** What a harness needs so that every trial counts once. An ingest key is enough, since no result is given away. */
+/** Routes that let a test harness count every trial once. They reveal no results, so an ingest key is enough. */
 import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { allRows } from "../../../src/reports/statement.ts";
 import { spanOfFailedTrial } from "../../../src/reports/trials/failed-trial.ts";
 import { route } from "../route.ts";
+import { trialEndingsSchema, trialNumbersSchema } from "../schemas/trials.ts";
 
 const release = z.string().min(1).max(200);
 const time = z.number().min(Date.UTC(2000, 0)).max(Date.UTC(2200, 0)).describe("Epoch milliseconds");
 
-/** By release, the first number not yet given out: a batch that is under way may have stored nothing so far. */
+/** The next free number of each release. The database cannot tell it, because a running batch may have stored nothing. */
 const reserved = new LRUCache<string, number>({ max: 10_000 });
 
 export const trialNumbersRoute = route({
   method: "POST",
   path: "/api/v1/trials/numbers",
-  summary: "Reserves trial numbers that the release has not used, so that batches do not merge. Returns {first}",
+  summary: "Reserves unused trial numbers for a release, so that two batches of trials do not merge.",
   permission: "ingest",
   input: z.strictObject({ release, count: z.int().min(1).max(100_000) }),
+  output: trialNumbersSchema,
   async handle({ release, count }, { storage }) {
     const [stored] = await allRows<{ next: number | null }>(storage.sql, {
       text: "SELECT max(trial) + 1 AS next FROM runs WHERE release = {release:String} AND source = 'trial'",
@@ -37,11 +39,11 @@ const REPORTED = `
 export const trialEndingsRoute = route({
   method: "POST",
   path: "/api/v1/trials/endings",
-  summary: "Stores a failed run for each trial with a problem. Returns {silent}: the places of others that have no run",
+  summary: "Reports how trials ended. Each trial that has a problem is stored as a failed run.",
   permission: "ingest",
   input: z.strictObject({
     release,
-    agent: z.string().optional().describe("The default is the agent that these trials reported"),
+    agent: z.string().optional().describe("The default is the agent that these trials reported."),
     trials: z
       .array(
         z.strictObject({
@@ -52,12 +54,18 @@ export const trialEndingsRoute = route({
             .max(2 ** 31 - 1),
           started_at: time,
           ended_at: time,
-          problem: z.string().min(1).max(4000).optional().describe("Why it failed: a crash, a time limit, silence"),
+          problem: z
+            .string()
+            .min(1)
+            .max(4000)
+            .optional()
+            .describe("Why the trial failed, such as a crash or a timeout."),
         }),
       )
       .min(1)
       .max(10_000),
   }),
+  output: trialEndingsSchema,
   async handle({ release, agent, trials }, { storage, pipeline }) {
     await pipeline.flush(false);
     const numbers = trials.map(({ trial }) => trial);
@@ -76,6 +84,6 @@ export const trialEndingsRoute = route({
     });
     await pipeline.receiver.accept(failures);
     await pipeline.flush(false);
-    return { silent: trials.flatMap((each, place) => (each.problem || agents.has(keyOf(each)) ? [] : place)) };
+    return { silent: trials.flatMap((each, index) => (each.problem || agents.has(keyOf(each)) ? [] : index)) };
   },
 });

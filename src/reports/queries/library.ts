@@ -1,5 +1,5 @@
 /**
- * The questions that come up after an incident, as SQL.
+ * Ready-made SQL for the questions that come up after an incident.
  *
  *     await runQuery(sql, "first-causes", { from: "2h", agent: "support" }, { now: Date.now(), zone: "UTC" })
  */

@@ -1,0 +1,151 @@
+import Ajv from "ajv/dist/2020.js";
+import addFormats from "ajv-formats";
+import { beforeAll, describe, expect, it } from "vitest";
+import { encodeJson } from "../../../src/otlp/encode-json.ts";
+import { idOf, TRACES } from "../../console/scenario.ts";
+import { END, START, scenario } from "../../reports/postmortem/scenarios.ts";
+import { approval, check, model, route, runOf, tool } from "../../reports/traffic.ts";
+import { useCollector } from "../../support/collector.ts";
+
+const collector = useCollector();
+const iso = (ms) => new Date(ms).toISOString();
+const incidentRange = { from: iso(START), to: iso(END) };
+const lastHours = { from: Date.now() - 3 * 3_600_000, to: Date.now() };
+const everyKindOfStep = runOf({
+  steps: [route(["large"], "small"), model({ status: 429 }), approval("pay", "ops"), tool("pay"), check(true)],
+});
+const toDelete = runOf();
+
+function trialsOf(release, passes) {
+  const trial = (task, trial) =>
+    runOf({ release, task: `t${task}`, trial, source: "trial", steps: [model(), check(passes(task, trial))] });
+  return Array.from({ length: 24 }, (_, i) => trial(i % 8, i >> 3)).flat();
+}
+
+/** The requests to make for each operation of the document. Path parameters are taken from the same object. */
+const CASES = {
+  "post /v1/traces": [JSON.parse(encodeJson("span", runOf())), { resourceSpans: [{ scopeSpans: [{ spans: [{}] }] }] }],
+  "post /v1/logs": [{}],
+  "post /v1/metrics": [{}],
+  "post /api/public/otel/v1/traces": [{}],
+  "post /api/v1/sql": [{ sql: "SELECT * FROM runs LIMIT 2" }],
+  "post /api/v1/flush": [{}],
+  "get /api/v1/runs": [{ limit: 200 }, { label: "lop" }],
+  "get /api/v1/runs/{id}": [
+    ...["looping", "falseSuccess", "hostile", "fallback"].map(idOf),
+    everyKindOfStep[0].traceId,
+  ].map((id) => ({ id })),
+  "get /api/v1/runs/{id}/export": [{ id: idOf("falseSuccess") }],
+  "post /api/v1/checks": [{ run_id: idOf("healthy"), name: "paid", before: {}, after: {}, expected: { paid: 1 } }],
+  "post /api/v1/feedback": [{ run_id: idOf("healthy"), rating: 0.5 }],
+  "get /api/v1/dashboards": [{}],
+  "post /api/v1/dashboards/{dashboard}/{part}/{id}": [
+    { dashboard: "overview", part: "panels", id: "runs", ...lastHours },
+    { dashboard: "overview", part: "variables", id: "agent", ...lastHours },
+  ],
+  "get /api/v1/alerts": [{}],
+  "post /api/v1/relabel": [{ from: "10m" }],
+  "post /api/v1/delete": [{ run: toDelete[0].traceId, dry_run: true }],
+  "get /api/v1/queries": [{}],
+  "post /api/v1/queries/{name}": [{ name: "first-causes", params: {} }],
+  "get /api/v1/postmortem": [
+    { ...incidentRange, environment: "release", format: "markdown" },
+    { ...incidentRange, environment: "outage" },
+    { agent: "nobody" },
+  ],
+  "get /api/v1/consistency": [{ release: "next", format: "html" }, { release: "none" }],
+  "post /api/v1/gate": [{ release: "next", baseline: "last", format: "junit" }],
+  "get /api/v1/coverage": [{ format: "markdown" }],
+  "post /api/v1/trials/numbers": [{ release: "other", count: 2 }],
+  "post /api/v1/trials/endings": [
+    { release: "other", trials: [{ task_id: "t", trial: 0, started_at: START, ended_at: END }] },
+  ],
+  "get /api/v1/openapi.json": [{}],
+  "get /healthz": [{}],
+  "get /readyz": [{}],
+  "get /metrics": [{}],
+};
+
+let document;
+const ajv = addFormats(new Ajv({ allErrors: true, allowUnionTypes: true, keywords: ["components"] }));
+
+/** The document allows fields that a later release adds. Here they are errors, so that none goes undocumented. */
+const closeObjects = (_, value) =>
+  value?.type === "object" && value.properties ? { additionalProperties: false, ...value } : value;
+
+function errorsIn(value, schema) {
+  const validate = schema.$ref ? ajv.getSchema(`api${schema.$ref}`) : ajv.compile(schema);
+  return validate(value) ? [] : validate.errors.map((error) => JSON.stringify(error));
+}
+
+/** Makes the request, expects the response to be as the document describes it, and returns its status and body. */
+async function call(operation, input) {
+  const [method, template] = operation.split(" ");
+  const path = template.replace(/\{(\w+)\}/g, (_, name) => input[name]);
+  const rest = Object.fromEntries(Object.entries(input).filter(([name]) => !template.includes(`{${name}}`)));
+  const response = await (method === "get"
+    ? collector.request(`${path}?${new URLSearchParams(rest)}`)
+    : collector.post(path, rest));
+
+  const { responses } = document.paths[template][method];
+  const described =
+    responses[response.status] ?? document.components.responses[responses.default.$ref.split("/").pop()];
+  const type = response.headers.get("content-type").split(";")[0];
+  const body = type === "application/json" ? await response.json() : await response.text();
+  expect(described.description).toMatch(/\w/);
+  expect(errorsIn(body, described.content[type].schema)).toEqual([]);
+  return { status: response.status, body };
+}
+
+describe("the OpenAPI document", () => {
+  beforeAll(async () => {
+    const { long: _, ...traces } = TRACES;
+    await collector.send([
+      ...Object.values(traces).flat(),
+      ...everyKindOfStep,
+      ...toDelete,
+      ...["release", "outage"].flatMap((kind) => scenario(kind, { seed: 1, runs: 300, environment: kind }).records),
+      ...trialsOf("last", () => true),
+      ...trialsOf("next", (task, trial) => task < 3 || trial === 0),
+    ]);
+    await collector.flush();
+    document = await collector.get("/api/v1/openapi.json");
+    ajv.addSchema({ components: JSON.parse(JSON.stringify(document.components), closeObjects) }, "api");
+  });
+
+  it("has no operation that is not tested here", () => {
+    const operations = Object.entries(document.paths).flatMap(([path, methods]) =>
+      Object.keys(methods).map((method) => `${method} ${path}`),
+    );
+    expect(operations.sort()).toEqual(Object.keys(CASES).sort());
+  });
+
+  it.each(Object.keys(CASES))("describes every field of the response to %s", async (operation) => {
+    for (const input of CASES[operation]) expect(await call(operation, input)).toMatchObject({ status: 200 });
+  });
+
+  it("is tested on reports that have something in them", async () => {
+    const first = async (operation) => (await call(operation, CASES[operation][0])).body;
+    expect((await first("get /api/v1/postmortem")).incident.cause.change).toMatchObject({ kind: "release" });
+    expect((await first("get /api/v1/consistency")).flaky).toHaveLength(5);
+    expect((await first("post /api/v1/gate")).worse_tasks).not.toEqual([]);
+    expect((await first("get /api/v1/coverage")).untested_tools).not.toEqual([]);
+  });
+
+  it("describes the body of an error", async () => {
+    expect((await call("get /api/v1/runs/{id}", { id: "nothing" })).status).toBe(404);
+    expect((await call("post /api/v1/sql", {})).status).toBe(400);
+  });
+
+  it("is applied strictly enough to find an undocumented field inside a response", async () => {
+    const { body } = await call("get /api/v1/runs", { limit: 1 });
+    body.runs[0].surprise = 1;
+    expect(errorsIn(body, { $ref: "#/components/schemas/RunList" })).toEqual([expect.stringContaining("surprise")]);
+  });
+
+  it("lists a path parameter once, and not in the request body", () => {
+    const { parameters, requestBody } = document.paths["/api/v1/queries/{name}"].post;
+    expect(parameters).toMatchObject([{ name: "name", in: "path", required: true }]);
+    expect(Object.keys(requestBody.content["application/json"].schema.properties)).toEqual(["params", "zone"]);
+  });
+});
