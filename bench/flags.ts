@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { list, wholeNumber } from "../cli/flag-parsers.ts";
-import { DEFAULT_CACHE } from "./contestants/install.ts";
+import { DEFAULT_CACHE } from "./systems/install.ts";
 
 /** Each is a flag that takes a whole number: its default and what it sets. */
 const SIZES = {

@@ -9,7 +9,6 @@
 import { availableParallelism, cpus, loadavg, totalmem } from "node:os";
 import { resolve } from "node:path";
 import { Argument, Command } from "commander";
-import { runlight } from "./contestants/runlight.ts";
 import { addFlags, type Flags } from "./flags.ts";
 import { generated } from "./input/generated.ts";
 import { buildLoad } from "./input/load.ts";
@@ -23,6 +22,7 @@ import type { Bench, Part } from "./parts/part.ts";
 import { scaling } from "./parts/scaling.ts";
 import { sdkCpu } from "./parts/sdk-cpu.ts";
 import { sdkWeight } from "./parts/sdk-weight.ts";
+import { runlight } from "./systems/runlight.ts";
 
 const PARTS: Part[] = [
   ingest,

@@ -1,5 +1,5 @@
 /** Fills the tables by SQL: with copies of the runs that the real pipeline has put there, and with empty spans. */
-import type { ClickHouse } from "../contestants/clickhouse.ts";
+import type { ClickHouse } from "../systems/clickhouse.ts";
 
 export const DAY_MS = 86_400_000;
 const SLICES_A_DAY = 8;

@@ -1,7 +1,7 @@
 import type { Source } from "./conversation.ts";
+import { encodeRequest, type Span } from "./protobuf.ts";
 import { Random } from "./random.ts";
 import { type Draft, rootOf, stepsOf } from "./spans.ts";
-import { encodeRequest, type Span } from "./wire.ts";
 
 export interface Recipe {
   source: Source;

@@ -1,6 +1,6 @@
 import { tally } from "../input/load.ts";
 import type { Bench } from "../parts/part.ts";
-import { trial, withInstance } from "./trial.ts";
+import { trial, withInstance } from "./measurement.ts";
 
 /** Spans a second that Runlight stores and labels, with content: as given, as `ingest` found, or else measured now. */
 export async function topRate(bench: Bench): Promise<number> {

@@ -1,11 +1,11 @@
 import type { Dashboard, QueryReply } from "../../dashboards/definition.ts";
 import type { RunDetail } from "../../src/reports/run-detail.ts";
-import type { Runlight } from "../contestants/runlight.ts";
 import { addOtherSpans, DAY_MS, prepareHistory, reviseOldestRun } from "../input/history.ts";
 import { asInProduction } from "../input/production.ts";
 import { atMost, type Figure, figure, median, ratios, under } from "../measure/figures.ts";
+import { withInstance } from "../measure/measurement.ts";
 import { send } from "../measure/sender.ts";
-import { withInstance } from "../measure/trial.ts";
+import type { Runlight } from "../systems/runlight.ts";
 import type { Part } from "./part.ts";
 
 interface Query {

@@ -1,13 +1,13 @@
-import type { Contestant } from "../contestants/contestant.ts";
-import { goCollector } from "../contestants/go-collector.ts";
-import { orSkip } from "../contestants/install.ts";
-import { phoenix } from "../contestants/phoenix.ts";
 import { bytesOf, type ExportRequest, tally } from "../input/load.ts";
 import { atLeast, atMost, type Figure, figure, median, ratios, type Target } from "../measure/figures.ts";
+import { trial, withInstance } from "../measure/measurement.ts";
 import { cpuSeconds } from "../measure/processes.ts";
 import type { Pace } from "../measure/sender.ts";
 import { BARE_FACTOR, steadyLoad } from "../measure/steady-load.ts";
-import { trial, withInstance } from "../measure/trial.ts";
+import { goCollector } from "../systems/go-collector.ts";
+import { orSkip } from "../systems/install.ts";
+import { phoenix } from "../systems/phoenix.ts";
+import type { Contestant } from "../systems/system.ts";
 import type { Bench, Part } from "./part.ts";
 
 const MEASURES = {

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Runlight } from "../contestants/runlight.ts";
 import type { ExportRequest } from "../input/load.ts";
 import { figure, quantile, under } from "../measure/figures.ts";
+import { withInstance } from "../measure/measurement.ts";
 import { cpuSeconds } from "../measure/processes.ts";
 import { type Pace, send } from "../measure/sender.ts";
 import { steadyLoad } from "../measure/steady-load.ts";
-import { withInstance } from "../measure/trial.ts";
+import type { Runlight } from "../systems/runlight.ts";
 import type { Part } from "./part.ts";
 
 const POLL_MS = 200;

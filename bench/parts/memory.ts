@@ -1,9 +1,9 @@
 import { endlessly, type Tally, tally } from "../input/load.ts";
 import { atMost, type Figure, figure, median, under } from "../measure/figures.ts";
+import { withInstance } from "../measure/measurement.ts";
 import { watchMemory } from "../measure/processes.ts";
 import { send } from "../measure/sender.ts";
 import { topRate } from "../measure/top-rate.ts";
-import { withInstance } from "../measure/trial.ts";
 import type { Part } from "./part.ts";
 
 const LIMIT = under(512);

@@ -1,9 +1,9 @@
-import type { Contestant } from "../contestants/contestant.ts";
-import type { Runlight } from "../contestants/runlight.ts";
 import type { Flags } from "../flags.ts";
 import type { Source } from "../input/conversation.ts";
 import type { ExportRequest, Recipe } from "../input/load.ts";
 import type { Figure } from "../measure/figures.ts";
+import type { Runlight } from "../systems/runlight.ts";
+import type { Contestant } from "../systems/system.ts";
 
 export interface Bench {
   flags: Flags;

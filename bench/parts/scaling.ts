@@ -1,7 +1,7 @@
 import { lengthened } from "../input/conversation.ts";
 import { bytesOf, type ExportRequest, tally } from "../input/load.ts";
 import { atMost, figure, ratios } from "../measure/figures.ts";
-import { trial, withInstance } from "../measure/trial.ts";
+import { trial, withInstance } from "../measure/measurement.ts";
 import type { Part } from "./part.ts";
 
 const caseOf = (name: string, load: ExportRequest[]) => ({ name, load, cpu: [] as number[], memory: [] as number[] });

@@ -1,9 +1,9 @@
-import { type Installation, install, orSkip } from "../contestants/install.ts";
 import { prose } from "../input/prose.ts";
 import { Random } from "../input/random.ts";
 import { type Figure, figure, ratios, under } from "../measure/figures.ts";
 import { type Application, startApplication } from "../sdk/application.ts";
 import { onOneCore } from "../sdk/one-core.ts";
+import { type Installation, install, orSkip } from "../systems/install.ts";
 import type { Part } from "./part.ts";
 
 /** The official instrumentation's later releases need Node 22. */

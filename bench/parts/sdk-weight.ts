@@ -1,9 +1,9 @@
 import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { execute, install, orSkip } from "../contestants/install.ts";
 import { atMost, type Figure, figure, ratios } from "../measure/figures.ts";
 import { cleanEnvironment, scratchFolder } from "../measure/processes.ts";
+import { execute, install, orSkip } from "../systems/install.ts";
 import type { Bench, Part } from "./part.ts";
 
 const SDK_FOLDER = fileURLToPath(new URL("../../sdk", import.meta.url));

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { execute } from "../contestants/install.ts";
+import { execute } from "../systems/install.ts";
 
 /**
  * Keeps this process and these others on one core during `work`. Across cores, every request and event wakes a sleeping

@@ -1,11 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { install, orSkip } from "../../bench/contestants/install.ts";
-import { runlight } from "../../bench/contestants/runlight.ts";
 import { generated } from "../../bench/input/generated.ts";
 import { buildLoad, tally } from "../../bench/input/load.ts";
 import { atLeast, atMost, figure, under } from "../../bench/measure/figures.ts";
+import { demandStored, trial, withInstance } from "../../bench/measure/measurement.ts";
 import { scratchFolder } from "../../bench/measure/processes.ts";
-import { demandStored, trial, withInstance } from "../../bench/measure/trial.ts";
+import { install, orSkip } from "../../bench/systems/install.ts";
+import { runlight } from "../../bench/systems/runlight.ts";
 
 test("a figure is judged by its median", () => {
   expect(figure("delay", "s", [9, 1, 2, 4], under(6))).toMatchObject({

@@ -5,7 +5,7 @@ import { freePort } from "../../src/store/embedded/server.ts";
 import type { Tally } from "../input/load.ts";
 import { startServer } from "../measure/processes.ts";
 import { type ClickHouse, contentBytesIn, startClickHouse, urlOf } from "./clickhouse.ts";
-import type { Contestant, Running } from "./contestant.ts";
+import type { Contestant, Running } from "./system.ts";
 
 export interface Runlight extends Running {
   database: ClickHouse;

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { freePort } from "../../src/store/embedded/server.ts";
 import { CONTENT_KEYS } from "../input/spans.ts";
 import { startServer, until } from "../measure/processes.ts";
-import type { Contestant } from "./contestant.ts";
 import { execute, install } from "./install.ts";
+import type { Contestant } from "./system.ts";
 
 const VERSION = "20.26.1";
 /** As in its container image. It does not start with 1.46. */

@@ -1,5 +1,5 @@
-import type { Contestant, Running } from "../contestants/contestant.ts";
 import { type ExportRequest, type Tally, tally } from "../input/load.ts";
+import type { Contestant, Running } from "../systems/system.ts";
 import { cpuSeconds, scratchFolder, watchMemory } from "./processes.ts";
 import { type Pace, send } from "./sender.ts";
 

@@ -5,8 +5,8 @@ import { freePort } from "../../src/store/embedded/server.ts";
 import type { Tally } from "../input/load.ts";
 import { startServer, until } from "../measure/processes.ts";
 import { type ClickHouse, contentBytesIn, startClickHouse } from "./clickhouse.ts";
-import type { Contestant } from "./contestant.ts";
 import { install } from "./install.ts";
+import type { Contestant } from "./system.ts";
 
 const [CORE, STABLE, CONTRIB] = ["0.165.0", "1.71.0", "0.165.1"];
 
