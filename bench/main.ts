@@ -4,7 +4,7 @@
  *     npm run bench
  *     npm run bench -- ingest --peers none --rounds 1 --node-flags="--cpu-prof --cpu-prof-dir=.cache/profiles"
  *
- * It exits with 2 if a part could not be measured or a contestant lost data. A missed target is only reported.
+ * It exits with 2 if a part could not be measured or a system lost data. A missed target is only reported.
  */
 import { availableParallelism, cpus, loadavg, totalmem } from "node:os";
 import { resolve } from "node:path";
@@ -49,12 +49,12 @@ interface Outcome {
 function benchOf(flags: Flags): Bench {
   const source = flags.transcripts ? recorded(flags.transcripts) : generated;
   const { seed, openRuns, requestSpans } = flags;
-  const recipe = { source, seed, openRuns, requestSpans, content: true };
+  const spec = { source, seed, openRuns, requestSpans, content: true };
   return {
     flags,
     runlight: runlight(flags.nodeFlags),
-    load: (spans, changes) => buildLoad({ ...recipe, spans, ...changes }),
-    warmUp: (spans, changes) => buildLoad({ ...recipe, spans, seed: -seed - 2, ...changes }),
+    load: (spans, changes) => buildLoad({ ...spec, spans, ...changes }),
+    warmUp: (spans, changes) => buildLoad({ ...spec, spans, seed: -seed - 2, ...changes }),
     source,
     topRate: flags.rate,
     versions: { Node: process.versions.node },

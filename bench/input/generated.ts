@@ -18,10 +18,10 @@ const AGENTS = ["retail", "travel", "billing", "helpdesk"].map((agent, seed) => 
 });
 
 export const generated: Source = function* (random) {
-  while (true) yield converse(random);
+  while (true) yield generateConversation(random);
 };
 
-function converse(random: Random): Conversation {
+function generateConversation(random: Random): Conversation {
   const { agent, tools, system } = random.pick(AGENTS);
   const ids = [newId(random)];
   const messages: ChatMessage[] = [{ role: "system", content: system }];

@@ -1,9 +1,9 @@
 import type { Source } from "./conversation.ts";
 import { encodeRequest, type Span } from "./protobuf.ts";
 import { Random } from "./random.ts";
-import { type Draft, rootOf, stepsOf } from "./spans.ts";
+import { rootOf, type SpanTemplate, stepsOf } from "./spans.ts";
 
-export interface Recipe {
+export interface LoadSpec {
   source: Source;
   seed: number;
   spans: number;
@@ -11,17 +11,17 @@ export interface Recipe {
   /** How many runs are under way at once. */
   openRuns: number;
   requestSpans: number;
-  /** Changes a run's drafts, of which the root is the last. */
-  embellish?: (drafts: Draft[], random: Random) => Draft[];
+  /** Changes a run's templates, of which the root is the last. */
+  transform?: (templates: SpanTemplate[], random: Random) => SpanTemplate[];
 }
 
-export interface Tally {
+export interface Counts {
   spans: number;
   runs: number;
   contentBytes: number;
 }
 
-export interface ExportRequest extends Tally {
+export interface ExportRequest extends Counts {
   body: Buffer;
   /** Where each span's trace id stands in the body. */
   traceIdOffsets: number[];
@@ -31,27 +31,27 @@ export interface ExportRequest extends Tally {
 
 const HOUR_MS = 3_600_000;
 
-/** Exactly `recipe.spans` spans of whole runs, in the order in which they ended, encoded and ready to send. */
-export function buildLoad(recipe: Recipe): ExportRequest[] {
-  const random = new Random(recipe.seed);
-  const conversations = recipe.source(random);
+/** Exactly `spec.spans` spans of whole runs, in the order in which they ended, encoded and ready to send. */
+export function buildLoad(spec: LoadSpec): ExportRequest[] {
+  const random = new Random(spec.seed);
+  const conversations = spec.source(random);
   const began = Date.now() - HOUR_MS;
-  const lanes = Array.from({ length: recipe.openRuns }, () => began + random.fraction() * 20_000);
+  const lanes = Array.from({ length: spec.openRuns }, () => began + random.fraction() * 20_000);
   const sizes = new Map<string, number>();
   const spans: Span[] = [];
 
-  while (spans.length < recipe.spans) {
+  while (spans.length < spec.spans) {
     const conversation = conversations.next().value;
     const plain = [...stepsOf(conversation, random), rootOf(conversation)];
-    const drafts = recipe.embellish?.(plain, random) ?? plain;
-    const root = drafts.pop() as Draft;
-    const steps = drafts.slice(0, recipe.spans - spans.length - 1);
+    const templates = spec.transform?.(plain, random) ?? plain;
+    const root = templates.pop() as SpanTemplate;
+    const steps = templates.slice(0, spec.spans - spans.length - 1);
 
     const lane = lanes.indexOf(Math.min(...lanes));
     const [traceId, rootId, startMs] = [random.hex(16), random.hex(8), lanes[lane] as number];
     let now = startMs;
     for (const step of steps) {
-      const [content, ms] = [recipe.content ? step.content : undefined, step.ms + random.fraction()];
+      const [content, ms] = [spec.content ? step.content : undefined, step.ms + random.fraction()];
       spans.push({ ...step, content, ms, traceId, spanId: random.hex(8), parentId: rootId, startMs: now + 1 });
       now += ms + 2;
     }
@@ -62,7 +62,7 @@ export function buildLoad(recipe: Recipe): ExportRequest[] {
 
   spans.sort((a, b) => a.startMs + a.ms - (b.startMs + b.ms));
   const requests: ExportRequest[] = [];
-  while (spans.length > 0) requests.push(requestOf(spans.splice(0, recipe.requestSpans), sizes));
+  while (spans.length > 0) requests.push(requestOf(spans.splice(0, spec.requestSpans), sizes));
   return requests;
 }
 
@@ -81,15 +81,15 @@ function requestOf(spans: Span[], sizes: Map<string, number>): ExportRequest {
   };
 }
 
-export function tally(parts: Tally[]): Tally {
-  const sum = (key: keyof Tally) => parts.reduce((total, part) => total + part[key], 0);
+export function sumCounts(parts: Counts[]): Counts {
+  const sum = (key: keyof Counts) => parts.reduce((total, part) => total + part[key], 0);
   return { spans: sum("spans"), runs: sum("runs"), contentBytes: sum("contentBytes") };
 }
 
 export const bytesOf = (load: ExportRequest[]): number => load.reduce((sum, { body }) => sum + body.length, 0);
 
 /** The load again and again under new trace ids. Its text repeats, so it is not for measuring cost or disk. */
-export function* endlessly(load: ExportRequest[]): Generator<ExportRequest, never> {
+export function* repeatForever(load: ExportRequest[]): Generator<ExportRequest, never> {
   for (let pass = 1; ; pass++) {
     const ending = pass.toString(16).padStart(4, "0");
     for (const request of load) {

@@ -1,7 +1,7 @@
 /** What a transcript lacks and the dashboards show: several providers, their errors, routes, checks and people. */
 import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
 import type { Random } from "./random.ts";
-import type { Draft } from "./spans.ts";
+import type { SpanTemplate } from "./spans.ts";
 
 const MODELS = [
   ["openai", "gpt-4o", "api.openai.com"],
@@ -19,7 +19,7 @@ const ERRORS = [
   [400, "This model's maximum context length is 128000 tokens"],
 ] as const;
 
-const RARER_STEPS: [probability: number, kind: string, attributes: (random: Random) => Draft["attributes"]][] = [
+const RARER_STEPS: [probability: number, kind: string, attributes: (random: Random) => SpanTemplate["attributes"]][] = [
   [0.5, "check", (random) => ({ [RUNLIGHT.checkName]: "task done", [RUNLIGHT.checkPassed]: random.chance(0.9) })],
   [0.1, "feedback", (random) => ({ [RUNLIGHT.feedbackRating]: random.fraction(), [RUNLIGHT.feedbackReviewMs]: 9000 })],
   [0.1, "approval", (random) => ({ [RUNLIGHT.approvalDecision]: random.pickCommon(["approved", "refused"]) })],
@@ -37,10 +37,10 @@ const RARER_STEPS: [probability: number, kind: string, attributes: (random: Rand
   ],
 ];
 
-export function asInProduction(drafts: Draft[], random: Random): Draft[] {
+export function asInProduction(templates: SpanTemplate[], random: Random): SpanTemplate[] {
   const model = random.pickCommon(MODELS);
-  const root = drafts.at(-1) as Draft;
-  const steps = drafts
+  const root = templates.at(-1) as SpanTemplate;
+  const steps = templates
     .slice(0, -1)
     .flatMap((step) => (step.attributes[GEN_AI.operation] === "chat" ? attempts(step, model, random) : step));
   const rarer = RARER_STEPS.filter(([probability]) => random.chance(probability)).map(([, kind, attributes]) => ({
@@ -52,7 +52,11 @@ export function asInProduction(drafts: Draft[], random: Random): Draft[] {
   return [...steps, ...rarer, { ...root, attributes, error: random.chance(0.03) ? "the agent gave up" : undefined }];
 }
 
-function attempts(call: Draft, [provider, model, host]: (typeof MODELS)[number], random: Random): Draft[] {
+function attempts(
+  call: SpanTemplate,
+  [provider, model, host]: (typeof MODELS)[number],
+  random: Random,
+): SpanTemplate[] {
   const name = `chat ${model}`;
   const request = {
     [GEN_AI.operation]: "chat",
@@ -60,7 +64,7 @@ function attempts(call: Draft, [provider, model, host]: (typeof MODELS)[number],
     [GEN_AI.requestModel]: model,
     "server.address": host,
   };
-  const failures = Array.from({ length: random.chance(0.03) ? random.between(1, 3) : 0 }, (_, i): Draft => {
+  const failures = Array.from({ length: random.chance(0.03) ? random.between(1, 3) : 0 }, (_, i): SpanTemplate => {
     const [status, error] = random.pickCommon(ERRORS);
     const attributes = { ...request, "error.type": String(status), "http.response.status_code": status };
     return { name, ms: random.around(200), error, attributes: { ...attributes, [RUNLIGHT.attempt]: i + 1 } };

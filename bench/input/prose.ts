@@ -4,10 +4,10 @@ const COMMON = `the to you and a of I your for is that can it with in this be wi
   account like help my need are we it’s one from new details change first any before after confirm number each`;
 const SYLLABLES = "ba ce con de di er fa gen in la lo ma ment ne or pa per ra re si sta ta ter tion un ve".split(" ");
 
-const coining = new Random(0);
-const coin = () => Array.from({ length: coining.between(2, 3) }, () => coining.pick(SYLLABLES)).join("");
+const wordRandom = new Random(0);
+const inventWord = () => Array.from({ length: wordRandom.between(2, 3) }, () => wordRandom.pick(SYLLABLES)).join("");
 
-export const NOUNS = Array.from({ length: 1500 }, coin);
+export const NOUNS = Array.from({ length: 1500 }, inventWord);
 const WORDS = [...COMMON.split(/\s+/), ...NOUNS];
 
 /** Sentences of about this many characters, with the word frequencies of a language and no meaning. */

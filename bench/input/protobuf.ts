@@ -1,8 +1,8 @@
 /** OTLP protobuf, written without the product's code. The numbers are the fields of `trace.proto`. */
 import protobuf, { type Writer } from "protobufjs/minimal.js";
-import type { Draft, Value } from "./spans.ts";
+import type { SpanTemplate, Value } from "./spans.ts";
 
-export interface Span extends Draft {
+export interface Span extends SpanTemplate {
   traceId: string;
   spanId: string;
   parentId: string;
@@ -52,7 +52,7 @@ function writeSpan(writer: Writer, span: Span): void {
   });
 }
 
-function writeAttributes(writer: Writer, number: number, attributes: Draft["attributes"]): void {
+function writeAttributes(writer: Writer, number: number, attributes: SpanTemplate["attributes"]): void {
   for (const [key, value] of Object.entries(attributes)) {
     if (value === undefined) continue;
     nested(writer, number, () => {

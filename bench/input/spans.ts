@@ -6,7 +6,7 @@ import type { Random } from "./random.ts";
 export type Value = string | number | boolean | string[];
 
 /** A span before it has ids and a place in time. */
-export interface Draft {
+export interface SpanTemplate {
   name: string;
   ms: number;
   attributes: Record<string, Value | undefined>;
@@ -24,10 +24,10 @@ export const CONTENT_KEYS = [
 ];
 
 /** The steps as an instrumentation of the GenAI conventions reports them: each model call repeats the history. */
-export function stepsOf({ messages, tools }: Conversation, random: Random): Draft[] {
+export function stepsOf({ messages, tools }: Conversation, random: Random): SpanTemplate[] {
   const definitions = tools && JSON.stringify(tools.map((tool) => ({ type: "function", ...tool.function })));
   const calls = new Map<string | undefined, ToolCall>();
-  const steps: Draft[] = [];
+  const steps: SpanTemplate[] = [];
   let history = "";
   for (const message of messages) {
     const answered = message.role === "tool" && calls.get(message.tool_call_id);
@@ -39,13 +39,13 @@ export function stepsOf({ messages, tools }: Conversation, random: Random): Draf
   return steps;
 }
 
-export const rootOf = ({ agent }: Conversation): Draft => ({
+export const rootOf = ({ agent }: Conversation): SpanTemplate => ({
   name: `invoke_agent ${agent}`,
   ms: 0,
   attributes: { [GEN_AI.operation]: "invoke_agent", [GEN_AI.agentName]: agent },
 });
 
-function modelStep(input: string, definitions: string | undefined, reply: ChatMessage, random: Random): Draft {
+function modelStep(input: string, definitions: string | undefined, reply: ChatMessage, random: Random): SpanTemplate {
   const reason = reply.tool_calls?.length ? "tool_call" : "stop";
   const output = JSON.stringify([{ ...inParts(reply), finish_reason: reason }]);
   return {
@@ -66,7 +66,7 @@ function modelStep(input: string, definitions: string | undefined, reply: ChatMe
   };
 }
 
-function toolStep({ id, function: call }: ToolCall, result: ChatMessage, random: Random): Draft {
+function toolStep({ id, function: call }: ToolCall, result: ChatMessage, random: Random): SpanTemplate {
   return {
     name: `execute_tool ${call.name}`,
     ms: random.around(150),

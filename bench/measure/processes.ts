@@ -6,14 +6,14 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const TICKS_PER_SECOND = 100;
-const STOP_PATIENCE_MS = 60_000;
+const STOP_TIMEOUT_MS = 60_000;
 
 export interface Server {
   pid: number;
   stop(): Promise<void>;
 }
 
-/** The caller's environment without whatever would redirect or reconfigure a contestant. */
+/** The caller's environment without whatever would redirect or reconfigure a system. */
 export function cleanEnvironment(variables: Record<string, string> = {}): NodeJS.ProcessEnv {
   const foreign = /^(RUNLIGHT_|OTEL_|PHOENIX_|TRACELOOP_|OPENINFERENCE_|OPENAI_|NODE_OPTIONS$)/;
   return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !foreign.test(name))), ...variables };
@@ -28,13 +28,13 @@ export async function startServer(
   const child = spawn(program, words, { env: cleanEnvironment(variables), stdio: ["ignore", "ignore", "pipe"] });
   const kill = () => child.kill("SIGKILL");
   process.prependListener("exit", kill);
-  let complaint = "";
-  child.stderr.on("data", (chunk) => (complaint = (complaint + chunk).slice(-2000)));
-  child.on("error", (error) => (complaint = error.message));
+  let stderr = "";
+  child.stderr.on("data", (chunk) => (stderr = (stderr + chunk).slice(-2000)));
+  child.on("error", (error) => (stderr = error.message));
   const exited = new Promise((resolve) => child.on("close", resolve));
 
   await until(`${program} to start`, async () => {
-    if (child.exitCode !== null || child.signalCode) throw new Error(`${program} did not start: ${complaint}`);
+    if (child.exitCode !== null || child.signalCode) throw new Error(`${program} did not start: ${stderr}`);
     return fetch(readyUrl, { headers: { connection: "close" } }).then(Boolean, () => false);
   });
   return {
@@ -42,9 +42,9 @@ export async function startServer(
     // An orderly end lets `--cpu-prof` write its files.
     async stop() {
       child.kill("SIGTERM");
-      const impatience = setTimeout(kill, STOP_PATIENCE_MS);
+      const killTimer = setTimeout(kill, STOP_TIMEOUT_MS);
       await exited;
-      clearTimeout(impatience);
+      clearTimeout(killTimer);
       process.off("exit", kill);
     },
   };

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Agent, request as httpRequest, type IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ExportRequest, type Tally, tally } from "../input/load.ts";
+import { type Counts, type ExportRequest, sumCounts } from "../input/load.ts";
 
 export interface Pace {
   spansPerSecond: number;
@@ -12,14 +12,14 @@ export interface Pace {
 
 const CONNECTIONS = 4;
 const RETRY_MS = 250;
-const PATIENCE_MS = 300_000;
+const RETRY_TIMEOUT_MS = 300_000;
 
 /** Sends over OTLP/HTTP, as fast as the receiver answers unless there is a pace. Returns what was acknowledged. */
-export async function send(url: string, requests: Iterator<ExportRequest>, pace?: Pace): Promise<Tally> {
+export async function send(url: string, requests: Iterator<ExportRequest>, pace?: Pace): Promise<Counts> {
   const agent = new Agent({ keepAlive: true, timeout: 2000 });
   const began = Date.now();
   const deadline = began + (pace ? pace.seconds * 1000 : Number.POSITIVE_INFINITY);
-  let acknowledged = tally([]);
+  let acknowledged = sumCounts([]);
   let taken = 0;
 
   const connection = async () => {
@@ -32,9 +32,9 @@ export async function send(url: string, requests: Iterator<ExportRequest>, pace?
       if (dueAt > Date.now()) await sleep(dueAt - Date.now());
       pace?.onDue?.(request, dueAt);
       for (const first = Date.now(); !(await post(url, request.body, agent)); await sleep(RETRY_MS)) {
-        if (Date.now() - first > PATIENCE_MS) throw new Error(`${url} keeps asking for a retry`);
+        if (Date.now() - first > RETRY_TIMEOUT_MS) throw new Error(`${url} keeps asking for a retry`);
       }
-      acknowledged = tally([acknowledged, request]);
+      acknowledged = sumCounts([acknowledged, request]);
     }
   };
   await Promise.all(Array.from({ length: CONNECTIONS }, connection)).finally(() => agent.destroy());

@@ -43,7 +43,7 @@ export const dashboards: Part = {
   measure: (bench) =>
     withInstance(bench.runlight, async (instance) => {
       const { rounds, steps, olderSteps, otherSpans, days, spans } = bench.flags;
-      const originals = bench.load(Math.ceil(spans / 2), { embellish: asInProduction });
+      const originals = bench.load(Math.ceil(spans / 2), { transform: asInProduction });
       await instance.drain(await send(instance.url, originals.values()));
       const end = Date.now();
       const fill = await prepareHistory(instance.database, end);

@@ -1,13 +1,13 @@
-import { bytesOf, type ExportRequest, tally } from "../input/load.ts";
+import { bytesOf, type ExportRequest, sumCounts } from "../input/load.ts";
 import { atLeast, atMost, type Figure, figure, median, ratios, type Target } from "../measure/figures.ts";
-import { trial, withInstance } from "../measure/measurement.ts";
+import { measureLoad, withInstance } from "../measure/measurement.ts";
 import { cpuSeconds } from "../measure/processes.ts";
 import type { Pace } from "../measure/sender.ts";
 import { BARE_FACTOR, steadyLoad } from "../measure/steady-load.ts";
 import { goCollector } from "../systems/go-collector.ts";
 import { orSkip } from "../systems/install.ts";
 import { phoenix } from "../systems/phoenix.ts";
-import type { Contestant } from "../systems/system.ts";
+import type { System } from "../systems/system.ts";
 import type { Bench, Part } from "./part.ts";
 
 const MEASURES = {
@@ -24,7 +24,7 @@ type Measure = keyof typeof MEASURES;
 type Targets = Record<string, Partial<Record<Measure, Target>>>;
 
 interface Entry {
-  contestant: Contestant;
+  system: System;
   warmUp: ExportRequest[];
   load: ExportRequest[];
   rounds: Partial<Record<Measure, number>>[];
@@ -36,7 +36,7 @@ export const ingest: Part = {
   name: "ingest",
   title: "Ingest with content",
   measure: (bench) =>
-    race(bench, bench.load(bench.flags.spans), {
+    compareSystems(bench, bench.load(bench.flags.spans), {
       "Go collector": { efficiency: atLeast(1), disk: atMost(0.5) },
       Phoenix: { efficiency: atLeast(20) },
     }),
@@ -46,7 +46,7 @@ export const ingestBare: Part = {
   name: "ingest-bare",
   title: "Ingest without content",
   measure: (bench) =>
-    race(bench, bench.load(bench.flags.bareSpans, { content: false }), {
+    compareSystems(bench, bench.load(bench.flags.bareSpans, { content: false }), {
       "Go collector": { efficiency: atLeast(0.5) },
     }),
 };
@@ -57,7 +57,7 @@ export const ingestPaced: Part = {
   title: "Ingest with content, at half the top rate",
   async measure(bench) {
     const { load, pace } = await steadyLoad(bench);
-    return race(bench, load, { "Go collector": { efficiency: atLeast(1), disk: atMost(0.5) } }, pace);
+    return compareSystems(bench, load, { "Go collector": { efficiency: atLeast(1), disk: atMost(0.5) } }, pace);
   },
 };
 
@@ -66,13 +66,13 @@ export const ingestBarePaced: Part = {
   title: "Ingest without content, at about half the top rate",
   async measure(bench) {
     const { load, pace } = await steadyLoad(bench, false);
-    return race(bench, load, { "Go collector": { efficiency: atLeast(0.5) } }, pace);
+    return compareSystems(bench, load, { "Go collector": { efficiency: atLeast(0.5) } }, pace);
   },
 };
 
-async function race(bench: Bench, load: ExportRequest[], targets: Targets, pace?: Pace): Promise<Figure[]> {
+async function compareSystems(bench: Bench, load: ExportRequest[], targets: Targets, pace?: Pace): Promise<Figure[]> {
   const { flags } = bench;
-  const { spans, runs, contentBytes } = tally(load);
+  const { spans, runs, contentBytes } = sumCounts(load);
   const content = contentBytes > 0;
   const whole = { load, warmUp: bench.warmUp(content ? flags.warmUp : flags.warmUp * BARE_FACTOR, { content }) };
   const little = () => ({
@@ -81,26 +81,26 @@ async function race(bench: Bench, load: ExportRequest[], targets: Targets, pace?
   });
   bench.note(`${spans} spans of ${runs} runs, ${Math.round(bytesOf(load) / spans)} bytes a span on the wire`);
 
-  const ours: Entry = { contestant: bench.runlight, ...whole, rounds: [] };
+  const ours: Entry = { system: bench.runlight, ...whole, rounds: [] };
   const peers: Entry[] = [];
   for (const [key, find] of Object.entries(PEERS).filter(([key]) => flags.peers.includes(key))) {
     if (pace && key === "phoenix") continue;
-    const contestant = await orSkip(find(flags.cache), bench.note);
-    if (!contestant) continue;
-    bench.versions[contestant.name] = contestant.version;
+    const system = await orSkip(find(flags.cache), bench.note);
+    if (!system) continue;
+    bench.versions[system.name] = system.version;
     const isSlow = key === "phoenix";
-    if (isSlow) bench.note(`${contestant.name} got ${flags.phoenixSpans} spans from the same source and seed`);
-    peers.push({ contestant, ...(isSlow ? little() : whole), rounds: [] });
+    if (isSlow) bench.note(`${system.name} got ${flags.phoenixSpans} spans from the same source and seed`);
+    peers.push({ system, ...(isSlow ? little() : whole), rounds: [] });
   }
 
   for (let round = 0; round < flags.rounds; round++) {
     ours.rounds.push(await runRound(ours, pace));
     // Phoenix is slow to start, so it runs once where no target depends on it.
-    for (const peer of peers.filter(({ contestant }) => round === 0 || contestant.name in targets)) {
+    for (const peer of peers.filter(({ system }) => round === 0 || system.name in targets)) {
       try {
         peer.rounds.push(await runRound(peer, pace));
       } catch (error) {
-        bench.fail(`${peer.contestant.name}: ${(error as Error).message}`);
+        bench.fail(`${peer.system.name}: ${(error as Error).message}`);
         peers.splice(peers.indexOf(peer), 1);
       }
     }
@@ -109,11 +109,16 @@ async function race(bench: Bench, load: ExportRequest[], targets: Targets, pace?
   return [...[ours, ...peers].flatMap(figuresOf), ...peers.flatMap((peer) => compare(ours, peer, targets))];
 }
 
-function runRound({ contestant, warmUp, load }: Entry, pace?: Pace): Promise<Entry["rounds"][number]> {
-  const { spans } = tally(load);
-  const stored = spans + tally(warmUp).spans;
-  return withInstance(contestant, async (instance) => {
-    const { collectorSeconds, databaseSeconds, wallSeconds, peakMegabytes } = await trial(instance, warmUp, load, pace);
+function runRound({ system, warmUp, load }: Entry, pace?: Pace): Promise<Entry["rounds"][number]> {
+  const { spans } = sumCounts(load);
+  const stored = spans + sumCounts(warmUp).spans;
+  return withInstance(system, async (instance) => {
+    const { collectorSeconds, databaseSeconds, wallSeconds, peakMegabytes } = await measureLoad(
+      instance,
+      warmUp,
+      load,
+      pace,
+    );
     const { database } = instance;
     const beforeMerge = database ? cpuSeconds(database.pid) : 0;
     const diskBytes = await instance.diskBytes();
@@ -133,11 +138,11 @@ const samples = (entry: Entry, measure: Measure): number[] => entry.rounds.flatM
 
 const figuresOf = (entry: Entry): Figure[] =>
   Object.entries(MEASURES)
-    .map(([key, [name, unit]]) => figure(`${entry.contestant.name}: ${name}`, unit, samples(entry, key as Measure)))
+    .map(([key, [name, unit]]) => figure(`${entry.system.name}: ${name}`, unit, samples(entry, key as Measure)))
     .filter((each) => each.samples.length > 0);
 
 function compare(ours: Entry, peer: Entry, targets: Targets): Figure[] {
-  const { name } = peer.contestant;
+  const { name } = peer.system;
   return (["efficiency", "disk"] as const).map((measure) => {
     const values = ratios(samples(ours, measure).slice(0, peer.rounds.length), samples(peer, measure));
     return figure(`Runlight / ${name}: ${MEASURES[measure][0]}`, "times", values, targets[name]?.[measure]);

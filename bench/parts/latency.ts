@@ -9,7 +9,7 @@ import type { Runlight } from "../systems/runlight.ts";
 import type { Part } from "./part.ts";
 
 const POLL_MS = 200;
-const PATIENCE_MS = 120_000;
+const TIMEOUT_MS = 120_000;
 
 const LABELLED = `
   SELECT trace_id, trace_records
@@ -62,7 +62,7 @@ async function watchLabels(instance: Runlight, load: ExportRequest[], pace: Pace
       await sleep(POLL_MS);
       const [oldest] = waiting.values();
       if (!oldest) continue;
-      if (Date.now() - oldest.dueAt > PATIENCE_MS) throw new Error(`${waiting.size} runs were never labelled`);
+      if (Date.now() - oldest.dueAt > TIMEOUT_MS) throw new Error(`${waiting.size} runs were never labelled`);
       const since = Math.floor(oldest.dueAt) - 1000;
       const rows = await instance.database.rows<{ trace_id: string; trace_records: number }>(LABELLED, { since });
       for (const { trace_id, trace_records } of rows) {

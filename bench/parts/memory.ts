@@ -1,4 +1,4 @@
-import { endlessly, type Tally, tally } from "../input/load.ts";
+import { type Counts, repeatForever, sumCounts } from "../input/load.ts";
 import { atMost, type Figure, figure, median, under } from "../measure/figures.ts";
 import { withInstance } from "../measure/measurement.ts";
 import { watchMemory } from "../measure/processes.ts";
@@ -14,10 +14,10 @@ export const memory: Part = {
   async measure(bench) {
     const { flags } = bench;
     const pace = { spansPerSecond: await topRate(bench), seconds: flags.seconds };
-    const requests = endlessly(bench.load(flags.spans));
+    const requests = repeatForever(bench.load(flags.spans));
 
     return withInstance(bench.runlight, async (instance) => {
-      const sent: Tally[] = [];
+      const sent: Counts[] = [];
       const during = async (task: () => Promise<unknown>) => {
         const stop = watchMemory(instance.pid);
         await task();
@@ -27,10 +27,10 @@ export const memory: Part = {
 
       const healthy = await during(sendFor);
       const outage = await instance.database.without(() => during(sendFor));
-      const recovery = await during(() => instance.drain(tally(sent)));
+      const recovery = await during(() => instance.drain(sumCounts(sent)));
 
       const stored = await instance.database.number("SELECT count() FROM runlight.spans");
-      const { spans } = tally(sent);
+      const { spans } = sumCounts(sent);
       if (stored !== spans) throw new Error(`${spans} spans were acknowledged, but ${stored} are stored`);
       const [first, second] = sent.map((each) => Math.round(each.spans / pace.seconds));
       bench.note(`${pace.seconds} s at ${first} spans a second, then as long at ${second} without storage`);

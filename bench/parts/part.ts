@@ -1,18 +1,18 @@
 import type { Flags } from "../flags.ts";
 import type { Source } from "../input/conversation.ts";
-import type { ExportRequest, Recipe } from "../input/load.ts";
+import type { ExportRequest, LoadSpec } from "../input/load.ts";
 import type { Figure } from "../measure/figures.ts";
 import type { Runlight } from "../systems/runlight.ts";
-import type { Contestant } from "../systems/system.ts";
+import type { System } from "../systems/system.ts";
 
 export interface Bench {
   flags: Flags;
-  runlight: Contestant<Runlight>;
+  runlight: System<Runlight>;
   source: Source;
   /** With content and the flags' shape, unless `changes` says otherwise. */
-  load(spans: number, changes?: Partial<Recipe>): ExportRequest[];
+  load(spans: number, changes?: Partial<LoadSpec>): ExportRequest[];
   /** Other runs than `load` gives, for the same database. */
-  warmUp(spans: number, changes?: Partial<Recipe>): ExportRequest[];
+  warmUp(spans: number, changes?: Partial<LoadSpec>): ExportRequest[];
   /** Spans a second with content, stored and labelled. The first part that measures it leaves it here. */
   topRate?: number;
   versions: Record<string, string>;

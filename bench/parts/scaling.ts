@@ -1,7 +1,7 @@
 import { lengthened } from "../input/conversation.ts";
-import { bytesOf, type ExportRequest, tally } from "../input/load.ts";
+import { bytesOf, type ExportRequest, sumCounts } from "../input/load.ts";
 import { atMost, figure, ratios } from "../measure/figures.ts";
-import { trial, withInstance } from "../measure/measurement.ts";
+import { measureLoad, withInstance } from "../measure/measurement.ts";
 import type { Part } from "./part.ts";
 
 const caseOf = (name: string, load: ExportRequest[]) => ({ name, load, cpu: [] as number[], memory: [] as number[] });
@@ -23,14 +23,14 @@ export const scaling: Part = {
 
     for (let round = 0; round < rounds; round++) {
       for (const { load, cpu, memory } of cases) {
-        const result = await withInstance(bench.runlight, (instance) => trial(instance, warmUp, load));
+        const result = await withInstance(bench.runlight, (instance) => measureLoad(instance, warmUp, load));
         cpu.push((1e9 * (result.collectorSeconds + result.databaseSeconds)) / bytesOf(load));
         memory.push(result.peakMegabytes);
       }
     }
 
     for (const { name, load } of cases) {
-      const { spans, runs } = tally(load);
+      const { spans, runs } = sumCounts(load);
       bench.note(`${name}: ${spans} spans of ${runs} runs, ${Math.round(bytesOf(load) / 1e6)} MB`);
     }
     return [

@@ -73,7 +73,7 @@ export const sdkCpu: Part = {
     }
 
     for (let round = 0; round < bench.flags.rounds; round++) {
-      await playRound(entries, home ?? process.cwd(), bench.flags.calls);
+      await runRound(entries, home ?? process.cwd(), bench.flags.calls);
     }
     bench.note("short: 2 messages; long: 40 messages, 50 KB; streamed: short, answered in about 100 events");
     bench.note("every call's first message, last message and answer were found in the export");
@@ -82,11 +82,11 @@ export const sdkCpu: Part = {
 };
 
 /** Each round has new processes, because one keeps its luck with the compiler and the heap's size for life. */
-async function playRound(entries: Entry[], peersFolder: string, calls: number): Promise<void> {
+async function runRound(entries: Entry[], peersFolder: string, calls: number): Promise<void> {
   const apps = await Promise.all(entries.map(({ key, name }) => startApplication(key, name, peersFolder, ANSWER)));
   try {
     for (const [title, shape] of Object.entries(SHAPES)) {
-      const perCall = await race(apps, shape, calls);
+      const perCall = await measureInterleaved(apps, shape, calls);
       for (const [i, { cpu }] of entries.entries()) cpu[title] = [...(cpu[title] ?? []), perCall[i] as number];
     }
   } finally {
@@ -95,7 +95,11 @@ async function playRound(entries: Entry[], peersFolder: string, calls: number): 
 }
 
 /** Counts one unbroken stretch, with its full garbage collections: a median of shorter ones would leave those out. */
-async function race(apps: Application[], { request, share, turn, warmUp }: Shape, calls: number): Promise<number[]> {
+async function measureInterleaved(
+  apps: Application[],
+  { request, share, turn, warmUp }: Shape,
+  calls: number,
+): Promise<number[]> {
   const all = <Result>(order: (app: Application) => Promise<Result>) => Promise.all(apps.map(order));
   await all((app) => app.prepare(request));
   await all((app) => app.call(warmUp));

@@ -2,11 +2,11 @@ import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { freePort } from "../../src/store/embedded/server.ts";
-import type { Tally } from "../input/load.ts";
+import type { Counts } from "../input/load.ts";
 import { startServer, until } from "../measure/processes.ts";
 import { type ClickHouse, contentBytesIn, startClickHouse } from "./clickhouse.ts";
 import { install } from "./install.ts";
-import type { Contestant } from "./system.ts";
+import type { System } from "./system.ts";
 
 const [CORE, STABLE, CONTRIB] = ["0.165.0", "1.71.0", "0.165.1"];
 
@@ -48,7 +48,7 @@ const configOf = (port: number, { writer, tcpPort }: ClickHouse) => ({
   },
 });
 
-export async function goCollector(cache: string): Promise<Contestant> {
+export async function goCollector(cache: string): Promise<System> {
   const home = await install(cache, {
     folder: `go-collector-${CORE}`,
     files: { "builder.yaml": stringify(MANIFEST) },
@@ -69,7 +69,7 @@ export async function goCollector(cache: string): Promise<Contestant> {
         pid: server.pid,
         database,
         drain: ({ spans }) => until("the Go collector to store", async () => (await count()) >= spans, 400),
-        stored: () => database.row<Tally>(STORED),
+        stored: () => database.row<Counts>(STORED),
         diskBytes: database.diskBytes,
         stop: () => server.stop().then(database.stop),
       };

@@ -4,7 +4,7 @@ import { freePort } from "../../src/store/embedded/server.ts";
 import { CONTENT_KEYS } from "../input/spans.ts";
 import { startServer, until } from "../measure/processes.ts";
 import { execute, install } from "./install.ts";
-import type { Contestant } from "./system.ts";
+import type { System } from "./system.ts";
 
 const VERSION = "20.26.1";
 /** As in its container image. It does not start with 1.46. */
@@ -26,7 +26,7 @@ const CONTENT_BYTES = CONTENT_KEYS.map((key) => `total(length(CAST(json_extract(
 const STORED = `SELECT count(*), count(DISTINCT trace_rowid), ${CONTENT_BYTES.join(" + ")} FROM spans`;
 
 /** With its default SQLite. It also opens a gRPC port on every interface, which it has no setting to prevent. */
-export async function phoenix(cache: string): Promise<Contestant> {
+export async function phoenix(cache: string): Promise<System> {
   const home = await install(cache, {
     folder: `phoenix-${VERSION}`,
     commands: [

@@ -2,12 +2,12 @@ import { join } from "node:path";
 import { builtFile } from "../../collector/runtime/built-files.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { freePort } from "../../src/store/embedded/server.ts";
-import type { Tally } from "../input/load.ts";
+import type { Counts } from "../input/load.ts";
 import { startServer } from "../measure/processes.ts";
 import { type ClickHouse, contentBytesIn, startClickHouse, urlOf } from "./clickhouse.ts";
-import type { Contestant, Running } from "./system.ts";
+import type { RunningSystem, System } from "./system.ts";
 
-export interface Runlight extends Running {
+export interface Runlight extends RunningSystem {
   database: ClickHouse;
   /** A POST if there is a body. */
   api<Reply>(path: string, body?: object): Promise<Reply>;
@@ -25,7 +25,7 @@ const STORED = `
   ) AS closed USING trace_id`;
 
 /** The built collector with its default settings. */
-export const runlight = (nodeFlags: string[]): Contestant<Runlight> => ({
+export const runlight = (nodeFlags: string[]): System<Runlight> => ({
   name: "Runlight",
   version: manifest.version,
   async start(folder) {
@@ -58,7 +58,7 @@ export const runlight = (nodeFlags: string[]): Contestant<Runlight> => ({
       database,
       api,
       drain: () => api("flush", {}),
-      stored: () => database.row<Tally>(STORED),
+      stored: () => database.row<Counts>(STORED),
       diskBytes: database.diskBytes,
       stop: () => server.stop().then(database.stop),
     };

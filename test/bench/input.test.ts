@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { lengthened } from "../../bench/input/conversation.ts";
 import { generated } from "../../bench/input/generated.ts";
-import { buildLoad, bytesOf, endlessly, tally } from "../../bench/input/load.ts";
+import { buildLoad, bytesOf, repeatForever, sumCounts } from "../../bench/input/load.ts";
 import { Random } from "../../bench/input/random.ts";
 import { varied } from "../../bench/input/recorded.ts";
 import { decode } from "../../src/otlp/decode.ts";
@@ -16,7 +16,7 @@ test("a load has exactly the spans asked for, and each run's root comes last", (
   const requests = LOAD;
   const lastOfTrace = new Map(spansOf(requests).map((span) => [span.traceId, span]));
   expect(spansOf(requests)).toHaveLength(600);
-  expect(tally(requests)).toMatchObject({ spans: 600, runs: lastOfTrace.size });
+  expect(sumCounts(requests)).toMatchObject({ spans: 600, runs: lastOfTrace.size });
   for (const span of lastOfTrace.values()) expect(span.parentSpanId).toBe("");
 });
 
@@ -47,10 +47,10 @@ test("lengthened runs have about one system prompt and the turns of several runs
 
 test("each pass of an endless load has new traces, and names the ones that end", () => {
   const requests = load({ content: false });
-  const endless = endlessly(requests);
+  const endless = repeatForever(requests);
   const twoPasses = Array.from({ length: requests.length * 2 }, () => endless.next().value);
   const sent = new Set(traceIdsOf(twoPasses));
-  expect(sent.size).toBe(tally(requests).runs * 2);
+  expect(sent.size).toBe(sumCounts(requests).runs * 2);
   expect(new Set(twoPasses.flatMap(({ ends }) => ends.map((end) => end.traceId)))).toEqual(sent);
 });
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { generated } from "../../bench/input/generated.ts";
-import { buildLoad, tally } from "../../bench/input/load.ts";
+import { buildLoad, sumCounts } from "../../bench/input/load.ts";
 import { atLeast, atMost, figure, under } from "../../bench/measure/figures.ts";
-import { demandStored, trial, withInstance } from "../../bench/measure/measurement.ts";
+import { assertStored, measureLoad, withInstance } from "../../bench/measure/measurement.ts";
 import { scratchFolder } from "../../bench/measure/processes.ts";
 import { install, orSkip } from "../../bench/systems/install.ts";
 import { runlight } from "../../bench/systems/runlight.ts";
@@ -24,7 +24,7 @@ test("no sample meets no target", () => {
 
 test.each([{ spans: 99 }, { spans: 101 }, { runs: 4 }, { contentBytes: 900 }])("storing %o fails a trial", (flaw) => {
   const sent = { spans: 100, runs: 5, contentBytes: 1000 };
-  expect(() => demandStored(sent, { ...sent, ...flaw })).toThrow(/but found/);
+  expect(() => assertStored(sent, { ...sent, ...flaw })).toThrow(/but found/);
 });
 
 test("a peer that cannot be installed is skipped with the reason", async () => {
@@ -39,9 +39,9 @@ describe.runIf(process.platform === "linux")("against the built collector", () =
     const recipe = { source: generated, spans: 300, content: true, openRuns: 5, requestSpans: 50 };
     const [warmUp, load] = [1, 2].map((seed) => buildLoad({ ...recipe, seed }));
     await withInstance(runlight([]), async (instance) => {
-      const { collectorSeconds, databaseSeconds } = await trial(instance, warmUp, load);
+      const { collectorSeconds, databaseSeconds } = await measureLoad(instance, warmUp, load);
       expect(Math.min(collectorSeconds, databaseSeconds)).toBeGreaterThan(0);
-      expect(await instance.stored()).toMatchObject({ spans: 600, runs: tally([...warmUp, ...load]).runs });
+      expect(await instance.stored()).toMatchObject({ spans: 600, runs: sumCounts([...warmUp, ...load]).runs });
     });
   });
 });
