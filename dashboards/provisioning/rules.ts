@@ -19,6 +19,16 @@ const GROUPS = [
   { name: "Runlight tickets", severity: "ticket", interval: "5m", pending: "5m" },
 ];
 
+/**
+ * Grafana uses a rule's title as its `alertname`, which users' silences and routes match. So a rule keeps the title that
+ * it was released with, even where the console words it differently.
+ */
+const GRAFANA_NAMES: Record<string, string> = {
+  "capacity-errors": "A provider's refusals are failing runs",
+  "capacity-absorbed": "Retries are hiding a provider's refusals",
+  "cost-per-run": "Runs have become dearer",
+};
+
 /** When ClickHouse is unreachable, every query fails. Only this rule pages then, so that there is one page. */
 const PAGES_ON_ERROR = "telemetry-silent";
 
@@ -39,7 +49,7 @@ function ruleOf(alert: Alert, pending: string, datasource: DataSource, { labels,
   const own = Object.entries(labels).map(([name, value]) => [name, escapeDollars(value)]);
 
   // A file names the folder, the group and the organisation once, above its rules.
-  const { folderUID, ruleGroup, orgID, ...rule } = new RuleBuilder(alert.title)
+  const { folderUID, ruleGroup, orgID, ...rule } = new RuleBuilder(GRAFANA_NAMES[alert.id] ?? alert.title)
     .uid(uidOf(alert.id))
     .queries([rows, anyRow])
     .condition("B")
