@@ -5,7 +5,7 @@ import { ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { type RequestState, useRequest } from "../hooks/use-request.ts";
 import { appLocation, hrefOf } from "../state/location.ts";
 
-const VIEWS = ["runs", "steps", "findings", "spans", "logs"];
+const VIEWS = ["runs", "steps", "steps_by_run", "findings", "spans", "logs"];
 
 export type Library = RequestState<QueryLibrary>;
 
