@@ -66,7 +66,7 @@ async function send(spool: Spool, settings: DrainSettings, config: Config, log: 
   try {
     await pipeline.flush(false);
   } finally {
-    await Promise.all([pipeline.worker.stop(), storage.close()]);
+    await Promise.all([pipeline.analyser.stop(), storage.close()]);
   }
 }
 

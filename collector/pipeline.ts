@@ -3,8 +3,9 @@ import { Redactor } from "../src/redaction/redactor.ts";
 import type { Address } from "../src/store/database.ts";
 import type { Storage } from "../src/store/storage.ts";
 import { Analyser } from "./analysis/analyser.ts";
+import { AnnotationLinker } from "./analysis/annotation-linker.ts";
 import { AnalysisQueue } from "./analysis/queue.ts";
-import { WorkerClient } from "./analysis/worker-client.ts";
+import { closeQuietRuns, retryFailedTraces } from "./analysis/sweeps.ts";
 import type { Config } from "./config.ts";
 import { Receiver } from "./ingest/receiver.ts";
 import type { Metrics } from "./runtime/metrics.ts";
@@ -28,55 +29,72 @@ export interface PipelineOptions {
 const WRITE_INTERVAL_MS = 1000;
 const ANALYSIS_INTERVAL_MS = 1000;
 const SWEEP_INTERVAL_MS = 10_000;
+const ALL_DUE = Number.POSITIVE_INFINITY;
 
 /** Wires the stages that a span passes through: receiver → spool → writer → analysis queue → analyser. */
 export class Pipeline {
   readonly receiver: Receiver;
   readonly analyser: Analyser;
-  readonly worker: WorkerClient;
+  readonly #linker: AnnotationLinker;
   readonly #writer: Writer;
   readonly #queue: AnalysisQueue;
   readonly #options: PipelineOptions;
   readonly #stopping = new AbortController();
 
   constructor(options: PipelineOptions) {
-    const { spool, storage, address, data, config, quietMs, metrics, log } = options;
+    const { spool, storage, address, data, config, metrics, log } = options;
     this.#options = options;
     this.receiver = new Receiver({ spool, redactor: new Redactor(config.redaction), metrics, log });
-    this.worker = new WorkerClient({ address, scratchFolder: data, prices: config.prices, policy: config.policy });
     this.analyser = new Analyser({
-      worker: this.worker,
+      analysis: { address, scratchFolder: data, prices: config.prices, policy: config.policy },
       storage,
-      // A run may look quiet only because its other spans are still in the spool, so time counts up to the watermark.
-      quietSince: () => this.#writer.watermark - quietMs,
-      onAnalysed: (report) => this.#queue.noteResults(report),
+      quietSince: () => this.#quietSince(),
+      onAnalysed: (report) => {
+        this.#queue.noteResults(report);
+        this.#linker.include({ runVersionSince: report.version });
+      },
       metrics,
       log,
     });
-    this.#queue = new AnalysisQueue(this.analyser, this.worker);
+    this.#linker = new AnnotationLinker(storage, this.analyser);
+    this.#queue = new AnalysisQueue(this.analyser, this.#linker);
     this.#writer = new Writer({ spool, storage, consumer: this.#queue, metrics, log });
   }
 
   /** Starts the background loops. */
   start(): void {
-    const { spool, quietMs, log } = this.#options;
+    const { spool, storage, quietMs, log } = this.#options;
     const every = (name: string, ms: number, task: () => Promise<unknown>) =>
       void repeat(name, ms, task, this.#stopping.signal, log);
     every("writing to ClickHouse", WRITE_INTERVAL_MS, () => this.#writer.writeAll());
     // A trace that is not yet due keeps its segments in the spool, so a spool that is filling up makes all of them due.
-    every("analysing runs", ANALYSIS_INTERVAL_MS, () =>
-      this.#queue.analyseDue(spool.halfFull ? Number.POSITIVE_INFINITY : Date.now()),
-    );
-    every("closing quiet runs", Math.min(SWEEP_INTERVAL_MS, quietMs), () => this.#sweep(false));
+    const now = () => (spool.halfFull ? ALL_DUE : Date.now());
+    every("analysing runs", ANALYSIS_INTERVAL_MS, () => this.#queue.analyseDue(now()));
+    every("analysing large traces", ANALYSIS_INTERVAL_MS, () => this.analyser.analyseLargeTraces(now()));
+    every("closing quiet runs", Math.min(SWEEP_INTERVAL_MS, quietMs), async () => {
+      await retryFailedTraces(await storage.database(), this.analyser, false);
+      await closeQuietRuns(await storage.database(), this.analyser, this.#quietSince());
+      await this.#linker.link();
+    });
   }
 
-  /** Resolves once everything that was accepted before is stored and analysed. `close` also closes every open run. */
+  /**
+   * Resolves once everything that was accepted before is stored and analysed. `close` also closes every open run, and
+   * retries every trace whose analysis has failed.
+   */
   async flush(close: boolean): Promise<void> {
+    const database = await this.#options.storage.database();
+    if (close) await retryFailedTraces(database, this.analyser, true);
     for (let done = false; !done; ) {
       done = await this.#writer.writeAll();
-      await this.#queue.analyseDue(Number.POSITIVE_INFINITY);
+      await this.#queue.analyseDue(ALL_DUE);
     }
-    await this.#sweep(close);
+    // Each step needs the runs of the step before it, including those of large traces.
+    await this.analyser.analyseLargeTraces(ALL_DUE);
+    await closeQuietRuns(database, this.analyser, close ? null : this.#quietSince());
+    await this.analyser.analyseLargeTraces(ALL_DUE);
+    await this.#linker.link();
+    await this.analyser.analyseLargeTraces(ALL_DUE);
   }
 
   /** Stops the background loops and flushes. What cannot be flushed stays in the spool for the next start. */
@@ -86,8 +104,8 @@ export class Pipeline {
     if (this.#options.spool.sealed.length > 0) await this.flush(false);
   }
 
-  async #sweep(close: boolean): Promise<void> {
-    await this.analyser.closeQuietRuns(close);
-    await this.analyser.linkAnnotations();
+  /** A run may look quiet only because its other spans are still in the spool, so time counts up to the watermark. */
+  #quietSince(): number {
+    return this.#writer.watermark - this.#options.quietMs;
   }
 }

@@ -1,15 +1,17 @@
 import pLimit from "p-limit";
 import type { Logger } from "pino";
+import { recordFailedAnalyses } from "../../src/store/failed-analyses.ts";
 import { inGroups } from "../../src/store/records.ts";
-import { openTraces } from "../../src/store/runs.ts";
 import type { Storage } from "../../src/store/storage.ts";
 import type { Metrics } from "../runtime/metrics.ts";
-import type { Job, Report } from "./analysis.ts";
-import { linkAnnotations } from "./link-annotations.ts";
-import { PoisonError, type WorkerClient } from "./worker-client.ts";
+import type { AnalysisOptions } from "./analysis.ts";
+import { addReport, emptyReport, type Job, type Pass, type Report } from "./job.ts";
+import { LargeTraceQueue } from "./large-trace-queue.ts";
+import { RING_BYTES } from "./record-cache.ts";
+import { PoisonError, WorkerClient } from "./worker-client.ts";
 
 interface AnalyserOptions {
-  worker: WorkerClient;
+  analysis: AnalysisOptions;
   storage: Storage;
   /** A trace that has received nothing since this time (epoch milliseconds) has gone quiet. */
   quietSince(): number;
@@ -20,65 +22,93 @@ interface AnalyserOptions {
 
 const FAULTS_LOGGED = 3;
 
-/** Runs the analysis of stored traces in the worker thread, one pass at a time. */
+/**
+ * Runs the analysis of stored traces. Ordinary traces are analysed in one worker thread, one pass at a time. Large
+ * traces go to a second thread, which starts when the first one appears, so that they never delay the ordinary ones.
+ */
 export class Analyser {
+  readonly worker: WorkerClient;
+  readonly #largeTraceWorker: WorkerClient;
+  readonly #largeTraces: LargeTraceQueue;
   readonly #options: AnalyserOptions;
   readonly #mutex = pLimit(1);
 
   constructor(options: AnalyserOptions) {
     this.#options = options;
-  }
-
-  /** Begins once every earlier pass has ended. With `reread`, it ignores the stored observations. */
-  analyse(jobs: Job[], reread = false): Promise<Report> {
-    return this.#mutex(() => this.#analyse(jobs, reread));
-  }
-
-  /** Closes the runs that have gone quiet, or with `all` every open run. No new record prompts that, so it queries. */
-  closeQuietRuns(all: boolean): Promise<void> {
-    return this.#mutex(async () => {
-      const { storage, quietSince } = this.#options;
-      const traceIds = await openTraces(await storage.database(), all ? null : quietSince());
-      await this.#analyse(traceIds.map((traceId) => ({ traceId, close: all })));
-    });
-  }
-
-  /** Moves the pending checks and feedback whose runs are now stored into those runs. */
-  linkAnnotations(): Promise<void> {
-    return this.#mutex(async () =>
-      linkAnnotations(await this.#options.storage.database(), (jobs) => this.#analyse(jobs)),
+    this.worker = new WorkerClient(options.analysis, RING_BYTES);
+    this.#largeTraceWorker = new WorkerClient(options.analysis, 0);
+    this.#largeTraces = new LargeTraceQueue((job, reread) =>
+      this.#runPass([job], reread, (_, pass) => this.#largeTraceWorker.analyseLarge(job, pass)),
     );
   }
 
-  /** If a group of traces fails for good, halving it finds the trace at fault, and only that one is left out. */
-  async #analyse(jobs: Job[], reread = false): Promise<Report> {
-    const { worker, quietSince, onAnalysed } = this.#options;
+  /**
+   * Analyses the ordinary traces now, and queues the large ones. `onAnalysed` is called once with all the ordinary
+   * jobs, and later with each large one.
+   */
+  async submit(
+    jobs: Job[],
+    onAnalysed: (jobs: Job[], report: Report) => Promise<void> | void,
+    reread = false,
+  ): Promise<void> {
+    const report = await this.#mutex(() => this.#runPass(jobs, reread, this.worker.analyse));
+    const isLarge = ({ traceId }: Job) => report.largeTraces.has(traceId);
+    for (const job of jobs.filter(isLarge)) this.#largeTraces.add(job, reread, (own) => onAnalysed([job], own));
+    await onAnalysed(
+      jobs.filter((job) => !isLarge(job)),
+      report,
+    );
+  }
+
+  /** Analyses the queued large traces that are due at `now`. With infinity, that is all of them. */
+  analyseLargeTraces(now: number): Promise<void> {
+    return this.#largeTraces.runDue(now);
+  }
+
+  /** Resolves once these jobs and all earlier ones are done. With `reread`, it ignores the stored observations. */
+  async analyse(jobs: Job[], reread = false): Promise<Report> {
+    const total = emptyReport();
+    await this.submit(jobs, (_, report) => addReport(total, report), reread);
+    await this.analyseLargeTraces(Number.POSITIVE_INFINITY);
+    return total;
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.worker.stop(), this.#largeTraceWorker.stop()]);
+  }
+
+  /** If a group of traces fails as a whole, halving it finds the trace at fault, and only that one is left out. */
+  async #runPass(jobs: Job[], reread: boolean, analyse: (jobs: Job[], pass: Pass) => Promise<Report>): Promise<Report> {
+    const { storage, quietSince, onAnalysed } = this.#options;
     const pass = { reread, quietSince: quietSince() };
-    const total: Report = { traces: new Map(), faults: [] };
+    const total = emptyReport();
     const groups = [...inGroups(jobs)];
     for (const group of groups) {
       try {
-        const { traces, faults } = await worker.analyse(group, pass);
-        for (const [traceId, counts] of traces) total.traces.set(traceId, counts);
-        for (const fault of faults) total.faults.push(fault);
+        addReport(total, await analyse(group, pass));
       } catch (error) {
         if (!(error instanceof PoisonError)) throw error;
+        const traceId = group[0]?.traceId ?? "";
         if (group.length > 1) groups.push(...inGroups(group, Math.ceil(group.length / 2)));
-        else total.faults.push({ source: "analysis", traceId: group[0]?.traceId ?? "", message: error.message });
+        else total.faults.push({ source: "analysis", traceId, message: error.message, lostRuns: true });
       }
     }
-    this.#record(total);
+    // The spool lets go of these traces next, so the failure must be on record before this returns.
+    const failed = new Set(total.faults.flatMap(({ traceId, lostRuns }) => (lostRuns ? traceId : [])));
+    if (failed.size > 0) await recordFailedAnalyses(await storage.database(), [...failed]);
+    this.#logAndCount(total);
     onAnalysed(total);
     return total;
   }
 
-  #record({ traces, faults }: Report): void {
+  #logAndCount({ traces, faults }: Report): void {
     const { metrics, log } = this.#options;
     metrics.analysed.inc([...traces.values()].reduce((sum, { runs }) => sum + runs, 0));
     for (const { source } of faults) metrics.faults.inc({ source });
     // An exception can quote a prompt, so its message is logged only at the debug level.
-    for (const { source, traceId, message } of faults.slice(0, FAULTS_LOGGED)) {
-      log.error(`${source} failed${traceId && ` on trace ${traceId}`}; --log-level debug shows why`);
+    for (const { source, traceId, message, lostRuns } of faults.slice(0, FAULTS_LOGGED)) {
+      const subject = `${source} failed${traceId && ` on trace ${traceId}`}${lostRuns ? ", and will be retried" : ""}`;
+      log.error(`${subject}; --log-level debug shows why`);
       log.debug(message);
     }
   }

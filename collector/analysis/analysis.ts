@@ -19,10 +19,12 @@ import {
   runsOf,
   withObservations,
 } from "./assembly.ts";
+import { emptyReport, type Job, type Pass, type Report } from "./job.ts";
 import { RecordCache, type RingSlice } from "./record-cache.ts";
 import type { RingBuffer } from "./ring-buffer.ts";
 import { RunWriter } from "./run-writer.ts";
 import { SpillCache } from "./spill-cache.ts";
+import { loadPages } from "./trace-pages.ts";
 
 export interface AnalysisOptions {
   address: Address;
@@ -32,36 +34,14 @@ export interface AnalysisOptions {
   policy: Policy;
 }
 
-export interface Job {
-  traceId: string;
-  /** Close its open runs, even if the quiet period has not passed. */
-  close?: boolean;
-  /** Skip the trace if it has fewer records of its own than this, because then some have expired. */
-  minRecords?: number;
-}
-
-export interface Pass {
-  /** Read every record again as it was sent, and ignore its stored observation. */
-  reread: boolean;
-  /** A trace that nothing has arrived for since this time has gone quiet. */
-  quietSince: number;
-}
-
-export interface Report {
-  /** The traces that were analysed, with how many records each has and how many of its runs were replaced. */
-  traces: Map<string, { records: number; runs: number; open: boolean }>;
-  /** The exceptions that were caught. Each costs only the results of the part that threw. */
-  faults: { source: string; traceId: string; message: string }[];
-}
-
 /** Traces with content are analysed in batches of about this size, which bounds the memory. */
 const BATCH_CHARACTERS = 2 ** 20;
 /** The size that is assumed for a record whose observation has not been read yet. */
 const MIN_RECORD_CHARACTERS = 500;
 
 /**
- * Loads each trace whole, assembles and labels its runs, and replaces their rows. The result therefore never depends on
- * how the trace arrived. This class runs in the worker thread.
+ * Loads traces, assembles and labels their runs, and replaces their rows. It reads what ClickHouse holds, so the result
+ * never depends on how a trace arrived. This class runs in a worker thread.
  */
 export class Analysis {
   readonly #database: Database;
@@ -85,9 +65,90 @@ export class Analysis {
     this.#cache.add(slice);
   }
 
-  async analyse(list: Job[], { reread, quietSince }: Pass): Promise<Report> {
+  /** Analyses each trace whole. It only reports the large ones, which need `analyseLarge`. */
+  analyse(list: Job[], pass: Pass): Promise<Report> {
     const jobs = new Map(list.map((job) => [job.traceId, job]));
-    const report: Report = { traces: new Map(), faults: [] };
+    return this.#inPass(pass, async (writer, report) => {
+      const isQuiet = (trace: ReadTrace) => jobs.get(trace.id)?.close || lastArrival(trace) <= pass.quietSince;
+      const label = (traces: ReadTrace[]) => this.#label(traces, isQuiet, writer, report);
+      let batch: ReadTrace[] = [];
+      let characters = 0;
+      const labelBatch = async () => {
+        await readMissing(this.#database, batch);
+        label(batch);
+        [batch, characters] = [[], 0];
+      };
+
+      for await (const stored of this.#cache.load([...jobs.keys()])) {
+        if (stored.isLarge) report.largeTraces.add(stored.id);
+        if (stored.isLarge || countOwnRecords(stored) < (jobs.get(stored.id)?.minRecords ?? 0)) continue;
+        const trace = withObservations(stored, pass.reread);
+        // A trace without content needs no query and adds nothing to the baseline. It is labelled at once, so that its
+        // objects die young and cost the garbage collector nothing.
+        if (hasNoContent(trace)) {
+          label([trace]);
+        } else {
+          batch.push(trace);
+          for (const { observation } of trace.records)
+            characters += Math.max(observation.length, MIN_RECORD_CHARACTERS);
+          if (characters >= BATCH_CHARACTERS) await labelBatch();
+        }
+        if (writer.full) await writer.save();
+      }
+      await labelBatch();
+    });
+  }
+
+  /** Analyses the runs of a large trace that the job's change affects. */
+  analyseLarge(job: Job, pass: Pass): Promise<Report> {
+    return this.#inPass(pass, async (writer, report) => {
+      const isQuiet = (page: ReadTrace) => job.close || lastArrival(page) <= pass.quietSince;
+      for await (const page of loadPages(this.#database, job.traceId, { ...job, reread: pass.reread })) {
+        this.#label([page], isQuiet, writer, report);
+        await writer.save();
+      }
+    });
+  }
+
+  /** Returns a run with the content of its steps, which the table of runs does not keep. */
+  async loadRun(traceId: string, runId: string): Promise<Run | null> {
+    for await (const trace of this.#read(traceId, [runId], false)) {
+      const run = runsOf(trace, this.#prices, true).find(({ id }) => id === runId);
+      if (run) return run;
+    }
+    return null;
+  }
+
+  /** Returns the stored records that belong to these runs of a trace. */
+  async recordsOfRuns(traceId: string, runIds: string[]): Promise<RecordSummary[]> {
+    const records: RecordSummary[] = [];
+    for await (const trace of this.#read(traceId, runIds, true)) {
+      const wanted = runIds.filter((id) => trace.page?.hasRun(id) ?? true);
+      if (wanted.some((id) => trace.page?.isTruncated(id)))
+        throw new Error("the run has too many records to be separated from the other runs of its trace");
+      const isWanted = new Set<string | undefined>(wanted);
+      for (const [i, owner] of recordOwners(trace).entries()) {
+        if (isWanted.has(owner)) records.push(trace.records[i] as RecordSummary);
+      }
+    }
+    return records;
+  }
+
+  /** Yields the whole trace if it is small, and otherwise the pages that hold these runs. */
+  async *#read(traceId: string, runIds: string[], allFillers: boolean): AsyncGenerator<ReadTrace> {
+    for await (const stored of loadTraces(this.#database, [traceId])) {
+      if (stored.isLarge) {
+        yield* loadPages(this.#database, traceId, { change: { runIds }, allFillers });
+      } else {
+        const trace = withObservations(stored, false);
+        await readMissing(this.#database, [trace]);
+        yield trace;
+      }
+    }
+  }
+
+  async #inPass({ reread }: Pass, task: (writer: RunWriter, report: Report) => Promise<void>): Promise<Report> {
+    const report = emptyReport();
     const version = await nextVersion(this.#database);
     const changes = this.#changesPool.pop() ?? new RunChanges();
     const writer = new RunWriter(this.#database, changes, version, reread);
@@ -95,63 +156,14 @@ export class Analysis {
     await this.#storedBaseline
       .refresh(Date.now())
       .catch((error) => report.faults.push({ source: "baseline", traceId: "", message: errorMessage(error) }));
-
-    const isQuiet = (trace: StoredTrace) => jobs.get(trace.id)?.close || lastArrival(trace) <= quietSince;
-    const label = (traces: ReadTrace[]) => this.#label(traces, isQuiet, writer, report);
-    let batch: ReadTrace[] = [];
-    let characters = 0;
-    const labelBatch = async () => {
-      await readMissing(this.#database, batch);
-      label(batch);
-      [batch, characters] = [[], 0];
-    };
-
-    for await (const stored of this.#cache.load([...jobs.keys()])) {
-      if (countOwnRecords(stored) < (jobs.get(stored.id)?.minRecords ?? 0)) continue;
-      const trace = withObservations(stored, reread);
-      // A trace without content needs no query and adds nothing to the baseline. It is labelled at once, so that its
-      // objects die young and cost the garbage collector nothing.
-      if (hasNoContent(trace)) {
-        label([trace]);
-      } else {
-        batch.push(trace);
-        for (const { observation } of trace.records) characters += Math.max(observation.length, MIN_RECORD_CHARACTERS);
-        if (characters >= BATCH_CHARACTERS) await labelBatch();
-      }
-      if (writer.full) await writer.save();
-    }
-    await labelBatch();
+    await task(writer, report);
     await writer.save();
     this.#changesPool.push(changes);
+    if ([...report.traces.values()].some(({ runs }) => runs > 0)) report.version = version;
     return report;
   }
 
-  /** Returns a run with the content of its steps, which the table of runs does not keep. */
-  async loadRun(traceId: string, runId: string): Promise<Run | null> {
-    const trace = await this.#read(traceId);
-    return (trace && runsOf(trace, this.#prices, true).find((run) => run.id === runId)) ?? null;
-  }
-
-  /** Returns the stored records that belong to these runs of a trace. */
-  async recordsOfRuns(traceId: string, runIds: string[]): Promise<RecordSummary[]> {
-    const trace = await this.#read(traceId);
-    if (!trace) return [];
-    if (trace.truncated) throw new Error("the run shares a trace that is too large to take apart");
-    const owners = recordOwners(trace);
-    const wanted = new Set<string | undefined>(runIds);
-    return trace.records.filter((_, i) => wanted.has(owners[i]));
-  }
-
-  async #read(traceId: string): Promise<ReadTrace | undefined> {
-    for await (const stored of loadTraces(this.#database, [traceId])) {
-      const trace = withObservations(stored, false);
-      await readMissing(this.#database, [trace]);
-      return trace;
-    }
-    return undefined;
-  }
-
-  #label(traces: ReadTrace[], isQuiet: (trace: StoredTrace) => boolean, writer: RunWriter, report: Report): void {
+  #label(traces: ReadTrace[], isQuiet: (trace: ReadTrace) => boolean, writer: RunWriter, report: Report): void {
     const assembled = traces.flatMap((trace) => {
       const task = () => ({ trace, runs: runsOf(trace, this.#prices, isQuiet(trace)), expired: expiredRuns(trace) });
       return catchFault(report, "assemble", trace, task) ?? [];
@@ -167,7 +179,12 @@ export class Analysis {
       }
       const open = runs.some((run) => run.ending === "open");
       if (!open) this.#cache.finish(trace.id);
-      report.traces.set(trace.id, { records: trace.records.length, runs: current.length, open });
+      const { runs: earlierRuns = 0, open: wasOpen = false } = report.traces.get(trace.id) ?? {};
+      report.traces.set(trace.id, {
+        records: trace.records.length,
+        runs: earlierRuns + current.length,
+        open: wasOpen || open,
+      });
     }
   }
 
@@ -190,7 +207,7 @@ function catchFault<Result>(
   try {
     return task();
   } catch (error) {
-    report.faults.push({ source, traceId: trace.id, message: errorMessage(error) });
+    report.faults.push({ source, traceId: trace.id, message: errorMessage(error), lostRuns: true });
     return undefined;
   }
 }

@@ -11,14 +11,25 @@ import { loadRecords, type RecordSummary, type StoredTrace } from "../../src/sto
 /** A stored trace with one observation for each record, in order. A record that has not been read yet has none. */
 export interface ReadTrace extends StoredTrace {
   observations: (Observation | undefined)[];
+  /** Present if these records are only a part of a large trace. */
+  page?: Page;
+}
+
+export interface Page {
+  /** These two describe the whole trace. */
+  ownRecords: number;
+  lastArrival: number;
+  /** Whether the page is responsible for this run. Other runs may appear in part, because they enclose one of its own. */
+  hasRun(runId: string): boolean;
+  isTruncated(runId: string): boolean;
 }
 
 /** Parses the stored observations. It skips those of another reader version, and with `reread` all of them. */
-export function withObservations({ id, records, truncated }: StoredTrace, reread: boolean): ReadTrace {
+export function withObservations({ id, records }: StoredTrace, reread: boolean): ReadTrace {
   const observations = records.map(({ reader, observation }) =>
     reread || reader !== READER_VERSION || observation === "" ? undefined : JSON.parse(observation),
   );
-  return { id, records, truncated, observations };
+  return { id, records, observations };
 }
 
 /** True if every record has been read and none holds content. */
@@ -60,13 +71,16 @@ async function readAgain(database: Database, refs: RecordRef[], depth: Depth): P
 const observationsOf = (trace: ReadTrace): Observation[] => trace.observations.filter((one) => one !== undefined);
 
 /** When the agent's own telemetry last arrived. A late check does not count, or it would reopen a quiet run. */
-export const lastArrival = (trace: StoredTrace): number =>
+export const lastArrival = (trace: StoredTrace & { page?: Page }): number =>
+  trace.page?.lastArrival ??
   trace.records.reduce((latest, record) => (record.attached ? latest : Math.max(latest, record.receivedAt)), 0);
 
 export function runsOf(trace: ReadTrace, prices: Prices, quiet: boolean): Run[] {
   const runs = assemble(trace.id, observationsOf(trace), { prices, quiet, arrivedAt: lastArrival(trace) });
-  if (trace.truncated) for (const run of runs) run.flaws.push("too_many_records");
-  return runs;
+  const { page } = trace;
+  if (!page) return runs;
+  for (const run of runs) if (page.isTruncated(run.id)) run.flaws.push("too_many_records");
+  return runs.filter((run) => page.hasRun(run.id));
 }
 
 /** The id of the run that each record belongs to, in the records' order. */
@@ -83,5 +97,5 @@ export function expiredRuns(trace: ReadTrace): Set<string | undefined> {
 }
 
 /** Linked annotations are not counted, so that a late check cannot hide that a span has expired. */
-export const countOwnRecords = (trace: StoredTrace): number =>
-  trace.records.filter((record) => !record.attached).length;
+export const countOwnRecords = (trace: StoredTrace & { page?: Page }): number =>
+  trace.page?.ownRecords ?? trace.records.filter((record) => !record.attached).length;

@@ -3,10 +3,10 @@ import pLimit from "p-limit";
 import { PENDING_TRACE } from "../../src/store/views.ts";
 import type { EncodedBatch } from "../spool/encoded-batch.ts";
 import type { Analyser } from "./analyser.ts";
-import type { Report } from "./analysis.ts";
+import type { AnnotationLinker } from "./annotation-linker.ts";
+import type { Job, Report } from "./job.ts";
 import { RING_BYTES } from "./record-cache.ts";
 import { MAX_SCHEDULED, type Progress, Schedule, SETTLE_MS } from "./schedule.ts";
-import type { WorkerClient } from "./worker-client.ts";
 
 /** If the writer got further ahead than this, it would overwrite cached records before the analysis read them. */
 const MAX_UNREAD_BYTES = RING_BYTES / 6;
@@ -15,21 +15,23 @@ const MAX_BACKPRESSURE_MS = 5000;
 /** Counts the traces of a spool segment that still await analysis. At zero, the segment is acknowledged. */
 interface Countdown {
   remaining: number;
+  /** When the segment's first batch arrived, in epoch milliseconds. */
+  receivedAt: number;
   acknowledge(): Promise<void>;
 }
 
 /** Holds the traces that have new records in ClickHouse, and hands each to the analyser when it is due. */
 export class AnalysisQueue {
   readonly #analyser: Analyser;
-  readonly #worker: WorkerClient;
+  readonly #linker: AnnotationLinker;
   readonly #schedule = new Schedule<Countdown>();
   readonly #mutex = pLimit(1);
   /** The bytes that were put into the worker's cache since the last pass began. */
   #unreadBytes = 0;
 
-  constructor(analyser: Analyser, worker: WorkerClient) {
+  constructor(analyser: Analyser, linker: AnnotationLinker) {
     this.#analyser = analyser;
-    this.#worker = worker;
+    this.#linker = linker;
   }
 
   async waitForRoom(): Promise<boolean> {
@@ -46,10 +48,11 @@ export class AnalysisQueue {
   add(batches: EncodedBatch[], acknowledge: () => Promise<void>): Promise<void> {
     const summaries = batches.flatMap(({ summary }) => summary ?? []);
     for (const { entries, observations } of summaries) this.#unreadBytes += entries.length + observations.length;
-    this.#worker.cache(summaries);
+    this.#analyser.worker.cache(summaries);
 
+    const receivedAt = batches.reduce((min, { manifest }) => Math.min(min, manifest.receivedAt ?? 0), Date.now());
     // The count starts at one for this call itself, so that a segment with no traces is acknowledged too.
-    const countdown = { remaining: 1, acknowledge };
+    const countdown = { remaining: 1, receivedAt, acknowledge };
     const now = Date.now();
     for (const { manifest } of batches) {
       const partsEnded = new Set(manifest.partsEnded);
@@ -67,18 +70,31 @@ export class AnalysisQueue {
     return this.#mutex(async () => {
       this.#unreadBytes = 0;
       const due = this.#schedule.takeDue(now);
+      const annotations = due.get(PENDING_TRACE);
+      const jobs = [...due].flatMap(([traceId, countdowns]): Job[] =>
+        traceId === PENDING_TRACE ? [] : [{ traceId, change: { newSince: firstArrival(countdowns) } }],
+      );
+      const unfinished = new Map(due);
       try {
-        const traceIds = [...due.keys()].filter((traceId) => traceId !== PENDING_TRACE);
-        await this.#analyser.analyse(traceIds.map((traceId) => ({ traceId })));
+        await this.#analyser.submit(jobs, async (done, { largeTraces }) => {
+          // From here on, the analyser retries the large traces itself.
+          for (const traceId of largeTraces) unfinished.delete(traceId);
+          for (const { traceId } of done) {
+            unfinished.delete(traceId);
+            for (const countdown of due.get(traceId) ?? []) await countDown(countdown);
+          }
+        });
       } catch (error) {
-        for (const [traceId, countdowns] of due) {
+        for (const [traceId, countdowns] of unfinished) {
           for (const countdown of countdowns) this.#schedule.add(traceId, "root ended", countdown, 0);
         }
         throw error;
       }
-      for (const countdowns of due.values()) for (const countdown of countdowns) await countDown(countdown);
-      // Pending annotations are in ClickHouse by now, so the next sweep finds them if this fails.
-      if (due.has(PENDING_TRACE)) await this.#analyser.linkAnnotations();
+      if (!annotations) return;
+      // Pending annotations are in ClickHouse by now, so the linker finds them even after a failure or a restart.
+      this.#linker.include({ receivedSince: firstArrival(annotations) });
+      for (const countdown of annotations) await countDown(countdown);
+      await this.#linker.link();
     });
   }
 
@@ -87,6 +103,9 @@ export class AnalysisQueue {
     for (const [traceId, result] of traces) this.#schedule.noteResult(traceId, result);
   }
 }
+
+const firstArrival = (countdowns: Set<Countdown>): number =>
+  Math.min(...Array.from(countdowns, ({ receivedAt }) => receivedAt));
 
 async function countDown(countdown: Countdown): Promise<void> {
   if (--countdown.remaining === 0) await countdown.acknowledge();

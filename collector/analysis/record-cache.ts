@@ -2,10 +2,11 @@ import { type BatchSummary, readEntry, skipEntry } from "../../src/store/batch-s
 import type { Database } from "../../src/store/database.ts";
 import {
   checksumOf,
+  largeTrace,
   loadChecksums,
   loadTraces,
-  MAX_TRACE_BYTES,
-  MAX_TRACE_RECORDS,
+  MAX_SMALL_TRACE_BYTES,
+  MAX_SMALL_TRACE_RECORDS,
   type RecordSummary,
   type StoredTrace,
   type TraceChecksum,
@@ -98,13 +99,18 @@ export class RecordCache {
 
   /** Yields each trace that has records, as `loadTraces` would. */
   async *load(traceIds: string[]): AsyncGenerator<StoredTrace> {
-    const isCached = (id: string) => this.#traces.has(id) || this.#spill.sizeOf(id) > 0;
-    const checksums = await loadChecksums(this.#database, traceIds.filter(isCached));
+    const checksums = await loadChecksums(this.#database, traceIds);
     const others: string[] = [];
     for (const id of traceIds) {
       const stored = checksums.get(id);
-      const records = stored && this.#verifiedRecords(id, stored);
-      if (records) yield { id, records, truncated: false };
+      if (!stored) continue;
+      if (stored.rows > MAX_SMALL_TRACE_RECORDS) {
+        this.#evict(id);
+        yield largeTrace(id);
+        continue;
+      }
+      const records = this.#verifiedRecords(id, stored);
+      if (records) yield { id, records };
       else others.push(id);
     }
     yield* loadTraces(this.#database, others);
@@ -161,11 +167,11 @@ export class RecordCache {
 
   /**
    * Returns the cached records that match the table's checksum; newer ones may have arrived since. It returns
-   * `undefined` if they do not match, or if only the table can tell which records count: in a huge trace, and where two
-   * records share an id.
+   * `undefined` if they do not match, if the trace is large, or if two records share an id, because then only the
+   * table can tell which one counts.
    */
   #verifiedRecords(traceId: string, stored: TraceChecksum): RecordSummary[] | undefined {
-    if (stored.rows > MAX_TRACE_RECORDS || this.#spill.sizeOf(traceId) > MAX_TRACE_BYTES - RING_BYTES) return undefined;
+    if (this.#spill.sizeOf(traceId) > MAX_SMALL_TRACE_BYTES) return undefined;
     const cached = this.#traces.get(traceId);
     const newer = cached && this.#unlessOverwritten(cached.since, () => this.#readFromRing(traceId, cached));
     const records = this.#readFromSpill(traceId).concat(newer ?? []);
@@ -173,6 +179,7 @@ export class RecordCache {
     // All records are checked for duplicates, because a newer copy may have replaced an earlier one in the table.
     if (new Set(records.map(({ recordId }) => recordId)).size < records.length) return undefined;
     records.length = stored.rows;
+    if (records.reduce((sum, { observation }) => sum + observation.length, 0) > MAX_SMALL_TRACE_BYTES) return undefined;
     const oldest = Date.now() - MAX_AGE_MS;
     if (records.some(({ receivedAt }) => receivedAt < oldest) || checksumOf(records) !== stored.checksum)
       return undefined;

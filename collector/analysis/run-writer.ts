@@ -1,9 +1,8 @@
 import type { EvaluatedRun } from "../../src/runs/finding.ts";
 import type { Run } from "../../src/runs/run.ts";
 import type { Database } from "../../src/store/database.ts";
-import type { StoredTrace } from "../../src/store/records.ts";
 import { type RowKey, type RunChanges, storedRowKeys } from "../../src/store/runs.ts";
-import { countOwnRecords, lastArrival } from "./assembly.ts";
+import { countOwnRecords, lastArrival, type Page, type ReadTrace } from "./assembly.ts";
 import { likelyRowKeys, sortKey } from "./stale-rows.ts";
 
 /** Rows are inserted in batches of about this size. */
@@ -29,14 +28,15 @@ export class RunWriter {
     return this.#changes.bytes > SAVE_BYTES;
   }
 
-  /** Removes the trace's rows, except those of `runs` and `kept`. Returns the function that adds a run's new row. */
-  replace(trace: StoredTrace, runs: Run[], kept: Set<string | undefined>): (evaluated: EvaluatedRun) => void {
+  /** Removes the rows of the trace or page, except those of `runs` and `kept`. Returns the function that adds a run's new row. */
+  replace(trace: ReadTrace, runs: Run[], kept: Set<string | undefined>): (evaluated: EvaluatedRun) => void {
     const [receivedAt, traceRecords] = [lastArrival(trace), countOwnRecords(trace)];
     const handled = new Set(runs.map(({ id, startedAt }) => sortKey(id, startedAt)));
-    const removeRow = this.#tombstoneWriter(handled, kept, receivedAt);
+    const removeRow = this.#tombstoneWriter(handled, kept, trace.page, receivedAt);
     for (const row of likelyRowKeys(trace, runs)) removeRow(row);
     // Earlier run ids cannot be computed if the trace declares its own run ids, or was read by other rules.
-    if (this.#reread || runs.some((run) => run.id !== trace.id)) this.#needingLookup.set(trace.id, removeRow);
+    if (this.#reread || trace.page || runs.some((run) => run.id !== trace.id))
+      this.#needingLookup.set(trace.id, removeRow);
 
     return (evaluated) => {
       const { id: runId, traceId, startedAt } = evaluated.run;
@@ -53,10 +53,15 @@ export class RunWriter {
   }
 
   /** This is a separate method so that the returned closure does not keep the trace in memory. */
-  #tombstoneWriter(handled: Set<string>, kept: Set<string | undefined>, receivedAt: number): (row: RowKey) => void {
+  #tombstoneWriter(
+    handled: Set<string>,
+    kept: Set<string | undefined>,
+    page: Page | undefined,
+    receivedAt: number,
+  ): (row: RowKey) => void {
     return (row) => {
       const key = sortKey(row.runId, row.startedAt);
-      if (handled.has(key) || kept.has(row.runId)) return;
+      if (handled.has(key) || kept.has(row.runId) || page?.hasRun(row.runId) === false) return;
       handled.add(key);
       this.#changes.remove({ ...row, receivedAt, version: this.#version });
     };

@@ -2,7 +2,7 @@ import { Worker } from "node:worker_threads";
 import type { BatchSummary } from "../../src/store/batch-summary.ts";
 import { builtFile } from "../runtime/built-files.ts";
 import type { Analysis, AnalysisOptions } from "./analysis.ts";
-import { RING_BYTES, writeSummaries } from "./record-cache.ts";
+import { writeSummaries } from "./record-cache.ts";
 import { RingBuffer } from "./ring-buffer.ts";
 
 export interface WorkerRequest {
@@ -22,15 +22,17 @@ export class PoisonError extends Error {}
 export class WorkerClient implements Omit<Analysis, "addToCache"> {
   readonly #options: AnalysisOptions;
   readonly #pending = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
-  readonly #ring = RingBuffer.ofSize(RING_BYTES);
+  readonly #ring: RingBuffer;
   #worker: Worker | undefined;
   #lastId = 0;
 
-  constructor(options: AnalysisOptions) {
+  constructor(options: AnalysisOptions, cacheBytes: number) {
     this.#options = options;
+    this.#ring = RingBuffer.ofSize(cacheBytes);
   }
 
   readonly analyse: Analysis["analyse"] = (...parameters) => this.#call("analyse", parameters);
+  readonly analyseLarge: Analysis["analyseLarge"] = (...parameters) => this.#call("analyseLarge", parameters);
   readonly loadRun: Analysis["loadRun"] = (...parameters) => this.#call("loadRun", parameters);
   readonly recordsOfRuns: Analysis["recordsOfRuns"] = (...parameters) => this.#call("recordsOfRuns", parameters);
 

@@ -59,7 +59,7 @@ export class BatchEncoder {
         if (this.#block.resourceBytes + this.#observations.length > MAX_REPEATED_BYTES)
           throw new TooLargeError("the records would take more than 256 MiB to store");
       }
-      return { payload: this.#finish(out, records.length - failures.length, traces, hasContent), failures };
+      return { payload: this.#finish(out, records.length - failures.length, receivedAt, traces, hasContent), failures };
     } catch (error) {
       this.#block = new RecordBlock();
       this.#entries.clear();
@@ -81,6 +81,7 @@ export class BatchEncoder {
       traceId,
       target: target ? targetName(target) : "",
       receivedAt,
+      kind: observation?.kind ?? "",
     };
 
     this.#block.add(received);
@@ -95,7 +96,7 @@ export class BatchEncoder {
   /**
    * An observation saves the analysis from parsing content again. Without content, it is not worth its space on disk.
    */
-  #finish(out: RowWriter, records: number, traces: Traces, storesObservations: boolean): Buffer {
+  #finish(out: RowWriter, records: number, receivedAt: number, traces: Traces, storesObservations: boolean): Buffer {
     for (let row = 0; row < records; row++) {
       this.#readers.add(storesObservations ? READER_VERSION : NO_OBSERVATION.reader);
       if (!storesObservations) this.#placeholders.add(NO_OBSERVATION.observation);
@@ -116,7 +117,13 @@ export class BatchEncoder {
     const places = { block, observations, entries: last(this.#entries.length) };
     this.#entries.clear();
 
-    const listed: Manifest = { records, traces: [...traces.rooted], partsEnded: [...traces.partsEnded], places };
+    const listed: Manifest = {
+      records,
+      receivedAt,
+      traces: [...traces.rooted],
+      partsEnded: [...traces.partsEnded],
+      places,
+    };
     const manifest = Buffer.from(JSON.stringify(listed));
     out.raw(manifest);
     out.uint32(0);

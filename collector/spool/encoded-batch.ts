@@ -6,7 +6,7 @@ import type { Insert } from "../../src/store/database.ts";
  * layout is part of the spool's format. It ends with the manifest as JSON and two numbers (32 bits each, little-endian):
  * the length of the header and that of the manifest.
  *
- * - Version 2 has no header. It holds a Native block, and then the batch summary, at the offsets in the manifest.
+ * - Versions 2 and 3 have no header. They hold a Native block, and then the batch summary, at the offsets in the manifest.
  * - Version 1 holds the header and the rows of a `RowBinaryWithNamesAndTypes` stream, and no summary.
  */
 export interface EncodedBatch {
@@ -20,6 +20,8 @@ export type Range = [start: number, end: number];
 
 export interface Manifest {
   records: number;
+  /** When the batch arrived, in epoch milliseconds. Versions 1 and 2 lack it. */
+  receivedAt?: number;
   /** Each trace id, and whether this batch may hold the trace's root span. */
   traces: [id: string, rooted: boolean][];
   /** The traces in which an agent or a declared run has ended, such as one of a batch job's many. */

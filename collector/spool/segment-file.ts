@@ -4,7 +4,7 @@ import { crc32 } from "node:zlib";
  * A segment is a signature with the format's version, then frames. A frame is a marker, its payload's length and
  * CRC-32 (little-endian), and the payload. The marker lets a reader find the next frame after a damaged one.
  */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 const SIGNATURE = Buffer.from("RUNLIGHT-SPOOL\n");
 const MARKER = Buffer.from([0xff, 0x52, 0x4c, 0xfe]);
 const FRAME_HEAD = MARKER.length + 8;

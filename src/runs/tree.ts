@@ -118,8 +118,7 @@ function breakCycles(nodes: Node[]): void {
 function inheritFromParent(node: Node, previous: Node | undefined, fallbackStart: number): void {
   const { observation, parent } = node;
   node.start = Math.max(observation.start ?? parent?.start ?? fallbackStart, parent?.start ?? 0);
-  // A run id on the resource is only a default: it does not take a span out of the run that its parent opened.
-  node.runId = (observation.opensRun ? observation.facts.runId : parent?.runId || observation.facts.runId) ?? "";
+  node.runId = inheritedRunId(parent?.runId ?? "", observation.facts.runId ?? "", observation.opensRun === true);
   const above = parent?.runId === node.runId ? parent : undefined;
   node.agentNode = above?.observation.kind === "agent" ? above : above?.agentNode;
   node.owner = above?.observation.kind === "agent" || above?.observation.kind === "tool" ? above : above?.owner;
@@ -150,3 +149,7 @@ function isOnlyDescendant(node: Node, top: Node): boolean {
   while (above && above !== top && above.children.length === 1) above = above.parent;
   return above === top && top.children.length === 1;
 }
+
+/** A run id on the resource is only a default: it does not take a span out of the run that its parent opened. */
+export const inheritedRunId = (parentRunId: string, ownRunId: string, opensRun: boolean): string =>
+  opensRun ? ownRunId : parentRunId || ownRunId;

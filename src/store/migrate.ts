@@ -2,7 +2,7 @@ import { type Address, Database } from "./database.ts";
 import { type Layout, onCluster, SINGLE_SERVER } from "./layout.ts";
 import { recordsAndRuns } from "./migrations/001-records-and-runs.ts";
 import { contentPieces } from "./migrations/002-content-pieces.ts";
-import { stepArrays } from "./migrations/003-step-arrays.ts";
+import { analysisState } from "./migrations/003-analysis-state.ts";
 import { DEFAULT_RETENTION, type Retention, retentionStatements } from "./retention.ts";
 import { VIEWS } from "./views.ts";
 
@@ -11,7 +11,7 @@ import { VIEWS } from "./views.ts";
  * changes go into it. Every statement must be safe to repeat, because several collectors may migrate at the same time
  * and one may be killed halfway.
  */
-const MIGRATIONS: ((layout: Layout) => string[])[] = [recordsAndRuns, contentPieces, stepArrays];
+const MIGRATIONS: ((layout: Layout) => string[])[] = [recordsAndRuns, contentPieces, analysisState];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;
 

@@ -9,8 +9,14 @@ import { PENDING_TRACE } from "./views.ts";
  * arrive before the run. It is stored under one reserved trace id until the run is found, and is then linked: moved to
  * the run's trace.
  */
-export interface LinkTarget {
+export interface PendingLink {
+  recordId: string;
   target: string;
+}
+
+interface LinkTarget {
+  target: string;
+  runId: string;
   traceId: string;
   /** See `WENT_QUIET`. */
   closed: boolean;
@@ -18,25 +24,64 @@ export interface LinkTarget {
   records: number;
 }
 
+export type ResolvedLink = PendingLink & LinkTarget;
+
+/** Which pending annotations to look up. Infinity selects none. */
+export interface LinkScope {
+  /** Those that arrived at or after this time, in epoch milliseconds. */
+  receivedSince: number;
+  /** Those that name a run whose row has this version or a higher one. */
+  runVersionSince: number;
+}
+
 export const MAX_PENDING_DAYS = 7;
+export const RUN_TARGET_PREFIX = "run:";
+/** Ids travel in a query parameter, so a page is no larger than that allows. */
+const PAGE_SIZE = 2000;
 
 export const targetName = (target: { runId: string } | { responseId: string }): string =>
-  "runId" in target ? `run:${target.runId.slice(0, MAX_RUN_ID)}` : `response:${target.responseId.slice(0, 500)}`;
+  "runId" in target
+    ? `${RUN_TARGET_PREFIX}${target.runId.slice(0, MAX_RUN_ID)}`
+    : `response:${target.responseId.slice(0, 500)}`;
 
 const IS_PENDING = `trace_id = '${PENDING_TRACE}' AND received_at > now() - INTERVAL ${MAX_PENDING_DAYS} DAY`;
 
 const STATE = `${WENT_QUIET} AS closed, max(trace_records) AS records`;
 
-export interface PendingLink {
-  recordId: string;
-  target: string;
+const NEW_RUN_TARGETS = `
+  SELECT arrayJoin(arrayPushFront(arrayMap(id -> concat('response:', id), step.response_id), concat('run:', run_id)))
+  FROM stored_runs
+  WHERE version >= {runVersionSince:UInt64}`;
+
+/** Yields, a page at a time, the pending records in the scope whose run is stored, each with that run's trace. */
+export async function* resolvePendingLinks(database: Database, scope: LinkScope): AsyncGenerator<ResolvedLink[]> {
+  const conditions: string[] = [];
+  if (Number.isFinite(scope.receivedSince))
+    conditions.push("received_at >= fromUnixTimestamp64Milli({receivedSince:Int64})");
+  // Listing a busy collector's new runs is the costly part, and is needless while nothing is pending.
+  if (Number.isFinite(scope.runVersionSince) && (await isAnyPending(database)))
+    conditions.push(`target GLOBAL IN (${NEW_RUN_TARGETS})`);
+
+  for (let after: string | undefined = ""; after !== undefined && conditions.length > 0; ) {
+    const pending: PendingLink[] = await database.rows(
+      `SELECT record_id AS recordId, target
+       FROM stored_records FINAL
+       WHERE ${IS_PENDING} AND record_id > {after:String} AND (${conditions.join(" OR ")})
+       ORDER BY record_id
+       LIMIT {limit:UInt32}`,
+      { ...scope, after, limit: PAGE_SIZE },
+    );
+    const links = await resolve(database, pending);
+    if (links.length > 0) yield links;
+    after = pending[PAGE_SIZE - 1]?.recordId;
+  }
 }
 
-/** Returns the pending records whose run is now stored, each with that run's trace. */
-export async function resolvePendingLinks(database: Database): Promise<(PendingLink & LinkTarget)[]> {
-  const pending = await database.rows<PendingLink>(
-    `SELECT record_id AS recordId, target FROM stored_records FINAL WHERE ${IS_PENDING} ORDER BY received_at DESC LIMIT 100000`,
-  );
+async function isAnyPending(database: Database): Promise<boolean> {
+  return (await database.rows(`SELECT 1 FROM stored_records FINAL WHERE ${IS_PENDING} LIMIT 1`)).length > 0;
+}
+
+async function resolve(database: Database, pending: PendingLink[]): Promise<ResolvedLink[]> {
   const found = new Map<string, LinkTarget>();
   for (const targets of inParameterSizedGroups([...new Set(pending.map((record) => record.target))], String)) {
     for (const link of await lookUp(database, targets)) found.set(link.target, link);
@@ -52,8 +97,8 @@ async function lookUp(database: Database, targets: string[]): Promise<LinkTarget
   const found = async (wanted: string[], sql: string) =>
     wanted.length ? database.rows<LinkTarget>(sql, { wanted }) : [];
   const byRun = await found(
-    ids("run:"),
-    `SELECT concat('run:', run_id) AS target, argMax(trace_id, started_at) AS traceId, ${STATE}
+    ids(RUN_TARGET_PREFIX),
+    `SELECT concat('run:', run_id) AS target, run_id AS runId, argMax(trace_id, started_at) AS traceId, ${STATE}
      FROM stored_runs FINAL
      WHERE run_id IN {wanted:Array(String)}
      GROUP BY run_id`,
@@ -61,7 +106,7 @@ async function lookUp(database: Database, targets: string[]): Promise<LinkTarget
   const byResponse = await found(
     ids("response:"),
     `SELECT concat('response:', arrayJoin(arrayIntersect(step.response_id, {wanted:Array(String)}))) AS target,
-       argMin(trace_id, started_at) AS traceId, ${STATE}
+       argMin(run_id, started_at) AS runId, argMin(trace_id, started_at) AS traceId, ${STATE}
      FROM stored_runs FINAL
      WHERE hasAny(step.response_id, {wanted:Array(String)})
      GROUP BY target`,
@@ -75,7 +120,7 @@ const rewrite = (replacements: string): string => `
   FROM (SELECT * FROM stored_records FINAL WHERE ${IS_PENDING} AND record_id IN {recordIds:Array(String)})`;
 
 /** Copies the records into their runs' traces. The originals stay until `removePending`, so a crash loses nothing. */
-export function copyToTraces(database: Database, links: (PendingLink & LinkTarget)[]): Promise<void> {
+export function copyToTraces(database: Database, links: ResolvedLink[]): Promise<void> {
   return database.command(
     rewrite("{traceIds:Array(String)}[indexOf({recordIds:Array(String)}, record_id)] AS trace_id"),
     {
@@ -85,8 +130,9 @@ export function copyToTraces(database: Database, links: (PendingLink & LinkTarge
   );
 }
 
-export function removePending(database: Database, links: PendingLink[]): Promise<void> {
-  return database.command(rewrite("version + 1 AS version, 1 AS is_deleted"), {
+export async function removePending(database: Database, links: PendingLink[]): Promise<void> {
+  if (links.length === 0) return;
+  await database.command(rewrite("version + 1 AS version, 1 AS is_deleted"), {
     recordIds: links.map((link) => link.recordId),
   });
 }

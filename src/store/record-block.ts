@@ -17,6 +17,8 @@ export interface ReceivedRecord {
   target: string;
   /** Epoch milliseconds. */
   receivedAt: number;
+  /** The kind of its observation, or `""` if it has none. */
+  kind: string;
 }
 
 /**
@@ -46,6 +48,7 @@ export class RecordBlock {
     is_deleted: new UInt8s(),
     received_at: new Times(),
     target: new Strings(),
+    observed_kind: new LowCardinalityStrings(),
     signal: new LowCardinalityStrings(),
     log_span_id: new Strings(),
     name: new Strings(),
@@ -92,6 +95,7 @@ export class RecordBlock {
     columns.is_deleted.add(0);
     columns.received_at.add(received.receivedAt);
     columns.target.add(received.target);
+    columns.observed_kind.add(received.kind);
     columns.signal.add(record.signal);
     columns.log_span_id.add(isSpan ? "" : record.spanId);
     columns.name.add(isSpan ? record.name : record.eventName);

@@ -21,12 +21,13 @@ export interface RecordSummary {
 export interface StoredTrace {
   id: string;
   records: RecordSummary[];
-  /** The trace exceeds the limits below, so only a part of it was loaded. */
-  truncated: boolean;
+  /** The trace exceeds the limits below, so its records were not loaded. */
+  isLarge?: boolean;
 }
 
-export const MAX_TRACE_RECORDS = 100_000;
-export const MAX_TRACE_BYTES = 128 * 2 ** 20;
+/** A trace within both limits is loaded whole. A larger one is loaded run by run. */
+export const MAX_SMALL_TRACE_RECORDS = 5000;
+export const MAX_SMALL_TRACE_BYTES = 16 * 2 ** 20;
 /** Ids travel in the URL, where ClickHouse allows 128 KB to a parameter. */
 const IDS_PER_QUERY = 2000;
 
@@ -82,6 +83,11 @@ export async function loadChecksums(database: Database, traceIds: string[]): Pro
   return checksums;
 }
 
+const SUMMARY_COLUMNS = `
+  trace_id, record_id,
+  toUnixTimestamp64Micro(started_at) / 1000, toUnixTimestamp64Micro(received_at) / 1000,
+  target != '', reader, observation`;
+
 const readSummary = (row: RowReader): RecordSummary => ({
   traceId: row.string(),
   recordId: row.string(),
@@ -92,17 +98,18 @@ const readSummary = (row: RowReader): RecordSummary => ({
   observation: row.string(),
 });
 
+export const largeTrace = (id: string): StoredTrace => ({ id, records: [], isLarge: true });
+
 /** Yields each trace that has records, one at a time. */
 export async function* loadTraces(database: Database, traceIds: string[]): AsyncGenerator<StoredTrace> {
   if (traceIds.length === 0) return;
   const batches = database.binaryRows(
-    `SELECT trace_id, record_id,
-       toUnixTimestamp64Micro(started_at) / 1000, toUnixTimestamp64Micro(received_at) / 1000,
-       target != '', reader, observation
+    `SELECT ${SUMMARY_COLUMNS}
      FROM stored_records FINAL
      PREWHERE trace_id IN {traceIds:Array(String)}
-     ORDER BY trace_id, record_id`,
-    { traceIds },
+     ORDER BY trace_id, record_id
+     LIMIT {limit:UInt32} BY trace_id`,
+    { traceIds, limit: MAX_SMALL_TRACE_RECORDS + 1 },
     readSummary,
   );
   let trace: StoredTrace | undefined;
@@ -111,15 +118,46 @@ export async function* loadTraces(database: Database, traceIds: string[]): Async
     for (const record of batch) {
       if (record.traceId !== trace?.id) {
         if (trace) yield trace;
-        trace = { id: record.traceId, records: [], truncated: false };
+        trace = { id: record.traceId, records: [] };
         bytes = 0;
       }
+      if (trace.isLarge) continue;
       bytes += record.observation.length;
-      trace.truncated ||= trace.records.length === MAX_TRACE_RECORDS || bytes > MAX_TRACE_BYTES;
-      if (!trace.truncated) trace.records.push(record);
+      if (trace.records.push(record) > MAX_SMALL_TRACE_RECORDS || bytes > MAX_SMALL_TRACE_BYTES)
+        trace = largeTrace(trace.id);
     }
   }
   if (trace) yield trace;
+}
+
+/** Loads some records of one trace, in the order of their ids. It returns `undefined` if they exceed `maxBytes`. */
+export async function loadSummaries(
+  database: Database,
+  traceId: string,
+  all: string[],
+  maxBytes: number,
+): Promise<RecordSummary[] | undefined> {
+  const summaries: RecordSummary[] = [];
+  let bytes = 0;
+  // With sorted ids, each query reads a different range of the table.
+  for (const recordIds of inGroups(all.toSorted())) {
+    const batches = database.binaryRows(
+      `SELECT ${SUMMARY_COLUMNS}
+       FROM stored_records FINAL
+       PREWHERE trace_id = {traceId:String} AND record_id IN {recordIds:Array(String)}
+       ORDER BY record_id`,
+      { traceId, recordIds },
+      readSummary,
+    );
+    for await (const batch of batches) {
+      for (const summary of batch) {
+        bytes += summary.observation.length;
+        if (bytes > maxBytes) return undefined;
+        summaries.push(summary);
+      }
+    }
+  }
+  return summaries;
 }
 
 /** Yields each summary with the record as it was sent. */

@@ -1,6 +1,7 @@
 import type { Database } from "./database.ts";
 import { type NamedColumns, writeBlock } from "./native/block.ts";
 import { Rows } from "./native/rows.ts";
+import { inParameterSizedGroups } from "./records.ts";
 import { RowWriter } from "./row-binary/writer.ts";
 import { RUN_FIELDS, type RunKey, type RunRow, TOMBSTONE_FIELDS } from "./run-rows.ts";
 import { StepColumns } from "./step-columns.ts";
@@ -58,18 +59,36 @@ export async function nextVersion(database: Database): Promise<number> {
   return Number(row?.now);
 }
 
-/** Traces with an open run that nothing has arrived for since `quietSince` (epoch milliseconds); with null, all. */
-export async function openTraces(database: Database, quietSince: number | null): Promise<string[]> {
+/** The open runs that have received nothing since `quietSince` (epoch milliseconds), by trace. With null, all. */
+export function openRuns(
+  database: Database,
+  quietSince: number | null,
+): Promise<{ traceId: string; runIds: string[] }[]> {
   const isQuiet = "ending = 'open' AND received_at <= fromUnixTimestamp64Milli({quietSince:Int64})";
   const key = "toStartOfHour(started_at), trace_id";
   // Under FINAL only the sort key keeps this from reading every row between the oldest candidate and the newest.
-  const rows = await database.rows<{ trace_id: string }>(
-    `SELECT DISTINCT trace_id
+  return database.rows(
+    `SELECT trace_id AS traceId, groupArray(run_id) AS runIds
      FROM stored_runs FINAL
-     WHERE (${key}) GLOBAL IN (SELECT ${key} FROM stored_runs WHERE ${isQuiet}) AND ${isQuiet}`,
+     WHERE (${key}) GLOBAL IN (SELECT ${key} FROM stored_runs WHERE ${isQuiet}) AND ${isQuiet}
+     GROUP BY trace_id`,
     { quietSince: Math.floor(quietSince ?? Date.UTC(2200)) },
   );
-  return rows.map((row) => row.trace_id);
+}
+
+/** The ids of a trace's stored runs that have a model call with one of these response ids. */
+export async function runsWithResponses(database: Database, traceId: string, all: string[]): Promise<string[]> {
+  const runIds: string[] = [];
+  for (const responseIds of inParameterSizedGroups(all, String)) {
+    const rows = await database.rows<{ run_id: string }>(
+      `SELECT run_id
+       FROM stored_runs FINAL
+       WHERE trace_id = {traceId:String} AND hasAny(step.response_id, {responseIds:Array(String)})`,
+      { traceId, responseIds },
+    );
+    for (const row of rows) runIds.push(row.run_id);
+  }
+  return runIds;
 }
 
 /** Where the runs of these traces are stored now, by trace. */
@@ -118,7 +137,14 @@ export async function tracesBetween(
      ORDER BY trace_id LIMIT {limit:UInt32}`,
     page,
   );
-  const traceIds = ids.map((row) => row.trace_id);
+  return describeTraces(
+    database,
+    ids.map((row) => row.trace_id),
+  );
+}
+
+/** Returns what the last analysis stored for each of these traces. */
+export async function describeTraces(database: Database, traceIds: string[]): Promise<AnalysedTrace[]> {
   const analysed = await database.rows<AnalysedTrace>(
     `SELECT trace_id AS traceId, count() AS runs, max(trace_records) AS records, ${WENT_QUIET} AS closed
      FROM stored_runs FINAL

@@ -117,12 +117,11 @@ it("drains on SIGTERM", async () => {
   expect([segmentsIn(join(collector.data, "spool")), existsSync(join(collector.data, "lock"))]).toEqual([[], false]);
 });
 
-it("leaves out a run that ClickHouse refuses for good, and analyses those beside it", async () => {
+it("analyses the runs beside one that ClickHouse refuses, and tries that one again, even after a restart", async () => {
   const collector = await startCollector();
   await collector.flush();
   const database = new Database(collector.address);
   await database.command("ALTER TABLE stored_runs ADD CONSTRAINT picky CHECK agent != 'poison'");
-  await database.close();
 
   await collector.send(["first", "poison", "last"].flatMap((agent) => runSpans({ agent })));
   await collector.flush();
@@ -131,4 +130,11 @@ it("leaves out a run that ClickHouse refuses for good, and analyses those beside
     await metric(collector, 'analysis_faults_total{source="analysis"}'),
     await metric(collector, "spool_bytes"),
   ]).toEqual([1, 0]);
+
+  await collector.stop("SIGKILL");
+  await database.command("ALTER TABLE stored_runs DROP CONSTRAINT picky");
+  await startCollector({ address: collector.address, args: ["--quiet-period", "1s"] });
+  const state = "SELECT (SELECT count() FROM runs) AS runs, (SELECT count() FROM failed_analyses FINAL) AS failed";
+  await expect.poll(() => database.rows(state), POLLING).toEqual([{ runs: 3, failed: 0 }]);
+  await database.close();
 });

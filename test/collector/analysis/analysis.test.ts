@@ -145,6 +145,27 @@ describe("a check or feedback from outside the trace", () => {
     expect(filed).toEqual([{ trace_id: traceId }, { trace_id: traceId }]);
   });
 
+  it("is linked by whichever collector stores the run later", async () => {
+    await check("stored elsewhere", { passed: false });
+    const other = await startCollector({ address: collector.address });
+    await Promise.all([collector.flush(false), other.flush(false)]);
+    const spans = runSpans({ attributes: { "runlight.run.id": "stored elsewhere" } });
+    await other.send(spans);
+    await other.stop();
+    expect(await runsOf(spans[0], "verdict")).toEqual([{ verdict: "fail" }]);
+  });
+
+  it("is found among thousands whose runs never come", async () => {
+    const feedback = (id) =>
+      span({
+        attributes: { "runlight.kind": "feedback", "runlight.target.run_id": id, "runlight.feedback.rating": 1 },
+      });
+    const spans = runSpans();
+    const last = { ...feedback(spans[0].traceId), spanId: "f".repeat(16) };
+    await collector.send([...spans, last, ...Array.from({ length: 2100 }, () => feedback(newTraceId()))]);
+    expect(await runsOf(spans[0], "rating")).toEqual([{ rating: 1 }]);
+  });
+
   it("finds its run by a response id", async () => {
     const call = chatSpan({ attributes: { "gen_ai.response.id": "chatcmpl-1" } });
     const attributes = {

@@ -1,0 +1,32 @@
+/** The work that no new record prompts, and that is therefore found by a query. */
+import type { Database } from "../../src/store/database.ts";
+import { clearFailedAnalyses, dueFailedAnalyses } from "../../src/store/failed-analyses.ts";
+import { describeTraces, openRuns } from "../../src/store/runs.ts";
+import type { Analyser } from "./analyser.ts";
+
+/** Closes the open runs that have received nothing since `quietSince`. With null, it closes every open run. */
+export async function closeQuietRuns(database: Database, analyser: Analyser, quietSince: number | null): Promise<void> {
+  const open = await openRuns(database, quietSince);
+  const jobs = open.map(({ traceId, runIds }) => ({ traceId, close: quietSince === null, change: { runIds } }));
+  await analyser.submit(jobs, () => {});
+}
+
+/** Analyses failed traces again, from their records as they were sent. With `all`, it does not wait for the back-off. */
+export async function retryFailedTraces(database: Database, analyser: Analyser, all: boolean): Promise<void> {
+  const failures = await dueFailedAnalyses(database, all);
+  if (failures.length === 0) return;
+  const traces = await describeTraces(
+    database,
+    failures.map(({ traceId }) => traceId),
+  );
+  const jobs = traces.map(({ traceId, closed, records }) => ({ traceId, close: closed, minRecords: records }));
+  // A trace that fails again has a newer row by now, which this does not remove.
+  const clear = (done: { traceId: string }[]) => {
+    const traceIds = new Set(done.map(({ traceId }) => traceId));
+    return clearFailedAnalyses(
+      database,
+      failures.filter(({ traceId }) => traceIds.has(traceId)),
+    );
+  };
+  await analyser.submit(jobs, clear, true);
+}

@@ -1,0 +1,23 @@
+import { createTable, type Layout, localTable, onCluster, type TableDefinition } from "../layout.ts";
+
+/** A row stays until its trace is analysed successfully. The TTL only removes the tombstones of such rows. */
+const FAILED_ANALYSES: TableDefinition = {
+  name: "failed_analyses",
+  columns: "trace_id String, version UInt64, is_deleted UInt8, failures UInt32, retry_at DateTime('UTC')",
+  engine: ["ReplacingMergeTree", "version", "is_deleted"],
+  keys: "ORDER BY trace_id TTL retry_at + INTERVAL 400 DAY SETTINGS fsync_after_insert = 1, fsync_part_directory = 1",
+};
+
+/**
+ * Adds what the analysis needs to follow changes: each record's kind, which tells steps from other spans without
+ * reading them; an index that finds the runs written since a version; and the table of traces to analyse again.
+ */
+export function analysisState(layout: Layout): string[] {
+  const alter = (table: string, change: string) => `ALTER TABLE ${table} ${onCluster(layout)} ${change}`;
+  const recordTables = new Set([localTable("stored_records", layout), "stored_records"]);
+  return [
+    ...[...recordTables].map((table) => alter(table, "ADD COLUMN IF NOT EXISTS observed_kind LowCardinality(String)")),
+    alter(localTable("stored_runs", layout), "ADD INDEX IF NOT EXISTS by_version version TYPE minmax GRANULARITY 1"),
+    ...createTable(FAILED_ANALYSES, layout),
+  ];
+}
