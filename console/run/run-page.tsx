@@ -70,7 +70,7 @@ function RunView({ detail }: { detail: RunDetail }) {
                 </button>
               </div>
               <span class="keys faint">
-                <kbd>j</kbd> <kbd>k</kbd> steps <kbd>n</kbd> <kbd>p</kbd> findings <kbd>c</kbd> switch view
+                <kbd>j</kbd> <kbd>k</kbd> steps <kbd>n</kbd> <kbd>p</kbd> findings <kbd>c</kbd> view
               </span>
             </div>
             {isConversation ? (
