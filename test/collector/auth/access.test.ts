@@ -20,21 +20,21 @@ describe("with keys", () => {
     ...["/v1/traces", "/v1/logs", "/v1/metrics", "/api/public/otel/v1/traces"].map((path) => ({
       method: "POST",
       path,
-      right: "ingest",
+      permission: "ingest",
     })),
-    ...["/metrics", "/api/v1/openapi.json"].map((path) => ({ method: "GET", path, right: "read" })),
+    ...["/metrics", "/api/v1/openapi.json"].map((path) => ({ method: "GET", path, permission: "read" })),
   ];
 
   it.each(guarded)(
-    "$method $path takes a key for $right or an admin's, and no other",
-    async ({ method, path, right }) => {
+    "$method $path takes a key for $permission or an admin's, and no other",
+    async ({ method, path, permission }) => {
       const outcome = async (headers) => {
         const code = await status(collector, method, path, headers, "[]");
         return code === 401 || code === 403 ? code : "let in";
       };
       expect([await outcome(), await outcome(as("wrong"))]).toEqual([401, 401]);
       for (const key of ["ingest", "read", "admin"])
-        expect(await outcome(as(key))).toBe(key === right || key === "admin" ? "let in" : 403);
+        expect(await outcome(as(key))).toBe(key === permission || key === "admin" ? "let in" : 403);
     },
   );
 
