@@ -5,7 +5,7 @@ import type { Detector } from "../detector.ts";
 import { excerpt, quoted } from "../text/quote.ts";
 
 const BY_ERROR_CLASS: Record<ErrorClass, readonly [Label, Blame, string]> = {
-  rate_limit: ["capacity_error", "provider", "was rate-limited"],
+  rate_limit: ["capacity_error", "provider", "hit a rate limit"],
   quota_exhausted: ["capacity_error", "provider", "failed because the quota or credit is used up"],
   overloaded: ["capacity_error", "provider", "failed because the provider is overloaded"],
   timeout: ["model_error", "provider", "timed out"],
