@@ -9,7 +9,7 @@ import {
   resolvePendingLinks,
 } from "../../src/store/pending-links.ts";
 import type { Storage } from "../../src/store/storage.ts";
-import type { Analyser } from "./analyser.ts";
+import type { Analyser } from "./dispatcher.ts";
 import type { Job } from "./job.ts";
 
 const NOTHING: LinkScope = { receivedSince: Number.POSITIVE_INFINITY, runVersionSince: Number.POSITIVE_INFINITY };

@@ -1,9 +1,9 @@
 import { Worker } from "node:worker_threads";
 import type { BatchSummary } from "../../src/store/batch-summary.ts";
 import { builtFile } from "../runtime/built-files.ts";
-import type { Analysis, AnalysisOptions } from "./analysis.ts";
 import { writeSummaries } from "./record-cache.ts";
 import { RingBuffer } from "./ring-buffer.ts";
+import type { Analysis, AnalysisOptions } from "./trace-analyser.ts";
 
 export interface WorkerRequest {
   id: number;

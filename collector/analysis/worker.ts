@@ -4,8 +4,8 @@
 import { parentPort, workerData } from "node:worker_threads";
 import { errorMessage } from "../../src/input/errors.ts";
 import { isBadData } from "../../src/store/database.ts";
-import { Analysis } from "./analysis.ts";
 import { RingBuffer } from "./ring-buffer.ts";
+import { Analysis } from "./trace-analyser.ts";
 import type { WorkerRequest, WorkerResponse } from "./worker-client.ts";
 
 /** These come from bugs in our own code, so the same trace would cause them again. */

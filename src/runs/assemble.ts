@@ -16,7 +16,6 @@ import type { Prices } from "../pricing/prices.ts";
 import { feedbackOf, isAnnotation } from "./annotations.ts";
 import { endOf, runEndOf } from "./ending.ts";
 import { shortHash } from "./hash.ts";
-import { withHistorySteps } from "./history.ts";
 import { runMetadataOf } from "./metadata.ts";
 import type { Observation } from "./observation.ts";
 import { partitionByRun, workNodesOf } from "./partition.ts";
@@ -26,6 +25,7 @@ import type { Step } from "./step.ts";
 import { elapsed } from "./step-base.ts";
 import { stepsOf } from "./steps.ts";
 import { totalsOf } from "./totals.ts";
+import { withHistorySteps } from "./transcript-steps.ts";
 import { buildTree, deduplicate, type Node } from "./tree.ts";
 
 export interface AssembleOptions {

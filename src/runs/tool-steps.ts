@@ -1,8 +1,8 @@
-import { errorFromResult } from "./history.ts";
 import type { ModelCall } from "./model-call.ts";
 import type { ToolStep } from "./step.ts";
 import { type StepEntry, stepBase, stepEntry } from "./step-base.ts";
 import type { ToolUse } from "./tool-uses.ts";
+import { errorFromResult } from "./transcript-steps.ts";
 
 type Request = NonNullable<ToolUse["request"]>;
 

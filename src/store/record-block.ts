@@ -1,11 +1,11 @@
 import { Attributes } from "../otlp/attributes.ts";
 import { blankSpan, type TelemetryRecord } from "../otlp/record.ts";
+import { eventsJson, linksJson } from "./events-and-links.ts";
 import { Arrays, type NamedColumns } from "./native/block.ts";
 import { LowCardinalityStrings, Pieces } from "./native/dictionaries.ts";
 import { NanoTimes, Strings, Times, UInt8s, UInt32s, UInt64s } from "./native/values.ts";
 import { expiresAsContent } from "./retention.ts";
 import { RowWriter } from "./row-binary/writer.ts";
-import { eventsJson, linksJson } from "./span-lists.ts";
 
 /** A record with what the collector worked out on its arrival. */
 export interface ReceivedRecord {

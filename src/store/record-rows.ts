@@ -2,8 +2,8 @@
 import { Attributes, type Text } from "../otlp/attributes.ts";
 import type { TelemetryRecord } from "../otlp/record.ts";
 import { LONG_TEXT } from "../otlp/values.ts";
+import { eventsIn, linksIn } from "./events-and-links.ts";
 import type { RowReader } from "./row-binary/reader.ts";
-import { eventsIn, linksIn } from "./span-lists.ts";
 import { SPAN_ID, WHOLE_CONTENT } from "./views.ts";
 
 /** What `readRecord` reads. For a log, `status` is the severity and `name` the event's. */

@@ -4,10 +4,10 @@ import { recordFailedAnalyses } from "../../src/store/failed-analyses.ts";
 import { inGroups } from "../../src/store/records.ts";
 import type { Storage } from "../../src/store/storage.ts";
 import type { Metrics } from "../runtime/metrics.ts";
-import type { AnalysisOptions } from "./analysis.ts";
 import { addReport, emptyReport, type Job, type Pass, type Report } from "./job.ts";
 import { LargeTraceQueue } from "./large-trace-queue.ts";
 import { RING_BYTES } from "./record-cache.ts";
+import type { AnalysisOptions } from "./trace-analyser.ts";
 import { PoisonError, WorkerClient } from "./worker-client.ts";
 
 interface AnalyserOptions {

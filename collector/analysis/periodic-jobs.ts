@@ -2,7 +2,7 @@
 import type { Database } from "../../src/store/database.ts";
 import { clearFailedAnalyses, dueFailedAnalyses } from "../../src/store/failed-analyses.ts";
 import { describeTraces, openRuns } from "../../src/store/runs.ts";
-import type { Analyser } from "./analyser.ts";
+import type { Analyser } from "./dispatcher.ts";
 
 /** Closes the open runs that have received nothing since `quietSince`. With null, it closes every open run. */
 export async function closeQuietRuns(database: Database, analyser: Analyser, quietSince: number | null): Promise<void> {
