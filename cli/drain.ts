@@ -60,13 +60,14 @@ export async function drain(settings: DrainSettings, config: Config, log: Logger
 async function send(spool: Spool, settings: DrainSettings, config: Config, log: Logger): Promise<void> {
   const { writers, cluster, data, quietMs } = settings;
   const [address] = writers;
-  const storage = new Storage({ writers, reader: address, cluster, retention: config.retention });
+  // With no retention given, the database keeps its own. An old config file must not be able to delete data.
+  const storage = new Storage({ writers, reader: address, cluster, retention: {} });
   const metrics = createMetrics(spool, Number.POSITIVE_INFINITY);
   const pipeline = new Pipeline({ spool, storage, address, data, config, quietMs, metrics, log });
   try {
     await pipeline.flush(false);
   } finally {
-    await Promise.all([pipeline.analyser.stop(), storage.close()]);
+    await Promise.all([pipeline.dispatcher.stop(), storage.close()]);
   }
 }
 

@@ -1,4 +1,4 @@
-import { appendFileSync, cpSync, existsSync, readdirSync } from "node:fs";
+import { appendFileSync, cpSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { BatchEncoder } from "../../collector/ingest/batch-encoder.ts";
@@ -37,7 +37,9 @@ describe("runlight drain", () => {
     const retention = { content_days: 90, spans_days: 365, runs_days: 900 };
     await migrate(address, null, retention);
 
-    const { code, stdout } = await drain(collector.data, address);
+    const config = join(scratch(), "config.yaml");
+    writeFileSync(config, "retention: { runs_days: 1 }");
+    const { code, stdout } = await drain(collector.data, address, "--config", config);
 
     expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("The spool is empty.") });
     const ids = spans.map((span) => span.traceId).sort();
