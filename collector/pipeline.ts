@@ -3,7 +3,7 @@ import { Redactor } from "../src/redaction/redactor.ts";
 import type { Address } from "../src/store/database.ts";
 import type { Storage } from "../src/store/storage.ts";
 import { AnnotationLinker } from "./analysis/annotation-linker.ts";
-import { Analyser } from "./analysis/dispatcher.ts";
+import { Dispatcher } from "./analysis/dispatcher.ts";
 import { closeQuietRuns, retryFailedTraces } from "./analysis/periodic-jobs.ts";
 import { AnalysisQueue } from "./analysis/queue.ts";
 import type { Config } from "./config.ts";
@@ -31,10 +31,10 @@ const ANALYSIS_INTERVAL_MS = 1000;
 const SWEEP_INTERVAL_MS = 10_000;
 const ALL_DUE = Number.POSITIVE_INFINITY;
 
-/** Wires the stages that a span passes through: receiver → spool → writer → analysis queue → analyser. */
+/** Wires the stages that a span passes through: receiver → spool → writer → analysis. */
 export class Pipeline {
   readonly receiver: Receiver;
-  readonly analyser: Analyser;
+  readonly dispatcher: Dispatcher;
   readonly #linker: AnnotationLinker;
   readonly #writer: Writer;
   readonly #queue: AnalysisQueue;
@@ -45,7 +45,7 @@ export class Pipeline {
     const { spool, storage, address, data, config, metrics, log } = options;
     this.#options = options;
     this.receiver = new Receiver({ spool, redactor: new Redactor(config.redaction), metrics, log });
-    this.analyser = new Analyser({
+    this.dispatcher = new Dispatcher({
       analysis: { address, scratchFolder: data, prices: config.prices, policy: config.policy },
       storage,
       quietSince: () => this.#quietSince(),
@@ -56,8 +56,8 @@ export class Pipeline {
       metrics,
       log,
     });
-    this.#linker = new AnnotationLinker(storage, this.analyser);
-    this.#queue = new AnalysisQueue(this.analyser, this.#linker);
+    this.#linker = new AnnotationLinker(storage, this.dispatcher);
+    this.#queue = new AnalysisQueue(this.dispatcher, this.#linker);
     this.#writer = new Writer({ spool, storage, consumer: this.#queue, metrics, log });
   }
 
@@ -70,10 +70,10 @@ export class Pipeline {
     // A trace that is not yet due keeps its segments in the spool, so a spool that is filling up makes all of them due.
     const now = () => (spool.halfFull ? ALL_DUE : Date.now());
     every("analysing runs", ANALYSIS_INTERVAL_MS, () => this.#queue.analyseDue(now()));
-    every("analysing large traces", ANALYSIS_INTERVAL_MS, () => this.analyser.analyseLargeTraces(now()));
+    every("analysing large traces", ANALYSIS_INTERVAL_MS, () => this.dispatcher.analyseLargeTraces(now()));
     every("closing quiet runs", Math.min(SWEEP_INTERVAL_MS, quietMs), async () => {
-      await retryFailedTraces(await storage.database(), this.analyser, false);
-      await closeQuietRuns(await storage.database(), this.analyser, this.#quietSince());
+      await retryFailedTraces(await storage.database(), this.dispatcher, false);
+      await closeQuietRuns(await storage.database(), this.dispatcher, this.#quietSince());
       await this.#linker.link();
     });
   }
@@ -84,17 +84,17 @@ export class Pipeline {
    */
   async flush(close: boolean): Promise<void> {
     const database = await this.#options.storage.database();
-    if (close) await retryFailedTraces(database, this.analyser, true);
+    if (close) await retryFailedTraces(database, this.dispatcher, true);
     for (let done = false; !done; ) {
       done = await this.#writer.writeAll();
       await this.#queue.analyseDue(ALL_DUE);
     }
     // Each step needs the runs of the step before it, including those of large traces.
-    await this.analyser.analyseLargeTraces(ALL_DUE);
-    await closeQuietRuns(database, this.analyser, close ? null : this.#quietSince());
-    await this.analyser.analyseLargeTraces(ALL_DUE);
+    await this.dispatcher.analyseLargeTraces(ALL_DUE);
+    await closeQuietRuns(database, this.dispatcher, close ? null : this.#quietSince());
+    await this.dispatcher.analyseLargeTraces(ALL_DUE);
     await this.#linker.link();
-    await this.analyser.analyseLargeTraces(ALL_DUE);
+    await this.dispatcher.analyseLargeTraces(ALL_DUE);
   }
 
   /** Stops the background loops and flushes. What cannot be flushed stays in the spool for the next start. */

@@ -57,7 +57,7 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     const { data, quietMs } = settings;
     const metrics = createMetrics(spool, settings.spoolLimit);
     const pipeline = new Pipeline({ spool, storage, address, data, config, quietMs, metrics, log });
-    onStop(() => pipeline.analyser.stop());
+    onStop(() => pipeline.dispatcher.stop());
     onStop(() => drain(pipeline, spool, log));
 
     const keys = new Keys(settings.keys);

@@ -9,7 +9,7 @@ import {
   resolvePendingLinks,
 } from "../../src/store/pending-links.ts";
 import type { Storage } from "../../src/store/storage.ts";
-import type { Analyser } from "./dispatcher.ts";
+import type { Dispatcher } from "./dispatcher.ts";
 import type { Job } from "./job.ts";
 
 const NOTHING: LinkScope = { receivedSince: Number.POSITIVE_INFINITY, runVersionSince: Number.POSITIVE_INFINITY };
@@ -26,14 +26,14 @@ const FULL_SCAN_INTERVAL_MS = 3_600_000;
  */
 export class AnnotationLinker {
   readonly #storage: Storage;
-  readonly #analyser: Analyser;
+  readonly #dispatcher: Dispatcher;
   readonly #mutex = pLimit(1);
   #scope = NOTHING;
   #fullScanAt = 0;
 
-  constructor(storage: Storage, analyser: Analyser) {
+  constructor(storage: Storage, dispatcher: Dispatcher) {
     this.#storage = storage;
-    this.#analyser = analyser;
+    this.#dispatcher = dispatcher;
   }
 
   /** Makes the next look include more annotations or runs. */
@@ -70,7 +70,7 @@ export class AnnotationLinker {
       const change = { runIds: own.map(({ runId }) => runId) };
       return { traceId, close: own.every(({ closed }) => closed), minRecords, change };
     });
-    await this.#analyser.submit(jobs, (done) =>
+    await this.#dispatcher.submit(jobs, (done) =>
       removePending(
         database,
         done.flatMap(({ traceId }) => byTrace.get(traceId) ?? []),

@@ -10,7 +10,7 @@ import { RING_BYTES } from "./record-cache.ts";
 import type { AnalysisOptions } from "./trace-analyser.ts";
 import { PoisonError, WorkerClient } from "./worker-client.ts";
 
-interface AnalyserOptions {
+interface DispatcherOptions {
   analysis: AnalysisOptions;
   storage: Storage;
   /** A trace that has received nothing since this time (epoch milliseconds) has gone quiet. */
@@ -26,14 +26,14 @@ const FAULTS_LOGGED = 3;
  * Runs the analysis of stored traces. Ordinary traces are analysed in one worker thread, one pass at a time. Large
  * traces go to a second thread, which starts when the first one appears, so that they never delay the ordinary ones.
  */
-export class Analyser {
+export class Dispatcher {
   readonly worker: WorkerClient;
   readonly #largeTraceWorker: WorkerClient;
   readonly #largeTraces: LargeTraceQueue;
-  readonly #options: AnalyserOptions;
+  readonly #options: DispatcherOptions;
   readonly #mutex = pLimit(1);
 
-  constructor(options: AnalyserOptions) {
+  constructor(options: DispatcherOptions) {
     this.#options = options;
     this.worker = new WorkerClient(options.analysis, RING_BYTES);
     this.#largeTraceWorker = new WorkerClient(options.analysis, 0);

@@ -1,18 +1,24 @@
-/** The work that no new record prompts, and that is therefore found by a query. */
+/**
+ * Periodic jobs: closing quiet runs and retrying failed analyses. No new record prompts them, so they query for work.
+ */
 import type { Database } from "../../src/store/database.ts";
 import { clearFailedAnalyses, dueFailedAnalyses } from "../../src/store/failed-analyses.ts";
 import { describeTraces, openRuns } from "../../src/store/runs.ts";
-import type { Analyser } from "./dispatcher.ts";
+import type { Dispatcher } from "./dispatcher.ts";
 
 /** Closes the open runs that have received nothing since `quietSince`. With null, it closes every open run. */
-export async function closeQuietRuns(database: Database, analyser: Analyser, quietSince: number | null): Promise<void> {
+export async function closeQuietRuns(
+  database: Database,
+  dispatcher: Dispatcher,
+  quietSince: number | null,
+): Promise<void> {
   const open = await openRuns(database, quietSince);
   const jobs = open.map(({ traceId, runIds }) => ({ traceId, close: quietSince === null, change: { runIds } }));
-  await analyser.submit(jobs, () => {});
+  await dispatcher.submit(jobs, () => {});
 }
 
 /** Analyses failed traces again, from their records as they were sent. With `all`, it does not wait for the back-off. */
-export async function retryFailedTraces(database: Database, analyser: Analyser, all: boolean): Promise<void> {
+export async function retryFailedTraces(database: Database, dispatcher: Dispatcher, all: boolean): Promise<void> {
   const failures = await dueFailedAnalyses(database, all);
   if (failures.length === 0) return;
   const traces = await describeTraces(
@@ -28,5 +34,5 @@ export async function retryFailedTraces(database: Database, analyser: Analyser, 
       failures.filter(({ traceId }) => traceIds.has(traceId)),
     );
   };
-  await analyser.submit(jobs, clear, true);
+  await dispatcher.submit(jobs, clear, true);
 }

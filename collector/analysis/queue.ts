@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { PENDING_TRACE } from "../../src/store/views.ts";
 import type { EncodedBatch } from "../spool/encoded-batch.ts";
 import type { AnnotationLinker } from "./annotation-linker.ts";
-import type { Analyser } from "./dispatcher.ts";
+import type { Dispatcher } from "./dispatcher.ts";
 import type { Job, Report } from "./job.ts";
 import { RING_BYTES } from "./record-cache.ts";
 import { MAX_SCHEDULED, type Progress, Schedule, SETTLE_MS } from "./schedule.ts";
@@ -20,17 +20,17 @@ interface Countdown {
   acknowledge(): Promise<void>;
 }
 
-/** Holds the traces that have new records in ClickHouse, and hands each to the analyser when it is due. */
+/** Holds the traces that have new records in ClickHouse, and hands each to the dispatcher when it is due. */
 export class AnalysisQueue {
-  readonly #analyser: Analyser;
+  readonly #dispatcher: Dispatcher;
   readonly #linker: AnnotationLinker;
   readonly #schedule = new Schedule<Countdown>();
   readonly #mutex = pLimit(1);
   /** The bytes that were put into the worker's cache since the last pass began. */
   #unreadBytes = 0;
 
-  constructor(analyser: Analyser, linker: AnnotationLinker) {
-    this.#analyser = analyser;
+  constructor(dispatcher: Dispatcher, linker: AnnotationLinker) {
+    this.#dispatcher = dispatcher;
     this.#linker = linker;
   }
 
@@ -48,7 +48,7 @@ export class AnalysisQueue {
   add(batches: EncodedBatch[], acknowledge: () => Promise<void>): Promise<void> {
     const summaries = batches.flatMap(({ summary }) => summary ?? []);
     for (const { entries, observations } of summaries) this.#unreadBytes += entries.length + observations.length;
-    this.#analyser.worker.cache(summaries);
+    this.#dispatcher.worker.cache(summaries);
 
     const receivedAt = batches.reduce((min, { manifest }) => Math.min(min, manifest.receivedAt ?? 0), Date.now());
     // The count starts at one for this call itself, so that a segment with no traces is acknowledged too.
@@ -76,8 +76,8 @@ export class AnalysisQueue {
       );
       const unfinished = new Map(due);
       try {
-        await this.#analyser.submit(jobs, async (done, { largeTraces }) => {
-          // From here on, the analyser retries the large traces itself.
+        await this.#dispatcher.submit(jobs, async (done, { largeTraces }) => {
+          // From here on, the dispatcher retries the large traces itself.
           for (const traceId of largeTraces) unfinished.delete(traceId);
           for (const { traceId } of done) {
             unfinished.delete(traceId);

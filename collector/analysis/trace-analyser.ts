@@ -43,7 +43,7 @@ const MIN_RECORD_CHARACTERS = 500;
  * Loads traces, assembles and labels their runs, and replaces their rows. It reads what ClickHouse holds, so the result
  * never depends on how a trace arrived. This class runs in a worker thread.
  */
-export class Analysis {
+export class TraceAnalyser {
   readonly #database: Database;
   readonly #storedBaseline: StoredBaseline;
   readonly #cache: RecordCache;
@@ -135,10 +135,10 @@ export class Analysis {
   }
 
   /** Yields the whole trace if it is small, and otherwise the pages that hold these runs. */
-  async *#read(traceId: string, runIds: string[], allFillers: boolean): AsyncGenerator<ReadTrace> {
+  async *#read(traceId: string, runIds: string[], allLeaves: boolean): AsyncGenerator<ReadTrace> {
     for await (const stored of loadTraces(this.#database, [traceId])) {
       if (stored.isLarge) {
-        yield* loadPages(this.#database, traceId, { change: { runIds }, allFillers });
+        yield* loadPages(this.#database, traceId, { change: { runIds }, allLeaves });
       } else {
         const trace = withObservations(stored, false);
         await readMissing(this.#database, [trace]);
@@ -174,6 +174,7 @@ export class Analysis {
       const add = writer.replace(trace, runs, expired);
       const current = runs.filter((run) => !expired.has(run.id));
       for (const run of current) {
+        // "judge" is the released value of the metric's label for this stage.
         const evaluated = catchFault(report, "judge", trace, () => this.#evaluate(run, report));
         if (evaluated) add(evaluated);
       }

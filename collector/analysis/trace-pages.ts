@@ -11,8 +11,8 @@ export const MAX_RUN_RECORDS = 100_000;
 const MAX_PAGE_BYTES = 128 * 2 ** 20;
 /** Loading a page costs about one scan of the trace, so pages are large. */
 const PAGE_RECORDS = 20_000;
-/** No run of a small trace can have more fillers than this, so a run is the same in a trace of any size. */
-const LIMITS: GroupLimits = { records: MAX_RUN_RECORDS, fillers: MAX_SMALL_TRACE_RECORDS };
+/** The limit for leaves equals the largest small trace, so a page drops nothing that a small trace would keep. */
+const LIMITS: GroupLimits = { records: MAX_RUN_RECORDS, leaves: MAX_SMALL_TRACE_RECORDS };
 const NEVER = Date.UTC(2200, 0);
 
 export interface PageOptions {
@@ -20,13 +20,13 @@ export interface PageOptions {
   minRecords?: number;
   reread?: boolean;
   /** Also load every span that is no step. Export and erasure need all of a run's records. */
-  allFillers?: boolean;
+  allLeaves?: boolean;
 }
 
 /** Yields the pages that hold the affected runs. Each is a part of the trace that can be assembled by itself. */
 export async function* loadPages(database: Database, traceId: string, options: PageOptions): AsyncGenerator<ReadTrace> {
-  const { change, minRecords = 0, reread = false, allFillers } = options;
-  const limits = allFillers ? { ...LIMITS, fillers: 2 ** 32 - 1 } : LIMITS;
+  const { change, minRecords = 0, reread = false, allLeaves } = options;
+  const limits = allLeaves ? { ...LIMITS, leaves: 2 ** 32 - 1 } : LIMITS;
   const index = await loadTraceIndex(database, traceId, { newSince: change?.newSince ?? NEVER, ...limits });
   if (index.ownRecords < minRecords) return;
   const split = new TraceSplit(traceId, index.entries, limits);
@@ -48,7 +48,7 @@ async function affectedGroups(
   return [...new Set([...split.changedGroups, ...runIds, ...scoredRuns].map((id) => split.groupOf(id)))];
 }
 
-/** The trace's own group gets a page to itself, or a check outside every run would go to the page's only run. */
+/** Records with no run id get their own page. Otherwise, a check among them could attach to an unrelated run. */
 function* paginate(traceId: string, groups: RunGroup[]): Generator<RunGroup[]> {
   let page: RunGroup[] = [];
   let records = 0;

@@ -3,11 +3,11 @@ import type { BatchSummary } from "../../src/store/batch-summary.ts";
 import { builtFile } from "../runtime/built-files.ts";
 import { writeSummaries } from "./record-cache.ts";
 import { RingBuffer } from "./ring-buffer.ts";
-import type { Analysis, AnalysisOptions } from "./trace-analyser.ts";
+import type { AnalysisOptions, TraceAnalyser } from "./trace-analyser.ts";
 
 export interface WorkerRequest {
   id: number;
-  method: keyof Analysis;
+  method: keyof TraceAnalyser;
   parameters: unknown[];
 }
 
@@ -18,8 +18,8 @@ export type WorkerResponse = { id: number; result: unknown } | { id: number; err
  */
 export class PoisonError extends Error {}
 
-/** Calls `Analysis` in a worker thread, and starts a new thread if that one dies. */
-export class WorkerClient implements Omit<Analysis, "addToCache"> {
+/** Calls `TraceAnalyser` in a worker thread, and starts a new thread if that one dies. */
+export class WorkerClient implements Omit<TraceAnalyser, "addToCache"> {
   readonly #options: AnalysisOptions;
   readonly #pending = new Map<number, { resolve(result: never): void; reject(error: Error): void }>();
   readonly #ring: RingBuffer;
@@ -31,10 +31,10 @@ export class WorkerClient implements Omit<Analysis, "addToCache"> {
     this.#ring = RingBuffer.ofSize(cacheBytes);
   }
 
-  readonly analyse: Analysis["analyse"] = (...parameters) => this.#call("analyse", parameters);
-  readonly analyseLarge: Analysis["analyseLarge"] = (...parameters) => this.#call("analyseLarge", parameters);
-  readonly loadRun: Analysis["loadRun"] = (...parameters) => this.#call("loadRun", parameters);
-  readonly recordsOfRuns: Analysis["recordsOfRuns"] = (...parameters) => this.#call("recordsOfRuns", parameters);
+  readonly analyse: TraceAnalyser["analyse"] = (...parameters) => this.#call("analyse", parameters);
+  readonly analyseLarge: TraceAnalyser["analyseLarge"] = (...parameters) => this.#call("analyseLarge", parameters);
+  readonly loadRun: TraceAnalyser["loadRun"] = (...parameters) => this.#call("loadRun", parameters);
+  readonly recordsOfRuns: TraceAnalyser["recordsOfRuns"] = (...parameters) => this.#call("recordsOfRuns", parameters);
 
   /** Copies newly stored records into the worker's cache. Whatever is lost on the way is read from ClickHouse. */
   cache(summaries: BatchSummary[]): void {
@@ -46,7 +46,7 @@ export class WorkerClient implements Omit<Analysis, "addToCache"> {
     await this.#worker?.terminate();
   }
 
-  #call<Result>(method: keyof Analysis, parameters: unknown[]): Promise<Result> {
+  #call<Result>(method: keyof TraceAnalyser, parameters: unknown[]): Promise<Result> {
     this.#worker ??= this.#start();
     const request: WorkerRequest = { id: ++this.#lastId, method, parameters };
     this.#worker.postMessage(request);

@@ -5,19 +5,19 @@ import { parentPort, workerData } from "node:worker_threads";
 import { errorMessage } from "../../src/input/errors.ts";
 import { isBadData } from "../../src/store/database.ts";
 import { RingBuffer } from "./ring-buffer.ts";
-import { Analysis } from "./trace-analyser.ts";
+import { TraceAnalyser } from "./trace-analyser.ts";
 import type { WorkerRequest, WorkerResponse } from "./worker-client.ts";
 
 /** These come from bugs in our own code, so the same trace would cause them again. */
 const PROGRAMMING_ERRORS = [TypeError, RangeError, SyntaxError];
 
 const [options, memory] = workerData;
-const analysis = new Analysis(options, new RingBuffer(memory));
+const analyser = new TraceAnalyser(options, new RingBuffer(memory));
 
 parentPort?.on("message", async ({ id, method, parameters }: WorkerRequest) => {
   let response: WorkerResponse;
   try {
-    response = { id, result: await Reflect.apply(analysis[method], analysis, parameters) };
+    response = { id, result: await Reflect.apply(analyser[method], analyser, parameters) };
   } catch (error) {
     response = {
       id,

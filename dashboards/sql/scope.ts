@@ -100,7 +100,10 @@ interface StepCondition {
   columns: StepColumn[];
 }
 
-/** Steps, newest first, of which the first `count` are exact. If the last 2% of the range has that many, no more is read. */
+/**
+ * Steps, newest first. Use it with `LIMIT count`, because older steps may be missing: if the last 2% of the time range
+ * has `count` steps, the rest is not read.
+ */
 export function newestSteps(count: number, kind: StepKind, columns: StepColumn[], only?: StepCondition): string {
   const [conditions, tested] = only ? [[only.sql], only.columns] : [[], []];
   const recentSteps = `SELECT count() ${stepsSince(RECENT, kind, tested, ...conditions, `started_at >= ${RECENT}`)}`;

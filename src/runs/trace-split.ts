@@ -25,7 +25,7 @@ export interface IndexEntry {
   /** The model response that a score names. */
   targetResponseId: string;
   /** It is no step and has no children, as a database query in a tool is. */
-  isFiller: boolean;
+  isNonStepLeaf: boolean;
   /** It arrived after the last analysis. */
   isNew: boolean;
 }
@@ -40,8 +40,8 @@ export interface RunGroup {
 
 export interface GroupLimits {
   records: number;
-  /** Filler records are counted apart, so that they never crowd out a step. */
-  fillers: number;
+  /** The limit for non-step leaves. They are counted apart, so that they never crowd out a step. */
+  leaves: number;
 }
 
 /** What a record inherits from the spans above it. */
@@ -71,7 +71,7 @@ export class TraceSplit {
     for (const id of [traceId, ...(isOneGroup ? [] : declared)])
       this.groups.set(id, { id, entries: [], truncated: false });
 
-    const fillerCounts = new Map<RunGroup, number>();
+    const leafCounts = new Map<RunGroup, number>();
     for (const entry of entries) {
       const { runId, hasNewAncestor } = ancestries.get(entry) as Ancestry;
       if (entry.targetResponseId && !entry.targetRunId && !runId && !isOneGroup) {
@@ -83,11 +83,11 @@ export class TraceSplit {
       // Until its ancestors arrived, the record was in its resource's run or in the trace's own.
       if (hasNewAncestor) this.changedGroups.add(traceId).add(this.groupOf(entry.runId).id);
 
-      const fillers = fillerCounts.get(group) ?? 0;
-      if (entry.isFiller ? fillers < limits.fillers : group.entries.length - fillers < limits.records) {
+      const leaves = leafCounts.get(group) ?? 0;
+      if (entry.isNonStepLeaf ? leaves < limits.leaves : group.entries.length - leaves < limits.records) {
         group.entries.push(entry);
-        if (entry.isFiller) fillerCounts.set(group, fillers + 1);
-      } else if (!entry.isFiller) {
+        if (entry.isNonStepLeaf) leafCounts.set(group, leaves + 1);
+      } else if (!entry.isNonStepLeaf) {
         group.truncated = true;
       }
     }

@@ -4,20 +4,20 @@ import { TraceSplit } from "../../src/runs/trace-split.ts";
 const BLANK = { kind: "model", runId: "", targetRunId: "", targetResponseId: "" };
 const entry = (recordId, parentId, fields) => ({ ...BLANK, recordId, parentId, ...fields });
 const opener = (runId, parentId, fields) => entry(runId, parentId, { kind: "agent", runId, opensRun: true, ...fields });
-const filler = (recordId, parentId) => entry(recordId, parentId, { kind: "frame", isFiller: true });
-const split = (entries, limits = { records: 100, fillers: 100 }) => new TraceSplit("trace", entries, limits);
+const leaf = (recordId, parentId) => entry(recordId, parentId, { kind: "frame", isNonStepLeaf: true });
+const split = (entries, limits = { records: 100, leaves: 100 }) => new TraceSplit("trace", entries, limits);
 const idsIn = (group) => group.entries.map(({ recordId }) => recordId);
 
 it("never lets spans that are no steps crowd out a step", () => {
-  const entries = [opener("a", ""), opener("b", ""), filler("f1", "a"), filler("f2", "a"), entry("call", "a")];
-  const group = split(entries, { records: 2, fillers: 1 }).groupOf("a");
+  const entries = [opener("a", ""), opener("b", ""), leaf("f1", "a"), leaf("f2", "a"), entry("call", "a")];
+  const group = split(entries, { records: 2, leaves: 1 }).groupOf("a");
   expect([idsIn(group), group.truncated]).toEqual([["a", "f1", "call"], false]);
 });
 
 it("truncates only the run that has too many steps", () => {
   const { groups } = split([opener("a", ""), entry("1", "a"), entry("2", "a"), opener("b", "")], {
     records: 2,
-    fillers: 0,
+    leaves: 0,
   });
   expect([...groups.values()].map((group) => [group.id, idsIn(group), group.truncated])).toEqual([
     ["trace", [], false],
@@ -43,7 +43,7 @@ it("keeps a coding agent's log events together, because only their order makes t
 it("follows a chain of 50,000 parents, and survives a cycle", () => {
   const chain = Array.from({ length: 50_000 }, (_, i) => entry(`${i}`, i === 49_999 ? "a" : `${i + 1}`));
   const cycle = [entry("x", "y"), entry("y", "x")];
-  const result = split([...chain, opener("a", ""), opener("b", ""), ...cycle], { records: 100_000, fillers: 0 });
+  const result = split([...chain, opener("a", ""), opener("b", ""), ...cycle], { records: 100_000, leaves: 0 });
   expect(result.groupOf("a").entries).toHaveLength(50_001);
   expect(result.withAncestors([result.groupOf("trace")])).toEqual(["x", "y"]);
 });

@@ -27,13 +27,13 @@ export const deleteRoute = route({
     const shared = affected.filter(({ shared, traceId }) => shared && traceId !== "");
     const members: string[] = [];
     for (const { traceId, runIds } of shared) {
-      for (const { recordId } of await pipeline.analyser.worker.recordsOfRuns(traceId, runIds))
+      for (const { recordId } of await pipeline.dispatcher.worker.recordsOfRuns(traceId, runIds))
         members.push(traceId + recordId);
     }
     const records = [...members, ...(await pendingOriginals(database, affected, members))];
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).records(affected, records, user));
     // This also waits for any analysis that read the records before their deletion, and could bring a run back.
-    await pipeline.analyser.analyse(shared.map(({ traceId, runIds }) => ({ traceId, change: { runIds } })));
+    await pipeline.dispatcher.analyse(shared.map(({ traceId, runIds }) => ({ traceId, change: { runIds } })));
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(affected));
     return counts;
   },

@@ -16,7 +16,7 @@ export const exportRoute = route({
   output: runExportSchema,
   async handle({ id }, { storage, pipeline }): Promise<ExportedRun> {
     const { trace_id, run_id } = await findRun(storage.sql, id);
-    const members = await pipeline.analyser.worker.recordsOfRuns(trace_id, [run_id]);
+    const members = await pipeline.dispatcher.worker.recordsOfRuns(trace_id, [run_id]);
     if (members.length === 0 || members.some(({ observation }) => observation === "")) {
       throw new ApiError(404, `the content of run ${run_id} has expired, so it cannot be exported or replayed`);
     }

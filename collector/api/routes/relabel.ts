@@ -22,7 +22,7 @@ export const relabelRoute = route({
     const range = parseRange(from, to, { now: Date.now(), zone });
     const traces = await tracesBetween(await storage.database(), { ...range, after, limit: TRACES_PER_PAGE });
     const jobs = traces.map(({ traceId, closed, records }) => ({ traceId, close: closed, minRecords: records }));
-    const { traces: done, faults } = await pipeline.analyser.analyse(jobs, true);
+    const { traces: done, faults } = await pipeline.dispatcher.analyse(jobs, true);
 
     const threw = new Set(faults.map((fault) => fault.traceId));
     const page: RelabelPage = {

@@ -28,5 +28,5 @@ export const runRoute = route({
   input: z.object({ id: z.string().trim() }),
   output: runDetailSchema,
   handle: ({ id }, { storage, pipeline }) =>
-    describeRun(storage.sql, id, (traceId, runId) => pipeline.analyser.worker.loadRun(traceId, runId)),
+    describeRun(storage.sql, id, (traceId, runId) => pipeline.dispatcher.worker.loadRun(traceId, runId)),
 });

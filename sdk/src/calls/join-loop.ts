@@ -50,7 +50,7 @@ export function joinLoop(scope: Scope | undefined, current: Parent | undefined, 
   };
 }
 
-/** A remote span is handed to the loop instead, which must export a root span in its place. */
+/** Runlight may never receive this parent, so the loop keeps it and exports a root span of its own. */
 function directParent(current: Parent, loop: Loop): Parent | undefined {
   if (!current.isRemote) return current;
   loop.outerSpan = current;
