@@ -1,3 +1,4 @@
+import type { ClickHouseSettings } from "@clickhouse/client";
 import type { Database } from "./database.ts";
 import { type Layout, localTable, onCluster } from "./layout.ts";
 import { targetName } from "./pending-links.ts";
@@ -74,6 +75,16 @@ export async function pendingOriginals(
   return copies;
 }
 
+/**
+ * A mutation can take hours. By default, `ON CLUSTER` waits three minutes for the nodes, and a profile can make it
+ * return success when that time is over, when a node has failed, or at once. These settings override all of that.
+ */
+const UNTIL_DONE_EVERYWHERE: ClickHouseSettings = {
+  mutations_sync: "2",
+  distributed_ddl_task_timeout: "-1",
+  distributed_ddl_output_mode: "throw",
+};
+
 /** Deletes with mutations, which rewrite the data parts. A lightweight delete would only hide the rows. */
 export class Eraser {
   readonly #database: Database;
@@ -106,6 +117,6 @@ export class Eraser {
 
   #remove(table: string, condition: string, parameters: Record<string, unknown>): Promise<void> {
     const statement = `ALTER TABLE ${localTable(table, this.#layout)} ${onCluster(this.#layout)} DELETE WHERE ${condition}`;
-    return this.#database.command(statement, parameters, { mutations_sync: "2" });
+    return this.#database.command(statement, parameters, UNTIL_DONE_EVERYWHERE);
   }
 }
