@@ -25,13 +25,15 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["mcp", async () => (await import("./commands/mcp.ts")).mcpCommand],
   ["relabel", async () => (await import("./commands/relabel.ts")).relabelCommand],
   ["delete", async () => (await import("./commands/delete.ts")).deleteCommand],
+  ["backup", async () => (await import("./commands/backup.ts")).backupCommand],
+  ["restore", async () => (await import("./commands/restore.ts")).restoreCommand],
 ]);
 
 const FOOTER = `
 Run "runlight demo" to try Runlight on simulated data.
 Run "runlight help COMMAND" to see a command's options.
 
-Environment variables, for all commands except serve, demo, drain and dashboards:
+Environment variables, for all commands except serve, demo, drain, restore and dashboards:
   RUNLIGHT_URL      the collector's address (default: http://127.0.0.1:4318)
   RUNLIGHT_API_KEY  the API key, if the collector requires one
 

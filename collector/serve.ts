@@ -16,7 +16,7 @@ import type { GrpcServer } from "./ingest/grpc.ts";
 import { Pipeline } from "./pipeline.ts";
 import { builtFile } from "./runtime/built-files.ts";
 import { createMetrics } from "./runtime/metrics.ts";
-import type { Settings } from "./settings.ts";
+import { embeddedFolder, type Settings } from "./settings.ts";
 import { lockFolder } from "./spool/folder-lock.ts";
 import { Spool } from "./spool/spool.ts";
 
@@ -87,7 +87,7 @@ async function findClickHouse(
       reader: { ...(settings.clickhouseReader ?? first), database: first.database },
     };
   const embedded = await startEmbedded({
-    folder: join(settings.data, "clickhouse"),
+    folder: embeddedFolder(settings.data),
     engineScript: builtFile("engine.js"),
     httpPort: settings.embeddedPort,
     onRestart: (reason) => log.error(`the embedded ClickHouse stopped (${reason}); starting it again`),

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Address } from "../src/store/database.ts";
 import type { Permission } from "./auth/keys.ts";
 
@@ -22,3 +23,6 @@ export interface Settings {
   simulated?: boolean;
   tls?: { cert: Buffer; key: Buffer };
 }
+
+/** The part of a data folder that belongs to the embedded ClickHouse. */
+export const embeddedFolder = (data: string): string => join(data, "clickhouse");

@@ -134,12 +134,13 @@ try {
     assert.doesNotMatch(logs, /,0$/m);
   });
 
-  await check("the writer can relabel and erase", async () => {
+  await check("the writer can relabel, erase and back up", async () => {
     const runId = await sendRun(collector.url, keys.ingest);
     await expectRun(collector.url, keys, runId);
     const env = { RUNLIGHT_URL: collector.url, RUNLIGHT_API_KEY: keys.admin };
     await run("node", [BIN, "relabel", "--from", "2020-01-01"], { env });
     await run("node", [BIN, "delete", "--run", runId], { env });
+    await run("node", [BIN, "backup", "monday"], { env });
     assert.equal(await query(user("reader"), "SELECT count() FROM spans"), "1");
   });
 
@@ -148,13 +149,8 @@ try {
     assert.doesNotMatch(collector.output(), /"level":"(warn|error)"/);
   });
 
-  await check("the writer can back up and restore", async () => {
-    const steps = [
-      "BACKUP DATABASE runlight TO File('monday')",
-      "DROP DATABASE runlight SYNC",
-      "RESTORE DATABASE runlight FROM File('monday')",
-    ];
-    for (const sql of steps) await query(user("writer"), sql, { database: "system" });
+  await check("the writer can restore that backup", async () => {
+    await run("node", [BIN, "restore", "monday", "--replace", "--data", scratch()], { env: JSON.parse(here) });
     assert.equal(await query(user("reader"), "SELECT count() FROM runs"), "1");
   });
 } finally {

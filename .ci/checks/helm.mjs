@@ -32,6 +32,7 @@ const REFUSED = [
   ["a misspelt value", { ...LEAST, replicaCount: 2 }, /replicaCount/],
   ["a drain of a running pod", { ...EXTERNAL, drain: [1] }, /pod 1 is still among the replicas/],
   ["a drain without an external ClickHouse", { ...LEAST, drain: [1] }, /need an external ClickHouse/],
+  ["a restore beside a running collector", { ...LEAST, restore: ["monday"] }, /set replicas to 0/],
 ];
 
 function helm(args, values) {
@@ -133,4 +134,15 @@ await check("a drain has the removed pod's volume and variables, and gets no tra
 await check("the drain's arguments are ones that the command takes", () => {
   const env = { RUNLIGHT_DATA: scratch(), RUNLIGHT_CLICKHOUSE: "http://127.0.0.1:1" };
   return assert.rejects(run("node", [BIN, ...containerOf(everything.Job[0]).args], { env }), /holds no spool/);
+});
+
+await check("a restore has the volume of the embedded ClickHouse, and needs none for an external one", async () => {
+  const restore = { replicas: 0, restore: ["monday", "--replace"] };
+  const [[embedded], [external]] = await Promise.all(
+    [LEAST, EXTERNAL].map(async (values) => (await render({ ...values, ...restore })).Job),
+  );
+  assert.equal(podOf(embedded).volumes.at(-1).persistentVolumeClaim.claimName, "data-runlight-0");
+  assert.deepEqual(podOf(external).volumes.at(-1), { name: "data", emptyDir: {} });
+  const env = { RUNLIGHT_DATA: scratch() };
+  await assert.rejects(run("node", [BIN, ...containerOf(embedded).args], { env }), /no backup at .*monday/);
 });

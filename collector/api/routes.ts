@@ -1,6 +1,7 @@
 import type { Route } from "./route.ts";
 import { alertsRoute } from "./routes/alerts.ts";
 import { checksRoute, feedbackRoute } from "./routes/annotations.ts";
+import { backupRoute } from "./routes/backup.ts";
 import { dashboardQueryRoute, dashboardsRoute } from "./routes/dashboards.ts";
 import { deleteRoute } from "./routes/delete.ts";
 import { exportRoute } from "./routes/export.ts";
@@ -26,6 +27,7 @@ export const ROUTES: Route[] = [
   alertsRoute,
   relabelRoute,
   deleteRoute,
+  backupRoute,
   queriesRoute,
   queryRoute,
   postmortemRoute,

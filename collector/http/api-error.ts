@@ -3,6 +3,7 @@ import { TimeError } from "../../src/input/time.ts";
 import { DecodeError, TooLargeError } from "../../src/otlp/batch.ts";
 import { ReportError } from "../../src/reports/report-error.ts";
 import { RunLookupError } from "../../src/reports/run-detail.ts";
+import { BackupError } from "../../src/store/backup.ts";
 import { QueryError } from "../../src/store/sql-guard.ts";
 
 /** The gRPC code for each HTTP status. Clients retry 503 only, so nothing is ever answered with 500. */
@@ -21,7 +22,7 @@ export class ApiError extends Error {
 
   static of(error: unknown): ApiError {
     if (error instanceof ApiError) return error;
-    if ([DecodeError, QueryError, ReportError, TimeError].some((kind) => error instanceof kind))
+    if ([BackupError, DecodeError, QueryError, ReportError, TimeError].some((kind) => error instanceof kind))
       return new ApiError(400, errorMessage(error));
     if (error instanceof RunLookupError) return new ApiError(404, error.message);
     if (error instanceof TooLargeError) return new ApiError(413, `${error.message}: send smaller batches`);

@@ -28,6 +28,9 @@
       <profile>default</profile>
       <grants>
         <query>GRANT ALL ON runlight.*</query>
+        <!-- A restore fills the first of these databases, and keeps the earlier data in the second until it is done. -->
+        <query>GRANT ALL ON runlight_restoring.*</query>
+        <query>GRANT ALL ON runlight_replaced.*</query>
         <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree</query>
         <!-- BACKUP and RESTORE need this grant. It covers only the server's backups and user_files folders. -->
         <query>GRANT FILE ON *.*</query>

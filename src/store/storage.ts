@@ -1,8 +1,10 @@
 import { errorMessage } from "../input/errors.ts";
+import { type BackupLocation, createBackup } from "./backup.ts";
 import { type Address, Database } from "./database.ts";
 import { type Layout, SINGLE_SERVER } from "./layout.ts";
 import { migrate, SchemaError } from "./migrate.ts";
 import { ReadOnlySql, type Sql } from "./read-only-sql.ts";
+import { assertNotBeingReplaced } from "./restore-databases.ts";
 import type { Retention } from "./retention.ts";
 
 export interface StorageOptions {
@@ -47,6 +49,11 @@ export class Storage {
     }
   }
 
+  async backUp(location: BackupLocation): Promise<void> {
+    await this.layout();
+    await createBackup(this.#options.writers[0], location);
+  }
+
   layout(): Promise<Layout> {
     this.#migrated ??= this.#migrate().catch((error) => {
       this.#migrated = undefined;
@@ -62,6 +69,7 @@ export class Storage {
 
   async #migrate(): Promise<Layout> {
     const { writers, cluster, retention } = this.#options;
+    await assertNotBeingReplaced(writers[0]);
     let layout = SINGLE_SERVER;
     for (const address of writers) {
       // Two collectors that start together can trip over each other's statements, which are all safe to repeat.

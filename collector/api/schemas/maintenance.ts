@@ -17,3 +17,12 @@ export const relabelPageSchema = z
   })
   .meta({ id: "RelabelPage", description: "What happened to one page of runs." });
 export type RelabelPage = z.infer<typeof relabelPageSchema>;
+
+export const backupSchema = z
+  .object({
+    name: z.string(),
+    disk: z.string().nullable().describe("The ClickHouse disk that holds it. Null for the server's backups folder."),
+    path: z.string().nullable().describe("Its path on the collector's machine. Null for an external ClickHouse."),
+  })
+  .meta({ id: "Backup", description: "A backup that is complete." });
+export type Backup = z.infer<typeof backupSchema>;

@@ -66,3 +66,6 @@ topologySpreadConstraints: []
 
 # The ordinals of pods that a scale-down removed, such as [2]. A Job drains each one's volume: see README.md.
 drain: []
+
+# The arguments of `runlight restore`, such as [monday, --replace]. A Job runs it while replicas is 0: see README.md.
+restore: []

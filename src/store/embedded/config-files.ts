@@ -11,6 +11,12 @@ export interface Passwords {
   grafana: string;
 }
 
+export interface ConfigOptions {
+  /** The only folder in which the server reads and writes backups. By default, it is inside the server's own. */
+  backups?: string;
+  extraXml?: string;
+}
+
 const PRIVATE = { mode: 0o600 };
 
 /** Kept from start to start, since Grafana holds one of them. */
@@ -30,8 +36,14 @@ export async function loadPasswords(folder: string): Promise<Passwords> {
 
 const escapeXml = (text: string): string => text.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
 
+export const backupsFolder = (folder: string): string => join(folder, "backups");
+
 /** Writes the server's two files and returns the main one. Its system logs stay off, because none is named. */
-export async function writeConfig(folder: string, passwords: Passwords, extraXml: string): Promise<string> {
+export async function writeConfig(
+  folder: string,
+  passwords: Passwords,
+  { backups = backupsFolder(folder), extraXml = "" }: ConfigOptions,
+): Promise<string> {
   const [configFile, usersFile] = [join(folder, "config.xml"), join(folder, "users.xml")];
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   await writeFile(usersFile, usersXml(passwords), PRIVATE);
@@ -39,7 +51,7 @@ export async function writeConfig(folder: string, passwords: Passwords, extraXml
     configFile,
     `<clickhouse>
   <users_config>${escapeXml(usersFile)}</users_config>
-  <backups><allowed_path>${escapeXml(join(folder, "backups"))}</allowed_path></backups>
+  <backups><allowed_path>${escapeXml(backups)}</allowed_path></backups>
   <max_server_memory_usage>${Math.round(memory * 0.7)}</max_server_memory_usage>
   <mark_cache_size>${256 * 2 ** 20}</mark_cache_size>
   <background_pool_size>4</background_pool_size>

@@ -4,17 +4,16 @@ import { type AddressInfo, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Address, DEFAULT_DATABASE } from "../database.ts";
-import { loadPasswords, writeConfig } from "./config-files.ts";
+import { type ConfigOptions, loadPasswords, writeConfig } from "./config-files.ts";
 import { EmbeddedError, findLibrary } from "./library.ts";
 
-export interface EmbeddedOptions {
+export interface EmbeddedOptions extends ConfigOptions {
   folder: string;
   /** The built `engine.ts`. */
   engineScript: string;
   /** Free ones by default. */
   httpPort?: number;
   tcpPort?: number;
-  extraXml?: string;
   onRestart?: (reason: string) => void;
 }
 
@@ -50,7 +49,7 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
     options.engineScript,
     library,
     "clickhouse",
-    `--config-file=${await writeConfig(folder, passwords, options.extraXml ?? "")}`,
+    `--config-file=${await writeConfig(folder, passwords, options)}`,
     `--path=${join(folder, "db")}`,
     "--listen_host=127.0.0.1",
     `--http_port=${httpPort}`,

@@ -46,6 +46,7 @@ const CASES = {
   "get /api/v1/alerts": [{}],
   "post /api/v1/relabel": [{ from: "10m" }],
   "post /api/v1/delete": [{ run: toDelete[0].traceId, dry_run: true }],
+  "post /api/v1/backup": [{ name: "described" }],
   "get /api/v1/queries": [{}],
   "post /api/v1/queries/{name}": [{ name: "first-causes", params: {} }],
   "get /api/v1/postmortem": [

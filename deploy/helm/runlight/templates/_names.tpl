@@ -9,7 +9,7 @@ app.kubernetes.io/name: runlight
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
-{{/* The component label keeps the pods of drain Jobs out of the Service. */}}
+{{/* The component label keeps the pods of Jobs out of the Service. */}}
 {{- define "runlight.selector" -}}
 {{ include "runlight.labels" . }}
 app.kubernetes.io/component: collector

@@ -1,4 +1,4 @@
-{{/* Collectors and drain Jobs share these settings, so that they store and label runs in the same way. */}}
+{{/* Collectors and Jobs share these settings, so that they store and label runs in the same way. */}}
 
 {{- define "runlight.pod" -}}
 # A Service named runlight would otherwise set RUNLIGHT_PORT to tcp://….

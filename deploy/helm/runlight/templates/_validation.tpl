@@ -21,6 +21,9 @@
 {{- if and (not $external) (or $clickhouse.readerUrl $clickhouse.cluster .Values.drain) -}}
   {{- fail "clickhouse.readerUrl, clickhouse.cluster and drain need an external ClickHouse: set clickhouse.existingSecret or clickhouse.url" -}}
 {{- end -}}
+{{- if and .Values.restore (gt (int .Values.replicas) 0) -}}
+  {{- fail "a restore needs every collector to be stopped: set replicas to 0" -}}
+{{- end -}}
 {{- range .Values.drain -}}
   {{- if lt (int .) (int $.Values.replicas) -}}
     {{- fail (printf "pod %d is still among the replicas and drains its own spool: remove it from the list in drain" (int .)) -}}

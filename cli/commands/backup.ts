@@ -1,0 +1,23 @@
+import { Command } from "commander";
+import type { Backup } from "../../collector/api/schemas/maintenance.ts";
+import { Client } from "../client.ts";
+import { print, printable, printJson } from "../terminal.ts";
+
+export const backupCommand = new Command("backup")
+  .summary("back up the database of a running collector")
+  .description(
+    "Back up the database while the collector runs. The backup includes every span that the collector has acknowledged. ClickHouse writes it, to its own backups folder or to one of its disks.",
+  )
+  .argument("[name]", "the backup's name; a name that ends in .tar gives one file (default: the current time in UTC)")
+  .option("--disk <name>", "write to this disk of an external ClickHouse server, such as an S3 disk")
+  .option("--json", "print the result as JSON: {name, disk, path}")
+  .action(async (name: string | undefined, { disk, json }: { disk?: string; json?: boolean }) => {
+    const backup = await new Client().post<Backup>("/api/v1/backup", { name, disk });
+    if (json) printJson(backup);
+    else print(printable(`Wrote the backup ${backup.name} to ${placeOf(backup)}.`));
+  });
+
+function placeOf({ disk, path }: Backup): string {
+  if (path) return `${path} on the collector's machine`;
+  return disk ? `ClickHouse's disk ${disk}` : "the backups folder of the ClickHouse server";
+}

@@ -1,0 +1,64 @@
+import { ClickHouseError } from "@clickhouse/client";
+import { z } from "zod";
+import { errorMessage } from "../input/errors.ts";
+import { type Address, Database } from "./database.ts";
+
+/**
+ * Where ClickHouse keeps a backup: in its backups folder, or on one of its disks. S3 is reached through a disk, so that
+ * its keys stay in ClickHouse's configuration.
+ */
+export interface BackupLocation {
+  name: string;
+  disk?: string;
+}
+
+/** A backup or a restore was refused, and the message says what to change. */
+export class BackupError extends Error {}
+
+/** A backup is one statement, and it takes as long as the data needs to be copied. */
+export const BACKUP_TIMEOUT_MS = 24 * 3_600_000;
+
+export const CLUSTER_REFUSAL =
+  "Runlight does not back up or restore a cluster: use ClickHouse's own BACKUP and RESTORE, as docs/operations.md describes";
+
+export const backupName = z
+  .string()
+  .max(200)
+  .regex(/^\w[\w.-]*$/, "use only letters, digits, _, - and . and do not begin with - or .");
+
+/** The errors by which ClickHouse refuses a backup or a restore, and what each means here. */
+const REFUSALS: Record<string, string> = {
+  ACCESS_DENIED: "ClickHouse's user lacks a grant that docs/deployment.md lists",
+  BAD_ARGUMENTS: "ClickHouse does not allow this location",
+  INVALID_CONFIG_PARAMETER: "ClickHouse's configuration does not allow backups at this location",
+  SESSION_IS_LOCKED: "ClickHouse is still running another restore of this database",
+  SUPPORT_IS_DISABLED: "this ClickHouse does not support the archive format that the name ends in",
+  UNKNOWN_DISK: "ClickHouse has no such disk",
+};
+
+/** The location as it stands in a statement. Its values are bound from the `BackupLocation`. */
+export const locationSql = ({ disk }: BackupLocation): string =>
+  disk === undefined ? "File({name:String})" : "Disk({disk:String}, {name:String})";
+
+/** Has ClickHouse copy the whole database, with whichever tables it holds, while it stays in use. */
+export async function createBackup(address: Address, location: BackupLocation): Promise<void> {
+  const database = new Database(address, BACKUP_TIMEOUT_MS);
+  try {
+    await database.command(`BACKUP DATABASE ${address.database} TO ${locationSql(location)}`, { ...location });
+  } catch (error) {
+    if (error instanceof ClickHouseError && error.type === "BACKUP_ALREADY_EXISTS")
+      throw new BackupError(`the name ${location.name} is taken by another backup: choose another name`);
+    throw knownRefusal(error) ?? error;
+  } finally {
+    await database.close();
+  }
+}
+
+export function knownRefusal(error: unknown): BackupError | undefined {
+  if (!(error instanceof ClickHouseError)) return undefined;
+  const cause = REFUSALS[error.type ?? ""];
+  return cause ? new BackupError(`${cause}: ${summary(error)}`) : undefined;
+}
+
+/** An error about a data part goes on to list all its columns and files. */
+export const summary = (error: unknown): string => errorMessage(error).trim().replace(/\n.*/s, "").slice(0, 500);
