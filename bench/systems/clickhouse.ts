@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { builtFile } from "../../collector/runtime/built-files.ts";
-import { type Address, connect, type Parameters } from "../../src/store/database.ts";
+import { type Address, connect, type Parameters } from "../../src/store/connection.ts";
 import { freePort, startEmbedded } from "../../src/store/embedded/server.ts";
 import { CONTENT_KEYS } from "../input/spans.ts";
 import { ownChild, until } from "../measure/processes.ts";

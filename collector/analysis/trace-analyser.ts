@@ -2,6 +2,7 @@ import { evaluateRun } from "../../src/detectors/evaluate.ts";
 import type { Policy } from "../../src/detectors/policy.ts";
 import { errorMessage } from "../../src/input/errors.ts";
 import { Prices } from "../../src/pricing/prices.ts";
+import { ReportError } from "../../src/reports/report-error.ts";
 import type { Run } from "../../src/runs/run.ts";
 import { StoredBaseline } from "../../src/store/baselines.ts";
 import { type Address, Database } from "../../src/store/database.ts";
@@ -125,7 +126,7 @@ export class TraceAnalyser {
     for await (const trace of this.#read(traceId, runIds, true)) {
       const wanted = runIds.filter((id) => trace.page?.hasRun(id) ?? true);
       if (wanted.some((id) => trace.page?.isTruncated(id)))
-        throw new Error("the run has too many records to be separated from the other runs of its trace");
+        throw new ReportError("the run has too many records to be separated from the other runs of its trace");
       const isWanted = new Set<string | undefined>(wanted);
       for (const [i, owner] of recordOwners(trace).entries()) {
         if (isWanted.has(owner)) records.push(trace.records[i] as RecordSummary);

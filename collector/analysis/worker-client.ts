@@ -1,5 +1,7 @@
 import { Worker } from "node:worker_threads";
+import { ReportError } from "../../src/reports/report-error.ts";
 import type { BatchSummary } from "../../src/store/batch-summary.ts";
+import { UnavailableError } from "../../src/store/clickhouse-errors.ts";
 import { builtFile } from "../runtime/built-files.ts";
 import { writeSummaries } from "./record-cache.ts";
 import { RingBuffer } from "./ring-buffer.ts";
@@ -11,12 +13,17 @@ export interface WorkerRequest {
   parameters: unknown[];
 }
 
-export type WorkerResponse = { id: number; result: unknown } | { id: number; error: string; poison: boolean };
+export type WorkerResponse =
+  { id: number; result: unknown } | { id: number; error: string; kind: ErrorKind; stack?: string };
 
 /**
  * A retry of the same traces would fail too: they exhaust the memory, trigger a bug, or ClickHouse rejects their rows.
  */
 export class PoisonError extends Error {}
+
+/** An error loses its class on its way between threads, so its kind is sent by name. */
+const ERROR_CLASSES = { poison: PoisonError, outage: UnavailableError, report: ReportError, other: Error };
+export type ErrorKind = keyof typeof ERROR_CLASSES;
 
 /** Calls `TraceAnalyser` in a worker thread, and starts a new thread if that one dies. */
 export class WorkerClient implements Omit<TraceAnalyser, "addToCache"> {
@@ -55,11 +62,12 @@ export class WorkerClient implements Omit<TraceAnalyser, "addToCache"> {
 
   #start(): Worker {
     const worker = new Worker(builtFile("analysis.js"), { workerData: [this.#options, this.#ring.memory] });
-    let cause = new Error("the analysis was stopped");
+    let cause = new UnavailableError("the analysis was stopped");
     worker.on("message", (response: WorkerResponse) => {
       const caller = this.#pending.get(response.id);
       this.#pending.delete(response.id);
-      if ("error" in response) caller?.reject(new (response.poison ? PoisonError : Error)(response.error));
+      if ("error" in response)
+        caller?.reject(Object.assign(new ERROR_CLASSES[response.kind](response.error), { stack: response.stack }));
       else caller?.resolve(response.result as never);
     });
     worker.on("error", (error) => {

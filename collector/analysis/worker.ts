@@ -3,10 +3,11 @@
  */
 import { parentPort, workerData } from "node:worker_threads";
 import { errorMessage } from "../../src/input/errors.ts";
-import { isBadData } from "../../src/store/database.ts";
+import { ReportError } from "../../src/reports/report-error.ts";
+import { ClickHouseError, isBadData, UnavailableError } from "../../src/store/clickhouse-errors.ts";
 import { RingBuffer } from "./ring-buffer.ts";
 import { TraceAnalyser } from "./trace-analyser.ts";
-import type { WorkerRequest, WorkerResponse } from "./worker-client.ts";
+import type { ErrorKind, WorkerRequest, WorkerResponse } from "./worker-client.ts";
 
 /** These come from bugs in our own code, so the same trace would cause them again. */
 const PROGRAMMING_ERRORS = [TypeError, RangeError, SyntaxError];
@@ -19,11 +20,13 @@ parentPort?.on("message", async ({ id, method, parameters }: WorkerRequest) => {
   try {
     response = { id, result: await Reflect.apply(analyser[method], analyser, parameters) };
   } catch (error) {
-    response = {
-      id,
-      error: errorMessage(error),
-      poison: isBadData(error) || PROGRAMMING_ERRORS.some((kind) => error instanceof kind),
-    };
+    response = { id, error: errorMessage(error), kind: kindOf(error), stack: (error as Error | null)?.stack };
   }
   parentPort?.postMessage(response);
 });
+
+function kindOf(error: unknown): ErrorKind {
+  if (isBadData(error) || PROGRAMMING_ERRORS.some((kind) => error instanceof kind)) return "poison";
+  if (error instanceof UnavailableError || error instanceof ClickHouseError) return "outage";
+  return error instanceof ReportError ? "report" : "other";
+}

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
-import { type Database, isBadData } from "../../src/store/database.ts";
+import { isBadData } from "../../src/store/clickhouse-errors.ts";
+import type { Database } from "../../src/store/database.ts";
 import { insertRecords } from "../../src/store/records.ts";
 import type { Metrics } from "../runtime/metrics.ts";
 import { type EncodedBatch, insertOf, parseBatch } from "../spool/encoded-batch.ts";

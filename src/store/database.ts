@@ -1,22 +1,11 @@
 import { Readable } from "node:stream";
-import {
-  type ClickHouseClient,
-  ClickHouseError,
-  ClickHouseLogLevel,
-  type ClickHouseSettings,
-  createClient,
-} from "@clickhouse/client";
-import { type RowReader, readRows } from "./row-binary/reader.ts";
+import type { ClickHouseSettings } from "@clickhouse/client";
+import { incompleteReply } from "./clickhouse-errors.ts";
+import { type Address, Connection, type Parameters, type Request } from "./connection.ts";
+import { JSON_FORMAT, readJsonReply } from "./json-reply.ts";
+import { framedQuery, type RowReader, readRows } from "./row-binary/reader.ts";
 
-/** Where a ClickHouse is and who we are there. */
-export interface Address {
-  url: string;
-  username: string;
-  password: string;
-  database: string;
-}
-
-export type Parameters = Record<string, unknown>;
+export type { Address, Parameters };
 
 /** Both formats name their columns. */
 export interface Insert {
@@ -25,7 +14,6 @@ export interface Insert {
 }
 
 export const DEFAULT_DATABASE = "runlight";
-const TIMEOUT_MS = 120_000;
 
 /** Reads `http://user:password@host:8123/database`. The message never repeats the text, which holds a password. */
 export function parseAddress(text: string): Address {
@@ -43,39 +31,27 @@ export function parseAddress(text: string): Address {
   };
 }
 
-export function connect(address: Address, timeoutMs = TIMEOUT_MS): ClickHouseClient {
-  return createClient({
-    ...address,
-    application: "runlight",
-    request_timeout: timeoutMs,
-    max_open_connections: 16,
-    log: { level: ClickHouseLogLevel.OFF },
-  });
-}
-
-/** Codes that blame the rows themselves: sending them again cannot help. */
-const BAD_DATA_CODES = new Set([
-  "6",
-  "27",
-  "32",
-  "33",
-  "41",
-  "53",
-  "69",
-  "70",
-  "117",
-  "128",
-  "131",
-  "407",
-  "469",
-  "691",
-]);
-
-export const isBadData = (error: unknown): error is ClickHouseError =>
-  error instanceof ClickHouseError && BAD_DATA_CODES.has(error.code);
+/**
+ * Whatever the user's profile says, a limit or a lost shard must cause an error and never a partial result. The reply
+ * is not buffered either: ClickHouse buffers it in a file, and sends an empty reply if the disk is full.
+ */
+export const COMPLETE_RESULT_SETTINGS: ClickHouseSettings = {
+  timeout_overflow_mode: "throw",
+  read_overflow_mode: "throw",
+  group_by_overflow_mode: "throw",
+  sort_overflow_mode: "throw",
+  distinct_overflow_mode: "throw",
+  set_overflow_mode: "throw",
+  join_overflow_mode: "throw",
+  result_overflow_mode: "throw",
+  skip_unavailable_shards: 0,
+  wait_end_of_query: 0,
+};
 
 /** An insert is done only once every shard has it, and a read sees the inserts before it. */
 const WRITER_SETTINGS: ClickHouseSettings = {
+  ...COMPLETE_RESULT_SETTINGS,
+  default_format: JSON_FORMAT,
   async_insert: 0,
   distributed_foreground_insert: 1,
   load_balancing: "in_order",
@@ -89,59 +65,77 @@ const INSERT_SETTINGS: ClickHouseSettings = {
   optimize_on_insert: 0,
 };
 
-/** The collector's own connection, with the right to write. */
+/** ClickHouse sends this header with every reply that has a status of 200. */
+const SUMMARY_HEADER = "x-clickhouse-summary";
+
+/**
+ * The collector's own connection, with the right to write. Each method fails with an `UnavailableError` unless the
+ * reply is proven to be complete.
+ */
 export class Database {
   readonly name: string;
-  readonly #client: ClickHouseClient;
+  readonly #connection: Connection;
+  #proxyDropsHeaders = false;
 
   constructor(address: Address, timeoutMs?: number) {
     this.name = address.database;
-    this.#client = connect(address, timeoutMs);
+    this.#connection = new Connection(address, timeoutMs);
   }
 
-  async command(query: string, parameters?: Parameters, settings?: ClickHouseSettings): Promise<void> {
-    await this.#client.command({
-      query,
-      query_params: parameters,
-      clickhouse_settings: { ...WRITER_SETTINGS, wait_end_of_query: 1, ...settings },
-    });
+  command(query: string, parameters?: Parameters, settings?: ClickHouseSettings): Promise<void> {
+    return this.#write({ query, parameters, settings: { ...WRITER_SETTINGS, ...settings } });
   }
 
-  async rows<Row>(query: string, parameters?: Parameters): Promise<Row[]> {
-    const result = await this.#client.query({
-      query,
-      query_params: parameters,
-      format: "JSONEachRow",
-      clickhouse_settings: WRITER_SETTINGS,
-    });
-    return result.json<Row>();
+  rows<Row>(query: string, parameters?: Parameters): Promise<Row[]> {
+    const request = { query, parameters, settings: WRITER_SETTINGS };
+    return this.#connection.request(request, async ({ body }) => (await readJsonReply<Row>(body)).rows);
   }
 
-  /** Streams a large result. The query's columns must be what `readRow` reads. */
+  /**
+   * Streams a large result. The query's columns must be what `readRow` reads. The result is complete only once the
+   * generator has ended without an error.
+   */
   async *binaryRows<Row>(
     query: string,
     parameters: Parameters,
     readRow: (reader: RowReader) => Row,
   ): AsyncGenerator<Row[]> {
-    const { stream } = await this.#client.exec({
-      query: `${query}\nFORMAT RowBinary`,
-      query_params: parameters,
-      // Without the wait, an error after the first rows would look like more rows.
-      clickhouse_settings: { ...WRITER_SETTINGS, wait_end_of_query: 1 },
-    });
-    yield* readRows(stream, readRow);
+    const reply = await this.#connection.open({ query: framedQuery(query), parameters, settings: WRITER_SETTINGS });
+    try {
+      yield* readRows(reply.body, readRow);
+    } finally {
+      reply.close();
+    }
   }
 
-  async insert(table: string, { format, chunks }: Insert): Promise<void> {
-    const { stream } = await this.#client.exec({
+  insert(table: string, { format, chunks }: Insert): Promise<void> {
+    return this.#write({
       query: `INSERT INTO ${table} FORMAT ${format}`,
       values: Readable.from(chunks, { objectMode: false }),
-      clickhouse_settings: { ...WRITER_SETTINGS, ...INSERT_SETTINGS },
+      settings: { ...WRITER_SETTINGS, ...INSERT_SETTINGS },
     });
-    await stream.toArray();
   }
 
   close(): Promise<void> {
-    return this.#client.close();
+    return this.#connection.close();
+  }
+
+  /** Most writes have an empty reply. ClickHouse sends its headers when the write is done, so they are the proof. */
+  async #write(request: Request): Promise<void> {
+    const isProven = await this.#connection.request(request, async ({ headers, body }) => {
+      const chunks = await Readable.from(body).toArray();
+      if (chunks.length === 0 && !headers["x-clickhouse-format"]) return SUMMARY_HEADER in headers;
+      // Some statements return rows, such as one for each node of a cluster, and an error can follow those.
+      await readJsonReply(Readable.from(chunks));
+      return true;
+    });
+    if (isProven || this.#proxyDropsHeaders) return;
+
+    // Either something else answered in ClickHouse's place, or a proxy drops the headers of every reply.
+    this.#proxyDropsHeaders = await this.#connection.request(
+      { query: "SELECT 1", settings: WRITER_SETTINGS },
+      ({ headers, body }) => readJsonReply(body).then(() => !(SUMMARY_HEADER in headers)),
+    );
+    if (!this.#proxyDropsHeaders) throw incompleteReply("it did not confirm the write");
   }
 }

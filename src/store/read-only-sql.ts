@@ -1,29 +1,56 @@
-import { type ClickHouseClient, ClickHouseError, type ClickHouseSettings } from "@clickhouse/client";
+import { once } from "node:events";
+import { ClickHouseError, type ClickHouseSettings } from "@clickhouse/client";
 import { LRUCache } from "lru-cache";
-import { type Address, connect, type Parameters } from "./database.ts";
-import { assertSafeQuery, QueryError, type ServerNames } from "./sql-guard.ts";
+import { isServerFault, UnavailableError } from "./clickhouse-errors.ts";
+import { Connection, notAnswering, type Request } from "./connection.ts";
+import { type Address, COMPLETE_RESULT_SETTINGS, type Parameters } from "./database.ts";
+import { JSON_FORMAT, readJsonReply, type SqlResult } from "./json-reply.ts";
+import { OverloadError, QueryScheduler } from "./query-scheduler.ts";
+import {
+  assertNoOtherDatabase,
+  checkQuery,
+  explainStatement,
+  hasIdentifierParameter,
+  QueryError,
+  withoutForeignHints,
+} from "./sql-guard.ts";
 
-export interface SqlResult<Row = Record<string, unknown>> {
-  columns: { name: string; type: string }[];
-  rows: Row[];
-  /** True when there were more rows than the limits allow. */
-  truncated: boolean;
-}
+export type { SqlResult };
+
+/** A `lookup` fetches a few rows by their key. An `alert` has slots of its own, so other queries cannot delay it. */
+type Purpose = "lookup" | "alert";
 
 /** Runs one read-only statement. Values are bound by name, as in `WHERE agent = {agent:String}`. */
 export type Sql = <Row = Record<string, unknown>>(
   sql: string,
   parameters?: Parameters,
-  purpose?: "lookup",
+  purpose?: Purpose,
+  signal?: AbortSignal,
 ) => Promise<SqlResult<Row>>;
+
+/** The query had nearly all of its time limit on a server that was answering, and did not finish. */
+export class QueryTimeoutError extends QueryError {}
+
+interface Server {
+  tableFunctions: string[];
+  settings: ClickHouseSettings;
+  /** Whether ClickHouse stops a query when its connection closes. */
+  stopsQueries: boolean;
+}
 
 export const MAX_ROWS = 100_000;
 export const MAX_RESULT_BYTES = 64 * 2 ** 20;
 /** For all the results that are being read at one time. */
 const MAX_BYTES_HELD = 1.5 * MAX_RESULT_BYTES;
 export const MAX_SECONDS = 30;
+/** This leaves time for the answer to reach the caller within the limit. */
+const DEADLINE_MS = MAX_SECONDS * 1000 - 500;
+/** A query that waited longer than this for its turn is not blamed for missing the deadline. */
+const FAIR_WAIT_MS = 5000;
+export const MAX_QUERIES = 100;
 
 const SETTINGS: ClickHouseSettings = {
+  ...COMPLETE_RESULT_SETTINGS,
   readonly: "1",
   max_execution_time: MAX_SECONDS,
   max_memory_usage: String(2 * 2 ** 30),
@@ -35,8 +62,7 @@ const SETTINGS: ClickHouseSettings = {
   prefer_global_in_and_join: 1,
   date_time_output_format: "iso",
   output_format_json_quote_64bit_integers: 0,
-  output_format_json_validate_utf8: 1,
-  wait_end_of_query: 1,
+  http_write_exception_in_output_format: 1,
 };
 /** To fetch a few rows by their key, handing work between threads costs more than the work. */
 const LOOKUP_SETTINGS: ClickHouseSettings = {
@@ -44,109 +70,146 @@ const LOOKUP_SETTINGS: ClickHouseSettings = {
   local_filesystem_read_method: "pread",
   optimize_move_to_prewhere_if_final: 1,
 };
-/** Codes that blame the server or our credentials, not the query. */
-const SERVER_FAULTS = new Set(["192", "193", "194", "202", "209", "210", "279", "516"]);
 
-/** The SQL that users, dashboards and reports run. */
+const DESCRIBE_SERVER = `
+  SELECT
+    (SELECT groupArray(name) FROM system.table_functions) AS tableFunctions,
+    getSetting('readonly') = 1 AS fixed,
+    getSetting('date_time_output_format') = 'iso' AND NOT getSetting('output_format_json_quote_64bit_integers') AS fits,
+    getSetting('cancel_http_readonly_queries_on_client_close') AS cancels`;
+
+/** The SQL that users, dashboards, alerts and reports run. Every call ends within `MAX_SECONDS`. */
 export class ReadOnlySql {
-  readonly #client: ClickHouseClient;
+  readonly #connection: Connection;
   readonly #database: string;
-  readonly #checked = new LRUCache<string, true>({ maxSize: 2 ** 22, sizeCalculation: (_, sql) => sql.length + 1 });
+  readonly #migrated: () => Promise<unknown>;
+  readonly #queries = new QueryScheduler({ slots: 4, shortSlots: 4, maxQueries: MAX_QUERIES });
+  readonly #alerts = new QueryScheduler({ slots: 2, shortSlots: 0, maxQueries: MAX_QUERIES });
+  /** What `checkQuery` returned for each query that passed it. */
+  readonly #checked = new LRUCache<string, string[]>({
+    maxSize: 2 ** 22,
+    sizeCalculation: (names, sql) => sql.length + names.join().length + 1,
+  });
   #bytesHeld = 0;
-  #server: (ServerNames & { settings: ClickHouseSettings }) | undefined;
+  #server: Server | undefined;
 
-  constructor(address: Address) {
-    this.#client = connect(address);
+  /** Each query first waits for `migrated`, within its time limit. */
+  constructor(address: Address, migrated: () => Promise<unknown> = async () => {}) {
+    this.#connection = new Connection(address);
     this.#database = address.database;
+    this.#migrated = migrated;
   }
 
-  readonly run: Sql = async <Row>(sql: string, parameters: Parameters = {}, purpose?: "lookup") => {
-    this.#server ??= await this.#describeServer();
-    const usual = this.#server.settings;
-    const settings = purpose === "lookup" && usual === SETTINGS ? { ...usual, ...LOOKUP_SETTINGS } : usual;
+  readonly run: Sql = async <Row>(
+    text: string,
+    parameters: Parameters = {},
+    purpose?: Purpose,
+    caller?: AbortSignal,
+  ) => {
+    const query = text.trimEnd().replace(/;$/, "");
+    const calledAt = Date.now();
+    let isMigrated = false;
+    let waitedMs = Number.POSITIVE_INFINITY;
+    const deadline = new AbortController();
+    const timer = setTimeout(() => deadline.abort(this.#timeoutError(isMigrated, waitedMs)), DEADLINE_MS);
+    const signal = caller ? AbortSignal.any([caller, deadline.signal]) : deadline.signal;
     try {
-      // A parameter can stand for an identifier, so such a query is checked again for each set of values.
-      if (!this.#checked.has(sql) || /Identifier/i.test(sql)) {
-        const ast = await this.#select<{ explain: string }>(
-          `EXPLAIN AST ${withoutSemicolon(sql)}`,
-          parameters,
-          settings,
-        );
-        if (ast.truncated) throw new QueryError("the query is too long");
-        assertSafeQuery(
-          ast.rows.map((row) => row.explain),
-          this.#server,
-        );
-        this.#checked.set(sql, true);
-      }
-      return await this.#select<Row>(withoutSemicolon(sql), parameters, settings);
+      signal.throwIfAborted();
+      await Promise.race([this.#migrated(), once(signal, "abort")]);
+      isMigrated = true;
+      this.#server ??= await this.#describeServer(signal);
+      const server = this.#server;
+      const isTuned = purpose === "lookup" && server.settings === SETTINGS;
+      const settings = isTuned ? { ...SETTINGS, ...LOOKUP_SETTINGS } : server.settings;
+
+      const attempt = async (signal: AbortSignal) => {
+        waitedMs = Date.now() - calledAt;
+        signal.addEventListener("abort", () => (waitedMs = Number.POSITIVE_INFINITY));
+        const request = { query, parameters, settings, signal };
+        await this.#check(request, server);
+        return this.#select<Row>(request);
+      };
+      return await (purpose === "alert" ? this.#alerts : this.#queries).run(attempt, signal, server.stopsQueries);
     } catch (error) {
-      if (error instanceof ClickHouseError && !SERVER_FAULTS.has(error.code))
-        throw new QueryError(error.message.trim());
-      throw error;
+      throw error instanceof ClickHouseError ? this.#blame(error) : error;
+    } finally {
+      clearTimeout(timer);
     }
   };
 
   close(): Promise<void> {
-    return this.#client.close();
+    return this.#connection.close();
   }
 
-  async #describeServer(): Promise<ServerNames & { settings: ClickHouseSettings }> {
-    const { rows } = await this.#select<ServerNames & { fixed: number; fits: number }>(
-      `SELECT
-         (SELECT groupArray(name) FROM system.table_functions) AS tableFunctions,
-         (SELECT groupArray(name) FROM system.databases WHERE name != {own:String}) AS otherDatabases,
-         getSetting('readonly') = 1 AS fixed,
-         getSetting('date_time_output_format') = 'iso' AND NOT getSetting('output_format_json_quote_64bit_integers') AS fits`,
-      { own: this.#database },
-      {},
-    );
-    const [{ tableFunctions, otherDatabases, fixed, fits }] = rows as [(typeof rows)[number]];
+  #timeoutError(isMigrated: boolean, waitedMs: number): Error {
+    const limit = `${MAX_SECONDS} seconds`;
+    if (!isMigrated)
+      return new UnavailableError(
+        `the database was not ready in ${limit}: a migration is running, or ClickHouse is not answering`,
+      );
+    if (this.#connection.isUnresponsive) return notAnswering();
+    if (waitedMs > FAIR_WAIT_MS)
+      return new OverloadError(`the query did not finish in ${limit}, because it waited for others: try again later`);
+    return new QueryTimeoutError(`the query did not finish in ${limit}: choose a shorter time range or add a filter`);
+  }
+
+  #blame(error: ClickHouseError): Error {
+    // Until the server is described, only our own query has run.
+    if (isServerFault(error) || !this.#server) return error;
+    const message = withoutForeignHints(error.message, this.#database).trim();
+    return error.type === "TIMEOUT_EXCEEDED" ? new QueryTimeoutError(message) : new QueryError(message);
+  }
+
+  async #check(request: Request, { tableFunctions }: Server): Promise<void> {
+    const { query, settings, signal } = request;
+    let undecided = this.#checked.get(query);
+    if (!undecided) {
+      const ast = await this.#select<{ explain: string }>({ ...request, query: explainStatement(query) });
+      if (ast.truncated) throw new QueryError("the query is too long");
+      const lines = ast.rows.map((row) => row.explain);
+      undecided = checkQuery(query, lines, { database: this.#database, tableFunctions });
+      if (!hasIdentifierParameter(query)) this.#checked.set(query, undecided);
+    }
+    if (undecided.length === 0) return;
+    const { rows } = await this.#select<{ name: string }>({ query: "SHOW DATABASES", settings, signal });
+    const databases = rows.map(({ name }) => name);
+    assertNoOtherDatabase(undecided, databases, this.#database);
+  }
+
+  async #describeServer(signal: AbortSignal): Promise<Server> {
+    type Description = { tableFunctions: string[]; fixed: number; fits: number; cancels: boolean };
+    const { rows } = await this.#select<Description>({ query: DESCRIBE_SERVER, settings: {}, signal });
+    const [{ tableFunctions, fixed, fits, cancels }] = rows as [Description];
     if (fixed && !fits) {
-      throw new Error(
+      throw new UnavailableError(
         "the reader's profile has readonly = 1, so it must also set date_time_output_format = 'iso' and " +
           "output_format_json_quote_64bit_integers = 0; or leave readonly out, and Runlight sets it with each query",
       );
     }
-    return {
-      tableFunctions,
-      otherDatabases: [...otherDatabases, "system", "information_schema", "INFORMATION_SCHEMA"],
-      // A user whose profile is already read-only may change no setting; the profile's limits hold instead.
-      settings: fixed ? {} : SETTINGS,
-    };
+    // A user whose profile is already read-only may change no setting; the profile's limits hold instead.
+    return { tableFunctions, settings: fixed ? {} : SETTINGS, stopsQueries: !fixed || cancels };
   }
 
-  async #select<Row>(query: string, parameters: Parameters, settings: ClickHouseSettings): Promise<SqlResult<Row>> {
-    const result = await this.#client.query({
-      query,
-      query_params: parameters,
-      format: "JSONCompactEachRowWithNamesAndTypes",
-      clickhouse_settings: settings,
+  #select<Row>(request: Request): Promise<SqlResult<Row>> {
+    const settings: ClickHouseSettings = { ...request.settings, default_format: JSON_FORMAT };
+    return this.#connection.request({ ...request, settings }, ({ headers, body }) => {
+      if ((headers["x-clickhouse-format"] ?? JSON_FORMAT) !== JSON_FORMAT)
+        throw new QueryError("a query may not have a FORMAT clause: the reply is always JSON");
+      return readJsonReply<Row>(this.#withinBudget(body), { maxRows: MAX_ROWS, maxBytes: MAX_RESULT_BYTES });
     });
-    const lines: unknown[][] = [];
+  }
+
+  async *#withinBudget(body: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     let bytes = 0;
-    let truncated = false;
     try {
-      for await (const batch of result.stream()) {
-        for (const line of batch) {
-          bytes += line.text.length;
-          this.#bytesHeld += line.text.length;
-          truncated = lines.length === MAX_ROWS + 2 || bytes > MAX_RESULT_BYTES;
-          if (!truncated) lines.push(line.json());
-        }
-        if (truncated) break;
-        if (this.#bytesHeld > MAX_BYTES_HELD) throw new Error("the collector is busy with other large results");
+      for await (const chunk of body) {
+        bytes += chunk.length;
+        this.#bytesHeld += chunk.length;
+        if (this.#bytesHeld > MAX_BYTES_HELD) throw new OverloadError("the collector is busy with other large results");
+        yield chunk;
       }
     } finally {
       this.#bytesHeld -= bytes;
     }
-    const [names = [], types = [], ...values] = lines as [string[], string[], ...unknown[][]];
-    return {
-      columns: names.map((name, i) => ({ name, type: types[i] as string })),
-      rows: values.map((row) => Object.fromEntries(names.map((name, i) => [name, row[i]])) as Row),
-      truncated,
-    };
   }
 }
-
-const withoutSemicolon = (sql: string): string => sql.trimEnd().replace(/;$/, "");

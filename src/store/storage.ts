@@ -1,5 +1,6 @@
 import { errorMessage } from "../input/errors.ts";
 import { type BackupLocation, createBackup } from "./backup.ts";
+import { UnavailableError } from "./clickhouse-errors.ts";
 import { type Address, Database } from "./database.ts";
 import { type Layout, SINGLE_SERVER } from "./layout.ts";
 import { migrate, SchemaError } from "./migrate.ts";
@@ -27,7 +28,7 @@ export class Storage {
   constructor(options: StorageOptions) {
     this.#options = options;
     this.#database = new Database(options.writers[0]);
-    this.#readOnly = new ReadOnlySql(options.reader);
+    this.#readOnly = new ReadOnlySql(options.reader, () => this.layout());
   }
 
   async database(): Promise<Database> {
@@ -35,10 +36,7 @@ export class Storage {
     return this.#database;
   }
 
-  readonly sql: Sql = async (sql, parameters, purpose) => {
-    await this.layout();
-    return this.#readOnly.run(sql, parameters, purpose);
-  };
+  readonly sql: Sql = (...query) => this.#readOnly.run(...query);
 
   /** Runs DDL, such as a deletion, so that it reaches every node. */
   async onEveryNode(task: (database: Database, layout: Layout) => Promise<void>): Promise<void> {
@@ -58,7 +56,7 @@ export class Storage {
     this.#migrated ??= this.#migrate().catch((error) => {
       this.#migrated = undefined;
       if (error instanceof SchemaError) throw error;
-      throw new Error(`cannot use ClickHouse at ${this.#options.writers[0].url}: ${errorMessage(error)}`);
+      throw new UnavailableError(`cannot use ClickHouse at ${this.#options.writers[0].url}: ${errorMessage(error)}`);
     });
     return this.#migrated;
   }

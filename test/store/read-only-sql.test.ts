@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { freePort } from "../../src/store/embedded/server.ts";
 import { MAX_ROWS, ReadOnlySql } from "../../src/store/read-only-sql.ts";
+import { QueryError } from "../../src/store/sql-guard.ts";
 import { scratch, useCollector } from "../support/collector.ts";
 import { runSpans } from "../support/records.ts";
 
@@ -51,6 +52,14 @@ const FORBIDDEN = [
   "SELECT * FROM `system` . `processes`",
   "SELECT 0 IN system.one",
   "SHOW TABLES FROM system",
+  "SHOW DATABASES",
+  "SHOW CLUSTERS",
+  "SHOW SETTINGS LIKE '%'",
+  `SHOW TABLES WHERE throwIf(file('${NOTE}') = '')`,
+  `SHOW TABLES LIMIT length(file('${NOTE}'))`,
+  `optimize = 1 SELECT * FROM url('http://${HOST}')`,
+  "EXPLAIN INSERT INTO stored_runs (run_id) SELECT 'x'",
+  "SELECT 1 FORMAT CSV",
 ];
 
 describe.each([
@@ -81,6 +90,11 @@ describe.each([
     "SELECT count() FROM runs WHERE agent = 'file(x)' -- url(y)",
     "DESCRIBE steps",
     "SHOW TABLES",
+    "-- the views\nshow tables not like 'stored%' limit 3",
+    "SELECT r.agent, s.name FROM runs AS r JOIN steps s ON r.run_id = s.run_id WHERE r.agent IN ('a', 'b')",
+    "WITH ids AS (SELECT run_id FROM runs) SELECT runs.agent FROM runs WHERE runs.run_id IN ids",
+    "SELECT step.name, `step.kind` FROM stored_runs ARRAY JOIN step WHERE step.kind IN ('model')",
+    "SELECT 'loop' IN r.labels, attributes.keys FROM runs r, spans",
     "EXPLAIN SELECT * FROM findings",
     "SELECT number FROM numbers(3)",
     "SELECT concat(agent, '!') AS url, 'a' AS file FROM runs ORDER BY url",
@@ -96,6 +110,16 @@ describe.each([
   it("says when it cuts a result", async () => {
     const { rows, truncated } = await ask("SELECT number FROM numbers(1000000000)");
     expect([rows.length, truncated]).toEqual([MAX_ROWS, true]);
+  });
+
+  it("cuts a result by its size too", async () => {
+    const { rows, truncated } = await ask("SELECT repeat('x', 1000000) AS text FROM numbers(70)");
+    expect([rows.length, truncated]).toEqual([67, true]);
+  });
+
+  it("gives the totals as the last row", async () => {
+    const { rows } = await ask("SELECT count() AS n FROM numbers(4) GROUP BY number % 2 WITH TOTALS");
+    expect(rows).toEqual([{ n: 2 }, { n: 2 }, { n: 4 }]);
   });
 
   it("runs read-only, with limits", async () => {
@@ -134,6 +158,8 @@ describe.each([
     });
     const { rows } = await sql.run("SELECT model_calls, toDateTime64(0, 3, 'UTC') AS time FROM runs");
     expect(rows).toEqual([{ model_calls: 2, time: "1970-01-01T00:00:00.000Z" }]);
+    const late = "SELECT repeat('x', 100), throwIf(number = 90000) FROM numbers(90001)";
+    await expect(sql.run(late)).rejects.toThrow(QueryError);
     await sql.close();
   });
 

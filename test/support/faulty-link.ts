@@ -1,10 +1,11 @@
 import { once } from "node:events";
+import { createServer as createHttpServer, request } from "node:http";
 import { connect, createServer } from "node:net";
 import { onTestFinished } from "vitest";
 
 /**
  * A network link to the real ClickHouse that a test can break. While `down`, connections are cut; while `deaf`,
- * requests get through and their replies are lost.
+ * requests get through and their replies are lost; while `paused`, nothing gets through and no connection is cut.
  */
 export async function faultyLink(address) {
   const sockets = new Set();
@@ -15,16 +16,44 @@ export async function faultyLink(address) {
     const end = () => [client, upstream].map((socket) => sockets.delete(socket.destroy()));
     for (const socket of [client, upstream]) sockets.add(socket.on("error", end).on("close", end));
     client.pipe(upstream);
+    if (state === "paused") client.pause();
     upstream.on("data", (chunk) => (state === "deaf" ? end() : client.write(chunk)));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const set = (next) => {
     state = next;
-    if (next === "down") for (const socket of sockets) socket.destroy();
+    for (const socket of sockets) socket[{ down: "destroy", paused: "pause" }[next] ?? "resume"]();
   };
   onTestFinished(() => {
     set("down");
     server.close();
   });
   return { address: { ...address, url: `http://127.0.0.1:${server.address().port}` }, set };
+}
+
+/**
+ * An HTTP proxy to the real ClickHouse. It ends every reply cleanly, even one that ClickHouse cut, as a proxy that
+ * speaks HTTP/1.0 to its upstream does. `rewrite(reply, query)` may return other `headers`, `body` or `status`.
+ */
+export async function faultyProxy(address) {
+  const proxy = { rewrite: () => {}, queries: [] };
+  const server = createHttpServer(async (incoming, outgoing) => {
+    const sent = Buffer.concat(await incoming.toArray().catch(() => []));
+    const url = new URL(incoming.url, address.url);
+    const query = url.searchParams.get("query") ?? sent.toString();
+    proxy.queries.push(query);
+    const upstream = request(url, { method: incoming.method, headers: incoming.headers }, (reply) => {
+      const chunks = [];
+      reply.on("data", (chunk) => chunks.push(chunk)).on("error", () => {});
+      reply.on("close", () => {
+        const real = { status: reply.statusCode, headers: reply.headers, body: Buffer.concat(chunks) };
+        const { status, headers, body } = { ...real, ...proxy.rewrite(real, query) };
+        outgoing.writeHead(status, headers).end(body);
+      });
+    });
+    upstream.on("error", () => outgoing.destroy()).end(sent);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  return Object.assign(proxy, { address: { ...address, url: `http://127.0.0.1:${server.address().port}` } });
 }
