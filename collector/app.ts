@@ -1,4 +1,5 @@
 import { type Context, Hono } from "hono";
+import { routePath } from "hono/route";
 import { CONTENT_TYPES } from "../src/otlp/decode.ts";
 import { statusResponse } from "../src/otlp/responses.ts";
 import { addConsoleRoutes } from "./api/console-files.ts";
@@ -10,7 +11,7 @@ import type { App, Environment } from "./http/server.ts";
 import { addOtlpRoutes, encodingOf, OTLP_ROUTES } from "./ingest/http.ts";
 
 export function createApp(collector: Collector): App {
-  const { keys, settings, spool, metrics } = collector;
+  const { keys, settings, spool, metrics, failures } = collector;
   const app: App = new Hono({ strict: false });
 
   app.get("/healthz", (context) => context.text("ok\n"));
@@ -43,6 +44,7 @@ export function createApp(collector: Collector): App {
   });
   app.onError((error, context) => {
     const apiError = ApiError.of(error);
+    failures.record(`${context.req.method} ${routePath(context)}`, apiError);
     if (context.req.path in OTLP_ROUTES) metrics.refused.inc({ status: apiError.status });
     return errorResponse(context, apiError);
   });

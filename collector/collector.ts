@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { Storage } from "../src/store/storage.ts";
 import type { Keys } from "./auth/keys.ts";
 import type { Config } from "./config.ts";
+import type { FailureLog } from "./http/failure-log.ts";
 import type { MemoryBudget } from "./http/memory-budget.ts";
 import type { Pipeline } from "./pipeline.ts";
 import type { Metrics } from "./runtime/metrics.ts";
@@ -19,4 +20,5 @@ export interface Collector {
   storage: Storage;
   metrics: Metrics;
   log: Logger;
+  failures: FailureLog;
 }

@@ -10,6 +10,7 @@ import { createApp } from "./app.ts";
 import { Keys } from "./auth/keys.ts";
 import type { Collector } from "./collector.ts";
 import type { Config } from "./config.ts";
+import { FailureLog } from "./http/failure-log.ts";
 import { MemoryBudget } from "./http/memory-budget.ts";
 import { type App, listen } from "./http/server.ts";
 import type { GrpcServer } from "./ingest/grpc.ts";
@@ -62,7 +63,8 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
 
     const keys = new Keys(settings.keys);
     const budget = new MemoryBudget();
-    const collector: Collector = { settings, config, keys, budget, spool, pipeline, storage, metrics, log };
+    const failures = new FailureLog(log, metrics);
+    const collector: Collector = { settings, config, keys, budget, spool, pipeline, storage, metrics, log, failures };
     const grpc = await startGrpc(collector);
     if (grpc) onStop(grpc.close);
     pipeline.start();

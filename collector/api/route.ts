@@ -1,6 +1,12 @@
 import type { z } from "zod";
+import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Permission } from "../auth/keys.ts";
 import type { Collector } from "../collector.ts";
+
+export interface RouteContext extends Collector {
+  /** Read-only SQL that stops when the caller disconnects, or when the request has been answered. */
+  sql: Sql;
+}
 
 /** One JSON route of the API. Both the router and the OpenAPI document are built from these. */
 export interface Route<Input extends z.ZodType = z.ZodType, Reply = unknown> {
@@ -14,7 +20,7 @@ export interface Route<Input extends z.ZodType = z.ZodType, Reply = unknown> {
   /** Describes the reply, and needs an `id` in its metadata. The reply is not parsed with it. */
   output: z.ZodType;
   /** Returns the reply's JSON. `authorize` throws unless the caller has a further permission. */
-  handle(input: z.output<Input>, collector: Collector, authorize: (permission: Permission) => void): Promise<Reply>;
+  handle(input: z.output<Input>, context: RouteContext, authorize: (permission: Permission) => void): Promise<Reply>;
 }
 
 /** Makes optional fields required at every depth, because assignability ignores an optional field that one side lacks. */

@@ -1,7 +1,8 @@
-import type { IncomingMessage } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { errorMessage } from "../../src/input/errors.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
 import { validationMessage } from "../../src/input/validation.ts";
+import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Permission } from "../auth/keys.ts";
 import type { Collector } from "../collector.ts";
 import { ApiError } from "../http/api-error.ts";
@@ -18,10 +19,11 @@ export function addApiRoutes(app: App, collector: Collector): void {
       const request = context.env.incoming;
       const authorize = (needed: Permission) => collector.keys.authorize(needed, request.headers.authorization);
       authorize(permission);
+      const sql = sqlOfRequest(context.env.outgoing, collector);
       const given = method === "GET" ? queryOf(context.req.queries()) : await readJson(request, collector);
       const parsed = input.safeParse({ ...given, ...context.req.param() });
       if (!parsed.success) throw new ApiError(400, validationMessage(parsed.error));
-      const result = await handle(parsed.data, collector, authorize);
+      const result = await handle(parsed.data, { ...collector, sql }, authorize);
       return context.body(JSON.stringify(result), 200, {
         "content-type": "application/json",
         "cache-control": "no-store",
@@ -32,6 +34,13 @@ export function addApiRoutes(app: App, collector: Collector): void {
     collector.keys.authorize("read", context.req.header("authorization"));
     return context.json(openApi(ROUTES));
   });
+}
+
+/** A response closes when its caller leaves. It also closes after an error, which stops a report's other queries. */
+function sqlOfRequest(response: ServerResponse, { storage }: Collector): Sql {
+  const closed = new AbortController();
+  response.once("close", () => closed.abort(new ApiError(408, "the caller left before the reply")));
+  return (sql, parameters, purpose) => storage.sql(sql, parameters, purpose, closed.signal);
 }
 
 /** A parameter that is given several times becomes an array. */

@@ -113,8 +113,13 @@ function admissionInterceptor(collector: Collector): ServerInterceptor {
   };
 }
 
-function statusOf({ metrics }: Collector, error: unknown): { code: number; details: string; metadata: Metadata } {
-  const { code, message, status, retrySeconds } = ApiError.of(error);
+function statusOf(
+  { metrics, failures }: Collector,
+  error: unknown,
+): { code: number; details: string; metadata: Metadata } {
+  const apiError = ApiError.of(error);
+  const { code, message, status, retrySeconds } = apiError;
+  failures.record("a gRPC export", apiError);
   metrics.refused.inc({ status });
   const metadata = new Metadata();
   metadata.set("grpc-status-details-bin", statusResponse("protobuf", code, message, retrySeconds));

@@ -35,6 +35,7 @@ export function createMetrics(spool: Spool, spoolLimit: number) {
       "Export requests refused whole, by HTTP status or its gRPC equivalent",
       "status",
     ),
+    failed: counter("failed_requests", "Valid requests of any route that failed, by cause", "cause"),
     stored: counter("stored_records", "Spans and logs written to ClickHouse"),
     setAside: counter("set_aside_records", "Spans and logs that ClickHouse refused for good"),
     damagedBytes: counter("spool_damaged_bytes", "Bytes of the spool that were in no whole frame"),
@@ -45,5 +46,6 @@ export function createMetrics(spool: Spool, spoolLimit: number) {
   for (const signal of ["span", "log"])
     for (const name of ["accepted", "rejected"] as const) metrics[name].inc({ signal }, 0);
   for (const status of [400, 401, 403, 413, 415, 503]) metrics.refused.inc({ status }, 0);
+  for (const cause of ["bug", "outage", "overload", "timeout"]) metrics.failed.inc({ cause }, 0);
   return metrics;
 }

@@ -21,10 +21,10 @@ export const alertsRoute = route({
       .describe("The time to evaluate for, in epoch milliseconds. The default is now."),
   }),
   output: alertListSchema,
-  async handle({ at = Date.now() }, { config, storage }) {
+  async handle({ at = Date.now() }, { config, sql }) {
     const states: AlertState[] = [];
     // The rules run one at a time, so that the console's polling does not slow its panels down.
-    for (const alert of alerts(config.objectives)) states.push(await evaluate(alert, at, storage.sql));
+    for (const alert of alerts(config.objectives)) states.push(await evaluate(alert, at, sql));
     return { at: new Date(at).toISOString(), alerts: states };
   },
 });
@@ -32,7 +32,7 @@ export const alertsRoute = route({
 async function evaluate(alert: Alert, at: number, run: Sql): Promise<AlertState> {
   const { sql, params } = bind(alert.sql, { from: at - alert.minutes * 60_000, to: at });
   try {
-    const { rows } = await run(sql, params);
+    const { rows } = await run(sql, params, "alert");
     return { ...alert, state: rows.length > 0 ? "firing" : "ok", rows };
   } catch (error) {
     if (!(error instanceof QueryError)) throw error;

@@ -30,12 +30,12 @@ export const dashboardQueryRoute = route({
     })
     .refine(({ from, to }) => from < to, { path: ["to"], message: "must be later than from" }),
   output: dashboardResultSchema,
-  async handle({ dashboard, part, id, ...request }, { config, storage }): Promise<QueryReply> {
+  async handle({ dashboard, part, id, ...request }, { config, sql }): Promise<QueryReply> {
     const { sections, variables, annotations } = find(dashboards(config), dashboard, "dashboards");
     const parts = { panels: sections.flatMap((section) => section.panels), variables, annotations };
     for (const name of Object.keys(request.filters)) find(variables, name, "filters", 400);
     const query = bind(find<{ id: string; sql: string }>(parts[part], id, part).sql, request, variables);
-    return { ...(await storage.sql(query.sql, query.params)), ...query };
+    return { ...(await sql(query.sql, query.params)), ...query };
   },
 });
 

@@ -14,8 +14,8 @@ export const exportRoute = route({
   permission: "read",
   input: z.object({ id: z.string().trim() }),
   output: runExportSchema,
-  async handle({ id }, { storage, pipeline }): Promise<ExportedRun> {
-    const { trace_id, run_id } = await findRun(storage.sql, id);
+  async handle({ id }, { sql, storage, pipeline }): Promise<ExportedRun> {
+    const { trace_id, run_id } = await findRun(sql, id);
     const members = await pipeline.dispatcher.worker.recordsOfRuns(trace_id, [run_id]);
     if (members.length === 0 || members.some(({ observation }) => observation === "")) {
       throw new ApiError(404, `the content of run ${run_id} has expired, so it cannot be exported or replayed`);

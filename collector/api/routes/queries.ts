@@ -28,8 +28,8 @@ export const queryRoute = route({
     zone: z.string().default("UTC").describe("The time zone for times that are given without one."),
   }),
   output: libraryResultSchema,
-  async handle({ name, params, zone }, { config, storage }) {
-    const result = await runQuery(storage.sql, name, params, { now: Date.now(), zone });
-    return { ...result, ...(await warnOfUnknownLabels([String(params.label ?? "")], config.policy, storage.sql)) };
+  async handle({ name, params, zone }, { config, sql }) {
+    const result = await runQuery(sql, name, params, { now: Date.now(), zone });
+    return { ...result, ...(await warnOfUnknownLabels([String(params.label ?? "")], config.policy, sql)) };
   },
 });

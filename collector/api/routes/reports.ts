@@ -34,8 +34,8 @@ export const consistencyRoute = route({
   permission: "read",
   input: z.strictObject({ agent: name, release: name, model: name, format }),
   output: consistencySchema,
-  async handle({ format, ...scope }, { storage }) {
-    const report = consistencyOf(await loadTrials(storage.sql, scope));
+  async handle({ format, ...scope }, { sql }) {
+    const report = consistencyOf(await loadTrials(sql, scope));
     return { ...report, document: format && render(consistencyDocument(report, scope), format) };
   },
 });
@@ -54,12 +54,12 @@ export const gateRoute = route({
     format: z.enum([...FORMATS, "junit"]).optional(),
   }),
   output: gateReportSchema,
-  async handle({ release, baseline, agent, model, format, ...given }, { storage, config }) {
+  async handle({ release, baseline, agent, model, format, ...given }, { sql, config }) {
     const limits = mergeLimits(config.gate, given.limits);
     assertKnownLabels(limits, config.policy, agent);
     const tested = async (release: string) => ({
       release,
-      trials: await loadTrials(storage.sql, { release, agent, model }),
+      trials: await loadTrials(sql, { release, agent, model }),
     });
     const report = evaluateRelease(await tested(release), baseline ? await tested(baseline) : undefined, limits);
     return {
@@ -81,9 +81,9 @@ export const coverageRoute = route({
     format,
   }),
   output: coverageSchema,
-  async handle({ from, to, zone, format, ...scope }, { storage, config }) {
+  async handle({ from, to, zone, format, ...scope }, { sql, config }) {
     const range = parseRange(from, to, { now: Date.now(), zone });
-    const report = await coverageOf(storage.sql, { ...range, ...scope }, config.policy);
+    const report = await coverageOf(sql, { ...range, ...scope }, config.policy);
     return { ...report, document: format && render(coverageDocument(report, zone), format) };
   },
 });
@@ -108,12 +108,12 @@ export const postmortemRoute = route({
       .describe("The console's URL. With it, the run ids in the document become links."),
   }),
   output: postmortemSchema,
-  async handle({ from, to, zone, format, console_url, ...scope }, { storage, config: { policy, objectives } }) {
+  async handle({ from, to, zone, format, console_url, ...scope }, { sql, config: { policy, objectives } }) {
     const now = Date.now();
     const requested = parseRange(from, to, { now, zone });
     const window = { from: requested.from, to: requested.from < now ? Math.min(requested.to, now) : requested.to };
     const objective = (agent: string) => objectives.agents[agent]?.success ?? objectives.success;
-    const report = await investigate(storage.sql, window, scope, { policy, objective });
+    const report = await investigate(sql, window, scope, { policy, objective });
     return { ...report, document: format && render(postmortemDocument(report, zone, console_url), format) };
   },
 });

@@ -13,10 +13,10 @@ export const runsRoute = route({
   permission: "read",
   input: runFilterSchema,
   output: runListSchema,
-  async handle(filter, { config, storage }) {
-    const list = await listRuns(storage.sql, filter, Date.now());
+  async handle(filter, { config, sql }) {
+    const list = await listRuns(sql, filter, Date.now());
     const labels = [filter.label ?? [], filter.cause ?? []].flat();
-    return { ...list, ...(await warnOfUnknownLabels(labels, config.policy, storage.sql)) };
+    return { ...list, ...(await warnOfUnknownLabels(labels, config.policy, sql)) };
   },
 });
 
@@ -27,6 +27,6 @@ export const runRoute = route({
   permission: "read",
   input: z.object({ id: z.string().trim() }),
   output: runDetailSchema,
-  handle: ({ id }, { storage, pipeline }) =>
-    describeRun(storage.sql, id, (traceId, runId) => pipeline.dispatcher.worker.loadRun(traceId, runId)),
+  handle: ({ id }, { sql, pipeline }) =>
+    describeRun(sql, id, (traceId, runId) => pipeline.dispatcher.worker.loadRun(traceId, runId)),
 });

@@ -15,5 +15,5 @@ export const sqlRoute = route({
       .describe("The values of the {name:Type} placeholders."),
   }),
   output: sqlResultSchema,
-  handle: ({ sql, params }, { storage }) => storage.sql(sql, params),
+  handle: ({ sql, params }, context) => context.sql(sql, params),
 });

@@ -19,8 +19,8 @@ export const trialNumbersRoute = route({
   permission: "ingest",
   input: z.strictObject({ release, count: z.int().min(1).max(100_000) }),
   output: trialNumbersSchema,
-  async handle({ release, count }, { storage }) {
-    const [stored] = await allRows<{ next: number | null }>(storage.sql, {
+  async handle({ release, count }, { sql }) {
+    const [stored] = await allRows<{ next: number | null }>(sql, {
       text: "SELECT max(trial) + 1 AS next FROM runs WHERE release = {release:String} AND source = 'trial'",
       values: { release },
     });
@@ -66,10 +66,10 @@ export const trialEndingsRoute = route({
       .max(10_000),
   }),
   output: trialEndingsSchema,
-  async handle({ release, agent, trials }, { storage, pipeline }) {
+  async handle({ release, agent, trials }, { sql, pipeline }) {
     await pipeline.flush(false);
     const numbers = trials.map(({ trial }) => trial);
-    const reported = await allRows<{ task_id: string; trial: number; named_agent: string }>(storage.sql, {
+    const reported = await allRows<{ task_id: string; trial: number; named_agent: string }>(sql, {
       text: REPORTED,
       values: { release, lowest: Math.min(...numbers), highest: Math.max(...numbers) },
     });
