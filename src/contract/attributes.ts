@@ -6,6 +6,7 @@ export const GEN_AI = {
   provider: "gen_ai.provider.name",
   agentName: "gen_ai.agent.name",
   conversationId: "gen_ai.conversation.id",
+  evaluationName: "gen_ai.evaluation.name",
   requestModel: "gen_ai.request.model",
   maxTokens: "gen_ai.request.max_tokens",
   stream: "gen_ai.request.stream",

@@ -2,8 +2,6 @@
 import { GEN_AI, RUNLIGHT } from "../contract/attributes.ts";
 import { anyDialect } from "./dialect.ts";
 
-const NAME = "gen_ai.evaluation.name";
-
 /** These labels mean the same for every evaluator. For any other score, the policy decides whether it passes. */
 const VERDICTS = new Map([
   ["pass", true],
@@ -18,12 +16,12 @@ export const evaluation = anyDialect({
   name: "evaluation",
   // A judge's own model call may carry the name of the evaluation that it serves.
   matches: ({ attributes, signal }) =>
-    attributes.has(NAME) && (signal === "log" || !attributes.has(GEN_AI.inputTokens)),
+    attributes.has(GEN_AI.evaluationName) && (signal === "log" || !attributes.has(GEN_AI.inputTokens)),
   read({ attributes }) {
     const label = attributes.text("gen_ai.evaluation.score.label") ?? "";
     return {
       kind: "check",
-      check: attributes.text(NAME) ?? "",
+      check: attributes.text(GEN_AI.evaluationName) ?? "",
       passed: attributes.boolean(RUNLIGHT.checkPassed) ?? VERDICTS.get(label.toLowerCase()),
       score: {
         value: attributes.number("gen_ai.evaluation.score.value") ?? null,

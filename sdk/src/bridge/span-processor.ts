@@ -8,7 +8,7 @@ import type { ReadableSpan } from "../otel/readable-span.ts";
 import { sanitizeAttributes, sanitizeStatus } from "../privacy/forwarded.ts";
 import { installExitHandler, type OpenSpan, trackOpenSpan, untrackOpenSpan } from "../tracing/open-spans.ts";
 import { resourceFor, withRunId } from "../tracing/resource.ts";
-import { sampler } from "../tracing/sampler.ts";
+import { samplerFor } from "../tracing/sampler.ts";
 import { safely } from "../warn.ts";
 
 /** OpenTelemetry's `SpanProcessor`, typed loosely so that it fits every version of the SDK. */
@@ -75,7 +75,7 @@ function interrupt(span: ApiSpan, crash: Error | undefined): void {
 
 function forward(span: ReadableSpan): void {
   const position = positions.get(span);
-  const { shouldSample, traceState } = sampler();
+  const { shouldSample, traceState } = samplerFor(span.attributes, position?.scope?.run !== undefined);
   if (!position || position.isSuperseded || !shouldSample(position.traceId)) return;
   const { traceId, spanId, parent } = position;
   const context = { traceId, spanId, traceFlags: 1, traceState };

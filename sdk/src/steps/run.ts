@@ -5,7 +5,7 @@ import { checkRunArguments, LIMIT_ATTRIBUTES, type RunOptions } from "../context
 import { currentParent, type Scope, scopes } from "../context/scope.ts";
 import { ApprovalRefusedError, LimitError } from "../errors.ts";
 import { interceptor } from "../interceptor.ts";
-import { resourceFor } from "../tracing/resource.ts";
+import { defaultRunId, resourceFor } from "../tracing/resource.ts";
 import { randomId, Span } from "../tracing/span.ts";
 import { isThenable, type Returned, whenSettled } from "./maybe-async.ts";
 import { StepSpan } from "./step.ts";
@@ -29,7 +29,8 @@ export function run<Value>(options: RunOptions, work: (run: RunContext) => Value
   // Under the application's span, the trace may hold other runs too.
   const ownId = outer ? outer.run?.stepAttributes[RUNLIGHT.runId] : span.parent && randomId(16);
   const stepAttributes = { ...outer?.run?.stepAttributes, ...identifyingAttributes(options), [RUNLIGHT.runId]: ownId };
-  const active = new ActiveRun(String(ownId ?? span.traceId), stepAttributes, options, outer?.run);
+  const id = String(ownId ?? defaultRunId(span.traceId, span.resource));
+  const active = new ActiveRun(id, stepAttributes, options, outer?.run);
   span.setAll({ ...stepAttributes, [RUNLIGHT.runId]: outer ? undefined : ownId });
   if (outer) span.outerRunId = ownId;
   span.set(GEN_AI.operation, "invoke_agent");

@@ -41,6 +41,7 @@ export function verify(name: string, check: States | boolean, { constraint, runI
   const span = new Span(`verify ${name}`, target ? undefined : currentParent(scope));
   if (!target && !span.parent)
     warn("verify", `verify("${name}") belongs to no run. Call it inside run(), or give it a runId.`);
+  span.isInsideRun = scope?.run !== undefined;
   span.setAll(scope?.run?.stepAttributes);
   span.set(RUNLIGHT.kind, "check");
   span.set(RUNLIGHT.targetRunId, target);

@@ -43,6 +43,10 @@ export function resourceFor(app = resourceOfApp()): Resource {
 export const withRunId = (resource: Resource, runId: AttributeValue | undefined): Resource =>
   runId ? resources.resourceFromAttributes({ ...resource.attributes, [RUNLIGHT.runId]: runId }) : resource;
 
+/** The id that the collector gives a run that has no `runlight.run.id` on its span. */
+export const defaultRunId = (traceId: string, app: Resource | undefined): string =>
+  String(resourceFor(app).attributes[RUNLIGHT.runId] || traceId);
+
 function exportable(attributes: Attributes): Attributes {
   const isExportable = ([key, value]: [string, unknown]) =>
     !COMMAND_LINE.test(key) && !String(value).startsWith("unknown_service");

@@ -1,6 +1,6 @@
 import { randomFillSync } from "node:crypto";
 import type { Attributes, AttributeValue, SpanStatus } from "@opentelemetry/api";
-import { RUNLIGHT, SDK_SCOPE } from "../../../src/contract/attributes.ts";
+import { SDK_SCOPE } from "../../../src/contract/attributes.ts";
 import type { ErrorReport } from "../../../src/contract/error-classes.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { exportSpan } from "../export/exporter.ts";
@@ -9,7 +9,7 @@ import type { Resource } from "../otel/readable-span.ts";
 import { errorCode, errorText } from "../privacy/error-text.ts";
 import { installExitHandler } from "./open-spans.ts";
 import { resourceFor, withRunId } from "./resource.ts";
-import { sampler } from "./sampler.ts";
+import { samplerFor } from "./sampler.ts";
 
 /** The parent of a span, in the traces that Runlight receives. */
 export interface Parent {
@@ -37,6 +37,8 @@ export class Span implements Parent {
   startedAt = now();
   /** For a sub-agent, the `runlight.run.id` of the run that it is part of. */
   outerRunId: AttributeValue | undefined;
+  /** For a check, whether it shares the sampling decision of a `run` around it. */
+  isInsideRun = false;
   readonly attributes: Attributes = {};
   readonly name: string;
   #status: SpanStatus = UNSET;
@@ -70,9 +72,8 @@ export class Span implements Parent {
 
   end(endedAt = now()): void {
     const { traceId, spanId, parent } = this;
-    const { shouldSample, traceState } = sampler();
-    // Feedback has a trace of its own, but follows the sampling decision of the run that it is about.
-    if (!shouldSample(String(this.attributes[RUNLIGHT.targetRunId] ?? traceId))) return;
+    const { shouldSample, traceState } = samplerFor(this.attributes, this.isInsideRun);
+    if (!shouldSample(traceId)) return;
     const context = { traceId, spanId, traceFlags: 1, traceState };
     const duration = Math.max(0, endedAt - this.startedAt);
     installExitHandler();
