@@ -32,8 +32,11 @@ export function errorReportOf(error: unknown): ErrorReport {
   };
 }
 
-export const isAbort = (error: unknown): boolean =>
-  ["AbortError", "APIUserAbortError"].includes(nameOf(causesOf(error)[0]));
+export function isAbort(error: unknown): boolean {
+  const [thrown] = causesOf(error);
+  // A minifier renames the class of OpenAI's and Anthropic's abort error, and only its message is left to tell it by.
+  return ["AbortError", "APIUserAbortError"].includes(nameOf(thrown)) || thrown?.message === "Request was aborted.";
+}
 
 function causesOf(error: unknown): Thrown[] {
   const chain: Thrown[] = [];

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { buildSync } from "esbuild";
+import { build, buildSync } from "esbuild";
 import { beforeAll, expect, test } from "vitest";
 import { scratch } from "../support/collector.ts";
 import { ASK, ROOT, runApp } from "./support/app.ts";
@@ -79,6 +79,52 @@ test.concurrent.each(["cjs", "esm"])(
     expect(await runApp(rig, { folder: apart, service: `bundled-${format}`, file })).toMatchObject(ONE_RUN);
   },
 );
+
+/** It uses what a transpiler or a minifier rewrites most, and leaves all its spans to the send at exit. */
+const EXITING = `
+  import "@runlight/sdk/register";
+  import { trace } from "@opentelemetry/api";
+  import OpenAI from "openai";
+  import { feedback, LimitError, run, tool, verify } from "@runlight/sdk";
+  const { completions } = new OpenAI({ baseURL: process.env.PROVIDER + "/v1", apiKey: "none" }).chat;
+  const request = { model: "gpt-4o", messages: [{ role: "user", content: "hi" }] };
+  async function main() {
+    const id = await trace.getTracer("web").startActiveSpan("GET /", () => run({ agent: "answers" }, async ({ id }) => {
+      const stream = await completions.create({ ...request, stream: true, stream_options: { include_usage: true } });
+      for await (const _ of stream);
+      await tool("count", async (n) => n)(-1);
+      verify("counted", true);
+      return id;
+    }));
+    feedback(id, { rating: 0.5 });
+    await run({ agent: "cancelled" }, () => completions.create(request, { signal: AbortSignal.abort() })).catch(() => {});
+    await run({ agent: "limited", enforce: true, limits: { costUsd: 1e-9 } }, async () => {
+      for (const _ of [1, 2]) await completions.create(request, { maxRetries: 0 });
+    }).catch((error) => console.log(error instanceof LimitError, error.name));
+    run({ agent: "open" }, () => process.exit(0));
+  }
+  main();`;
+
+test.concurrent.each([
+  ["cjs", true],
+  ["esm", true],
+  ["esm", false],
+])("loses nothing at process.exit() in a minified ES2017 bundle as %s, keepNames %s", async (format, keepNames) => {
+  const [apart, file] = [scratch(), format === "cjs" ? "bundle.cjs" : "bundle.mjs"];
+  const options = { format, keepNames, target: "es2017", bundle: true, minify: true, platform: "node" };
+  const stdin = { contents: EXITING, resolveDir: folder };
+  await build({ ...options, stdin, outfile: join(apart, file), logLevel: "error" });
+  const env = { OTEL_BSP_SCHEDULE_DELAY: "600000" };
+  expect(await runApp(rig, { folder: apart, service: `exiting-${format}-${keepNames}`, file, env })).toMatchObject({
+    ...{ code: 0, stdout: "true LimitError", stderr: "" },
+    runs: [
+      { agent: "answers", input_tokens: 100, tool_calls: 1, verdict: "pass", rating: 0.5, ending: "normal" },
+      { agent: "cancelled", ending: "cancelled" },
+      { agent: "limited", model_calls: 1, ending: "limit" },
+      { agent: "open", ending: "cancelled" },
+    ],
+  });
+});
 
 test.concurrent("ESM, CommonJS and the root package's copy share one hook, one run and one error class", async () => {
   const source = `
