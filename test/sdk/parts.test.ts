@@ -9,6 +9,7 @@ import { DONE, eventParser } from "../../sdk/src/calls/body-parsers.ts";
 import { estimateUsd, loadPrices } from "../../sdk/src/calls/cost.ts";
 import { encodeProtobuf } from "../../sdk/src/export/protobuf.ts";
 import { ExportQueue } from "../../sdk/src/export/queue.ts";
+import { resultOf } from "../../sdk/src/export/result.ts";
 import { BoundedMultiMap } from "../../sdk/src/loops/bounded-multimap.ts";
 import { scrub } from "../../sdk/src/privacy/scrub.ts";
 import { settingsFromEnv } from "../../sdk/src/settings.ts";
@@ -108,17 +109,19 @@ test("the memory for links is bounded: the oldest go first", () => {
 });
 
 describe("the queue", () => {
-  function queueTo(collector) {
+  function queueTo(collector, maxBytes = 6) {
     const sender = {
       encode: (spans) => Uint8Array.from(spans),
       send: async (body) => {
         collector.attempts++;
-        if (collector.status === 200) collector.got.push(...body);
-        return { status: collector.status };
+        const headers = collector.headers ?? {};
+        const response = collector.resets?.(body) ? { error: "ECONNRESET" } : { status: collector.status };
+        if (response.status === 200) collector.got.push(...body);
+        return resultOf({ isGrpc: false }, { ...response, headers, chunks: [] });
       },
       report() {},
     };
-    return new ExportQueue(sender, { batchSpans: 2, batchBytes: 99, delayMs: 10, maxSpans: 99, maxBytes: 6 });
+    return new ExportQueue(sender, { batchSpans: 2, batchBytes: 99, delayMs: 10, maxSpans: 99, maxBytes });
   }
 
   test("keeps only the newest spans through an outage, tries less and less often, and then sends them by itself", async () => {
@@ -142,6 +145,44 @@ describe("the queue", () => {
     queue.add(2, 1);
     expect([await queue.flush(), collector.got]).toEqual([true, [2]]);
   });
+
+  test("lets later batches pass those that always lose their connection, and drops those in the end", async () => {
+    vi.useFakeTimers();
+    const collector = { status: 200, attempts: 0, got: [], resets: (body) => body[0] < 4 };
+    const queue = queueTo(collector, 99);
+    for (let span = 0; span < 8; span++) queue.add(span, 1);
+    await vi.advanceTimersByTimeAsync(20_000);
+    expect(collector.got).toEqual([4, 5, 6, 7]);
+    for (let span = 8; span < 50; span++) queue.add(span, 1);
+    await vi.advanceTimersByTimeAsync(60_000);
+    expect([collector.got.length, await queue.flush()]).toEqual([46, true]);
+  });
+
+  test("loses nothing and keeps the order through an outage in which no reply comes", async () => {
+    vi.useFakeTimers();
+    const collector = { status: 200, attempts: 0, got: [], resets: () => true };
+    const queue = queueTo(collector);
+    for (let span = 0; span < 6; span++) queue.add(span, 1);
+    await vi.advanceTimersByTimeAsync(600_000);
+    collector.resets = undefined;
+    expect([await queue.flush(), collector.got]).toEqual([true, [0, 1, 2, 3, 4, 5]]);
+  });
+
+  test.each([
+    ["seconds", () => "30"],
+    ["a date", () => new Date(Date.now() + 30_000).toUTCString()],
+  ])("waits for as long as Retry-After says in %s", async (_, retryAfter) => {
+    vi.useFakeTimers();
+    const collector = { status: 429, headers: { "retry-after": retryAfter() }, attempts: 0, got: [] };
+    const queue = queueTo(collector);
+    queue.add(1, 1);
+    await queue.flush();
+    collector.status = 200;
+    await vi.advanceTimersByTimeAsync(28_000);
+    expect(collector.got).toEqual([]);
+    await vi.advanceTimersByTimeAsync(2000);
+    expect(collector.got).toEqual([1]);
+  });
 });
 
 test.each([
@@ -161,6 +202,72 @@ test.each([
   [{ OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT: "false" }, "http://localhost:4318/v1/traces", false],
 ])("with %j, spans go to %s and content is %s", (env, url, content) => {
   expect(settingsOf(env)).toMatchObject({ destination: { url }, content });
+});
+
+describe("a gRPC endpoint", () => {
+  const destinationOf = (endpoint, more) =>
+    settingsOf({ OTEL_EXPORTER_OTLP_PROTOCOL: "grpc", OTEL_EXPORTER_OTLP_ENDPOINT: endpoint, ...more }).destination;
+
+  test.each([
+    ["otel:4317", "http://otel:4317", "https://otel:4317"],
+    [" otel:4317/v1/traces ", "http://otel:4317", "https://otel:4317"],
+    ["otel", "http://otel:443", "https://otel"],
+    ["otel:80", "http://otel", "https://otel:80"],
+    [":4317", "http://localhost:4317", "https://localhost:4317"],
+    ["[::1]:4317", "http://[::1]:4317", "https://[::1]:4317"],
+    ["::1", "http://[::1]:443", "https://[::1]"],
+    ["dns:otel:4317", "http://otel:4317", "https://otel:4317"],
+    ["dns:///otel", "http://otel:443", "https://otel"],
+    ["dns://otel:4317", "http://otel:4317", "https://otel:4317"],
+    ["passthrough:///otel:4317", "http://otel:4317", "https://otel:4317"],
+    ["ipv4:10.0.0.1:4317,10.0.0.2:4317", "http://10.0.0.1:4317", "https://10.0.0.1:4317"],
+    ["ipv6:[::1]:4317", "http://[::1]:4317", "https://[::1]:4317"],
+    ["grpc://otel:4317", "http://otel:4317", "https://otel:4317"],
+    ["grpcs://otel:4317", "https://otel:4317", "https://otel:4317"],
+    ["http://otel:4317", "http://otel:4317", "http://otel:4317"],
+    ["HTTPS://otel/path", "https://otel", "https://otel"],
+  ])("given as %j is %s if it is marked insecure, and otherwise %s", (endpoint, insecure, secure) => {
+    const origins = [{ OTEL_EXPORTER_OTLP_INSECURE: "TRUE" }, {}].map(
+      (more) => new URL(destinationOf(endpoint, more).url).origin,
+    );
+    expect(origins).toEqual([insecure, secure]);
+  });
+
+  test.each([
+    ["unix:///run/otel.sock", "/run/otel.sock"],
+    ["unix:/run/otel.sock", "/run/otel.sock"],
+    ["unix:otel.sock", "otel.sock"],
+    ["unix-abstract:otel", "\0otel"],
+  ])("given as %s is a Unix socket", (endpoint, socketPath) => {
+    expect(destinationOf(endpoint).socketPath).toBe(socketPath);
+  });
+
+  test("takes the variables for traces before the general ones, unless they are blank", () => {
+    const general = { OTEL_EXPORTER_OTLP_INSECURE: "true", OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: " " };
+    const forTraces = { OTEL_EXPORTER_OTLP_TRACES_INSECURE: "false", OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: "b:2" };
+    expect(destinationOf("a:1", general).url).toBe("http://a:1");
+    expect(destinationOf("a:1", { ...general, ...forTraces }).url).toBe("https://b:2");
+  });
+
+  test.each([
+    ["otel:port", "has an invalid host or port"],
+    ["otel:70000", "has an invalid host or port"],
+    ["http://user:hunter2@", "has an invalid host or port"],
+    ["dns:///", "has an invalid host or port"],
+    ["dns://10.0.0.53/otel:4317", "names a DNS server"],
+    ["xds:///otel", "has the scheme xds"],
+    ["unix://", "names no socket"],
+  ])("given as %s %s", (endpoint, reason) => {
+    const { problem } = destinationOf(endpoint);
+    expect(problem).toContain(`OTEL_EXPORTER_OTLP_ENDPOINT ${reason}`);
+    expect(problem).not.toContain("hunter2");
+  });
+
+  test("is assumed without a protocol only if INSECURE is set, which no other protocol has", () => {
+    const env = { OTEL_EXPORTER_OTLP_ENDPOINT: "otel:4317" };
+    expect(settingsOf({ ...env, OTEL_EXPORTER_OTLP_INSECURE: "true" }).destination.protocol).toBe("grpc");
+    expect(settingsOf(env).destination.problem).toMatch(/must start with http.*OTEL_EXPORTER_OTLP_PROTOCOL=grpc/);
+  });
 });
 
 test("Runlight gets its own key, and not the headers that are meant for another vendor", () => {

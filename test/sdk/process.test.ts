@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { Server, ServerCredentials } from "@grpc/grpc-js";
 import { beforeAll, describe, expect, test } from "vitest";
 import { decode } from "../../src/otlp/decode.ts";
 import { ASK, installation, runApp, start } from "./support/app.ts";
+import { grpcReceiver } from "./support/receivers.ts";
 import { listen, useRig } from "./support/rig.ts";
 
 const rig = useRig();
@@ -156,18 +156,7 @@ describe.concurrent("the standard variables", () => {
   });
 
   test("choose gRPC, for a flush and at exit", async () => {
-    const names = [];
-    const server = new Server();
-    const same = (bytes) => bytes;
-    const path = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
-    const handle = ({ request }, reply) => {
-      names.push(...decode("span", "protobuf", request).records.map((span) => span.name));
-      reply(null, Buffer.alloc(0));
-    };
-    server.register(path, handle, same, same, "unary");
-    const port = await new Promise((bound) =>
-      server.bindAsync("127.0.0.1:0", ServerCredentials.createInsecure(), (_, n) => bound(n)),
-    );
+    const { port, requests, stop } = await grpcReceiver();
     const ended = await app("grpc", `await ask("hi"); console.log(await flush()); run({ agent: "last" }, () => {});`, {
       env: {
         RUNLIGHT_URL: "",
@@ -175,8 +164,8 @@ describe.concurrent("the standard variables", () => {
         OTEL_EXPORTER_OTLP_PROTOCOL: "grpc",
       },
     });
-    server.forceShutdown();
+    stop();
     expect(ended).toMatchObject({ stdout: "true", stderr: "" });
-    expect(names).toEqual(["chat gpt-4o", "invoke_agent last"]);
+    expect(requests).toEqual(["chat gpt-4o", "last"]);
   });
 });

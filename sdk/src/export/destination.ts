@@ -1,12 +1,14 @@
 import { readFileSync } from "node:fs";
 import { core, getSharedConfigurationFromEnvironment } from "../otel/library.ts";
 import { warn } from "../warn.ts";
+import { type Endpoint, grpcEndpoint, hasHttpScheme, httpEndpoint } from "./endpoint.ts";
 
-export interface Destination {
-  url: string;
+const PROTOCOLS = ["http/protobuf", "http/json", "grpc"] as const;
+
+export interface Destination extends Endpoint {
   /** False for the standard endpoint, which may be another vendor's. */
   isRunlight: boolean;
-  protocol: "http/protobuf" | "http/json" | "grpc";
+  protocol: (typeof PROTOCOLS)[number];
   headers: Record<string, string>;
   gzip: boolean;
   timeoutMs: number;
@@ -22,6 +24,12 @@ const tracesUrl = (base: string): string =>
     .replace(/\/+$/, "")
     .replace(/\/v1\/traces$/, "") + TRACES_PATH;
 
+/** The name of the variable that sets an OTLP option for traces. */
+const otlpName = (option: string): string =>
+  `OTEL_EXPORTER_OTLP_${process.env[`OTEL_EXPORTER_OTLP_TRACES_${option}`]?.trim() ? "TRACES_" : ""}${option}`;
+
+const otlp = (option: string): string | undefined => process.env[otlpName(option)]?.trim() || undefined;
+
 /**
  * `RUNLIGHT_URL`, else the standard OTLP variables, else a collector on this machine. The exporters' own reader of
  * endpoints, headers and certificates is not used: it returns them only asynchronously, which is too late at exit, and
@@ -29,7 +37,6 @@ const tracesUrl = (base: string): string =>
  */
 export function destinationFromEnv(): Destination {
   const { env } = process;
-  const otlp = (name: string) => env[`OTEL_EXPORTER_OTLP_TRACES_${name}`] || env[`OTEL_EXPORTER_OTLP_${name}`];
   const { compression, timeoutMillis = DEFAULT_TIMEOUT_MS } = getSharedConfigurationFromEnvironment("TRACES");
   const common = { gzip: compression === "gzip", timeoutMs: timeoutMillis };
   const headers = {
@@ -43,19 +50,19 @@ export function destinationFromEnv(): Destination {
     const key = env.RUNLIGHT_API_KEY?.trim();
     return {
       ...common,
-      url: tracesUrl(env.RUNLIGHT_URL || "http://localhost:4318"),
+      ...httpEndpoint("RUNLIGHT_URL", tracesUrl(env.RUNLIGHT_URL || "http://localhost:4318")),
       isRunlight: true,
       protocol: "http/protobuf",
       headers: key ? { authorization: `Bearer ${key}` } : env.RUNLIGHT_URL ? {} : headers,
       tls: {},
     };
   }
-  const protocol = otlp("PROTOCOL")?.trim();
+  const protocol = protocolFor(endpoint);
   return {
     ...common,
-    url: env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || tracesUrl(endpoint),
+    ...standardEndpoint(endpoint, protocol),
     isRunlight: false,
-    protocol: protocol === "http/json" || protocol === "grpc" ? protocol : "http/protobuf",
+    protocol,
     headers,
     tls: {
       ca: readPem(otlp("CERTIFICATE")),
@@ -63,6 +70,24 @@ export function destinationFromEnv(): Destination {
       key: readPem(otlp("CLIENT_KEY")),
     },
   };
+}
+
+function protocolFor(endpoint: string): Destination["protocol"] {
+  const given = otlp("PROTOCOL")?.toLowerCase();
+  // An application that builds its gRPC exporter in code sets no protocol. Only gRPC has the option INSECURE.
+  if (!given) return otlp("INSECURE") && !hasHttpScheme(endpoint) ? "grpc" : "http/protobuf";
+  const known = PROTOCOLS.find((protocol) => protocol === given);
+  if (!known)
+    warn("protocol", `${otlpName("PROTOCOL")} is not one of ${PROTOCOLS.join(", ")}. The SDK uses http/protobuf.`);
+  return known ?? "http/protobuf";
+}
+
+function standardEndpoint(text: string, protocol: Destination["protocol"]): Endpoint {
+  const variable = otlpName("ENDPOINT");
+  if (protocol === "grpc") return grpcEndpoint(variable, text, core.getBooleanFromEnv(otlpName("INSECURE")));
+  const endpoint = httpEndpoint(variable, variable.includes("TRACES") ? text : tracesUrl(text));
+  if (!hasHttpScheme(text)) endpoint.problem += " For a gRPC endpoint, set OTEL_EXPORTER_OTLP_PROTOCOL=grpc.";
+  return endpoint;
 }
 
 function readPem(path: string | undefined): string | undefined {

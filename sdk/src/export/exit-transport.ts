@@ -1,37 +1,61 @@
-import { Worker } from "node:worker_threads";
-import { type ExportRequest, type ExportResult, isSuccess, resultOf } from "./request.ts";
+import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
+import type { ExportRequest } from "./request.ts";
+import { type ExportResponse, MAX_RESPONSE_BYTES, TIMED_OUT } from "./response.ts";
+import { type ExportResult, resultOf } from "./result.ts";
 
 /** The longest that the exit waits for each response. */
 const MAX_WAIT_MS = 2000;
 /** The first wait includes the worker's start, which is slow on a busy machine. */
 const WORKER_START_MS = 1000;
-const NO_RESPONSE = -1;
+/** One temporary failure may be due to its batch. A second one shows that the collector is in trouble. */
+const MAX_FAILURES = 2;
 
 /**
- * Sends the requests in order, and stores the code of each response in `codes`. It is text and not a file, because an
- * application that is bundled into one file has no other file to load. It needs no timeout: the process ends it.
+ * Does what transport.ts does, for each request in order, and posts the responses to `port`. It is text, because an
+ * application that is bundled into one file has no other file to load, and because a transpiler rewrites a function to
+ * call helpers that the worker would not have. It needs no timeout: the process ends it.
  */
 const WORKER = `
-const { requests, codes, done } = require("node:worker_threads").workerData;
+const { requests, port, done, maxBytes } = require("node:worker_threads").workerData;
 
-function sendHttp({ url, headers, body, tls }, respond) {
-  const { request } = require(new URL(url).protocol === "https:" ? "node:https" : "node:http");
-  request(url, { method: "POST", headers, ...tls }, (response) => respond(response.on("error", () => {}).resume().statusCode))
-    .on("error", () => respond())
-    .end(body);
+function readBody(stream, { chunks }) {
+  let bytes = 0;
+  return stream.on("data", (chunk) => {
+    if (bytes < maxBytes) chunks.push(new Uint8Array(chunk));
+    bytes += chunk.length;
+  });
 }
 
-function sendGrpc({ url, headers, body, tls }, respond) {
-  const stream = require("node:http2").connect(new URL(url).origin, tls).on("error", () => {}).request(headers);
-  const readStatus = (fields) => "grpc-status" in fields && respond(Number(fields["grpc-status"]));
-  stream.on("response", readStatus).on("trailers", readStatus).on("error", () => {}).on("close", () => respond());
-  stream.resume().end(body);
+function sendHttp({ url, headers, body, connection }, response, end) {
+  const { request } = require(new URL(url).protocol === "https:" ? "node:https" : "node:http");
+  request(url, { method: "POST", headers, ...connection }, (incoming) => {
+    response.status = incoming.statusCode;
+    response.headers = incoming.headers;
+    readBody(incoming, response).on("error", end).on("close", end);
+  }).on("error", end).end(body);
+}
+
+function sendGrpc({ url, headers, body, connection }, response, end) {
+  const session = require("node:http2").connect(new URL(url).origin, connection);
+  const close = (error) => {
+    end(error?.cause ?? error);
+    session.destroy();
+  };
+  const readFields = (fields) => {
+    Object.assign(response.headers, fields);
+    response.status = response.headers[":status"];
+  };
+  const stream = session.on("error", close).request(headers);
+  stream.on("response", readFields).on("trailers", readFields).on("error", close).on("close", close);
+  readBody(stream, response).on("end", () => response.status && close()).end(body);
 }
 
 (async () => {
   for (const [index, request] of requests.entries()) {
-    const code = await new Promise((respond) => (request.isGrpc ? sendGrpc : sendHttp)(request, respond)).catch(() => {});
-    if (code >= 0) Atomics.store(codes, index, code);
+    const response = { headers: {}, chunks: [] };
+    const send = request.isGrpc ? sendGrpc : sendHttp;
+    const error = await new Promise((end) => send(request, response, end)).catch((thrown) => thrown);
+    port.postMessage({ ...response, error: error && (error.code ?? error.message) });
     Atomics.store(done, index, 1);
     Atomics.notify(done, index);
   }
@@ -39,19 +63,23 @@ function sendGrpc({ url, headers, body, tls }, respond) {
 
 /**
  * In an `exit` handler the event loop no longer runs, so a worker thread sends while this thread blocks.
- * Returns the first failure, if there is one.
+ * Returns the results of the requests that it waited for.
  */
-export function sendRequestsSync(requests: ExportRequest[]): ExportResult | undefined {
-  const sharedArray = () => new Int32Array(new SharedArrayBuffer(4 * requests.length));
-  const [codes, done] = [sharedArray().fill(NO_RESPONSE), sharedArray()];
-  const workerData = { requests, codes, done };
-  new Worker(WORKER, { eval: true, workerData, execArgv: [], env: {} }).on("error", () => {}).unref();
+export function sendRequestsSync(requests: ExportRequest[]): ExportResult[] {
+  const done = new Int32Array(new SharedArrayBuffer(4 * requests.length));
+  const { port1: responses, port2: port } = new MessageChannel();
+  const workerData = { requests, port, done, maxBytes: MAX_RESPONSE_BYTES };
+  const options = { eval: true, workerData, transferList: [port], execArgv: [], env: {} };
+  new Worker(WORKER, options).on("error", () => {}).unref();
 
+  const results: ExportResult[] = [];
+  let failures = 0;
   for (const [index, request] of requests.entries()) {
     Atomics.wait(done, index, 0, Math.min(request.timeoutMs, MAX_WAIT_MS) + (index === 0 ? WORKER_START_MS : 0));
-    const code = Atomics.load(codes, index);
-    const result = resultOf(request, code === NO_RESPONSE ? {} : { code });
-    if (!isSuccess(result)) return result;
+    const response: ExportResponse | undefined = receiveMessageOnPort(responses)?.message;
+    const result = resultOf(request, response ?? { headers: {}, chunks: [], error: TIMED_OUT });
+    results.push(result);
+    if (!response || (result.outcome === "retryable" && ++failures === MAX_FAILURES)) break;
   }
-  return undefined;
+  return results;
 }

@@ -4,21 +4,18 @@ import { appContextManager } from "../otel/global-registry.ts";
 import { core, JsonTraceSerializer, ROOT_CONTEXT } from "../otel/library.ts";
 import type { ReadableSpan } from "../otel/readable-span.ts";
 import { positiveNumberFromEnv, settings } from "../settings.ts";
-import { safely, warn } from "../warn.ts";
+import { safely } from "../warn.ts";
 import { sendRequestsSync } from "./exit-transport.ts";
 import { encodeProtobuf } from "./protobuf.ts";
 import { ExportQueue } from "./queue.ts";
-import { type ExportResult, requestOf, resultOf } from "./request.ts";
+import { report } from "./report.ts";
+import { requestOf } from "./request.ts";
+import { type ExportResult, resultOf } from "./result.ts";
 import { sendRequest } from "./transport.ts";
 
 const MIB = 1024 * 1024;
 const SPAN_OVERHEAD = 1000;
-
-const ADVICE: Record<number, string> = {
-  401: "Set RUNLIGHT_API_KEY to one of the collector's ingest keys.",
-  403: "RUNLIGHT_API_KEY must be an ingest key.",
-  404: "Check RUNLIGHT_URL.",
-};
+const INVALID_ENDPOINT: ExportResult = { outcome: "rejected", cause: "invalid endpoint" };
 
 let queue: ExportQueue<ReadableSpan> | undefined;
 let atExit: "sending" | "gave up" | undefined;
@@ -46,10 +43,12 @@ export function sendAtExit(): void {
   atExit = "sending";
   const bodies = queue?.drain() ?? [];
   if (bodies.length === 0) return;
-  const failure = sendRequestsSync(bodies.map((body) => requestOf(settings().destination, body)));
-  if (!failure) return;
-  atExit = "gave up";
-  report(failure);
+  const { destination } = settings();
+  const results = destination.problem
+    ? [INVALID_ENDPOINT]
+    : sendRequestsSync(bodies.map((body) => requestOf(destination, body)));
+  for (const result of results) if (result.cause) report(result);
+  if (results.at(-1)?.outcome === "retryable") atExit = "gave up";
 }
 
 function sizeOf({ attributes }: ReadableSpan): number {
@@ -67,7 +66,9 @@ function encode(spans: ReadableSpan[]): Uint8Array | undefined {
 }
 
 async function send(body: Uint8Array): Promise<ExportResult> {
-  const request = requestOf(settings().destination, body);
+  const { destination } = settings();
+  if (destination.problem) return INVALID_ENDPOINT;
+  const request = requestOf(destination, body);
   return resultOf(request, await withoutTracing(() => sendRequest(request)));
 }
 
@@ -77,23 +78,4 @@ function withoutTracing<Result>(work: () => Result): Result {
   if (!manager) return work();
   const context = core.suppressTracing(ROOT_CONTEXT);
   return manager instanceof FallbackContextManager ? manager.withSync(context, work) : manager.with(context, work);
-}
-
-function report({ status, cause }: ExportResult): void {
-  const { url } = settings().destination;
-  const origin = URL.canParse(url) ? new URL(url).origin : "null";
-  if (origin === "null") {
-    warn("sending", "the collector's address must be a URL such as http://localhost:4318. Check RUNLIGHT_URL.");
-  } else if (status === 0 || status === 429 || status >= 502) {
-    const why = cause ?? (status ? `status ${status}` : "no reply");
-    warn(
-      "sending",
-      `cannot send to ${origin} (${why}). The newest spans are kept until the collector answers or the process ends.`,
-    );
-  } else {
-    warn(
-      `refused ${status}`,
-      `${origin} refused spans with status ${status}. ${ADVICE[status] ?? "These spans are lost."}`,
-    );
-  }
 }

@@ -1,4 +1,4 @@
-import { type ExportResult, isRetryable, isSuccess } from "./request.ts";
+import type { ExportResult } from "./result.ts";
 
 export interface Limits {
   /** A batch is sent when it has this many spans or bytes, or has waited this long. */
@@ -13,17 +13,27 @@ export interface Limits {
 export interface Sender<Span> {
   encode(spans: Span[]): Uint8Array | undefined;
   send(body: Uint8Array): Promise<ExportResult>;
-  report(failure: ExportResult): void;
+  /** Gets every result that has a cause. */
+  report(result: ExportResult): void;
 }
 
 interface Batch {
   body: Uint8Array;
   spans: number;
+  failures: number;
+  /** How many later batches the collector has answered while this one kept failing. */
+  overtaken: number;
   /** Callers of `flush` who wait for this batch's next attempt. */
   waiters: ((delivered: boolean) => void)[];
 }
 
-const RETRY_MS = { first: 500, max: 10_000 };
+/** `maxStated` bounds a delay that the collector asks for. */
+const RETRY_MS = { first: 500, max: 10_000, maxStated: 60_000 };
+const FAILURES_BEFORE_OVERTAKING = 3;
+/** A batch is dropped after this many. A collector that only fails now and then is very unlikely to cause that. */
+const MAX_OVERTAKEN = 10;
+
+const OVERFLOW: ExportResult = { outcome: "overflow", cause: "the collector is slower than the application" };
 
 /**
  * Batches spans and sends them in order. Unlike `BatchSpanProcessor`, it keeps failed batches through an outage, is
@@ -67,7 +77,8 @@ export class ExportQueue<Span> {
    */
   drain(): Uint8Array[] {
     this.#closeBatch();
-    return this.#batches.splice(0).map((batch) => batch.body);
+    const batches = this.#batches.splice(0).sort((a, b) => a.overtaken - b.overtaken);
+    return batches.map((batch) => batch.body);
   }
 
   #sendNow(): void {
@@ -81,11 +92,10 @@ export class ExportQueue<Span> {
     const spans = this.#spans.splice(0);
     const body = spans.length > 0 && this.#sender.encode(spans);
     this.#bytes = 0;
-    if (body) this.#batches.push({ body, spans: spans.length, waiters: [] });
+    if (body) this.#batches.push({ body, spans: spans.length, failures: 0, overtaken: 0, waiters: [] });
     while (this.#batches.length > 1 && this.#isFull()) {
       notifyWaiters(this.#batches.shift(), false);
-      if (this.#failures === 0)
-        this.#sender.report({ status: 0, cause: "the collector is slower than the application" });
+      if (this.#failures === 0) this.#sender.report(OVERFLOW);
     }
   }
 
@@ -98,23 +108,53 @@ export class ExportQueue<Span> {
     if (this.#isSending) return;
     this.#isSending = true;
     for (let batch = this.#batches[0]; batch; batch = this.#batches[0]) {
-      const result = await this.#sender.send(batch.body);
-      const isDelivered = isSuccess(result);
-      if (!isDelivered) this.#sender.report(result);
-      if (isRetryable(result)) {
-        this.#backOff(result.retryAfterMs);
-        break;
-      }
-      this.#failures = 0;
-      if (this.#batches[0] === batch) this.#batches.shift();
-      notifyWaiters(batch, isDelivered);
+      const result = await this.#attempt(batch);
+      if (result.outcome !== "retryable" || (await this.#overtake(batch, result))) continue;
+      this.#backOff(result.retryAfterMs);
+      break;
     }
     this.#isSending = false;
   }
 
-  #backOff(retryAfterMs: number | undefined): void {
+  /** Sends a batch, and removes it unless another attempt can help. */
+  async #attempt(batch: Batch): Promise<ExportResult> {
+    const result = await this.#sender.send(batch.body);
+    if (result.cause) this.#sender.report(result);
+    if (result.outcome === "retryable") {
+      batch.failures++;
+    } else {
+      this.#failures = 0;
+      this.#remove(batch, result.outcome === "accepted");
+    }
+    return result;
+  }
+
+  /**
+   * One batch can fail for ever in a way that looks temporary, as when a proxy closes the connection on a large body.
+   * This sends the batch that has failed least in its place, and tells whether the collector answered that one.
+   */
+  async #overtake(batch: Batch, failure: ExportResult): Promise<boolean> {
+    if (batch.failures < FAILURES_BEFORE_OVERTAKING || failure.isThrottled) return false;
+    const [next] = this.#batches.filter((other) => other !== batch).sort((a, b) => a.failures - b.failures);
+    if (!next || (await this.#attempt(next)).outcome === "retryable") return false;
+    if (++batch.overtaken === MAX_OVERTAKEN) {
+      this.#sender.report({ ...failure, outcome: "rejected" });
+      this.#remove(batch, false);
+    }
+    return true;
+  }
+
+  #remove(batch: Batch, isDelivered: boolean): void {
+    const index = this.#batches.indexOf(batch);
+    if (index >= 0) this.#batches.splice(index, 1);
+    notifyWaiters(batch, isDelivered);
+  }
+
+  #backOff(retryAfterMs = 0): void {
     for (const batch of this.#batches) notifyWaiters(batch, false);
-    const wait = Math.min(retryAfterMs || RETRY_MS.first * 2 ** this.#failures, RETRY_MS.max);
+    // The random factor keeps processes that failed together from retrying together.
+    const usual = Math.min(RETRY_MS.first * 2 ** this.#failures * (0.8 + 0.4 * Math.random()), RETRY_MS.max);
+    const wait = retryAfterMs > 0 ? Math.min(retryAfterMs, RETRY_MS.maxStated) : usual;
     this.#failures++;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#sendNow(), wait).unref();

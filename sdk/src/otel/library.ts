@@ -4,7 +4,7 @@ import { removeRequireShim } from "./require-shim.ts";
 export { context, ProxyTracerProvider, ROOT_CONTEXT, SpanKind, SpanStatusCode, trace } from "@opentelemetry/api";
 export { AsyncLocalStorageContextManager } from "@opentelemetry/context-async-hooks";
 export { getSharedConfigurationFromEnvironment } from "@opentelemetry/otlp-exporter-base/node-http";
-export { JsonTraceSerializer } from "@opentelemetry/otlp-transformer";
+export { JsonTraceSerializer, ProtobufTraceSerializer } from "@opentelemetry/otlp-transformer";
 export { core, resources, tracing } from "@opentelemetry/sdk-node";
 
 removeRequireShim();
