@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 
 /** These test pure functions, so their files can share the modules that they load. */
 const PURE = "test/{contract,detectors,dialects,input,otlp,pricing,redaction,runs,transcripts}/**/*.test.ts";
-const PATIENCE = { testTimeout: 60_000, hookTimeout: 60_000 };
+const TIMEOUTS = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 export default defineConfig({
   test: {
@@ -11,8 +11,8 @@ export default defineConfig({
     // Many tests wait for a collector or a timer, so one worker more than there are cores keeps them busy.
     maxWorkers: availableParallelism() + 1,
     projects: [
-      { test: { name: "pure", include: [PURE], isolate: false, ...PATIENCE } },
-      { test: { name: "whole", include: ["test/**/*.test.ts"], exclude: [PURE], ...PATIENCE } },
+      { test: { name: "pure", include: [PURE], isolate: false, ...TIMEOUTS } },
+      { test: { name: "whole", include: ["test/**/*.test.ts"], exclude: [PURE], ...TIMEOUTS } },
     ],
   },
 });

@@ -12,7 +12,7 @@ export const BIN = join(ROOT, "dist/runlight.js");
 export const FREE_PORTS = { RUNLIGHT_PORT: "0", RUNLIGHT_GRPC_PORT: "0" };
 
 /** Long enough for an install from an empty cache. */
-const PATIENCE_MS = 15 * 60_000;
+const TIMEOUT_MS = 15 * 60_000;
 const folders = [];
 const children = new Set();
 
@@ -32,7 +32,7 @@ export function scratch() {
 /** Returns standard output. A failure's message ends with what the program said. */
 export function run(command, args, { env, ...options } = {}) {
   return new Promise((resolve, reject) => {
-    const all = { env: environment(env), timeout: PATIENCE_MS, maxBuffer: 2 ** 26, ...options };
+    const all = { env: environment(env), timeout: TIMEOUT_MS, maxBuffer: 2 ** 26, ...options };
     execFile(command, args, all, (error, stdout, stderr) => {
       if (error) reject(new Error(`${command} ended with ${error.code}: ${(stdout + stderr).slice(-2000)}`));
       else resolve(stdout);
@@ -55,7 +55,7 @@ export async function startCollector(command, args, { env, ...options } = {}) {
       });
     }
     closed.then(() => giveUp("did not start"), reject);
-    setTimeout(giveUp, PATIENCE_MS, "hangs").unref();
+    setTimeout(giveUp, TIMEOUT_MS, "hangs").unref();
   });
 
   async function stop(target, signal) {

@@ -16,7 +16,7 @@ export interface Bench {
   /** Spans a second with content, stored and labelled. The first part that measures it leaves it here. */
   topRate?: number;
   versions: Record<string, string>;
-  /** A remark to print under the part's figures. */
+  /** A note to print under the part's figures. */
   note(text: string): void;
   /** Fails the part, but keeps the figures that it goes on to return. */
   fail(cause: string): void;
