@@ -139,8 +139,9 @@ export function settingsOf(flags: ServeFlags): Settings {
   };
 }
 
-export const writersOf = ({ clickhouse }: Pick<ServeFlags, "clickhouse">): Address[] =>
-  clickhouse?.split(/,(?=https?:)/).map((url) => address("--clickhouse", url)) ?? [];
+export const writersOf = ({ clickhouse, cluster }: Pick<ServeFlags, "clickhouse" | "cluster">): Address[] =>
+  clickhouse?.split(/,(?=https?:)/).map((url) => ({ ...address("--clickhouse", url), inCluster: Boolean(cluster) })) ??
+  [];
 
 export function address(name: string, url: string): Address {
   try {

@@ -86,7 +86,7 @@ async function findClickHouse(
   if (first)
     return {
       writers: [first, ...others],
-      reader: { ...(settings.clickhouseReader ?? first), database: first.database },
+      reader: { ...(settings.clickhouseReader ?? first), database: first.database, inCluster: first.inCluster },
     };
   const embedded = await startEmbedded({
     folder: embeddedFolder(settings.data),

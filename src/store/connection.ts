@@ -17,6 +17,8 @@ export interface Address {
   username: string;
   password: string;
   database: string;
+  /** Whether the server is used as a node of a cluster, with distributed tables. */
+  inCluster?: boolean;
 }
 
 export type Parameters = Record<string, unknown>;

@@ -48,13 +48,20 @@ export const COMPLETE_RESULT_SETTINGS: ClickHouseSettings = {
   wait_end_of_query: 0,
 };
 
-/** An insert is done only once every shard has it, and a read sees the inserts before it. */
+/**
+ * Makes a read see the inserts before it. ClickHouse Cloud sends each request to any replica, and sequential
+ * consistency makes that replica catch up first. A single server ignores the setting. On replicated tables it covers
+ * only quorum inserts and hides later ones, so there every read and insert goes to the same replica of its shard.
+ */
+export const readAfterWriteSettings = ({ inCluster }: Address): ClickHouseSettings =>
+  inCluster ? { load_balancing: "in_order" } : { select_sequential_consistency: "1" };
+
+/** An insert is done only once every shard has it. */
 const WRITER_SETTINGS: ClickHouseSettings = {
   ...COMPLETE_RESULT_SETTINGS,
   default_format: JSON_FORMAT,
   async_insert: 0,
   distributed_foreground_insert: 1,
-  load_balancing: "in_order",
   output_format_json_quote_64bit_integers: 0,
 };
 
@@ -75,19 +82,21 @@ const SUMMARY_HEADER = "x-clickhouse-summary";
 export class Database {
   readonly name: string;
   readonly #connection: Connection;
+  readonly #settings: ClickHouseSettings;
   #proxyDropsHeaders = false;
 
   constructor(address: Address, timeoutMs?: number) {
     this.name = address.database;
     this.#connection = new Connection(address, timeoutMs);
+    this.#settings = { ...WRITER_SETTINGS, ...readAfterWriteSettings(address) };
   }
 
   command(query: string, parameters?: Parameters, settings?: ClickHouseSettings): Promise<void> {
-    return this.#write({ query, parameters, settings: { ...WRITER_SETTINGS, ...settings } });
+    return this.#write({ query, parameters, settings: { ...this.#settings, ...settings } });
   }
 
-  rows<Row>(query: string, parameters?: Parameters): Promise<Row[]> {
-    const request = { query, parameters, settings: WRITER_SETTINGS };
+  rows<Row>(query: string, parameters?: Parameters, settings?: ClickHouseSettings): Promise<Row[]> {
+    const request = { query, parameters, settings: { ...this.#settings, ...settings } };
     return this.#connection.request(request, async ({ body }) => (await readJsonReply<Row>(body)).rows);
   }
 
@@ -100,7 +109,7 @@ export class Database {
     parameters: Parameters,
     readRow: (reader: RowReader) => Row,
   ): AsyncGenerator<Row[]> {
-    const reply = await this.#connection.open({ query: framedQuery(query), parameters, settings: WRITER_SETTINGS });
+    const reply = await this.#connection.open({ query: framedQuery(query), parameters, settings: this.#settings });
     try {
       yield* readRows(reply.body, readRow);
     } finally {
@@ -112,7 +121,7 @@ export class Database {
     return this.#write({
       query: `INSERT INTO ${table} FORMAT ${format}`,
       values: Readable.from(chunks, { objectMode: false }),
-      settings: { ...WRITER_SETTINGS, ...INSERT_SETTINGS },
+      settings: { ...this.#settings, ...INSERT_SETTINGS },
     });
   }
 

@@ -3,7 +3,7 @@ import { ClickHouseError, type ClickHouseSettings } from "@clickhouse/client";
 import { LRUCache } from "lru-cache";
 import { isServerFault, UnavailableError } from "./clickhouse-errors.ts";
 import { Connection, notAnswering, type Request } from "./connection.ts";
-import { type Address, COMPLETE_RESULT_SETTINGS, type Parameters } from "./database.ts";
+import { type Address, COMPLETE_RESULT_SETTINGS, type Parameters, readAfterWriteSettings } from "./database.ts";
 import { JSON_FORMAT, readJsonReply, type SqlResult } from "./json-reply.ts";
 import { OverloadError, QueryScheduler } from "./query-scheduler.ts";
 import {
@@ -82,6 +82,7 @@ const DESCRIBE_SERVER = `
 export class ReadOnlySql {
   readonly #connection: Connection;
   readonly #database: string;
+  readonly #settings: ClickHouseSettings;
   readonly #migrated: () => Promise<unknown>;
   readonly #queries = new QueryScheduler({ slots: 4, shortSlots: 4, maxQueries: MAX_QUERIES });
   readonly #alerts = new QueryScheduler({ slots: 2, shortSlots: 0, maxQueries: MAX_QUERIES });
@@ -97,6 +98,7 @@ export class ReadOnlySql {
   constructor(address: Address, migrated: () => Promise<unknown> = async () => {}) {
     this.#connection = new Connection(address);
     this.#database = address.database;
+    this.#settings = { ...SETTINGS, ...readAfterWriteSettings(address) };
     this.#migrated = migrated;
   }
 
@@ -119,8 +121,8 @@ export class ReadOnlySql {
       isMigrated = true;
       this.#server ??= await this.#describeServer(signal);
       const server = this.#server;
-      const isTuned = purpose === "lookup" && server.settings === SETTINGS;
-      const settings = isTuned ? { ...SETTINGS, ...LOOKUP_SETTINGS } : server.settings;
+      const isTuned = purpose === "lookup" && server.settings === this.#settings;
+      const settings = isTuned ? { ...this.#settings, ...LOOKUP_SETTINGS } : server.settings;
 
       const attempt = async (signal: AbortSignal) => {
         waitedMs = Date.now() - calledAt;
@@ -187,7 +189,7 @@ export class ReadOnlySql {
       );
     }
     // A user whose profile is already read-only may change no setting; the profile's limits hold instead.
-    return { tableFunctions, settings: fixed ? {} : SETTINGS, stopsQueries: !fixed || cancels };
+    return { tableFunctions, settings: fixed ? {} : this.#settings, stopsQueries: !fixed || cancels };
   }
 
   #select<Row>(request: Request): Promise<SqlResult<Row>> {

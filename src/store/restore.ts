@@ -129,8 +129,9 @@ class Restore {
     for (const { name, engine } of await this.#tablesOf(this.#staging)) {
       if (!engine.endsWith("MergeTree")) continue;
       const [check] = await this.#server.rows<{ result: number }>(
-        `CHECK TABLE ${this.#staging}.{name:Identifier} SETTINGS check_query_single_value_result = 1`,
+        `CHECK TABLE ${this.#staging}.{name:Identifier}`,
         { name },
+        { ...this.#session, check_query_single_value_result: 1 },
       );
       if (!check?.result) throw new BackupError(`the backup is damaged: the table ${name} fails its checksums`);
     }

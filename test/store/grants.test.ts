@@ -42,6 +42,9 @@ async function rowsOf(address, sql) {
 const denials = ({ admin }) =>
   rowsOf(admin, "SELECT last_error_message FROM system.errors WHERE name = 'ACCESS_DENIED'");
 
+const CONSISTENCY =
+  "SELECT getSetting('select_sequential_consistency') AS sequential, getSetting('load_balancing') AS replica";
+
 async function ingestAndErase(collector) {
   await collector.send(["stays", "leaves"].flatMap((id) => runSpans({ attributes: { "user.id": id } })));
   expect(await collector.api("/api/v1/delete", { user: "leaves" })).toEqual({ runs: 1, traces: 1 });
@@ -54,6 +57,8 @@ it("migrates, ingests, erases, backs up and restores on a single server", async 
   const { writer, reader } = server;
   const collector = await startCollector({ address: writer, args: ["--clickhouse-reader", urlOf(reader)] });
   await ingestAndErase(collector);
+  for (const rows of [await collector.sql(CONSISTENCY), await rowsOf(writer, CONSISTENCY)])
+    expect(rows).toMatchObject([{ sequential: 1 }]);
   expect(await collector.cli("backup", "monday")).toMatchObject({ code: 0, stderr: "" });
   await collector.stop();
 
@@ -76,6 +81,7 @@ it("migrates, ingests and erases on a cluster, and refuses to back it up", async
   const args = ["--cluster", "main", "--clickhouse-reader", urlOf(server.reader)];
   const collector = await startCollector({ address: server.writer, args });
   await ingestAndErase(collector);
+  expect(await collector.sql(CONSISTENCY)).toEqual([{ sequential: 0, replica: "in_order" }]);
 
   const refusal = { code: 2, stderr: expect.stringContaining("does not back up or restore a cluster") };
   expect(await collector.cli("backup")).toMatchObject(refusal);
