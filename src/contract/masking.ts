@@ -1,75 +1,112 @@
 /**
- * Masks credentials in text. JSON stays valid, because a mask has no quote or backslash and a match never splits an
- * escape sequence.
+ * Masks secrets in text, in the same way for the SDK and the collector. JSON stays valid at every level, masking twice
+ * changes nothing, and the time is linear in the length of the text. The rules are in secrets/.
  *
- *     maskSecrets("my key is sk-proj-0123456789abcdefghij") // "my key is [masked:key]"
+ *     maskSecrets("DB_PASSWORD=hunter2") // "DB_PASSWORD=[masked:password]"
  */
+import { COMMAND_PASSWORDS } from "./secrets/commands.ts";
+import { BEARER_TOKENS, COOKIES } from "./secrets/headers.ts";
+import { HintSearch } from "./secrets/hint-search.ts";
+import { KNOWN_KEYS } from "./secrets/known-keys.ts";
+import { KUBERNETES_SECRETS } from "./secrets/kubernetes.ts";
+import { NAMED_VALUES } from "./secrets/named-values.ts";
+import { PRIVATE_KEYS } from "./secrets/private-keys.ts";
+import { MAX_LOOKAHEAD, type Secret, type SecretRule } from "./secrets/rule.ts";
+import { DATABASE_ADDRESSES, URL_PASSWORDS, WEBHOOKS } from "./secrets/urls.ts";
 
-export interface MaskRule {
-  name: string;
-  /**
-   * The pattern must be global and run in linear time. Its first group, if it has one, is kept in front of the mask.
-   */
-  pattern: RegExp;
-  /** Every match contains one of these substrings, so a plain search can rule out most text. */
-  hints: string[];
-  /** Set this if even the shortest match can extend more than a few hundred characters from its hint. */
-  longMatch?: true;
-}
-
-/** Inside JSON a key often follows an escape such as `\n`, whose letter hides the word boundary. */
-const START = String.raw`(?<![A-Za-z0-9](?<!\\[nrt]))`;
-
-const key = (prefixes: string[], rest: string): MaskRule => ({
-  name: "key",
-  pattern: new RegExp(`${START}(?:${prefixes.join("|")})${rest}`, "g"),
-  hints: prefixes,
-});
-
-export const SECRET_RULES: readonly MaskRule[] = [
-  {
-    name: "private_key",
-    pattern:
-      /-----BEGIN [A-Z ]{0,24}PRIVATE KEY-----(?:[A-Za-z0-9+/=\s]|\\{1,8}[nr/]){0,20000}(?:-----END [A-Z ]{0,24}PRIVATE KEY-----)?/g,
-    hints: ["PRIVATE KEY-----"],
-  },
-  // The digit or capital tells a key from a slug such as "sk-learn-tutorial-for-beginners".
-  key(["sk-", "gsk_", "xai-", "pplx-", "csk-"], "(?=[a-z_-]{0,40}[A-Z0-9])[A-Za-z0-9_-]{20,}"),
-  key(["sk_live_", "rk_live_", "sk_test_"], "[A-Za-z0-9]{16,}"),
-  key(["AIza"], "[A-Za-z0-9_-]{35,}"),
-  key(["AKIA", "ASIA"], "[A-Z0-9]{16}(?![A-Za-z0-9])"),
-  key(
-    ["ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "hf_", "glpat-", "npm_"],
-    "(?=[a-z_-]{0,40}[A-Z0-9])[A-Za-z0-9_-]{30,}",
-  ),
-  key(["xoxb-", "xoxp-", "xoxa-"], "[A-Za-z0-9-]{20,}"),
-  {
-    name: "token",
-    pattern: new RegExp(`${START}eyJ[A-Za-z0-9_-]{10,2000}\\.eyJ[A-Za-z0-9_-]{10,8000}\\.[A-Za-z0-9_-]{10,}`, "g"),
-    hints: [".eyJ"],
-    longMatch: true,
-  },
-  {
-    name: "token",
-    pattern: /([Bb]earer +)(?=[a-z._~+/-]{0,64}[A-Z0-9])[A-Za-z0-9._~+/-]{16,}=*/g,
-    hints: ["Bearer ", "bearer "],
-  },
-  { name: "token", pattern: /(uthorization\\*"?: *\\*"?Basic +)[A-Za-z0-9+/]{8,}=*/g, hints: ["Basic "] },
-  {
-    name: "key",
-    pattern: /([?&](?:api[-_]?key|key|access_token|token)=)[A-Za-z0-9._~%+-]{16,}/g,
-    hints: ["key=", "token="],
-  },
-  { name: "password", pattern: /(:\/\/[^\s:/@"\\]{0,100}:)[^\s/@"\\]{1,200}(?=@[A-Za-z0-9[])/g, hints: ["://"] },
+/** Where two rules find a secret at the same position, the earlier one names the mask. */
+export const SECRET_RULES: readonly SecretRule[] = [
+  ...PRIVATE_KEYS,
+  ...KNOWN_KEYS,
+  BEARER_TOKENS,
+  URL_PASSWORDS,
+  ...WEBHOOKS,
+  ...DATABASE_ADDRESSES,
+  ...COMMAND_PASSWORDS,
+  NAMED_VALUES,
+  COOKIES,
+  KUBERNETES_SECRETS,
 ];
 
-export function mask(text: string, rules: readonly MaskRule[]): string {
-  let masked = text;
-  for (const { name, pattern, hints } of rules) {
-    if (hints.length > 0 && !hints.some((hint) => masked.includes(hint))) continue;
-    masked = masked.replace(pattern, (_, kept: unknown) => `${typeof kept === "string" ? kept : ""}[masked:${name}]`);
+const hints = new HintSearch(SECRET_RULES.map((rule, rank) => ({ ...rule, rank })));
+
+const SHORTEST_SECRET = "pwd=abc".length;
+const SHORT_TEXT = 128;
+const scratch = Buffer.allocUnsafeSlow(256 * 1024);
+
+/** A secret, with the rule that found it and the position of that rule's hint. */
+export interface Match extends Secret {
+  rank: number;
+  at: number;
+}
+
+/** What was found in another text, which has the same first `shared` bytes. */
+export interface Precedent {
+  shared: number;
+  matches: readonly Match[];
+}
+
+const NO_PRECEDENT: Precedent = { shared: 0, matches: [] };
+
+export function maskSecrets(text: string): string {
+  if (text.length < SHORTEST_SECRET || (text.length < SHORT_TEXT && !hints.occursIn(text))) return text;
+  // Latin-1 keeps the low byte of each character, so a position in the bytes is the same position in the text.
+  const fits = text.length <= scratch.length;
+  const bytes = fits ? scratch.subarray(0, scratch.write(text, "latin1")) : Buffer.from(text, "latin1");
+  let masked = "";
+  let copied = 0;
+  for (const { start, end, mask } of merge(findSecrets(bytes, NO_PRECEDENT, text))) {
+    masked += text.slice(copied, start) + mask;
+    copied = end;
   }
+  return copied === 0 ? text : masked + text.slice(copied);
+}
+
+/** Searches UTF-8 without decoding it. `text`, if given, has one character for each byte. */
+export function findSecrets(bytes: Buffer, precedent = NO_PRECEDENT, text?: string): Match[] {
+  // Near the end of the shared part, a rule may have looked at text that differs.
+  const settled = Math.max(0, Math.min(precedent.shared - MAX_LOOKAHEAD, bytes.length));
+  const from = precedent.matches.reduce((first, { at, end }) => (end > settled ? Math.min(first, at) : first), settled);
+  const matches = precedent.matches.filter(({ at }) => at < from);
+  const resumeAt = new Map(matches.map(({ rank, end }) => [rank, end]));
+
+  hints.search(bytes, from, ({ find, rank }, at, hint) => {
+    if (at < (resumeAt.get(rank) ?? 0) || at < from) return;
+    text ??= bytes.toString("latin1");
+    const secrets = text.startsWith(hint, at) && find(text, at);
+    if (!secrets) return;
+    for (const { start, end, mask } of secrets) {
+      matches.push({ start, end, mask, rank, at });
+      resumeAt.set(rank, end);
+    }
+  });
+  return matches;
+}
+
+/** Returns a masked copy, or `bytes` itself if nothing was found. */
+export function maskBytes(bytes: Buffer, matches: readonly Match[]): Buffer {
+  if (matches.length === 0) return bytes;
+  const secrets = merge(matches);
+  const growth = secrets.reduce((sum, { start, end, mask }) => sum + mask.length - (end - start), 0);
+  const masked = Buffer.allocUnsafe(bytes.length + growth);
+  let copied = 0;
+  let written = 0;
+  for (const { start, end, mask } of secrets) {
+    written += bytes.copy(masked, written, copied, start);
+    written += masked.write(mask, written, "latin1");
+    copied = end;
+  }
+  bytes.copy(masked, written, copied);
   return masked;
 }
 
-export const maskSecrets = (text: string): string => mask(text, SECRET_RULES);
+/** Puts the secrets in order, and joins those that overlap. */
+function merge(matches: readonly Match[]): Secret[] {
+  const merged: Secret[] = [];
+  for (const { start, end, mask } of matches.toSorted((a, b) => a.start - b.start || a.rank - b.rank)) {
+    const last = merged.at(-1);
+    if (last && start < last.end) last.end = Math.max(last.end, end);
+    else merged.push({ start, end, mask });
+  }
+  return merged;
+}

@@ -4,21 +4,21 @@
  *
  * 1. Drop it, if it is content and the operator has turned content off (settings.ts).
  * 2. Replace each inline image or file with its type, size and hash (blobs.ts).
- * 3. Mask secrets (contract/masking.ts), personal data (personal-data.ts) and the operator's own patterns. A fast
- *    search first rules out the texts that cannot match (scanner.ts).
+ * 3. Mask secrets (contract/masking.ts), personal data (personal-data.ts) and the operator's own patterns.
  * 4. Truncate it, if it is over the size limit.
  *
  *     new Redactor(redactionSchema.parse({ personal_data: ["email"] })).redact(record)
  */
 import { isContent } from "../contract/content.ts";
-import { type MaskRule, mask, SECRET_RULES } from "../contract/masking.ts";
-import { memoizeByName } from "../contract/memoize.ts";
+import { maskBytes, maskSecrets } from "../contract/masking.ts";
+import { isSecretValue, MASKED_ATTRIBUTE, readAttributeKey } from "../contract/secret-attributes.ts";
 import { type Attributes, asString, type Text } from "../otlp/attributes.ts";
 import type { Scope, TelemetryRecord } from "../otlp/record.ts";
 import { textOf } from "../otlp/values.ts";
 import { MIN_BLOB, probeForBlob, replaceBlobs } from "./blobs.ts";
+import { type MaskPattern, maskPatterns } from "./patterns.ts";
 import { PERSONAL_DATA } from "./personal-data.ts";
-import { Scanner } from "./scanner.ts";
+import { PrefixCache } from "./prefix-cache.ts";
 import type { Redaction } from "./settings.ts";
 
 export const MAX_VALUE = 16 * 2 ** 20;
@@ -26,31 +26,19 @@ export const MAX_VALUE = 16 * 2 ** 20;
 export const MAX_NAME = 4096;
 const MAX_RESOURCE_ATTRIBUTES = 256;
 
-/** Matches the attributes whose whole value is a credential, such as recorded HTTP headers. */
-const SECRET_KEY = /(?:^|[._-])(?:authorization|api[-_]?key|cookie|password|secret|access_token)$/i;
-const isSecretKey = memoizeByName((key) => SECRET_KEY.test(key));
-
 /** Masks secrets, replaces blobs and limits sizes in a record. */
 export class Redactor {
   readonly #settings: Redaction;
-  readonly #rules: MaskRule[];
-  /** There is no scanner if some rule has no usable hints. The rules then run on every text. */
-  readonly #scanner: Scanner | undefined;
+  readonly #patterns: MaskPattern[];
+  readonly #cache = new PrefixCache();
   readonly #redacted = new WeakSet<Attributes | Scope>();
 
   constructor(settings: Redaction) {
     this.#settings = settings;
-    this.#rules = [
-      ...(settings.secrets ? SECRET_RULES : []),
+    this.#patterns = [
       ...Object.values(PERSONAL_DATA).filter((rule) => settings.personal_data.some((name) => name === rule.name)),
-      // `mask` keeps a pattern's first group. An empty group goes first, so that the operator's whole match is masked.
-      ...Object.entries(settings.patterns).map(([name, source]) => ({
-        name,
-        pattern: new RegExp(`()(?:${source})`, "g"),
-        hints: [],
-      })),
+      ...Object.entries(settings.patterns).map(([name, source]) => ({ name, pattern: new RegExp(source, "g") })),
     ];
-    this.#scanner = Scanner.of(this.#rules);
   }
 
   redact(record: TelemetryRecord): void {
@@ -92,8 +80,10 @@ export class Redactor {
         attributes.delete(key);
         return;
       }
-      const safe = secrets && isSecretKey(key) ? "[masked:key]" : this.#redactText(value, limit);
-      if (safe !== value) attributes.set(key, safe);
+      const { safeKey, secrecy } = secrets ? readAttributeKey(key) : { safeKey: key, secrecy: "never" as const };
+      const safe = isSecretValue(secrecy, value) ? MASKED_ATTRIBUTE : this.#redactText(value, limit);
+      if (safeKey !== key) attributes.delete(key);
+      if (safe !== value || safeKey !== key) attributes.set(safeKey, safe);
     });
   }
 
@@ -104,7 +94,9 @@ export class Redactor {
   #redactText(original: Text, limit: number): Text {
     let text = original;
     if (text.length >= MIN_BLOB && probeForBlob(text) !== -1) text = textOf(replaceBlobs(asString(text)));
-    if (this.#scanner?.mayMatch(text) ?? true) text = textOf(mask(asString(text), this.#rules));
+    if (this.#settings.secrets)
+      text = typeof text === "string" ? maskSecrets(text) : maskBytes(text, this.#cache.findSecrets(text));
+    if (this.#patterns.length > 0) text = textOf(maskPatterns(asString(text), this.#patterns));
     if (text.length <= limit) return text;
     return `${asString(text).slice(0, limit).toWellFormed()}[cut: ${text.length} characters in all]`;
   }

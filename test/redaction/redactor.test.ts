@@ -1,8 +1,10 @@
 import { randomBytes } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { maskSecrets } from "../../src/contract/masking.ts";
 import { MAX_VALUE, Redactor } from "../../src/redaction/redactor.ts";
 import { redactionSchema } from "../../src/redaction/settings.ts";
+import { SECRETS as EXAMPLES, ORDINARY, unmarked } from "../contract/masking/examples.ts";
 import { log, span } from "../support/records.ts";
 
 function redacted(record, settings = {}) {
@@ -75,6 +77,20 @@ describe("secrets", () => {
     }
   });
 
+  it("masks a growing conversation as it would mask each prompt alone", () => {
+    const redactor = new Redactor(redactionSchema.parse({}));
+    const turns = [...EXAMPLES.map(unmarked), `API_KEY=${TAIL.repeat(100)}`, ...ORDINARY];
+    const conversation = JSON.stringify(turns);
+    for (let length = 2000; length < conversation.length; length += 331) {
+      for (const prompt of [conversation.slice(0, length), `${conversation.slice(0, length - 700)} ends here`]) {
+        const record = span();
+        record.attributes.set("note", Buffer.from(prompt));
+        redactor.redact(record);
+        expect(record.attributes.text("note")).toBe(maskSecrets(prompt));
+      }
+    }
+  });
+
   it("masks the password of a connection string", () => {
     expect(text("postgres://app:hunter2@db:5432/shop")).toBe("postgres://app:[masked:password]@db:5432/shop");
   });
@@ -86,7 +102,7 @@ describe("secrets", () => {
   ])("leaves %s alone", (innocent) => expect(text(innocent)).toBe(innocent));
 
   it("finds a key in every part of a record", () => {
-    const attributes = { note: KEY };
+    const attributes = { note: KEY, [KEY]: "in the name", "oauth.refresh_token": TAIL };
     const records = [
       span({
         name: KEY,
@@ -110,6 +126,34 @@ describe("secrets", () => {
       span({ attributes: { "http.request.header.x-api-key": "plain", "gen_ai.request.max_tokens": 5 } }),
     );
     expect([...attributes.values()]).toEqual(["[masked:key]", "5"]);
+  });
+
+  it.each([
+    ["app.oauth.refresh_token", "plain"],
+    ["db.passwd", 123456],
+    ["aws.secretAccessKey", "plain"],
+    ["env.DB_PASS", "plain"],
+    ["tls.private_key", "plain"],
+    ["http.request.header.x-tenant-token", ["plain"]],
+    ["http.response.header.set-cookie", "a=b"],
+    ["app.token", TAIL],
+    ["app.credentials", TAIL],
+  ])("masks the attribute %s whole", (key, value) => {
+    expect(redacted(span({ attributes: { [key]: value } })).attributes.text(key)).toBe("[masked:key]");
+  });
+
+  it.each([
+    ["gen_ai.usage.input_tokens", "1200"],
+    ["gen_ai.token.type", "input"],
+    ["gen_ai.server.time_to_first_token", "0.123456789012"],
+    ["llm.token_count.prompt", "7"],
+    ["app.next_page_token", TAIL],
+    ["metadata.user_api_key_hash", TAIL],
+    ["cache.key", TAIL],
+    ["session.id", TAIL],
+    ["user.has_password", "true"],
+  ])("keeps the attribute %s", (key, value) => {
+    expect(redacted(span({ attributes: { [key]: value } })).attributes.text(key)).toBe(value);
   });
 
   it("can be turned off", () => expect(text(KEY, { secrets: false })).toBe(KEY));

@@ -11,10 +11,8 @@ import { encodeProtobuf } from "../../sdk/src/export/protobuf.ts";
 import { ExportQueue } from "../../sdk/src/export/queue.ts";
 import { resultOf } from "../../sdk/src/export/result.ts";
 import { BoundedMultiMap } from "../../sdk/src/loops/bounded-multimap.ts";
-import { scrub } from "../../sdk/src/privacy/scrub.ts";
 import { settingsFromEnv } from "../../sdk/src/settings.ts";
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
-import { maskSecrets, SECRET_RULES } from "../../src/contract/masking.ts";
 import { decode } from "../../src/otlp/decode.ts";
 
 const SEEDED = { seed: 1, numRuns: 60 };
@@ -56,20 +54,6 @@ test("the protobuf encoder says what OpenTelemetry's own does", () => {
     expect(text(ours)).toBe(text(read(ProtobufTraceSerializer.serializeRequest([span, span]))));
   });
   fc.assert(property, { ...SEEDED, numRuns: 25 });
-});
-
-test("the quick search for credentials masks all that the full one does", () => {
-  const hint = fc.constantFrom(
-    ...SECRET_RULES.flatMap((rule) => rule.hints),
-    "B",
-    "?",
-    " ",
-    "u:p@h",
-    "Ab1".repeat(14),
-    "A1".repeat(8),
-  );
-  const property = fc.property(fc.array(hint), (pieces) => scrub(pieces.join("")) === maskSecrets(pieces.join("")));
-  fc.assert(property, { ...SEEDED, numRuns: 2000 });
 });
 
 test("events are read the same however the network cuts them", () => {

@@ -1,6 +1,7 @@
 import { trace } from "@opentelemetry/api";
 import { afterEach, expect, test, vi } from "vitest";
 import { configure, run, tool } from "../../sdk/src/index.ts";
+import { maskResource } from "../../sdk/src/privacy/forwarded.ts";
 import { CLIENTS } from "./support/clients.ts";
 import { sayEverywhere } from "./support/everywhere.ts";
 import { API_KEY, user, useSdk } from "./support/recording.ts";
@@ -18,6 +19,29 @@ test("keys and tokens are masked, wherever they appear", async () => {
   await sdk.record(() => sayEverywhere(sdk, `sk-proj-${"A1b2".repeat(8)}`));
   expect(sdk.wire).toContain("[masked:key]");
   expect(sdk.wire).not.toContain("A1b2");
+});
+
+test("a value that is named as a secret is masked, wherever it appears", async () => {
+  await sdk.record(() => sayEverywhere(sdk, "DB_PASSWORD=hunter2"));
+  expect(sdk.wire).toContain("DB_PASSWORD=[masked:password]");
+  expect(sdk.wire).not.toContain("hunter2");
+});
+
+test("secrets are masked in names, and in attributes that are named as secrets", async () => {
+  const [text, attributes] = ["password=hunter2", { "oauth.refresh_token": "hunter2", "app.page_token": "kept-1" }];
+  await sdk.record(() =>
+    run({ agent: text }, () => {
+      const span = trace.getTracer("web").startSpan(text, { attributes });
+      span.addEvent(text, attributes).addLink({ context: span.spanContext(), attributes }).end();
+    }),
+  );
+  expect(sdk.wire).toContain("kept-1");
+  expect(sdk.wire).not.toContain("hunter2");
+  expect(maskResource({ ...attributes, note: text })).toEqual({
+    "oauth.refresh_token": "[masked:key]",
+    "app.page_token": "kept-1",
+    note: "password=[masked:password]",
+  });
 });
 
 test("the redact hook sees every text, and cannot break the JSON around it", async () => {

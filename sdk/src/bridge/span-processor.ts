@@ -1,5 +1,6 @@
 import type { Span as ApiSpan, Context } from "@opentelemetry/api";
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
+import { maskSecrets } from "../../../src/contract/masking.ts";
 import { currentParent, isGenAi, positions, scopes } from "../context/scope.ts";
 import { exportSpan } from "../export/exporter.ts";
 import { flush } from "../flush.ts";
@@ -81,7 +82,7 @@ function forward(span: ReadableSpan): void {
   const context = { traceId, spanId, traceFlags: 1, traceState };
   installExitHandler();
   exportSpan({
-    name: span.name,
+    name: maskSecrets(span.name),
     kind: span.kind,
     spanContext: () => context,
     parentSpanContext: parent && { traceId, spanId: parent.spanId, traceFlags: 1, isRemote: parent.isRemote },
@@ -91,7 +92,11 @@ function forward(span: ReadableSpan): void {
     status: sanitizeStatus(span),
     attributes: sanitizeAttributes(span.attributes),
     links: span.links.map((link) => ({ ...link, attributes: sanitizeAttributes(link.attributes) })),
-    events: span.events.map((event) => ({ ...event, attributes: sanitizeAttributes(event.attributes) })),
+    events: span.events.map((event) => ({
+      ...event,
+      name: maskSecrets(event.name),
+      attributes: sanitizeAttributes(event.attributes),
+    })),
     ended: true,
     resource: withRunId(resourceFor(span.resource), position.scope?.run?.stepAttributes[RUNLIGHT.runId]),
     instrumentationScope: span.instrumentationScope,

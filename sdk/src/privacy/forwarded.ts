@@ -1,13 +1,15 @@
 /** Applies the privacy rules to spans that other libraries made. */
 import type { Attributes, AttributeValue, SpanStatus } from "@opentelemetry/api";
 import { isContent } from "../../../src/contract/content.ts";
+import { maskSecrets } from "../../../src/contract/masking.ts";
+import { isSecretValue, MASKED_ATTRIBUTE, readAttributeKey } from "../../../src/contract/secret-attributes.ts";
 import { SpanStatusCode } from "../otel/library.ts";
 import type { ReadableSpan } from "../otel/readable-span.ts";
 import { settings } from "../settings.ts";
 import { errorText, withoutCredentials } from "./error-text.ts";
 import { redactedDeep, scrub } from "./scrub.ts";
 
-const CREDENTIAL = /headers?\.(?:.*[-_.])?(?:authorization|cookie|key|token|secret)$|^process\.command/i;
+const CREDENTIAL = /headers?\.(?:.{0,100}[-_.])?(?:authorization|cookie|key|token|secret)$|^process\.command/i;
 const URL_KEY = /^(?:url\.(?:full|query)|http\.(?:url|target))$/;
 
 /** With content off, no deny list can be complete. A text is exported only if its key shows that it is a name. */
@@ -20,9 +22,24 @@ export function sanitizeAttributes(attributes: Attributes = {}): Attributes {
   const sanitized: Attributes = {};
   for (const [key, value] of Object.entries(attributes)) {
     if (value === undefined || CREDENTIAL.test(key)) continue;
-    if (content || isDescriptive(key, value)) sanitized[key] = mapTexts(value, (text) => sanitizeText(key, text));
+    if (!content && !isDescriptive(key, value)) continue;
+    const { safeKey, secrecy } = readAttributeKey(key);
+    sanitized[safeKey] = isSecretValue(secrecy, value)
+      ? MASKED_ATTRIBUTE
+      : mapTexts(value, (text) => sanitizeText(key, text));
   }
   return sanitized;
+}
+
+/** A resource describes the process and is not content, so only its secrets are masked. */
+export function maskResource(attributes: Attributes): Attributes {
+  const masked: Attributes = {};
+  for (const [key, value] of Object.entries(attributes)) {
+    if (value === undefined) continue;
+    const { safeKey, secrecy } = readAttributeKey(key);
+    masked[safeKey] = isSecretValue(secrecy, value) ? MASKED_ATTRIBUTE : mapTexts(value, maskSecrets);
+  }
+  return masked;
 }
 
 export function sanitizeStatus({ status, attributes, events }: ReadableSpan): SpanStatus {

@@ -1,14 +1,11 @@
 /** What is done to every text that leaves the process while content is on. */
-import { mask, SECRET_RULES } from "../../../src/contract/masking.ts";
+import { maskSecrets } from "../../../src/contract/masking.ts";
 import { positiveNumberFromEnv, settings } from "../settings.ts";
 import { warn } from "../warn.ts";
-import { createRulePrefilter } from "./rule-prefilter.ts";
 
 /** A span must fit into one request, with room for a second large attribute. */
 const MAX_LENGTH = 2_000_000;
 const DATA_URL = /;base64,[A-Za-z0-9+/=]{256,}/g;
-
-const rulesFor = createRulePrefilter(SECRET_RULES);
 
 let maxLength: number | undefined;
 
@@ -25,7 +22,7 @@ export function scrub(text: string): string {
   const slim = text.includes(";base64,")
     ? text.replace(DATA_URL, (data) => `;base64,${omitted(Buffer.byteLength(data.slice(8), "base64"))}`)
     : text;
-  return mask(slim, rulesFor(slim)).slice(0, lengthLimit());
+  return maskSecrets(slim).slice(0, lengthLimit());
 }
 
 /** Applies the application's `redact` hook. A hook that fails must not let the text through. */

@@ -9,6 +9,7 @@ export interface Mismatch {
 
 type SameText = (recorded: string, actual: string) => boolean;
 
+const WHOLE_MASK = /^\[masked:\w+\]$/;
 const SHOWN = { before: 60, length: 300 };
 
 const isObject = (value: unknown): value is Record<string, unknown> => typeof value === "object" && value !== null;
@@ -16,6 +17,8 @@ const isObject = (value: unknown): value is Record<string, unknown> => typeof va
 export function firstMismatch(recorded: unknown, given: unknown, sameText: SameText, path = ""): Mismatch | undefined {
   if (recorded === given) return undefined;
   if (typeof recorded === "string" && typeof given === "string" && sameText(recorded, given)) return undefined;
+  // A password that is a number was recorded as a mask, which is a string.
+  if (typeof given === "number" && typeof recorded === "string" && WHOLE_MASK.test(recorded)) return undefined;
   const [expected, actual] = [parseIfJson(recorded), parseIfJson(given)];
   if (!isObject(expected) || !isObject(actual) || Array.isArray(expected) !== Array.isArray(actual)) {
     return { path, ...excerpts(recorded, given) };

@@ -1,5 +1,6 @@
 /** Finds the recorded step that matches an action of the agent, or describes how the agent diverged. */
 
+import { maskSecrets } from "../../../src/contract/masking.ts";
 import type { Divergence } from "./journal.ts";
 import { brief, firstMismatch, type Mismatch } from "./json-diff.ts";
 import { type Action, isExpected, type Recording, type Step, titleOf } from "./recording.ts";
@@ -24,7 +25,8 @@ export class Matcher {
     const { steps, liveModel } = recording;
     const same = createTextMatcher(steps);
     this.#recording = recording;
-    this.#sameText = (recorded, actual) => same(recorded, actual) || same(recorded, redacted(actual));
+    this.#sameText = (recorded, actual) =>
+      same(recorded, actual) || same(recorded, redacted(actual)) || same(recorded, maskSecrets(redacted(actual)));
     const branches = (a: Step) => steps.some((b) => overlap(a, b) && !(a.callId && b.callId));
     this.#isOrdered = !liveModel && !steps.some(branches);
   }

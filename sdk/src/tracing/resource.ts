@@ -4,6 +4,7 @@ import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { appProvider } from "../otel/global-registry.ts";
 import { resources } from "../otel/library.ts";
 import type { Resource } from "../otel/readable-span.ts";
+import { maskResource } from "../privacy/forwarded.ts";
 import { settings } from "../settings.ts";
 
 /** These attributes are not exported, because command lines often hold keys and prompts. */
@@ -50,5 +51,5 @@ export const defaultRunId = (traceId: string, app: Resource | undefined): string
 function exportable(attributes: Attributes): Attributes {
   const isExportable = ([key, value]: [string, unknown]) =>
     !COMMAND_LINE.test(key) && !String(value).startsWith("unknown_service");
-  return Object.fromEntries(Object.entries(attributes).filter(isExportable));
+  return maskResource(Object.fromEntries(Object.entries(attributes).filter(isExportable)));
 }

@@ -1,7 +1,9 @@
 import { randomFillSync } from "node:crypto";
 import type { Attributes, AttributeValue, SpanStatus } from "@opentelemetry/api";
 import { SDK_SCOPE } from "../../../src/contract/attributes.ts";
+import { isContent } from "../../../src/contract/content.ts";
 import type { ErrorReport } from "../../../src/contract/error-classes.ts";
+import { maskSecrets } from "../../../src/contract/masking.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { exportSpan } from "../export/exporter.ts";
 import { core, SpanKind, SpanStatusCode } from "../otel/library.ts";
@@ -44,7 +46,7 @@ export class Span implements Parent {
   #status: SpanStatus = UNSET;
 
   constructor(name: string, parent?: Parent) {
-    this.name = name;
+    this.name = maskSecrets(name);
     this.parent = parent;
     this.traceId = parent?.traceId ?? randomId(16);
   }
@@ -58,7 +60,9 @@ export class Span implements Parent {
   }
 
   set(key: string, value: AttributeValue | null | undefined): void {
-    if (value !== undefined && value !== null && value !== "" && !Number.isNaN(value)) this.attributes[key] = value;
+    if (value === undefined || value === null || value === "" || Number.isNaN(value)) return;
+    // Content arrives here masked. Names and ids, which the application chooses, do not.
+    this.attributes[key] = typeof value === "string" && !isContent(key) ? maskSecrets(value) : value;
   }
 
   setAll(attributes: Attributes | undefined): void {

@@ -28,6 +28,11 @@ const use = (name, args, work = () => "ok", options = {}) =>
 
 const AGENTS = {
   prompt: () => ask(`My key is ${KEY}. Be brief.`),
+  async secrets() {
+    const login = { password: 123456, api_key: "two words", headers: { "x-api-key": "a1;b2" } };
+    await ask(`DB_PASSWORD="a long phrase"\nToken in ${JSON.stringify(login)}; then Password=a;b9;`);
+    await ask(use("login", login, () => JSON.stringify({ access_token: "r4nd0m" })));
+  },
   sequence: () => [use("check", { id: 1 }), use("pay", { id: 1 }, () => ({ paid: true }))],
   async parallel() {
     const order = [];
@@ -76,6 +81,13 @@ test.for([
   const verdict = await replay(recorded[name], AGENTS[name]);
   expect(verdict).toMatchObject({ result: "same", outcome: recorded[name].outcome, notes: [] });
   expect(executions).toBe(before);
+});
+
+test("values that were masked by their name match, in messages and in a tool's arguments", async () => {
+  const stored = recorded.secrets.records.flatMap(({ attributes }) => [...attributes.values()]).join();
+  expect(stored).toContain('"password":"[masked:password]"');
+  expect(stored).not.toMatch(/two words|a long phrase|r4nd0m/);
+  expect(await replay(recorded.secrets, AGENTS.secrets)).toMatchObject({ result: "same" });
 });
 
 test("a masked key matches, and a change beside it does not", async () => {

@@ -1,0 +1,93 @@
+/** Says from a name, such as `DB_PASSWORD` or `nextPageToken`, whether its value is a secret. */
+import { memoizeByName } from "../memoize.ts";
+
+export interface SecretName {
+  /** The word in the mask. */
+  kind: "password" | "token" | "key";
+  /**
+   * `always`: any literal value is a secret. `if generated`: the name has other uses too, so the value must look
+   * random. `in a query`: the same, and only as a parameter of a URL or in a similar list.
+   */
+  isSecret: "always" | "if generated" | "in a query";
+}
+
+/** Every secret name contains one of these. */
+export const NAME_HINTS = "pass pwd _pw secret token key auth credential creds signature sessid".split(" ");
+
+const anyOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
+const endingIn = (pattern: string): RegExp => new RegExp(`(?:^|_)${pattern}$`);
+
+/** Words that may follow the telling one, as in `API_KEY_2`, `SECRET_KEY_BASE` and `client-key-data`. */
+const SUFFIX = new RegExp(
+  `(?:_?\\d{1,4}|_${anyOf(`v b base hex value data string str raw plain plaintext text old new previous confirm
+    confirmation prod production dev development staging test live local primary secondary`)}){1,3}$`,
+);
+
+const SECRET_KEYS = anyOf(`api secret access private priv signing encryption encrypt crypto master license licence
+  account subscription auth app application client consumer admin service service_role functions hmac jwt aes shared
+  preshared deploy webhook integration write ingest openai anthropic gemini azure stripe sendgrid mailgun datadog cohere mistral groq`);
+const SECRET_TOKENS = anyOf(`access refresh auth oauth api id identity session security bearer bot private secret
+  personal admin service app deploy registry webhook jwt github gh gitlab npm slack vault hf`);
+/** Cursors, request ids and the tokens of a language model. Detectors compare the first two to tell calls apart. */
+const PLAIN_TOKENS = anyOf(`page paging pagination next prev previous continuation continue cursor sync delta resume
+  resumption scroll marker start starting end forward backward change idempotency idempotence request progress task
+  cancel cancellation lock fencing first last per max min num eos bos pad unk sep cls mask stop special`);
+const PLAIN_KEYS = anyOf(`public pub publishable site primary foreign unique cache partition sort hash range row shard
+  idempotency dedup object s3 file redis lock project issue metadata config context state gpg host`);
+
+/** The first pattern that matches decides. Names are in snake case by then. */
+const NAMES: [RegExp, SecretName | false][] = [
+  [/(?:^|_)(?:no|has|is|use|needs|requires|show|hide|forgot|allow|ask)_?(?:password|passwd|secret)$/, false],
+  [endingIn("(?:existing|tls|pull)_secret"), false],
+  [endingIn(`${PLAIN_TOKENS}_?token|(?:^|_)client_token`), false],
+  [/pass_?(?:word|wd|phrase|code)$/, { kind: "password", isSecret: "always" }],
+  [
+    endingIn(
+      `(?:${anyOf("db database mysql pg redis smtp mail ftp ssh admin root user auth proxy require store key")}_?(?:pass|pwd|pw)|pwd|masterauth)`,
+    ),
+    { kind: "password", isSecret: "always" },
+  ],
+  [endingIn("(?:pass|pw)"), { kind: "password", isSecret: "if generated" }],
+  [new RegExp(`(?:secret|apikey|(?:^|_)${SECRET_KEYS}_?key)$`), { kind: "key", isSecret: "always" }],
+  [endingIn(`${SECRET_TOKENS}_?token`), { kind: "token", isSecret: "always" }],
+  [/(?:token|authorization|(?:^|_)auth|(?:php|j)sess(?:ion)?id)$/, { kind: "token", isSecret: "if generated" }],
+  [
+    endingIn(`(?:credentials?|creds|secrets|passwords|${SECRET_KEYS}_?keys|${SECRET_TOKENS}_tokens)`),
+    { kind: "key", isSecret: "if generated" },
+  ],
+  [/signature$|^(?:sig|key|code)$/, { kind: "key", isSecret: "in a query" }],
+];
+
+/** In the name of an environment variable, these words mean a secret after nearly any other. */
+const VARIABLES: [RegExp, SecretName | false][] = [
+  [/(?<!^(?:first|second|single|multi|last|should|must|to))_(?:pass|pw)$/, { kind: "password", isSecret: "always" }],
+  [endingIn(`${PLAIN_TOKENS}_token|(?:^|_)${PLAIN_KEYS}_key`), false],
+  [/_token$/, { kind: "token", isSecret: "always" }],
+  [new RegExp(`(?<!(?:^|_)${SECRET_KEYS})_key$|^key$|_pat$`), { kind: "key", isSecret: "if generated" }],
+];
+
+/** The telling word may also come first in a variable, as in `API_KEY_OPENAI`, unless the last word names a property. */
+const PROPERTIES = anyOf(`id ids name arn file path dir url uri endpoint hash hasher type header length version limit
+  timeout ttl expiry at address policy method algorithm encoder encryption prefix ref format mode`);
+const QUALIFIED_VARIABLES: [RegExp, SecretName | false][] = [
+  [endingIn(PROPERTIES), false],
+  [/(?:^|_)password_/, { kind: "password", isSecret: "if generated" }],
+  [/(?:^|_)(?:secret|token|api_?key)_/, { kind: "key", isSecret: "if generated" }],
+];
+
+const MAX_LENGTH = 80;
+
+export const isVariableName = (name: string): boolean => /(?<![A-Za-z])[A-Z]{2}[A-Z\d_]{1,80}$/.test(name);
+
+export const secretNameOf = memoizeByName((fullName): SecretName | false => {
+  const name = fullName.slice(-MAX_LENGTH);
+  const words = name
+    .replace(/([a-z\d])([A-Z])/g, "$1_$2")
+    .replace(/([A-Z])([A-Z][a-z])/g, "$1_$2")
+    .toLowerCase()
+    .replace(/[^a-z\d]{1,80}/g, "_")
+    .replace(/^_|_$/g, "")
+    .replace(SUFFIX, "");
+  const table = isVariableName(name) ? [...VARIABLES, ...NAMES, ...QUALIFIED_VARIABLES] : NAMES;
+  return table.find(([pattern]) => pattern.test(words))?.[1] ?? false;
+});
