@@ -159,6 +159,8 @@ export class ReadOnlySql {
     // Until the server is described, only our own query has run.
     if (isServerFault(error) || !this.#server) return error;
     const message = withoutForeignHints(error.message, this.#database).trim();
+    if (error.type === "UNKNOWN_DATABASE" && message.startsWith(`Database ${this.#database} `))
+      return new UnavailableError(message);
     return error.type === "TIMEOUT_EXCEEDED" ? new QueryTimeoutError(message) : new QueryError(message);
   }
 

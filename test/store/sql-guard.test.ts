@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, it } from "vitest";
+import { UnavailableError } from "../../src/store/clickhouse-errors.ts";
 import { Database } from "../../src/store/database.ts";
 import { ReadOnlySql } from "../../src/store/read-only-sql.ts";
 import { QueryError } from "../../src/store/sql-guard.ts";
@@ -77,4 +78,16 @@ it("does not pass on ClickHouse's suggestion of a table in another database", as
   await expect(server.rows(`SELECT * FROM ${OWN}.payroll`)).rejects.toThrow(OTHER);
   const error = await sql.run("SELECT * FROM payroll").catch((error) => error);
   expect([error instanceof QueryError, error.message.includes(OTHER)]).toEqual([true, false]);
+});
+
+it("blames the query for a database that does not exist, unless that is its own", async () => {
+  const error = await sql.run(`SELECT 1 IN ${OTHER.slice(0, -1)}.payroll`).catch((error) => error);
+  expect([error instanceof QueryError, error.message.includes(OTHER)]).toEqual([true, false]);
+
+  const dropped = newDatabase();
+  const orphan = new ReadOnlySql(dropped);
+  await server.command(`CREATE DATABASE ${dropped.database}`);
+  await orphan.run("SELECT 1");
+  await server.command(`DROP DATABASE ${dropped.database}`);
+  await expect(orphan.run("SELECT 1").finally(() => orphan.close())).rejects.toThrow(UnavailableError);
 });
