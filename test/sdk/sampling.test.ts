@@ -65,7 +65,7 @@ test.concurrent.each([
   [
     "a run with the caller's id",
     "a3",
-    `inSpan(() => ask("hi").then(() => "#" + traceId), { "runlight.run.id": "#" + traceId })`,
+    `inSpan(() => ask("hi").then(() => traceId + "-00000000000000"), { "runlight.run.id": traceId + "-00000000000000" })`,
     ["later"],
   ],
 ])("under a remote parent, the weights of %s add up to all that ran", async (_, prefix, expression, checks) => {

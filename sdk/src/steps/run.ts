@@ -28,8 +28,10 @@ export function run<Value>(options: RunOptions, work: (run: RunContext) => Value
   const span = new Span(`invoke_agent ${options.agent}`, currentParent(outer));
   // Under the application's span, the trace may hold other runs too.
   const ownId = outer ? outer.run?.stepAttributes[RUNLIGHT.runId] : span.parent && randomId(16);
-  const stepAttributes = { ...outer?.run?.stepAttributes, ...identifyingAttributes(options), [RUNLIGHT.runId]: ownId };
-  const id = String(ownId ?? defaultRunId(span.traceId, span.resource));
+  const resource = resourceFor();
+  const identity = identifyingAttributes(options, resource.attributes);
+  const stepAttributes = { ...outer?.run?.stepAttributes, ...identity, [RUNLIGHT.runId]: ownId };
+  const id = String(ownId ?? defaultRunId(span.traceId, resource));
   const active = new ActiveRun(id, stepAttributes, options, outer?.run);
   span.setAll({ ...stepAttributes, [RUNLIGHT.runId]: outer ? undefined : ownId });
   if (outer) span.outerRunId = ownId;
@@ -71,9 +73,9 @@ function untilStopped(start: () => unknown, stop: AbortSignal): unknown {
   return result;
 }
 
-function identifyingAttributes({ agent, taskId, trial, release, userId, conversationId }: RunOptions): Attributes {
+function identifyingAttributes(options: RunOptions, given: Attributes): Attributes {
+  const { agent, taskId, trial, release, userId, conversationId } = options;
   // A trial is found again by what its runner put in the environment, so there that wins over the code.
-  const given = resourceFor().attributes;
   const isTrialOrReplay = given[RUNLIGHT.source] === "trial" || given[RUNLIGHT.source] === "replay";
   const entries = Object.entries({
     [GEN_AI.agentName]: agent,

@@ -5,7 +5,7 @@ import { interceptor } from "../interceptor.ts";
 import { Loop, toolRequests } from "../loops/loop.ts";
 import { sanitizeValue, textOf } from "../privacy/values.ts";
 import type { ToolUse } from "../replay/protocol.ts";
-import { defaultRunId } from "../tracing/resource.ts";
+import { defaultRunId, resourceFor } from "../tracing/resource.ts";
 import { now, type Parent, Span } from "../tracing/span.ts";
 import { safely } from "../warn.ts";
 import { awaitApproval, type Decision } from "./approval.ts";
@@ -76,7 +76,7 @@ function call(name: string, options: ToolOptions, args: unknown[], work: (parsed
     const { approve } = options;
     const proceed = () => execute(use, options, validated, work, parent, scope);
     if (!approve || (options.enforce && validated.issues.length > 0)) return proceed();
-    const runId = run?.id ?? defaultRunId(parent?.traceId ?? "", parent?.resource);
+    const runId = run?.id ?? defaultRunId(parent?.traceId ?? "", resourceFor(parent?.resource));
     const ask = () => approve(validated.value, { tool: name, runId });
     // No approval is requested for a call that the run would stop anyway.
     if (run && !run.allows(name)) return proceed();

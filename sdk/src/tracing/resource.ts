@@ -45,8 +45,8 @@ export const withRunId = (resource: Resource, runId: AttributeValue | undefined)
   runId ? resources.resourceFromAttributes({ ...resource.attributes, [RUNLIGHT.runId]: runId }) : resource;
 
 /** The id that the collector gives a run that has no `runlight.run.id` on its span. */
-export const defaultRunId = (traceId: string, app: Resource | undefined): string =>
-  String(resourceFor(app).attributes[RUNLIGHT.runId] || traceId);
+export const defaultRunId = (traceId: string, resource: Resource): string =>
+  String(resource.attributes[RUNLIGHT.runId] || traceId);
 
 function exportable(attributes: Attributes): Attributes {
   const isExportable = ([key, value]: [string, unknown]) =>
