@@ -22,6 +22,7 @@ export const NEAR_MATCHES: Record<string, string[]> = {
     "Bearer aaaaaaaa/",
     "Cookie: a=b; ",
     "cookie=a=",
+    "pwd a=` a=` ",
   ],
   URLs: [
     "://a:",

@@ -1,6 +1,6 @@
 /**
- * Masks secrets in text, in the same way for the SDK and the collector. JSON stays valid at every level, masking twice
- * changes nothing, and the time is linear in the length of the text. The rules are in secrets/.
+ * Masks secrets in text, in the same way for the SDK and the collector. JSON stays valid at every level, a mask is
+ * never masked again, and the time is linear in the length of the text. The rules are in secrets/.
  *
  *     maskSecrets("DB_PASSWORD=hunter2") // "DB_PASSWORD=[masked:password]"
  */

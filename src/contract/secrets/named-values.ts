@@ -14,7 +14,7 @@ const [EQUALS, COLON, LESS, GREATER] = ["=", ":", "<", ">"].map(escapable);
 const SEPARATORS: Record<Form, string> = {
   // `name: DB_PASSWORD` and `value: x` in Kubernetes, and such pairs in JSON, XML and Terraform.
   pair: `${QUOTE}?(?:,|:? ?\\{)?${BREAK}${QUOTE}?(?:(?:value${QUOTE}: ?\\{${QUOTE}string)?value|default(?= ))(?<pairQuote>${QUOTE})?${GAP}[:=]${GAP}`,
-  element: `(?:${LESS}/(?:name|key)${GREATER}${BREAK}${LESS}(?:value|string)|${QUOTE}|(?: [\\w:]{1,20}=${QUOTE}[^"'<>\\\\]{0,120}${QUOTE}){0,3})${GREATER}(?:${NEWLINE}${MARGIN}(?<= ))?(?:<!\\[CDATA\\[)?`,
+  element: `(?:${LESS}/(?:name|key)${GREATER}${BREAK}${LESS}(?:value|string)|${QUOTE}|(?: [\\w:]{1,20}=${QUOTE}[^"'\\x60<>&%\\\\]{0,120}${QUOTE}){0,3})${GREATER}(?:${NEWLINE}${MARGIN}(?<= ))?(?:<!\\[CDATA\\[)?`,
   // `${DB_PASSWORD:-x}` in a shell or a Compose file.
   fallback: ":-",
   comparison: `${QUOTE}?\\]?${GAP}(?:[=!]==?|\\|\\||\\?\\?)${GAP}(?=${QUOTE})`,

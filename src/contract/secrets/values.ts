@@ -72,7 +72,7 @@ function read(text: string, at: number, { delimiters, isPercentEncoded }: Syntax
 
   for (; reader.char !== ""; reader.next()) {
     const char = reader.takeRun(PLAIN_RUN) ?? reader.char;
-    if (char === "=" || char === ":" || char === ">") separators++;
+    if (char === "=" || char === ":" || char === ">" || char === "\\") separators++;
     hasMore = !isWhole && (reader.start - start >= JUDGED_LENGTH || (!opener && separators > JUDGED_SEPARATORS));
     if (hasMore) break;
     if (opener === '"') {
