@@ -17,6 +17,7 @@ import { type Figure, tabulate } from "./measure/figures.ts";
 import { dashboards } from "./parts/dashboards.ts";
 import { ingest, ingestBare, ingestBarePaced, ingestPaced } from "./parts/ingest.ts";
 import { latency } from "./parts/latency.ts";
+import { masking } from "./parts/masking.ts";
 import { memory } from "./parts/memory.ts";
 import type { Bench, Part } from "./parts/part.ts";
 import { scaling } from "./parts/scaling.ts";
@@ -33,6 +34,7 @@ const PARTS: Part[] = [
   memory,
   dashboards,
   scaling,
+  masking,
   sdkCpu,
   sdkWeight,
 ];
