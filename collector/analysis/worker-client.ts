@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
 import { ReportError } from "../../src/reports/report-error.ts";
 import type { BatchSummary } from "../../src/store/batch-summary.ts";
-import { UnavailableError } from "../../src/store/clickhouse-errors.ts";
+import { ClickHouseError, UnavailableError } from "../../src/store/clickhouse-errors.ts";
 import { builtFile } from "../runtime/built-files.ts";
 import { writeSummaries } from "./record-cache.ts";
 import { RingBuffer } from "./ring-buffer.ts";
@@ -13,8 +13,16 @@ export interface WorkerRequest {
   parameters: unknown[];
 }
 
-export type WorkerResponse =
-  { id: number; result: unknown } | { id: number; error: string; kind: ErrorKind; stack?: string };
+interface WorkerFailure {
+  id: number;
+  error: string;
+  kind: ErrorKind;
+  /** Set if the error is ClickHouse's. */
+  server?: Pick<ClickHouseError, "code" | "type">;
+  stack?: string;
+}
+
+export type WorkerResponse = { id: number; result: unknown } | WorkerFailure;
 
 /**
  * A retry of the same traces would fail too: they exhaust the memory, trigger a bug, or ClickHouse rejects their rows.
@@ -24,6 +32,12 @@ export class PoisonError extends Error {}
 /** An error loses its class on its way between threads, so its kind is sent by name. */
 const ERROR_CLASSES = { poison: PoisonError, outage: UnavailableError, report: ReportError, other: Error };
 export type ErrorKind = keyof typeof ERROR_CLASSES;
+
+function errorOf({ error: message, kind, server, stack }: WorkerFailure): Error {
+  const error =
+    server && kind === "outage" ? new ClickHouseError({ ...server, message }) : new ERROR_CLASSES[kind](message);
+  return Object.assign(error, { stack });
+}
 
 /** Calls `TraceAnalyser` in a worker thread, and starts a new thread if that one dies. */
 export class WorkerClient implements Omit<TraceAnalyser, "addToCache"> {
@@ -66,8 +80,7 @@ export class WorkerClient implements Omit<TraceAnalyser, "addToCache"> {
     worker.on("message", (response: WorkerResponse) => {
       const caller = this.#pending.get(response.id);
       this.#pending.delete(response.id);
-      if ("error" in response)
-        caller?.reject(Object.assign(new ERROR_CLASSES[response.kind](response.error), { stack: response.stack }));
+      if ("error" in response) caller?.reject(errorOf(response));
       else caller?.resolve(response.result as never);
     });
     worker.on("error", (error) => {

@@ -20,7 +20,8 @@ parentPort?.on("message", async ({ id, method, parameters }: WorkerRequest) => {
   try {
     response = { id, result: await Reflect.apply(analyser[method], analyser, parameters) };
   } catch (error) {
-    response = { id, error: errorMessage(error), kind: kindOf(error), stack: (error as Error | null)?.stack };
+    const server = error instanceof ClickHouseError ? { code: error.code, type: error.type } : undefined;
+    response = { id, error: errorMessage(error), kind: kindOf(error), server, stack: (error as Error | null)?.stack };
   }
   parentPort?.postMessage(response);
 });

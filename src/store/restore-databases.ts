@@ -11,12 +11,14 @@ export async function databaseExists(server: Database, name: string): Promise<bo
   return (await server.rows("SELECT 1 FROM system.databases WHERE name = {name:String}", { name })).length > 0;
 }
 
+export class BeingReplacedError extends Error {}
+
 /** A migration during the swap would create an empty database, or apply the wrong retention to the restored one. */
 export async function assertNotBeingReplaced(address: Address): Promise<void> {
   const server = new Database({ ...address, database: "system" });
   const replaced = replacedDatabase(address.database);
   if (await databaseExists(server, replaced).finally(() => server.close())) {
-    throw new Error(
+    throw new BeingReplacedError(
       `a restore is replacing the database, and keeps the earlier data in ${replaced}. ` +
         'If that restore was interrupted, stop the collector and run "runlight restore" again with --replace',
     );

@@ -56,7 +56,9 @@ export class Storage {
     this.#migrated ??= this.#migrate().catch((error) => {
       this.#migrated = undefined;
       if (error instanceof SchemaError) throw error;
-      throw new UnavailableError(`cannot use ClickHouse at ${this.#options.writers[0].url}: ${errorMessage(error)}`);
+      throw new UnavailableError(`cannot use ClickHouse at ${this.#options.writers[0].url}: ${errorMessage(error)}`, {
+        cause: error,
+      });
     });
     return this.#migrated;
   }
