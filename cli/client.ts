@@ -1,6 +1,7 @@
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
+import { WARNING_HEADER } from "../collector/health/warning-header.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
 import { parseJson } from "../src/otlp/attributes.ts";
 import type { Sql } from "../src/store/read-only-sql.ts";
@@ -23,6 +24,8 @@ export class ResponseError extends UserError {
  * An HTTP client for the collector's API. It does not use `fetch`, which stops waiting for a response after 5 minutes.
  */
 export class Client {
+  /** Why the collector's data may be incomplete, according to its latest reply to any client of this process. */
+  static warning: string | undefined;
   readonly url: string;
   readonly #key: string | undefined;
 
@@ -67,6 +70,7 @@ export class Client {
           .end(body),
       );
       status = response.statusCode ?? 0;
+      Client.warning = response.headersDistinct[WARNING_HEADER]?.[0];
       reply = parseJson(await text(response));
     } catch (error) {
       throw new UserError(

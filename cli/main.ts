@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { errorMessage } from "../src/input/errors.ts";
+import { Client } from "./client.ts";
 import { warn } from "./terminal.ts";
 
 /** Only the requested command is loaded, which halves the time that a short command takes. */
@@ -67,6 +68,7 @@ try {
   if (process.env.RUNLIGHT_LOG_LEVEL === "debug") console.error(error);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : 2;
 }
+if (Client.warning) warn(`warning: ${Client.warning}`);
 // Exit once the output is written, so that an open handle, such as a connection to a hung server, cannot keep the
 // process alive.
 process.stdout.write("", () => process.stderr.write("", () => process.exit()));

@@ -16,7 +16,9 @@ export function createApp(collector: Collector): App {
 
   app.get("/healthz", (context) => context.text("ok\n"));
   // Ready means that a request would be accepted, which needs the disk and not ClickHouse.
-  app.get("/readyz", (context) => (spool.accepting ? context.text("ok\n") : context.text("the spool is full\n", 503)));
+  app.get("/readyz", (context) =>
+    spool.accepting ? context.text(readyText(collector)) : context.text("the spool is full\n", 503),
+  );
 
   app.use((context, next) => {
     const { headers } = context.env.incoming;
@@ -49,6 +51,12 @@ export function createApp(collector: Collector): App {
     return errorResponse(context, apiError);
   });
   return app;
+}
+
+/** The probe needs no key, so it gives only the names of the causes. */
+function readyText({ health }: Collector): string {
+  const causes = health.blocking.flatMap(({ cause }) => (cause === "spool_full" ? [] : cause));
+  return causes.length === 0 ? "ok\n" : `accepting spans, but not storing them: ${causes.join(", ")}\n`;
 }
 
 /** Every error response is a `google.rpc.Status`, in the encoding of the request. */

@@ -2,6 +2,8 @@ import type { Logger } from "pino";
 import type { Storage } from "../src/store/storage.ts";
 import type { Keys } from "./auth/keys.ts";
 import type { Config } from "./config.ts";
+import type { HealthChecks } from "./health/checks.ts";
+import type { Health } from "./health/health.ts";
 import type { FailureLog } from "./http/failure-log.ts";
 import type { MemoryBudget } from "./http/memory-budget.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -18,6 +20,8 @@ export interface Collector {
   spool: Spool;
   pipeline: Pipeline;
   storage: Storage;
+  health: Health;
+  healthChecks: HealthChecks;
   metrics: Metrics;
   log: Logger;
   failures: FailureLog;

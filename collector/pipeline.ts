@@ -13,6 +13,14 @@ import { repeat } from "./runtime/repeat.ts";
 import type { Spool } from "./spool/spool.ts";
 import { Writer } from "./writer/writer.ts";
 
+/** Hears how the pipeline's stages fare. */
+export interface PipelineObserver {
+  /** Runs one round of a stage, and notes whether it failed. No run is stored while an essential stage fails. */
+  watch<Result>(stage: string, isEssential: boolean, task: () => Promise<Result>): Promise<Result>;
+  /** How many records of a spool segment were stored, and how many ClickHouse rejected. */
+  noteSegment(stored: number, setAside: number): void;
+}
+
 export interface PipelineOptions {
   spool: Spool;
   storage: Storage;
@@ -24,8 +32,11 @@ export interface PipelineOptions {
   quietMs: number;
   metrics: Metrics;
   log: Logger;
+  observer?: PipelineObserver;
 }
 
+const WRITING = "writing to ClickHouse";
+const ANALYSING = "analysing runs";
 const WRITE_INTERVAL_MS = 1000;
 const ANALYSIS_INTERVAL_MS = 1000;
 const SWEEP_INTERVAL_MS = 10_000;
@@ -42,7 +53,7 @@ export class Pipeline {
   readonly #stopping = new AbortController();
 
   constructor(options: PipelineOptions) {
-    const { spool, storage, address, data, config, metrics, log } = options;
+    const { spool, storage, address, data, config, metrics, log, observer } = options;
     this.#options = options;
     this.receiver = new Receiver({ spool, redactor: new Redactor(config.redaction), metrics, log });
     this.dispatcher = new Dispatcher({
@@ -58,18 +69,19 @@ export class Pipeline {
     });
     this.#linker = new AnnotationLinker(storage, this.dispatcher);
     this.#queue = new AnalysisQueue(this.dispatcher, this.#linker);
-    this.#writer = new Writer({ spool, storage, consumer: this.#queue, metrics, log });
+    const onInserted = (stored: number, setAside: number) => observer?.noteSegment(stored, setAside);
+    this.#writer = new Writer({ spool, storage, consumer: this.#queue, onInserted, metrics, log });
   }
 
   /** Starts the background loops. */
   start(): void {
     const { spool, storage, quietMs, log } = this.#options;
     const every = (name: string, ms: number, task: () => Promise<unknown>) =>
-      void repeat(name, ms, task, this.#stopping.signal, log);
-    every("writing to ClickHouse", WRITE_INTERVAL_MS, () => this.#writer.writeAll());
+      void repeat(name, ms, () => this.#watch(name, task), this.#stopping.signal, log);
+    every(WRITING, WRITE_INTERVAL_MS, () => this.#writer.writeAll());
     // A trace that is not yet due keeps its segments in the spool, so a spool that is filling up makes all of them due.
     const now = () => (spool.halfFull ? ALL_DUE : Date.now());
-    every("analysing runs", ANALYSIS_INTERVAL_MS, () => this.#queue.analyseDue(now()));
+    every(ANALYSING, ANALYSIS_INTERVAL_MS, () => this.#queue.analyseDue(now()));
     every("analysing large traces", ANALYSIS_INTERVAL_MS, () => this.dispatcher.analyseLargeTraces(now()));
     every("closing quiet runs", Math.min(SWEEP_INTERVAL_MS, quietMs), async () => {
       await retryFailedTraces(await storage.database(), this.dispatcher, false);
@@ -86,8 +98,8 @@ export class Pipeline {
     const database = await this.#options.storage.database();
     if (close) await retryFailedTraces(database, this.dispatcher, true);
     for (let done = false; !done; ) {
-      done = await this.#writer.writeAll();
-      await this.#queue.analyseDue(ALL_DUE);
+      done = await this.#watch(WRITING, () => this.#writer.writeAll());
+      await this.#watch(ANALYSING, () => this.#queue.analyseDue(ALL_DUE));
     }
     // Each step needs the runs of the step before it, including those of large traces.
     await this.dispatcher.analyseLargeTraces(ALL_DUE);
@@ -102,6 +114,10 @@ export class Pipeline {
     this.#stopping.abort();
     await this.#options.spool.seal();
     if (this.#options.spool.sealed.length > 0) await this.flush(false);
+  }
+
+  #watch<Result>(stage: string, task: () => Promise<Result>): Promise<Result> {
+    return this.#options.observer?.watch(stage, stage === WRITING || stage === ANALYSING, task) ?? task();
   }
 
   /** A run may look quiet only because its other spans are still in the spool, so time counts up to the watermark. */

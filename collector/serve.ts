@@ -10,6 +10,9 @@ import { createApp } from "./app.ts";
 import { Keys } from "./auth/keys.ts";
 import type { Collector } from "./collector.ts";
 import type { Config } from "./config.ts";
+import { HealthChecks } from "./health/checks.ts";
+import { Health } from "./health/health.ts";
+import { addHealthMetrics } from "./health/metrics.ts";
 import { FailureLog } from "./http/failure-log.ts";
 import { MemoryBudget } from "./http/memory-budget.ts";
 import { type App, listen } from "./http/server.ts";
@@ -26,6 +29,7 @@ export interface Service {
   grpcAddress: string | undefined;
   clickhouse: Address;
   pipeline: Pipeline;
+  health: Health;
   /** Stops listening, drains the spool if ClickHouse is there to take it, and ends everything that it started. */
   stop(): Promise<void>;
 }
@@ -34,6 +38,7 @@ type OnStop = (step: () => Promise<unknown>) => void;
 
 const DEFAULT_GRPC_PORT = 4317;
 const MIGRATION_WAIT_MS = 3000;
+const FIRST_CHECK_WAIT_MS = 1500;
 const DRAIN_TIMEOUT_MS = 20_000;
 
 export async function serve(settings: Settings, config: Config, log: Logger): Promise<Service> {
@@ -57,19 +62,37 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     const [address] = addresses.writers;
     const { data, quietMs } = settings;
     const metrics = createMetrics(spool, settings.spoolLimit);
-    const pipeline = new Pipeline({ spool, storage, address, data, config, quietMs, metrics, log });
+    const health = new Health(log);
+    addHealthMetrics(metrics, health);
+    const pipeline = new Pipeline({ spool, storage, address, data, config, quietMs, metrics, log, observer: health });
     onStop(() => pipeline.dispatcher.stop());
     onStop(() => drain(pipeline, spool, log));
+    const healthChecks = new HealthChecks({ health, storage, spool, address, settings, log });
+    onStop(() => healthChecks.stop());
 
     const keys = new Keys(settings.keys);
     const budget = new MemoryBudget();
     const failures = new FailureLog(log, metrics);
-    const collector: Collector = { settings, config, keys, budget, spool, pipeline, storage, metrics, log, failures };
+    const collector: Collector = {
+      settings,
+      config,
+      keys,
+      budget,
+      spool,
+      pipeline,
+      storage,
+      health,
+      healthChecks,
+      metrics,
+      log,
+      failures,
+    };
     const grpc = await startGrpc(collector);
     if (grpc) onStop(grpc.close);
     pipeline.start();
+    await healthChecks.start(FIRST_CHECK_WAIT_MS);
     setApp(createApp(collector));
-    return { url: http.url, grpcAddress: grpc?.address, clickhouse: address, pipeline, stop };
+    return { url: http.url, grpcAddress: grpc?.address, clickhouse: address, pipeline, health, stop };
   } catch (error) {
     void http.close();
     for (const step of steps.splice(0)) await step();
@@ -98,7 +121,10 @@ async function findClickHouse(
   return { writers: [embedded.writer], reader: embedded.reader };
 }
 
-/** An incompatible schema stops the start. An outage does not: the pipeline logs it, and the spool holds the data. */
+/**
+ * An incompatible schema stops the start. An outage or a refusal does not, because senders drop what no collector
+ * accepts: the spool holds the data, and the health checks report the cause.
+ */
 async function tryToMigrate(storage: Storage): Promise<void> {
   const migrated = storage
     .layout()

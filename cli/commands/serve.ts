@@ -4,7 +4,7 @@ import { Command } from "commander";
 import { createLog } from "../../collector/runtime/log.ts";
 import type { Service } from "../../collector/serve.ts";
 import { addServeFlags, type ServeFlags, settingsOf } from "../serve-flags.ts";
-import { print, warn } from "../terminal.ts";
+import { print, printable, warn } from "../terminal.ts";
 
 export const serveCommand = addServeFlags(new Command("serve"))
   .summary("start the collector and its web console")
@@ -67,11 +67,22 @@ export function stopSignal(): Promise<void> {
   });
 }
 
-function banner({ url, grpcAddress, clickhouse }: Service, flags: ServeFlags): string[] {
+const KIND_LABELS = { refusal: "Action needed", outage: "Outage", warning: "Warning" };
+
+/** Scripts wait for the words "Runlight is ready", so the first line always begins with them. */
+function banner({ url, grpcAddress, clickhouse, health }: Service, flags: ServeFlags): string[] {
+  const isBlocked = health.blocking.some(({ cause }) => cause !== "starting");
   return [
-    "Runlight is ready.",
+    isBlocked
+      ? "Runlight is ready to accept spans, but CANNOT STORE them. They wait in its spool."
+      : "Runlight is ready.",
     `  Send spans to  ${url} (OTLP/HTTP)${grpcAddress ? ` or ${grpcAddress} (OTLP/gRPC)` : ""}`,
     `  Web console    ${url}/`,
     `  Stored in      ${flags.clickhouse ? `${clickhouse.url}/${clickhouse.database}` : `${resolve(flags.data)} (embedded ClickHouse)`}`,
+    ...health.conditions.flatMap(({ kind, message, advice }) => [
+      "",
+      `  ${KIND_LABELS[kind].padEnd(15)}${printable(message)}`,
+      `  What to do     ${advice}`,
+    ]),
   ];
 }

@@ -3,7 +3,8 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import manifest from "../../package.json" with { type: "json" };
 import { errorMessage } from "../../src/input/errors.ts";
-import type { Client } from "../client.ts";
+import { printable } from "../../src/reports/document/printable.ts";
+import { Client } from "../client.ts";
 import { wrapAsUntrusted } from "./reply.ts";
 import { TOOLS } from "./tools.ts";
 
@@ -19,7 +20,9 @@ export function createMcpServer(client: Client): { server: McpServer; idle(): Pr
   const pending = new Set<Promise<unknown>>();
   for (const [name, { description, input, read }] of Object.entries(TOOLS)) {
     server.registerTool(name, { description, inputSchema: input, annotations: READ_ONLY }, (given) => {
-      const reply = toToolResult(() => read(given, client)).finally(() => pending.delete(reply));
+      const reply = toToolResult(() => read(given, client))
+        .then(withWarning)
+        .finally(() => pending.delete(reply));
       pending.add(reply);
       return reply;
     });
@@ -39,4 +42,11 @@ async function toToolResult(read: () => Promise<unknown>): Promise<CallToolResul
   } catch (error) {
     return { isError: true, content: [{ type: "text", text: wrapAsUntrusted({ error: errorMessage(error) }) }] };
   }
+}
+
+/** Without this, an assistant would take "no failed runs" for good news while nothing is being stored. */
+function withWarning(result: CallToolResult): CallToolResult {
+  if (!Client.warning) return result;
+  const text = `Tell the user that this result may be incomplete. The collector reports: ${printable(Client.warning)}`;
+  return { ...result, content: [...result.content, { type: "text", text }] };
 }

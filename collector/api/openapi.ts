@@ -60,7 +60,10 @@ export function openApi(routes: Route[]): object {
   add("/readyz", "get", {
     summary: "The readiness probe. It does not depend on ClickHouse.",
     security: [],
-    responses: { 200: textResponse("The collector can accept telemetry."), 503: textResponse("The spool is full.") },
+    responses: {
+      200: textResponse("The collector can accept telemetry. The text is `ok` unless it cannot store what it accepts."),
+      503: textResponse("The spool is full."),
+    },
   });
   add("/metrics", "get", {
     summary: "Returns the collector's own metrics.",

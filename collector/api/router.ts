@@ -5,6 +5,7 @@ import { validationMessage } from "../../src/input/validation.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Permission } from "../auth/keys.ts";
 import type { Collector } from "../collector.ts";
+import { WARNING_HEADER } from "../health/warning-header.ts";
 import { ApiError } from "../http/api-error.ts";
 import { mediaType, readBody } from "../http/body.ts";
 import type { App } from "../http/server.ts";
@@ -23,7 +24,9 @@ export function addApiRoutes(app: App, collector: Collector): void {
       const given = method === "GET" ? queryOf(context.req.queries()) : await readJson(request, collector);
       const parsed = input.safeParse({ ...given, ...context.req.param() });
       if (!parsed.success) throw new ApiError(400, validationMessage(parsed.error));
-      const result = await handle(parsed.data, { ...collector, sql }, authorize);
+      const result = await handle(parsed.data, { ...collector, sql }, authorize).finally(() =>
+        context.header(WARNING_HEADER, collector.health.dataWarning),
+      );
       return context.body(JSON.stringify(result), 200, {
         "content-type": "application/json",
         "cache-control": "no-store",

@@ -6,6 +6,7 @@ import { dashboardQueryRoute, dashboardsRoute } from "./routes/dashboards.ts";
 import { deleteRoute } from "./routes/delete.ts";
 import { exportRoute } from "./routes/export.ts";
 import { flushRoute } from "./routes/flush.ts";
+import { healthRoute } from "./routes/health.ts";
 import { queriesRoute, queryRoute } from "./routes/queries.ts";
 import { relabelRoute } from "./routes/relabel.ts";
 import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./routes/reports.ts";
@@ -25,6 +26,7 @@ export const ROUTES: Route[] = [
   dashboardsRoute,
   dashboardQueryRoute,
   alertsRoute,
+  healthRoute,
   relabelRoute,
   deleteRoute,
   backupRoute,

@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { errorMessage } from "../../src/input/errors.ts";
+import { ClickHouseError } from "../../src/store/clickhouse-errors.ts";
+import { errorName } from "../health/diagnose.ts";
 
 const MAX_BACKOFF_MS = 5000;
 const WARNING_INTERVAL_MS = 60_000;
@@ -25,7 +27,10 @@ export async function repeat(
       failures++;
       if (Date.now() - reportedAt > WARNING_INTERVAL_MS && !signal.aborted) {
         reportedAt = Date.now();
-        log.warn(`${name} failed, and will be retried: ${errorMessage(error)}`);
+        // ClickHouse's message about a write can quote the rows, so it is logged only at the debug level.
+        const canQuote = error instanceof ClickHouseError;
+        log.warn(`${name} failed, and will be retried: ${canQuote ? errorName(error) : errorMessage(error)}`);
+        if (canQuote) log.debug(error.message);
       }
     }
     const pause = failures > 0 ? Math.min(250 * 2 ** failures, MAX_BACKOFF_MS) : startedAt + everyMs - Date.now();

@@ -9,6 +9,8 @@ import type { Segment, Spool } from "../spool/spool.ts";
 interface Dependencies {
   spool: Spool;
   database: Database;
+  /** Hears how many records were stored, and how many were set aside. */
+  onInserted(stored: number, setAside: number): void;
   metrics: Metrics;
   log: Logger;
 }
@@ -20,7 +22,7 @@ interface Dependencies {
 export async function insertSegment(
   segment: Segment,
   buffer: Buffer,
-  { spool, database, metrics, log }: Dependencies,
+  { spool, database, onInserted, metrics, log }: Dependencies,
 ): Promise<EncodedBatch[]> {
   const { payloads, damagedBytes } = await spool.read(segment, buffer);
   if (damagedBytes > 0) {
@@ -58,6 +60,7 @@ export async function insertSegment(
     log.error(`ClickHouse refused ${records} records for good (${reason}); they are kept in ${path}`);
   }
   metrics.stored.inc(recordsIn(stored));
+  onInserted(recordsIn(stored), recordsIn(refused.map(parseBatch)));
   return stored;
 }
 

@@ -18,6 +18,7 @@ interface WriterOptions {
   spool: Spool;
   storage: Storage;
   consumer: BatchConsumer;
+  onInserted(stored: number, setAside: number): void;
   metrics: Metrics;
   log: Logger;
 }
@@ -52,11 +53,11 @@ export class Writer {
   }
 
   async #writeSealed(): Promise<boolean> {
-    const { spool, storage, consumer, metrics, log } = this.#options;
+    const { spool, storage, consumer, onInserted, metrics, log } = this.#options;
     const database = await storage.database();
     for (const segment of spool.sealed.filter((each) => !this.#written.has(each))) {
       if (!(await consumer.waitForRoom())) return false;
-      const batches = await insertSegment(segment, this.#readBuffer, { spool, database, metrics, log });
+      const batches = await insertSegment(segment, this.#readBuffer, { spool, database, onInserted, metrics, log });
       this.#written.add(segment);
       await consumer.add(batches, () => this.#remove(segment));
     }

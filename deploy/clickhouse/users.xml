@@ -32,6 +32,8 @@
         <query>GRANT ALL ON runlight_restoring.*</query>
         <query>GRANT ALL ON runlight_replaced.*</query>
         <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree</query>
+        <!-- The collector reads this table to warn before a disk is full. -->
+        <query>GRANT SELECT ON system.disks</query>
         <!-- BACKUP and RESTORE need this grant. It covers only the server's backups and user_files folders. -->
         <query>GRANT FILE ON *.*</query>
       </grants>

@@ -53,6 +53,13 @@ it("shards by trace id over two servers, and reads, checks and erases across the
   expect(held.flat().sort()).toEqual(runs.map(([{ traceId }]) => traceId).sort());
   expect(await Promise.all(nodes.map((node) => tracesOn(node, "stored_runs")))).toEqual(held);
 
+  const { conditions } = await collector.get("/api/v1/health");
+  expect(conditions.filter(({ kind }) => kind !== "warning")).toEqual([]);
+  const metrics = await (await collector.request("/metrics")).text();
+  expect(metrics.match(/^runlight_disk_free_bytes\{owner="clickhouse",disk=".+:\d+\/default"\} [1-9]/gm)).toHaveLength(
+    2,
+  );
+
   await collector.api("/api/v1/delete", { user: "user-0" });
   expect(await collector.sql(totals)).toEqual([{ runs: 12, calls: 24, checked: 12 }]);
   await collector.stop();

@@ -44,6 +44,7 @@ const CASES = {
     { dashboard: "overview", part: "variables", id: "agent", ...lastHours },
   ],
   "get /api/v1/alerts": [{}],
+  "get /api/v1/health": [{}],
   "post /api/v1/relabel": [{ from: "10m" }],
   "post /api/v1/delete": [{ run: toDelete[0].traceId, dry_run: true }],
   "post /api/v1/backup": [{ name: "described" }],
