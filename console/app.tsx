@@ -6,6 +6,7 @@ import { get } from "./api.ts";
 import { Empty, ErrorMessage, Loading } from "./components/status-messages.tsx";
 import { DashboardPage } from "./dashboard/dashboard-page.tsx";
 import { useRequest } from "./hooks/use-request.ts";
+import { HealthBanner, isBlocking, useConditions } from "./layout/health-banner.tsx";
 import { Navigation } from "./layout/navigation.tsx";
 import { UntilFirstRun } from "./layout/welcome.tsx";
 import { RunPage } from "./run/run-page.tsx";
@@ -20,6 +21,7 @@ export function App() {
   const definitions = useRequest((signal) => get<DashboardList>("dashboards", signal), []);
   const dashboards = definitions.value?.dashboards;
   const alerts = useAlerts();
+  const conditions = useConditions();
 
   // Focus moves to the new page, so that Tab continues there and not from the link that was clicked.
   const main = useRef<HTMLElement>(null);
@@ -32,6 +34,7 @@ export function App() {
     <>
       <Navigation dashboards={dashboards ?? []} alerts={alerts} />
       <main ref={main} tabIndex={-1}>
+        <HealthBanner conditions={conditions} />
         {"simulated" in document.body.dataset && (
           <p class="simulated">
             <strong>Simulated data.</strong> The demo's agents, providers and users are scripted. The labels come from
@@ -39,7 +42,13 @@ export function App() {
           </p>
         )}
         {dashboards ? (
-          <Page key={path} path={path} dashboards={dashboards} alerts={alerts} />
+          <Page
+            key={path}
+            path={path}
+            dashboards={dashboards}
+            alerts={alerts}
+            isBlocked={conditions.some(isBlocking)}
+          />
         ) : (
           <div class="page">{definitions.error ? <ErrorMessage {...definitions} /> : <Loading />}</div>
         )}
@@ -48,7 +57,15 @@ export function App() {
   );
 }
 
-function Page({ path, dashboards, alerts }: { path: string; dashboards: Dashboard[]; alerts: Alerts }) {
+interface PageProps {
+  path: string;
+  dashboards: Dashboard[];
+  alerts: Alerts;
+  /** The collector is not storing new runs. */
+  isBlocked: boolean;
+}
+
+function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
   const [crash, retry] = useErrorBoundary((error) => console.error(error));
   if (crash) return <ErrorMessage error={`This page could not be displayed: ${crash}`} retry={retry} />;
 
@@ -57,7 +74,7 @@ function Page({ path, dashboards, alerts }: { path: string; dashboards: Dashboar
   const dashboard = section === "" ? overview : dashboards.find((each) => section === "dashboards" && each.id === id);
   if (dashboard && dashboard === overview) {
     return (
-      <UntilFirstRun>
+      <UntilFirstRun isBlocked={isBlocked}>
         <DashboardPage dashboard={dashboard} alerts={alerts} />
       </UntilFirstRun>
     );
@@ -66,7 +83,7 @@ function Page({ path, dashboards, alerts }: { path: string; dashboards: Dashboar
   if (section === "runs" && id) return <RunPage id={id} />;
   if (section === "runs" && overview) {
     return (
-      <UntilFirstRun>
+      <UntilFirstRun isBlocked={isBlocked}>
         <RunsPage overview={overview} />
       </UntilFirstRun>
     );

@@ -37,10 +37,17 @@ const SETUP_OPTIONS = [
   },
 ];
 
+function statusText(isBlocked: boolean, hasSpans: boolean): string {
+  if (isBlocked) return "No run can appear until the collector stores spans. The message above says what stops it.";
+  return hasSpans
+    ? "Spans have arrived, but none of them describes an agent, a model call or a tool call, so there is no run yet."
+    : "No runs have arrived yet. This page updates as soon as one does.";
+}
+
 let hasRuns = false;
 
 /** Shows setup instructions until the first run arrives, and its children from then on. */
-export function UntilFirstRun({ children }: { children: ComponentChildren }) {
+export function UntilFirstRun({ isBlocked, children }: { isBlocked: boolean; children: ComponentChildren }) {
   const tick = useTick(hasRuns ? null : 2000);
   const request = useRequest(
     async (signal) =>
@@ -56,9 +63,7 @@ export function UntilFirstRun({ children }: { children: ComponentChildren }) {
     <div class="page welcome">
       <PageHeader title="Send your first span" />
       <p class="result active" role="status">
-        {request.value.spans
-          ? "Spans have arrived, but none of them describes an agent, a model call or a tool call, so there is no run yet."
-          : "No runs have arrived yet. This page updates as soon as one does."}
+        {statusText(isBlocked, request.value.spans > 0)}
       </p>
       {SETUP_OPTIONS.map(({ title, advice, command }) => (
         <section key={title} class="card">

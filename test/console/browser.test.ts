@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { beforeAll, describe, expect, it } from "vitest";
+import { Database } from "../../src/store/database.ts";
 import { hasChromium, soon, useBrowser } from "../support/browser.ts";
 import { startCollector, useCollector } from "../support/collector.ts";
 import { available } from "../support/programs.ts";
@@ -222,6 +223,33 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     await page.reload();
     expect(inTokyo - (await started())).toBe(9 * 3_600_000);
     expect(await background()).not.toBe(dark);
+  });
+
+  it("says on every page that nothing is stored, even while queries fail, until that is over", async () => {
+    const empty = await startCollector();
+    await empty.flush();
+    const database = new Database(empty.address);
+    await database.command("RENAME TABLE failed_analyses TO moved_analyses");
+    await soon(async () => (await empty.get("/api/v1/health")).conditions[0]?.cause).toBe("missing_table");
+
+    const page = await visit(`${empty.url}/#/`, { tolerate: /status of (400|503)/ });
+    const banner = () => page.getByRole("region", { name: "Collector health", includeHidden: true }).textContent();
+    await soon(banner).toMatch(/Action needed.*New runs are not being stored.*failed_analyses.*Restore it/);
+    await page.getByText("No run can appear until the collector stores spans").waitFor();
+
+    await database.command("RENAME TABLE stored_runs TO moved_runs");
+    for (const hash of ["/sql", "/runs/abcdef", "/dashboards/tools"]) {
+      await page.goto(`${empty.url}/#${hash}`);
+      expect(await banner()).toContain("New runs are not being stored");
+    }
+    await page.getByRole("alert").first().waitFor();
+    await page.goto(`${empty.url}/#/sql`);
+
+    await database.command("RENAME TABLE moved_runs TO stored_runs, moved_analyses TO failed_analyses");
+    await database.close();
+    // Returning to the tab asks at once, which saves waiting for the next poll.
+    const returnToTab = () => page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")));
+    await soon(() => returnToTab().then(banner)).not.toContain("not being stored");
   });
 
   it.runIf(available("curl", ["--version"]))(
