@@ -65,3 +65,71 @@ tests:
           - { labels: '{alertname="RunlightLostData", instance="lossy"}', value: 1 }
           - { labels: '{alertname="RunlightLostData", instance="torn"}', value: 1 }
           - { labels: '{alertname="RunlightAnalysisFaults", instance="buggy"}', value: 1 }
+
+  - name: short outages and refusals, a large disk with a tenth free, a large merge, and a disk of unknown size
+    interval: 1m
+    input_series:
+      - { series: 'up{job="runlight", instance="a"}', values: 1x120 }
+      - { series: 'runlight_condition{instance="a", cause="unreachable", kind="outage"}', values: 0x10 1x3 0x110 }
+      - { series: 'runlight_condition{instance="a", cause="too_many_parts", kind="refusal"}', values: 0x30 1x1 0x90 }
+      - { series: 'runlight_condition{instance="a", cause="data_disk_low", kind="warning"}', values: 0x40 1x9 0x80 }
+      - { series: 'runlight_disk_free_bytes{instance="a", owner="collector", disk="data"}', values: 400e9-1e7x120 }
+      - { series: 'runlight_disk_size_bytes{instance="a", owner="collector", disk="data"}', values: 4000e9x120 }
+      - {
+          series: 'runlight_disk_free_bytes{instance="a", owner="clickhouse", disk="hot"}',
+          values: 60e9x30 60e9-1e9x30 60e9x60,
+        }
+      - { series: 'runlight_disk_size_bytes{instance="a", owner="clickhouse", disk="hot"}', values: 100e9x120 }
+      - { series: 'runlight_disk_free_bytes{instance="a", owner="clickhouse", disk="gone"}', values: 60e9x20 stale }
+      - { series: 'runlight_disk_size_bytes{instance="a", owner="clickhouse", disk="gone"}', values: 100e9x20 stale }
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[2h])
+        eval_time: 120m
+        exp_samples: []
+
+  - name: each collector has one condition
+    interval: 1m
+    input_series:
+      - { series: 'up{job="runlight", instance="denied"}', values: 1x30 }
+      - { series: 'runlight_condition{instance="denied", cause="access_denied", kind="refusal"}', values: 1x30 }
+      - { series: 'runlight_condition{instance="denied", cause="unreachable", kind="outage"}', values: 1x30 }
+      - { series: 'runlight_condition{instance="cut off", cause="overloaded", kind="outage"}', values: 0x21 1x5 0x2 }
+      - { series: 'runlight_condition{instance="cut off", cause="unreachable", kind="outage"}', values: 0x27 1x2 }
+      - { series: 'runlight_condition{instance="cut off", cause="access_denied", kind="refusal"}', values: 0x30 }
+      - { series: 'runlight_condition{instance="low", cause="clickhouse_disk_low", kind="warning"}', values: 1x30 }
+      - { series: 'runlight_condition{instance="low", cause="analysis_failing", kind="warning"}', values: 1x30 }
+      - { series: 'runlight_condition{instance="denied", cause="analysis_failing", kind="warning"}', values: 1x30 }
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="RunlightWritesRefused", instance="denied"}', value: 1 }
+          - { labels: '{alertname="RunlightClickHouseDown", instance="cut off"}', value: 1 }
+          - { labels: '{alertname="RunlightDiskLow", instance="low"}', value: 1 }
+          - { labels: '{alertname="RunlightAnalysisFailing"}', value: 1 }
+
+  - name: a small disk is nearly full, and two collectors see a large disk of ClickHouse fill quickly
+    interval: 1m
+    input_series:
+      - { series: 'runlight_disk_free_bytes{instance="a", owner="collector", disk="data"}', values: 104857600x30 }
+      - { series: 'runlight_disk_size_bytes{instance="a", owner="collector", disk="data"}', values: 4e9x30 }
+      - {
+          series: 'runlight_disk_free_bytes{instance="a", owner="clickhouse", disk="default"}',
+          values: 246960619520-1073741824x30,
+        }
+      - { series: 'runlight_disk_size_bytes{instance="a", owner="clickhouse", disk="default"}', values: 2000e9x30 }
+      - {
+          series: 'runlight_disk_free_bytes{instance="b", owner="clickhouse", disk="default"}',
+          values: 246960619520-1073741824x30,
+        }
+      - { series: 'runlight_disk_size_bytes{instance="b", owner="clickhouse", disk="default"}', values: 2000e9x30 }
+    alert_rule_test:
+      - alertname: RunlightDiskFilling
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: page, instance: a, owner: collector, disk: data }
+            exp_annotations:
+              summary: The disk data of a has 100MiB free, and is nearly full or will be within 4 hours.
+          - exp_labels: { severity: page, owner: clickhouse, disk: default }
+            exp_annotations:
+              summary: The disk default of ClickHouse has 200GiB free, and is nearly full or will be within 4 hours.

@@ -76,3 +76,57 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: "{{ $labels.source }} threw an exception on {{ $labels.instance }}, so some runs lack labels."
+
+      # A full disk or a replica without its Keeper can refuse writes for a moment and then recover.
+      - alert: RunlightWritesRefused
+        expr: runlight_condition{kind="refusal"} == 1
+        for: 2m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} cannot store spans until a person fixes the cause: {{ $labels.cause }}."
+
+      # One outage can change its cause as it goes on. The alerts above cover a full spool.
+      - alert: RunlightClickHouseDown
+        expr: |
+          max without (cause, kind) (runlight_condition{kind="outage", cause!="spool_full"}) == 1
+          unless max without (cause, kind) (runlight_condition{kind="refusal"}) == 1
+        for: 5m
+        labels: { severity: page }
+        annotations:
+          summary: "{{ $labels.instance }} cannot use ClickHouse, so nothing is stored and the alerts on agents are blind."
+
+      - alert: RunlightDiskLow
+        expr: runlight_condition{cause=~"data_disk_low|clickhouse_disk_low"} == 1
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: "{{ $labels.instance }} reports a disk with little free space: {{ $labels.cause }}."
+
+      # Every collector reports ClickHouse's disks, so those are merged to page once. A large merge takes space and
+      # gives it back, so a trend counts only on a disk that is already three quarters full.
+      - record: disk:runlight_disk_free_bytes:min
+        expr: |
+          runlight_disk_free_bytes{owner="collector"}
+          or min without (instance, pod) (runlight_disk_free_bytes{owner="clickhouse"})
+      - record: disk:runlight_disk_size_bytes:max
+        expr: |
+          runlight_disk_size_bytes{owner="collector"}
+          or max without (instance, pod) (runlight_disk_size_bytes{owner="clickhouse"})
+      - alert: RunlightDiskFilling
+        expr: |
+          disk:runlight_disk_free_bytes:min < disk:runlight_disk_size_bytes:max / 4
+          and (
+            predict_linear(disk:runlight_disk_free_bytes:min[1h], 4 * 3600) < 0
+            or disk:runlight_disk_free_bytes:min < clamp_max(disk:runlight_disk_size_bytes:max / 20, 2^30)
+          )
+        for: 10m
+        labels: { severity: page }
+        annotations:
+          summary: 'The disk {{ $labels.disk }} of {{ or $labels.instance "ClickHouse" }} has {{ $value | humanize1024 }}B free, and is nearly full or will be within 4 hours.'
+
+      - alert: RunlightAnalysisFailing
+        expr: max without (instance, pod) (runlight_condition{cause="analysis_failing"}) == 1
+        for: 15m
+        labels: { severity: ticket }
+        annotations:
+          summary: The analysis of some traces keeps failing, so their runs are missing or out of date.
