@@ -5,6 +5,7 @@ import { errorMessage, UserError } from "../src/input/errors.ts";
 import type { Address } from "../src/store/database.ts";
 import { startEmbedded } from "../src/store/embedded/server.ts";
 import { SchemaError } from "../src/store/migrate.ts";
+import { partitionInBackground } from "../src/store/partitioning/background.ts";
 import { Storage, type StorageOptions } from "../src/store/storage.ts";
 import { createApp } from "./app.ts";
 import { Keys } from "./auth/keys.ts";
@@ -58,6 +59,7 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     const storage = new Storage({ ...addresses, cluster: settings.cluster, retention: config.retention });
     onStop(() => storage.close());
     await tryToMigrate(storage);
+    onStop(partitionInBackground(storage, addresses.writers, log));
 
     const [address] = addresses.writers;
     const { data, quietMs } = settings;

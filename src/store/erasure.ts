@@ -1,6 +1,7 @@
 import type { ClickHouseSettings } from "@clickhouse/client";
 import type { Database } from "./database.ts";
 import { type Layout, localTable, onCluster } from "./layout.ts";
+import { inEveryRunTable } from "./partitioning/run-tables.ts";
 import { targetName } from "./pending-links.ts";
 import { inGroups, inParameterSizedGroups } from "./records.ts";
 import { PENDING_TRACE } from "./views.ts";
@@ -107,7 +108,9 @@ export class Eraser {
 
   runs(affected: AffectedTrace[]): Promise<void> {
     const ids = affected.flatMap(({ traceId, runIds }) => runIds.map((runId) => traceId + runId));
-    return this.#removeEach("stored_runs", "concat(trace_id, run_id)", ids);
+    return inEveryRunTable(this.#database, this.#layout, (table) =>
+      this.#removeEach(table, "concat(trace_id, run_id)", ids),
+    );
   }
 
   async #removeEach(table: string, expression: string, all: string[]): Promise<void> {

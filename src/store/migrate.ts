@@ -1,72 +1,185 @@
+import { isDeepStrictEqual } from "node:util";
+import { Connection } from "./connection.ts";
 import { type Address, Database } from "./database.ts";
-import { type Layout, onCluster, SINGLE_SERVER } from "./layout.ts";
+import { JSON_FORMAT, readJsonReply } from "./json-reply.ts";
+import { type Layout, localTable, onCluster, SINGLE_SERVER } from "./layout.ts";
 import { recordsAndRuns } from "./migrations/001-records-and-runs.ts";
 import { contentPieces } from "./migrations/002-content-pieces.ts";
 import { analysisState } from "./migrations/003-analysis-state.ts";
-import { DEFAULT_RETENTION, type Retention, retentionStatements } from "./retention.ts";
+import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
+import {
+  DEFAULT_RETENTION,
+  EXPIRING,
+  EXPIRING_TABLES,
+  type ExpiringTable,
+  type Retention,
+  type TtlDays,
+  ttlDays,
+  ttlStatements,
+} from "./retention.ts";
+import { parseTtlDays, retentionInEffect } from "./stored-retention.ts";
 import { VIEWS } from "./views.ts";
 
 /**
- * A released migration never changes, and a change to a view needs a migration too. Version 3 is not released, so
- * changes go into it. Every statement must be safe to repeat, because several collectors may migrate at the same time
- * and one may be killed halfway.
+ * The steps of each schema version. A released migration never changes, and a change to a view needs a migration too.
+ * Version 3 is not released, so changes go into it. Every statement must be safe to repeat, because several collectors
+ * may migrate at the same time and one may be killed halfway.
  */
-const MIGRATIONS: ((layout: Layout) => string[])[] = [recordsAndRuns, contentPieces, analysisState];
+const MIGRATIONS: ((layout: Layout) => string[])[][] = [
+  [recordsAndRuns],
+  [contentPieces],
+  [analysisState, monthlyRuns],
+];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;
+const OLDEST_CLICKHOUSE = [25, 8] as const;
 
 export const SCHEMA_VERSION = MIGRATIONS.length;
 
 /** The database cannot be used as it is, and waiting will not change that. */
 export class SchemaError extends Error {}
 
+/** The last row of `schema_history`. That table is not replicated, so on a cluster a node may have none. */
+interface HistoryRow {
+  version: number;
+  cluster: string;
+  retention: string;
+}
+
+interface StoredTable {
+  table: ExpiringTable;
+  ttl: TtlDays;
+  hasRows: boolean;
+}
+
+/** A server that receives the DDL, and what it had before the migration. */
+interface Node {
+  database: Database;
+  applied: HistoryRow | undefined;
+  tables: StoredTable[];
+}
+
 export function migrationStatements(from: number, layout: Layout): string[] {
+  if (from === SCHEMA_VERSION) return [];
+  const steps = MIGRATIONS.slice(from).flat();
   const views = Object.entries(VIEWS).map(
     ([name, select]) => `CREATE OR REPLACE VIEW ${name} ${onCluster(layout)} AS ${select}`,
   );
-  return from === SCHEMA_VERSION ? [] : [...MIGRATIONS.slice(from).flatMap((migration) => migration(layout)), ...views];
+  return [...steps.flatMap((step) => step(layout)), ...views];
 }
 
-/** Brings one server, or with a Keeper its whole cluster, to the current schema and retention. */
-export async function migrate(address: Address, cluster: string | null, configured: Retention): Promise<Layout> {
-  const layout = await createDatabase(address, cluster);
-  const database = new Database(address, MIGRATION_TIMEOUT_MS);
+/** Brings these servers, or with a Keeper the first one's whole cluster, to the current schema and retention. */
+export async function migrate(
+  servers: Address | Address[],
+  cluster: string | null,
+  configured: Retention,
+): Promise<Layout> {
+  const databases: Database[] = [];
   try {
-    await database.command(`
-      CREATE TABLE IF NOT EXISTS schema_history (version UInt32, cluster String, retention String, applied_at DateTime64(6))
-      ENGINE = MergeTree ORDER BY applied_at`);
-    const [applied] = await database.rows<{ version: number; cluster: string; retention: string }>(
-      "SELECT version, cluster, retention FROM schema_history ORDER BY version DESC, applied_at DESC LIMIT 1",
-    );
-    if (applied) assertCompatible(applied, cluster);
-
-    const retention: Required<Retention> = {
-      ...DEFAULT_RETENTION,
-      ...JSON.parse(applied?.retention || "{}"),
-      ...configured,
-    };
-    const wanted = { version: SCHEMA_VERSION, cluster: cluster ?? "", retention: JSON.stringify(retention) };
-    const statements = migrationStatements(applied?.version ?? 0, layout);
-    if (statements.length === 0 && applied?.retention === wanted.retention) return layout;
-    for (const statement of statements) await database.command(statement);
-    // Applying a changed retention to the stored parts can take hours, so the server does it in the background. If only
-    // the schema changed, the parts are left as they are.
-    const retentionChanged = applied?.retention !== wanted.retention;
-    for (const statement of retentionStatements(retention, layout))
-      await database.command(
-        statement,
-        {},
-        { alter_sync: "0", materialize_ttl_after_modify: retentionChanged ? 1 : 0 },
-      );
-    await database.command(
-      "INSERT INTO schema_history SELECT {version:UInt32}, {cluster:String}, {retention:String}, now64(6)",
-      wanted,
-    );
+    let layout = SINGLE_SERVER;
+    const nodes: Node[] = [];
+    for (const address of [servers].flat()) {
+      layout = await createDatabase(address, cluster);
+      const database = new Database(address, MIGRATION_TIMEOUT_MS);
+      databases.push(database);
+      nodes.push(await inspect(database, layout));
+      if (layout.replicated) break;
+    }
+    const retention = { ...DEFAULT_RETENTION, ...(await currentRetention(nodes, layout)), ...configured };
+    for (const node of nodes) await migrateNode(node, layout, retention, configured);
     return layout;
   } finally {
-    await database.close();
+    await Promise.all(databases.map((database) => database.close()));
   }
 }
+
+async function inspect(database: Database, layout: Layout): Promise<Node> {
+  await database.command(`
+    CREATE TABLE IF NOT EXISTS schema_history (version UInt32, cluster String, retention String, applied_at DateTime64(6))
+    ENGINE = MergeTree ORDER BY applied_at`);
+  const [applied] = await database.rows<HistoryRow>(
+    "SELECT version, cluster, retention FROM schema_history ORDER BY version DESC, applied_at DESC LIMIT 1",
+  );
+  // These two facts are in the tables themselves too, for a node that has no history.
+  const [shown] = await database.rows<Omit<HistoryRow, "retention">>(
+    `SELECT
+       max(toUInt32OrZero(extract(comment, '^Runlight schema ([0-9]+)$'))) AS version,
+       max(extract(engine_full, '^Distributed[(].([^'']*)')) AS cluster
+     FROM system.tables
+     WHERE database = currentDatabase() AND name IN ('stored_records', 'stored_records_local')
+     HAVING countIf(name = 'stored_records') > 0`,
+  );
+  for (const found of [applied, shown]) if (found) assertCompatible(found, layout.cluster);
+  return { database, applied, tables: await storedTables(database, layout, "system.tables") };
+}
+
+async function storedTables(database: Database, layout: Layout, source: string): Promise<StoredTable[]> {
+  const rows = await database.rows<{ name: string; definition: string; hasRows: boolean }>(
+    `SELECT name, create_table_query AS definition, toBool(total_rows > 0) AS hasRows
+     FROM ${source}
+     WHERE database = {database:String} AND name IN {names:Array(String)}`,
+    { database: database.name, names: EXPIRING_TABLES.map((table) => localTable(table, layout)) },
+  );
+  return EXPIRING_TABLES.flatMap((table) =>
+    rows
+      .filter(({ name }) => name === localTable(table, layout))
+      .map(({ definition, hasRows }) => ({ table, ttl: parseTtlDays(table, definition), hasRows })),
+  );
+}
+
+async function currentRetention(nodes: Node[], layout: Layout): Promise<Retention> {
+  const tables = nodes.flatMap((node) => node.tables);
+  const [first] = nodes;
+  const isShown = (table: ExpiringTable) =>
+    tables.some((each) => each.table === table && (each.hasRows || each.ttl.rows !== null));
+  // A node that has just joined the cluster has no tables, and its DDL may reach the nodes that do.
+  if (first && layout.cluster && !EXPIRING_TABLES.every(isShown)) {
+    const everyNode = `clusterAllReplicas('${layout.cluster}', system.tables)`;
+    tables.push(...(await storedTables(first.database, layout, everyNode)));
+  }
+  return retentionInEffect(tables, JSON.parse(nodes.find((node) => node.applied)?.applied?.retention || "{}"));
+}
+
+async function migrateNode(
+  { database, applied, tables }: Node,
+  layout: Layout,
+  retention: Required<Retention>,
+  configured: Retention,
+): Promise<void> {
+  const history = { version: SCHEMA_VERSION, cluster: layout.cluster ?? "", retention: JSON.stringify(retention) };
+  const isNew = !tables.some(({ table }) => table === "stored_runs");
+  const statements = migrationStatements(applied?.version ?? 0, layout);
+  for (const statement of [...(isNew ? createPartitionedRuns(layout) : []), ...statements])
+    await database.command(statement);
+
+  for (const table of EXPIRING_TABLES) {
+    const stored = tables.find((each) => each.table === table);
+    const wanted = ttlDays(table, retention);
+    // An operator has removed or rewritten this TTL. Only the config may replace it, since that can delete data.
+    if (stored?.hasRows && stored.ttl.rows === null && configured[EXPIRING[table].period] === undefined) {
+      wanted.rows = null;
+      wanted.content = configured.content_days ?? null;
+    }
+    const changed = !isDeepStrictEqual(stored?.ttl, { ...wanted, content: wanted.content ?? stored?.ttl.content });
+    if (!changed && statements.length === 0) continue;
+    // Applying a changed retention to the stored parts can take hours, so the server does it in the background. If only
+    // the schema changed, the parts are left as they are. Another node's parts are not visible from here.
+    const materialize = changed && (layout.replicated || stored?.hasRows) ? 1 : 0;
+    for (const statement of ttlStatements(table, wanted, layout))
+      await database.command(statement, {}, { alter_sync: "0", materialize_ttl_after_modify: materialize });
+  }
+
+  if (statements.length > 0) await database.command(versionCommentStatement(layout));
+  if (!isDeepStrictEqual(applied, history)) {
+    await database.command(
+      "INSERT INTO schema_history SELECT {version:UInt32}, {cluster:String}, {retention:String}, now64(6)",
+      history,
+    );
+  }
+}
+
+export const versionCommentStatement = (layout: Layout): string =>
+  `ALTER TABLE ${localTable("stored_records", layout)} ${onCluster(layout)} MODIFY COMMENT 'Runlight schema ${SCHEMA_VERSION}'`;
 
 function assertCompatible(applied: { version: number; cluster: string }, cluster: string | null): void {
   if (applied.version > SCHEMA_VERSION) {
@@ -81,6 +194,7 @@ function assertCompatible(applied: { version: number; cluster: string }, cluster
 }
 
 async function createDatabase(address: Address, cluster: string | null): Promise<Layout> {
+  await assertSupportedVersion(address);
   const server = new Database({ ...address, database: "system" });
   try {
     const layout = cluster === null ? SINGLE_SERVER : await clusterLayout(server, cluster);
@@ -90,6 +204,23 @@ async function createDatabase(address: Address, cluster: string | null): Promise
     return layout;
   } finally {
     await server.close();
+  }
+}
+
+export async function assertSupportedVersion(address: Address): Promise<void> {
+  // An old server may not know the settings that `Database` sends, and would fail with another error.
+  const connection = new Connection({ ...address, database: "system" });
+  const { rows } = await connection
+    .request({ query: `SELECT version() AS version FORMAT ${JSON_FORMAT}`, settings: {} }, ({ body }) =>
+      readJsonReply<{ version: string }>(body),
+    )
+    .finally(() => connection.close());
+  const version = rows[0]?.version ?? "";
+  const [year = 0, month = 0] = version.split(".").map(Number);
+  if (year < OLDEST_CLICKHOUSE[0] || (year === OLDEST_CLICKHOUSE[0] && month < OLDEST_CLICKHOUSE[1])) {
+    throw new SchemaError(
+      `the server at ${address.url} is ClickHouse ${version}, and Runlight needs ClickHouse ${OLDEST_CLICKHOUSE.join(".")} or later: upgrade the server`,
+    );
   }
 }
 

@@ -2,8 +2,8 @@ import { errorMessage } from "../input/errors.ts";
 import { type BackupLocation, createBackup } from "./backup.ts";
 import { UnavailableError } from "./clickhouse-errors.ts";
 import { type Address, Database } from "./database.ts";
-import { type Layout, SINGLE_SERVER } from "./layout.ts";
-import { migrate, SchemaError } from "./migrate.ts";
+import type { Layout } from "./layout.ts";
+import { assertSupportedVersion, migrate, SchemaError } from "./migrate.ts";
 import { ReadOnlySql, type Sql } from "./read-only-sql.ts";
 import { assertNotBeingReplaced } from "./restore-databases.ts";
 import type { Retention } from "./retention.ts";
@@ -69,13 +69,9 @@ export class Storage {
 
   async #migrate(): Promise<Layout> {
     const { writers, cluster, retention } = this.#options;
+    await assertSupportedVersion(writers[0]);
     await assertNotBeingReplaced(writers[0]);
-    let layout = SINGLE_SERVER;
-    for (const address of writers) {
-      // Two collectors that start together can trip over each other's statements, which are all safe to repeat.
-      layout = await migrate(address, cluster, retention).catch(() => migrate(address, cluster, retention));
-      if (layout.replicated) break;
-    }
-    return layout;
+    // Two collectors that start together can trip over each other's statements, which are all safe to repeat.
+    return migrate(writers, cluster, retention).catch(() => migrate(writers, cluster, retention));
   }
 }

@@ -2,10 +2,12 @@ import { expect, inject, it, onTestFinished } from "vitest";
 import { builtFile } from "../../collector/runtime/built-files.ts";
 import { Database } from "../../src/store/database.ts";
 import { freePort, startEmbedded } from "../../src/store/embedded/server.ts";
-import { migrationStatements } from "../../src/store/migrate.ts";
-import { DEFAULT_RETENTION, retentionStatements } from "../../src/store/retention.ts";
+import { migrate, migrationStatements, versionCommentStatement } from "../../src/store/migrate.ts";
+import { createPartitionedRuns } from "../../src/store/migrations/003-monthly-runs.ts";
+import { DEFAULT_RETENTION, EXPIRING_TABLES, ttlDays, ttlStatements } from "../../src/store/retention.ts";
 import { scratch, startCollector, urlOf } from "../support/collector.ts";
 import { runSpans } from "../support/records.ts";
+import { createSchema2, open, ttlsOf } from "../support/schema-2.ts";
 
 async function twoShards() {
   const ports = [await freePort(), await freePort()];
@@ -65,11 +67,47 @@ it("shards by trace id over two servers, and reads, checks and erases across the
   await collector.stop();
 }, 120_000);
 
+it("upgrades each shard from schema 2, and keeps the retention when it starts against a node that has just joined", async () => {
+  const nodes = await twoShards();
+  const retention = { content_days: 90, spans_days: 365, runs_days: 900 };
+  const layout = { cluster: "pair", replicated: false };
+  const databases = [await createSchema2(nodes[0], { retention, layout }), open(nodes[1])];
+  await migrate(nodes[1], "pair", {});
+  expect(await ttlsOf(databases[1], "stored_records_local")).toEqual({ rows: 365, content: "90" });
+  await databases[0].command(`
+    INSERT INTO stored_runs (run_id, trace_id, user_id, started_at, received_at)
+    SELECT toString(number), hex(number), toString(number % 2), now() - INTERVAL number * 10 DAY, now() FROM numbers(20)`);
+  await databases[0].command("DROP TABLE schema_history SYNC");
+  await expect(migrate(nodes[0], null, {})).rejects.toThrow("was created with --cluster pair");
+
+  // The second node is partitioned from the start, and the first needs a copy.
+  const addresses = nodes.map(urlOf).reverse().join(",");
+  const collector = await startCollector({ args: ["--cluster", "pair", "--clickhouse", addresses] });
+  await collector.send(Array.from({ length: 10 }, () => runSpans()).flat());
+  await expect.poll(collector.output, { timeout: 60_000 }).toContain("uses its partitioned copy");
+  await collector.send(Array.from({ length: 10 }, () => runSpans()).flat());
+  await collector.api("/api/v1/delete", { user: "0" });
+  await collector.flush();
+  expect(await collector.sql("SELECT count() AS runs FROM runs")).toEqual([{ runs: 30 }]);
+  expect(await databases[0].rows("SELECT DISTINCT user_id FROM stored_runs_spare_local ORDER BY user_id")).toEqual([
+    { user_id: "" },
+    { user_id: "1" },
+  ]);
+  for (const database of databases)
+    expect(await ttlsOf(database, "stored_runs_local")).toEqual({ rows: 900, content: "90" });
+  await collector.stop();
+}, 120_000);
+
 it("writes DDL for a replicated cluster that ClickHouse can parse", async () => {
   const layout = { cluster: "main", replicated: true };
   const database = new Database({ ...inject("clickhouse"), database: "system" });
   const parsed = [];
-  for (const statement of [...migrationStatements(0, layout), ...retentionStatements(DEFAULT_RETENTION, layout)]) {
+  for (const statement of [
+    ...createPartitionedRuns(layout),
+    ...migrationStatements(0, layout),
+    ...EXPIRING_TABLES.flatMap((table) => ttlStatements(table, ttlDays(table, DEFAULT_RETENTION), layout)),
+    versionCommentStatement(layout),
+  ]) {
     const [{ text }] = await database.rows("SELECT formatQuerySingleLine({statement:String}) AS text", { statement });
     parsed.push(text);
   }
@@ -79,5 +117,5 @@ it("writes DDL for a replicated cluster that ClickHouse can parse", async () => 
     parsed.filter((text) =>
       /ENGINE = ReplicatedReplacingMergeTree\('.*\{shard\}.*', '\{replica\}', version/.test(text),
     ),
-  ).toHaveLength(2);
+  ).toHaveLength(4);
 });

@@ -109,6 +109,10 @@ describe.each(readdirSync(FOLDER))("%s", (version) => {
     const collector = await startCollector({ address });
     expect(stored.views.runs).toMatchObject([{ model_calls: 3, verdict: "fail" }]);
     expect(await views(collector)).toMatchObject(stored.views);
+    if (versionIn(version, "schema") < 3) {
+      await expect.poll(collector.output, { timeout: 30_000 }).toContain("uses its partitioned copy");
+      expect(await views(collector)).toMatchObject(stored.views);
+    }
     expect((await types()).split("\n")).toEqual(expect.arrayContaining(typesThen));
     // Rewriting every part would hold up erasures for hours.
     const mutations = "SELECT command FROM system.mutations WHERE database = currentDatabase()";

@@ -48,7 +48,7 @@ const RECORDS: TableDefinition = {
 };
 
 /** One row per run, so that a new analysis replaces its steps and findings at once. */
-const RUNS: TableDefinition = {
+export const RUNS: TableDefinition = {
   name: "stored_runs",
   columns: `
     run_id String CODEC(ZSTD(1)),
