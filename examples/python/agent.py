@@ -5,6 +5,7 @@ import json
 import os
 import urllib.error
 import urllib.request
+from typing import Any
 
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.resources import Resource
@@ -31,7 +32,7 @@ PARAMETERS = {
 TOOLS = [{"type": "function", "function": {"name": "refund", "parameters": PARAMETERS}}]
 
 
-def post(url, headers, body):
+def post(url: str, headers: dict[str, str], body: object) -> Any:
     request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json", **headers})
     try:
         with urllib.request.urlopen(request, timeout=60) as response:
@@ -41,7 +42,7 @@ def post(url, headers, body):
         raise RuntimeError(f"{error.code} {error.read().decode()}") from None
 
 
-def chat(messages):
+def chat(messages: list[Any]) -> Any:
     attributes = {
         "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": "openai",
@@ -51,7 +52,9 @@ def chat(messages):
         "gen_ai.tool.definitions": json.dumps(TOOLS),
     }
     with tracer.start_as_current_span(f"chat {MODEL}", attributes=attributes) as span:
-        reply = post(f"{OPENAI}/chat/completions", OPENAI_HEADERS, {"model": MODEL, "messages": messages, "tools": TOOLS})
+        reply = post(
+            f"{OPENAI}/chat/completions", OPENAI_HEADERS, {"model": MODEL, "messages": messages, "tools": TOOLS}
+        )
         choice = reply["choices"][0]
         span.set_attributes(
             {
@@ -65,7 +68,7 @@ def chat(messages):
         return choice["message"]
 
 
-def refund(call):
+def refund(call: Any) -> dict[str, str]:
     attributes = {
         "gen_ai.operation.name": "execute_tool",
         "gen_ai.tool.name": "refund",
@@ -83,7 +86,7 @@ def refund(call):
         return {"role": "tool", "tool_call_id": call["id"], "content": result}
 
 
-def agent(request):
+def agent(request: str) -> Any:
     messages = [{"role": "user", "content": request}]
     for _ in range(6):
         message = chat(messages)
