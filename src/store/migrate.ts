@@ -134,7 +134,10 @@ async function currentRetention(nodes: Node[], layout: Layout): Promise<Retentio
     tables.some((each) => each.table === table && (each.hasRows || each.ttl.rows !== null));
   // A node that has just joined the cluster has no tables, and its DDL may reach the nodes that do.
   if (first && layout.cluster && !EXPIRING_TABLES.every(isShown)) {
-    const everyNode = `clusterAllReplicas('${layout.cluster}', system.tables)`;
+    // Without the view, the user would need a grant on system.tables.
+    const columns = "database, name, create_table_query, total_rows";
+    const everyNode = `clusterAllReplicas('${layout.cluster}', view(
+      SELECT ${columns} FROM system.tables WHERE database = '${first.database.name}'))`;
     tables.push(...(await storedTables(first.database, layout, everyNode)));
   }
   return retentionInEffect(tables, JSON.parse(nodes.find((node) => node.applied)?.applied?.retention || "{}"));

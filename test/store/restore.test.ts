@@ -85,6 +85,7 @@ it.each([1, 2])("migrates a backup of schema %i that was made with BACKUP DATABA
     `CREATE TABLE schema_history (version UInt32, cluster String, retention String, applied_at DateTime64(6))
      ENGINE = MergeTree ORDER BY applied_at`,
     `INSERT INTO schema_history VALUES (${version}, '', '{"content_days":30,"spans_days":30,"runs_days":900}', now())`,
+    "ALTER TABLE stored_runs MODIFY TTL toDateTime(received_at) + INTERVAL 900 DAY",
     insertRun("old"),
     `BACKUP DATABASE ${source.database} TO File('${source.database}')`,
     `DROP DATABASE ${source.database} SYNC`,

@@ -76,7 +76,9 @@ class Engine:
                 if read_only:
                     # The session would run several statements, where the server refuses them.
                     self.session.query(f"SELECT formatQuery({literal(sql)}) FORMAT Null")
-                    sql += f"\nSETTINGS readonly = {read_only}"
+                    # EXPLAIN would show the setting as a part of the statement that it explains.
+                    if not sql.startswith("EXPLAIN"):
+                        sql += f"\nSETTINGS readonly = {read_only}"
                 result = self.session.query(sql, parameters.get("default_format", "TabSeparated"))
                 summary = {
                     "read_rows": result.storage_rows_read(),
