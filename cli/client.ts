@@ -47,6 +47,14 @@ export class Client {
     return this.postText(path, JSON.stringify(body));
   }
 
+  patch<Result>(path: string, body: object): Promise<Result> {
+    return this.#send("PATCH", path, JSON.stringify(body), { "content-type": "application/json" });
+  }
+
+  delete<Result>(path: string): Promise<Result> {
+    return this.#send("DELETE", path);
+  }
+
   postText<Result>(path: string, json: string, headers: Record<string, string> = {}): Promise<Result> {
     return this.#send("POST", path, json, { "content-type": "application/json", ...headers });
   }

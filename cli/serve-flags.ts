@@ -109,7 +109,7 @@ export function addServeFlags(command: Command): Command {
 export function settingsOf(flags: ServeFlags): Settings {
   // API keys have no flags, because every user of the machine can see a command line.
   const keysIn = (name: string) => list(process.env[`RUNLIGHT_${name}_KEYS`] ?? "");
-  const keys = { ingest: keysIn("INGEST"), read: keysIn("READ"), admin: keysIn("ADMIN") };
+  const keys = { ingest: keysIn("INGEST"), read: keysIn("READ"), write: keysIn("WRITE"), admin: keysIn("ADMIN") };
   const insecure = /^(true|1|yes)$/i.test(String(flags.insecure));
   if (!LOOPBACK.test(flags.host) && Object.values(keys).flat().length === 0 && !insecure) {
     throw new UserError(

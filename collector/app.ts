@@ -36,7 +36,7 @@ export function createApp(collector: Collector): App {
   });
 
   app.notFound((context) => {
-    const allowed = app.routes.find(({ path, method }) => path === context.req.path && method !== "ALL")?.method;
+    const allowed = methodsAt(app, context.req.path).join(", ");
     if (allowed) context.header("allow", allowed);
     const hint = "spans go to POST /v1/traces, and /api/v1/openapi.json lists the rest";
     return errorResponse(
@@ -51,6 +51,14 @@ export function createApp(collector: Collector): App {
     return errorResponse(context, apiError);
   });
   return app;
+}
+
+function methodsAt(app: App, requested: string): string[] {
+  const given = requested.split("/");
+  const matches = (parts: string[]) =>
+    parts.length === given.length && parts.every((part, i) => part === given[i] || part.startsWith(":"));
+  const routes = app.routes.filter(({ path, method }) => method !== "ALL" && matches(path.split("/")));
+  return [...new Set(routes.map(({ method }) => method))];
 }
 
 /** The probe needs no key, so it gives only the names of the causes. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Address } from "../src/store/database.ts";
-import type { Permission } from "./auth/keys.ts";
+import type { Permission } from "./auth/caller.ts";
 
 /** The validated flags and environment variables of `runlight serve`. The config file's content is in `Config`. */
 export interface Settings {

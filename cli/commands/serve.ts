@@ -17,6 +17,7 @@ export const serveCommand = addServeFlags(new Command("serve"))
 API keys are read only from environment variables. Each holds a comma-separated list:
   RUNLIGHT_INGEST_KEYS  keys that may send telemetry
   RUNLIGHT_READ_KEYS    keys that may read stored data
+  RUNLIGHT_WRITE_KEYS   keys that may read, and also silence alerts and resolve problems
   RUNLIGHT_ADMIN_KEYS   keys that may do everything, including deleting data`,
   )
   .action(async (flags: ServeFlags) => {

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
 import { CONTENT_TYPES } from "../../src/otlp/decode.ts";
-import type { Permission } from "../auth/keys.ts";
+import type { Permission } from "../auth/caller.ts";
 import { OTLP_ROUTES } from "../ingest/http.ts";
-import type { Route } from "./route.ts";
+import { hasBody, type Route } from "./route.ts";
 import { errorSchema } from "./schemas/common.ts";
 import { otlpResponseSchema } from "./schemas/otlp.ts";
 
@@ -99,7 +99,7 @@ function operationOf({ method, path, summary, permission, input, output }: Route
     ...rest
   } = z.toJSONSchema(input, { io: "input", unrepresentable: "any" });
   const inPath = (name: string) => path.split("/").includes(`:${name}`);
-  const inBody = (name: string) => method === "POST" && !inPath(name);
+  const inBody = (name: string) => hasBody(method) && !inPath(name);
   const fields = Object.entries(properties);
   const parameters = fields
     .filter(([name]) => !inBody(name))
@@ -118,7 +118,7 @@ function operationOf({ method, path, summary, permission, input, output }: Route
     summary,
     description: needs(permission),
     parameters,
-    requestBody: method === "POST" ? { content: { [CONTENT_TYPES.json]: { schema: body } } } : undefined,
+    requestBody: hasBody(method) ? { content: { [CONTENT_TYPES.json]: { schema: body } } } : undefined,
     responses: withErrors(jsonResponse(output)),
   };
 }

@@ -1,26 +1,31 @@
 import type { z } from "zod";
 import type { Sql } from "../../src/store/read-only-sql.ts";
-import type { Permission } from "../auth/keys.ts";
+import type { Caller, Permission } from "../auth/caller.ts";
 import type { Collector } from "../collector.ts";
 
 export interface RouteContext extends Collector {
   /** Read-only SQL that stops when the caller disconnects, or when the request has been answered. */
   sql: Sql;
+  caller: Caller;
 }
+
+type Method = "GET" | "POST" | "PATCH" | "DELETE";
+
+export const hasBody = (method: Method): boolean => method === "POST" || method === "PATCH";
 
 /** One JSON route of the API. Both the router and the OpenAPI document are built from these. */
 export interface Route<Input extends z.ZodType = z.ZodType, Reply = unknown> {
-  method: "GET" | "POST";
+  method: Method;
   /** Path parameters are written `:name`. */
   path: string;
   summary: string;
   permission: Permission;
-  /** The body of a POST or the query of a GET, with the path parameters merged in. */
+  /** The body of a POST or a PATCH, or else the query, with the path parameters merged in. */
   input: Input;
   /** Describes the reply, and needs an `id` in its metadata. The reply is not parsed with it. */
   output: z.ZodType;
-  /** Returns the reply's JSON. `authorize` throws unless the caller has a further permission. */
-  handle(input: z.output<Input>, context: RouteContext, authorize: (permission: Permission) => void): Promise<Reply>;
+  /** Returns the reply's JSON. */
+  handle(input: z.output<Input>, context: RouteContext): Promise<Reply>;
 }
 
 /** Makes optional fields required at every depth, because assignability ignores an optional field that one side lacks. */

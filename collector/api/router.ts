@@ -3,13 +3,13 @@ import { errorMessage } from "../../src/input/errors.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
 import { validationMessage } from "../../src/input/validation.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
-import type { Permission } from "../auth/keys.ts";
 import type { Collector } from "../collector.ts";
 import { WARNING_HEADER } from "../health/warning-header.ts";
 import { ApiError } from "../http/api-error.ts";
 import { mediaType, readBody } from "../http/body.ts";
 import type { App } from "../http/server.ts";
 import { openApi } from "./openapi.ts";
+import { hasBody } from "./route.ts";
 import { ROUTES } from "./routes.ts";
 
 const MAX_BODY_BYTES = 8 * 2 ** 20;
@@ -18,13 +18,12 @@ export function addApiRoutes(app: App, collector: Collector): void {
   for (const { method, path, permission, input, handle } of ROUTES) {
     app.on(method, path, async (context) => {
       const request = context.env.incoming;
-      const authorize = (needed: Permission) => collector.keys.authorize(needed, request.headers.authorization);
-      authorize(permission);
+      const caller = collector.keys.authorize(permission, request.headers.authorization);
       const sql = sqlOfRequest(context.env.outgoing, collector);
-      const given = method === "GET" ? queryOf(context.req.queries()) : await readJson(request, collector);
+      const given = hasBody(method) ? await readJson(request, collector) : queryOf(context.req.queries());
       const parsed = input.safeParse({ ...given, ...context.req.param() });
       if (!parsed.success) throw new ApiError(400, validationMessage(parsed.error));
-      const result = await handle(parsed.data, { ...collector, sql }, authorize).finally(() =>
+      const result = await handle(parsed.data, { ...collector, sql, caller }).finally(() =>
         context.header(WARNING_HEADER, collector.health.dataWarning),
       );
       return context.body(JSON.stringify(result), 200, {

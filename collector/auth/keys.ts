@@ -1,41 +1,47 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { ApiError } from "../http/api-error.ts";
+import { type Caller, type Permission, requirePermission } from "./caller.ts";
 
-export type Permission = "ingest" | "read" | "admin";
+/** What each kind of key may do, from the most powerful kind to the least. */
+const GRANTS: Record<Permission, Permission[]> = {
+  admin: ["admin", "write", "read", "ingest"],
+  write: ["write", "read"],
+  read: ["read"],
+  ingest: ["ingest"],
+};
+const KINDS = Object.keys(GRANTS) as Permission[];
+
+const ANONYMOUS: Caller = { name: "anonymous", permissions: new Set(KINDS) };
 
 const digest = (key: string): Buffer => createHash("sha256").update(key).digest();
 
-/** Who may do what. With no key set, anyone may do anything. */
+/** Finds out who is calling. With no key set, anyone may do anything. */
 export class Keys {
-  readonly #known: { permission: Permission; digest: Buffer }[];
+  readonly #known: { digest: Buffer; caller: Caller }[];
 
   constructor(keys: Record<Permission, string[]>) {
-    this.#known = Object.entries(keys).flatMap(([permission, list]) =>
-      list.map((key) => ({ permission: permission as Permission, digest: digest(key) })),
-    );
+    this.#known = [...new Set(Object.values(keys).flat())].map((key) => {
+      const kinds = KINDS.filter((kind) => keys[kind].includes(key));
+      const name = `${kinds[0]} key ${digest(key).toString("hex", 0, 3)}`;
+      return { digest: digest(key), caller: { name, permissions: new Set(kinds.flatMap((kind) => GRANTS[kind])) } };
+    });
   }
 
   get required(): boolean {
     return this.#known.length > 0;
   }
 
-  /** Throws unless the `Authorization` header holds a key with the permission. */
-  authorize(permission: Permission, authorization: string | undefined): void {
-    if (!this.required) return;
+  /** Returns the caller, and throws unless the `Authorization` header holds a key with the permission. */
+  authorize(permission: Permission, authorization: string | undefined): Caller {
+    if (!this.required) return ANONYMOUS;
     const key = keyIn(authorization ?? "");
     if (!key) throw new ApiError(401, "a key is needed: send it as Authorization: Bearer KEY");
     // Digests have one length, and every one is compared, so the time taken says nothing about the keys.
     const offered = digest(key);
-    const permissions = this.#known
-      .filter((known) => timingSafeEqual(known.digest, offered))
-      .map((known) => known.permission);
-    if (permissions.length === 0) throw new ApiError(401, "the key is not known");
-    if (!permissions.includes(permission) && !permissions.includes("admin")) {
-      throw new ApiError(
-        403,
-        `this needs ${permission === "admin" ? "an admin key" : `a key for ${permission}, or an admin key`}`,
-      );
-    }
+    const [match] = this.#known.filter((known) => timingSafeEqual(known.digest, offered));
+    if (!match) throw new ApiError(401, "the key is not known");
+    requirePermission(match.caller, permission);
+    return match.caller;
   }
 }
 

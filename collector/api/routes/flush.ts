@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { requirePermission } from "../../auth/caller.ts";
 import { route } from "../route.ts";
 import { flushResultSchema } from "../schemas/maintenance.ts";
 
@@ -14,8 +15,8 @@ export const flushRoute = route({
       .describe("Also closes open runs, as if their timeout had passed. This needs an admin key."),
   }),
   output: flushResultSchema,
-  async handle({ close }, { pipeline }, authorize) {
-    if (close) authorize("admin");
+  async handle({ close }, { pipeline, caller }) {
+    if (close) requirePermission(caller, "admin");
     await pipeline.flush(close);
     return { flushed: true as const };
   },

@@ -85,9 +85,13 @@ async function call(operation, input) {
   const [method, template] = operation.split(" ");
   const path = template.replace(/\{(\w+)\}/g, (_, name) => input[name]);
   const rest = Object.fromEntries(Object.entries(input).filter(([name]) => !template.includes(`{${name}}`)));
-  const response = await (method === "get"
-    ? collector.request(`${path}?${new URLSearchParams(rest)}`)
-    : collector.post(path, rest));
+  const response = await (["get", "delete"].includes(method)
+    ? collector.request(`${path}?${new URLSearchParams(rest)}`, { method: method.toUpperCase() })
+    : collector.request(path, {
+        method: method.toUpperCase(),
+        headers: { "content-type": "application/json" },
+        body: JSON.stringify(rest),
+      }));
 
   const { responses } = document.paths[template][method];
   const described =

@@ -2,17 +2,38 @@ import { once } from "node:events";
 import { request } from "node:http";
 import { describe, expect, it } from "vitest";
 import { ROUTES } from "../../../collector/api/routes.ts";
+import { Keys } from "../../../collector/auth/keys.ts";
 import { runlight, useCollector } from "../../support/collector.ts";
 
 async function status(collector, method, path, headers = {}, body = "{}") {
   const sent = request(collector.url + path, { method, headers: { "content-type": "application/json", ...headers } });
-  const [reply] = await once(sent.end(method === "POST" ? body : undefined), "response");
+  const [reply] = await once(sent.end(["POST", "PATCH"].includes(method) ? body : undefined), "response");
   return reply.resume().statusCode;
 }
 
+describe("the caller", () => {
+  it("is named by the kind of its key and a fingerprint, and has the permissions of every list that holds the key", () => {
+    const keys = new Keys({ ingest: ["abc"], read: [], write: ["abc"], admin: [] });
+    expect(keys.authorize("read", "Bearer abc")).toEqual({
+      name: "write key ba7816",
+      permissions: new Set(["ingest", "read", "write"]),
+    });
+  });
+
+  it("is anonymous when there are no keys", () => {
+    const keys = new Keys({ ingest: [], read: [], write: [], admin: [] });
+    expect(keys.authorize("admin", undefined).name).toBe("anonymous");
+  });
+});
+
 describe("with keys", () => {
   const collector = useCollector({
-    env: { RUNLIGHT_INGEST_KEYS: "old, ingest", RUNLIGHT_READ_KEYS: "read", RUNLIGHT_ADMIN_KEYS: "admin" },
+    env: {
+      RUNLIGHT_INGEST_KEYS: "old, ingest",
+      RUNLIGHT_READ_KEYS: "read",
+      RUNLIGHT_WRITE_KEYS: "write",
+      RUNLIGHT_ADMIN_KEYS: "admin",
+    },
   });
   const as = (key) => ({ authorization: `Bearer ${key}` });
   const guarded = [
@@ -26,15 +47,16 @@ describe("with keys", () => {
   ];
 
   it.each(guarded)(
-    "$method $path takes a key for $permission or an admin's, and no other",
+    "$method $path takes a key that grants $permission, and no other",
     async ({ method, path, permission }) => {
       const outcome = async (headers) => {
         const code = await status(collector, method, path, headers, "[]");
         return code === 401 || code === 403 ? code : "let in";
       };
       expect([await outcome(), await outcome(as("wrong"))]).toEqual([401, 401]);
-      for (const key of ["ingest", "read", "admin"])
-        expect(await outcome(as(key))).toBe(key === permission || key === "admin" ? "let in" : 403);
+      const accepted = [permission, "admin", permission === "read" && "write"];
+      for (const key of ["ingest", "read", "write", "admin"])
+        expect(await outcome(as(key))).toBe(accepted.includes(key) ? "let in" : 403);
     },
   );
 
@@ -71,6 +93,11 @@ describe("without keys, a page in the operator's browser", () => {
     ["with a form's content type", { "content-type": "text/plain" }, 415],
   ])("cannot get in %s", async (_, headers, code) => {
     expect([await query(headers), await status(collector, "POST", "/v1/traces", headers)]).toEqual([code, code]);
+  });
+
+  it.each(["PATCH", "DELETE"])("cannot send a %s from another origin", async (method) => {
+    const send = (headers) => status(collector, method, "/api/v1/runs/any", headers);
+    expect([await send({ origin: "https://page.example" }), await send()]).toEqual([403, 405]);
   });
 
   it("gets in when it is the console, by any of the collector's own names", async () => {

@@ -1,0 +1,21 @@
+import { ApiError } from "../http/api-error.ts";
+
+export type Permission = "ingest" | "read" | "write" | "admin";
+
+/** Who made a request, and what they may do. It is resolved once for each request, over HTTP and gRPC alike. */
+export interface Caller {
+  /** Safe to store and to show, as in `write key 3fa2c1` or `anonymous`. */
+  name: string;
+  permissions: ReadonlySet<Permission>;
+}
+
+const NEEDED: Record<Permission, string> = {
+  ingest: "a key for ingest, or an admin key",
+  read: "a key for read, or an admin key",
+  write: "a write key (RUNLIGHT_WRITE_KEYS), or an admin key",
+  admin: "an admin key",
+};
+
+export function requirePermission(caller: Caller, permission: Permission): void {
+  if (!caller.permissions.has(permission)) throw new ApiError(403, `this needs ${NEEDED[permission]}`);
+}
