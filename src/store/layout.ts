@@ -20,9 +20,12 @@ export interface TableDefinition {
   engine: [family: string, ...arguments_: string[]];
   /** From `PARTITION BY` or `ORDER BY` on. */
   keys: string;
+  /** The columns that choose the shard. The default is the trace id. */
+  shardBy?: string;
 }
 
-export function createTable({ name, columns, engine, keys }: TableDefinition, layout: Layout): string[] {
+export function createTable(table: TableDefinition, layout: Layout): string[] {
+  const { name, columns, engine, keys, shardBy = "trace_id" } = table;
   const [family, ...engineArguments] = engine;
   const replica = ["'/clickhouse/tables/{shard}/{database}/{table}'", "'{replica}'"];
   const local = `
@@ -32,6 +35,6 @@ export function createTable({ name, columns, engine, keys }: TableDefinition, la
   if (!layout.cluster) return [local];
   const distributed = `
     CREATE TABLE IF NOT EXISTS ${name} ${onCluster(layout)} AS ${localTable(name, layout)}
-    ENGINE = Distributed('${layout.cluster}', currentDatabase(), ${localTable(name, layout)}, cityHash64(trace_id))`;
+    ENGINE = Distributed('${layout.cluster}', currentDatabase(), ${localTable(name, layout)}, cityHash64(${shardBy}))`;
   return [local, distributed];
 }

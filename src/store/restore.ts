@@ -29,6 +29,9 @@ export interface Restored {
   schemaVersion: number;
 }
 
+/** A collector writes to these before it has received anything. */
+const BOOKKEEPING_TABLES = ["schema_history", "stored_state"];
+
 /** An unfinished migration that has changed no table for this long is taken to have been interrupted. */
 const MIGRATION_IDLE_SECONDS = 5;
 
@@ -101,7 +104,7 @@ class Restore {
   async #assertReplaceable(database: string): Promise<void> {
     const tables = await this.#tablesOf(database);
     if (tables.some(({ engine }) => engine === "Distributed")) throw new BackupError(CLUSTER_REFUSAL);
-    if (!this.#options.replace && tables.some(({ name, rows }) => rows && name !== "schema_history")) {
+    if (!this.#options.replace && tables.some(({ name, rows }) => rows && !BOOKKEEPING_TABLES.includes(name))) {
       throw new BackupError(
         `the database ${this.#target} already holds data: pass --replace to delete that data and restore the backup`,
       );

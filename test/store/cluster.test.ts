@@ -5,6 +5,7 @@ import { freePort, startEmbedded } from "../../src/store/embedded/server.ts";
 import { migrate, migrationStatements, versionCommentStatement } from "../../src/store/migrate.ts";
 import { createPartitionedRuns } from "../../src/store/migrations/003-monthly-runs.ts";
 import { DEFAULT_RETENTION, EXPIRING_TABLES, ttlDays, ttlStatements } from "../../src/store/retention.ts";
+import { State } from "../../src/store/state.ts";
 import { scratch, startCollector, urlOf } from "../support/collector.ts";
 import { runSpans } from "../support/records.ts";
 import { createSchema2, open, ttlsOf } from "../support/schema-2.ts";
@@ -54,6 +55,14 @@ it("shards by trace id over two servers, and reads, checks and erases across the
   expect(held.map((ids) => ids.length > 0)).toEqual([true, true]);
   expect(held.flat().sort()).toEqual(runs.map(([{ traceId }]) => traceId).sort());
   expect(await Promise.all(nodes.map((node) => tracesOn(node, "stored_runs")))).toEqual(held);
+
+  const states = nodes.map(
+    (node) => new State(open({ ...node, inCluster: true }), { name: "test", keepsHistory: true }),
+  );
+  const keys = [..."abcdefgh"];
+  await states[0].write(new Map(keys.map((key) => [key, "first"])), "ann");
+  await states[1].write(new Map(keys.map((key) => [key, key === "a" ? null : "second"])), "bob");
+  for (const state of states) expect((await state.list()).map(({ value }) => value)).toEqual(Array(7).fill("second"));
 
   const { conditions } = await collector.get("/api/v1/health");
   expect(conditions.filter(({ kind }) => kind !== "warning")).toEqual([]);
@@ -117,5 +126,5 @@ it("writes DDL for a replicated cluster that ClickHouse can parse", async () => 
     parsed.filter((text) =>
       /ENGINE = ReplicatedReplacingMergeTree\('.*\{shard\}.*', '\{replica\}', version/.test(text),
     ),
-  ).toHaveLength(4);
+  ).toHaveLength(5);
 });
