@@ -175,13 +175,18 @@ export interface Alert {
    * The query returns a row for each firing instance, with labels such as `agent` and then `value`. No row means OK.
    */
   sql: string;
+  /**
+   * The ids of the rules that make this rule's result meaningless while they have a row. `sql` does not check them, so
+   * whoever evaluates it must: a suppressed rule is `unknown`, and its alerts keep their state.
+   */
+  suppressedBy?: string[];
   dashboard: string;
   link?: RunsLink;
 }
 
 /** One of the `alerts` of `GET /api/v1/alerts`, which also gives the time `at`. */
 export interface AlertState extends Alert {
-  /** `unknown`: its query failed, for the reason in `error`. */
+  /** `unknown`: its query failed or it is suppressed, for the reason in `error`. */
   state: "firing" | "ok" | "unknown";
   rows: Record<string, unknown>[];
   error?: string;

@@ -5,11 +5,14 @@ import { burnRateAlerts } from "./burn-rates.ts";
 import { capacityAlerts } from "./capacity.ts";
 import { costAlerts } from "./cost.ts";
 import { AlertScope } from "./scope.ts";
-import { telemetryAlerts } from "./telemetry.ts";
+import { LAGGING, telemetryAlerts } from "./telemetry.ts";
 
 const GROUPS = [burnRateAlerts, capacityAlerts, costAlerts, agentBehaviourAlerts, telemetryAlerts];
 
 export function alerts(objectives: Objectives): Alert[] {
   const scope = new AlertScope(objectives);
-  return GROUPS.flatMap((group) => group(scope));
+  // While telemetry lags, traces are incomplete, and a run whose retry or approval has not arrived looks like a failure.
+  return GROUPS.flatMap((group) => group(scope)).map((alert) =>
+    alert.id === LAGGING ? alert : { ...alert, suppressedBy: [LAGGING, ...(alert.suppressedBy ?? [])] },
+  );
 }

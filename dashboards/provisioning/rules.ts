@@ -1,6 +1,7 @@
 import { QueryBuilder, RuleBuilder } from "@grafana/grafana-foundation-sdk/alerting";
 import { TypeMathBuilder } from "@grafana/grafana-foundation-sdk/expr";
 import type { Alert } from "../definition.ts";
+import { subquery } from "../sql/queries.ts";
 import { uidOf } from "./links.ts";
 import { type DataSource, query } from "./macros.ts";
 
@@ -36,6 +37,15 @@ const PAGES_ON_ERROR = "telemetry-silent";
  * Escapes `$`, because provisioning reads `$NAME` as an environment variable everywhere but in queries and annotations.
  */
 export const escapeDollars = (text: string): string => text.split("$").join("$$");
+
+/** Grafana evaluates each rule by itself, so a rule's query must check the rules that suppress it. */
+function withSuppression(alert: Alert, alerts: Alert[]): Alert {
+  const checks = alerts
+    .filter(({ id }) => alert.suppressedBy?.includes(id))
+    .map(({ sql }) => `(SELECT count() FROM ${subquery(sql)}) = 0`);
+  if (checks.length === 0) return alert;
+  return { ...alert, sql: `SELECT *\nFROM ${subquery(alert.sql)}\nWHERE ${checks.join(" AND ")}` };
+}
 
 function ruleOf(alert: Alert, pending: string, datasource: DataSource, { labels, runbookUrl }: RuleOptions) {
   const rows = new QueryBuilder("A")
@@ -80,6 +90,6 @@ export const rulesFile = (alerts: Alert[], datasource: DataSource, options: Rule
     interval,
     rules: alerts
       .filter((alert) => alert.severity === severity)
-      .map((alert) => ruleOf(alert, pending, datasource, options)),
+      .map((alert) => ruleOf(withSuppression(alert, alerts), pending, datasource, options)),
   })),
 });

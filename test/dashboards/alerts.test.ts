@@ -117,7 +117,7 @@ beforeAll(async () => {
 /** By alert, the value for each agent or model that it fires for. */
 async function firing(at) {
   const { alerts } = await collector.get(`/api/v1/alerts${at ? `?at=${at}` : ""}`);
-  expect(alerts.flatMap(({ error }) => error ?? [])).toEqual([]);
+  expect(alerts.flatMap(({ error }) => error ?? []).filter((error) => !/suppressed/.test(error))).toEqual([]);
   const valuesOf = (rows) =>
     Object.fromEntries(rows.map((row) => [row.agent ?? row.requested_model ?? "all", row.value]));
   const fired = alerts.filter(({ state }) => state === "firing");
@@ -178,6 +178,9 @@ test("a lagging pipeline raises only its own alert, until it catches up", async 
   const lagging = await firing();
   expect(Object.keys(lagging)).toEqual(["telemetry-lagging"]);
   expect(lagging["telemetry-lagging"].all / MINUTE).toBeCloseTo(16.4, 0);
+  const { alerts } = await collector.get("/api/v1/alerts");
+  expect(alerts.find(({ id }) => id === "telemetry-lagging").severity).toBe("page");
+  expect(alerts.find(({ id }) => id === "success-burn-fast").state).toBe("unknown");
 
   await collector.send(runs("late", 1, [0, 0], overloaded));
   await collector.flush();

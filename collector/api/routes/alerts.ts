@@ -27,7 +27,12 @@ export const alertsRoute = route({
     const states: AlertState[] = [];
     // The rules run one at a time, so that the console's polling does not slow its panels down.
     for (const alert of alerts(config.objectives)) states.push(await evaluate(alert, at, sql, failures));
-    return { at: new Date(at).toISOString(), alerts: states };
+    const firing = states.filter(({ state }) => state === "firing").map(({ id }) => id);
+    const reported = states.map((each): AlertState => {
+      const cause = each.suppressedBy?.find((id) => firing.includes(id));
+      return cause ? { ...each, state: "unknown", rows: [], error: `suppressed while ${cause} is firing` } : each;
+    });
+    return { at: new Date(at).toISOString(), alerts: reported };
   },
 });
 

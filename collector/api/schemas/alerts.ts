@@ -14,6 +14,7 @@ const alertSchema = z
     unit: unitSchema,
     minutes: z.number().describe("How far back the rule looks."),
     sql: z.string(),
+    suppressedBy: z.array(z.string()).optional().describe("While one of these rules fires, this one is `unknown`."),
     dashboard: z.string().describe("The id of the dashboard that shows more."),
     link: runsLinkSchema.optional(),
     state: z.enum(["firing", "ok", "unknown"]).describe("The state is `unknown` when the rule's query failed."),
