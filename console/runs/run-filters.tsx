@@ -32,6 +32,9 @@ const FILTERS: Record<RunFilterName, "variable" | "hidden" | string[]> = {
   task: "hidden",
   user: "hidden",
   conversation: "hidden",
+  prompt: "hidden",
+  request_model: "hidden",
+  response_model: "hidden",
 };
 
 /** The current page with other filters, starting again from the first page of results. */
@@ -39,7 +42,7 @@ export const filterHref = (changes: QueryChanges): string => currentHref({ ...ch
 
 /** The filters in the URL, as query parameters for the API. */
 export function apiFilters(): URLSearchParams {
-  const known = [...Object.keys(FILTERS), "failed", "suspect", "q", "sort", "offset"];
+  const known = [...Object.keys(FILTERS), "failed", "suspect", "ended", "q", "sort", "offset"];
   return new URLSearchParams(
     [...appLocation.value.query]
       .filter(([name]) => known.includes(name))

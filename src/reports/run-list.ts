@@ -1,7 +1,7 @@
-import { parseRange } from "../input/time.ts";
+import { parseRange, type Range } from "../input/time.ts";
 import type { Verdict } from "../runs/finding.ts";
 import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
-import { RUN_FILTERS, type RunFilter, type RunFilterName } from "../runs/run-filter.ts";
+import { RUN_FILTERS, type RunFilter, type RunFilterName, type RunSelection } from "../runs/run-filter.ts";
 import type { Sql } from "../store/read-only-sql.ts";
 
 /** A row of the view `runs`; `docs/sql.md` describes the columns. Times are ISO 8601, in UTC. */
@@ -77,6 +77,8 @@ const IN_RANGE = (start: string, end: string): string =>
   `${start} BETWEEN ${EARLIEST_START} AND ${TO} AND ${end} >= ${FROM}`;
 const having = (view: string, condition: string): string =>
   `(trace_id, run_id) IN (SELECT trace_id, run_id FROM ${view} WHERE ${IN_RANGE("run_started_at", "run_ended_at")} AND ${condition})`;
+const withModel = (view: string): string =>
+  `(trace_id, run_id) IN (SELECT trace_id, run_id FROM ${view} WHERE ${IN_RANGE("started_at", "ended_at")} AND model IN ?)`;
 
 /** Each filter's condition, where `?` is its list of values. A run matches if it has any of them. */
 const NAME_FILTERS: Record<RunFilterName, string> = {
@@ -98,6 +100,9 @@ const NAME_FILTERS: Record<RunFilterName, string> = {
   task: "task_id IN ?",
   user: "user_id IN ?",
   conversation: "conversation_id IN ?",
+  prompt: "prompt_hash IN ?",
+  request_model: withModel("runs_by_request_model"),
+  response_model: withModel("runs_by_model"),
 };
 
 const SEARCH = `(
@@ -115,14 +120,18 @@ const ORDERS: Record<RunFilter["sort"], string> = {
   steps: "step_count DESC",
 };
 
-export async function listRuns(sql: Sql, filter: RunFilter, now: number): Promise<RunList> {
-  const { failed, suspect, q, limit, offset } = filter;
-  const parameters: Record<string, unknown> = {
-    ...parseRange(filter.from, filter.to, { now, zone: filter.zone }),
-    limit,
-    offset,
-  };
+/** A condition on the view `runs`, with the values of its placeholders. */
+export interface RunCondition {
+  condition: string;
+  parameters: Range & Record<string, unknown>;
+}
+
+/** Every report that is filtered like the list of runs uses this, so that its links open the runs that it counted. */
+export function runCondition(filter: RunSelection, now: number): RunCondition {
+  const { failed, suspect, q } = filter;
+  const parameters: RunCondition["parameters"] = { ...parseRange(filter.from, filter.to, { now, zone: filter.zone }) };
   const conditions = [IN_RANGE("started_at", "ended_at")];
+  if (filter.ended) conditions.push("toUnixTimestamp64Milli(ended_at) <= {to:Int64}");
   for (const name of RUN_FILTERS) {
     const values = filter[name];
     if (values === undefined) continue;
@@ -139,8 +148,13 @@ export async function listRuns(sql: Sql, filter: RunFilter, now: number): Promis
     conditions.push(SEARCH);
     parameters.q = q;
   }
+  return { condition: conditions.join("\n AND "), parameters };
+}
 
-  const matching = `FROM runs WHERE ${conditions.join("\n AND ")}`;
+export async function listRuns(sql: Sql, filter: RunFilter, now: number): Promise<RunList> {
+  const selected = runCondition(filter, now);
+  const parameters = { ...selected.parameters, limit: filter.limit, offset: filter.offset };
+  const matching = `FROM runs WHERE ${selected.condition}`;
   const [page, count] = await Promise.all([
     sql<RunSummary>(
       `SELECT * ${matching} ORDER BY ${ORDERS[filter.sort]}, run_id LIMIT {limit:UInt32} OFFSET {offset:UInt64}`,

@@ -20,6 +20,9 @@ export const RUN_FILTERS = [
   "task",
   "user",
   "conversation",
+  "prompt",
+  "request_model",
+  "response_model",
 ] as const;
 export type RunFilterName = (typeof RUN_FILTERS)[number];
 
@@ -41,6 +44,7 @@ export const runFilterSchema = z.strictObject({
   ...(Object.fromEntries(RUN_FILTERS.map((name) => [name, names])) as Record<RunFilterName, typeof names>),
   failed: yesOrNo,
   suspect: yesOrNo,
+  ended: yesOrNo.describe("Keeps only the runs that ended in the range, so that no run is in two adjacent ranges."),
   q: z.string().trim().optional().describe("Searches ids, names and the messages of findings."),
   sort: z.enum(RUN_ORDERS).default("newest"),
   limit: z.coerce.number().int().min(1).max(10_000).default(50),
@@ -48,3 +52,7 @@ export const runFilterSchema = z.strictObject({
 });
 
 export type RunFilter = z.output<typeof runFilterSchema>;
+
+/** Which runs, without their order or page. */
+export const runSelectionSchema = runFilterSchema.omit({ sort: true, limit: true, offset: true });
+export type RunSelection = z.output<typeof runSelectionSchema>;

@@ -1,4 +1,5 @@
 /** The public SQL interface. A released view or column is never removed. `docs/sql.md` describes each one. */
+import { runsByModel } from "./runs-by-model.ts";
 
 /** The trace id under which checks, feedback and scores are stored until their run is found. */
 export const PENDING_TRACE = "f".repeat(32);
@@ -74,6 +75,19 @@ export type StepColumn =
 
 const STEP_DETAIL_COLUMNS = STEP_DETAILS.map((name) => `step.${name} AS ${name}`).join(",\n      ");
 
+/** The columns of the view `runs`. */
+const WHOLE_RUN = `
+      run_id, trace_id, started_at, ended_at, duration_ms, waiting_ms, retry_ms,
+      ${RUN_COLUMNS},
+      external_id, task_id, trial, conversation_id, user_id,
+      ending, verdict, failed, suspect, labels, first_cause, first_cause_cluster, first_cause_step_id, blame,
+      models, request_models, step_count, model_calls, tool_calls, unmetered_calls, unpriced_calls,
+      input_tokens, cached_input_tokens, cache_write_tokens, output_tokens, reasoning_tokens, cost_usd,
+      rating, overridden, review_ms, fix_ms, switch_ms,
+      has_root, content, has_tool_definitions, prompt_hash, tools_hash, dialects, flaws,
+      received_at,
+      fromUnixTimestamp64Micro(toInt64(version), 'UTC') AS analysed_at`;
+
 export const VIEWS: Record<string, string> = {
   spans: `
     SELECT
@@ -131,19 +145,32 @@ export const VIEWS: Record<string, string> = {
     ARRAY JOIN unseen AS message, arrayEnumerate(unseen) AS position
     WHERE record_kind IN ('model', 'message')`,
 
-  runs: `
+  runs: `SELECT ${WHOLE_RUN} FROM stored_runs FINAL`,
+
+  runs_by_model: runsByModel(WHOLE_RUN, "step.model"),
+
+  runs_by_request_model: runsByModel(
+    WHOLE_RUN,
+    "arrayMap((asked, answered) -> if(asked = '', answered, asked), step.request_model, step.model)",
+  ),
+
+  // A replay repeats a turn that is already there.
+  conversations: `
     SELECT
-      run_id, trace_id, started_at, ended_at, duration_ms, waiting_ms, retry_ms,
-      ${RUN_COLUMNS},
-      external_id, task_id, trial, conversation_id, user_id,
-      ending, verdict, failed, suspect, labels, first_cause, first_cause_cluster, first_cause_step_id, blame,
-      models, request_models, step_count, model_calls, tool_calls, unmetered_calls, unpriced_calls,
-      input_tokens, cached_input_tokens, cache_write_tokens, output_tokens, reasoning_tokens, cost_usd,
-      rating, overridden, review_ms, fix_ms, switch_ms,
-      has_root, content, has_tool_definitions, prompt_hash, tools_hash, dialects, flaws,
-      received_at,
-      fromUnixTimestamp64Micro(toInt64(version), 'UTC') AS analysed_at
-    FROM stored_runs FINAL`,
+      conversation_id,
+      argMinIf(run.user_id, (run.started_at, run.run_id), run.user_id != '') AS user_id,
+      arraySort(groupUniqArrayIf(toString(run.agent), run.agent != '')) AS agents,
+      min(run.started_at) AS started_at,
+      max(run.ended_at) AS ended_at,
+      count() AS runs,
+      countIf(run.failed) AS failed_runs,
+      countIf(run.suspect) AS suspect_runs,
+      sum(run.cost_usd) AS cost_usd,
+      sum(run.unpriced_calls) AS unpriced_calls,
+      toBool(max(run.sample_weight) > 1) AS sampled
+    FROM stored_runs AS run FINAL
+    WHERE conversation_id != '' AND run.source != 'replay'
+    GROUP BY conversation_id`,
 
   steps: `
     SELECT
