@@ -44,7 +44,7 @@ export async function startService(flags: ServeFlags): Promise<Service> {
     import("../../collector/serve.ts"),
     import("../../collector/config.ts"),
   ]);
-  return serve(settings, await loadConfig(flags.config), createLog(flags.logLevel));
+  return serve(settings, await loadConfig(flags.config, { notifies: true }), createLog(flags.logLevel));
 }
 
 /** npm forwards a terminal's Ctrl-C to its child, so one key press can arrive as two signals. */

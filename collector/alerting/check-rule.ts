@@ -1,0 +1,33 @@
+import { QueryTimeoutError, type Sql, type SqlResult } from "../../src/store/read-only-sql.ts";
+import { QueryError } from "../../src/store/sql-guard.ts";
+import type { Rule } from "./rules.ts";
+
+export const PLACEHOLDER = /\{\{ ?([^{} ]+) ?\}\}/g;
+
+const OWN_LABELS = ["alertname", "severity"];
+
+/** Returns why a rule with these columns cannot work as its author meant, or undefined. */
+export function columnError(
+  { summary = "" }: Pick<Rule, "summary">,
+  columns: SqlResult["columns"],
+): string | undefined {
+  const names = columns.map(({ name }) => name);
+  const reserved = names.find((name) => OWN_LABELS.includes(name));
+  if (reserved) return `Runlight sets the label ${reserved} itself, so give that column another name`;
+  const missing = [...summary.matchAll(PLACEHOLDER)].find(([, name = ""]) => ![...names, ...OWN_LABELS].includes(name));
+  return missing && `its summary has ${missing[0]}, but its columns are ${names.join(", ")}`;
+}
+
+/**
+ * Returns what is wrong with a rule of the user's, or undefined. It reads no data, so the answer does not depend on
+ * what is stored. It throws if ClickHouse cannot tell.
+ */
+export async function checkRule(rule: Rule, sql: Sql): Promise<string | undefined> {
+  try {
+    const describe = `DESCRIBE (\n${rule.sql.replace(/;$/, "")}\n)`;
+    return columnError(rule, (await sql<SqlResult["columns"][number]>(describe, {}, "alert")).rows);
+  } catch (error) {
+    if (error instanceof QueryError && !(error instanceof QueryTimeoutError)) return error.message;
+    throw error;
+  }
+}
