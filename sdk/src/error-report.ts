@@ -1,9 +1,11 @@
 import type { ErrorReport } from "../../src/contract/error-classes.ts";
+import type { ErrorStack } from "./privacy/stack.ts";
 
 /** The fields that the clients' errors have between them. */
 interface Thrown {
   name?: unknown;
   message?: unknown;
+  stack?: unknown;
   code?: unknown;
   status?: unknown;
   statusCode?: unknown;
@@ -31,6 +33,13 @@ export function errorReportOf(error: unknown): ErrorReport {
     status: status ?? null,
   };
 }
+
+/** The stacks of whatever was thrown and of its causes. A thrown value that is not an error has none. */
+export const errorStacksOf = (error: unknown): ErrorStack[] =>
+  causesOf(error).flatMap((link) => {
+    const { message, stack } = link;
+    return typeof stack === "string" ? { name: nameOf(link), message: String(message), stack } : [];
+  });
 
 export function isAbort(error: unknown): boolean {
   const [thrown] = causesOf(error);

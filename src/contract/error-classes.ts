@@ -22,6 +22,8 @@ export interface ErrorReport {
   message: string;
   status: number | null;
   retryAfterMs?: number | null;
+  /** Present if the failure was reported as an exception. `type` is its class alone. */
+  exception?: { type: string; stack: string };
 }
 
 export interface ErrorDiagnosis {

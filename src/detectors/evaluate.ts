@@ -72,7 +72,7 @@ function capPerLabel(rawFindings: Iterable<RawFinding<string>>): RawFinding<stri
 }
 
 function completeFinding(raw: RawFinding<string>, failed: boolean, passed: boolean): Finding {
-  const { label, step, message, evidence } = raw;
+  const { label, step, message, evidence, exception } = raw;
   const entry = labelEntry(label);
   const cluster = entry?.cluster ?? "custom";
   // Passed checks show that the run recovered. They do not show that it did no harm, so safety errors remain.
@@ -81,7 +81,17 @@ function completeFinding(raw: RawFinding<string>, failed: boolean, passed: boole
   // Even if the event is certain, it is an inference that it ruined a run which is not known to have failed.
   const basis = severity === "error" && !failed ? "inference" : (raw.basis ?? entry?.basis ?? "inference");
   const blame = raw.blame ?? entry?.blame ?? "agent";
-  return { label, cluster, severity, basis, blame, stepId: step.id, message, evidence };
+  return {
+    label,
+    cluster,
+    severity,
+    basis,
+    blame,
+    stepId: step.id,
+    message,
+    evidence,
+    ...(exception && { exception }),
+  };
 }
 
 /** `false_success` comes last, because every other symptom says more than that a check failed. */

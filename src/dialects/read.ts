@@ -24,7 +24,7 @@ import { attributesOf } from "./fields/span-events.ts";
 import { dropInvalidCounts, normalizeUsage } from "./fields/usage.ts";
 
 /** Raise this whenever the same record would be read differently, so that stored records are read again. */
-export const READER_VERSION = 1;
+export const READER_VERSION = 2;
 
 /**
  * This never throws. If a record's content cannot be read, the record is read without it. If that fails too, only the

@@ -2,6 +2,7 @@
 import { SDK_SCOPE } from "../contract/attributes.ts";
 import type { ErrorReport } from "../contract/error-classes.ts";
 import { isAnnotation } from "./annotations.ts";
+import { withExceptionOf } from "./exceptions.ts";
 import type { Ending } from "./run.ts";
 import type { ModelStep, Step, ToolStep } from "./step.ts";
 import type { Node } from "./tree.ts";
@@ -66,7 +67,9 @@ export function runEndOf(nodes: Node[], workNodes: Node[], steps: Step[], quiet:
   );
 
   const topLevelError = topLevel.find((record) => record.error)?.error;
-  const error = topLevelError ?? last?.error ?? null;
+  const reported = topLevelError ?? last?.error;
+  // Often only the server's span, above the agent, records the exception.
+  const error = reported ? topLevel.reduce((found, record) => withExceptionOf(found, record.error), reported) : null;
   const isAnswer = last?.kind === "model" && !last.error && !["tool_call", "cancelled"].includes(last.finishReason);
   const output = agent?.observation.kind === "agent" && !topLevelError ? agent.observation.output : undefined;
   const reply = isAnswer ? last.output?.text || last.output?.refusal : undefined;

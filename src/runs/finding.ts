@@ -18,6 +18,13 @@ export type Blame = (typeof BLAMES)[number];
 export const VERDICTS = ["pass", "fail", "unchecked"] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
+/** An exception as its sender reported it. Missing text is `""`. */
+export interface Exception {
+  type: string;
+  message: string;
+  stack: string;
+}
+
 export interface Finding {
   label: string;
   cluster: Cluster;
@@ -30,6 +37,8 @@ export interface Finding {
   /** One sentence that a person can act on. */
   message: string;
   evidence: Record<string, unknown>;
+  /** The exception that the run or the tool failed with. It is stored as a part of the evidence. */
+  exception?: Exception;
 }
 
 /** A run with its findings and what follows from them: one row of `runs`. */

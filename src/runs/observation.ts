@@ -39,6 +39,8 @@ export interface CommonFields {
   start?: number;
   end?: number;
   error?: ErrorReport;
+  /** The exception that a log record reports. The application may have handled it. */
+  logged?: ErrorReport;
   /** The operation stopped early without failing: its caller cancelled it, or it paused for a person. */
   stopped?: "cancelled" | "waiting";
   /** The run's metadata, as far as this record and its resource give it. */

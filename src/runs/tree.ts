@@ -1,5 +1,6 @@
 /** Links the observations of a trace into a tree, and passes the run and the agent down from parents to children. */
 import { SDK_SCOPE } from "../contract/attributes.ts";
+import { passExceptionsUp } from "./exceptions.ts";
 import { withDefaults } from "./merge.ts";
 import type { KindFields, Observation, ObservationOf } from "./observation.ts";
 
@@ -69,6 +70,7 @@ export function buildTree(observations: Observation[], fallbackStart: number): N
   for (const node of nodes) byId.set(node.observation.id, node);
   for (const node of nodes) node.parent = byId.get(node.observation.parent ?? "");
   const visited = linkChildren(nodes);
+  passExceptionsUp(visited);
   visited.forEach((node, i) => void inheritFromParent(node, i > 0 ? visited[i - 1] : undefined, fallbackStart));
   visited.sort((a, b) => a.start - b.start);
   for (let order = 0; order < visited.length; order++) (visited[order] as Node).order = order;

@@ -37,6 +37,8 @@ export interface RunRow extends RunKey, EvaluatedRun {
 }
 
 const MESSAGE_LENGTH = 2000;
+/** The characters of stack traces that a run's row holds, besides that of its first cause. */
+const STACKS_LENGTH = 64_000;
 
 const keyFields = (deleted: 0 | 1): Field<RunKey>[] => [
   field("run_id", string, (key) => key.runId),
@@ -63,6 +65,17 @@ function stepPositions({ run, findings }: RunRow): number[] {
   if (findings.length === 0) return [];
   const positions = new Map(run.steps.map((step, index) => [step.id, index + 1]));
   return findings.map((finding) => positions.get(finding.stepId) ?? 0);
+}
+
+function evidenceTexts({ findings, firstCause }: RunRow): string[] {
+  let room = STACKS_LENGTH;
+  return findings.map((finding) => {
+    const { evidence, exception } = finding;
+    if (!exception) return JSON.stringify(evidence);
+    const fits = finding === firstCause || exception.stack.length <= room;
+    if (fits && finding !== firstCause) room -= exception.stack.length;
+    return JSON.stringify({ ...evidence, exception: fits ? exception : { ...exception, stack: "" } });
+  });
 }
 
 /** All but the steps, which `StepColumns` has. */
@@ -133,5 +146,5 @@ export const RUN_FIELDS: Field<RunRow>[] = [
   ),
   ofRun("tool_shapes", array(string), toolShapes),
   ofRow("finding_messages", array(string), (row) => row.findings.map((finding) => finding.message)),
-  ofRow("finding_evidence", array(string), (row) => row.findings.map((finding) => JSON.stringify(finding.evidence))),
+  ofRow("finding_evidence", array(string), evidenceTexts),
 ];

@@ -1,5 +1,5 @@
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
-import { errorReportOf, isAbort } from "../error-report.ts";
+import { errorReportOf, errorStacksOf, isAbort } from "../error-report.ts";
 import { type OpenSpan, trackOpenSpan, untrackOpenSpan } from "../tracing/open-spans.ts";
 import type { Span } from "../tracing/span.ts";
 import { safely } from "../warn.ts";
@@ -27,7 +27,11 @@ export class StepSpan implements OpenSpan {
   }
 
   fail(error: unknown): void {
-    this.end((span) => (isAbort(error) ? span.set(RUNLIGHT.cancelled, true) : span.fail(errorReportOf(error))));
+    this.end((span) => {
+      if (isAbort(error)) return span.set(RUNLIGHT.cancelled, true);
+      span.fail(errorReportOf(error));
+      span.recordException(errorStacksOf(error));
+    });
   }
 
   interrupt(crash: Error | undefined): void {

@@ -7,8 +7,9 @@ import { maskSecrets } from "../../../src/contract/masking.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { exportSpan } from "../export/exporter.ts";
 import { core, SpanKind, SpanStatusCode } from "../otel/library.ts";
-import type { Resource } from "../otel/readable-span.ts";
+import type { ReadableSpan, Resource } from "../otel/readable-span.ts";
 import { errorCode, errorText } from "../privacy/error-text.ts";
+import { type ErrorStack, stackText } from "../privacy/stack.ts";
 import { installExitHandler } from "./open-spans.ts";
 import { resourceFor, withRunId } from "./resource.ts";
 import { samplerFor } from "./sampler.ts";
@@ -44,6 +45,7 @@ export class Span implements Parent {
   readonly attributes: Attributes = {};
   readonly name: string;
   #status: SpanStatus = UNSET;
+  #events: ReadableSpan["events"] = NONE;
 
   constructor(name: string, parent?: Parent) {
     this.name = maskSecrets(name);
@@ -74,6 +76,17 @@ export class Span implements Parent {
     this.set("error.type", errorCode(report));
   }
 
+  /** Adds OpenTelemetry's `exception` event. Call it after `fail`, which has made the message safe to send. */
+  recordException(chain: ErrorStack[]): void {
+    if (!chain[0]) return;
+    const attributes = {
+      "exception.type": maskSecrets(errorCode({ type: chain[0].name, message: "", status: null })),
+      "exception.message": this.#status.message,
+      "exception.stacktrace": stackText(chain),
+    };
+    this.#events = [{ name: "exception", time: core.millisToHrTime(now()), attributes }];
+  }
+
   end(endedAt = now()): void {
     const { traceId, spanId, parent } = this;
     const { shouldSample, traceState } = samplerFor(this.attributes, this.isInsideRun);
@@ -92,7 +105,7 @@ export class Span implements Parent {
       status: this.#status,
       attributes: this.attributes,
       links: NONE,
-      events: NONE,
+      events: this.#events,
       ended: true,
       resource: withRunId(resourceFor(this.resource), this.outerRunId),
       instrumentationScope: SCOPE,

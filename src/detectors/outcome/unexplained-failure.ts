@@ -1,4 +1,5 @@
 import type { Detector } from "../detector.ts";
+import { exceptionOf } from "../text/exception.ts";
 import { excerpt, quoted } from "../text/quote.ts";
 
 /** Labels a failed run that no detector explains, so that every failed run has a first cause. */
@@ -13,5 +14,6 @@ export const unexplainedFailure: Detector = function* ({ run, ending, checks }) 
     severity: "error",
     message: check ? `The check ${quoted(check.name)} failed` : `The run ended with ${error || "an error"}`,
     evidence: check ? { check: check.name, ending } : { error, ending },
+    exception: check ? undefined : exceptionOf(run.error),
   };
 };

@@ -1,4 +1,5 @@
 import type { Detector } from "../detector.ts";
+import { exceptionOf } from "../text/exception.ts";
 import { excerpt, quoted } from "../text/quote.ts";
 import { argumentViolations } from "./invalid-arguments.ts";
 import { hasUnparsableArguments } from "./invalid-format.ts";
@@ -27,6 +28,7 @@ export const toolError: Detector = function* (context) {
         error: excerpt(failure.text, 300),
         recovered: context.recovered(call),
       },
+      exception: exceptionOf(step.error),
     };
   }
 };

@@ -5,7 +5,7 @@ import { FLAG_PARENT_IS_REMOTE, type LogRecord, SPAN_KIND, type TelemetryRecord 
 import type { CommonFields } from "../../runs/observation.ts";
 import { type Dialect, eventNameOf } from "../dialect.ts";
 import { addFlaw } from "./conversation.ts";
-import { errorOf } from "./errors.ts";
+import { errorOf, loggedExceptionOf } from "./errors.ts";
 import { metadataOf } from "./run-metadata.ts";
 
 const EARLIEST = Date.UTC(2000, 0);
@@ -37,6 +37,7 @@ export function commonFieldsOf(record: TelemetryRecord, dialect: Dialect, versio
     start: millisecondsOf(isSpan ? record.startNs : record.timeNs),
     facts: metadataOf(record, dialect.names),
     error: errorOf(record, dialect.names),
+    logged: loggedExceptionOf(record),
   };
   if (isSpan) {
     common.end = record.endNs >= record.startNs ? millisecondsOf(record.endNs) : undefined;

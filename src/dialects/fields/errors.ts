@@ -1,10 +1,14 @@
 import { RUNLIGHT } from "../../contract/attributes.ts";
 import type { ErrorReport } from "../../contract/error-classes.ts";
+import { limitStack } from "../../contract/stack-limit.ts";
+import type { Attributes } from "../../otlp/attributes.ts";
 import { SPAN_KIND, STATUS, type TelemetryRecord } from "../../otlp/record.ts";
 import type { CommonFields } from "../../runs/observation.ts";
 import { type AttributeNames, firstNonNegative, firstNumber, firstText } from "./names.ts";
 
 const MAX_MESSAGE = 4000;
+const MAX_TYPE = 200;
+const STACK_NAMES = ["exception.stacktrace", "error.stack_trace"];
 
 /** Exceptions that are control flow and not failures. They are matched by class, or by message if no class is sent. */
 const CONTROL_FLOW_EXCEPTIONS: { stopped: CommonFields["stopped"]; type: RegExp; message?: RegExp }[] = [
@@ -33,16 +37,34 @@ export function errorOf(record: TelemetryRecord, names: AttributeNames): ErrorRe
   if (span?.statusCode !== STATUS.error && !isImplied) return undefined;
 
   const thrown = span?.events.findLast((event) => event.name === "exception")?.attributes ?? attributes;
-  const types = new Set([code, thrown.text("exception.type")].filter((type) => type && type !== "_OTHER"));
+  const exception = exceptionIn(thrown) ?? exceptionIn(attributes);
+  const thrownType = thrown.text("exception.type");
+  const isInCode = thrownType !== undefined && code?.split(" ").includes(thrownType);
+  const types = [code, isInCode ? "" : thrownType].filter((type) => type && type !== "_OTHER");
   const messages = [thrown.text("exception.message"), firstText(attributes, names.errorMessage), span?.statusMessage];
   const message = messages.reduce<string>((longest, text = "") => (text.length > longest.length ? text : longest), "");
   const retryAfterMs = firstNonNegative(attributes, [RUNLIGHT.retryAfterMs]);
   return {
-    type: [...types].join(" "),
+    type: [...new Set(types)].join(" "),
     message: message.slice(0, MAX_MESSAGE),
     status: isHttpError ? status : null,
     ...(retryAfterMs !== undefined && { retryAfterMs }),
+    ...(exception && { exception }),
   };
+}
+
+function exceptionIn(attributes: Attributes): ErrorReport["exception"] {
+  const stack = firstText(attributes, STACK_NAMES);
+  const type = attributes.text("exception.type") || (stack && attributes.text("error.type"));
+  return type || stack ? { type: (type ?? "").slice(0, MAX_TYPE), stack: limitStack(stack ?? "") } : undefined;
+}
+
+/** OpenTelemetry's logging bridges, and its newer conventions, report an exception as a log record in its span. */
+export function loggedExceptionOf({ signal, attributes }: TelemetryRecord): ErrorReport | undefined {
+  const exception = signal === "log" ? exceptionIn(attributes) : undefined;
+  if (!exception) return undefined;
+  const message = (attributes.text("exception.message") ?? "").slice(0, MAX_MESSAGE);
+  return { type: exception.type, message, status: null, exception };
 }
 
 function controlFlowOf(type: string, message: string) {
