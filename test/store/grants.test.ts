@@ -7,6 +7,7 @@ import { Database } from "../../src/store/database.ts";
 import { freePort, startEmbedded } from "../../src/store/embedded/server.ts";
 import { runlight, scratch, startCollector, urlOf } from "../support/collector.ts";
 import { runSpans } from "../support/records.ts";
+import { createSchema2 } from "../support/schema-2.ts";
 
 const PASSWORD = "documented";
 /** The engine cannot run without the user that `users.xml` removes, so a later file puts a locked one back. */
@@ -52,10 +53,12 @@ async function ingestAndErase(collector) {
   expect(await collector.sql("SELECT user_id FROM runs")).toEqual([{ user_id: "stays" }]);
 }
 
-it("migrates, ingests, erases, backs up and restores on a single server", async () => {
+it("upgrades, partitions, ingests, erases, backs up and restores on a single server", async () => {
   const server = await serverWith(["users.xml"]);
   const { writer, reader } = server;
+  await createSchema2(writer);
   const collector = await startCollector({ address: writer, args: ["--clickhouse-reader", urlOf(reader)] });
+  await vi.waitFor(() => expect(collector.output()).toContain("uses its partitioned copy"), 30_000);
   await ingestAndErase(collector);
   for (const rows of [await collector.sql(CONSISTENCY), await rowsOf(writer, CONSISTENCY)])
     expect(rows).toMatchObject([{ sequential: 1 }]);

@@ -16,6 +16,9 @@ const server = new Database({ ...inject("clickhouse"), database: "system" });
 afterAll(() => server.close());
 afterEach(() => vi.restoreAllMocks());
 
+/** Each restore takes about a second, so outside CI only the first case of such a list runs. */
+const allInCi = (cases) => (process.env.CI ? cases : cases.slice(0, 1));
+
 async function execute(address, ...statements) {
   const database = new Database(address);
   for (const statement of statements) await database.command(statement);
@@ -75,7 +78,7 @@ it("replaces data only when told to, and brings the backup's retention, tables a
   expect(await column(`SELECT * FROM ${target.database}.\`my notes\``)).toEqual(["kept"]);
 });
 
-it.each([1, 2])("migrates a backup of schema %i that was made with BACKUP DATABASE", async (version) => {
+it.each(allInCi([2, 1]))("migrates a backup of schema %i that was made with BACKUP DATABASE", async (version) => {
   const source = newDatabase();
   await server.command(`CREATE DATABASE ${source.database}`);
   await execute(
@@ -118,11 +121,13 @@ const flipByte = (file) =>
     readFileSync(file).map((byte, i) => (i === 40 ? ~byte : byte)),
   );
 
-it.each([
+const DAMAGE = [
   ["changed", flipByte],
   ["cut short", (file) => truncateSync(file, statSync(file).size - 1)],
   ["missing", rmSync],
-])("refuses a backup in which a file is %s", async (_, damage) => {
+];
+
+it.each(allInCi(DAMAGE))("refuses a backup in which a file is %s", async (_, damage) => {
   const options = await backupOf(await databaseWith("damaged"));
   const [serverFolder] = await column("SELECT path FROM system.disks WHERE name = 'default'");
   const runs = join(serverFolder, "../backups", options.location.name, "data", options.source, "stored_runs");
@@ -143,35 +148,38 @@ function beforeEachStatement(intercept) {
 }
 
 const STEPS = {
-  "the copy": /^RESTORE DATABASE/,
-  "the renaming of the copy": /^RENAME DATABASE \w+_restoring/,
   "the views": /structure_only/,
+  "the renaming of the copy": /^RENAME DATABASE \w+_restoring/,
   "the commit": /^RENAME DATABASE \w+_replaced TO \w+_restoring/,
+  "the copy": /^RESTORE DATABASE/,
 };
 
-it.each(Object.keys(STEPS))("leaves the database as it was after an error in %s", async (step) => {
+it.each(allInCi(Object.keys(STEPS)))("leaves the database as it was after an error in %s", async (step) => {
   beforeEachStatement((sql) => STEPS[step].test(sql) && Promise.reject(new Error("the disk is full")));
   await expect(restoreBackup(untouched, backup)).rejects.toThrow("the disk is full");
   await expectUntouched(untouched);
 });
 
-it.each(Object.keys(STEPS).slice(1))("keeps the data, and collectors out, if killed before %s", async (step) => {
-  let killed = false;
-  beforeEachStatement((sql) => {
-    killed ||= STEPS[step].test(sql);
-    if (killed) throw new Error("killed");
-  });
-  await expect(restoreBackup(untouched, backup)).rejects.toThrow("killed");
-  vi.restoreAllMocks();
+it.each(allInCi(Object.keys(STEPS).slice(0, -1)))(
+  "keeps the data, and collectors out, if killed before %s",
+  async (step) => {
+    let killed = false;
+    beforeEachStatement((sql) => {
+      killed ||= STEPS[step].test(sql);
+      if (killed) throw new Error("killed");
+    });
+    await expect(restoreBackup(untouched, backup)).rejects.toThrow("killed");
+    vi.restoreAllMocks();
 
-  const storage = new Storage({ writers: [untouched], reader: untouched, cluster: null, retention: {} });
-  await expect(storage.layout()).rejects.toThrow('run "runlight restore" again');
-  // Even a restore that then fails puts the earlier data back first.
-  await expect(restoreBackup(untouched, { ...backup, location: { name: "absent" } })).rejects.toThrow("no finished");
-  await expectUntouched(untouched);
-  expect(await storage.layout()).toEqual(SINGLE_SERVER);
-  await storage.close();
-});
+    const storage = new Storage({ writers: [untouched], reader: untouched, cluster: null, retention: {} });
+    await expect(storage.layout()).rejects.toThrow('run "runlight restore" again');
+    // Even a restore that then fails puts the earlier data back first.
+    await expect(restoreBackup(untouched, { ...backup, location: { name: "absent" } })).rejects.toThrow("no finished");
+    await expectUntouched(untouched);
+    expect(await storage.layout()).toEqual(SINGLE_SERVER);
+    await storage.close();
+  },
+);
 
 it("keeps data that a collector stores while the backup is being copied", async () => {
   const target = newDatabase();
