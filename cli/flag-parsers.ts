@@ -1,4 +1,5 @@
-import { InvalidArgumentError } from "commander";
+import { InvalidArgumentError, Option } from "commander";
+import { whereMistake } from "../src/runs/attribute-filter.ts";
 
 /** Parsers for the values of flags. Each error says what was expected, and commander adds the flag and the value. */
 
@@ -38,3 +39,13 @@ export const list = (text: string): string[] =>
     .split(",")
     .map((item) => item.trim())
     .filter(Boolean);
+
+/** The flag `--where`, which can be repeated. `action` starts its help, as in "list only runs". */
+export const whereOption = (action: string): Option =>
+  new Option("--where <key=value>", `${action} with this attribute, such as tenant.id=acme; can be repeated`).argParser(
+    (term: string, earlier: string[] = []) => {
+      const mistake = whereMistake(term);
+      if (mistake) throw new InvalidArgumentError(`${mistake.charAt(0).toUpperCase()}${mistake.slice(1)}.`);
+      return [...earlier, term];
+    },
+  );

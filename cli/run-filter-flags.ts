@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { BLAMES, CLUSTERS, VERDICTS } from "../src/runs/finding.ts";
 import { ENDINGS, SOURCES } from "../src/runs/run.ts";
 import { RUN_FILTERS } from "../src/runs/run-filter.ts";
+import { whereOption } from "./flag-parsers.ts";
 import { zoneOption } from "./report-output.ts";
 
 type Filter = (typeof RUN_FILTERS)[number];
@@ -72,7 +73,7 @@ export function withRunFilters(command: Command, { verb, byEnd = false }: Wordin
       return [...earlier, value];
     });
   }
-  return command;
+  return command.addOption(whereOption(only));
 }
 
 const PARAMETER_NAMES = new Map<string, string>([

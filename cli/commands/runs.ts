@@ -28,7 +28,7 @@ withRunFilters(runsCommand, { verb: "list" })
     for (const warning of list.warnings ?? []) warn(`warning: ${warning}`);
     if (json) return printJson(list);
     if (list.total === 0) {
-      const isNamed = RUN_FILTERS.some((name) => name in filter);
+      const isNamed = [...RUN_FILTERS, "where"].some((name) => name in filter);
       const advice = isNamed ? " Names must match exactly." : "";
       return print(
         `No run matches from ${flags.from} to ${flags.to}.${advice} Set an earlier --from to include older runs.`,

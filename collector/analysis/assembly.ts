@@ -2,6 +2,7 @@ import type { Depth } from "../../src/dialects/dialect.ts";
 import { READER_VERSION, read } from "../../src/dialects/read.ts";
 import type { Prices } from "../../src/pricing/prices.ts";
 import { assemble, runIdsByObservation } from "../../src/runs/assemble.ts";
+import { resourcesOf } from "../../src/runs/attributes.ts";
 import { holdsContent, needingFullRead } from "../../src/runs/full-reads.ts";
 import type { Observation } from "../../src/runs/observation.ts";
 import type { Run } from "../../src/runs/run.ts";
@@ -40,6 +41,7 @@ export const hasNoContent = ({ observations }: ReadTrace): boolean =>
 export async function readMissing(database: Database, traces: ReadTrace[]): Promise<void> {
   const missing = traces.flatMap((trace) => selectRecords(trace, (observation) => observation === undefined));
   await readAgain(database, missing, "recent");
+  await readAgain(database, traces.flatMap(withUnknownResource), "recent");
   const partial = traces.flatMap((trace) => {
     const wanted = new Set(needingFullRead(observationsOf(trace)));
     return selectRecords(trace, (observation) => observation !== undefined && wanted.has(observation));
@@ -58,6 +60,12 @@ function selectRecords(trace: ReadTrace, isChosen: (observation: Observation | u
     if (isChosen(observation)) refs.push({ trace, index });
   }
   return refs;
+}
+
+/** One record for each resource that the loaded observations know only by its hash. */
+function withUnknownResource(trace: ReadTrace): RecordRef[] {
+  const known = new Set(resourcesOf(observationsOf(trace)).keys()).add(undefined);
+  return selectRecords(trace, (one) => !known.has(one?.resourceHash) && Boolean(known.add(one?.resourceHash)));
 }
 
 async function readAgain(database: Database, refs: RecordRef[], depth: Depth): Promise<void> {

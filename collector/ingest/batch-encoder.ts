@@ -4,6 +4,7 @@ import { TooLargeError } from "../../src/otlp/batch.ts";
 import { FLAG_PARENT_IS_REMOTE, SPAN_KIND, type TelemetryRecord } from "../../src/otlp/record.ts";
 import type { Redactor } from "../../src/redaction/redactor.ts";
 import { holdsContent } from "../../src/runs/full-reads.ts";
+import type { Observation } from "../../src/runs/observation.ts";
 import { writeEntry } from "../../src/store/batch-summary.ts";
 import { type NamedColumns, writeBlock } from "../../src/store/native/block.ts";
 import { Strings, UInt32s } from "../../src/store/native/values.ts";
@@ -23,6 +24,8 @@ const NO_OBSERVATION = { reader: 0, observation: "{}" };
 interface Traces {
   rooted: Map<string, boolean>;
   partsEnded: Set<string>;
+  /** The hash of the last resource that was written in full for each trace. */
+  resources: Map<string, string | undefined>;
 }
 
 /**
@@ -46,7 +49,7 @@ export class BatchEncoder {
     receivedAt: number,
     out = new RowWriter(),
   ): { payload: Buffer; failures: unknown[] } {
-    const traces: Traces = { rooted: new Map(), partsEnded: new Set() };
+    const traces: Traces = { rooted: new Map(), partsEnded: new Set(), resources: new Map() };
     const failures: unknown[] = [];
     let hasContent = false;
     try {
@@ -74,6 +77,7 @@ export class BatchEncoder {
     const target = annotationTargetOf(record);
     const traceId = target ? PENDING_TRACE : assignTraceId(record);
     const observation = traceId === "" ? undefined : read(record, "recent");
+    if (observation?.resource) omitRepeatedResource(observation, traceId, traces);
     const json = observation ? JSON.stringify(observation) : "";
     const received = {
       record,
@@ -130,6 +134,12 @@ export class BatchEncoder {
     out.uint32(manifest.length);
     return out.bytes();
   }
+}
+
+/** An agent span always keeps its resource, so that a run of a large trace can be loaded without the other runs. */
+function omitRepeatedResource(observation: Observation, traceId: string, { resources }: Traces): void {
+  if (resources.get(traceId) !== observation.resourceHash) resources.set(traceId, observation.resourceHash);
+  else if (observation.kind !== "agent") observation.resource = undefined;
 }
 
 /** This only decides when to analyse the trace. The analysis itself decides which span is the root. */

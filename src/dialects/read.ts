@@ -5,7 +5,8 @@
  * 2. Read the fields that every record has, decide its kind, and read the fields of that kind (fields/). Messages and
  *    tool definitions are parsed by their shape, whichever provider they come from (content/).
  * 3. Let the dialect correct the result. Each emitter has one file in this folder, such as vercel.ts.
- * 4. Tell cancellations and interrupts from errors, and normalise the token counts.
+ * 4. Tell cancellations and interrupts from errors, keep the attributes that can describe a run, and normalise the
+ *    token counts.
  *
  *     read(record, "recent") // { kind: "model", requestModel: "gpt-4o", usage: { input: 12, output: 3 }, … }
  */
@@ -20,6 +21,7 @@ import { addFlaw } from "./fields/conversation.ts";
 import { reclassifyControlFlow } from "./fields/errors.ts";
 import { standardKind } from "./fields/kind.ts";
 import { agentFields, agentOf, plainFields, readModel, toolFields } from "./fields/kind-fields.ts";
+import { addRunAttributes } from "./fields/run-attributes.ts";
 import { attributesOf } from "./fields/span-events.ts";
 import { dropInvalidCounts, normalizeUsage } from "./fields/usage.ts";
 
@@ -51,6 +53,7 @@ function tryRead(record: TelemetryRecord, dialect: Dialect, depth: Depth): Obser
     const observation = readByNames(commonFieldsOf(record, dialect, READER_VERSION), record, dialect, depth);
     dialect.refine?.(observation, record, depth);
     reclassifyControlFlow(observation, record);
+    addRunAttributes(observation, record, dialect.names);
     if ((observation.kind === "model" || observation.kind === "agent") && observation.usage) {
       if (dropInvalidCounts(observation.usage)) addFlaw(observation, "bad_usage");
       observation.usage = normalizeUsage(observation.usage);

@@ -3,6 +3,7 @@ import type { Verdict } from "../runs/finding.ts";
 import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
 import { RUN_FILTERS, type RunFilter, type RunFilterName, type RunSelection } from "../runs/run-filter.ts";
 import type { Sql } from "../store/read-only-sql.ts";
+import { whereCondition } from "./where-condition.ts";
 
 /** A row of the view `runs`; `docs/sql.md` describes the columns. Times are ISO 8601, in UTC. */
 export interface RunSummary {
@@ -24,6 +25,7 @@ export interface RunSummary {
   trial: number | null;
   conversation_id: string;
   user_id: string;
+  attributes: Record<string, string>;
   ending: Ending;
   verdict: Verdict;
   failed: boolean;
@@ -138,6 +140,9 @@ export function runCondition(filter: RunSelection, now: number): RunCondition {
     conditions.push(NAME_FILTERS[name].replace("?", `{${name}:Array(String)}`));
     parameters[name] = [values].flat();
   }
+  const where = whereCondition(filter.where);
+  conditions.push(where.text);
+  Object.assign(parameters, where.values);
   // A run is never both failed and suspect, so a request for both means either.
   if (failed && suspect) conditions.push("(failed OR suspect)");
   else {

@@ -14,6 +14,7 @@
 import { FINGERPRINT_PREFIX } from "../contract/attributes.ts";
 import type { Prices } from "../pricing/prices.ts";
 import { feedbackOf, isAnnotation } from "./annotations.ts";
+import { AttributeResolver } from "./attributes.ts";
 import { endOf, runEndOf } from "./ending.ts";
 import { shortHash } from "./hash.ts";
 import { runMetadataOf } from "./metadata.ts";
@@ -43,7 +44,8 @@ const DAY_MS = 86_400_000;
 
 export function assemble(traceId: string, observations: Observation[], options: AssembleOptions): Run[] {
   const runs = nodesByRun(traceId, observations, options.arrivedAt);
-  return [...runs].map(([id, members]) => runOf(id, traceId, members, options));
+  const resolver = new AttributeResolver(observations);
+  return [...runs].map(([id, members]) => runOf(id, traceId, members, resolver, options));
 }
 
 /** Maps each observation's id to the id of its run, so that one run of a trace can be erased or exported. */
@@ -73,7 +75,13 @@ function withoutFuture(observation: Observation, latest: number): Observation {
   return { ...observation, start: validStart, end: undefined, flaws: [...(observation.flaws ?? []), "bad_time"] };
 }
 
-function runOf(id: string, traceId: string, nodes: Node[], { prices, quiet }: AssembleOptions): Run {
+function runOf(
+  id: string,
+  traceId: string,
+  nodes: Node[],
+  resolver: AttributeResolver,
+  { prices, quiet }: AssembleOptions,
+): Run {
   const workNodes = workNodesOf(nodes);
   const metadata = runMetadataOf(nodes, workNodes);
   const steps = stepsOf(nodes, metadata, prices).map(({ step }) => step);
@@ -97,6 +105,9 @@ function runOf(id: string, traceId: string, nodes: Node[], { prices, quiet }: As
   const isTimed = workNodes[0]?.observation.start !== undefined && workNodes.some(({ observation }) => observation.end);
   const activity = nodes.map((node) => node.observation).filter((observation) => !isAnnotation(observation));
   const stepRecords = activity.filter(({ kind }) => kind !== "frame");
+  const { attributes, isCut } = resolver.ofRun(workNodes);
+  const flaws = new Set(activity.filter(({ flaws }) => flaws).flatMap(({ flaws }) => flaws ?? []));
+  if (isCut) flaws.add("cut_attributes");
   return {
     id,
     traceId,
@@ -111,6 +122,7 @@ function runOf(id: string, traceId: string, nodes: Node[], { prices, quiet }: As
     trial: metadata.trial ?? null,
     conversationId: metadata.conversationId ?? "",
     userId: metadata.userId ?? "",
+    attributes,
     startedAt,
     endedAt,
     durationMs: isOver && isTimed ? elapsed(startedAt, endedAt) : null,
@@ -125,7 +137,7 @@ function runOf(id: string, traceId: string, nodes: Node[], { prices, quiet }: As
     ...hashesOf(steps),
     feedback: feedbackOf(nodes),
     dialects: [...new Set(stepRecords.map(({ dialect }) => dialect))].sort(),
-    flaws: [...new Set(activity.filter(({ flaws }) => flaws).flatMap(({ flaws }) => flaws ?? []))].sort(),
+    flaws: [...flaws].sort(),
   };
 }
 

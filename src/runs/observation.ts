@@ -45,10 +45,23 @@ export interface CommonFields {
   stopped?: "cancelled" | "waiting";
   /** The run's metadata, as far as this record and its resource give it. */
   facts: RunMetadata;
+  /** The record's own attributes that can become attributes of a run. */
+  attributes?: AttributeSet;
+  /** The same for its resource. Every record repeats them, so most stored observations hold only the hash. */
+  resource?: AttributeSet;
+  resourceHash?: string;
   /** What was wrong with the record itself. */
   flaws?: Flaw[];
   /** Content was left out that depth `whole` would read. */
   partial?: true;
+}
+
+export type AttributePair = [key: string, value: string];
+
+export interface AttributeSet {
+  pairs: AttributePair[];
+  /** An attribute was left out because of a limit. */
+  cut?: true;
 }
 
 /** What a record says about the run that it belongs to. */

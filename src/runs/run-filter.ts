@@ -1,5 +1,6 @@
 /** The filters, order and page of a list of runs, as the API, the command line and the console accept them. */
 import { z } from "zod";
+import { whereSchema } from "./attribute-filter.ts";
 
 export const RUN_FILTERS = [
   "environment",
@@ -42,6 +43,7 @@ export const runFilterSchema = z.strictObject({
   to: z.string().default("now"),
   zone: z.string().default("UTC").describe("The time zone for times that are given without one."),
   ...(Object.fromEntries(RUN_FILTERS.map((name) => [name, names])) as Record<RunFilterName, typeof names>),
+  where: whereSchema,
   failed: yesOrNo,
   suspect: yesOrNo,
   ended: yesOrNo.describe("Keeps only the runs that ended in the range, so that no run is in two adjacent ranges."),

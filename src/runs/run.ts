@@ -16,7 +16,15 @@ export interface Feedback {
 }
 
 /** What was wrong with the telemetry itself. */
-export type Flaw = "bad_time" | "bad_usage" | "cut_content" | "dropped_attributes" | "too_many_records";
+export const FLAWS = [
+  "bad_time",
+  "bad_usage",
+  "cut_attributes",
+  "cut_content",
+  "dropped_attributes",
+  "too_many_records",
+] as const;
+export type Flaw = (typeof FLAWS)[number];
 
 /**
  * One run of an agent as ordered steps, before the detectors see it. Null means unknown, as does `""` in a name or id.
@@ -35,6 +43,8 @@ export interface Run {
   trial: number | null;
   conversationId: string;
   userId: string;
+  /** The short scalar attributes of its top agent span, of the spans above that, and of its resource. */
+  attributes: Record<string, string>;
 
   /** Epoch milliseconds. The end is that of the agent's last activity: a later check does not move it. */
   startedAt: number;

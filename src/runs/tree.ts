@@ -44,7 +44,11 @@ function preferredCopy(a: Observation, b: Observation): Observation {
   if (a.partial !== b.partial) return a.partial ? b : a;
   // A transcript without a time gets the time of its import, and the first import wins.
   if (a.start !== b.start) return (a.start ?? Infinity) < (b.start ?? Infinity) ? a : b;
-  const [first, second] = [JSON.stringify(a), JSON.stringify(b)];
+  // Whether a copy holds its resource depends on the batch that it came in.
+  const [first, second] = [
+    JSON.stringify({ ...a, resource: undefined }),
+    JSON.stringify({ ...b, resource: undefined }),
+  ];
   return first.length > second.length || (first.length === second.length && first < second) ? a : b;
 }
 

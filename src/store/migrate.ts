@@ -7,6 +7,7 @@ import { recordsAndRuns } from "./migrations/001-records-and-runs.ts";
 import { contentPieces } from "./migrations/002-content-pieces.ts";
 import { analysisState } from "./migrations/003-analysis-state.ts";
 import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
+import { runAttributes } from "./migrations/003-run-attributes.ts";
 import { runLookups } from "./migrations/003-run-lookups.ts";
 import { state } from "./migrations/003-state.ts";
 import {
@@ -30,7 +31,7 @@ import { VIEWS } from "./views.ts";
 const MIGRATIONS: ((layout: Layout) => string[])[][] = [
   [recordsAndRuns],
   [contentPieces],
-  [analysisState, monthlyRuns, runLookups, state],
+  [analysisState, monthlyRuns, runAttributes, runLookups, state],
 ];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;

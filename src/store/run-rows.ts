@@ -12,6 +12,7 @@ import {
   lowCardinality,
   nullable,
   string,
+  stringMap,
   type Type,
   time,
   uint8,
@@ -96,6 +97,7 @@ export const RUN_FIELDS: Field<RunRow>[] = [
   ofRun("trial", nullable(uint32), (run) => run.trial),
   ofRun("conversation_id", string, (run) => run.conversationId),
   ofRun("user_id", string, (run) => run.userId),
+  ofRun("attributes", stringMap, (run) => run.attributes),
   ofRun("models", array(lowCardinality), (run) => distinct(modelSteps(run).map((step) => step.model))),
   ofRun("request_models", array(lowCardinality), (run) =>
     distinct(modelSteps(run).map((step) => step.requestModel || step.model)),

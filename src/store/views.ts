@@ -28,6 +28,8 @@ const RECORD_COLUMNS = `
 
 const RUN_COLUMNS = "service, environment, release, agent, source, sample_weight";
 
+const RUN_ATTRIBUTES = "CAST(attributes, 'Map(String, String)')";
+
 /** The run's columns in the rows of its steps and findings. Only a filter on the run's times can use the table's indexes. */
 const PARENT_RUN_COLUMNS = `
   run_id,
@@ -39,6 +41,7 @@ const PARENT_RUN_COLUMNS = `
   ending AS run_ending,
   failed AS run_failed,
   first_cause AS run_first_cause,
+  ${RUN_ATTRIBUTES} AS run_attributes,
   ${RUN_COLUMNS}`;
 
 /** The columns of `steps` that are stored under the same name and need no conversion, in the view's order. */
@@ -86,7 +89,8 @@ const WHOLE_RUN = `
       rating, overridden, review_ms, fix_ms, switch_ms,
       has_root, content, has_tool_definitions, prompt_hash, tools_hash, dialects, flaws,
       received_at,
-      fromUnixTimestamp64Micro(toInt64(version), 'UTC') AS analysed_at`;
+      fromUnixTimestamp64Micro(toInt64(version), 'UTC') AS analysed_at,
+      ${RUN_ATTRIBUTES} AS attributes`;
 
 export const VIEWS: Record<string, string> = {
   spans: `

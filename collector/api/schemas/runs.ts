@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { BLAMES, CLUSTERS, VERDICTS } from "../../../src/runs/finding.ts";
-import { ENDINGS, SOURCES } from "../../../src/runs/run.ts";
+import { ENDINGS, FLAWS, SOURCES } from "../../../src/runs/run.ts";
 import { timestamp, warnings } from "./common.ts";
 import { stepSchema, tokenCounts } from "./steps.ts";
 
@@ -26,6 +26,9 @@ const runSchema = z
     trial: z.int().nullable(),
     conversation_id: z.string(),
     user_id: z.string(),
+    attributes: z
+      .record(z.string(), z.string())
+      .describe("The short scalar attributes of the run's top agent span, the spans above it and its resource."),
     ending: z.enum(ENDINGS).describe("How the run stopped."),
     verdict: z.enum(VERDICTS).describe("What the run's checks found."),
     failed: z.boolean().describe("The run is known to have failed. Only such runs spend an error budget."),
@@ -56,9 +59,7 @@ const runSchema = z
     prompt_hash: z.string().describe("A hash of the first system prompt."),
     tools_hash: z.string().describe("A hash of the first tool definitions."),
     dialects: z.array(z.string()).describe("The telemetry conventions in which the run's records were written."),
-    flaws: z
-      .array(z.enum(["bad_time", "bad_usage", "cut_content", "dropped_attributes", "too_many_records"]))
-      .describe("What was wrong with the telemetry itself."),
+    flaws: z.array(z.enum(FLAWS)).describe("What was wrong with the telemetry itself."),
     received_at: timestamp.describe("When the run's last record arrived."),
     analysed_at: timestamp,
   })

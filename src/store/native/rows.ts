@@ -44,6 +44,29 @@ class ArraysOf<Value> extends Arrays implements Column<readonly Value[]> {
   }
 }
 
+/** A map with few distinct keys. */
+export const stringMap: Type<Record<string, string>> = () => new StringMaps();
+
+class StringMaps extends Arrays implements Column<Record<string, string>> {
+  readonly #keys: LowCardinalityStrings;
+  readonly #values: Strings;
+
+  constructor(keys = new LowCardinalityStrings(), values = new Strings()) {
+    super(keys, values);
+    this.#keys = keys;
+    this.#values = values;
+  }
+
+  add(map: Record<string, string>): void {
+    const entries = Object.entries(map);
+    for (const [key, value] of entries) {
+      this.#keys.add(key);
+      this.#values.add(value);
+    }
+    this.end(entries.length);
+  }
+}
+
 export interface Field<Row> {
   name: string;
   type: Type<unknown>;
