@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { formatTime, localZone } from "../../src/input/time.ts";
+import { formatFrame } from "../../src/problems/stack-trace.ts";
 import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
 import type { FindingDetail, RunDetail, StepDetail } from "../../src/reports/run-detail.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
@@ -14,7 +15,7 @@ export const showCommand = new Command("show")
   .summary("show the steps and findings of one run")
   .description("Show one run as a tree of its steps, with each finding under the step where it began.")
   .argument("<run>", "the run's id or its first characters, its trace id, or the id of an imported transcript")
-  .option("--content", "also print the full messages, tool arguments and tool results")
+  .option("--content", "also print the full messages, tool arguments, tool results and stack traces")
   .option("--zone <zone>", "the time zone for the output", localZone())
   .option("--json", "print the run as JSON: {run, steps, findings}")
   .action(async (id: string, { content = false, zone, json }: { content?: boolean; zone: string; json?: boolean }) => {
@@ -61,8 +62,9 @@ function tree({ steps, findings }: RunDetail, withContent: boolean): string[] {
   const known = (id: string) => (ids.has(id) ? id : "");
   const children = groupBy(steps, (step) => known(step.parent_step_id));
   const notes = groupBy(findings, (finding) => known(finding.step_id));
+  const notesOf = (id: string) => (notes.get(id) ?? []).flatMap((finding) => findingLines(finding, withContent));
 
-  const lines = (notes.get("") ?? []).map(findingLine);
+  const lines = notesOf("");
   const below = (id: string, indent: string) =>
     (children.get(id) ?? []).map((step, i, all) => ({ step, indent, isLast: i === all.length - 1 })).reverse();
   const stack = below("", "");
@@ -71,8 +73,7 @@ function tree({ steps, findings }: RunDetail, withContent: boolean): string[] {
     const inner = (indent + (isLast ? "   " : "│  ")).slice(0, MAX_INDENT);
     const margin = inner + (children.has(step.step_id) ? "│ " : "  ");
     lines.push(`${indent}${isLast ? "└─ " : "├─ "}${summaryOf(step)}`);
-    for (const line of [...(withContent ? contentOf(step) : []), ...(notes.get(step.step_id) ?? []).map(findingLine)])
-      lines.push(margin + line);
+    for (const line of [...(withContent ? contentOf(step) : []), ...notesOf(step.step_id)]) lines.push(margin + line);
     for (const child of below(step.step_id, inner)) stack.push(child);
   }
   return lines;
@@ -93,7 +94,13 @@ function summaryOf(step: StepDetail): string {
   );
 }
 
-const findingLine = ({ severity, label, message }: FindingDetail): string => `! ${label} (${severity}): ${message}`;
+function findingLines({ severity, label, message, exception }: FindingDetail, withContent: boolean): string[] {
+  const stack =
+    withContent && exception?.stack
+      ? exception.stack.replaceAll("\t", "    ").split(/\r?\n/)
+      : (exception?.frames ?? []).map((frame) => `at ${formatFrame(frame)}`);
+  return [`! ${label} (${severity}): ${message}`, ...stack.map((line) => `    ${line}`)];
+}
 
 function contentOf({ content }: StepDetail): string[] {
   const messages = [

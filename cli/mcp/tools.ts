@@ -49,7 +49,7 @@ export const TOOLS: Record<string, Tool> = {
   }),
   get_run: tool({
     description:
-      "Returns one run with its findings (the problems detected in it) and one page of its steps, including their prompts, tool arguments and tool results.",
+      "Returns one run with its findings (the problems detected in it, with the stack trace of an exception) and one page of its steps, including their prompts, tool arguments and tool results.",
     input: z.strictObject({
       id: z.string().trim().min(1).describe("The run's id, or its first characters"),
       offset: z
@@ -66,7 +66,12 @@ export const TOOLS: Record<string, Tool> = {
       const offsets = new Map(steps.map(({ step_id }, index) => [step_id, index]));
       return {
         run: withoutEmptyFields(run),
-        findings: findings.map((finding) => ({ ...finding, step_offset: offsets.get(finding.step_id) })),
+        findings: findings.map(({ exception, ...finding }) => ({
+          ...finding,
+          // Many whole stack traces would leave no room in the reply for the steps.
+          ...(exception && { exception: finding.is_first_cause ? exception : { ...exception, stack: undefined } }),
+          step_offset: offsets.get(finding.step_id),
+        })),
         steps: steps.slice(offset, offset + limit).map(withoutEmptyFields),
         next_offset: offset + limit < steps.length ? offset + limit : null,
       };

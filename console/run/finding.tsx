@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { Finding } from "../../collector/api/schemas/runs.ts";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
 import { SEVERITY_CLASSES } from "../components/badges.tsx";
+import { StackTraceView } from "../components/stack-trace.tsx";
 import { shortText, TextBlock, TextWithCode } from "../components/text.tsx";
 import { humanize } from "../format.ts";
 import { selectStep } from "./diagnosis.tsx";
@@ -17,6 +18,7 @@ export function FindingView({ finding, tree }: { finding: Finding; tree?: StepTr
       <p>
         <span class={`tag ${SEVERITY_CLASSES[severity]}`}>{label}</span> <TextWithCode text={message} />
       </p>
+      {tree && finding.exception && <StackTraceView exception={finding.exception} />}
       {tree && (
         <details open={basis === "inference"}>
           <summary>

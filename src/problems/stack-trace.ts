@@ -54,7 +54,7 @@ export function applicationFrames({ sections }: StackTrace): StackFrame[] {
 }
 
 /** Writes a frame in one form for all languages: `refund (/app/orders.py:41)`. */
-export function formatFrame({ function: name, file, line }: StackFrame): string {
+export function formatFrame({ function: name, file, line }: Omit<StackFrame, "origin">): string {
   const place = line === null ? file : `${file}:${line}`;
   return name && place ? `${name} (${place})` : name || place;
 }

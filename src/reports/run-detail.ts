@@ -1,5 +1,6 @@
 import type { Difference } from "../contract/state.ts";
 import { parseJson } from "../otlp/attributes.ts";
+import { type ExceptionDetail, splitEvidence } from "../problems/exception-detail.ts";
 import type { Blame, Cluster, Severity } from "../runs/finding.ts";
 import type { Message, ToolDefinition } from "../runs/message.ts";
 import type { Run } from "../runs/run.ts";
@@ -69,6 +70,7 @@ export interface FindingDetail {
   is_first_cause: boolean;
   message: string;
   evidence: Record<string, unknown>;
+  exception: ExceptionDetail | null;
 }
 
 export interface RunDetail {
@@ -120,7 +122,7 @@ const FINDINGS = `
 
 type WithRunStart = { run_started_at: string };
 type StepRow = WithRunStart & Omit<StepDetail, "detail" | "content"> & { detail: string };
-type FindingRow = WithRunStart & Omit<FindingDetail, "evidence"> & { evidence: string };
+type FindingRow = WithRunStart & Omit<FindingDetail, "evidence" | "exception"> & { evidence: string };
 
 const TRACE_ID = /^[0-9a-f]{32}$/;
 
@@ -153,7 +155,7 @@ export async function describeRun(
       detail: object(step.detail),
       content: contents.get(step.step_id) ?? null,
     })),
-    findings: ofThisRun(findings.rows).map((finding) => ({ ...finding, evidence: object(finding.evidence) })),
+    findings: ofThisRun(findings.rows).map((finding) => ({ ...finding, ...splitEvidence(object(finding.evidence)) })),
   };
 }
 

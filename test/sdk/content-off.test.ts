@@ -4,6 +4,7 @@ import { z } from "zod";
 import { run, tool, verify } from "../../sdk/src/index.ts";
 import { errorCode, errorText } from "../../sdk/src/privacy/error-text.ts";
 import { fingerprint } from "../../sdk/src/privacy/fingerprint.ts";
+import { stackText } from "../../sdk/src/privacy/stack.ts";
 import { classifyError } from "../../src/contract/classify-error.ts";
 import { CLIENTS } from "./support/clients.ts";
 import { sayEverywhere } from "./support/everywhere.ts";
@@ -16,6 +17,14 @@ test("nothing that was said goes over the wire, in our spans or in those of othe
   expect(sdk.wire).not.toMatch(/hush|Hello/);
   expect(spans.map((span) => span.name)).toEqual(expect.arrayContaining(["ai.toolCall", "request", "verify stored"]));
   expect(calls.filter((call) => call.error_class === "bad_request")).toHaveLength(2);
+});
+
+test("a stack keeps its frames and loses its message, even a line of it that looks like a frame", () => {
+  const message = "hush\n    at hush o'clock, 10:30";
+  const frames = "    at refund (/app/orders.js:4:1)\n    at async Promise.all (index 0)";
+  const stack = `TypeError: ${message}\n${frames}`;
+  expect(stackText([{ name: "TypeError", message, stack }])).toBe(`TypeError\n${frames}`);
+  expect(stackText([{ name: "TypeError", message: `changed: ${message}!`, stack }])).toBe(`TypeError\n${frames}`);
 });
 
 test("a healthy run gets no label, whatever the client", async () => {

@@ -32,6 +32,28 @@ describe.concurrent("run", () => {
     expect(runs.map(({ ending }) => ending)).toEqual(["normal", "error"]);
   });
 
+  test("sends the stack of what its function throws, with the cause", async () => {
+    const readOrder = () => JSON.parse("{");
+    const { runs } = await sdk.record(() =>
+      run({ agent: "crasher" }, async () => {
+        try {
+          readOrder();
+        } catch (cause) {
+          throw new RangeError("no order", { cause });
+        }
+      }),
+    );
+    const [{ label, exception }] = (await sdk.collector.get(`/api/v1/runs/${runs[0].run_id}`)).findings;
+    expect([label, exception.type, exception.frames[0].function]).toEqual([
+      "unexplained_failure",
+      "RangeError",
+      "readOrder",
+    ]);
+    expect(exception.stack).toMatch(/^RangeError: no order\n.*\nCaused by: SyntaxError/s);
+    const { stdout } = await sdk.collector.cli("show", runs[0].run_id);
+    expect(stdout).toMatch(/! unexplained_failure .*\n +at readOrder \(.*helpers\.test\.ts:\d+\)/);
+  });
+
   test("inside another is a sub-agent of the same run", async () => {
     const { value, runs, calls } = await sdk.record(() =>
       run({ agent: "lead" }, async (outer) => {

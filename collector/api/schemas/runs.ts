@@ -66,6 +66,17 @@ const runSchema = z
   .meta({ id: "Run", description: "A row of the view `runs`. An unknown number is null, and an unknown name empty." });
 export type Run = z.infer<typeof runSchema>;
 
+export const exceptionSchema = z
+  .object({
+    type: z.string().describe("The exception's class."),
+    message: z.string(),
+    stack: z.string().describe("The stack trace as it was sent, up to 16,000 characters. Empty if none is stored."),
+    frames: z
+      .array(z.object({ function: z.string(), file: z.string(), line: z.int().nullable() }))
+      .describe("Up to ten of the application's own frames, innermost first, from the deepest cause that has any."),
+  })
+  .meta({ id: "Exception", description: "The exception that a run or a tool failed with." });
+
 const findingSchema = z
   .object({
     step_id: z.string().describe("The step where it began."),
@@ -77,6 +88,7 @@ const findingSchema = z
     is_first_cause: z.boolean(),
     message: z.string(),
     evidence: z.record(z.string(), z.unknown()).describe("What the detector saw. The keys depend on the label."),
+    exception: exceptionSchema.nullable(),
   })
   .meta({ id: "Finding", description: "Something that went wrong in a run." });
 export type Finding = z.infer<typeof findingSchema>;

@@ -11,7 +11,7 @@ export interface ErrorStack {
   stack: string;
 }
 
-const FRAME = /^ {4}at .*(?::\d{1,9}\)?|\((?:<anonymous>|native|index \d{1,9})\))$/;
+const FRAME = /^ {4}at .*(?::\d{1,9}:\d{1,9}\)?|\((?:<anonymous>|native|index \d{1,9})\))$/;
 
 /** The value of `exception.stacktrace`. With content off, it has the errors' classes and frames, and no message. */
 export function stackText(chain: ErrorStack[]): string {
