@@ -3,10 +3,14 @@
  */
 import type { Database } from "../../src/store/database.ts";
 import { clearFailedAnalyses, dueFailedAnalyses } from "../../src/store/failed-analyses.ts";
+import { inGroups } from "../../src/store/records.ts";
 import { describeTraces, openRuns } from "../../src/store/runs.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 
-/** Closes the open runs that have received nothing since `quietSince`. With null, it closes every open run. */
+/**
+ * Closes the open runs that have received nothing since `quietSince`. With null, it closes every open run. A whole fleet
+ * can go quiet at once, so each group is a pass of its own, and new runs are labelled between the groups.
+ */
 export async function closeQuietRuns(
   database: Database,
   dispatcher: Dispatcher,
@@ -14,7 +18,7 @@ export async function closeQuietRuns(
 ): Promise<void> {
   const open = await openRuns(database, quietSince);
   const jobs = open.map(({ traceId, runIds }) => ({ traceId, close: quietSince === null, change: { runIds } }));
-  await dispatcher.submit(jobs, () => {});
+  for (const group of inGroups(jobs)) await dispatcher.submit(group, () => {});
 }
 
 /** Analyses failed traces again, from their records as they were sent. With `all`, it does not wait for the back-off. */

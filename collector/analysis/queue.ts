@@ -6,7 +6,7 @@ import type { AnnotationLinker } from "./annotation-linker.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Job, Report } from "./job.ts";
 import { RING_BYTES } from "./record-cache.ts";
-import { MAX_SCHEDULED, type Progress, Schedule, SETTLE_MS } from "./schedule.ts";
+import { type Progress, Schedule, SETTLE_MS } from "./schedule.ts";
 
 /** If the writer got further ahead than this, it would overwrite cached records before the analysis read them. */
 const MAX_UNREAD_BYTES = RING_BYTES / 6;
@@ -35,10 +35,10 @@ export class AnalysisQueue {
   }
 
   async waitForRoom(): Promise<boolean> {
-    if (this.#schedule.size > MAX_SCHEDULED) return false;
+    if (this.#schedule.isFull) return false;
     if (this.#unreadBytes > MAX_UNREAD_BYTES) {
       // A failed pass must not stop the writer. The analysis loop tries it again, and logs the error.
-      const pass = this.analyseDue(Date.now() + SETTLE_MS).catch(() => {});
+      const pass = this.#runPass(Date.now() + SETTLE_MS).catch(() => {});
       await Promise.race([pass, sleep(MAX_BACKPRESSURE_MS, undefined, { ref: false })]);
     }
     return true;
@@ -66,7 +66,13 @@ export class AnalysisQueue {
   }
 
   /** Analyses the traces that are due at `now`. With infinity, that is all of them. */
-  analyseDue(now: number): Promise<void> {
+  async analyseDue(now: number): Promise<void> {
+    await this.#runPass(now);
+    // A backlog of open runs takes several passes, and each also takes the runs that have ended meanwhile.
+    while (this.#schedule.isBehind) await this.#runPass(Math.max(now, Date.now()));
+  }
+
+  #runPass(now: number): Promise<void> {
     return this.#mutex(async () => {
       this.#unreadBytes = 0;
       const due = this.#schedule.takeDue(now);

@@ -12,8 +12,12 @@ const MAX_DELAY_MS = 60_000;
  */
 const OPEN_RECORDS_PER_PASS = 300;
 const MAX_DEFERRAL_MS = 30_000;
+/** Of the open runs that cannot be deferred any longer, a pass takes this many, so that ended runs never wait for more. */
+export const OVERDUE_PER_PASS = 2000;
 /** Above this many scheduled traces, the writer waits. Open runs are deferred only while there are half as many. */
-export const MAX_SCHEDULED = 50_000;
+export const MAX_SCHEDULED = 250_000;
+/** The writer also waits above this many traces in which something has ended, because one pass takes them all. */
+export const MAX_ENDED = 50_000;
 
 /** What the last analysis of a trace found. */
 interface LastResult {
@@ -41,9 +45,20 @@ export class Schedule<Waiter> {
   /** Oldest first. */
   readonly #entries = new Map<string, Entry<Waiter>>();
   readonly #lastResults = new LRUCache<string, LastResult>({ max: 20_000 });
+  #ended = 0;
+  #isBehind = false;
 
   get size(): number {
     return this.#entries.size;
+  }
+
+  get isFull(): boolean {
+    return this.size > MAX_SCHEDULED || this.#ended > MAX_ENDED;
+  }
+
+  /** Whether the last `takeDue` left overdue traces for the next. */
+  get isBehind(): boolean {
+    return this.#isBehind;
   }
 
   /** Returns true unless `waiter` was already waiting for this trace. */
@@ -53,25 +68,36 @@ export class Schedule<Waiter> {
       if (entry.progress !== "root ended") entry.latestDueAt = Math.max(entry.latestDueAt, now + SETTLE_MS);
       entry.dueAt = Math.min(now + SETTLE_MS, entry.latestDueAt);
     }
+    if (entry.progress === "in progress" && progress !== "in progress") this.#ended++;
     entry.progress = furthest(entry.progress, progress);
     const isNew = !entry.waiters.has(waiter);
     entry.waiters.add(waiter);
     return isNew;
   }
 
-  /** Removes and returns the traces that are due. A change that arrives during their analysis gets a new entry. */
+  /**
+   * Removes and returns the traces that are due, which with infinity is all of them. A change that arrives during their
+   * analysis gets a new entry.
+   */
   takeDue(now: number): Map<string, Set<Waiter>> {
     const due = new Map<string, Set<Waiter>>();
     let budget = OPEN_RECORDS_PER_PASS;
+    let overdue = 0;
+    this.#isBehind = false;
     for (const [traceId, { progress, dueAt, deferrableUntil, waiters }] of this.#entries) {
       if (dueAt > now) continue;
       if (progress === "in progress") {
         const last = this.#lastResults.peek(traceId);
         // A late record of a run that has ended may change its labels, so it is never deferred.
-        const isDeferrable = (last?.open ?? true) && now < deferrableUntil && this.size <= MAX_SCHEDULED / 2;
-        if (isDeferrable && budget <= 0) continue;
+        if ((last?.open ?? true) && budget <= 0 && Number.isFinite(now)) {
+          if (now < deferrableUntil && this.size <= MAX_SCHEDULED / 2) continue;
+          this.#isBehind = ++overdue > OVERDUE_PER_PASS;
+          if (this.#isBehind) continue;
+        }
         // Each waiter stands for at least one new record.
         budget -= (last?.records ?? 0) + waiters.size;
+      } else {
+        this.#ended--;
       }
       due.set(traceId, waiters);
       this.#entries.delete(traceId);

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { MAX_SCHEDULED, Schedule } from "../../../collector/analysis/schedule.ts";
+import { MAX_ENDED, MAX_SCHEDULED, OVERDUE_PER_PASS, Schedule } from "../../../collector/analysis/schedule.ts";
 
 const dueAt = (schedule, now) => [...schedule.takeDue(now).keys()];
 
@@ -59,8 +59,31 @@ describe("on a busy collector", () => {
   it("so few traces are deferred that the writer never waits for them", () => {
     const schedule = new Schedule();
     for (let run = 0; run < MAX_SCHEDULED; run++) schedule.add(`open ${run}`, "in progress", 1, 0);
-    schedule.takeDue(3000);
+    do schedule.takeDue(3000);
+    while (schedule.isBehind);
     expect(schedule.size).toBe(MAX_SCHEDULED / 2);
+  });
+
+  it("a run that ends does not wait for a backlog of overdue open runs", () => {
+    const schedule = new Schedule();
+    for (let run = 0; run < 3 * OVERDUE_PER_PASS; run++) schedule.add(`open ${run}`, "in progress", 1, 0);
+    schedule.add("ended", "root ended", 1, 28_000);
+    expect(dueAt(schedule, 30_000)).toContain("ended");
+    expect(schedule.size).toBeGreaterThan(OVERDUE_PER_PASS);
+    expect(schedule.isBehind).toBe(true);
+    schedule.takeDue(Number.POSITIVE_INFINITY);
+    expect([schedule.size, schedule.isBehind]).toEqual([0, false]);
+  });
+
+  it("the writer waits for many ended runs, but not for as many open ones", () => {
+    const schedule = new Schedule();
+    const isFullAfter = (progress) => {
+      for (let run = 0; run <= MAX_ENDED; run++) schedule.add(`run ${run}`, progress, 1, 0);
+      return schedule.isFull;
+    };
+    expect(["in progress", "part ended", "root ended"].map(isFullAfter)).toEqual([false, true, true]);
+    schedule.takeDue(5000);
+    expect(schedule.isFull).toBe(false);
   });
 
   it("a late span of a run that has ended does not wait for the open ones", () => {
