@@ -1,7 +1,13 @@
 import { Readable } from "node:stream";
 import type { ClickHouseSettings } from "@clickhouse/client";
-import { incompleteReply } from "./clickhouse-errors.ts";
+import { incompleteReply, UnavailableError } from "./clickhouse-errors.ts";
 import { type Address, Connection, type Parameters, type Request } from "./connection.ts";
+import {
+  EMBEDDED_DISPLAY_NAME,
+  FAILED_WRITES_QUERY,
+  type FailedWrites,
+  isWriteIntact,
+} from "./embedded/failed-writes.ts";
 import { JSON_FORMAT, readJsonReply } from "./json-reply.ts";
 import { framedQuery, type RowReader, readRows } from "./row-binary/reader.ts";
 
@@ -131,14 +137,15 @@ export class Database {
 
   /** Most writes have an empty reply. ClickHouse sends its headers when the write is done, so they are the proof. */
   async #write(request: Request): Promise<void> {
-    const isProven = await this.#connection.request(request, async ({ headers, body }) => {
+    const { headers, hasRows } = await this.#connection.request(request, async ({ headers, body }) => {
       const chunks = await Readable.from(body).toArray();
-      if (chunks.length === 0 && !headers["x-clickhouse-format"]) return SUMMARY_HEADER in headers;
+      const hasRows = chunks.length > 0 || "x-clickhouse-format" in headers;
       // Some statements return rows, such as one for each node of a cluster, and an error can follow those.
-      await readJsonReply(Readable.from(chunks));
-      return true;
+      if (hasRows) await readJsonReply(Readable.from(chunks));
+      return { headers, hasRows };
     });
-    if (isProven || this.#proxyDropsHeaders) return;
+    if (headers["x-clickhouse-server-display-name"] === EMBEDDED_DISPLAY_NAME) await this.#assertWriteIntact();
+    if (hasRows || SUMMARY_HEADER in headers || this.#proxyDropsHeaders) return;
 
     // Either something else answered in ClickHouse's place, or a proxy drops the headers of every reply.
     this.#proxyDropsHeaders = await this.#connection.request(
@@ -146,5 +153,12 @@ export class Database {
       ({ headers, body }) => readJsonReply(body).then(() => !(SUMMARY_HEADER in headers)),
     );
     if (!this.#proxyDropsHeaders) throw incompleteReply("it did not confirm the write");
+  }
+
+  async #assertWriteIntact(): Promise<void> {
+    const answeredAt = performance.now();
+    const [count] = await this.rows<FailedWrites>(FAILED_WRITES_QUERY);
+    if (!count || !isWriteIntact(count, (performance.now() - answeredAt) / 1000))
+      throw new UnavailableError("the embedded ClickHouse may not have written all of its files: check its disk space");
   }
 }

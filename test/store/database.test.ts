@@ -2,6 +2,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vites
 import { isBadData, isServerFault, SERVER_FAULT_CODES, UnavailableError } from "../../src/store/clickhouse-errors.ts";
 import { Database } from "../../src/store/database.ts";
 import { ReadOnlySql } from "../../src/store/read-only-sql.ts";
+import { FAILED_WRITES_QUERY } from "../../src/store/embedded/failed-writes.ts";
 import { readRows } from "../../src/store/row-binary/reader.ts";
 import { newDatabase } from "../support/collector.ts";
 import { faultyProxy } from "../support/faulty-link.ts";
@@ -92,8 +93,12 @@ it("blames a row reader's exception on the reader only if the reply is complete"
 });
 
 describe.each(Object.entries(WRITES))("%s", (_, write) => {
-  it("needs one request", async () => {
+  it("needs one request on a server, and a second on the embedded engine", async () => {
     const { proxy, database } = await behindProxy();
+    await write(database);
+    expect(proxy.queries.splice(0)).toEqual([expect.stringContaining("INSERT"), FAILED_WRITES_QUERY]);
+
+    proxy.rewrite = ({ headers }) => ({ headers: { ...headers, "x-clickhouse-server-display-name": "server" } });
     await write(database);
     expect(proxy.queries).toHaveLength(1);
   });

@@ -15,8 +15,8 @@ const ENGINE_USER = `<clickhouse><users><default>
   <password></password><networks><ip>::1</ip></networks><profile>locked</profile>
   <grants><query>GRANT SYSTEM LISTEN ON *.*</query></grants>
 </default></users></clickhouse>`;
-/** An ordinary server has these on, and the embedded one has them off. */
-const CHECK_EVERY_GRANT = `<clickhouse><access_control_improvements>
+/** An ordinary server has another name and has these on, whereas the embedded one has them off. */
+const CHECK_EVERY_GRANT = `<clickhouse><display_name>server</display_name><access_control_improvements>
   <table_engines_require_grant>true</table_engines_require_grant>
   <on_cluster_queries_require_cluster_grant>true</on_cluster_queries_require_cluster_grant>
 </access_control_improvements></clickhouse>`;

@@ -3,6 +3,7 @@ import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { totalmem } from "node:os";
 import { join } from "node:path";
 import { DEFAULT_DATABASE } from "../database.ts";
+import { EMBEDDED_DISPLAY_NAME, OLD_PARTS_SECONDS } from "./failed-writes.ts";
 
 /** `reader` serves the SQL route, which sets its limits with each query. Grafana cannot, so its user has them built in. */
 export interface Passwords {
@@ -50,6 +51,7 @@ export async function writeConfig(
   await writeFile(
     configFile,
     `<clickhouse>
+  <display_name>${EMBEDDED_DISPLAY_NAME}</display_name>
   <users_config>${escapeXml(usersFile)}</users_config>
   <backups><allowed_path>${escapeXml(backups)}</allowed_path></backups>
   <max_server_memory_usage>${Math.round(memory * 0.7)}</max_server_memory_usage>
@@ -59,7 +61,9 @@ export async function writeConfig(
     <number_of_free_entries_in_pool_to_execute_mutation>2</number_of_free_entries_in_pool_to_execute_mutation>
     <number_of_free_entries_in_pool_to_lower_max_size_of_merge>2</number_of_free_entries_in_pool_to_lower_max_size_of_merge>
     <number_of_free_entries_in_pool_to_execute_optimize_entire_partition>2</number_of_free_entries_in_pool_to_execute_optimize_entire_partition>
-    <old_parts_lifetime>60</old_parts_lifetime>
+    <old_parts_lifetime>${OLD_PARTS_SECONDS}</old_parts_lifetime>
+    <max_suspicious_broken_parts>10000</max_suspicious_broken_parts>
+    <max_suspicious_broken_parts_bytes>${2 ** 40}</max_suspicious_broken_parts_bytes>
   </merge_tree>
   <access_control_improvements>
     <settings_constraints_replace_previous>true</settings_constraints_replace_previous>

@@ -3,8 +3,14 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Address, DEFAULT_DATABASE } from "../database.ts";
+import { type Address, Database, DEFAULT_DATABASE } from "../database.ts";
 import { type ConfigOptions, loadPasswords, writeConfig } from "./config-files.ts";
+import {
+  CHECK_INTERVAL_SECONDS,
+  FAILED_WRITES_QUERY,
+  type FailedWrites,
+  RESTART_DELAY_SECONDS,
+} from "./failed-writes.ts";
 import { EmbeddedError, findLibrary } from "./library.ts";
 
 export interface EmbeddedOptions extends ConfigOptions {
@@ -38,7 +44,7 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-/** Starts a ClickHouse on loopback in a process of its own, and starts it again if it dies. */
+/** Starts a ClickHouse on loopback in a process of its own, and starts it again if it dies or fails to write. */
 export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedServer> {
   const library = findLibrary();
   const folder = resolve(options.folder);
@@ -79,17 +85,24 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
   const supervising = (async () => {
     for (await engine.exited; !stopping.signal.aborted; await engine.exited) {
       options.onRestart?.(engine.failureReason);
-      await sleep(1000, undefined, { signal: stopping.signal }).catch(() => {});
+      await sleep(RESTART_DELAY_SECONDS * 1000, undefined, { signal: stopping.signal }).catch(() => {});
       if (!stopping.signal.aborted) engine = new EngineProcess(command);
     }
   })();
+  const system = new Database({ ...writer, database: "system" });
+  const checking = setInterval(async () => {
+    const checked = engine;
+    const [count] = await system.rows<FailedWrites>(FAILED_WRITES_QUERY).catch(() => []);
+    if (count?.failedWrites) await checked.stop("it could not write a file, as happens when the disk is full");
+  }, CHECK_INTERVAL_SECONDS * 1000).unref();
 
   return {
     writer,
     reader: { ...writer, username: "reader", password: passwords.reader },
     async stop() {
       stopping.abort();
-      await engine.stop();
+      clearInterval(checking);
+      await Promise.all([engine.stop(), system.close()]);
       await supervising;
     },
   };
@@ -101,6 +114,7 @@ class EngineProcess {
   readonly #child: ChildProcess;
   #stderr = "";
   #alive = true;
+  #stopReason: string | undefined;
 
   constructor(command: string[]) {
     // Its own process group keeps a terminal's Ctrl-C away from it while the collector drains.
@@ -123,7 +137,11 @@ class EngineProcess {
   }
 
   get failureReason(): string {
-    return this.#stderr.trim().split("\n")[0] || `it ended with ${this.#child.signalCode ?? this.#child.exitCode}`;
+    return (
+      this.#stopReason ||
+      this.#stderr.trim().split("\n")[0] ||
+      `it ended with ${this.#child.signalCode ?? this.#child.exitCode}`
+    );
   }
 
   /** Asks with our password, so that another server on the same port is not taken for ours. */
@@ -140,7 +158,8 @@ class EngineProcess {
     return false;
   }
 
-  async stop(): Promise<void> {
+  async stop(reason?: string): Promise<void> {
+    this.#stopReason = reason;
     this.#child.kill("SIGKILL");
     await this.exited;
   }

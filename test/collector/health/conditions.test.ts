@@ -43,7 +43,8 @@ describe("a ClickHouse that refuses writes from the start", () => {
     writeFileSync(
       join(folder, "users.d", "owner.xml"),
       `<clickhouse><users><owner><password>owner-password</password><profile>default</profile>
-        <grants><query>GRANT ALL ON runlight.*</query><query>GRANT TABLE ENGINE ON *</query></grants></owner></users></clickhouse>`,
+        <grants><query>GRANT ALL ON runlight.*</query><query>GRANT TABLE ENGINE ON *</query>
+        <query>GRANT SELECT ON system.events</query></grants></owner></users></clickhouse>`,
     );
     server = await startEmbedded({ folder, engineScript: builtFile("engine.js") });
     passwords = await loadPasswords(folder);
