@@ -21,6 +21,7 @@ import { addFlaw } from "./fields/conversation.ts";
 import { reclassifyControlFlow } from "./fields/errors.ts";
 import { standardKind } from "./fields/kind.ts";
 import { agentFields, agentOf, plainFields, readModel, toolFields } from "./fields/kind-fields.ts";
+import { peerOf } from "./fields/peer.ts";
 import { addRunAttributes } from "./fields/run-attributes.ts";
 import { attributesOf } from "./fields/span-events.ts";
 import { dropInvalidCounts, normalizeUsage } from "./fields/usage.ts";
@@ -84,7 +85,7 @@ function readByNames(common: CommonFields, record: TelemetryRecord, dialect: Dia
     case "tool":
       return Object.assign(common, toolFields(common.name, attributes, names));
     case "frame":
-      return Object.assign(common, { kind, agent: agentOf(attributes, names) });
+      return Object.assign(common, { kind, agent: agentOf(attributes, names), host: peerOf(record) });
     default:
       return Object.assign(common, plainFields(kind, attributes, names));
   }

@@ -227,6 +227,8 @@ export interface ContainerFields extends AgentAttribution {
   offer?: ToolSet;
   /** The provider of the session's later calls. */
   provider?: string;
+  /** The server that an outgoing request or query went to. */
+  host?: string;
 }
 
 /** A log record that holds one message of the model call that it was written in. */

@@ -108,6 +108,15 @@ export interface ToolStep extends StepBase {
   /** Field paths that broke a schema which the sender checked itself. */
   invalidArguments: string[];
   invalidResult: string[];
+  /** Absent if the tool's span has no outgoing request or query below it. */
+  dependency?: Dependency;
+}
+
+/** A server that a tool called, with the time that it took and whether its last answer was an error. */
+export interface Dependency {
+  address: string;
+  durationMs: number;
+  failed: boolean;
 }
 
 export interface RouteStep extends StepBase {

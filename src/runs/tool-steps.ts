@@ -1,3 +1,4 @@
+import { dependencyOf } from "./dependencies.ts";
 import type { ModelCall } from "./model-call.ts";
 import type { ToolStep } from "./step.ts";
 import { type StepEntry, stepBase, stepEntry } from "./step-base.ts";
@@ -41,6 +42,7 @@ export function toolStep(
     needsApproval: report?.needsApproval ?? false,
     invalidArguments: report?.invalidArguments ?? [],
     invalidResult: report?.invalidResult ?? [],
+    dependency: execution && dependencyOf(execution),
   };
   if (isReported) return stepEntry(step, execution.node, execution.duplicates);
   const { node } = (request as Request).call;

@@ -10,6 +10,7 @@ import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-run
 import { runAttributes } from "./migrations/003-run-attributes.ts";
 import { runLookups } from "./migrations/003-run-lookups.ts";
 import { state } from "./migrations/003-state.ts";
+import { toolDependencies } from "./migrations/003-tool-dependencies.ts";
 import {
   DEFAULT_RETENTION,
   EXPIRING,
@@ -31,7 +32,7 @@ import { VIEWS } from "./views.ts";
 const MIGRATIONS: ((layout: Layout) => string[])[][] = [
   [recordsAndRuns],
   [contentPieces],
-  [analysisState, monthlyRuns, runAttributes, runLookups, state],
+  [analysisState, monthlyRuns, runAttributes, runLookups, state, toolDependencies],
 ];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;

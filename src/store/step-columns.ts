@@ -41,6 +41,9 @@ export class StepColumns {
     tokens_headroom: amounts(),
     effect: new LowCardinalityStrings(),
     likely_effect: new LowCardinalityStrings(),
+    dependency: new LowCardinalityStrings(),
+    dependency_ms: amounts(),
+    dependency_failed: new Bools(),
     outcome: new LowCardinalityStrings(),
     detail: new Strings(),
   };
@@ -89,6 +92,9 @@ export class StepColumns {
     to.tokens_headroom.add(call?.tokensHeadroom);
     to.effect.add(tool?.effect ?? "");
     to.likely_effect.add(tool ? tool.effect || effectByName(tool.name) : "");
+    to.dependency.add(tool?.dependency?.address ?? "");
+    to.dependency_ms.add(tool?.dependency?.durationMs);
+    to.dependency_failed.add(tool?.dependency?.failed ?? false);
     to.outcome.add(outcomeOf(step));
     to.detail.add(detailOf(step));
   }

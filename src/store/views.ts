@@ -68,6 +68,9 @@ const STEP_DETAILS = [
   "effect",
   "likely_effect",
   "detail",
+  "dependency",
+  "dependency_ms",
+  "dependency_failed",
 ] as const;
 
 /** The columns of `steps` that `steps_by_run` has as arrays. */

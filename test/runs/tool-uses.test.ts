@@ -1,6 +1,17 @@
 import { expect, it } from "vitest";
+import { SPAN_KIND } from "../../src/otlp/record.ts";
 import { runOf, stepsOf } from "../support/runs.ts";
-import { agent, chat, failedChat, root, tool, toolCalls, toolResult, user } from "../support/trace-builder.ts";
+import {
+  agent,
+  chat,
+  failedChat,
+  plainSpan,
+  root,
+  tool,
+  toolCalls,
+  toolResult,
+  user,
+} from "../support/trace-builder.ts";
 
 const usesOf = (...records) => stepsOf(runOf([root(), ...records]), "tool");
 
@@ -121,4 +132,19 @@ it("keeps a tool that another tool calls", () => {
 it("reads the fields that the sender found invalid", () => {
   const attributes = { "runlight.tool.invalid_arguments": ["id"], "runlight.tool.invalid_result": [""] };
   expect(usesOf(tool("a", "get", { attributes }))).toMatchObject([{ invalidArguments: ["id"], invalidResult: [""] }]);
+});
+
+it("gives a tool the server below it that failed, or else the slowest", () => {
+  const request = (id, address, fields) =>
+    plainSpan(id, { parent: "use", kind: SPAN_KIND.client, attributes: { "server.address": address }, ...fields });
+  const dependencyWith = (...requests) => usesOf(tool("use", "search"), ...requests)[0].dependency;
+  const queries = [request("a", "db", { at: 10, ms: 30 }), request("b", "db", { at: 20, ms: 30 })];
+  expect(dependencyWith(request("c", "cache", { ms: 35 }), ...queries)).toEqual({
+    address: "db",
+    durationMs: 40,
+    failed: false,
+  });
+  const refused = request("c", "", { ms: 1, error: "refused", attributes: { "url.full": "https://cache:8/a?b" } });
+  expect(dependencyWith(refused, ...queries)).toMatchObject({ address: "cache", failed: true });
+  expect(dependencyWith(request("d", "localhost", { kind: SPAN_KIND.server }))).toBeUndefined();
 });

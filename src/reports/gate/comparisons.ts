@@ -1,6 +1,6 @@
+import { mean, sum } from "../../statistics/sums.ts";
 import { percent, plural } from "../document/numbers.ts";
 import { average, type Pair, pValue, smallestPValue } from "../statistics/permutation-test.ts";
-import { mean, sum } from "../statistics/sums.ts";
 import { byTask, type Trial } from "../trials/trials.ts";
 import { type Check, insufficientData } from "./check.ts";
 import type { Limits } from "./limits.ts";

@@ -1,7 +1,7 @@
+import { sum } from "../../statistics/sums.ts";
 import { type Document, heading, list, stored, table, words } from "../document/document.ts";
 import { plural } from "../document/numbers.ts";
 import { escapeMarkup } from "../document/printable.ts";
-import { sum } from "../statistics/sums.ts";
 import type { Status } from "./check.ts";
 import type { GateReport } from "./gate.ts";
 

@@ -3,9 +3,10 @@
  *
  *     evaluateRelease({ release: "1.3", trials }, { release: "1.2", trials: earlier }, { min_pass_rate: 0.8 })
  */
+
+import { sum } from "../../statistics/sums.ts";
 import { plural } from "../document/numbers.ts";
 import { ReportError } from "../report-error.ts";
-import { sum } from "../statistics/sums.ts";
 import { byTask, hasPassed, isChecked, type Trial } from "../trials/trials.ts";
 import type { Check, Status } from "./check.ts";
 import { compare, type SharedTask, sharedTasks } from "./comparisons.ts";

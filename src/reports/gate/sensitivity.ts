@@ -1,4 +1,4 @@
-import { sum } from "../statistics/sums.ts";
+import { sum } from "../../statistics/sums.ts";
 import { hasPassed, isChecked } from "../trials/trials.ts";
 import type { SharedTask } from "./comparisons.ts";
 

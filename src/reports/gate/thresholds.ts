@@ -1,6 +1,7 @@
 /** Checks fixed limits on a release. With missing data, a check is decided only if its best and worst cases agree. */
+
+import { mean, sum } from "../../statistics/sums.ts";
 import { dollars, formatDuration, percent, plural } from "../document/numbers.ts";
-import { mean, sum } from "../statistics/sums.ts";
 import { probabilitiesByK } from "../trials/consistency.ts";
 import { byTask, hasPassed, isChecked, type Trial } from "../trials/trials.ts";
 import { type Check, insufficientData } from "./check.ts";

@@ -2,8 +2,8 @@
  * Scans for periods in which a signal is more common than at other times. Each agent is compared with itself, so a
  * change in the mix of agents is not an anomaly.
  */
-import { compareProportions, type Proportion, rateOf, subtract } from "../statistics/proportions.ts";
-import { sum } from "../statistics/sums.ts";
+import { compareProportions, type Proportion, rateOf, subtract } from "../../statistics/proportions.ts";
+import { sum } from "../../statistics/sums.ts";
 import type { AgentSeries, Counts } from "./series.ts";
 
 export interface Anomaly {

@@ -1,5 +1,5 @@
+import { compareProportions } from "../../statistics/proportions.ts";
 import { FROM } from "../statement.ts";
-import { compareProportions } from "../statistics/proportions.ts";
 import type { QueryContext, RunSelection } from "./query-context.ts";
 
 /** An attribute value that is much more common in affected runs than in healthy runs. */

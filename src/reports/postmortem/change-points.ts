@@ -1,5 +1,5 @@
 import type { Range } from "../../input/time.ts";
-import type { Proportion } from "../statistics/proportions.ts";
+import type { Proportion } from "../../statistics/proportions.ts";
 
 /** The runs that ended in one very short interval. The range runs from the first of them to the last. */
 export type Slice = Proportion & Range;

@@ -1,6 +1,6 @@
 import { groupBy } from "../../runs/group-by.ts";
-import { compareProportions, type Proportion, rateOf, subtract } from "../statistics/proportions.ts";
-import { sum } from "../statistics/sums.ts";
+import { compareProportions, type Proportion, rateOf, subtract } from "../../statistics/proportions.ts";
+import { sum } from "../../statistics/sums.ts";
 import { iso, millis, type QueryContext, type RunSelection } from "./query-context.ts";
 import type { Series } from "./series.ts";
 

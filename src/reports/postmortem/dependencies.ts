@@ -1,4 +1,4 @@
-import { compareProportions } from "../statistics/proportions.ts";
+import { compareProportions } from "../../statistics/proportions.ts";
 import type { QueryContext, RunSelection } from "./query-context.ts";
 
 /** A model or a tool that failed more, or answered more slowly, during the incident. */

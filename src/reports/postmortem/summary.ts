@@ -1,8 +1,8 @@
 /** The opening of a postmortem: what happened, why, and what it cost. */
 import { labelEntry } from "../../detectors/catalogue.ts";
+import { ratio } from "../../statistics/sums.ts";
 import { type Block, joined, paragraph, stored, type Text, words } from "../document/document.ts";
 import { count, dollars, formatDuration, percent, plural } from "../document/numbers.ts";
-import { ratio } from "../statistics/sums.ts";
 import { ASSESSMENTS, type Change } from "./changes.ts";
 import { BUDGET_DAYS } from "./impact.ts";
 import type { Cause } from "./likely-cause.ts";

@@ -1,4 +1,4 @@
-import { mean, sum } from "./sums.ts";
+import { mean, sum } from "../../statistics/sums.ts";
 
 /**
  * For k from 1 to `maxK`, returns the probability that k trials drawn without replacement from `all` are all in

@@ -1,5 +1,5 @@
+import { sum } from "../../statistics/sums.ts";
 import { seeded } from "./random.ts";
-import { sum } from "./sums.ts";
 
 /** One task's value in each trial of two releases. Higher is worse. */
 export interface Pair {

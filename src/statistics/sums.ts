@@ -1,5 +1,5 @@
-export const sum = <Item>(items: readonly Item[], value: (item: Item) => number | boolean): number =>
-  items.reduce((total, item) => total + Number(value(item)), 0);
+export const sum = <Item>(items: readonly Item[], value: (item: Item, index: number) => number | boolean): number =>
+  items.reduce((total, item, index) => total + Number(value(item, index)), 0);
 
 export const mean = (values: number[]): number => sum(values, (value) => value) / values.length;
 
