@@ -23,6 +23,20 @@ describe.concurrent("run", () => {
     ]);
   });
 
+  test("gives the run its attributes, and leaves out those that it must not send", async () => {
+    const good = { "tenant.id": "acme", seats: 12, beta: false, "crm.api_key": "hunter2-hunter2" };
+    const bad = { nested: { a: 1 }, missing: undefined, long: "x".repeat(257), "runlight.source": "trial" };
+    const { runs } = await sdk.record(() =>
+      run({ agent: "lead", attributes: { ...good, ...bad } as never }, () =>
+        run({ agent: "helper", attributes: { "tenant.id": "other", inner: 1 } }, () => sdk.ask("work")),
+      ),
+    );
+    const attributes = { "tenant.id": "acme", seats: "12", beta: "false", "crm.api_key": "[masked:key]" };
+    expect(runs).toMatchObject([{ attributes, source: "live", flaws: [] }]);
+    for (const key of [...Object.keys(bad), "inner"]) expect(runs[0].attributes).not.toHaveProperty([key]);
+    expect(() => run({ agent: "a", attributes: new Map() as never }, () => 1)).toThrow("attributes must be an object");
+  });
+
   test("returns and throws what its function does, without a promise if it makes none", async () => {
     const thrown = new RangeError("no such order");
     const { runs } = await sdk.record(async () => {

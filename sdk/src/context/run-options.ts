@@ -8,6 +8,8 @@ export interface RunOptions {
   userId?: string;
   conversationId?: string;
   release?: string;
+  /** Become the run's attributes, by which runs are filtered and grouped, as in `{ "tenant.id": "acme" }`. */
+  attributes?: Readonly<Record<string, string | number | boolean | null | undefined>>;
   allowedTools?: readonly string[];
   /** `steps` counts answered model calls. `durationMs` leaves out the wait for approvals. */
   limits?: { steps?: number; tokens?: number; costUsd?: number; durationMs?: number };
@@ -32,6 +34,10 @@ export function checkRunArguments(options: RunOptions, work: unknown): void {
     if (value !== undefined && !(typeof value === "number" && value >= 0)) {
       throw new TypeError(`run: limits.${name} must be a number that is not negative`);
     }
+  }
+  const { attributes = {} } = options;
+  if (typeof attributes !== "object" || Symbol.iterator in (attributes ?? {})) {
+    throw new TypeError('run: attributes must be an object, such as { "tenant.id": "acme" }');
   }
   if (options.allowedTools !== undefined && !Array.isArray(options.allowedTools)) {
     throw new TypeError("run: allowedTools must be an array of names");

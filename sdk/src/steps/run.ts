@@ -1,6 +1,7 @@
 import type { Attributes } from "@opentelemetry/api";
 import { GEN_AI, RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { ActiveRun } from "../context/active-run.ts";
+import { sendableAttributes } from "../context/run-attributes.ts";
 import { checkRunArguments, LIMIT_ATTRIBUTES, type RunOptions } from "../context/run-options.ts";
 import { currentParent, type Scope, scopes } from "../context/scope.ts";
 import { ApprovalRefusedError, LimitError } from "../errors.ts";
@@ -30,7 +31,9 @@ export function run<Value>(options: RunOptions, work: (run: RunContext) => Value
   const ownId = outer ? outer.run?.stepAttributes[RUNLIGHT.runId] : span.parent && randomId(16);
   const resource = resourceFor();
   const identity = identifyingAttributes(options, resource.attributes);
-  const stepAttributes = { ...outer?.run?.stepAttributes, ...identity, [RUNLIGHT.runId]: ownId };
+  // Only the top agent describes a run. Its steps repeat the attributes, so a run that is open or killed has them too.
+  const custom = outer?.run ? undefined : sendableAttributes(options.attributes);
+  const stepAttributes = { ...custom, ...outer?.run?.stepAttributes, ...identity, [RUNLIGHT.runId]: ownId };
   const id = String(ownId ?? defaultRunId(span.traceId, resource));
   const active = new ActiveRun(id, stepAttributes, options, outer?.run);
   span.setAll({ ...stepAttributes, [RUNLIGHT.runId]: outer ? undefined : ownId });
