@@ -3,6 +3,7 @@ import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
 import { compareStates } from "../../src/contract/state.ts";
 import { recordCalls } from "./model-call-spans.ts";
 import { asText, type Check, type Script, type ToolUse, type Turn } from "./script.ts";
+import { addServiceSpans } from "./service-spans.ts";
 import { SpanRecorder } from "./span-recorder.ts";
 import { eventsAt, type IsActive } from "./timeline.ts";
 import type { ScheduledRun } from "./traffic.ts";
@@ -27,6 +28,7 @@ export function recordRun({ script, minutesAgo, random }: ScheduledRun, demoStar
       [RUNLIGHT.feedbackSwitchMs]: feedback.switchMs,
     });
   }
+  addServiceSpans(recorder.spans, script);
   return recorder;
 }
 

@@ -3,6 +3,7 @@ import { Attributes } from "../../src/otlp/attributes.ts";
 import { blankSpan, type SpanRecord, STATUS } from "../../src/otlp/record.ts";
 import type { Random } from "./random.ts";
 import type { Script } from "./script.ts";
+import { tenantOf } from "./tenants.ts";
 
 const SCOPE = { name: "runlight-demo", version: "" };
 const ONE_IN_FOUR = "ot=th:c";
@@ -21,13 +22,15 @@ export class SpanRecorder {
   now: number;
   readonly #blank: SpanRecord;
 
-  constructor({ agent, trial }: Script, startedAt: number, random: Random) {
+  constructor(script: Script, startedAt: number, random: Random) {
+    const { agent, trial } = script;
     this.now = startedAt;
     this.random = random;
     const resource = Attributes.of({
       "service.name": agent.service,
       "service.version": agent.release,
       "deployment.environment.name": agent.environment,
+      "cloud.region": tenantOf(script)?.region,
       [RUNLIGHT.source]: trial && "trial",
       [RUNLIGHT.taskId]: trial?.taskId,
       [RUNLIGHT.trial]: trial?.number,

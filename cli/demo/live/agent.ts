@@ -4,6 +4,7 @@ import { feedback, route, run, tool, verify } from "../../../sdk/src/index.ts";
 import { errorMessage } from "../../../src/input/errors.ts";
 import type { Random } from "../random.ts";
 import { type Agent, asText, definitionsOf, type Script, type ToolUse } from "../script.ts";
+import { tenantAttributes, tenantOf } from "../tenants.ts";
 import type { ChatMessage } from "./provider.ts";
 
 export interface AgentContext {
@@ -16,16 +17,21 @@ export interface AgentContext {
 export function runScript(script: Script, context: AgentContext): Promise<void> {
   const { agent, userId } = script;
   const limits = { steps: agent.maxTurns };
-  return run({ agent: agent.name, release: agent.release, userId, limits, enforce: true }, async ({ id }) => {
-    context.scripts.set(id, script);
-    try {
-      await agentLoop(script, id, context);
-      for (const { name, outcome, constraint } of script.checks ?? []) verify(name, outcome, { constraint });
-    } finally {
-      context.scripts.delete(id);
-      if (script.feedback) feedback(id, script.feedback);
-    }
-  });
+  const tenant = tenantOf(script);
+  const attributes = { ...tenantAttributes(tenant), "cloud.region": tenant?.region };
+  return run(
+    { agent: agent.name, release: agent.release, attributes, userId, limits, enforce: true },
+    async ({ id }) => {
+      context.scripts.set(id, script);
+      try {
+        await agentLoop(script, id, context);
+        for (const { name, outcome, constraint } of script.checks ?? []) verify(name, outcome, { constraint });
+      } finally {
+        context.scripts.delete(id);
+        if (script.feedback) feedback(id, script.feedback);
+      }
+    },
+  );
 }
 
 async function agentLoop({ agent, request, turns }: Script, runId: string, context: AgentContext): Promise<void> {

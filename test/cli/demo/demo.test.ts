@@ -60,6 +60,13 @@ describe("runlight demo", () => {
     expect(found.earliest).toBeLessThanOrEqual(most + 1);
   });
 
+  it("gives each live run a region, and the tenant of the request above it", async () => {
+    const [found] = await sql(`
+      SELECT uniqExact(attributes['tenant.id']) AS tenants, uniqExact(attributes['cloud.region']) AS regions
+      FROM runs WHERE source = 'live' AND has_root`);
+    expect(found).toEqual({ tenants: 8, regions: 3 });
+  });
+
   it("pages for the bad release alone, which its trials had shown to be worse", async () => {
     const pages = (await api("alerts")).alerts.filter(({ state, severity }) => state !== "ok" && severity === "page");
     expect(pages).toMatchObject([{ id: "success-burn-fast", rows: [{ agent: "support" }] }]);
