@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { Redactor } from "../src/redaction/redactor.ts";
 import type { Address } from "../src/store/database.ts";
+import { ProblemRollup } from "../src/store/problem-rollup.ts";
 import type { Storage } from "../src/store/storage.ts";
 import { AnnotationLinker } from "./analysis/annotation-linker.ts";
 import { Dispatcher } from "./analysis/dispatcher.ts";
@@ -40,6 +41,7 @@ const ANALYSING = "analysing runs";
 const WRITE_INTERVAL_MS = 1000;
 const ANALYSIS_INTERVAL_MS = 1000;
 const SWEEP_INTERVAL_MS = 10_000;
+const ROLLUP_INTERVAL_MS = 60_000;
 const ALL_DUE = Number.POSITIVE_INFINITY;
 
 /** Wires the stages that a span passes through: receiver → spool → writer → analysis. */
@@ -88,6 +90,9 @@ export class Pipeline {
       await closeQuietRuns(await storage.database(), this.dispatcher, this.#quietSince());
       await this.#linker.link();
     });
+    every("rolling up problems", ROLLUP_INTERVAL_MS, async () =>
+      new ProblemRollup(await storage.database()).maintain(),
+    );
   }
 
   /**

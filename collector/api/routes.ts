@@ -7,6 +7,7 @@ import { deleteRoute } from "./routes/delete.ts";
 import { exportRoute } from "./routes/export.ts";
 import { flushRoute } from "./routes/flush.ts";
 import { healthRoute } from "./routes/health.ts";
+import { changeProblemRoute, changeProblemsRoute, problemRoute, problemsRoute } from "./routes/problems.ts";
 import { queriesRoute, queryRoute } from "./routes/queries.ts";
 import { relabelRoute } from "./routes/relabel.ts";
 import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./routes/reports.ts";
@@ -21,6 +22,10 @@ export const ROUTES: Route[] = [
   runsRoute,
   runRoute,
   exportRoute,
+  problemsRoute,
+  problemRoute,
+  changeProblemRoute,
+  changeProblemsRoute,
   checksRoute,
   feedbackRoute,
   dashboardsRoute,

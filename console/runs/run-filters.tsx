@@ -25,6 +25,7 @@ const FILTERS: Record<RunFilterName, "variable" | "hidden" | string[]> = {
   ending: ["normal", "error", "limit", "cancelled", "waiting", "abandoned", "open"],
   verdict: ["pass", "fail", "unchecked"],
   cause: "hidden",
+  problem: "hidden",
   cluster: "hidden",
   tool: "hidden",
   provider: "hidden",

@@ -3,7 +3,8 @@
  *
  *     const { findings, failed, firstCause } = evaluateRun(run, { policy: policySchema.parse({}) });
  */
-import type { EvaluatedRun, Finding } from "../runs/finding.ts";
+import { problemOf } from "../problems/problem.ts";
+import type { EvaluatedRun, Finding, UngroupedFinding } from "../runs/finding.ts";
 import type { Run } from "../runs/run.ts";
 import type { Baseline } from "./baseline.ts";
 import { labelEntry } from "./catalogue.ts";
@@ -45,7 +46,10 @@ export function evaluateRun(assembledRun: Run, { policy, baseline, onError }: Ev
   const failed = ending === "error" || ending === "limit" || verdict === "fail" || rawFindings.some(breaksDeclaredRule);
   if (failed && !rawFindings.some(isError)) rawFindings.push(...[...unexplainedFailure(context)].filter(isEnabled));
 
-  const findings = rawFindings.map((raw) => completeFinding(raw, failed, verdict === "pass"));
+  const findings = rawFindings.map((raw): Finding => {
+    const finding = completeFinding(raw, failed, verdict === "pass");
+    return Object.assign(finding, { problem: problemOf({ finding, step: raw.step, context }) });
+  });
   const errors = findings.filter(isError);
   const suspect = !failed && (ending === "abandoned" || errors.length > 0);
   const firstCause = errors.find(({ label }) => !labelEntry(label)?.symptom) ?? firstSymptom(errors);
@@ -71,7 +75,7 @@ function capPerLabel(rawFindings: Iterable<RawFinding<string>>): RawFinding<stri
   return kept;
 }
 
-function completeFinding(raw: RawFinding<string>, failed: boolean, passed: boolean): Finding {
+function completeFinding(raw: RawFinding<string>, failed: boolean, passed: boolean): UngroupedFinding {
   const { label, step, message, evidence, exception } = raw;
   const entry = labelEntry(label);
   const cluster = entry?.cluster ?? "custom";

@@ -7,6 +7,7 @@
  *         support: { tools: { approval: [refund] }, disable: [refusal] }
  */
 import { z } from "zod";
+import { problemRuleSchema } from "../problems/rules.ts";
 import { labelEntry } from "./catalogue.ts";
 
 const text = z.string().min(1);
@@ -69,6 +70,7 @@ const sections = {
   disable: names,
   labels: z.array(matchRule).optional(),
   scores: z.array(scoreRule).optional(),
+  problems: z.array(problemRuleSchema).optional(),
 };
 const sectionsSchema = z.strictObject(sections);
 type Sections = z.infer<typeof sectionsSchema>;
@@ -104,6 +106,8 @@ export function rulesFor(policy: Policy, agent: string) {
     disable: [...(policy.disable ?? []), ...(own.disable ?? [])],
     labels: [...(policy.labels ?? []), ...(own.labels ?? [])],
     scores: [...(policy.scores ?? []), ...(own.scores ?? [])],
+    // The first rule that matches applies, so the agent's own come first.
+    problems: [...(own.problems ?? []), ...(policy.problems ?? [])],
   };
 }
 

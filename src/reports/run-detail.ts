@@ -68,6 +68,8 @@ export interface FindingDetail {
   basis: "fact" | "inference";
   blame: Blame;
   is_first_cause: boolean;
+  problem_id: string;
+  problem_title: string;
   message: string;
   evidence: Record<string, unknown>;
   exception: ExceptionDetail | null;
@@ -117,7 +119,8 @@ const STEPS = `
   ${OF_RUN} ORDER BY position`;
 
 const FINDINGS = `
-  SELECT run_started_at, step_id, label, cluster, severity, basis, blame, is_first_cause, message, evidence
+  SELECT run_started_at, step_id, label, cluster, severity, basis, blame, is_first_cause, message, evidence,
+    problem_id, problem_title
   FROM findings ${OF_RUN} ORDER BY position, label`;
 
 type WithRunStart = { run_started_at: string };

@@ -35,6 +35,9 @@ export interface RunSummary {
   first_cause_cluster: string;
   first_cause_step_id: string;
   blame: string;
+  problem_id: string;
+  problem_ids: string[];
+  problems: { problem_id: string; title: string; label: string; blame: string }[];
   models: string[];
   request_models: string[];
   step_count: number;
@@ -92,6 +95,7 @@ const NAME_FILTERS: Record<RunFilterName, string> = {
   source: "source IN ?",
   label: "hasAny(labels, ?)",
   cause: "first_cause IN ?",
+  problem: "hasAny(problem_ids, ?)",
   blame: "blame IN ?",
   cluster: "first_cause_cluster IN ?",
   ending: "ending IN ?",

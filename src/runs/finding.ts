@@ -25,6 +25,25 @@ export interface Exception {
   stack: string;
 }
 
+/** One thing that two findings must share to be the same problem, such as their tool. */
+export interface ProblemComponent {
+  name: string;
+  value: string;
+}
+
+/** One thing to fix. Only `id` and `name` are kept when content expires. */
+export interface Problem {
+  id: string;
+  title: string;
+  /** The title without what it quotes from the content. */
+  name: string;
+  /** The error's wording without the parts that vary, or `""`. */
+  template: string;
+  components: ProblemComponent[];
+}
+
+export type UngroupedFinding = Omit<Finding, "problem">;
+
 export interface Finding {
   label: string;
   cluster: Cluster;
@@ -39,6 +58,7 @@ export interface Finding {
   evidence: Record<string, unknown>;
   /** The exception that the run or the tool failed with. It is stored as a part of the evidence. */
   exception?: Exception;
+  problem: Problem;
 }
 
 /** A run with its findings and what follows from them: one row of `runs`. */

@@ -11,6 +11,7 @@ export const RUN_FILTERS = [
   "source",
   "label",
   "cause",
+  "problem",
   "blame",
   "cluster",
   "ending",

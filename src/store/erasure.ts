@@ -1,4 +1,5 @@
 import type { ClickHouseSettings } from "@clickhouse/client";
+import { type Hour, RUN_HOUR } from "./changed-runs.ts";
 import type { Database } from "./database.ts";
 import { type Layout, localTable, onCluster } from "./layout.ts";
 import { inEveryRunTable } from "./partitioning/run-tables.ts";
@@ -50,6 +51,19 @@ export async function findAffectedTraces(database: Database, subject: Subject): 
     parameters,
   );
   return [...new Map([...others, ...withRuns].map((trace) => [trace.traceId, trace])).values()];
+}
+
+/** The hours that hold any row of these traces. */
+export async function hoursOfTraces(database: Database, all: string[]): Promise<Hour[]> {
+  const hours = new Set<Hour>();
+  for (const traceIds of inGroups(all)) {
+    const rows = await database.rows<{ hour: Hour }>(
+      `SELECT DISTINCT toUInt32(${RUN_HOUR}) AS hour FROM stored_runs WHERE trace_id IN {traceIds:Array(String)}`,
+      { traceIds },
+    );
+    for (const { hour } of rows) hours.add(hour);
+  }
+  return [...hours];
 }
 
 /** Returns the pending originals of the annotations that were linked to these traces, as trace id plus record id. */
@@ -111,6 +125,12 @@ export class Eraser {
     return inEveryRunTable(this.#database, this.#layout, (table) =>
       this.#removeEach(table, "concat(trace_id, run_id)", ids),
     );
+  }
+
+  /** The rollup holds hashes of user ids. Its hours must be marked as changed, so that the views read the runs instead. */
+  async rollups(hours: Hour[]): Promise<void> {
+    for (const group of inGroups(hours.map(String)))
+      await this.#remove("problem_hours", "has({group:Array(String)}, toString(toUInt32(hour)))", { group });
   }
 
   async #removeEach(table: string, expression: string, all: string[]): Promise<void> {

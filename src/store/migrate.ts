@@ -7,6 +7,7 @@ import { recordsAndRuns } from "./migrations/001-records-and-runs.ts";
 import { contentPieces } from "./migrations/002-content-pieces.ts";
 import { analysisState } from "./migrations/003-analysis-state.ts";
 import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
+import { problems } from "./migrations/003-problems.ts";
 import { runAttributes } from "./migrations/003-run-attributes.ts";
 import { runLookups } from "./migrations/003-run-lookups.ts";
 import { state } from "./migrations/003-state.ts";
@@ -32,7 +33,7 @@ import { VIEWS } from "./views.ts";
 const MIGRATIONS: ((layout: Layout) => string[])[][] = [
   [recordsAndRuns],
   [contentPieces],
-  [analysisState, monthlyRuns, runAttributes, runLookups, state, toolDependencies],
+  [analysisState, monthlyRuns, runAttributes, runLookups, state, toolDependencies, problems],
 ];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;

@@ -1,4 +1,5 @@
 import { MAX_RUN_ID } from "../contract/attributes.ts";
+import { runsWrittenSince } from "./changed-runs.ts";
 import type { Database } from "./database.ts";
 import { inParameterSizedGroups } from "./records.ts";
 import { WENT_QUIET } from "./runs.ts";
@@ -50,8 +51,7 @@ const STATE = `${WENT_QUIET} AS closed, max(trace_records) AS records`;
 
 const NEW_RUN_TARGETS = `
   SELECT arrayJoin(arrayPushFront(arrayMap(id -> concat('response:', id), step.response_id), concat('run:', run_id)))
-  FROM stored_runs
-  WHERE version >= {runVersionSince:UInt64}`;
+  FROM ${runsWrittenSince("{runVersionSince:UInt64}")}`;
 
 /** Yields, a page at a time, the pending records in the scope whose run is stored, each with that run's trace. */
 export async function* resolvePendingLinks(database: Database, scope: LinkScope): AsyncGenerator<ResolvedLink[]> {

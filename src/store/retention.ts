@@ -39,6 +39,8 @@ export const EXPIRING = {
       finding_messages: "Array(String)",
       finding_evidence: "Array(String)",
       tool_shapes: "Array(String)",
+      problem_titles: "Array(String)",
+      problem_groupings: "Array(String)",
     },
   },
 } as const;

@@ -58,8 +58,18 @@ const ofRow = <Value>(name: string, type: Type<Value>, get: (row: RunRow) => Val
 const ofFindings = (name: string, type: Type<string>, get: (finding: Finding) => string) =>
   ofRow(`finding.${name}`, array(type), (row) => row.findings.map(get));
 
+const ofProblems = (name: string, type: Type<string>, get: (finding: Finding) => string) =>
+  ofRow(`problem_${name}`, array(type), (row) => oneForEachProblem(row).map(get));
+
 const modelSteps = (run: Run): ModelStep[] => run.steps.filter((step) => step.kind === "model");
 const distinct = (names: string[]): string[] => [...new Set(names)].filter(Boolean);
+
+/** The views rely on the first cause's problem being the first. */
+function oneForEachProblem({ findings, firstCause }: RunRow): Finding[] {
+  if (findings.length <= 1) return findings;
+  const seen = new Set<string>();
+  return [firstCause ?? [], findings].flat().filter(({ problem }) => seen.size < seen.add(problem.id).size);
+}
 
 /** Each finding's step, counted from 1; 0 where it has none. */
 function stepPositions({ run, findings }: RunRow): number[] {
@@ -142,10 +152,17 @@ export const RUN_FIELDS: Field<RunRow>[] = [
   ofFindings("basis", lowCardinality, (finding) => finding.basis),
   ofFindings("blame", lowCardinality, (finding) => finding.blame),
   ofRow("finding.step_index", array(uint32), stepPositions),
+  ofRow("finding_problem_ids", array(lowCardinality), (row) => row.findings.map(({ problem }) => problem.id)),
+  ofProblems("ids", lowCardinality, ({ problem }) => problem.id),
+  ofProblems("labels", lowCardinality, ({ label }) => label),
+  ofProblems("blames", lowCardinality, ({ blame }) => blame),
+  ofProblems("names", lowCardinality, ({ problem }) => problem.name),
   // These may quote content, and expire with it; a part of a Nested column cannot be emptied alone.
   ofRun("step_error_messages", array(string), (run) =>
     run.steps.map((step) => step.error?.message.slice(0, MESSAGE_LENGTH) ?? ""),
   ),
+  ofProblems("titles", string, ({ problem }) => problem.title),
+  ofProblems("groupings", string, ({ problem: { template, components } }) => JSON.stringify({ template, components })),
   ofRun("tool_shapes", array(string), toolShapes),
   ofRow("finding_messages", array(string), (row) => row.findings.map((finding) => finding.message)),
   ofRow("finding_evidence", array(string), evidenceTexts),

@@ -1,4 +1,5 @@
 /** The public SQL interface. A released view or column is never removed. `docs/sql.md` describes each one. */
+import { FINDING_PROBLEM_COLUMNS, FIRST_CAUSE_PROBLEM, PROBLEM_VIEWS, RUN_PROBLEM_COLUMNS } from "./problem-views.ts";
 import { runsByModel } from "./runs-by-model.ts";
 
 /** The trace id under which checks, feedback and scores are stored until their run is found. */
@@ -41,6 +42,7 @@ const PARENT_RUN_COLUMNS = `
   ending AS run_ending,
   failed AS run_failed,
   first_cause AS run_first_cause,
+  ${FIRST_CAUSE_PROBLEM} AS run_problem_id,
   ${RUN_ATTRIBUTES} AS run_attributes,
   ${RUN_COLUMNS}`;
 
@@ -93,7 +95,8 @@ const WHOLE_RUN = `
       has_root, content, has_tool_definitions, prompt_hash, tools_hash, dialects, flaws,
       received_at,
       fromUnixTimestamp64Micro(toInt64(version), 'UTC') AS analysed_at,
-      ${RUN_ATTRIBUTES} AS attributes`;
+      ${RUN_ATTRIBUTES} AS attributes,
+      ${RUN_PROBLEM_COLUMNS}`;
 
 export const VIEWS: Record<string, string> = {
   spans: `
@@ -245,10 +248,14 @@ export const VIEWS: Record<string, string> = {
       finding.blame AS blame,
       toBool(finding.label = first_cause AND finding.step_id = first_cause_step_id) AS is_first_cause,
       message,
-      evidence
+      evidence,
+      ${FINDING_PROBLEM_COLUMNS}
     FROM stored_runs AS stored FINAL
     ARRAY JOIN
       finding,
       arrayResize(finding_messages, length(stored.finding.label)) AS message,
-      arrayResize(finding_evidence, length(stored.finding.label)) AS evidence`,
+      arrayResize(finding_evidence, length(stored.finding.label)) AS evidence,
+      arrayResize(finding_problem_ids, length(stored.finding.label)) AS problem_id`,
+
+  ...PROBLEM_VIEWS,
 };

@@ -126,5 +126,5 @@ it("writes DDL for a replicated cluster that ClickHouse can parse", async () => 
     parsed.filter((text) =>
       /ENGINE = ReplicatedReplacingMergeTree\('.*\{shard\}.*', '\{replica\}', version/.test(text),
     ),
-  ).toHaveLength(5);
+  ).toHaveLength(6);
 });

@@ -27,9 +27,10 @@ export async function createSchema2(address, { retention = DEFAULT_RETENTION, la
   for (const [table, { period, content }] of Object.entries(EXPIRING)) {
     const days = retention[period];
     const contentDays = retention.content_days < days ? retention.content_days : days + 2;
-    const columns = Object.entries(content).map(
-      ([name, type]) => `MODIFY COLUMN ${name} ${type} TTL ${after(contentDays)}`,
-    );
+    const existing = (await database.rows(`DESCRIBE ${table}`)).map(({ name }) => name);
+    const columns = Object.entries(content)
+      .filter(([name]) => existing.includes(name))
+      .map(([name, type]) => `MODIFY COLUMN ${name} ${type} TTL ${after(contentDays)}`);
     await database.command(
       `ALTER TABLE ${localTable(table, layout)} ${columns}, MODIFY TTL ${after(days)}`,
       {},

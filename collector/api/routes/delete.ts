@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { Eraser, findAffectedTraces, pendingOriginals } from "../../../src/store/erasure.ts";
+import { recordingErasure } from "../../../src/store/changed-runs.ts";
+import { Eraser, findAffectedTraces, hoursOfTraces, pendingOriginals } from "../../../src/store/erasure.ts";
 import { route } from "../route.ts";
 import { deleteResultSchema } from "../schemas/maintenance.ts";
 
@@ -34,7 +35,14 @@ export const deleteRoute = route({
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).records(affected, records, user));
     // This also waits for any analysis that read the records before their deletion, and could bring a run back.
     await pipeline.dispatcher.analyse(shared.map(({ traceId, runIds }) => ({ traceId, change: { runIds } })));
-    await storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(affected));
+    const hours = await hoursOfTraces(
+      database,
+      affected.flatMap(({ traceId, runIds }) => (runIds.length > 0 ? traceId : [])),
+    );
+    await recordingErasure(database, hours, () =>
+      storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(affected)),
+    );
+    await storage.onEveryNode((node, layout) => new Eraser(node, layout).rollups(hours));
     return counts;
   },
 });

@@ -38,6 +38,11 @@ const runSchema = z
     first_cause_cluster: z.string(),
     first_cause_step_id: z.string(),
     blame: z.string().describe(`Whom the first cause points at: ${BLAMES.join(", ")}. Empty without a first cause.`),
+    problem_id: z.string().describe("The problem of the first cause. Empty without a first cause."),
+    problem_ids: z.array(z.string()).describe("The problems of all its findings."),
+    problems: z
+      .array(z.object({ problem_id: z.string(), title: z.string(), label: z.string(), blame: z.string() }))
+      .describe("The same problems with their titles. That of the first cause comes first."),
     models: z.array(z.string()).describe("The models that answered."),
     request_models: z.array(z.string()).describe("The models that were requested."),
     step_count: z.int(),
@@ -86,6 +91,8 @@ const findingSchema = z
     basis: z.enum(["fact", "inference"]).describe("A fact was reported or declared. An inference is a rule's guess."),
     blame: z.enum(BLAMES),
     is_first_cause: z.boolean(),
+    problem_id: z.string().describe("Empty if an earlier release stored the run, until it is relabelled."),
+    problem_title: z.string(),
     message: z.string(),
     evidence: z.record(z.string(), z.unknown()).describe("What the detector saw. The keys depend on the label."),
     exception: exceptionSchema.nullable(),

@@ -27,6 +27,7 @@ export class DetectorContext {
   readonly lastChatCall: ModelStep | undefined;
   #texts?: RunTexts;
   #positionsById?: Map<string, number>;
+  #toolCallsByStep?: Map<Step, ToolCallInfo>;
   readonly #lastAnsweredPosition: number;
   readonly #lastSuccess = new Map<string, ToolCallInfo>();
 
@@ -62,6 +63,11 @@ export class DetectorContext {
 
   position(step: Step): number {
     return this.#positions.get(step.id) ?? 0;
+  }
+
+  toolCallOf(step: Step): ToolCallInfo | undefined {
+    this.#toolCallsByStep ??= new Map(this.toolCalls.map((call) => [call.step, call]));
+    return this.#toolCallsByStep.get(step);
   }
 
   /** The agents that enclose a step, innermost first. */

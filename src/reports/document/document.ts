@@ -29,6 +29,7 @@ export type Block =
   | { kind: "table"; columns: string[]; rows: Text[][] }
   | { kind: "figures"; items: { name: string; value: string; note: string }[] }
   | { kind: "chart"; chart: Chart }
+  | { kind: "code"; text: string }
   | { kind: "sql"; title: string; sql: string };
 
 export interface Document {
@@ -58,6 +59,8 @@ export const plain = (text: Text): string =>
   inlines(text)
     .map((part) => (typeof part === "string" ? part : "run" in part ? part.run : part.stored))
     .join("");
+
+export const codeLines = (text: string): string[] => text.replaceAll("\t", "    ").split(/\r?\n/);
 
 export const heading = (text: Text): Block => ({ kind: "heading", text });
 export const paragraph = (text: Text): Block => ({ kind: "paragraph", text });

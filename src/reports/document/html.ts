@@ -1,5 +1,5 @@
 import { chartSvg } from "./chart-svg.ts";
-import { type Block, type Document, inlines, numericColumns, plain, runUrl, type Text } from "./document.ts";
+import { type Block, codeLines, type Document, inlines, numericColumns, plain, runUrl, type Text } from "./document.ts";
 import { PAGE_STYLE } from "./page-style.ts";
 import { escapeMarkup } from "./printable.ts";
 
@@ -46,6 +46,8 @@ export function toHtml({ title, blocks, consoleUrl }: Document): string {
         const caption = `<figcaption><b>${write(block.chart.title)}</b> ${keys.join(" ")}</figcaption>`;
         return `<figure>${caption}${chartSvg(block.chart)}</figure>`;
       }
+      case "code":
+        return `<pre>${codeLines(block.text).map(escapeMarkup).join("\n")}</pre>`;
       case "sql": {
         const lines = block.sql.split("\n").map(escapeMarkup).join("\n");
         return `<details><summary>SQL: ${write(block.title)}</summary><pre>${lines}</pre></details>`;

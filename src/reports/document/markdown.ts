@@ -1,4 +1,13 @@
-import { type Block, type Chart, type Document, inlines, numericColumns, runUrl, type Text } from "./document.ts";
+import {
+  type Block,
+  type Chart,
+  codeLines,
+  type Document,
+  inlines,
+  numericColumns,
+  runUrl,
+  type Text,
+} from "./document.ts";
 import { escaped, printable } from "./printable.ts";
 
 /** An underscore inside a word has no meaning, so labels stay readable in the source. */
@@ -61,6 +70,11 @@ export function toMarkdown({ title, blocks, consoleUrl }: Document): string {
       }
       case "chart":
         return sparkline(block.chart);
+      // An indented block has no fence that stored text could close.
+      case "code":
+        return codeLines(block.text)
+          .map((line) => `    ${printable(line)}`)
+          .join("\n");
       case "sql":
         return `<details><summary>SQL: ${block.title}</summary>\n\n\`\`\`sql\n${block.sql}\n\`\`\`\n\n</details>`;
     }

@@ -36,6 +36,10 @@ const CASES = {
     everyKindOfStep[0].traceId,
   ].map((id) => ({ id })),
   "get /api/v1/runs/{id}/export": [{ id: idOf("falseSuccess") }],
+  "get /api/v1/problems": [{ all: true }, { ...incidentRange, label: "lop" }],
+  "get /api/v1/problems/{id}": [{ ...incidentRange }],
+  "patch /api/v1/problems/{id}": [{ status: "resolved", comment: "Fixed" }],
+  "patch /api/v1/problems": [{ ids: [], comment: "Seen" }],
   "post /api/v1/checks": [{ run_id: idOf("healthy"), name: "paid", before: {}, after: {}, expected: { paid: 1 } }],
   "post /api/v1/feedback": [{ run_id: idOf("healthy"), rating: 0.5 }],
   "get /api/v1/dashboards": [{}],
@@ -115,6 +119,10 @@ describe("the OpenAPI document", () => {
       ...trialsOf("next", (task, trial) => task < 3 || trial === 0),
     ]);
     await collector.flush();
+    const [{ problem_id: id }] = (await collector.get(`/api/v1/problems?${new URLSearchParams(incidentRange)}`))
+      .problems;
+    for (const method of ["get", "patch"]) CASES[`${method} /api/v1/problems/{id}`][0].id = id;
+    CASES["patch /api/v1/problems"][0].ids.push(id);
     document = await collector.get("/api/v1/openapi.json");
     ajv.addSchema({ components: JSON.parse(JSON.stringify(document.components), closeObjects) }, "api");
   });

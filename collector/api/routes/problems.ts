@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { MAX_COMMENT_LENGTH, problemFilterSchema, SETTABLE_STATUSES } from "../../../src/problems/problem-filter.ts";
+import { toMarkdown } from "../../../src/reports/document/markdown.ts";
+import {
+  describeProblem,
+  findProblems,
+  type ProblemRow,
+  problemRows,
+} from "../../../src/reports/problems/problem-detail.ts";
+import { problemDocument } from "../../../src/reports/problems/problem-document.ts";
+import { listProblems } from "../../../src/reports/problems/problem-list.ts";
+import { runSelectionSchema } from "../../../src/runs/run-filter.ts";
+import { noteProblems, type ProblemNote, problemHistory } from "../../../src/store/problem-status.ts";
+import { type RouteContext, route } from "../route.ts";
+import { changedProblemsSchema, problemDetailSchema, problemListSchema, problemSchema } from "../schemas/problems.ts";
+import { warnOfUnknownLabels } from "../unknown-labels.ts";
+
+const MAX_CHANGED_AT_ONCE = 1000;
+
+const id = z.string().trim().max(100).describe("The problem's id, or at least its first six characters.");
+const note = {
+  status: z.enum(SETTABLE_STATUSES).optional().describe("Without it, the status stays as it is."),
+  comment: z.string().trim().max(MAX_COMMENT_LENGTH).optional(),
+};
+const saysSomething = [
+  ({ status, comment }: ProblemNote) => Boolean(status || comment),
+  "give a status or a comment",
+] as const;
+
+export const problemsRoute = route({
+  method: "GET",
+  path: "/api/v1/problems",
+  summary: "Lists the problems of the runs that match. By default, those that were the first cause of at least one.",
+  permission: "read",
+  input: problemFilterSchema,
+  output: problemListSchema,
+  async handle(filter, { config, sql }) {
+    const list = await listProblems(sql, filter, Date.now());
+    const labels = [filter.label ?? [], filter.cause ?? []].flat();
+    return { ...list, ...(await warnOfUnknownLabels(labels, config.policy, sql)) };
+  },
+});
+
+export const problemRoute = route({
+  method: "GET",
+  path: "/api/v1/problems/:id",
+  summary: "Returns one problem. The range and the filters choose the runs for its examples and its comparison.",
+  permission: "read",
+  input: runSelectionSchema.omit({ problem: true }).extend({
+    id,
+    from: z.string().optional().describe("By default 24 hours ago, or 24 hours before the last run if that is older."),
+    console_url: z
+      .url({ protocol: /^https?$/ })
+      .optional()
+      .describe("The console's address, for the links in `markdown`."),
+  }),
+  output: problemDetailSchema,
+  async handle({ id: given, console_url, ...selection }, { sql, storage }) {
+    const [id] = (await findProblems(sql, [given])) as [string];
+    const history = await problemHistory(await storage.database(), id);
+    const detail = await describeProblem(sql, id, selection, history, Date.now());
+    const consoleUrl = console_url && new URL(console_url).href;
+    return { ...detail, markdown: toMarkdown(problemDocument(detail, selection.zone, consoleUrl)) };
+  },
+});
+
+export const changeProblemRoute = route({
+  method: "PATCH",
+  path: "/api/v1/problems/:id",
+  summary: "Resolves, ignores or reopens a problem, or comments on it.",
+  permission: "write",
+  input: z.strictObject({ id, ...note }).refine(...saysSomething),
+  output: problemSchema,
+  handle: async ({ id, ...note }, context) => (await change([id], note, context))[0] as ProblemRow,
+});
+
+export const changeProblemsRoute = route({
+  method: "PATCH",
+  path: "/api/v1/problems",
+  summary: "Makes the same change to several problems. If an id is unknown, none is changed.",
+  permission: "write",
+  input: z.strictObject({ ids: z.array(id).min(1).max(MAX_CHANGED_AT_ONCE), ...note }).refine(...saysSomething),
+  output: changedProblemsSchema,
+  handle: async ({ ids, ...note }, context) => ({ problems: await change(ids, note, context) }),
+});
+
+async function change(
+  given: string[],
+  note: ProblemNote,
+  { sql, storage, caller }: RouteContext,
+): Promise<ProblemRow[]> {
+  const ids = await findProblems(sql, given);
+  await noteProblems(await storage.database(), ids, note, caller.name);
+  return problemRows(sql, ids);
+}

@@ -1,0 +1,76 @@
+/** Keeps the table `problem_hours`, from which `problem-views.ts` reads the hours that no longer change. */
+import { ChangedRuns, GIVEN_HOURS, type Hour, hourChecksums } from "./changed-runs.ts";
+import type { Database } from "./database.ts";
+import { HOURLY, hourlyFromRuns, ROLLUP_CONSUMER } from "./problem-views.ts";
+import { nextVersion } from "./runs.ts";
+import { State, type StateKind } from "./state.ts";
+
+/** Until then the views compute an hour from its runs, so this interval affects their speed and never their figures. */
+const UPDATE_INTERVAL_MS = 5 * 60_000;
+/** The figures can include runs that retention deleted this long ago. */
+const AUDIT_INTERVAL_MS = 3 * 3_600_000;
+const HOURS_PER_STATEMENT = 24;
+const AUDITS: StateKind = { name: "audit", keepsHistory: false };
+
+const COLUMNS = Object.keys(HOURLY) as (keyof typeof HOURLY)[];
+
+/** An hour that has lost all its problems needs a row too, to replace the earlier one. */
+const COMPUTE_HOURS = `
+  INSERT INTO problem_hours (hour, version, checksum, ${["id", ...COLUMNS].map((name) => `problem.${name}`).join(", ")})
+  SELECT
+    given.hour,
+    {version:UInt64},
+    {checksums:Array(UInt64)}[indexOf({hours:Array(UInt32)}, toUInt32(given.hour))],
+    ${["id", ...COLUMNS].map((_, index) => `tupleElement(entries, ${index + 1})`).join(", ")}
+  FROM (SELECT toDateTime(arrayJoin({hours:Array(UInt32)}), 'UTC') AS hour) AS given
+  LEFT JOIN (
+    SELECT hour, groupArray((id, ${COLUMNS.map((name) => `hourly_${name}`).join(", ")})) AS entries
+    FROM (${hourlyFromRuns(COLUMNS, GIVEN_HOURS)})
+    GROUP BY hour) AS computed ON computed.hour = given.hour`;
+
+/** Any number of collectors may do this at once: the one that read an hour last wins. */
+export class ProblemRollup {
+  readonly #database: Database;
+  readonly #changes: ChangedRuns;
+
+  constructor(database: Database) {
+    this.#database = database;
+    this.#changes = new ChangedRuns(database, ROLLUP_CONSUMER);
+  }
+
+  /** Does what is due, unless another collector has done it. */
+  async maintain(): Promise<void> {
+    if ((await this.#changes.idleMs()) < UPDATE_INTERVAL_MS) return;
+    await this.update();
+    const audits = new State<true>(this.#database, AUDITS);
+    if (((await audits.get(ROLLUP_CONSUMER))?.ageMs ?? AUDIT_INTERVAL_MS) < AUDIT_INTERVAL_MS) return;
+    await this.audit();
+    await audits.set(ROLLUP_CONSUMER, true, "collector");
+  }
+
+  update(settleMs?: number): Promise<void> {
+    return this.#changes.consume((hours) => this.#compute(hours), settleMs);
+  }
+
+  /** Finds what the cursor cannot: runs that retention deleted, and an analysis that was stored very late. */
+  async audit(): Promise<void> {
+    const actual = await hourChecksums(this.#database);
+    const rows = await this.#database.rows<{ hour: Hour; checksum: number }>(
+      "SELECT toUInt32(stored.hour) AS hour, checksum FROM problem_hours AS stored FINAL",
+    );
+    const recorded = new Map(rows.map(({ hour, checksum }) => [hour, checksum]));
+    const hours = [...new Set([...actual.keys(), ...recorded.keys()])];
+    await this.#compute(hours.filter((hour) => (actual.get(hour) ?? 0) !== recorded.get(hour)));
+  }
+
+  async #compute(all: Hour[]): Promise<void> {
+    for (let start = 0; start < all.length; start += HOURS_PER_STATEMENT) {
+      const hours = all.slice(start, start + HOURS_PER_STATEMENT);
+      const version = await nextVersion(this.#database);
+      // The checksums are read first, so a run that arrives in between makes the next audit compute its hour again.
+      const found = await hourChecksums(this.#database, hours);
+      const checksums = hours.map((hour) => found.get(hour) ?? 0);
+      await this.#database.command(COMPUTE_HOURS, { hours, checksums, version }, { join_use_nulls: 0 });
+    }
+  }
+}
