@@ -1,8 +1,8 @@
 /** Which releases, models, prompts and attributes a problem's runs have, and which of those healthy runs do not. */
 import type { RunSelection } from "../../runs/run-filter.ts";
+import { type Stratum, stratifiedPValue } from "../../statistics/stratified-test.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { runCondition } from "../run-list.ts";
-import { type Stratum, stratifiedPValue } from "../statistics/stratified-test.ts";
 import { trafficSelection } from "./trend.ts";
 
 export const DIMENSIONS = ["release", "model", "prompt", "attribute"] as const;

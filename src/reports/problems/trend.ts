@@ -1,9 +1,9 @@
 /** A problem's runs over a time range, and whether it is new or rising there. */
 import type { Range } from "../../input/time.ts";
 import type { RunSelection } from "../../runs/run-filter.ts";
+import { compareProportions, rateOf, subtract } from "../../statistics/proportions.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { runCondition } from "../run-list.ts";
-import { compareProportions, rateOf, subtract } from "../statistics/proportions.ts";
 
 export const TREND_BUCKETS = 24;
 /** A problem is new for this long after its first run. */
