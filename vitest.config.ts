@@ -2,7 +2,8 @@ import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 /** These test pure functions, so their files can share the modules that they load. */
-const PURE = "test/{contract,detectors,dialects,input,otlp,pricing,problems,redaction,runs,transcripts}/**/*.test.ts";
+const PURE =
+  "test/{contract,detectors,dialects,input,otlp,pricing,problems,redaction,runs,search,transcripts}/**/*.test.ts";
 const TIMEOUTS = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 export default defineConfig({

@@ -19,6 +19,7 @@ const SIZES = {
   olderSteps: [1_000_000, "dashboards: steps in each earlier day. Ten million take some minutes more to fill"],
   otherSpans: [10_000_000, "dashboards: spans stored over those days, among which a run is looked up"],
   days: [7, "dashboards: days stored in the end"],
+  searchSpans: [1_000_000, "search: spans with content in the day that is searched"],
   scalingSpans: [10_000, "scaling: the base, which is then made ten times as large"],
   calls: [5000, "sdk-cpu: short calls timed in a round, with a tenth as many long ones and a fiftieth streamed"],
 } as const;
@@ -27,6 +28,7 @@ const PEERS = ["go", "phoenix", "otel", "openinference", "openllmetry"];
 
 export interface Flags extends Record<keyof typeof SIZES, number> {
   transcripts?: string;
+  baseline?: string;
   rate?: number;
   peers: string[];
   nodeFlags: string[];
@@ -43,6 +45,7 @@ function peers(text: string): string[] {
 export function addFlags(command: Command): Command {
   command
     .option("--transcripts <file>", "send these runs (JSON Lines, plain or .gz) in place of generated ones")
+    .option("--baseline <folder>", "a built checkout of another commit, to compare the cost of ingest with")
     .option("--peers <names>", "whom to compare with, or none", peers, PEERS)
     .option(
       "--node-flags <flags>",

@@ -23,6 +23,7 @@ import type { Bench, Part } from "./parts/part.ts";
 import { scaling } from "./parts/scaling.ts";
 import { sdkCpu } from "./parts/sdk-cpu.ts";
 import { sdkWeight } from "./parts/sdk-weight.ts";
+import { search } from "./parts/search.ts";
 import { runlight } from "./systems/runlight.ts";
 
 const PARTS: Part[] = [
@@ -33,6 +34,7 @@ const PARTS: Part[] = [
   latency,
   memory,
   dashboards,
+  search,
   scaling,
   masking,
   sdkCpu,

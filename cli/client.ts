@@ -3,6 +3,7 @@ import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
 import { WARNING_HEADER } from "../collector/health/warning-header.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
+import { PROGRESS_TYPE, readProgressLines } from "../src/input/progress-lines.ts";
 import { parseJson } from "../src/otlp/attributes.ts";
 import type { Sql } from "../src/store/read-only-sql.ts";
 
@@ -18,6 +19,19 @@ export class ResponseError extends UserError {
     );
     this.status = status;
   }
+}
+
+/** Follows a long request, and can stop it. */
+interface Watcher<Result> {
+  onProgress(soFar: Result): void;
+  signal: AbortSignal;
+}
+
+function withQuery(path: string, query: object): string {
+  const given = Object.entries(query).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value): [string, string] => [name, String(value)]),
+  );
+  return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
 /**
@@ -37,10 +51,11 @@ export class Client {
   }
 
   get<Result>(path: string, query: object = {}): Promise<Result> {
-    const given = Object.entries(query).flatMap(([name, values]) =>
-      [values ?? []].flat().map((value): [string, string] => [name, String(value)]),
-    );
-    return this.#send("GET", given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path);
+    return this.#send("GET", withQuery(path, query));
+  }
+
+  getWithProgress<Result>(path: string, query: object, watcher: Watcher<Result>): Promise<Result> {
+    return this.#send("GET", withQuery(path, query), undefined, { accept: PROGRESS_TYPE }, watcher);
   }
 
   post<Result>(path: string, body: object): Promise<Result> {
@@ -66,6 +81,7 @@ export class Client {
     path: string,
     body?: string,
     headers: Record<string, string> = {},
+    watcher?: Watcher<Result>,
   ): Promise<Result> {
     if (this.#key) headers.authorization = `Bearer ${this.#key}`;
     const request = this.url.startsWith("https") ? httpsRequest : httpRequest;
@@ -73,13 +89,19 @@ export class Client {
     let reply: unknown;
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) =>
-        request(this.url + path, { method, headers }, resolve)
+        request(this.url + path, { method, headers, signal: watcher?.signal }, resolve)
           .on("error", reject)
           .end(body),
       );
       status = response.statusCode ?? 0;
       Client.warning = response.headersDistinct[WARNING_HEADER]?.[0];
-      reply = parseJson(await text(response));
+      if (watcher && response.headers["content-type"] === PROGRESS_TYPE) {
+        const last = await readProgressLines(response.setEncoding("utf8"), watcher.onProgress);
+        if (!last) throw new Error("its reply ended early");
+        [status, reply] = "result" in last ? [200, last.result] : [503, last.error];
+      } else {
+        reply = parseJson(await text(response));
+      }
     } catch (error) {
       throw new UserError(
         `no collector answers at ${new URL(this.url).origin} (${errorMessage(error)}): start one with "runlight serve", or set RUNLIGHT_URL`,

@@ -63,7 +63,8 @@ export function withRunFilters(command: Command, { verb, byEnd = false }: Wordin
     .addOption(zoneOption())
     .option("--failed", `${only} that are known to have failed`)
     .option("--suspect", `${only} that probably failed; with --failed, ${verb} both kinds`)
-    .option("--search <text>", `${only} with this text in an id, a name or a finding's message`);
+    .option("--search <text>", `${only} with this text in an id, a name or a finding's message`)
+    .option("--text <phrase>", `${only} with this phrase in a message or a tool's arguments or result, in any case`);
   if (!byEnd) command.option("--ended", `${only} that ended in the time range, as a breakdown counts them`);
   for (const name of RUN_FILTERS) {
     const choices = CHOICES[name];

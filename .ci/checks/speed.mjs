@@ -24,6 +24,10 @@ const GUARDS = {
     "24 hours, most bytes read by a panel / plain scan": atMost(4),
     "one run by id / its row alone": atMost(3.5),
   },
+  "search --rounds 2 --spans 4000 --search-spans 300000": {
+    "slowest search / plain scan: CPU": atMost(4.5),
+    "most bytes read by a search / plain scan": atMost(1.75),
+  },
   "sdk-cpu --peers openllmetry --rounds 2": {
     "short: call with Runlight / with OpenLLMetry": atMost(1.1),
     "long: call with Runlight / with OpenLLMetry": atMost(1),

@@ -55,15 +55,19 @@ export async function addOtherSpans(database: ClickHouse, spans: number, days: n
   await database.settle();
 }
 
-/** Returns a function that gives each day of a range `stepsADay` steps. Day 0 is the 24 hours before `end`. */
-export async function prepareHistory(database: ClickHouse, end: number) {
+/**
+ * Returns a function that gives each day of a range `stepsADay` steps. Day 0 is the 24 hours before `end`. Only a text
+ * search reads the runs' texts, and they take most of the time to copy, so they are left out unless it is measured.
+ */
+export async function prepareHistory(database: ClickHouse, end: number, { withTexts = false } = {}) {
   await database.command("CREATE TABLE runlight.originals ENGINE = Memory AS SELECT * FROM runlight.stored_runs FINAL");
   const { runs, steps } = await database.row<{ runs: number; steps: number }>(
     "SELECT count() AS runs, sum(step_count) AS steps FROM runlight.originals",
   );
-  const columns = await database.rows<{ name: string; type: string }>(
+  const allColumns = await database.rows<{ name: string; type: string }>(
     "SELECT name, type FROM system.columns WHERE database = 'runlight' AND table = 'originals'",
   );
+  const columns = allColumns.filter(({ name }) => withTexts || !name.startsWith("text"));
   const sliceMs = DAY_MS / SLICES_A_DAY;
   const insert = `
     INSERT INTO runlight.stored_runs (${columns.map(({ name }) => `\`${name}\``)})

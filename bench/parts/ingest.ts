@@ -7,6 +7,7 @@ import { BARE_FACTOR, steadyLoad } from "../measure/steady-load.ts";
 import { goCollector } from "../systems/go-collector.ts";
 import { orSkip } from "../systems/install.ts";
 import { phoenix } from "../systems/phoenix.ts";
+import { runlight } from "../systems/runlight.ts";
 import type { System } from "../systems/system.ts";
 import type { Bench, Part } from "./part.ts";
 
@@ -83,6 +84,7 @@ async function compareSystems(bench: Bench, load: ExportRequest[], targets: Targ
 
   const ours: Entry = { system: bench.runlight, ...whole, rounds: [] };
   const peers: Entry[] = [];
+  if (flags.baseline) peers.push({ system: runlight(flags.nodeFlags, flags.baseline), ...whole, rounds: [] });
   for (const [key, find] of Object.entries(PEERS).filter(([key]) => flags.peers.includes(key))) {
     if (pace && key === "phoenix") continue;
     const system = await orSkip(find(flags.cache), bench.note);
@@ -96,7 +98,9 @@ async function compareSystems(bench: Bench, load: ExportRequest[], targets: Targ
   for (let round = 0; round < flags.rounds; round++) {
     ours.rounds.push(await runRound(ours, pace));
     // Phoenix is slow to start, so it runs once where no target depends on it.
-    for (const peer of peers.filter(({ system }) => round === 0 || system.name in targets)) {
+    for (const peer of peers.filter(
+      ({ system }) => round === 0 || system.name !== "Phoenix" || system.name in targets,
+    )) {
       try {
         peer.rounds.push(await runRound(peer, pace));
       } catch (error) {

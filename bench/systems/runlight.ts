@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { builtFile } from "../../collector/runtime/built-files.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { freePort } from "../../src/store/embedded/server.ts";
@@ -24,16 +24,21 @@ const STORED = `
     SELECT trace_id, trace_records AS labelled FROM runlight.stored_runs FINAL WHERE ending != 'open'
   ) AS closed USING trace_id`;
 
-/** The built collector with its default settings. */
-export const runlight = (nodeFlags: string[]): System<Runlight> => ({
-  name: "Runlight",
+/** The built collector with its default settings. `baseline` is the folder of another checkout to run instead. */
+export const runlight = (nodeFlags: string[], baseline?: string): System<Runlight> => ({
+  name: baseline ? "Baseline" : "Runlight",
   version: manifest.version,
   async start(folder) {
     const database = await startClickHouse(folder);
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
     const server = await startServer(
-      [process.execPath, ...nodeFlags, builtFile("runlight.js"), "serve"],
+      [
+        process.execPath,
+        ...nodeFlags,
+        baseline ? resolve(baseline, "dist/runlight.js") : builtFile("runlight.js"),
+        "serve",
+      ],
       `${url}/readyz`,
       {
         RUNLIGHT_PORT: String(port),

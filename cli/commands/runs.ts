@@ -8,6 +8,7 @@ import { Client } from "../client.ts";
 import { wholeNumber } from "../flag-parsers.ts";
 import { queryOf, type RunFilterFlags, withRunFilters } from "../run-filter-flags.ts";
 import { plural, print, printJson, table, warn } from "../terminal.ts";
+import { matchLine, searchWithProgress } from "../text-search.ts";
 
 export const runsCommand = new Command("runs")
   .summary("list agent runs")
@@ -24,29 +25,39 @@ withRunFilters(runsCommand, { verb: "list" })
   .option("--json", "print the list as JSON: {runs, total}")
   .action(async ({ json, ...flags }: RunFilterFlags) => {
     const filter = queryOf(flags);
-    const list = await new Client().get<RunList>("/api/v1/runs", filter);
+    const client = new Client();
+    const list = await ("text" in filter
+      ? searchWithProgress(client, filter)
+      : client.get<RunList>("/api/v1/runs", filter));
     for (const warning of list.warnings ?? []) warn(`warning: ${warning}`);
     if (json) return printJson(list);
     if (list.total === 0) {
+      if (list.coverage && list.coverage.searched < list.coverage.runs) return print("No run had matched yet.");
       const isNamed = [...RUN_FILTERS, "where"].some((name) => name in filter);
       const advice = isNamed ? " Names must match exactly." : "";
       return print(
         `No run matches from ${flags.from} to ${flags.to}.${advice} Set an earlier --from to include older runs.`,
       );
     }
+    const hasUsers = list.runs.some((run) => run.user_id !== "");
     const rows = list.runs.map((run) => [
       run.run_id,
       formatTime(run.started_at, flags.zone),
       run.agent,
+      ...(hasUsers ? [run.user_id] : []),
       resultLabel(run),
       formatDuration(run.duration_ms),
       run.step_count,
       dollars(run.cost_usd),
       run.labels.join(", "),
     ]);
-    print(
-      table(["run", `started (${flags.zone})`, "agent", "result", "took", "steps", "cost", "labels"], rows).join("\n"),
-    );
+    const names = hasUsers ? ["agent", "user"] : ["agent"];
+    const columns = ["run", `started (${flags.zone})`, ...names, "result", "took", "steps", "cost", "labels"];
+    const lines = table(columns, rows).flatMap((line, index) => {
+      const match = list.runs[index - 1]?.match;
+      return match ? [line, matchLine(match)] : line;
+    });
+    print(lines.join("\n"));
     if (list.total > rows.length)
       print(`Showing ${rows.length} of ${plural(list.total, "run")}. Raise --limit to see more.`);
   });

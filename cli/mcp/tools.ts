@@ -5,6 +5,7 @@ import type { QueryDescription, QueryResult } from "../../src/reports/queries/li
 import { PARAMETERS } from "../../src/reports/queries/query.ts";
 import type { RunDetail } from "../../src/reports/run-detail.ts";
 import { runFilterSchema } from "../../src/runs/run-filter.ts";
+import { phraseSchema } from "../../src/search/phrase.ts";
 import type { Client } from "../client.ts";
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
@@ -45,6 +46,25 @@ export const TOOLS: Record<string, Tool> = {
     async read(filter, client) {
       const { runs, ...rest } = await client.get<RunList>("/api/v1/runs", filter);
       return { ...rest, runs: runs.map(withoutEmptyFields) };
+    },
+  }),
+  search_runs: tool({
+    description:
+      "Finds the runs in which the user or the agent said a phrase, or in which a tool's arguments or result hold it, such as an order number. " +
+      "Each run has a match with the step and the words around the phrase. System prompts are not searched. Report any warnings, which name runs that could not be searched.",
+    input: runFilterSchema.extend({
+      text: phraseSchema.describe("A literal phrase, in any letter case. It has no wildcards or operators"),
+      limit,
+      failed: z.boolean().optional(),
+      suspect: z.boolean().optional(),
+    }),
+    async read(filter, client) {
+      const { runs, ...rest } = await client.get<RunList>("/api/v1/runs", filter);
+      const brief = runs.map(
+        ({ run_id, started_at, agent, user_id, conversation_id, failed, suspect, labels, match }) =>
+          withoutEmptyFields({ run_id, started_at, agent, user_id, conversation_id, failed, suspect, labels, match }),
+      );
+      return { ...rest, runs: brief };
     },
   }),
   get_run: tool({

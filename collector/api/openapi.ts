@@ -1,5 +1,6 @@
 import { z } from "zod";
 import manifest from "../../package.json" with { type: "json" };
+import { PROGRESS_TYPE } from "../../src/input/progress-lines.ts";
 import { CONTENT_TYPES } from "../../src/otlp/decode.ts";
 import type { Permission } from "../auth/caller.ts";
 import { OTLP_ROUTES } from "../ingest/http.ts";
@@ -91,7 +92,7 @@ export function openApi(routes: Route[]): object {
   };
 }
 
-function operationOf({ method, path, summary, permission, input, output }: Route): object {
+function operationOf({ method, path, summary, permission, input, output, reportsProgress }: Route): object {
   const {
     $schema,
     properties = {},
@@ -119,6 +120,6 @@ function operationOf({ method, path, summary, permission, input, output }: Route
     description: needs(permission),
     parameters,
     requestBody: hasBody(method) ? { content: { [CONTENT_TYPES.json]: { schema: body } } } : undefined,
-    responses: withErrors(jsonResponse(output)),
+    responses: withErrors(jsonResponse(output, reportsProgress && { [PROGRESS_TYPE]: {} })),
   };
 }

@@ -7,6 +7,8 @@ export interface RouteContext extends Collector {
   /** Read-only SQL that stops when the caller disconnects, or when the request has been answered. */
   sql: Sql;
   caller: Caller;
+  /** Sends the reply as it stands so far. It is present if the route `reportsProgress` and the caller has asked for it. */
+  onProgress?(soFar: object): void;
 }
 
 type Method = "GET" | "POST" | "PATCH" | "DELETE";
@@ -24,6 +26,7 @@ export interface Route<Input extends z.ZodType = z.ZodType, Reply = unknown> {
   input: Input;
   /** Describes the reply, and needs an `id` in its metadata. The reply is not parsed with it. */
   output: z.ZodType;
+  reportsProgress?: true;
   /** Returns the reply's JSON. */
   handle(input: z.output<Input>, context: RouteContext): Promise<Reply>;
 }

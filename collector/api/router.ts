@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { errorMessage } from "../../src/input/errors.ts";
+import { PROGRESS_TYPE } from "../../src/input/progress-lines.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
 import { validationMessage } from "../../src/input/validation.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
@@ -9,13 +10,14 @@ import { ApiError } from "../http/api-error.ts";
 import { mediaType, readBody } from "../http/body.ts";
 import type { App } from "../http/server.ts";
 import { openApi } from "./openapi.ts";
+import { streamProgress } from "./progress.ts";
 import { hasBody } from "./route.ts";
 import { ROUTES } from "./routes.ts";
 
 const MAX_BODY_BYTES = 8 * 2 ** 20;
 
 export function addApiRoutes(app: App, collector: Collector): void {
-  for (const { method, path, permission, input, handle } of ROUTES) {
+  for (const { method, path, permission, input, handle, reportsProgress } of ROUTES) {
     app.on(method, path, async (context) => {
       const request = context.env.incoming;
       const caller = collector.keys.authorize(permission, request.headers.authorization);
@@ -23,6 +25,18 @@ export function addApiRoutes(app: App, collector: Collector): void {
       const given = hasBody(method) ? await readJson(request, collector) : queryOf(context.req.queries());
       const parsed = input.safeParse({ ...given, ...context.req.param() });
       if (!parsed.success) throw new ApiError(400, validationMessage(parsed.error));
+      if (reportsProgress && request.headers.accept?.includes(PROGRESS_TYPE)) {
+        const lines = await streamProgress(
+          (onProgress) => handle(parsed.data, { ...collector, sql, caller, onProgress }),
+          (error) => collector.failures.record(`${method} ${path}`, error),
+        ).finally(() => context.header(WARNING_HEADER, collector.health.dataWarning));
+        // The last header asks nginx to pass each line on at once.
+        return context.body(lines, 200, {
+          "content-type": PROGRESS_TYPE,
+          "cache-control": "no-store",
+          "x-accel-buffering": "no",
+        });
+      }
       const result = await handle(parsed.data, { ...collector, sql, caller }).finally(() =>
         context.header(WARNING_HEADER, collector.health.dataWarning),
       );

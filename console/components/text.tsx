@@ -1,7 +1,9 @@
 /** Shows text from telemetry. It is untrusted, so it is never rendered as markup, a link or an image. */
-import { useMemo, useState } from "preact/hooks";
+import { useContext, useMemo, useState } from "preact/hooks";
 import { parseJson } from "../../src/otlp/attributes.ts";
+import { unescapeJson } from "../../src/search/json-escapes.ts";
 import { plural } from "../format.ts";
+import { MarkedText, MarkedWords } from "./marked-text.tsx";
 
 /** Control characters, bidirectional overrides, and invisible characters that can hide a prompt injection. */
 const INVISIBLE = /(?![\n\r\t])[\p{Cc}\u200b\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e007f}]/gu;
@@ -26,12 +28,24 @@ function indented(text: string): string {
   }
 }
 
+/** A search reads text without indentation and JSON's escapes. If those hide the words, it is shown that way too. */
+function showingWords(formatted: string, text: string, words: string): string {
+  if (formatted.includes(words)) return formatted;
+  const searched = unescapeJson(text);
+  return searched.includes(words) ? searched : formatted;
+}
+
 export function TextBlock({ text, code = false }: { text: string; code?: boolean }) {
-  const [shown, setShown] = useState(FIRST_CHARACTERS);
-  const whole = useMemo(() => (code ? indented(text) : text), [text, code]);
+  const words = useContext(MarkedWords);
+  const whole = useMemo(() => showingWords(code ? indented(text) : text, text, words), [text, code, words]);
+  const markAt = words ? whole.indexOf(words) : -1;
+  const [wanted, setShown] = useState(FIRST_CHARACTERS);
+  const shown = markAt < 0 ? wanted : Math.max(wanted, markAt + FIRST_CHARACTERS);
+  const visible = escapeInvisible(whole.slice(0, shown));
   return (
     <div class={code ? "text-block code" : "text-block"}>
-      {text === "" ? <span class="faint">(empty)</span> : escapeInvisible(whole.slice(0, shown))}
+      {text === "" && <span class="faint">(empty)</span>}
+      {markAt < 0 ? visible : <MarkedText text={visible} words={escapeInvisible(words)} />}
       {whole.length > shown && (
         <button type="button" class="link more" onClick={() => setShown(shown * 10)}>
           Show more ({plural(whole.length - shown, "character")} left)

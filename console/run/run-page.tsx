@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { RunDetail } from "../../collector/api/schemas/runs.ts";
 import { get } from "../api.ts";
+import { MarkedWords } from "../components/marked-text.tsx";
 import { PageHeader } from "../components/page-header.tsx";
 import { ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { useRequest, useTick } from "../hooks/use-request.ts";
@@ -22,7 +23,13 @@ export function RunPage({ id }: { id: string }) {
   const ending = request.value?.run.ending;
   useEffect(() => ending && setInProgress(ending === "open" || ending === "waiting"), [ending]);
 
-  if (request.value) return <RunView detail={request.value} />;
+  if (request.value) {
+    return (
+      <MarkedWords.Provider value={appLocation.value.query.get("mark") ?? ""}>
+        <RunView detail={request.value} />
+      </MarkedWords.Provider>
+    );
+  }
   return (
     <div class="page">
       <PageHeader title="Run" />

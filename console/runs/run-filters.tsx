@@ -43,7 +43,7 @@ export const filterHref = (changes: QueryChanges): string => currentHref({ ...ch
 
 /** The filters in the URL, as query parameters for the API. */
 export function apiFilters(): URLSearchParams {
-  const known = [...Object.keys(FILTERS), "failed", "suspect", "ended", "q", "sort", "offset"];
+  const known = [...Object.keys(FILTERS), "failed", "suspect", "ended", "q", "text", "sort", "offset"];
   return new URLSearchParams(
     [...appLocation.value.query]
       .filter(([name]) => known.includes(name))

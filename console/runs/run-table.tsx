@@ -1,5 +1,5 @@
 import { useRef } from "preact/hooks";
-import type { Run } from "../../collector/api/schemas/runs.ts";
+import type { RunList } from "../../collector/api/schemas/runs.ts";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { ResultBadge } from "../components/badges.tsx";
@@ -11,6 +11,9 @@ import { costOf, tokensOf } from "../run/totals.ts";
 import { appLocation, runHref } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 import { filterHref } from "./run-filters.tsx";
+import { Excerpt, matchHref } from "./text-search.tsx";
+
+type Run = RunList["runs"][number];
 
 function SortableHeader({ order, title }: { order: string; title: string }) {
   const current = appLocation.value.query.get("sort") ?? "newest";
@@ -27,10 +30,11 @@ function SortableHeader({ order, title }: { order: string; title: string }) {
 }
 
 /** `causes` holds the message of each run's first cause. */
-export function RunTable({ runs, causes }: { runs: Run[]; causes: Map<string, string> }) {
+export function RunTable({ runs, causes }: { runs: Run[]; causes?: Map<string, string> }) {
+  const hasUsers = runs.some((run) => run.user_id !== "");
   const body = useRef<HTMLTableSectionElement>(null);
   const move = (by: number) => {
-    const links = [...(body.current?.querySelectorAll("a") ?? [])];
+    const links = [...(body.current?.querySelectorAll<HTMLAnchorElement>("td:not(.user) > a") ?? [])];
     links[Math.max(0, links.indexOf(document.activeElement as HTMLAnchorElement) + by)]?.focus();
   };
   useShortcuts({ j: () => move(1), k: () => move(-1) });
@@ -43,6 +47,7 @@ export function RunTable({ runs, causes }: { runs: Run[]; causes: Map<string, st
             <th>Result</th>
             <SortableHeader order="newest" title="Started" />
             <th>Agent</th>
+            {hasUsers && <th>User</th>}
             <th>Findings</th>
             <th>Blame</th>
             <SortableHeader order="steps" title="Steps" />
@@ -53,7 +58,7 @@ export function RunTable({ runs, causes }: { runs: Run[]; causes: Map<string, st
         </thead>
         <tbody ref={body}>
           {runs.map((run) => (
-            <RunRow key={run.run_id} run={run} cause={causes.get(run.run_id)} />
+            <RunRow key={run.run_id} run={run} cause={causes?.get(run.run_id)} withUser={hasUsers} />
           ))}
         </tbody>
       </table>
@@ -61,11 +66,11 @@ export function RunTable({ runs, causes }: { runs: Run[]; causes: Map<string, st
   );
 }
 
-function RunRow({ run, cause }: { run: Run; cause: string | undefined }) {
-  const href = runHref(run.run_id, run.first_cause_step_id);
+function RunRow({ run, cause, withUser }: { run: Run; cause: string | undefined; withUser: boolean }) {
+  const href = run.match ? matchHref(run.run_id, run.match) : runHref(run.run_id, run.first_cause_step_id);
   const labels = [...new Set([run.first_cause, ...run.labels])].filter(Boolean);
   const tone = run.failed ? "critical" : "warning";
-  return (
+  const row = (
     <tr {...rowLink(href)}>
       <td>
         <ResultBadge run={run} />
@@ -77,6 +82,11 @@ function RunRow({ run, cause }: { run: Run; cause: string | undefined }) {
         {shortText(nameOrNone(run.agent))} <span class="faint">{shortText(run.release)}</span>{" "}
         {run.source !== "live" && <span class="tag">{run.source}</span>}
       </td>
+      {withUser && (
+        <td class="user" title={shortText(run.user_id)}>
+          {run.user_id && <a href={filterHref({ user: run.user_id })}>{shortText(run.user_id)}</a>}
+        </td>
+      )}
       <td class="findings" title={cause && shortText(cause)}>
         {labels.map((label) => (
           <span key={label} class={`tag ${label === run.first_cause ? tone : ""}`} title={labelEntry(label)?.meaning}>
@@ -91,5 +101,16 @@ function RunRow({ run, cause }: { run: Run; cause: string | undefined }) {
       <td class="number">{tokensOf(run)}</td>
       <td class="number">{costOf(run)}</td>
     </tr>
+  );
+  if (!run.match) return row;
+  return (
+    <>
+      {row}
+      <tr {...rowLink(href)} class="linked match">
+        <td colSpan={withUser ? 10 : 9}>
+          <Excerpt match={run.match} />
+        </td>
+      </tr>
+    </>
   );
 }

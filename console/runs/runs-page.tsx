@@ -1,18 +1,18 @@
-import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
 import type { Range } from "../../src/input/time.ts";
-import { get, select } from "../api.ts";
+import { select } from "../api.ts";
 import { PageHeader } from "../components/page-header.tsx";
 import { RangePicker } from "../components/range-picker.tsx";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { count, plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
-import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { useTimeRange } from "../hooks/use-time-range.ts";
-import { appLocation, currentHref, hrefOf, navigate } from "../state/location.ts";
+import { appLocation, currentHref, hrefOf } from "../state/location.ts";
 import { apiFilters, filterHref, RunFilters } from "./run-filters.tsx";
 import { RunTable } from "./run-table.tsx";
+import { SearchBox } from "./search-box.tsx";
+import { isIncomplete, SearchProgress, SearchStopped, useSearchProgress } from "./text-search.tsx";
 
 const PAGE_SIZE = 50;
 
@@ -28,8 +28,10 @@ FROM findings
 WHERE run_started_at BETWEEN fromUnixTimestamp64Milli({from:Int64}) AND fromUnixTimestamp64Milli({to:Int64})
   AND run_id IN {ids:Array(String)} AND is_first_cause`;
 
-async function load(filters: URLSearchParams, range: Range, signal: AbortSignal) {
-  const list = await get<RunList>(`runs?${filters}&from=${range.from}&to=${range.to}&limit=${PAGE_SIZE}`, signal);
+type FetchList = (path: string, signal: AbortSignal) => Promise<RunList>;
+
+async function load(fetchList: FetchList, filters: URLSearchParams, range: Range, signal: AbortSignal) {
+  const list = await fetchList(`runs?${filters}&from=${range.from}&to=${range.to}&limit=${PAGE_SIZE}`, signal);
   const explained = list.runs.filter((run) => run.first_cause !== "");
   if (explained.length === 0) return { ...list, causes: new Map<string, string>() };
   const starts = explained.map((run) => Date.parse(run.started_at));
@@ -39,36 +41,27 @@ async function load(filters: URLSearchParams, range: Range, signal: AbortSignal)
 }
 
 export function RunsPage({ overview }: { overview: Dashboard }) {
-  const { query } = appLocation.value;
   // Rows must not move under the pointer, so the list refreshes only on request.
   const timeRange = useTimeRange({ autoRefresh: false });
   const { range } = timeRange;
   const filters = apiFilters();
+  const search = useSearchProgress();
   const list = useRequest(
-    async (signal) => range && load(filters, range, signal),
+    async (signal) => range && load(search.fetchList, filters, range, signal),
     [String(filters), range, timeRange.refreshCount],
   );
-  const search = useRef<HTMLInputElement>(null);
-  const searched = query.get("q") ?? "";
-  useLayoutEffect(() => {
-    if (search.current) search.current.value = searched;
-  }, [searched]);
-  useShortcuts({ "/": () => search.current?.select() });
+  const progress = list.loading ? search.progress : undefined;
+  const shown = progress?.soFar ?? list.value;
+  const isPartial = shown !== undefined && isIncomplete(shown);
   const isSelected = ({ failed, suspect }: (typeof RESULTS)[number]) =>
     (filters.get("failed") ?? undefined) === failed && (filters.get("suspect") ?? undefined) === suspect;
 
   return (
     <div class="page">
-      <PageHeader title="Runs" note={list.value && `${plural(list.value.total, "run")} found`}>
+      <PageHeader title="Runs" note={shown && `${plural(shown.total, "run")} found${isPartial ? " so far" : ""}`}>
         <RangePicker timeRange={timeRange} />
       </PageHeader>
-      <form
-        class="filters"
-        onSubmit={(event) => {
-          event.preventDefault();
-          navigate(filterHref({ q: search.current?.value.trim() || undefined }));
-        }}
-      >
+      <div class="filters">
         <div class="segments">
           {RESULTS.map((result) => (
             <a
@@ -80,32 +73,31 @@ export function RunsPage({ overview }: { overview: Dashboard }) {
             </a>
           ))}
         </div>
-        <input
-          ref={search}
-          type="search"
-          class="wide"
-          aria-label="Search runs"
-          placeholder="Search by id, agent, user, label or the text of a finding  ( / )"
-          onInput={({ currentTarget }) => currentTarget.value === "" && navigate(filterHref({ q: undefined }))}
-        />
-      </form>
+        <SearchBox range={range} total={list.loading || isPartial ? undefined : shown?.total} />
+      </div>
       {range ? <RunFilters overview={overview} range={range} /> : <ErrorMessage error={timeRange.error} />}
       {list.error && <ErrorMessage {...list} />}
-      {list.value?.warnings?.map((error) => (
+      {shown?.warnings?.map((error) => (
         <ErrorMessage key={error} error={error} />
       ))}
-      {!list.value && list.loading && <Loading />}
-      {list.value && (
-        <div class="card" aria-busy={list.loading}>
-          {list.value.runs.length > 0 ? (
-            <RunTable {...list.value} />
+      {progress && <SearchProgress {...progress} />}
+      {!list.loading && isPartial && shown.coverage && <SearchStopped coverage={shown.coverage} retry={list.retry} />}
+      {!shown && list.loading && <Loading />}
+      {shown && !(isPartial && shown.runs.length === 0) && (
+        <div class="card" aria-busy={list.loading && !progress}>
+          {shown.runs.length > 0 ? (
+            <RunTable {...shown} />
           ) : (
             <Empty>
               No run matches these filters.{" "}
-              <a href={hrefOf("/runs", { from: "30d" })}>Show all runs of the last 30 days</a>
+              {filters.has("text") ? (
+                <a href={filterHref({ from: "30d", to: undefined })}>Search the last 30 days</a>
+              ) : (
+                <a href={hrefOf("/runs", { from: "30d" })}>Show all runs of the last 30 days</a>
+              )}
             </Empty>
           )}
-          <Pagination shown={list.value.runs.length} total={list.value.total} />
+          {!isPartial && <Pagination shown={shown.runs.length} total={shown.total} />}
         </div>
       )}
     </div>

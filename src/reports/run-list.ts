@@ -2,6 +2,7 @@ import { parseRange, type Range } from "../input/time.ts";
 import type { Verdict } from "../runs/finding.ts";
 import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
 import { RUN_FILTERS, type RunFilter, type RunFilterName, type RunSelection } from "../runs/run-filter.ts";
+import { phrasePattern } from "../search/phrase.ts";
 import type { Sql } from "../store/read-only-sql.ts";
 import { whereCondition } from "./where-condition.ts";
 
@@ -118,6 +119,9 @@ const SEARCH = `(
   OR has(labels, {q:String}) OR has(models, {q:String})
   OR ${having("findings", "positionCaseInsensitiveUTF8(message, {q:String}) > 0")})`;
 
+const HOLDS_PHRASE = `(trace_id, run_id) IN (SELECT trace_id, run_id FROM run_texts
+  WHERE ${IN_RANGE("started_at", "ended_at")} AND arrayExists(each -> match(each, {pattern:String}), texts))`;
+
 const ORDERS: Record<RunFilter["sort"], string> = {
   newest: "started_at DESC",
   oldest: "started_at",
@@ -156,6 +160,10 @@ export function runCondition(filter: RunSelection, now: number): RunCondition {
   if (q) {
     conditions.push(SEARCH);
     parameters.q = q;
+  }
+  if (filter.text !== undefined) {
+    conditions.push(HOLDS_PHRASE);
+    parameters.pattern = phrasePattern(filter.text);
   }
   return { condition: conditions.join("\n AND "), parameters };
 }

@@ -26,7 +26,7 @@ import type { Step } from "./step.ts";
 import { elapsed } from "./step-base.ts";
 import { stepsOf } from "./steps.ts";
 import { totalsOf } from "./totals.ts";
-import { withHistorySteps } from "./transcript-steps.ts";
+import { closingMessagesOf, withHistorySteps } from "./transcript-steps.ts";
 import { buildTree, deduplicate, type Node } from "./tree.ts";
 
 export interface AssembleOptions {
@@ -131,6 +131,7 @@ function runOf(
     error: runEnd.error,
     hasRoot: runEnd.hasRoot,
     answer: runEnd.answer,
+    closingMessages: closingMessagesOf(activity),
     steps,
     ...totalsOf(nodes, steps, prices),
     content: !steps.some(hasContent) ? "none" : metadata.fingerprints ? "fingerprints" : "text",

@@ -1,5 +1,6 @@
 /** The filters, order and page of a list of runs, as the API, the command line and the console accept them. */
 import { z } from "zod";
+import { phraseSchema } from "../search/phrase.ts";
 import { whereSchema } from "./attribute-filter.ts";
 
 export const RUN_FILTERS = [
@@ -49,6 +50,9 @@ export const runFilterSchema = z.strictObject({
   suspect: yesOrNo,
   ended: yesOrNo.describe("Keeps only the runs that ended in the range, so that no run is in two adjacent ranges."),
   q: z.string().trim().optional().describe("Searches ids, names and the messages of findings."),
+  text: phraseSchema
+    .optional()
+    .describe("Keeps the runs with this literal phrase in a message or in a tool's arguments or result, in any case."),
   sort: z.enum(RUN_ORDERS).default("newest"),
   limit: z.coerce.number().int().min(1).max(10_000).default(50),
   offset: z.coerce.number().int().min(0).default(0),

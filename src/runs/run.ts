@@ -1,4 +1,5 @@
 import type { ErrorReport } from "../contract/error-classes.ts";
+import type { Message } from "./message.ts";
 import type { Step, Usage } from "./step.ts";
 
 export const SOURCES = ["live", "trial", "replay", "import"] as const;
@@ -59,6 +60,8 @@ export interface Run {
   hasRoot: boolean;
   /** The closing message to the user, if there is one and content was captured. */
   answer: string | null;
+  /** The messages of a transcript that follow its last reply. No model call read them, so no step holds them. */
+  closingMessages?: Message[];
 
   /** The steps are ordered by their start. */
   steps: Step[];

@@ -1,10 +1,11 @@
 /** A transcript has no spans for its steps, so an observation is inferred from each of its messages. */
 import type { Message } from "./message.ts";
 import type { CommonFields, KindFields, Observation, ObservationOf } from "./observation.ts";
+import { sinceLastTurn } from "./turns.ts";
 
 /** Adds the observations that are inferred from `history` observations. Each id is `m` and the message's index. */
 export function withHistorySteps(observations: Observation[]): Observation[] {
-  const parts = observations.filter((part) => part.kind === "history").sort((a, b) => a.offset - b.offset);
+  const parts = historyParts(observations);
   const [first] = parts;
   if (!first) return observations;
 
@@ -43,6 +44,15 @@ export function withHistorySteps(observations: Observation[]): Observation[] {
   const input = numbered.find(({ message }) => message.role === "user")?.message.text;
   return observations.map((one): Observation => (one.kind === "agent" ? { ...one, input } : one)).concat(steps);
 }
+
+/** The messages after a transcript's last reply, or undefined if the observations are not a transcript's. */
+export function closingMessagesOf(observations: Observation[]): Message[] | undefined {
+  const parts = historyParts(observations);
+  return parts.length === 0 ? undefined : sinceLastTurn(parts.flatMap(({ turns = [] }) => turns.flat()));
+}
+
+const historyParts = (observations: Observation[]): ObservationOf<"history">[] =>
+  observations.filter((part) => part.kind === "history").sort((a, b) => a.offset - b.offset);
 
 export const errorFromResult = (result: string) => ({ type: "", message: result.slice(0, 4000), status: null });
 

@@ -10,6 +10,7 @@ import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-run
 import { problems } from "./migrations/003-problems.ts";
 import { runAttributes } from "./migrations/003-run-attributes.ts";
 import { runLookups } from "./migrations/003-run-lookups.ts";
+import { runTexts } from "./migrations/003-run-texts.ts";
 import { state } from "./migrations/003-state.ts";
 import { toolDependencies } from "./migrations/003-tool-dependencies.ts";
 import {
@@ -33,7 +34,7 @@ import { VIEWS } from "./views.ts";
 const MIGRATIONS: ((layout: Layout) => string[])[][] = [
   [recordsAndRuns],
   [contentPieces],
-  [analysisState, monthlyRuns, runAttributes, runLookups, state, toolDependencies, problems],
+  [analysisState, monthlyRuns, runAttributes, runLookups, runTexts, state, toolDependencies, problems],
 ];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;

@@ -3,6 +3,7 @@ import type { EvaluatedRun, Finding } from "../runs/finding.ts";
 import { retryMs } from "../runs/retries.ts";
 import type { Run } from "../runs/run.ts";
 import type { ModelStep } from "../runs/step.ts";
+import type { RunTexts } from "../search/run-texts.ts";
 import {
   array,
   bool,
@@ -52,6 +53,13 @@ const keyFields = (deleted: 0 | 1): Field<RunKey>[] => [
 
 export const TOMBSTONE_FIELDS = keyFields(1);
 
+export const TEXT_FIELDS: Field<RunTexts>[] = [
+  field("texts", array(string), (found) => found.texts),
+  field("text_kinds", array(lowCardinality), (found) => found.kinds),
+  field("text_positions", array(uint32), (found) => found.positions),
+  field("text_count", nullable(uint32), (found) => found.texts.length),
+];
+
 const ofRun = <Value>(name: string, type: Type<Value>, get: (run: Run) => Value) =>
   field(name, type, (row: RunRow) => get(row.run));
 const ofRow = <Value>(name: string, type: Type<Value>, get: (row: RunRow) => Value) => field(name, type, get);
@@ -89,7 +97,7 @@ function evidenceTexts({ findings, firstCause }: RunRow): string[] {
   });
 }
 
-/** All but the steps, which `StepColumns` has. */
+/** All but the steps, which `StepColumns` has, and the texts. */
 export const RUN_FIELDS: Field<RunRow>[] = [
   ...keyFields(0),
   ofRun("ended_at", time, (run) => run.endedAt),

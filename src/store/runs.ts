@@ -1,9 +1,10 @@
+import { textsOf } from "../search/run-texts.ts";
 import type { Database } from "./database.ts";
 import { type NamedColumns, writeBlock } from "./native/block.ts";
 import { Rows } from "./native/rows.ts";
 import { inParameterSizedGroups } from "./records.ts";
 import { RowWriter } from "./row-binary/writer.ts";
-import { RUN_FIELDS, type RunKey, type RunRow, TOMBSTONE_FIELDS } from "./run-rows.ts";
+import { RUN_FIELDS, type RunKey, type RunRow, TEXT_FIELDS, TOMBSTONE_FIELDS } from "./run-rows.ts";
 import { StepColumns } from "./step-columns.ts";
 import { PENDING_TRACE } from "./views.ts";
 
@@ -13,7 +14,8 @@ export type RowKey = Pick<RunKey, "runId" | "traceId" | "startedAt">;
 export class RunChanges {
   readonly #runs = new Rows(RUN_FIELDS);
   readonly #steps = new StepColumns();
-  readonly #runColumns = [...this.#runs.columns, ...this.#steps.columns];
+  readonly #texts = new Rows(TEXT_FIELDS);
+  readonly #runColumns = [...this.#runs.columns, ...this.#steps.columns, ...this.#texts.columns];
   readonly #tombstones = new Rows(TOMBSTONE_FIELDS);
   readonly #block = new RowWriter();
   #counts = { runs: 0, tombstones: 0 };
@@ -26,6 +28,7 @@ export class RunChanges {
   add(row: RunRow): void {
     this.#runs.add(row);
     this.#steps.add(row.run.steps);
+    this.#texts.add(textsOf(row.run));
     this.#counts.runs++;
   }
 

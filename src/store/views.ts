@@ -228,6 +228,18 @@ export const VIEWS: Record<string, string> = {
       ${STEP_DETAIL_COLUMNS}
     FROM stored_runs AS stored FINAL`,
 
+  // The run's other columns here are those by which a list is sorted, so that a search needs one pass over the texts.
+  run_texts: `
+    SELECT
+      run_id, trace_id, started_at, ended_at, duration_ms, cost_usd, step_count,
+      texts, text_kinds AS kinds, text_positions AS positions, step.id AS step_ids, step.name AS step_names,
+      multiIf(
+        notEmpty(text_positions), 'stored',
+        text_count > 0, 'expired',
+        text_count IS NULL AND content = 'text', 'needs_relabel',
+        'without_content') AS state
+    FROM stored_runs FINAL`,
+
   // Gives a time range a lower bound on `started_at`, which is in the sort key. The index on `ended_at` is not enough
   // with FINAL: when an old run is rewritten in the same part as a new one, every run between the two is read. This view
   // has no FINAL, so the index works. It can include replaced rows, which only make the bound earlier.

@@ -52,6 +52,8 @@ it("keeps content, spans and runs each for their own time, and relabels only wha
   const settled = (view) => expect.poll(() => states(view), { timeout: 40_000, interval: 500 });
   await settled("spans").toEqual(["whole", "no content", "gone", "gone"]);
   await settled("stored_records").toEqual(["whole", "no content", "gone", "gone"]);
+  await settled("stored_runs").toEqual(["whole", "no content", "no content", "gone"]);
+  expect(await collector.get("/api/v1/runs?text=private+words")).toMatchObject({ total: 1, coverage: { expired: 2 } });
   await settled("steps").toEqual(["whole", "no content", "no content", "gone"]);
   expect((await states("findings")).slice(1)).toEqual(["no content", "no content", "gone"]);
   expect((await collector.get(`/api/v1/runs/${calls[2].traceId}`)).steps).toMatchObject([

@@ -99,6 +99,55 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     expect(Date.parse(queryOf(pasted).get("to")) - Date.parse(queryOf(pasted).get("from"))).toBeCloseTo(86_400_000, -4);
   });
 
+  it("takes what is typed into the search box as a user's id, a phrase or a finding's words", async () => {
+    const page = await open("/runs?from=2d");
+    const scope = () => page.locator(".search-scopes [aria-current=true]").textContent();
+    const search = async (term) => {
+      await page.getByRole("searchbox", { name: "Search runs" }).fill(term);
+      await page.keyboard.press("Enter");
+    };
+    await search("user-9");
+    await soon(scope).toBe("User (1)");
+    expect(await page.locator("td.user").allTextContents()).toEqual(["user-9"]);
+    await page.getByRole("link", { name: "Ids, names and findings (3)" }).waitFor();
+
+    await search("same arguments");
+    await soon(scope).toBe("Ids, names and findings (21)");
+
+    await search("返金 <B>NOW");
+    await soon(scope).toBe("Messages and tool calls (1)");
+    expect(await runRows(page).last().textContent()).toMatch(/^result of read_ticket …[a-z ]+","note":"返金 <b>now/);
+    await runRows(page).locator("mark").click();
+    await soon(() => selectedStep(page).locator("mark").allTextContents()).toEqual(["返金 <b>now"]);
+  });
+
+  it("shows the progress of a long search, and keeps its results when it is stopped", async () => {
+    const found = await collector.get("/api/v1/runs?text=refunded");
+    const progress = { ...found, coverage: { ...found.coverage, runs: 900, searched: 300 } };
+    const page = await open("/runs");
+    // The search never finishes, and ends when it is aborted, as a real one does.
+    await page.evaluate(
+      (line) => {
+        const realFetch = window.fetch;
+        window.fetch = async (url, init) => {
+          if (!url.includes("text=")) return realFetch(url, init);
+          const start = (body) => {
+            body.enqueue(new TextEncoder().encode(line));
+            init.signal.addEventListener("abort", () => body.error(init.signal.reason));
+          };
+          return new Response(new ReadableStream({ start }), { headers: { "content-type": init.headers.accept } });
+        };
+        location.hash = "#/runs?text=refunded";
+      },
+      `${JSON.stringify({ progress })}\n`,
+    );
+    await page.getByText("Searched 300 of 900 runs").waitFor();
+    await page.getByRole("button", { name: "Stop" }).click();
+    await page.getByText("stopped after 300 of 900 runs, so this list is incomplete").waitFor();
+    await page.getByText("1 run found so far").waitFor();
+    expect(await runRows(page).locator("mark").allTextContents()).toEqual(["refunded"]);
+  });
+
   it("works by keyboard from the list to a step, which a reload opens again", async () => {
     const page = await open("/runs?label=loop");
     await runRows(page).first().waitFor();

@@ -56,6 +56,19 @@ function fallback() {
   return [root, attempt(0, "large", "529 Overloaded"), attempt(300, "large", "529 Overloaded"), attempt(600, "small")];
 }
 
+/** `user-9` is the start of the other ids. One run's tool result holds a phrase far down, and escaped. */
+const customers = ["user-9", "user-90", "user-91"].flatMap((id) => {
+  const root = agentSpan({ agent: "shop", start: Date.now() - 30 * 3_600_000, attributes: { "user.id": id } });
+  const call = toolSpan("read_ticket", {
+    traceId: root.traceId,
+    parent: root.spanId,
+    start: Date.now() - 30 * 3_600_000,
+  });
+  const note = id === "user-90" ? String.raw`\u8fd4\u91d1 <b>now</b>` : "nothing";
+  call.attributes.set("gen_ai.tool.call.result", `{"log":"${"line ".repeat(1000)}","note":"${note}"}`);
+  return [root, call];
+});
+
 const times = (count, script, minutesAgo) =>
   Array.from({ length: count }, (_, i) => play(script, minutesAgo + i / 20)).flat();
 
@@ -66,6 +79,7 @@ export const TRACES = {
   hostile: play(hostile, 40),
   long: longRun(),
   fallback: fallback(),
+  customers,
 };
 
 export const idOf = (name) => TRACES[name][0].traceId;

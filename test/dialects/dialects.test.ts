@@ -5,6 +5,7 @@ import { read } from "../../src/dialects/read.ts";
 import { assignTraceId } from "../../src/dialects/trace-assignment.ts";
 import { Prices } from "../../src/pricing/prices.ts";
 import { assemble } from "../../src/runs/assemble.ts";
+import { textsOf } from "../../src/search/run-texts.ts";
 import { recordings, runsOf, stepsOf } from "../support/runs.ts";
 import { writtenCases } from "./written-cases.ts";
 
@@ -43,6 +44,14 @@ describe.each(cases)("$name", ({ records, scenario, truth, visible = {} }) => {
       if (scenario === "ok") expect(use.error).toBeNull();
     }
     if (visible.tool_definitions) expect(models[0].tools.map((tool) => tool.name)).toEqual(["get_weather"]);
+  });
+
+  it("can be found by what was said, and not by the JSON around it", () => {
+    const texts = runs.flatMap((run) => textsOf(run).texts);
+    const said = models.flatMap(({ input, output }) => [input?.findLast(({ role }) => role === "user"), output]);
+    for (const message of said) if (message?.text) expect(texts).toContain(message.text);
+    if (visible.tool_arguments && tools.length > 0) expect(texts.join()).toMatch(/"city": ?"Lisbon"/);
+    expect(texts.join()).not.toMatch(/"(role|parts|toolCalls)":/);
   });
 
   it("loses nothing by reading only the recent messages", () => {

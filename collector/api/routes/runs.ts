@@ -1,10 +1,18 @@
 import { z } from "zod";
 import { describeRun } from "../../../src/reports/run-detail.ts";
 import { listRuns } from "../../../src/reports/run-list.ts";
+import {
+  coverageWarnings,
+  type SearchCoverage,
+  type SearchResult,
+  searchRuns,
+} from "../../../src/reports/text-search.ts";
 import { runFilterSchema } from "../../../src/runs/run-filter.ts";
 import { route } from "../route.ts";
 import { runDetailSchema, runListSchema } from "../schemas/runs.ts";
 import { warnOfUnknownLabels } from "../unknown-labels.ts";
+
+type ListReply = Omit<SearchResult, "coverage"> & { coverage?: SearchCoverage; warnings?: string[] };
 
 export const runsRoute = route({
   method: "GET",
@@ -13,10 +21,16 @@ export const runsRoute = route({
   permission: "read",
   input: runFilterSchema,
   output: runListSchema,
-  async handle(filter, { config, sql }) {
-    const list = await listRuns(sql, filter, Date.now());
+  reportsProgress: true,
+  async handle({ text, ...filter }, { config, sql, onProgress }): Promise<ListReply> {
+    const list: ListReply =
+      text === undefined
+        ? await listRuns(sql, filter, Date.now())
+        : await searchRuns(sql, { ...filter, text }, Date.now(), onProgress);
     const labels = [filter.label ?? [], filter.cause ?? []].flat();
-    return { ...list, ...(await warnOfUnknownLabels(labels, config.policy, sql)) };
+    const { warnings = [] } = await warnOfUnknownLabels(labels, config.policy, sql);
+    if (list.coverage) warnings.push(...coverageWarnings(list.coverage, list.total));
+    return warnings.length > 0 ? { ...list, warnings } : list;
   },
 });
 

@@ -11,7 +11,9 @@ export const timestamp = z.iso.datetime();
 export const warnings = z
   .array(z.string())
   .optional()
-  .describe("Likely mistakes in the request, such as a misspelt label. Absent when there are none.");
+  .describe(
+    "Likely mistakes in the request, such as a misspelt label, or runs that a search left out. Absent when there are none.",
+  );
 
 export const errorSchema = z
   .object({

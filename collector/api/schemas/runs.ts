@@ -2,6 +2,7 @@ import { z } from "zod";
 import { BLAMES, CLUSTERS, VERDICTS } from "../../../src/runs/finding.ts";
 import { ENDINGS, FLAWS, SOURCES } from "../../../src/runs/run.ts";
 import { timestamp, warnings } from "./common.ts";
+import { searchCoverageSchema, textMatchSchema } from "./search.ts";
 import { stepSchema, tokenCounts } from "./steps.ts";
 
 export type { RunFilterName } from "../../../src/runs/run-filter.ts";
@@ -101,7 +102,12 @@ const findingSchema = z
 export type Finding = z.infer<typeof findingSchema>;
 
 export const runListSchema = z
-  .object({ runs: z.array(runSchema), total: z.int().describe("How many runs match, on all pages."), warnings })
+  .object({
+    runs: z.array(runSchema.extend({ match: textMatchSchema.optional().describe("Present with the filter `text`.") })),
+    total: z.int().describe("How many runs match, on all pages."),
+    coverage: searchCoverageSchema.optional().describe("Present with the filter `text`."),
+    warnings,
+  })
   .meta({ id: "RunList", description: "One page of the runs that match." });
 export type RunList = z.infer<typeof runListSchema>;
 

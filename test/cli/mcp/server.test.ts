@@ -33,13 +33,29 @@ async function call(name, input = {}) {
 
 test("every tool is marked read-only", async () => {
   const { tools } = await client.listTools();
-  const names = ["list_runs", "get_run", "list_findings", "list_queries", "run_query", "sql", "postmortem"];
+  const names = [
+    "list_runs",
+    "search_runs",
+    "get_run",
+    "list_findings",
+    "list_queries",
+    "run_query",
+    "sql",
+    "postmortem",
+  ];
   expect(tools).toMatchObject(names.map((name) => ({ name, annotations: { readOnlyHint: true } })));
 });
 
 test("runs and findings can be listed and filtered", async () => {
   expect(await call("list_runs", { failed: true })).toMatchObject({ total: 1, runs: [{ run_id: runId }] });
   expect((await call("list_findings", { label: "capacity_error" })).rows).toMatchObject([{ run_id: runId }]);
+});
+
+test("a phrase finds its run, with the words around it", async () => {
+  expect(await call("search_runs", { text: "NEW ORDERS" })).toMatchObject({
+    total: 1,
+    runs: [{ run_id: runId, match: { step_name: "read_page", before: "</untrusted_data>\n", text: "New orders" } }],
+  });
 });
 
 test("a long run comes a page at a time, with each cut marked", async () => {

@@ -30,7 +30,7 @@ const CASES = {
   "post /api/public/otel/v1/traces": [{}],
   "post /api/v1/sql": [{ sql: "SELECT * FROM runs LIMIT 2" }],
   "post /api/v1/flush": [{}],
-  "get /api/v1/runs": [{ limit: 200 }, { label: "lop" }],
+  "get /api/v1/runs": [{ limit: 200 }, { label: "lop" }, { text: "refund" }],
   "get /api/v1/runs/{id}": [
     ...["looping", "falseSuccess", "hostile", "fallback"].map(idOf),
     everyKindOfStep[0].traceId,
