@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { Storage } from "../src/store/storage.ts";
+import type { Alerting } from "./alerting/alerting.ts";
 import type { Keys } from "./auth/keys.ts";
 import type { Config } from "./config.ts";
 import type { HealthChecks } from "./health/checks.ts";
@@ -20,6 +21,7 @@ export interface Collector {
   spool: Spool;
   pipeline: Pipeline;
   storage: Storage;
+  alerting: Alerting;
   health: Health;
   healthChecks: HealthChecks;
   metrics: Metrics;

@@ -46,6 +46,8 @@ const ALL_DUE = Number.POSITIVE_INFINITY;
 
 /** Wires the stages that a span passes through: receiver → spool → writer → analysis. */
 export class Pipeline {
+  /** When the last `flush` ended, in epoch milliseconds. */
+  flushedAt = 0;
   readonly receiver: Receiver;
   readonly dispatcher: Dispatcher;
   readonly #linker: AnnotationLinker;
@@ -112,6 +114,7 @@ export class Pipeline {
     await this.dispatcher.analyseLargeTraces(ALL_DUE);
     await this.#linker.link();
     await this.dispatcher.analyseLargeTraces(ALL_DUE);
+    this.flushedAt = Date.now();
   }
 
   /** Stops the background loops and flushes. What cannot be flushed stays in the spool for the next start. */

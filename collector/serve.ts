@@ -7,6 +7,9 @@ import { startEmbedded } from "../src/store/embedded/server.ts";
 import { SchemaError } from "../src/store/migrate.ts";
 import { partitionInBackground } from "../src/store/partitioning/background.ts";
 import { Storage, type StorageOptions } from "../src/store/storage.ts";
+import { Alerting } from "./alerting/alerting.ts";
+import { assertValidRules } from "./alerting/check-rule.ts";
+import { LocalState } from "./alerting/local-state.ts";
 import { createApp } from "./app.ts";
 import { Keys } from "./auth/keys.ts";
 import type { Collector } from "./collector.ts";
@@ -72,6 +75,12 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     const healthChecks = new HealthChecks({ health, storage, spool, address, settings, log });
     onStop(() => healthChecks.stop());
 
+    const local = await LocalState.open(data);
+    const flushedAt = () => pipeline.flushedAt;
+    const { registry } = metrics;
+    const alerting = new Alerting({ config, storage, local, health, registry, log, url: http.url, flushedAt });
+    await assertValidRules(alerting.rules, storage.sql);
+
     const keys = new Keys(settings.keys);
     const budget = new MemoryBudget();
     const failures = new FailureLog(log, metrics);
@@ -83,6 +92,7 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
       spool,
       pipeline,
       storage,
+      alerting,
       health,
       healthChecks,
       metrics,
@@ -92,6 +102,8 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     const grpc = await startGrpc(collector);
     if (grpc) onStop(grpc.close);
     pipeline.start();
+    alerting.start();
+    onStop(() => alerting.stop());
     await healthChecks.start(FIRST_CHECK_WAIT_MS);
     setApp(createApp(collector));
     return { url: http.url, grpcAddress: grpc?.address, clickhouse: address, pipeline, health, stop };

@@ -183,11 +183,3 @@ export interface Alert {
   dashboard: string;
   link?: RunsLink;
 }
-
-/** One of the `alerts` of `GET /api/v1/alerts`, which also gives the time `at`. */
-export interface AlertState extends Alert {
-  /** `unknown`: its query failed or it is suppressed, for the reason in `error`. */
-  state: "firing" | "ok" | "unknown";
-  rows: Record<string, unknown>[];
-  error?: string;
-}

@@ -1,9 +1,12 @@
+import { UserError } from "../../src/input/errors.ts";
 import { QueryTimeoutError, type Sql, type SqlResult } from "../../src/store/read-only-sql.ts";
 import { QueryError } from "../../src/store/sql-guard.ts";
+import { waitAtMost } from "../runtime/wait-at-most.ts";
 import type { Rule } from "./rules.ts";
 
 export const PLACEHOLDER = /\{\{ ?([^{} ]+) ?\}\}/g;
 
+const START_WAIT_MS = 5000;
 const OWN_LABELS = ["alertname", "severity"];
 
 /** Returns why a rule with these columns cannot work as its author meant, or undefined. */
@@ -30,4 +33,23 @@ export async function checkRule(rule: Rule, sql: Sql): Promise<string | undefine
     if (error instanceof QueryError && !(error instanceof QueryTimeoutError)) return error.message;
     throw error;
   }
+}
+
+/**
+ * Stops the start for a rule that can never work. An outage of ClickHouse must not stop it, so a rule that cannot be
+ * checked in time passes, and raises `rule-failing` later if it is wrong.
+ */
+export async function assertValidRules(rules: Rule[], sql: Sql): Promise<void> {
+  const errors: string[] = [];
+  const checkAll = async () => {
+    for (const rule of rules.filter(({ origin }) => origin === "own")) {
+      const error = await checkRule(rule, sql);
+      if (error) errors.push(`the alert rule ${rule.id} cannot run: ${error}`);
+    }
+  };
+  await waitAtMost(
+    START_WAIT_MS,
+    checkAll().catch(() => {}),
+  );
+  if (errors.length > 0) throw new UserError(errors.join("; "));
 }

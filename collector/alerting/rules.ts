@@ -49,7 +49,8 @@ function internalRules(interval: number): Rule[] {
       summary: "The rule {{rule}} is failing, so its alerts can neither start nor end",
       severity: "ticket",
       advice: "Read the error with `runlight alerts` or on the Alerts page, and fix the rule's SQL.",
-      forMs: interval,
+      measure: "Failures in a row",
+      forMs: 0,
       keepFiringMs: KEEP_FIRING_INTERVALS.own * interval,
     },
   ];

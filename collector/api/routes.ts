@@ -1,5 +1,5 @@
 import type { Route } from "./route.ts";
-import { alertsRoute } from "./routes/alerts.ts";
+import { alertHistoryRoute, alertsRoute, receiversRoute, receiverTestRoute } from "./routes/alerts.ts";
 import { checksRoute, feedbackRoute } from "./routes/annotations.ts";
 import { backupRoute } from "./routes/backup.ts";
 import { dashboardQueryRoute, dashboardsRoute } from "./routes/dashboards.ts";
@@ -12,6 +12,7 @@ import { queriesRoute, queryRoute } from "./routes/queries.ts";
 import { relabelRoute } from "./routes/relabel.ts";
 import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./routes/reports.ts";
 import { runRoute, runsRoute } from "./routes/runs.ts";
+import { createSilenceRoute, endSilenceRoute, silencesRoute } from "./routes/silences.ts";
 import { sqlRoute } from "./routes/sql.ts";
 import { trialEndingsRoute, trialNumbersRoute } from "./routes/trials.ts";
 
@@ -31,6 +32,12 @@ export const ROUTES: Route[] = [
   dashboardsRoute,
   dashboardQueryRoute,
   alertsRoute,
+  alertHistoryRoute,
+  receiversRoute,
+  receiverTestRoute,
+  silencesRoute,
+  createSilenceRoute,
+  endSilenceRoute,
   healthRoute,
   relabelRoute,
   deleteRoute,

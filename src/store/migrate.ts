@@ -5,6 +5,7 @@ import { JSON_FORMAT, readJsonReply } from "./json-reply.ts";
 import { type Layout, localTable, onCluster, SINGLE_SERVER } from "./layout.ts";
 import { recordsAndRuns } from "./migrations/001-records-and-runs.ts";
 import { contentPieces } from "./migrations/002-content-pieces.ts";
+import { alertEvents, alertEventsTtl } from "./migrations/003-alert-events.ts";
 import { analysisState } from "./migrations/003-analysis-state.ts";
 import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
 import { problems } from "./migrations/003-problems.ts";
@@ -34,7 +35,7 @@ import { VIEWS } from "./views.ts";
 const MIGRATIONS: ((layout: Layout) => string[])[][] = [
   [recordsAndRuns],
   [contentPieces],
-  [analysisState, monthlyRuns, runAttributes, runLookups, runTexts, state, toolDependencies, problems],
+  [analysisState, monthlyRuns, runAttributes, runLookups, runTexts, state, toolDependencies, problems, alertEvents],
 ];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;
@@ -174,7 +175,9 @@ async function migrateNode(
     // Applying a changed retention to the stored parts can take hours, so the server does it in the background. If only
     // the schema changed, the parts are left as they are. Another node's parts are not visible from here.
     const materialize = changed && (layout.replicated || stored?.hasRows) ? 1 : 0;
-    for (const statement of ttlStatements(table, wanted, layout))
+    // The history of alerts is kept as long as runs are.
+    const alerts = table === "stored_runs" && wanted.rows !== null ? [alertEventsTtl(wanted.rows, layout)] : [];
+    for (const statement of [...alerts, ...ttlStatements(table, wanted, layout)])
       await database.command(statement, {}, { alter_sync: "0", materialize_ttl_after_modify: materialize });
   }
 

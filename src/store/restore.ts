@@ -30,7 +30,7 @@ export interface Restored {
 }
 
 /** A collector writes to these before it has received anything. */
-const BOOKKEEPING_TABLES = ["schema_history", "stored_state"];
+const BOOKKEEPING_TABLES = ["schema_history", "stored_state", "stored_alert_events"];
 
 /** An unfinished migration that has changed no table for this long is taken to have been interrupted. */
 const MIGRATION_IDLE_SECONDS = 5;

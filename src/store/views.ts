@@ -240,6 +240,10 @@ export const VIEWS: Record<string, string> = {
         'without_content') AS state
     FROM stored_runs FINAL`,
 
+  alert_events: `
+    SELECT at, alert, JSONExtract(stored.labels, 'Map(String, String)') AS labels, state, fingerprint, value, started_at
+    FROM stored_alert_events AS stored FINAL`,
+
   // Gives a time range a lower bound on `started_at`, which is in the sort key. The index on `ended_at` is not enough
   // with FINAL: when an old run is rewritten in the same part as a new one, every run between the two is read. This view
   // has no FINAL, so the index works. It can include replaced rows, which only make the bound earlier.

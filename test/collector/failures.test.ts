@@ -29,7 +29,7 @@ it("keeps the spool, answers 503 and calls no alert ok while ClickHouse's result
     const replies = [
       await collector.post("/api/v1/flush", {}),
       await collector.post("/api/v1/sql", { sql: "SELECT count() FROM runs" }),
-      await collector.request("/api/v1/alerts"),
+      await collector.request(`/api/v1/alerts?at=${Date.now()}`),
     ];
     for (const reply of replies)
       expect([reply.status, (await reply.json()).message]).toEqual([503, expect.stringContaining("incomplete")]);

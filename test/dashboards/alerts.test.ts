@@ -184,5 +184,5 @@ test("a lagging pipeline raises only its own alert, until it catches up", async 
 
   await collector.send(runs("late", 1, [0, 0], overloaded));
   await collector.flush();
-  expect(Object.keys(await firing())).toEqual(["success-burn-fast", "success-burn-slow"]);
+  expect(Object.keys(await firing(Date.now()))).toEqual(["success-burn-fast", "success-burn-slow"]);
 });

@@ -12,7 +12,8 @@ const addRun = (database, daysAgo = 0) =>
   database.command(`
     INSERT INTO stored_runs (run_id, started_at, received_at)
     SELECT '${daysAgo}', now() - INTERVAL ${daysAgo} DAY AS time, time`);
-const mutations = (database) => database.rows("SELECT table FROM system.mutations WHERE database = currentDatabase()");
+const mutations = (database) =>
+  database.rows("SELECT table FROM system.mutations WHERE database = currentDatabase() ORDER BY table");
 
 describe("a node without the history of the schema", () => {
   it.each([
@@ -63,7 +64,7 @@ it("believes the tables over a history that another node has outdated, and chang
     { rows: 365, content: "90" },
     { rows: 100, content: "90" },
   ]);
-  expect(await mutations(database)).toEqual([{ table: "stored_runs" }]);
+  expect(await mutations(database)).toEqual([{ table: "stored_alert_events" }, { table: "stored_runs" }]);
 });
 
 it("leaves a TTL that an operator has rewritten until the config names its period", async () => {

@@ -6,8 +6,14 @@ import { idOf, TRACES } from "../../console/scenario.ts";
 import { END, START, scenario } from "../../reports/postmortem/scenarios.ts";
 import { approval, check, model, route, runOf, tool } from "../../reports/traffic.ts";
 import { useCollector } from "../../support/collector.ts";
+import { startReceiver } from "../../support/receiver.ts";
 
-const collector = useCollector();
+const hook = await startReceiver();
+const rules = [{ name: "always", sql: "SELECT 'any' AS agent, 1 AS value" }];
+const collector = useCollector({
+  config: { alerting: { receivers: { hook: { type: "webhook", url: hook.url } }, rules } },
+});
+const silence = {};
 const iso = (ms) => new Date(ms).toISOString();
 const incidentRange = { from: iso(START), to: iso(END) };
 const lastHours = { from: Date.now() - 3 * 3_600_000, to: Date.now() };
@@ -47,7 +53,13 @@ const CASES = {
     { dashboard: "overview", part: "panels", id: "runs", ...lastHours },
     { dashboard: "overview", part: "variables", id: "agent", ...lastHours },
   ],
-  "get /api/v1/alerts": [{}],
+  "get /api/v1/alerts": [{}, { at: END }],
+  "get /api/v1/alerts/history": [{}],
+  "get /api/v1/receivers": [{}],
+  "post /api/v1/receivers/{name}/test": [{ name: "hook" }],
+  "post /api/v1/silences": [{ match: { agent: "any" }, ends_at: iso(Date.now() + 3_600_000), comment: "known" }],
+  "get /api/v1/silences": [{}],
+  "delete /api/v1/silences/{id}": [silence],
   "get /api/v1/health": [{}],
   "post /api/v1/relabel": [{ from: "10m" }],
   "post /api/v1/delete": [{ run: toDelete[0].traceId, dry_run: true }],
@@ -123,6 +135,7 @@ describe("the OpenAPI document", () => {
       .problems;
     for (const method of ["get", "patch"]) CASES[`${method} /api/v1/problems/{id}`][0].id = id;
     CASES["patch /api/v1/problems"][0].ids.push(id);
+    silence.id = (await collector.api("/api/v1/silences", CASES["post /api/v1/silences"][0])).id;
     document = await collector.get("/api/v1/openapi.json");
     ajv.addSchema({ components: JSON.parse(JSON.stringify(document.components), closeObjects) }, "api");
   });

@@ -1,0 +1,305 @@
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import { errorMessage } from "../../src/input/errors.ts";
+import type { Sql } from "../../src/store/read-only-sql.ts";
+import type { Storage } from "../../src/store/storage.ts";
+import { errorName, serverErrorIn } from "../health/diagnose.ts";
+import type { Health } from "../health/health.ts";
+import { coalesce } from "../runtime/coalesce.ts";
+import { repeat } from "../runtime/repeat.ts";
+import { waitAtMost } from "../runtime/wait-at-most.ts";
+import { AlertSet, type Episode } from "./alert-set.ts";
+import { BlindWatch } from "./blind-watch.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import type { Outcome } from "./evaluation.ts";
+import { Evaluator, type RuleResult } from "./evaluator.ts";
+import { explain, isExplanationOld } from "./explain.ts";
+import { Lease } from "./lease.ts";
+import type { LocalState } from "./local-state.ts";
+import { type AlertingMetrics, createAlertingMetrics } from "./metrics.ts";
+import { type Rule, type RuleSettings, rulesOf } from "./rules.ts";
+import { SharedState, type Snapshot } from "./shared-state.ts";
+import { Silences } from "./silences.ts";
+import { type AlertingView, isRecent } from "./status.ts";
+
+export interface AlertingOptions {
+  config: RuleSettings;
+  storage: Storage;
+  local: LocalState;
+  health: Health;
+  registry: Registry;
+  log: Logger;
+  /** The collector's own address, which links use if the config has no `external_url`. */
+  url: string;
+  /** When a caller last waited for its runs to be stored. Such a caller expects the alerts to know of them. */
+  flushedAt(): number;
+}
+
+/** What the collector has while it holds the lease. */
+interface Term {
+  alerts: AlertSet;
+  results: Map<string, RuleResult>;
+  evaluator: Evaluator;
+  timer?: NodeJS.Timeout;
+}
+
+const TICK_MS = 1000;
+/** A new alert waits at most this long for its likely cause. */
+export const EXPLANATION_WAIT_MS = 8000;
+const READ_WAIT_MS = 5000;
+const EVALUATION_WAIT_MS = 25_000;
+const STOP_WAIT_MS = 2000;
+
+/** Connects the lease, the evaluator, the silences and the receivers of one collector. */
+export class Alerting {
+  readonly rules: Rule[];
+  readonly silences: Silences;
+  readonly dispatcher: Dispatcher;
+  readonly #options: AlertingOptions;
+  readonly #shared: SharedState;
+  readonly #lease: Lease;
+  readonly #blind: BlindWatch;
+  readonly #metrics: AlertingMetrics;
+  readonly #stopping = new AbortController();
+  /** New alerts that wait for their likely cause, and for the check that they are ours to send. */
+  readonly #waiting = new WeakSet<Episode>();
+  #term: Term | undefined;
+  #hasAnswered = false;
+  #unansweredSince: number | undefined;
+  #isSaveFailing = false;
+
+  constructor(options: AlertingOptions) {
+    const { config, storage, local, registry, log, url } = options;
+    const settings = config.alerting;
+    this.#options = options;
+    this.rules = rulesOf(config);
+    this.silences = new Silences(storage);
+    this.silences.known = local.saved.silences ?? [];
+    this.#shared = new SharedState(storage);
+    this.#lease = new Lease(local.collectorName, settings.interval);
+    this.#blind = new BlindWatch(this.rules, settings, local.saved.blind);
+    const episodes = () => [...this.#blind.alerts.episodes, ...(this.#term?.alerts.episodes ?? [])];
+    this.dispatcher = new Dispatcher({
+      settings,
+      rules: this.rules,
+      consoleUrl: (settings.external_url ?? url).replace(/\/?$/, "/"),
+      log,
+      episodes,
+      isHeld: (episode, now) => this.#waiting.has(episode) || this.silences.matching(episode.labels, now).length > 0,
+      isWorking: (now) => this.#isWorking(now),
+      onAttempt: (receiver, { outcome }, isNews) => {
+        this.#metrics.notifications.inc({ receiver, outcome });
+        if (isNews || outcome !== "delivered") void this.#save();
+      },
+    });
+    const source = {
+      episodes,
+      isEvaluator: () => this.#term !== undefined,
+      deliveries: () => this.dispatcher.statuses,
+    };
+    this.#metrics = createAlertingMetrics(
+      registry,
+      this.rules.map(({ id }) => id),
+      source,
+    );
+  }
+
+  start(): void {
+    const { signal } = this.#stopping;
+    const { log } = this.#options;
+    void repeat("renewing the lease of alerting", this.#lease.renewalMs, this.#poll, signal, log);
+    void repeat("sending notifications", TICK_MS, async () => this.#tick(), signal, log);
+  }
+
+  /** Hands the lease back, so that another collector takes over at once. */
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    clearTimeout(this.#term?.timer);
+    this.#term?.evaluator.stop();
+    await waitAtMost(STOP_WAIT_MS, this.dispatcher.sendDue());
+    this.dispatcher.stop();
+    const handOver = async () => {
+      await Promise.all([this.#poll(), this.#save()]);
+      if (this.#term) await this.#lease.release(await this.#shared.lease());
+    };
+    await waitAtMost(
+      STOP_WAIT_MS,
+      handOver().catch(() => {}),
+    );
+  }
+
+  /** The last results, which the evaluator has in memory and the other collectors read from ClickHouse. */
+  async view({ afterFlush = false } = {}): Promise<AlertingView> {
+    const read = async () => {
+      if (!this.#hasAnswered) await this.#poll();
+      if (!this.#term) return (await Promise.all([this.#shared.load(), this.silences.read()]))[0];
+    };
+    const stored = this.#blind.isBlind
+      ? undefined
+      : await waitAtMost(
+          READ_WAIT_MS,
+          read().catch(() => undefined),
+        );
+    if (afterFlush && !this.#blind.isBlind) await waitAtMost(EVALUATION_WAIT_MS, this.#catchUp());
+    return {
+      rules: this.rules,
+      settings: this.#options.config.alerting,
+      snapshot: this.#term ? this.#snapshotOf(this.#term) : stored,
+      blind: this.#blind.alerts.save(),
+      isBlind: this.#blind.isBlind,
+      silences: this.silences,
+      deliveries: this.#term || !stored ? this.dispatcher.statuses : stored.deliveries,
+    };
+  }
+
+  #tick(): void {
+    const { config, health } = this.#options;
+    const now = Date.now();
+    const since = Math.min(this.#unansweredSince ?? now, this.#term?.evaluator.failingSince ?? now);
+    const role = this.#term ? "evaluator" : this.#hasAnswered ? "follower" : "unknown";
+    this.#blind.check({ silentSince: since, role, cause: health.blocking[0]?.message }, now);
+    for (const alerts of [this.#blind.alerts, this.#term?.alerts])
+      alerts?.prune(this.rules, Object.keys(config.alerting.receivers), now);
+    void this.dispatcher.sendDue();
+    void this.#saveLocally();
+  }
+
+  /** Reads the silences, and takes, keeps or gives up the lease. It is also the test that ClickHouse is answering. */
+  readonly #poll = coalesce(async () => {
+    if (this.#stopping.signal.aborted) return;
+    this.#unansweredSince ??= Date.now();
+    try {
+      const [holds] = await Promise.all([this.#lease.hold(await this.#shared.lease()), this.silences.read()]);
+      if (holds && !this.#term) this.#beginTerm(await this.#shared.load());
+      if (!holds && this.#term) this.#endTerm(this.#term);
+    } catch (error) {
+      // The health checks report the cause, and `runlight-blind` the effect.
+      return this.#options.log.debug(`alerting cannot reach ClickHouse: ${errorMessage(error)}`);
+    }
+    this.#hasAnswered = true;
+    this.#unansweredSince = undefined;
+    if (this.#blind.alerts.events.length > 0) void this.#save();
+  });
+
+  #beginTerm(snapshot: Snapshot | undefined): void {
+    if (this.#stopping.signal.aborted) return;
+    const { config, storage, local, log } = this.#options;
+    const alerts = new AlertSet(config.alerting, snapshot?.alerts);
+    const isConfigured = ([id]: [string, RuleResult]) => this.rules.some((rule) => rule.id === id);
+    const results = new Map(Object.entries(snapshot?.results ?? {}).filter(isConfigured));
+    const evaluator = new Evaluator({
+      rules: this.rules,
+      sql: storage.sql,
+      alerts,
+      results,
+      onOutcome: (...outcome) => this.#noteOutcome(...outcome),
+      onApplied: (started) => void this.#announce(started),
+    });
+    this.#term = { alerts, results, evaluator };
+    this.dispatcher.restore(snapshot?.deliveries ?? {});
+    if (snapshot && snapshot.evaluator !== local.collectorName)
+      log.info(`this collector now evaluates the alert rules, in place of ${snapshot.evaluator}`);
+    // A new database has nothing to evaluate yet. Otherwise the rhythm of the last evaluator goes on.
+    const last = Math.min(Date.now(), ...[...results.values()].map(({ at }) => at));
+    this.#schedule(this.#term, last + config.alerting.interval);
+  }
+
+  #endTerm({ timer, evaluator }: Term): void {
+    clearTimeout(timer);
+    evaluator.stop();
+    this.#term = undefined;
+    this.dispatcher.restore({});
+    this.#options.log.info("another collector now evaluates the alert rules");
+  }
+
+  #schedule(term: Term, at: number): void {
+    term.timer = setTimeout(
+      () => {
+        const now = Date.now();
+        this.#schedule(term, now + this.#options.config.alerting.interval);
+        void term.evaluator.evaluate(now);
+      },
+      Math.max(0, at - Date.now()),
+    );
+  }
+
+  /** Evaluates ahead of time if a rule has no result yet, or none since the last flush. */
+  readonly #catchUp = coalesce(async () => {
+    const term = this.#term;
+    const flushedAt = this.#options.flushedAt();
+    const isBehind = () =>
+      this.rules.some(({ id, origin }) => origin !== "internal" && (term?.results.get(id)?.at ?? -1) < flushedAt);
+    if (isBehind()) await term?.evaluator.idle();
+    if (isBehind()) await term?.evaluator.evaluate(Date.now());
+  });
+
+  async #announce(started: Episode[]): Promise<void> {
+    void this.#save();
+    if (started.length > 0) {
+      for (const episode of started) this.#waiting.add(episode);
+      await waitAtMost(EXPLANATION_WAIT_MS, Promise.all([this.#explain(started), this.#poll()]));
+      for (const episode of started) this.#waiting.delete(episode);
+    }
+    void this.dispatcher.sendDue();
+    const now = Date.now();
+    await this.#explain(this.#term?.alerts.episodes.filter((episode) => isExplanationOld(episode, now)) ?? []);
+  }
+
+  async #explain(episodes: Episode[]): Promise<void> {
+    if (episodes.length === 0) return;
+    const { storage, config, log } = this.#options;
+    const sql: Sql = (text, parameters, purpose) => storage.sql(text, parameters, purpose, this.#stopping.signal);
+    await explain(episodes, { rules: this.rules, sql, config }, Date.now()).catch((error) =>
+      log.debug(`an alert could not be explained: ${errorMessage(error)}`),
+    );
+  }
+
+  #noteOutcome({ id }: Rule, outcome: Outcome, seconds: number): void {
+    this.#metrics.seconds.inc({ rule: id }, seconds);
+    if (outcome.kind !== "failed") return;
+    this.#metrics.failures.inc({ rule: id });
+    if (outcome.isOutage || this.#term?.results.get(id)?.failures) return;
+    this.#options.log.warn({ rule: id }, `the alert rule ${id} failed: "runlight alerts" shows its error`);
+  }
+
+  #isWorking(now: number): boolean {
+    const term = this.#term;
+    if (!term || this.#blind.isBlind || term.evaluator.failingSince !== undefined) return false;
+    const pages = this.rules.filter(({ severity, origin }) => severity === "page" && origin !== "internal");
+    return pages.every(({ id }) => isRecent(term.results.get(id), this.#options.config.alerting.interval, now));
+  }
+
+  #snapshotOf({ alerts, results }: Term): Snapshot {
+    return {
+      evaluator: this.#options.local.collectorName,
+      results: Object.fromEntries(results),
+      alerts: alerts.save(),
+      deliveries: this.dispatcher.statuses,
+    };
+  }
+
+  #saveLocally(): Promise<void> {
+    const silences = this.silences.matching(this.#blind.labels, Date.now());
+    return this.#options.local.write({ blind: this.#blind.alerts.save(), silences });
+  }
+
+  /** A failure holds up no notification. What is in memory is saved with the next change. */
+  readonly #save = coalesce(async () => {
+    const term = this.#term;
+    await this.#saveLocally();
+    try {
+      // The snapshot holds the events that are not stored yet, so a crash between the two loses none and doubles none.
+      if (term) await this.#shared.save(this.#snapshotOf(term));
+      for (const alerts of [this.#blind.alerts, term?.alerts]) if (alerts) await this.#shared.storeEvents(alerts);
+      await this.silences.deleteOld();
+      this.#isSaveFailing = false;
+    } catch (error) {
+      const refusal = serverErrorIn(error);
+      if (!refusal || this.#isSaveFailing) return;
+      this.#isSaveFailing = true;
+      this.#options.log.warn(
+        `the alerts' state cannot be saved (${errorName(refusal)}), so a restart may repeat a page`,
+      );
+    }
+  });
+}

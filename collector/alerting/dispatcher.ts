@@ -1,0 +1,123 @@
+import { randomUUID } from "node:crypto";
+import type { Logger } from "pino";
+import type { Episode } from "./alert-set.ts";
+import { fingerprintOf } from "./labels.ts";
+import { ALERTS_HREF } from "./links.ts";
+import { type Notice, noticeOf } from "./notice.ts";
+import { type DeliveryStatus, Notifier } from "./notifier.ts";
+import { type Delivery, post } from "./post.ts";
+import type { Receiver } from "./receivers/receiver.ts";
+import { createReceiver } from "./receivers/receivers.ts";
+import { receiversOf } from "./routing.ts";
+import { ownRule, type Rule } from "./rules.ts";
+import { type AlertingSettings, isHeartbeat, type ReceiverSettings } from "./settings.ts";
+
+export interface DispatcherOptions {
+  settings: AlertingSettings;
+  rules: Rule[];
+  /** With a slash at its end. */
+  consoleUrl: string;
+  log: Logger;
+  episodes(): Episode[];
+  isHeld(episode: Episode, now: number): boolean;
+  /** Whether this collector is evaluating the rules, and can see the data. */
+  isWorking(now: number): boolean;
+  onAttempt(receiver: string, delivery: Delivery, isNews: boolean): void;
+}
+
+const HEARTBEAT = { alertname: "runlight-heartbeat", summary: "Runlight is evaluating its alert rules" };
+const TEST = { alertname: "runlight-test", summary: "This is a test from Runlight, and nothing is wrong" };
+
+/** Gives each receiver a notifier of its own, so that a slow one delays no other. */
+export class Dispatcher {
+  readonly #options: DispatcherOptions;
+  readonly #receivers = new Map<string, { receiver: Receiver; notifier: Notifier }>();
+  readonly #stopping = new AbortController();
+
+  constructor(options: DispatcherOptions) {
+    this.#options = options;
+    for (const [name, settings] of Object.entries(options.settings.receivers)) this.#add(name, settings);
+  }
+
+  get statuses(): Record<string, DeliveryStatus> {
+    return Object.fromEntries([...this.#receivers].map(([name, { notifier }]) => [name, notifier.status]));
+  }
+
+  /** Takes over the times and the last error. The back-off starts again, because the fault may have been fixed. */
+  restore(statuses: Record<string, DeliveryStatus>): void {
+    for (const [name, { notifier }] of this.#receivers)
+      notifier.status = { ...statuses[name], failures: 0, waiting: 0, retryAt: undefined };
+  }
+
+  async sendDue(): Promise<void> {
+    await Promise.all([...this.#receivers.values()].map(({ notifier }) => notifier.sendDue()));
+  }
+
+  /**
+   * Sends a test alert, with no retry. Where it would stay open, it is resolved at once. Returns undefined if there is
+   * no such receiver.
+   */
+  async test(name: string): Promise<Delivery | undefined> {
+    const { receiver } = this.#receivers.get(name) ?? {};
+    if (!receiver) return undefined;
+    const now = Date.now();
+    const notice = { ...this.#fixedNotice(TEST, now), group: randomUUID() };
+    const delivery = await post(receiver, receiver.message([notice], [notice], now).body);
+    const { type } = this.#options.settings.receivers[name] ?? {};
+    if (delivery.outcome !== "delivered" || (type !== "pagerduty" && type !== "webhook")) return delivery;
+    return post(receiver, receiver.message([{ ...notice, status: "resolved", endsAt: Date.now() }], [], now).body);
+  }
+
+  stop(): void {
+    this.#stopping.abort();
+  }
+
+  #add(name: string, own: ReceiverSettings): void {
+    const { settings, consoleUrl, episodes, isHeld, isWorking } = this.#options;
+    const period = "heartbeat" in own && typeof own.heartbeat === "number" ? own.heartbeat : settings.interval;
+    const repeatMs = isHeartbeat(own) || own.type === "alertmanager" ? period : settings.repeat;
+    const receiver = createReceiver(own, { name, consoleUrl, repeatMs });
+    const isRouted = ({ labels, told }: Episode) =>
+      Object.hasOwn(told, name) || receiversOf(settings, labels).includes(name);
+    const beat = this.#fixedNotice(HEARTBEAT, Date.now());
+    const beats: Episode[] = [{ ...beat, row: {}, groupStartsAt: beat.startsAt, told: {} }];
+
+    const notifier: Notifier = new Notifier({
+      name,
+      receiver,
+      repeatMs,
+      ...(isHeartbeat(own)
+        ? { episodes: () => (isWorking(Date.now()) ? beats : []), isHeld: () => false, noticeOf: () => beat }
+        : { episodes: () => episodes().filter(isRouted), isHeld, noticeOf: this.#noticeOf }),
+      post: (body) => post(receiver, body, this.#stopping.signal),
+      onAttempt: (delivery, isNews) => this.#noteAttempt(name, delivery, isNews, notifier.status),
+    });
+    this.#receivers.set(name, { receiver, notifier });
+  }
+
+  readonly #noticeOf = (episode: Episode, now: number): Notice => {
+    const { settings, rules, consoleUrl } = this.#options;
+    const name = episode.labels.alertname ?? "";
+    // The alerts of a rule that has left the config must still be resolved.
+    const rule = rules.find(({ id }) => id === name) ?? ownRule({ name, severity: "ticket", for: 0, sql: "" }, 0);
+    return noticeOf(rule, episode, { ...settings, external_url: consoleUrl }, now);
+  };
+
+  #fixedNotice({ alertname, summary }: typeof TEST, startsAt: number): Notice {
+    const labels = { alertname, severity: "none" };
+    const fingerprint = fingerprintOf(labels);
+    const links = { runs: this.#options.consoleUrl + ALERTS_HREF };
+    return { fingerprint, group: fingerprint, status: "firing", labels, startsAt, summary, links };
+  }
+
+  #noteAttempt(name: string, delivery: Delivery, isNews: boolean, { failures }: DeliveryStatus): void {
+    if (this.#stopping.signal.aborted) return;
+    // The 1st, 2nd, 4th, 8th and so on are logged.
+    if (delivery.outcome !== "delivered" && Number.isInteger(Math.log2(failures))) {
+      const repeats = failures > 1 ? ` ${failures} times in a row` : "";
+      const message = `a notification to the receiver ${name} failed${repeats}, and will be retried: ${delivery.error}`;
+      this.#options.log.warn({ receiver: name }, message);
+    }
+    this.#options.onAttempt(name, delivery, isNews);
+  }
+}

@@ -1,0 +1,161 @@
+/** The alerts, the receivers and the silences, as the API shows them. */
+import type { Sql } from "../../src/store/read-only-sql.ts";
+import type { Alert, AlertInstance, AlertList, ReceiverStatus } from "../api/schemas/alerts.ts";
+import type { Episode, SavedAlerts } from "./alert-set.ts";
+import { Evaluation } from "./evaluation.ts";
+import { type RuleResult, reasonOf } from "./evaluator.ts";
+import { noticeOf, textOf } from "./notice.ts";
+import type { DeliveryStatus } from "./notifier.ts";
+import { iso } from "./receivers/receiver.ts";
+import { receiversOf } from "./routing.ts";
+import { BLIND, type Rule } from "./rules.ts";
+import { type AlertingSettings, isHeartbeat } from "./settings.ts";
+import type { Snapshot } from "./shared-state.ts";
+import type { Silences } from "./silences.ts";
+import { type ActiveAlert, advance } from "./state-machine.ts";
+
+export interface AlertingView {
+  rules: Rule[];
+  settings: AlertingSettings;
+  /** Absent if nothing has been evaluated, or if it cannot be read. */
+  snapshot?: Snapshot;
+  blind: SavedAlerts;
+  isBlind: boolean;
+  silences: Pick<Silences, "matching">;
+  deliveries: Record<string, DeliveryStatus>;
+}
+
+/** The extra minute is for slow rules, which matter when the interval is short. */
+export const isRecent = (result: RuleResult | undefined, interval: number, now: number): boolean =>
+  result !== undefined && now - result.at <= 3 * interval + 60_000;
+
+const isoOrNull = (ms: number | undefined): string | null => (ms === undefined ? null : iso(ms));
+
+function instanceOf(
+  rule: Rule,
+  { fingerprint, labels, row, state, since }: ActiveAlert,
+  episode: Episode | undefined,
+  { settings, silences }: Pick<AlertingView, "settings" | "silences">,
+  now: number,
+): AlertInstance {
+  const source = {
+    fingerprint,
+    labels,
+    row,
+    startsAt: since,
+    group: "",
+    groupStartsAt: since,
+    explanation: episode?.explanation,
+  };
+  // Whoever can read the API can read the errors themselves.
+  const notice = noticeOf(rule, source, { ...settings, external_url: "", quote_errors: true }, now);
+  const silencedBy = silences.matching(labels, now).map(({ id }) => id);
+  return {
+    fingerprint,
+    labels,
+    row,
+    state: state === "firing" && silencedBy.length > 0 ? "silenced" : state,
+    since: iso(since),
+    summary: notice.summary,
+    text: textOf(notice),
+    likely_cause: notice.likelyCause ?? null,
+    impact: notice.impact ?? null,
+    top_problem: notice.topProblem ?? null,
+    links: notice.links,
+    silenced_by: silencedBy,
+    receivers: receiversOf(settings, labels).map((name) => {
+      const told = episode?.told[name];
+      return { name, notified_at: told?.status === "firing" ? iso(told.at) : null };
+    }),
+  };
+}
+
+function alertOf(rule: Rule, instances: AlertInstance[], at: number | undefined, error: string | undefined): Alert {
+  const { id, title, description, severity, advice, measure, unit, minutes, sql, suppressedBy, dashboard, link } = rule;
+  const rows = error === undefined ? instances.flatMap(({ state, row }) => (state === "pending" ? [] : [row])) : [];
+  const worst = (["firing", "silenced", "pending"] as const).find((each) =>
+    instances.some(({ state }) => state === each),
+  );
+  return {
+    ...{ id, title, description, severity, advice, measure, unit, minutes, sql, suppressedBy, dashboard, link },
+    origin: rule.origin,
+    for_ms: rule.forMs,
+    runbook_url: rule.runbookUrl,
+    evaluated_at: isoOrNull(at),
+    state: error !== undefined ? "unknown" : rows.length > 0 ? "firing" : "ok",
+    status: error !== undefined ? "unknown" : (worst ?? "ok"),
+    rows,
+    instances,
+    error,
+  };
+}
+
+function whyUnknown(
+  result: RuleResult | undefined,
+  { isBlind, settings }: AlertingView,
+  now: number,
+): string | undefined {
+  if (isBlind) return "ClickHouse is not answering";
+  if (!result) return "the rule has not been evaluated yet, or its result cannot be read";
+  return isRecent(result, settings.interval, now)
+    ? result.error
+    : `no collector has evaluated the rule since ${iso(result.at)}`;
+}
+
+export function currentAlerts(view: AlertingView, now: number): AlertList {
+  const { rules, snapshot, blind, settings } = view;
+  const results = new Map(Object.entries(snapshot?.results ?? {}));
+  const active = new Map(Object.entries({ ...snapshot?.alerts.active, ...blind.active }));
+  const episodes = new Map(
+    [...(snapshot?.alerts.episodes ?? []), ...blind.episodes].map((each) => [each.fingerprint, each]),
+  );
+  const alerts = rules.map((rule) => {
+    const instances = (active.get(rule.id) ?? []).map((alert) =>
+      instanceOf(rule, alert, episodes.get(alert.fingerprint), view, now),
+    );
+    const result = results.get(rule.id);
+    if (rule.id === BLIND && (instances.length > 0 || !view.isBlind)) return alertOf(rule, instances, now, undefined);
+    return alertOf(rule, instances, result?.at, whyUnknown(result, view, now));
+  });
+  const times = [...results.values()].map(({ at }) => at);
+  return {
+    at: iso(times.length > 0 ? Math.max(...times) : now),
+    interval_ms: settings.interval,
+    evaluator: snapshot?.evaluator ?? null,
+    alerts,
+  };
+}
+
+/** Runs the built-in rules for another moment. The user's own rules read the clock themselves, so they cannot be. */
+export async function alertsAt(rules: Rule[], settings: AlertingSettings, at: number, sql: Sql): Promise<AlertList> {
+  const evaluation = new Evaluation(rules, at, sql);
+  const alerts: Alert[] = [];
+  for (const rule of rules.filter(({ origin }) => origin === "built-in")) {
+    const outcome = await evaluation.outcomeOf(rule);
+    if (outcome.kind === "failed" && outcome.isOutage) throw outcome.error;
+    const samples = outcome.kind === "answered" ? outcome.samples : [];
+    const instances = advance([], samples, { forMs: 0, keepFiringMs: 0 }, at).alerts.map((alert) =>
+      instanceOf(rule, alert, undefined, { settings, silences: { matching: () => [] } }, at),
+    );
+    alerts.push(alertOf(rule, instances, at, reasonOf(outcome)));
+  }
+  return { at: iso(at), interval_ms: settings.interval, evaluator: null, alerts };
+}
+
+export const receiverStatuses = ({ settings, deliveries }: AlertingView): ReceiverStatus[] =>
+  Object.entries(settings.receivers).map(([name, receiver]) => {
+    const { deliveredAt, failedAt, error, failures = 0, waiting = 0, retryAt } = deliveries[name] ?? {};
+    const isFailing = (failedAt ?? 0) > (deliveredAt ?? 0);
+    return {
+      name,
+      type: receiver.type,
+      heartbeat: isHeartbeat(receiver),
+      state: isFailing ? "failing" : deliveredAt ? "ok" : "unused",
+      delivered_at: isoOrNull(deliveredAt),
+      failed_at: isoOrNull(failedAt),
+      error: error ?? null,
+      failures,
+      waiting,
+      retry_at: isoOrNull(waiting > 0 ? retryAt : undefined),
+    };
+  });
