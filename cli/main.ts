@@ -15,6 +15,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["dashboards", async () => (await import("./commands/dashboards.ts")).dashboardsCommand],
   ["runs", async () => (await import("./commands/runs.ts")).runsCommand],
   ["show", async () => (await import("./commands/show.ts")).showCommand],
+  ["attributes", async () => (await import("./commands/attributes.ts")).attributesCommand],
   ["query", async () => (await import("./commands/query.ts")).queryCommand],
   ["postmortem", async () => (await import("./commands/postmortem.ts")).postmortemCommand],
   ["replay", async () => (await import("./commands/replay.ts")).replayCommand],

@@ -14,7 +14,8 @@ export interface Thresholds {
   critical?: number;
 }
 
-export type Filter = "environment" | "service" | "agent" | "model" | "release" | "source";
+/** The values of `where` are terms on a run's attributes, such as `tenant.id=acme`. */
+export type Filter = "environment" | "service" | "agent" | "model" | "release" | "source" | "where";
 
 /** The filters of the list of runs. `failed` is `true`, `false` or `suspect`. */
 export type RunsParameter =

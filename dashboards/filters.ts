@@ -21,6 +21,21 @@ const filter = (id: Filter, title: string, name: string = id): Variable => ({
   sql: namesIn(name, `FROM runs\nWHERE ${runsEnded()}`),
 });
 
+const MAX_VALUES_PER_KEY = 200;
+
+/** `topK` bounds the memory that a key with a value for each run takes. */
+const commonValues = `SELECT attribute_key, topK(${MAX_VALUES_PER_KEY})(attribute_value) AS common
+FROM runs ARRAY JOIN mapKeys(attributes) AS attribute_key, mapValues(attributes) AS attribute_value
+WHERE ${runsEnded()}
+GROUP BY attribute_key`;
+
+const commonTerms = `SELECT concat(attribute_key, '=', common_value) AS term
+FROM ${subquery(commonValues)} ARRAY JOIN common AS common_value, arrayEnumerate(common) AS place
+ORDER BY place, attribute_key
+LIMIT ${2 * MAX_OPTIONS}`;
+
+const ATTRIBUTE_TERMS = `SELECT term AS name\nFROM ${subquery(commonTerms)}\nORDER BY name`;
+
 export const FILTERS: Variable[] = [
   filter("environment", "Environment"),
   filter("service", "Service"),
@@ -29,6 +44,7 @@ export const FILTERS: Variable[] = [
   filter("release", "Release"),
   // Trials, replays and imports say nothing of production's health, so they are shown only on request.
   { id: "source", title: "Source", initial: ["live"], sql: oneOf(["live", "trial", "replay", "import"]) },
+  { id: "where", title: "Attribute", initial: [], sql: ATTRIBUTE_TERMS },
 ];
 
 const firstRuns = `SELECT service, release, min(started_at) AS time, min(time) OVER (PARTITION BY service) AS first_seen

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import type { Coverage } from "../../src/reports/coverage/coverage.ts";
 import { Client } from "../client.ts";
+import { whereOption } from "../flag-parsers.ts";
 import { printDocument, zoneOption } from "../report-output.ts";
 import { printJson, warn } from "../terminal.ts";
 
@@ -14,6 +15,7 @@ export const coverageCommand = new Command("coverage")
   .addOption(zoneOption())
   .option("--agent <name>", "include only the runs of this agent")
   .option("--release <name>", "count only the test runs of this release")
+  .addOption(whereOption("count only the production runs"))
   .option("--strict", "exit with code 1 if anything is untested or unchecked")
   .option("--json", "print the report as JSON: {untested_tools, untested_models, untested_labels, unchecked_writes, …}")
   .action(async ({ json, strict, ...query }: { zone: string; strict?: boolean; json?: boolean }) => {

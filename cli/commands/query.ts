@@ -2,6 +2,7 @@ import { Command } from "commander";
 import type { LibraryResult, QueryLibrary } from "../../collector/api/schemas/sql.ts";
 import { PARAMETERS } from "../../src/reports/queries/query.ts";
 import { Client } from "../client.ts";
+import { whereOption } from "../flag-parsers.ts";
 import { zoneOption } from "../report-output.ts";
 import { print, printable, printJson, table, warn } from "../terminal.ts";
 import { printResult } from "./sql.ts";
@@ -16,7 +17,8 @@ export const queryCommand = new Command("query")
   .argument("[name]", "the query to run; leave it out to list all queries");
 for (const [name, { type, description, default: fallback }] of Object.entries(PARAMETERS)) {
   const help = description.charAt(0).toLowerCase() + description.slice(1);
-  queryCommand.option(`--${name} <${type}>`, fallback ? `${help} (default: ${fallback})` : help);
+  if (name === "where") queryCommand.addOption(whereOption("include only runs"));
+  else queryCommand.option(`--${name} <${type}>`, fallback ? `${help} (default: ${fallback})` : help);
 }
 queryCommand
   .addOption(zoneOption())

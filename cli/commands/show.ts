@@ -3,12 +3,14 @@ import { formatTime, localZone } from "../../src/input/time.ts";
 import { formatFrame } from "../../src/problems/stack-trace.ts";
 import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
 import type { FindingDetail, RunDetail, StepDetail } from "../../src/reports/run-detail.ts";
+import { byImportance } from "../../src/runs/attribute-limit.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
 import { Client } from "../client.ts";
 import { plural, print, printable, printJson } from "../terminal.ts";
 import { resultLabel } from "./runs.ts";
 
 const MAX_PREVIEW_LENGTH = 80;
+const MAX_LINE_LENGTH = 100;
 const MAX_INDENT = 60;
 
 export const showCommand = new Command("show")
@@ -54,7 +56,22 @@ function heading({ run, findings }: RunDetail, zone: string): string[] {
     ),
     cause ? `First cause: ${cause.label}, blamed on the ${cause.blame}. ${cause.message}` : "",
     gaps.length > 0 ? `Gaps in the telemetry: ${gaps.join(", ")}` : "",
+    ...attributeLines(run.attributes),
   ].filter(Boolean);
+}
+
+/** Each attribute is written as a term for `--where`. */
+function attributeLines(attributes: Record<string, string>): string[] {
+  const terms = byImportance(Object.entries(attributes)).map(([key, value]) => `${key}=${value}`);
+  if (terms.length === 0) return [];
+  const lines = ["Attributes (find their runs with runlight runs --where KEY=VALUE):", ""];
+  for (const term of terms) {
+    const last = lines.pop() ?? "";
+    lines.push(
+      ...(last !== "" && last.length + term.length > MAX_LINE_LENGTH ? [last, `  ${term}`] : [`${last}  ${term}`]),
+    );
+  }
+  return lines;
 }
 
 function tree({ steps, findings }: RunDetail, withContent: boolean): string[] {

@@ -16,7 +16,7 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject> {
 
 const tool = <Input extends z.ZodObject>(definition: Tool<Input>): Tool => definition;
 
-const { from, to, zone } = runFilterSchema.shape;
+const { from, to, zone, where } = runFilterSchema.shape;
 const times = {
   from: from.describe("The start of the time range, such as 2h, yesterday 14:30, an ISO 8601 time or a Unix time"),
   to,
@@ -97,6 +97,20 @@ export const TOOLS: Record<string, Tool> = {
       };
     },
   }),
+  list_attributes: tool({
+    description:
+      "Lists the attribute keys that runs have, such as tenant.id, or the values of one key, with the number of runs for each. Use them in the filter where. With failed and a key, it shows which customers or regions are hit.",
+    input: z.strictObject({
+      key: name.describe("The key whose values to list. Leave it out to list the keys"),
+      contains: name.describe("Include only the keys or values with this text"),
+      ...times,
+      agent,
+      where,
+      failed: z.boolean().optional(),
+      limit,
+    }),
+    read: (filter, client) => client.get(filter.key ? "/api/v1/attributes/values" : "/api/v1/attributes", filter),
+  }),
   list_findings: tool({
     description:
       "Lists the newest findings across all runs. A finding is one problem in one run, with its label, severity, blame, step and message.",
@@ -105,6 +119,7 @@ export const TOOLS: Record<string, Tool> = {
       label: name.describe("Include only findings with this label, such as loop"),
       agent,
       source: name.describe("Where the runs came from: live (the default), trial, replay or import"),
+      where,
       limit,
     }),
     read: ({ zone, ...params }, client) => query(client, "findings", params, zone),
@@ -130,7 +145,7 @@ export const TOOLS: Record<string, Tool> = {
     input: z.strictObject({
       name: z.string().min(1).describe("The name of a query from list_queries"),
       params: z
-        .record(z.string(), z.union([z.string(), z.number()]))
+        .record(z.string(), z.union([z.string(), z.number(), z.array(z.string())]))
         .default({})
         .describe('The query\'s parameters, such as {"from": "2h"}'),
       zone,

@@ -1,6 +1,7 @@
 import type { Route } from "./route.ts";
 import { alertHistoryRoute, alertsRoute, receiversRoute, receiverTestRoute } from "./routes/alerts.ts";
 import { checksRoute, feedbackRoute } from "./routes/annotations.ts";
+import { attributeKeysRoute, attributeValuesRoute } from "./routes/attributes.ts";
 import { backupRoute } from "./routes/backup.ts";
 import { dashboardQueryRoute, dashboardsRoute } from "./routes/dashboards.ts";
 import { deleteRoute } from "./routes/delete.ts";
@@ -22,6 +23,8 @@ export const ROUTES: Route[] = [
   flushRoute,
   runsRoute,
   runRoute,
+  attributeKeysRoute,
+  attributeValuesRoute,
   exportRoute,
   problemsRoute,
   problemRoute,

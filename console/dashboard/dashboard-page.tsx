@@ -1,6 +1,7 @@
 import type { Dashboard, DashboardQuery } from "../../collector/api/schemas/dashboards.ts";
 import { FiringNow } from "../alerts/firing.tsx";
 import type { Alerts } from "../alerts/use-alerts.ts";
+import { AttributeFilters } from "../components/attribute-filters.tsx";
 import { FilterPicker } from "../components/filter-picker.tsx";
 import { PageHeader } from "../components/page-header.tsx";
 import { RangePicker } from "../components/range-picker.tsx";
@@ -24,15 +25,19 @@ export function DashboardPage({ dashboard, alerts }: { dashboard: Dashboard; ale
       </PageHeader>
       {request && (
         <div class="filters">
-          {dashboard.variables.map((variable) => (
-            <FilterPicker
-              key={variable.id}
-              title={variable.title}
-              selected={selectedValues(variable)}
-              options={(signal) => optionsOf(dashboard.id, variable.id, request, signal)}
-              onChange={(names) => navigate(currentHref(selectValues(variable, names)))}
-            />
-          ))}
+          {dashboard.variables.map((variable) =>
+            variable.id === "where" ? (
+              <AttributeFilters key={variable.id} scope={suggestionScope(request)} />
+            ) : (
+              <FilterPicker
+                key={variable.id}
+                title={variable.title}
+                selected={selectedValues(variable)}
+                options={(signal) => optionsOf(dashboard.id, variable.id, request, signal)}
+                onChange={(names) => navigate(currentHref(selectValues(variable, names)))}
+              />
+            ),
+          )}
         </div>
       )}
       {alerts && <FiringNow alerts={alerts} />}
@@ -43,6 +48,11 @@ export function DashboardPage({ dashboard, alerts }: { dashboard: Dashboard; ale
       )}
     </div>
   );
+}
+
+function suggestionScope({ from, to, filters = {} }: DashboardQuery): URLSearchParams {
+  const chosen = Object.entries(filters).flatMap(([name, values]) => values.map((value) => [name, value]));
+  return new URLSearchParams([...chosen, ["from", String(from)], ["to", String(to)], ["ended", "true"]]);
 }
 
 function Sections({

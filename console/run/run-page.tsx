@@ -9,6 +9,7 @@ import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { appLocation, replaceQuery } from "../state/location.ts";
 import { Conversation } from "./conversation.tsx";
 import { Diagnosis } from "./diagnosis.tsx";
+import { RunAttributes } from "./run-attributes.tsx";
 import { RunHeader } from "./run-header.tsx";
 import { buildStepTree } from "./step-tree.ts";
 import { StepView } from "./step-view.tsx";
@@ -62,6 +63,7 @@ function RunView({ detail }: { detail: RunDetail }) {
   return (
     <div class="page run">
       <RunHeader run={run} />
+      <RunAttributes run={run} />
       <Diagnosis detail={detail} tree={tree} />
       {selected && (
         <div class="split">

@@ -2,6 +2,7 @@ import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import type { RunFilterName } from "../../collector/api/schemas/runs.ts";
 import { LABELS } from "../../src/detectors/catalogue.ts";
 import type { Range } from "../../src/input/time.ts";
+import { AttributeFilters } from "../components/attribute-filters.tsx";
 import { FilterPicker } from "../components/filter-picker.tsx";
 import { optionsOf } from "../dashboard/queries.ts";
 import { humanize } from "../format.ts";
@@ -38,12 +39,18 @@ const FILTERS: Record<RunFilterName, "variable" | "hidden" | string[]> = {
   response_model: "hidden",
 };
 
+/** Searches are left out, because they can take far longer than a suggestion may. */
+function suggestionScope({ from, to }: Range): URLSearchParams {
+  const filters = [...apiFilters()].filter(([name]) => !["q", "text", "sort", "offset"].includes(name));
+  return new URLSearchParams([...filters, ["from", String(from)], ["to", String(to)]]);
+}
+
 /** The current page with other filters, starting again from the first page of results. */
 export const filterHref = (changes: QueryChanges): string => currentHref({ ...changes, offset: undefined });
 
 /** The filters in the URL, as query parameters for the API. */
 export function apiFilters(): URLSearchParams {
-  const known = [...Object.keys(FILTERS), "failed", "suspect", "ended", "q", "text", "sort", "offset"];
+  const known = [...Object.keys(FILTERS), "where", "failed", "suspect", "ended", "q", "text", "sort", "offset"];
   return new URLSearchParams(
     [...appLocation.value.query]
       .filter(([name]) => known.includes(name))
@@ -67,6 +74,7 @@ export function RunFilters({ overview, range }: { overview: Dashboard; range: Ra
           onChange={(names) => navigate(filterHref({ [name]: names }))}
         />
       ))}
+      <AttributeFilters scope={suggestionScope(range)} />
     </div>
   );
 }

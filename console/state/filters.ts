@@ -3,7 +3,7 @@ import type { FilterName, Variable } from "../../collector/api/schemas/dashboard
 import type { Range } from "../../src/input/time.ts";
 import { appLocation, type QueryChanges } from "./location.ts";
 
-const SHARED_FILTERS: FilterName[] = ["environment", "service", "agent", "model", "release", "source"];
+const SHARED_FILTERS: FilterName[] = ["environment", "service", "agent", "model", "release", "source", "where"];
 
 const iso = (ms: number): string => new Date(ms).toISOString().replace(".000", "");
 

@@ -160,7 +160,7 @@ const SENDERS: Panel[] = [
     kind: "bars",
     title: "Telemetry flaws",
     description:
-      "These runs have dropped attributes, truncated content, impossible times or token counts, or too many records.",
+      "These runs have dropped or cut attributes, truncated content, impossible times or token counts, or too many records.",
     width: 12,
     unit: "count",
     sql: ranking("arrayJoin(flaws)", count(), runs()),

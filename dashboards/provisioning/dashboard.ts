@@ -21,7 +21,7 @@ function variableOf({ id, title, initial, sql }: Variable, datasource: DataSourc
     .refresh(grafana.VariableRefresh.OnTimeRangeChanged)
     .multi(true)
     .includeAll(true)
-    .allowCustomValue(false)
+    .allowCustomValue(id === "where")
     .current(initial.length > 0 ? { text: initial, value: initial } : { text: ["All"], value: ["$__all"] });
 }
 

@@ -1,7 +1,7 @@
 /** Turns placeholders into the macros and variables of Grafana's ClickHouse plugin. */
 import type { Builder, Dataquery } from "@grafana/grafana-foundation-sdk/cog";
 import type { RunsParameter } from "../definition.ts";
-import { expand } from "../sql/placeholders.ts";
+import { expand, satisfies } from "../sql/placeholders.ts";
 
 export const PLUGIN = "grafana-clickhouse-datasource";
 
@@ -36,6 +36,7 @@ export const withMacros = (sql: string): string =>
     interval: "$__interval_s",
     is: (variable, column) => ifChosen(variable, `has(${chosenNames(variable)}, ${column})`),
     has: (variable, column) => ifChosen(variable, `hasAny(${chosenNames(variable)}, ${column})`),
+    matches: (variable, column) => ifChosen(variable, satisfies(column, chosenNames(variable))),
     // The plugin has no macro that can leave out part of a list.
     alsoIfChosen: (_, column) => `, ${column}`,
   });

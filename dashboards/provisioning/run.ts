@@ -35,6 +35,20 @@ const summary: Panel = {
   empty: "Paste a run's id into the box, or pick a run on the Runs dashboard.",
 };
 
+const attributes: Panel = {
+  id: "attributes",
+  title: "Attributes",
+  description: "These come from the run's agent span, the spans above it and its resource.",
+  width: 24,
+  ...table(
+    { attribute_key: ["Key", "text"], attribute_value: ["Value", "text"] },
+    `FROM runs ARRAY JOIN mapKeys(attributes) AS attribute_key, mapValues(attributes) AS attribute_value
+WHERE ${IS_SELECTED_RUN}\nORDER BY attribute_key`,
+    MAX_ROWS,
+  ),
+  empty: "No attributes.",
+};
+
 const findings: Panel = {
   id: "findings",
   title: "Findings",
@@ -138,5 +152,5 @@ export const run: GrafanaDashboard = {
   variables: [],
   textBoxes: { run: "Run id" },
   annotations: [],
-  sections: [{ title: "Run", panels: [summary, findings, waterfall, messages] }],
+  sections: [{ title: "Run", panels: [summary, findings, waterfall, messages, attributes] }],
 };

@@ -1,5 +1,5 @@
 import type { QueryReply, QueryRequest, Variable } from "../definition.ts";
-import { expand } from "./placeholders.ts";
+import { expand, satisfies } from "./placeholders.ts";
 
 const MAX_BUCKETS = 150;
 const DAY = 86_400;
@@ -34,6 +34,7 @@ export function bind(
     interval: String(interval),
     is: (id, column) => condition(id, (names) => `${column} IN ${names}`),
     has: (id, column) => condition(id, (names) => `hasAny(${column}, ${names})`),
+    matches: (id, column) => condition(id, (terms) => satisfies(column, terms)),
     alsoIfChosen: (id, column) => (chosen(id).length > 0 ? `, ${column}` : ""),
   });
   return { sql, params, interval_ms: interval * 1000 };

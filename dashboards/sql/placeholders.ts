@@ -17,6 +17,13 @@ export const is = (variable: RunsParameter, column: string = variable): string =
 /** The same for any element of an array. */
 export const has = (variable: RunsParameter, column: string): string => `@has(${variable}, ${column})`;
 
+/** True if the map in `column` satisfies the chosen `KEY=VALUE` terms, or if none is chosen. */
+export const matches = (variable: RunsParameter, column: string): string => `@matches(${variable}, ${column})`;
+
+/** Each key that the terms name has one of the values that they give it. `terms` is an array. */
+export const satisfies = (column: string, terms: string): string =>
+  `arrayAll(term_key -> has(${terms}, concat(term_key, '=', ${column}[term_key])), arrayDistinct(arrayMap(term -> splitByChar('=', term)[1], ${terms})))`;
+
 /** Adds `column` to the end of a list. Where it is known that no name is chosen, the column is left out. */
 export const alsoIfChosen = (variable: RunsParameter, column: string): string =>
   `@alsoIfChosen(${variable}, ${column})`;
@@ -27,6 +34,7 @@ export interface Expansion {
   interval: string;
   is(variable: RunsParameter, column: string): string;
   has(variable: RunsParameter, column: string): string;
+  matches(variable: RunsParameter, column: string): string;
   alsoIfChosen(variable: RunsParameter, column: string): string;
 }
 
@@ -34,8 +42,8 @@ export function expand(sql: string, expansion: Expansion): string {
   return sql
     .replace(/@(from|to|interval)\b/g, (_, name: "from" | "to" | "interval") => expansion[name])
     .replace(
-      /@(is|has|alsoIfChosen)\((\w+), ([\w.]+)\)/g,
-      (_, name: "is" | "has" | "alsoIfChosen", variable: RunsParameter, column: string) =>
+      /@(is|has|matches|alsoIfChosen)\((\w+), ([\w.]+)\)/g,
+      (_, name: "is" | "has" | "matches" | "alsoIfChosen", variable: RunsParameter, column: string) =>
         expansion[name](variable, column),
     );
 }

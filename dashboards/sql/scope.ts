@@ -5,10 +5,10 @@
 import type { StepKind } from "../../src/runs/step.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Filter } from "../definition.ts";
-import { alsoIfChosen, FROM, has, is, TO } from "./placeholders.ts";
+import { alsoIfChosen, FROM, has, is, matches, TO } from "./placeholders.ts";
 import { subquery } from "./queries.ts";
 
-const FILTERS: Filter[] = ["environment", "service", "agent", "release", "source", "model"];
+const FILTERS: Filter[] = ["environment", "service", "agent", "release", "source", "model", "where"];
 
 export const all = (...conditions: string[]): string => conditions.join("\n  AND ");
 
@@ -21,9 +21,12 @@ export const REQUESTED_MODEL = "if(request_model = '', model, request_model)";
 /** The step columns that `REQUESTED_MODEL` and the model filter read. */
 export const MODEL_COLUMNS: StepColumn[] = ["request_model", "model"];
 
-/** The viewer's filters as conditions on a run. The views of steps and findings prefix a run's models with `run_`. */
+/** The viewer's filters as conditions on a run. The views of steps and findings prefix a run's models and attributes with `run_`. */
 const filters = (prefix: "" | "run_", without: Filter[] = []): string[] =>
-  FILTERS.filter((id) => !without.includes(id)).map((id) => (id === "model" ? usedModel(prefix) : is(id)));
+  FILTERS.filter((id) => !without.includes(id)).map((id) => {
+    if (id === "where") return matches(id, `${prefix}attributes`);
+    return id === "model" ? usedModel(prefix) : is(id);
+  });
 
 interface Options {
   /** Filters to ignore. */

@@ -105,7 +105,7 @@ function runOf(
   const isTimed = workNodes[0]?.observation.start !== undefined && workNodes.some(({ observation }) => observation.end);
   const activity = nodes.map((node) => node.observation).filter((observation) => !isAnnotation(observation));
   const stepRecords = activity.filter(({ kind }) => kind !== "frame");
-  const { attributes, isCut } = resolver.ofRun(workNodes);
+  const { attributes, isCut, ...above } = resolver.ofRun(workNodes);
   const flaws = new Set(activity.filter(({ flaws }) => flaws).flatMap(({ flaws }) => flaws ?? []));
   if (isCut) flaws.add("cut_attributes");
   return {
@@ -120,8 +120,8 @@ function runOf(
     sampleWeight: metadata.sampleWeight ?? 1,
     taskId: metadata.taskId ?? "",
     trial: metadata.trial ?? null,
-    conversationId: metadata.conversationId ?? "",
-    userId: metadata.userId ?? "",
+    conversationId: metadata.conversationId ?? above.conversationId ?? "",
+    userId: metadata.userId ?? above.userId ?? "",
     attributes,
     startedAt,
     endedAt,

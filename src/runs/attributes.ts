@@ -7,7 +7,13 @@ export interface RunAttributes {
   attributes: Record<string, string>;
   /** An attribute was left out because of a limit. */
   isCut: boolean;
+  /** These have columns, so they are not attributes. They can be on a span above a declared run all the same. */
+  userId?: string;
+  conversationId?: string;
 }
+
+/** What a span and the spans above it say. */
+type Inherited = Pick<RunAttributes, "userId" | "conversationId"> & { set?: AttributeSet };
 
 /** The attributes of each resource that some observation holds, by the resource's hash. */
 export function resourcesOf(observations: Observation[]): Map<string | undefined, AttributeSet> {
@@ -25,7 +31,7 @@ const topNodeOf = (workNodes: Node[]): Node | undefined =>
 export class AttributeResolver {
   readonly #resources: Map<string | undefined, AttributeSet>;
   /** Many runs can share a long chain of spans above them, which is then merged only once. */
-  readonly #inherited = new Map<Node, AttributeSet | undefined>();
+  readonly #inherited = new Map<Node, Inherited>();
 
   constructor(observations: Observation[]) {
     this.#resources = resourcesOf(observations);
@@ -33,20 +39,24 @@ export class AttributeResolver {
 
   ofRun(workNodes: Node[]): RunAttributes {
     const top = topNodeOf(workNodes);
-    const set = top && merge(this.#ofNode(top), this.#resources.get(top.observation.resourceHash));
-    return { attributes: Object.fromEntries(set?.pairs.toSorted(byKey) ?? []), isCut: set?.cut === true };
+    const { set: ofSpans, userId, conversationId } = top ? this.#ofNode(top) : {};
+    const set = merge(ofSpans, this.#resources.get(top?.observation.resourceHash));
+    const pairs = set?.pairs.filter(([, value]) => value !== "").sort(byKey) ?? [];
+    return { attributes: Object.fromEntries(pairs), isCut: set?.cut === true, userId, conversationId };
   }
 
-  #ofNode(node: Node): AttributeSet | undefined {
+  #ofNode(node: Node): Inherited {
     const chain: Node[] = [];
     let above: Node | undefined = node;
     for (; above && !this.#inherited.has(above); above = above.parent) chain.push(above);
-    let set = above && this.#inherited.get(above);
+    let inherited = (above && this.#inherited.get(above)) ?? {};
     for (const next of chain.reverse()) {
-      set = merge(next.observation.attributes, set);
-      this.#inherited.set(next, set);
+      const { attributes, facts } = next.observation;
+      const { userId = inherited.userId, conversationId = inherited.conversationId } = facts;
+      inherited = { set: merge(attributes, inherited.set), userId, conversationId };
+      this.#inherited.set(next, inherited);
     }
-    return set;
+    return inherited;
   }
 }
 

@@ -56,6 +56,7 @@ export interface CommonFields {
   partial?: true;
 }
 
+/** An empty value stands for one that was too long. It still hides the value of a span that is farther away. */
 export type AttributePair = [key: string, value: string];
 
 export interface AttributeSet {

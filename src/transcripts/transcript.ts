@@ -45,15 +45,17 @@ export const transcriptSchema = z.object({
   release: identifier.nullish(),
   success: z.boolean().nullish(),
   started_at: timeSchema.nullish(),
+  // Files that were written for an earlier release may use this name for something else.
+  attributes: z.record(z.string(), z.unknown()).optional().catch(undefined),
 });
 
 export type Transcript = z.infer<typeof transcriptSchema>;
 
 /** Ids are hashed from the content, so that importing a transcript again gives the same records. */
 export function recordsOfTranscript(transcript: Transcript, nowMs: number): TelemetryRecord[] {
-  const { messages, success, ...header } = transcript;
+  const { messages, success, attributes = {}, ...header } = transcript;
   const lines = messages.map((message) => JSON.stringify(message));
-  // The verdict is not part of the id, so a transcript that is graded again stays the same run.
+  // The verdict and the attributes are not part of the id, so a transcript that is graded again stays the same run.
   const traceId = shortHash(`${JSON.stringify(header)}\n${lines.join("\n")}`, 32);
   const timeNs = BigInt(Math.round(transcript.started_at ?? nowMs)) * 1_000_000n;
   const resource = Attributes.of({ "service.name": transcript.agent, [RUNLIGHT.source]: "import" });
@@ -71,7 +73,9 @@ export function recordsOfTranscript(transcript: Transcript, nowMs: number): Tele
     attributes: Attributes.of(attributes),
   });
 
+  const own = Object.entries(attributes).filter(([key]) => !/^(?:runlight|gen_ai|error|exception)(?:\.|$)/.test(key));
   const root = span("transcript", {
+    ...Object.fromEntries(own),
     [GEN_AI.operation]: "invoke_agent",
     [GEN_AI.agentName]: transcript.agent,
     [GEN_AI.toolDefinitions]: transcript.tools,

@@ -72,6 +72,7 @@ export function testGrafanaQueries(collector) {
     [{ provider: ["bolt"], error_class: ["rate_limit"] }, [IDS.saved]],
     [{ failed: ["suspect"], model: ["beta"] }, [IDS.injected]],
     [{ label: ["wrong_value"], verdict: ["fail"], ending: ["normal"], cluster: ["outcome"] }, [IDS.wrong]],
+    [{ where: ["tenant.id=nobody", `~${Buffer.from(`tenant.id=${AWKWARD}`).toString("hex")}`] }, [IDS.exhausted]],
     [{ q: ["CCCCCCCCCCCC"] }, [IDS.exhausted]],
   ])("the list of runs is narrowed by %j", async (values, ids) => {
     expect((await page("runlight-runs", values).panel("Runs")).rows.map((row) => row.run_id)).toEqual(ids);

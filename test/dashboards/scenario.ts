@@ -72,6 +72,7 @@ const LIVE = [
   run({
     ...v2,
     id: IDS.exhausted,
+    attributes: { "tenant.id": AWKWARD },
     error: QUOTA,
     steps: [route([call("alpha", { ms: 500, error: OVERLOAD }), call("beta", { ms: 500, error: QUOTA })])],
   }),

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { isBadData, isServerFault, SERVER_FAULT_CODES, UnavailableError } from "../../src/store/clickhouse-errors.ts";
 import { Database } from "../../src/store/database.ts";
-import { ReadOnlySql } from "../../src/store/read-only-sql.ts";
 import { FAILED_WRITES_QUERY } from "../../src/store/embedded/failed-writes.ts";
+import { ReadOnlySql } from "../../src/store/read-only-sql.ts";
 import { readRows } from "../../src/store/row-binary/reader.ts";
 import { newDatabase } from "../support/collector.ts";
 import { faultyProxy } from "../support/faulty-link.ts";

@@ -22,7 +22,7 @@ export const queryRoute = route({
   input: z.strictObject({
     name: z.string(),
     params: z
-      .record(z.string(), z.union([z.string(), z.number()]))
+      .record(z.string(), z.union([z.string(), z.number(), z.array(z.string())]))
       .default({})
       .describe("The query's parameters. A time can be 2h, yesterday, ISO 8601 or epoch time."),
     zone: z.string().default("UTC").describe("The time zone for times that are given without one."),

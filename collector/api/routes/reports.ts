@@ -13,6 +13,7 @@ import { postmortemDocument } from "../../../src/reports/postmortem/postmortem-d
 import { consistencyOf } from "../../../src/reports/trials/consistency.ts";
 import { consistencyDocument } from "../../../src/reports/trials/consistency-document.ts";
 import { loadTrials } from "../../../src/reports/trials/trials.ts";
+import { whereSchema } from "../../../src/runs/attribute-filter.ts";
 import { route } from "../route.ts";
 import { consistencySchema } from "../schemas/consistency.ts";
 import { coverageSchema } from "../schemas/coverage.ts";
@@ -78,6 +79,7 @@ export const coverageRoute = route({
     ...timeRangeFields("7d"),
     agent: name,
     release: name.describe("Counts only the test runs of this release."),
+    where: whereSchema.describe("KEY=VALUE. Counts only the production runs with this attribute."),
     format,
   }),
   output: coverageSchema,

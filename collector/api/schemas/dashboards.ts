@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { whereSchema } from "../../../src/runs/attribute-filter.ts";
 import { sqlResultSchema } from "./sql.ts";
 
 export const unitSchema = z.enum(["count", "number", "ratio", "times", "ms", "usd", "time", "text"]).meta({
@@ -14,7 +15,7 @@ export type Thresholds = z.infer<typeof thresholdsSchema>;
 
 // biome-ignore format: the filters that every dashboard has are on the first line
 const filterNameSchema = z.enum([
-  "environment", "service", "agent", "model", "release", "source",
+  "environment", "service", "agent", "model", "release", "source", "where",
   "label", "blame", "cluster", "ending", "verdict", "failed", "tool", "provider", "error_class", "task", "q",
 ]).meta({ id: "FilterName", description: "A filter of the list of runs." });
 export type FilterName = z.infer<typeof filterNameSchema>;
@@ -119,8 +120,14 @@ export const dashboardQuerySchema = z.object({
   buckets: z.int().min(1).max(1000).optional().describe("The largest number of time buckets to return."),
   filters: z
     .record(z.string(), z.array(z.string()).max(500))
+    .superRefine(({ where }, context) => {
+      const message = whereSchema.safeParse(where).error?.issues[0]?.message;
+      if (message) context.addIssue({ code: "custom", path: ["where"], message });
+    })
     .default({})
-    .describe("The selected values of each variable. An empty list means all. A missing one has its `initial` values."),
+    .describe(
+      "The selected values of each variable. An empty list means all. A missing one has its `initial` values. The values of `where` are KEY=VALUE.",
+    ),
 });
 export type DashboardQuery = z.input<typeof dashboardQuerySchema>;
 

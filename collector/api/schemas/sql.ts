@@ -19,7 +19,7 @@ const libraryQuerySchema = z
     parameters: z.array(
       z.object({
         name: z.string(),
-        type: z.enum(["time", "text", "integer"]),
+        type: z.enum(["time", "text", "integer", "terms"]),
         default: z.union([z.string(), z.number()]).nullable().describe("Null when the parameter is required."),
         description: z.string(),
       }),

@@ -38,7 +38,7 @@ function attributeSetOf(attributes: Attributes, names: AttributeNames, onlyCusto
     // A shortened value would be taken for another one in a filter, so a long one is left out.
     const text = shortText(value);
     if (text === undefined || key.length > MAX_KEY_LENGTH) isCut = true;
-    else all.push([key, text]);
+    if (key.length <= MAX_KEY_LENGTH) all.push([key, text ?? ""]);
   });
   if (all.length === 0 && !isCut) return undefined;
   const pairs = withinLimit(all);

@@ -1,12 +1,14 @@
 /** Finds the tools, models and labels that appear in production but in no test. */
 import type { Policy } from "../../detectors/policy.ts";
 import type { Range } from "../../input/time.ts";
+import type { Where } from "../../runs/attribute-filter.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { allRows, equalities, FROM, IS_PRODUCTION, IS_TEST, TO } from "../statement.ts";
+import { whereCondition } from "../where-condition.ts";
 import { type ToolUse, writeBasis } from "../writes.ts";
 
-/** The time range selects the production runs, and `release` selects the test runs. */
-export type CoverageScope = Range & { agent?: string; release?: string };
+/** The time range and `where` select the production runs, and `release` selects the test runs. */
+export type CoverageScope = Range & { agent?: string; release?: string; where?: Where };
 
 export interface Usage {
   agent: string;
@@ -54,7 +56,8 @@ const NAMES: Record<Kind, { view: string; name: string; condition: string }> = {
 };
 
 function inScope(scope: CoverageScope, prefix: "run_" | ""): string {
-  const production = `${IS_PRODUCTION_RUN[prefix]} AND ${prefix}started_at <= ${TO} AND ${prefix}ended_at >= ${FROM}`;
+  const production = `${IS_PRODUCTION_RUN[prefix]} AND ${prefix}started_at <= ${TO} AND ${prefix}ended_at >= ${FROM}
+    AND ${whereCondition(scope.where, `${prefix}attributes`).text}`;
   const test = [IS_TEST_RUN[prefix], ...equalities({ ...scope }, ["release"])].join(" AND ");
   return [`(${production} OR ${test})`, ...equalities({ ...scope }, ["agent"])].join(" AND ");
 }
@@ -112,7 +115,8 @@ const UNCHECKED_TOOLS_SQL = (scope: CoverageScope): string => `
   ORDER BY production_calls DESC, test_calls DESC, agent, tool`;
 
 export async function coverageOf(sql: Sql, scope: CoverageScope, policy: Policy): Promise<Coverage> {
-  const rows = <Row>(text: string) => allRows<Row>(sql, { text, values: { ...scope } });
+  const rows = <Row>(text: string) =>
+    allRows<Row>(sql, { text, values: { ...scope, ...whereCondition(scope.where).values } });
   const [[counts], tools, models, labels, unchecked] = await Promise.all([
     rows<Pick<Coverage, "production_runs" | "test_runs">>(RUN_COUNTS_SQL(scope)),
     rows<Usage>(USAGE_SQL(scope, "tools")),

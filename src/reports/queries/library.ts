@@ -5,6 +5,7 @@
  */
 
 import { type Clock, parseRange } from "../../input/time.ts";
+import { whereSchema } from "../../runs/attribute-filter.ts";
 import { SOURCES } from "../../runs/run.ts";
 import type { Sql, SqlResult } from "../../store/read-only-sql.ts";
 import { ReportError } from "../report-error.ts";
@@ -44,7 +45,7 @@ export const QUERIES: QueryDescription[] = Object.entries({
   sql: unindented(sql),
 }));
 
-type Given = Record<string, string | number>;
+type Given = Record<string, string | number | string[]>;
 
 export async function runQuery(sql: Sql, name: string, given: Given, clock: Clock): Promise<QueryResult> {
   const query = QUERIES.find((each) => each.name === name);
@@ -63,12 +64,24 @@ export async function runQuery(sql: Sql, name: string, given: Given, clock: Cloc
 
 const namesOf = (items: { name: string }[]): string => items.map(({ name }) => name).join(", ");
 
+function termsOf(given: Given[string] | undefined): string[] {
+  const terms = given === undefined || given === "" ? [] : [given].flat().map(String);
+  const { error } = whereSchema.safeParse(terms);
+  if (error) throw new ReportError(`where: ${error.issues[0]?.message}`);
+  return terms;
+}
+
 function valuesFor({ name: query, parameters }: QueryDescription, given: Given): Values {
   const unknown = Object.keys(given).find((key) => !parameters.some(({ name }) => name === key));
   if (unknown) throw new ReportError(`${query} has no parameter ${unknown}; it takes ${namesOf(parameters)}`);
 
   const values: Values = {};
   for (const { name, type, default: fallback, description } of parameters) {
+    if (type === "terms") {
+      values[name] = termsOf(given[name]);
+      continue;
+    }
+    if (Array.isArray(given[name])) throw new ReportError(`${name} takes one value, not a list`);
     const value = String(given[name] ?? fallback ?? "");
     if (value === "" && fallback === null)
       throw new ReportError(`${query} needs the parameter ${name}. ${description}`);

@@ -7,7 +7,8 @@ export interface LibraryQuery {
 }
 
 export interface Parameter {
-  type: "time" | "text" | "integer";
+  /** `terms` is one `KEY=VALUE` or a list of them. */
+  type: "time" | "text" | "integer" | "terms";
   /** Null if the parameter is required. */
   default: string | number | null;
   description: string;
@@ -32,6 +33,11 @@ export const PARAMETERS: Record<string, Parameter> = {
     default: "",
     description: "Include only this deployment environment; an empty value includes all",
   },
+  where: {
+    type: "terms",
+    default: "",
+    description: "Include only runs with this attribute, such as tenant.id=acme; several are given as a list",
+  },
   label: {
     type: "text",
     default: "",
@@ -44,13 +50,19 @@ export const PARAMETERS: Record<string, Parameter> = {
   limit: { type: "integer", default: 50, description: "The maximum number of rows to return" },
 };
 
-const FILTERS = `
+/** As `whereCondition` has it, but in a text that is the same for any terms. With none, `if` skips the column. */
+const satisfiesTerms = (column: string): string => `if(empty({where:Array(String)}), true, arrayAll(
+          term_key -> has({where:Array(String)}, concat(term_key, '=', ${column}[term_key])),
+          arrayDistinct(arrayMap(term -> splitByChar('=', term)[1], {where:Array(String)}))))`;
+
+const filters = (attributes: string): string => `
         AND {source:String} IN ('', source)
         AND {agent:String} IN ('', agent)
-        AND {environment:String} IN ('', environment)`;
+        AND {environment:String} IN ('', environment)
+        AND ${satisfiesTerms(attributes)}`;
 
 /** A run belongs to the time at which it ended, as it does for alerts. */
-export const RUNS_IN_SCOPE = `ended_at BETWEEN ${FROM} AND ${TO}${FILTERS}`;
+export const RUNS_IN_SCOPE = `ended_at BETWEEN ${FROM} AND ${TO}${filters("attributes")}`;
 
 /**
  * The condition for `steps` and `findings`. It also limits the run's times, because only those let ClickHouse skip
@@ -58,7 +70,7 @@ export const RUNS_IN_SCOPE = `ended_at BETWEEN ${FROM} AND ${TO}${FILTERS}`;
  */
 export const STEPS_IN_SCOPE = `started_at BETWEEN ${FROM} AND ${TO}
         AND run_started_at <= ${TO}
-        AND run_ended_at >= ${FROM}${FILTERS}`;
+        AND run_ended_at >= ${FROM}${filters("run_attributes")}`;
 
 export const LIMIT = "LIMIT {limit:UInt32}";
 

@@ -37,6 +37,7 @@ test("every tool is marked read-only", async () => {
     "list_runs",
     "search_runs",
     "get_run",
+    "list_attributes",
     "list_findings",
     "list_queries",
     "run_query",

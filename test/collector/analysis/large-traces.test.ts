@@ -37,7 +37,7 @@ function batchJob(traceId) {
     agentSpan(under("5", "1", declares("b"))),
     chatSpan(under("a", "1", { resource: { "runlight.run.id": "by resource" } })),
     log({ traceId, spanId: "1".repeat(16), time: START, eventName: "gen_ai.evaluation.result", attributes: score }),
-    span(at("1", { name: "batch", ms: 1000 })),
+    span(at("1", { name: "batch", ms: 1000, attributes: { "tenant.id": "acme" } })),
   ];
 }
 
@@ -57,6 +57,7 @@ describe("a large trace", () => {
       { run_id: "by resource", model_calls: 1, user_id: "", verdict: "unchecked" },
       { run_id: "inside b", model_calls: 1, user_id: "", verdict: "unchecked" },
     ]);
+    expect(await rowsOf(large, "attributes")).toEqual(Array(4).fill({ attributes: { "tenant.id": "acme" } }));
     expect(await rowsOf(large, COLUMNS)).toEqual(await rowsOf(small, COLUMNS));
   });
 

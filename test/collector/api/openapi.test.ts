@@ -46,6 +46,8 @@ const CASES = {
   "get /api/v1/problems/{id}": [{ ...incidentRange }],
   "patch /api/v1/problems/{id}": [{ status: "resolved", comment: "Fixed" }],
   "patch /api/v1/problems": [{ ids: [], comment: "Seen" }],
+  "get /api/v1/attributes": [{}],
+  "get /api/v1/attributes/values": [{ key: "tenant.id" }],
   "post /api/v1/checks": [{ run_id: idOf("healthy"), name: "paid", before: {}, after: {}, expected: { paid: 1 } }],
   "post /api/v1/feedback": [{ run_id: idOf("healthy"), rating: 0.5 }],
   "get /api/v1/dashboards": [{}],
