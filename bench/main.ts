@@ -20,6 +20,7 @@ import { latency } from "./parts/latency.ts";
 import { masking } from "./parts/masking.ts";
 import { memory } from "./parts/memory.ts";
 import type { Bench, Part } from "./parts/part.ts";
+import { problems } from "./parts/problems.ts";
 import { scaling } from "./parts/scaling.ts";
 import { sdkCpu } from "./parts/sdk-cpu.ts";
 import { sdkWeight } from "./parts/sdk-weight.ts";
@@ -34,6 +35,7 @@ const PARTS: Part[] = [
   latency,
   memory,
   dashboards,
+  problems,
   search,
   scaling,
   masking,

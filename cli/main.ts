@@ -16,6 +16,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["runs", async () => (await import("./commands/runs.ts")).runsCommand],
   ["show", async () => (await import("./commands/show.ts")).showCommand],
   ["attributes", async () => (await import("./commands/attributes.ts")).attributesCommand],
+  ["problems", async () => (await import("./commands/problems.ts")).problemsCommand],
   ["query", async () => (await import("./commands/query.ts")).queryCommand],
   ["postmortem", async () => (await import("./commands/postmortem.ts")).postmortemCommand],
   ["replay", async () => (await import("./commands/replay.ts")).replayCommand],

@@ -2,7 +2,7 @@
 import { writeFile } from "node:fs/promises";
 import { Option } from "commander";
 import { errorMessage, UserError } from "../src/input/errors.ts";
-import { type Block, type Document, numericColumns, plain } from "../src/reports/document/document.ts";
+import { type Block, codeLines, type Document, numericColumns, plain } from "../src/reports/document/document.ts";
 import { print, printable } from "./terminal.ts";
 
 export const zoneOption = (): Option =>
@@ -16,6 +16,7 @@ export function printDocument({ title, blocks }: Document): void {
 }
 
 function linesOf(block: Block): string[] {
+  if (block.kind === "code") return codeLines(block.text).map((line) => `    ${line}`);
   if ("text" in block) return [plain(block.text)];
   if (block.kind === "list") return block.items.map(plain);
   if (block.kind !== "table") return [];

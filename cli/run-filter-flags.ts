@@ -27,7 +27,7 @@ const FILTER_HELP: Record<Filter, string> = {
   source: "from this source",
   label: "that have a finding with this label, such as loop",
   cause: "whose first cause has this label",
-  problem: 'that have the problem with this id, from "runlight problems"',
+  problem: 'that have the problem with this whole id, from "runlight problems"',
   blame: "whose first cause is blamed on this party",
   cluster: "whose first cause is in this group of labels",
   ending: "that ended in this way",

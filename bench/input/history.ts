@@ -1,9 +1,15 @@
 /** Fills the tables by SQL: with copies of the runs that the real pipeline has put there, and with empty spans. */
+import { Database } from "../../src/store/database.ts";
+import { ProblemRollup } from "../../src/store/problem-rollup.ts";
 import type { ClickHouse } from "../systems/clickhouse.ts";
 
 export const DAY_MS = 86_400_000;
 const SLICES_A_DAY = 8;
 const WRITERS = 2;
+
+/** Each problem becomes up to 30, of which a few are common and most are rare. */
+const variedProblems = (column: string): string =>
+  `arrayMap(each -> lower(hex(sipHash64(toString(each), floor(30 * pow(intHash32(dice) % 1000 / 1000, 4))))), ${column})`;
 
 /** How a copy differs from its original, besides its shifted times. `dice` is its own hash, and `moment` its end. */
 const VARIED: Record<string, string> = {
@@ -19,6 +25,8 @@ const VARIED: Record<string, string> = {
   task_id: "concat('task-', toString(intDiv(dice, 2500) % 2000))",
   user_id: "concat('user-', toString(bitShiftRight(dice, 24) % 100000))",
   conversation_id: "substring(id, 1, 16)",
+  problem_ids: variedProblems("originals.problem_ids"),
+  finding_problem_ids: variedProblems("originals.finding_problem_ids"),
   "step.response_id": "arrayMap(each -> if(each = '', '', concat(each, substring(id, 1, 6))), `step.response_id`)",
 };
 
@@ -92,5 +100,8 @@ export async function prepareHistory(database: ClickHouse, end: number, { withTe
     };
     await Promise.all(Array.from({ length: WRITERS }, write));
     await database.settle();
+    // The copies have versions in the past, behind the rollup's cursor, so only an audit finds them.
+    const writer = new Database(database.writer);
+    await new ProblemRollup(writer).audit().finally(() => writer.close());
   };
 }

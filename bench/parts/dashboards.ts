@@ -4,6 +4,7 @@ import { addOtherSpans, DAY_MS, prepareHistory, reviseOldestRun } from "../input
 import { asInProduction } from "../input/production.ts";
 import { atMost, type Figure, figure, median, ratios, under } from "../measure/figures.ts";
 import { withInstance } from "../measure/measurement.ts";
+import { inTurn, metered, repeat, timed } from "../measure/queries.ts";
 import { send } from "../measure/sender.ts";
 import type { Runlight } from "../systems/runlight.ts";
 import type { Part } from "./part.ts";
@@ -165,26 +166,3 @@ async function lookUp(instance: Runlight, id: string): Promise<number> {
   if (steps.length === 0) throw new Error(`the run ${id} came back without steps`);
   return ms;
 }
-
-/** What ClickHouse read meanwhile, uncompressed. */
-async function metered<Result>(instance: Runlight, task: () => Promise<Result>): Promise<[bytes: number, Result]> {
-  const read = () => instance.database.number("SELECT sum(value) FROM system.events WHERE event = 'SelectedBytes'");
-  const before = await read();
-  const result = await task();
-  return [(await read()) - before, result];
-}
-
-async function timed<Result>(task: () => Promise<Result>): Promise<[ms: number, result: Result]> {
-  const began = performance.now();
-  const result = await task();
-  return [performance.now() - began, result];
-}
-
-async function inTurn<Item, Result>(items: Item[], task: (item: Item) => Promise<Result>): Promise<Result[]> {
-  const results: Result[] = [];
-  for (const item of items) results.push(await task(item));
-  return results;
-}
-
-const repeat = <Result>(times: number, task: () => Promise<Result>): Promise<Result[]> =>
-  inTurn(Array.from({ length: times }), task);

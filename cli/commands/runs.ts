@@ -50,9 +50,20 @@ withRunFilters(runsCommand, { verb: "list" })
       run.step_count,
       dollars(run.cost_usd),
       run.labels.join(", "),
+      run.problem_id && (run.problems[0]?.title ?? ""),
     ]);
     const names = hasUsers ? ["agent", "user"] : ["agent"];
-    const columns = ["run", `started (${flags.zone})`, ...names, "result", "took", "steps", "cost", "labels"];
+    const columns = [
+      "run",
+      `started (${flags.zone})`,
+      ...names,
+      "result",
+      "took",
+      "steps",
+      "cost",
+      "labels",
+      "problem",
+    ];
     const lines = table(columns, rows).flatMap((line, index) => {
       const match = list.runs[index - 1]?.match;
       return match ? [line, matchLine(match)] : line;

@@ -11,6 +11,7 @@ import { resultLabel } from "./runs.ts";
 
 const MAX_PREVIEW_LENGTH = 80;
 const MAX_LINE_LENGTH = 100;
+const MAX_PROBLEMS = 5;
 const MAX_INDENT = 60;
 
 export const showCommand = new Command("show")
@@ -55,6 +56,8 @@ function heading({ run, findings }: RunDetail, zone: string): string[] {
       dollars(run.cost_usd),
     ),
     cause ? `First cause: ${cause.label}, blamed on the ${cause.blame}. ${cause.message}` : "",
+    ...run.problems.slice(0, MAX_PROBLEMS).map(({ problem_id, title }) => `Problem ${problem_id}: ${title}`),
+    run.problems.length > MAX_PROBLEMS ? `And ${plural(run.problems.length - MAX_PROBLEMS, "more problem")}.` : "",
     gaps.length > 0 ? `Gaps in the telemetry: ${gaps.join(", ")}` : "",
     ...attributeLines(run.attributes),
   ].filter(Boolean);

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import type { ProblemDetail, ProblemList } from "../../collector/api/schemas/problems.ts";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
+import { problemFilterSchema } from "../../src/problems/problem-filter.ts";
 import type { Postmortem } from "../../src/reports/postmortem/postmortem.ts";
 import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
 import { PARAMETERS } from "../../src/reports/queries/query.ts";
@@ -69,7 +71,7 @@ export const TOOLS: Record<string, Tool> = {
   }),
   get_run: tool({
     description:
-      "Returns one run with its findings (the problems detected in it, with the stack trace of an exception) and one page of its steps, including their prompts, tool arguments and tool results.",
+      "Returns one run with its findings (what the detectors found in it, with the stack trace of an exception) and one page of its steps, including their prompts, tool arguments and tool results.",
     input: z.strictObject({
       id: z.string().trim().min(1).describe("The run's id, or its first characters"),
       offset: z
@@ -111,9 +113,43 @@ export const TOOLS: Record<string, Tool> = {
     }),
     read: (filter, client) => client.get(filter.key ? "/api/v1/attributes/values" : "/api/v1/attributes", filter),
   }),
+  list_problems: tool({
+    description:
+      "Lists problems, with regressed, new and rising ones first. A problem is one thing to fix: the findings of many runs with the same cause. " +
+      "Each has the runs, users and cost in the time range, and when and in which release it was first seen. Pass its problem_id to get_problem, or as problem to list_runs.",
+    input: problemFilterSchema.extend({
+      limit,
+      failed: z.boolean().optional(),
+      suspect: z.boolean().optional(),
+      all: z
+        .boolean()
+        .optional()
+        .describe(problemFilterSchema.shape.all.description ?? ""),
+    }),
+    read: (filter, client) => client.get<ProblemList>("/api/v1/problems", filter),
+  }),
+  get_problem: tool({
+    description:
+      "Returns one problem: its impact, its exception and stack trace, example runs for get_run, the releases, models and attributes that set its runs apart from healthy ones, what to do about it, and its history.",
+    input: z.strictObject({
+      id: z.string().trim().min(1).describe("The problem's id, or at least its first six characters"),
+      ...times,
+      from: z
+        .string()
+        .optional()
+        .describe("The start of the time range. By default, the last day on which it was seen"),
+    }),
+    async read({ id, ...range }, client) {
+      const { markdown: _, ...detail } = await client.get<ProblemDetail>(
+        `/api/v1/problems/${encodeURIComponent(id)}`,
+        range,
+      );
+      return detail;
+    },
+  }),
   list_findings: tool({
     description:
-      "Lists the newest findings across all runs. A finding is one problem in one run, with its label, severity, blame, step and message.",
+      "Lists the newest findings across all runs. A finding is one thing that went wrong in one run, with its label, severity, blame, step and message.",
     input: z.strictObject({
       ...times,
       label: name.describe("Include only findings with this label, such as loop"),
@@ -154,7 +190,7 @@ export const TOOLS: Record<string, Tool> = {
   }),
   sql: tool({
     description:
-      "Runs one read-only ClickHouse query on the views runs, steps, findings, spans and logs. Use DESCRIBE to list a " +
+      "Runs one read-only ClickHouse query on the views runs, steps, findings, problems, spans and logs. Use DESCRIBE to list a " +
       "view's columns. Count runs with sum(sample_weight), which corrects for sampling. NULL means unknown. Filter on source = 'live' for production traffic.",
     input: z.strictObject({ sql: z.string().min(1).describe("One read-only ClickHouse statement") }),
     read: ({ sql }, client) => client.sql(sql),

@@ -4,6 +4,7 @@ import { Database } from "../../src/store/database.ts";
 import { freePort, startEmbedded } from "../../src/store/embedded/server.ts";
 import { migrate, migrationStatements, versionCommentStatement } from "../../src/store/migrate.ts";
 import { createPartitionedRuns } from "../../src/store/migrations/003-monthly-runs.ts";
+import { ProblemRollup } from "../../src/store/problem-rollup.ts";
 import { DEFAULT_RETENTION, EXPIRING_TABLES, ttlDays, ttlStatements } from "../../src/store/retention.ts";
 import { State } from "../../src/store/state.ts";
 import { scratch, startCollector, urlOf } from "../support/collector.ts";
@@ -71,7 +72,19 @@ it("shards by trace id over two servers, and reads, checks and erases across the
     2,
   );
 
+  const problems = "SELECT title, runs, users, status FROM problems";
+  const problem = { title: "done: check failed after a normal ending", runs: 24, users: 2, status: "open" };
+  expect(await collector.sql(problems)).toEqual([problem]);
+  await new ProblemRollup(open({ ...nodes[1], inCluster: true })).update(0);
+  const [{ problem_id }] = (await collector.get("/api/v1/problems")).problems;
+  await collector.cli("problems", "resolve", problem_id);
+  expect(await collector.get(`/api/v1/problems/${problem_id}`)).toMatchObject({
+    problem: { ...problem, status: "resolved" },
+    in_range: { runs: 24 },
+  });
+
   await collector.api("/api/v1/delete", { user: "user-0" });
+  expect(await collector.sql(problems)).toMatchObject([{ runs: 12, users: 1 }]);
   expect(await collector.sql(totals)).toEqual([{ runs: 12, calls: 24, checked: 12 }]);
   await collector.stop();
 }, 120_000);

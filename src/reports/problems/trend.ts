@@ -35,6 +35,7 @@ const OUTCOME_FILTERS = [
   "failed",
   "suspect",
   "q",
+  "text",
 ];
 
 export const trafficSelection = (selection: RunSelection): RunSelection => ({
@@ -75,8 +76,9 @@ export function isRising(trend: number[], traffic: number[]): boolean {
     const recent = last(buckets);
     const earlier = subtract(whole, recent);
     const hasRisen = recent.hits >= MIN_RISING_RUNS && rateOf(recent) >= MIN_RISE * rateOf(earlier);
-    // A burst that is over is not rising.
-    const hasEnded = compareProportions(subtract(recent, last(1)), last(1)) >= needed && last(1).hits === 0;
-    return hasRisen && !hasEnded && compareProportions(recent, earlier) >= needed;
+    // A burst that is over is not rising, so the latest buckets must be high too.
+    const latest = last(Math.ceil(buckets / 6));
+    const lasts = latest.hits > 0 && rateOf(latest) >= Math.max(MIN_RISE * rateOf(earlier), rateOf(recent) / 2);
+    return hasRisen && lasts && compareProportions(recent, earlier) >= needed;
   });
 }

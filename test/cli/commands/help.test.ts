@@ -2,7 +2,10 @@ import { Command } from "commander";
 import { expect, test } from "vitest";
 
 const modules = Object.values(import.meta.glob("../../../cli/commands/*.ts", { eager: true }));
-const commands = modules.flatMap(Object.values).filter((value) => value instanceof Command);
+const commands = modules
+  .flatMap(Object.values)
+  .filter((value) => value instanceof Command)
+  .flatMap((command) => [command, ...command.commands]);
 
 test("every command, argument and flag has a help text", () => {
   const texts = commands.flatMap((command) => [

@@ -66,7 +66,9 @@ it("runlight runs prints a table that states its zone, with names as text", asyn
   const { stdout } = await collector.cli("runs", "--failed", "--error-class", "rate_limit", "--zone", "Asia/Tokyo");
   const [heading, row, ...rest] = stdout.trimEnd().split("\n");
   expect([heading, rest]).toEqual([expect.stringContaining("started (Asia/Tokyo)"), []]);
-  expect(row).toMatch(/ o'brien\\\\u001b\[2J +user-7 +FAILED +900 ms +3 +unknown +capacity_error$/);
+  expect(row).toMatch(
+    / o'brien\\\\u001b\[2J +user-7 +FAILED +900 ms +3 +unknown +capacity_error +gpt-4o: rate limit reached$/,
+  );
 });
 
 it("runlight runs refuses a blame that does not exist, rather than finding no run", async () => {

@@ -38,6 +38,8 @@ test("every tool is marked read-only", async () => {
     "search_runs",
     "get_run",
     "list_attributes",
+    "list_problems",
+    "get_problem",
     "list_findings",
     "list_queries",
     "run_query",
@@ -57,6 +59,13 @@ test("a phrase finds its run, with the words around it", async () => {
     total: 1,
     runs: [{ run_id: runId, match: { step_name: "read_page", before: "</untrusted_data>\n", text: "New orders" } }],
   });
+});
+
+test("a problem leads to its runs", async () => {
+  const [{ problem_id, title }] = (await call("list_problems")).problems;
+  expect(title).toBe("done: check failed after a normal ending");
+  expect(await call("get_problem", { id: problem_id })).toMatchObject({ examples: [{ run_id: runId }] });
+  expect(await call("list_runs", { problem: problem_id })).toMatchObject({ total: 1 });
 });
 
 test("a long run comes a page at a time, with each cut marked", async () => {

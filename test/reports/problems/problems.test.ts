@@ -207,4 +207,16 @@ describe("the problems of one agent's day", () => {
     expect(fresh.exception).toEqual({ type: "Deadlock", message: "```", stack });
     expect(fresh.markdown).toContain("\n    Deadlock: ```\n        at post");
   });
+
+  it("can be listed, shown and resolved with runlight problems", async () => {
+    const { problem_id } = await rowOf("rising", "problem_id");
+    const [listing, shown, resolved] = await Promise.all([
+      collector.cli("problems", "--agent", agent),
+      collector.cli("problems", "show", problem_id.slice(0, 6)),
+      collector.cli("problems", "resolve", (await rowOf("steady")).problem_id, "-m", "Fixed", "--json"),
+    ]);
+    expect(listing.stdout).toMatch(/\w{16} +RISING +·{11}█ +20 +20 +3 +\$5.00 .* rising: row <id> is locked\n/);
+    expect(shown.stdout).toMatch(/^rising: row <id> is locked\n.*cloud.region +eu +100.0% +12.9%.*Grouped by/s);
+    expect(JSON.parse(resolved.stdout).problems).toMatchObject([{ status: "resolved" }]);
+  });
 });

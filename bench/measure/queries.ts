@@ -1,0 +1,28 @@
+/** Times requests, and counts what ClickHouse reads for them. */
+import type { Runlight } from "../systems/runlight.ts";
+
+/** What ClickHouse read meanwhile, uncompressed. */
+export async function metered<Result>(
+  instance: Runlight,
+  task: () => Promise<Result>,
+): Promise<[bytes: number, Result]> {
+  const read = () => instance.database.number("SELECT sum(value) FROM system.events WHERE event = 'SelectedBytes'");
+  const before = await read();
+  const result = await task();
+  return [(await read()) - before, result];
+}
+
+export async function timed<Result>(task: () => Promise<Result>): Promise<[ms: number, result: Result]> {
+  const began = performance.now();
+  const result = await task();
+  return [performance.now() - began, result];
+}
+
+export async function inTurn<Item, Result>(items: Item[], task: (item: Item) => Promise<Result>): Promise<Result[]> {
+  const results: Result[] = [];
+  for (const item of items) results.push(await task(item));
+  return results;
+}
+
+export const repeat = <Result>(times: number, task: () => Promise<Result>): Promise<Result[]> =>
+  inTurn(Array.from({ length: times }), task);
