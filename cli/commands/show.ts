@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import type { OtherSpan, OtherSpans } from "../../collector/api/schemas/spans.ts";
 import { formatTime, localZone } from "../../src/input/time.ts";
 import { formatFrame } from "../../src/problems/stack-trace.ts";
 import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
@@ -14,17 +15,29 @@ const MAX_LINE_LENGTH = 100;
 const MAX_PROBLEMS = 5;
 const MAX_INDENT = 60;
 
+type Flags = { content?: boolean; spans?: boolean; zone: string; json?: boolean };
+
 export const showCommand = new Command("show")
   .summary("show the steps and findings of one run")
   .description("Show one run as a tree of its steps, with each finding under the step where it began.")
   .argument("<run>", "the run's id or its first characters, its trace id, or the id of an imported transcript")
   .option("--content", "also print the full messages, tool arguments, tool results and stack traces")
+  .option("--spans", "also show the trace's HTTP, database and queue spans under the steps that caused them")
   .option("--zone <zone>", "the time zone for the output", localZone())
-  .option("--json", "print the run as JSON: {run, steps, findings}")
-  .action(async (id: string, { content = false, zone, json }: { content?: boolean; zone: string; json?: boolean }) => {
-    const detail = await new Client().get<RunDetail>(`/api/v1/runs/${encodeURIComponent(id)}`);
-    if (json) printJson(detail);
-    else print([...heading(detail, zone), "", ...tree(detail, content)].map(printable).join("\n"));
+  .option("--json", "print the run as JSON: {run, steps, findings}, and other_spans with --spans")
+  .action(async (id: string, { content = false, spans: withSpans, zone, json }: Flags) => {
+    const client = new Client();
+    const path = `/api/v1/runs/${encodeURIComponent(id)}`;
+    const detail = await client.get<RunDetail>(path);
+    const others = withSpans ? await client.get<OtherSpans>(`${path}/spans`) : undefined;
+    if (json) return printJson({ ...detail, other_spans: others });
+    const lines = [
+      ...heading(detail, zone),
+      "",
+      ...tree(detail, others?.spans ?? [], content),
+      ...notesOnSpans(others),
+    ];
+    print(lines.map(printable).join("\n"));
   });
 
 const joined = (...parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join("  ");
@@ -77,26 +90,70 @@ function attributeLines(attributes: Record<string, string>): string[] {
   return lines;
 }
 
-function tree({ steps, findings }: RunDetail, withContent: boolean): string[] {
-  const ids = new Set(steps.map((step) => step.step_id));
+/** A step, or one of the trace's other spans. */
+interface Row {
+  id: string;
+  parentId: string;
+  offsetMs: number;
+  summary: string;
+  content: string[];
+}
+
+function tree({ steps, findings }: RunDetail, spans: OtherSpan[], withContent: boolean): string[] {
+  const rows: Row[] = [
+    ...spans.map((span) => ({
+      id: span.span_id,
+      parentId: span.parent_span_id || span.step_id,
+      offsetMs: span.offset_ms,
+      summary: spanSummaryOf(span),
+      content: withContent ? Object.entries(span.attributes).map(([key, value]) => `${key}: ${value}`) : [],
+    })),
+    ...steps.map((step) => ({
+      id: step.step_id,
+      parentId: step.parent_step_id,
+      offsetMs: step.offset_ms,
+      summary: summaryOf(step),
+      content: withContent ? contentOf(step) : [],
+    })),
+  ];
+  if (spans.length > 0) rows.sort((a, b) => a.offsetMs - b.offsetMs);
+  const ids = new Set(rows.map((row) => row.id));
   const known = (id: string) => (ids.has(id) ? id : "");
-  const children = groupBy(steps, (step) => known(step.parent_step_id));
+  const children = groupBy(rows, (row) => known(row.parentId));
   const notes = groupBy(findings, (finding) => known(finding.step_id));
   const notesOf = (id: string) => (notes.get(id) ?? []).flatMap((finding) => findingLines(finding, withContent));
 
   const lines = notesOf("");
   const below = (id: string, indent: string) =>
-    (children.get(id) ?? []).map((step, i, all) => ({ step, indent, isLast: i === all.length - 1 })).reverse();
+    (children.get(id) ?? []).map((row, i, all) => ({ row, indent, isLast: i === all.length - 1 })).reverse();
   const stack = below("", "");
   for (let next = stack.pop(); next; next = stack.pop()) {
-    const { step, indent, isLast } = next;
+    const { row, indent, isLast } = next;
     const inner = (indent + (isLast ? "   " : "│  ")).slice(0, MAX_INDENT);
-    const margin = inner + (children.has(step.step_id) ? "│ " : "  ");
-    lines.push(`${indent}${isLast ? "└─ " : "├─ "}${summaryOf(step)}`);
-    for (const line of [...(withContent ? contentOf(step) : []), ...notesOf(step.step_id)]) lines.push(margin + line);
-    for (const child of below(step.step_id, inner)) stack.push(child);
+    const margin = inner + (children.has(row.id) ? "│ " : "  ");
+    lines.push(`${indent}${isLast ? "└─ " : "├─ "}${row.summary}`);
+    for (const line of [...row.content, ...notesOf(row.id)]) lines.push(margin + line);
+    for (const child of below(row.id, inner)) stack.push(child);
   }
   return lines;
+}
+
+const spanSummaryOf = ({ category, name, summary, duration_ms, failed, error }: OtherSpan): string =>
+  joined(
+    `${category === "other" ? "span" : category} ${preview(name)}`,
+    preview(summary.replace(/\s+/g, " ")),
+    duration_ms !== null && formatDuration(duration_ms),
+    failed && `[error] ${preview(error)}`,
+  );
+
+function notesOnSpans(others: OtherSpans | undefined): string[] {
+  if (!others) return [];
+  const { spans, total, expired } = others;
+  if (expired) return ["The spans of this run were deleted at the end of their retention period."];
+  if (total === 0) return ["This trace has no other spans."];
+  return total > spans.length
+    ? [`Of ${plural(total, "other span")}, the ${spans.length} that failed or took longest are shown.`]
+    : [];
 }
 
 function summaryOf(step: StepDetail): string {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { ProblemDetail, ProblemList } from "../../collector/api/schemas/problems.ts";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
+import type { OtherSpans } from "../../collector/api/schemas/spans.ts";
 import { problemFilterSchema } from "../../src/problems/problem-filter.ts";
 import type { Postmortem } from "../../src/reports/postmortem/postmortem.ts";
 import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
@@ -97,6 +98,19 @@ export const TOOLS: Record<string, Tool> = {
         steps: steps.slice(offset, offset + limit).map(withoutEmptyFields),
         next_offset: offset + limit < steps.length ? offset + limit : null,
       };
+    },
+  }),
+  list_run_spans: tool({
+    description:
+      "Lists the spans of a run that are not steps, such as HTTP requests, database queries and queue messages, each with the step that caused it. Use it to find why a tool was slow or failed. If there are more than the limit, it returns the failed and the slowest.",
+    input: z.strictObject({
+      id: z.string().trim().min(1).describe("The run's id, or its first characters"),
+      step: name.describe("Include only the spans under the step with this step_id"),
+      limit,
+    }),
+    async read({ id, ...choice }, client) {
+      const { spans, ...rest } = await client.get<OtherSpans>(`/api/v1/runs/${encodeURIComponent(id)}/spans`, choice);
+      return { ...rest, spans: spans.map(withoutEmptyFields) };
     },
   }),
   list_attributes: tool({

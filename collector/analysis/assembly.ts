@@ -76,7 +76,8 @@ async function readAgain(database: Database, refs: RecordRef[], depth: Depth): P
   }
 }
 
-const observationsOf = (trace: ReadTrace): Observation[] => trace.observations.filter((one) => one !== undefined);
+export const observationsOf = (trace: ReadTrace): Observation[] =>
+  trace.observations.filter((one) => one !== undefined);
 
 /** When the agent's own telemetry last arrived. A late check does not count, or it would reopen a quiet run. */
 export const lastArrival = (trace: StoredTrace & { page?: Page }): number =>

@@ -3,6 +3,8 @@ import type { Policy } from "../../src/detectors/policy.ts";
 import { errorMessage } from "../../src/input/errors.ts";
 import { Prices } from "../../src/pricing/prices.ts";
 import { ReportError } from "../../src/reports/report-error.ts";
+import type { OtherSpans } from "../../src/reports/span-detail.ts";
+import type { SpanChoice } from "../../src/runs/other-spans.ts";
 import type { Run } from "../../src/runs/run.ts";
 import { StoredBaseline } from "../../src/store/baselines.ts";
 import { type Address, Database } from "../../src/store/database.ts";
@@ -21,6 +23,7 @@ import {
   withObservations,
 } from "./assembly.ts";
 import { emptyReport, type Job, type Pass, type Report } from "./job.ts";
+import { loadOtherSpans } from "./other-spans.ts";
 import { RecordCache, type RingSlice } from "./record-cache.ts";
 import type { RingBuffer } from "./ring-buffer.ts";
 import { RunWriter } from "./run-writer.ts";
@@ -116,6 +119,15 @@ export class TraceAnalyser {
     for await (const trace of this.#read(traceId, [runId], false)) {
       const run = runsOf(trace, this.#prices, true).find(({ id }) => id === runId);
       if (run) return run;
+    }
+    return null;
+  }
+
+  /** Returns a run's spans that are not steps, or null if its spans have expired. */
+  async otherSpans(traceId: string, runId: string, choice: SpanChoice): Promise<OtherSpans | null> {
+    for await (const trace of this.#read(traceId, [runId], false)) {
+      const found = await loadOtherSpans(this.#database, trace, { runId, prices: this.#prices, ...choice });
+      if (found) return found;
     }
     return null;
   }

@@ -55,6 +55,7 @@ export class WorkerClient implements Omit<TraceAnalyser, "addToCache"> {
   readonly analyse: TraceAnalyser["analyse"] = (...parameters) => this.#call("analyse", parameters);
   readonly analyseLarge: TraceAnalyser["analyseLarge"] = (...parameters) => this.#call("analyseLarge", parameters);
   readonly loadRun: TraceAnalyser["loadRun"] = (...parameters) => this.#call("loadRun", parameters);
+  readonly otherSpans: TraceAnalyser["otherSpans"] = (...parameters) => this.#call("otherSpans", parameters);
   readonly recordsOfRuns: TraceAnalyser["recordsOfRuns"] = (...parameters) => this.#call("recordsOfRuns", parameters);
 
   /** Copies newly stored records into the worker's cache. Whatever is lost on the way is read from ClickHouse. */

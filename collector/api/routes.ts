@@ -14,6 +14,7 @@ import { relabelRoute } from "./routes/relabel.ts";
 import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./routes/reports.ts";
 import { runRoute, runsRoute } from "./routes/runs.ts";
 import { createSilenceRoute, endSilenceRoute, silencesRoute } from "./routes/silences.ts";
+import { otherSpansRoute } from "./routes/spans.ts";
 import { sqlRoute } from "./routes/sql.ts";
 import { trialEndingsRoute, trialNumbersRoute } from "./routes/trials.ts";
 
@@ -23,6 +24,7 @@ export const ROUTES: Route[] = [
   flushRoute,
   runsRoute,
   runRoute,
+  otherSpansRoute,
   attributeKeysRoute,
   attributeValuesRoute,
   exportRoute,

@@ -12,7 +12,8 @@ import { CapturedText, errorOf } from "./step-view.tsx";
 const WINDOW_STEPS = 40;
 
 /** The run as a chat transcript. Only the steps near the selected one are rendered at first. */
-export function Conversation({ tree: { nodes }, selected }: { tree: StepTree; selected: StepNode }) {
+export function Conversation({ tree, selected }: { tree: StepTree; selected: StepNode }) {
+  const nodes = useMemo(() => tree.nodes.filter(({ span }) => !span), [tree]);
   const at = nodes.indexOf(selected);
   const around = { from: Math.max(0, at - WINDOW_STEPS), to: at + WINDOW_STEPS };
   const [kept, setVisible] = useState(around);
@@ -73,7 +74,7 @@ function Entry({
   const hasText = reply?.role === "assistant" && Boolean(reply.text || reply.reasoning || reply.refusal);
   const isHidden = step.kind === "model" && callsTools && !hasText && !recovery && !isSelected && findings.length === 0;
   // A parent step comes before its children, so its error would appear before the steps that caused it.
-  const error = children.length === 0 || isSelected ? errorOf(step) : "";
+  const error = children.every(({ span }) => span) || isSelected ? errorOf(step) : "";
   const outcome = step.kind === "model" || step.outcome === "ok" ? recovery : humanize(step.outcome);
 
   return (

@@ -4,7 +4,8 @@ import type { StepNode } from "./step-tree.ts";
 
 function summaryOf(nodes: StepNode[]): { request?: string | null; answer?: string | null } {
   const calls = nodes.map(({ step }) => step).filter(({ kind }) => kind === "model");
-  const root = nodes[0]?.step.kind === "agent" ? nodes[0].step.content : undefined;
+  const first = nodes.find(({ span }) => !span)?.step;
+  const root = first?.kind === "agent" ? first.content : undefined;
   const last = calls.at(-1);
   const reply = last?.content?.reply;
   // A sub-agent's reply, or a reply that calls a tool, is not an answer to the user.

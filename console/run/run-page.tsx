@@ -9,6 +9,7 @@ import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { appLocation, replaceQuery } from "../state/location.ts";
 import { Conversation } from "./conversation.tsx";
 import { Diagnosis } from "./diagnosis.tsx";
+import { SpanView, useOtherSpans } from "./other-spans.tsx";
 import { RunAttributes } from "./run-attributes.tsx";
 import { RunHeader } from "./run-header.tsx";
 import { buildStepTree } from "./step-tree.ts";
@@ -43,12 +44,17 @@ function RunView({ detail }: { detail: RunDetail }) {
   const { query } = appLocation.value;
   const { run, findings } = detail;
   const wanted = query.get("step") ?? "";
-  const plain = useMemo(() => buildStepTree(detail), [detail]);
+  const otherSpans = useOtherSpans(run);
+  const spans = otherSpans.value?.spans;
+  const plain = useMemo(() => buildStepTree(detail, "", spans), [detail, spans]);
   const hidden = plain.byId.has(wanted) ? "" : wanted;
-  const tree = useMemo(() => (hidden ? buildStepTree(detail, hidden) : plain), [plain, hidden]);
+  const tree = useMemo(() => (hidden ? buildStepTree(detail, hidden, spans) : plain), [plain, hidden]);
   const { byId, nodes } = tree;
   const selected =
-    byId.get(wanted) ?? byId.get(run.first_cause_step_id) ?? byId.get(findings[0]?.step_id ?? "") ?? nodes[0];
+    byId.get(wanted) ??
+    byId.get(run.first_cause_step_id) ??
+    byId.get(findings[0]?.step_id ?? "") ??
+    nodes.find(({ span }) => !span);
 
   const isConversation = query.get("view") === "conversation";
   const show = (conversation: boolean) => replaceQuery({ view: conversation ? "conversation" : undefined });
@@ -67,7 +73,7 @@ function RunView({ detail }: { detail: RunDetail }) {
       <Diagnosis detail={detail} tree={tree} />
       {selected && (
         <div class="split">
-          <Waterfall tree={tree} selected={selected} />
+          <Waterfall tree={tree} selected={selected} spans={otherSpans} />
           <section class="card pane" aria-label="Selected step">
             <div class="toolbar">
               <div class="segments">
@@ -82,7 +88,9 @@ function RunView({ detail }: { detail: RunDetail }) {
                 <kbd>j</kbd> <kbd>k</kbd> steps <kbd>n</kbd> <kbd>p</kbd> findings <kbd>c</kbd> view
               </span>
             </div>
-            {isConversation ? (
+            {selected.span ? (
+              <SpanView span={selected.span} run={run} />
+            ) : isConversation ? (
               <Conversation tree={tree} selected={selected} />
             ) : (
               <StepView key={selected.step.step_id} node={selected} run={run} tree={tree} />

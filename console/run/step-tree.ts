@@ -1,9 +1,12 @@
 /** A run's steps as a tree, with each finding on its step. */
 import type { Finding, RunDetail } from "../../collector/api/schemas/runs.ts";
+import type { OtherSpan } from "../../collector/api/schemas/spans.ts";
 import type { Step } from "../../collector/api/schemas/steps.ts";
 
 export interface StepNode {
   step: Step;
+  /** Set if the row is a span that is no step. `step` then holds what the waterfall draws. */
+  span?: OtherSpan;
   findings: Finding[];
   parent: StepNode | undefined;
   children: StepNode[];
@@ -20,10 +23,26 @@ export interface StepTree {
   totalMs: number;
 }
 
-export function buildStepTree({ steps, findings }: RunDetail, selectedStepId = ""): StepTree {
+/** Only the fields that the tree and the waterfall read are filled in. */
+const asStep = (span: OtherSpan): Step =>
+  ({
+    step_id: span.span_id,
+    parent_step_id: span.parent_span_id || span.step_id,
+    kind: "other",
+    name: span.name,
+    offset_ms: span.offset_ms,
+    duration_ms: span.duration_ms,
+    outcome: span.failed ? "error" : "ok",
+    error_message: span.error,
+    content: { input: span.summary },
+  }) as Step;
+
+export function buildStepTree({ steps, findings }: RunDetail, selectedStepId = "", spans: OtherSpan[] = []): StepTree {
+  const rows = [...spans.map((span) => ({ step: asStep(span), span })), ...steps.map((step) => ({ step }))];
+  if (spans.length > 0) rows.sort((a, b) => a.step.offset_ms - b.step.offset_ms);
   const byId = new Map<string, StepNode>();
-  for (const step of steps)
-    byId.set(step.step_id, { step, findings: [], parent: undefined, children: [], depth: 0, recovery: "" });
+  for (const row of rows)
+    byId.set(row.step.step_id, { ...row, findings: [], parent: undefined, children: [], depth: 0, recovery: "" });
   for (const finding of findings) byId.get(finding.step_id)?.findings.push(finding);
   for (const node of byId.values()) byId.get(node.step.parent_step_id)?.children.push(node);
 
@@ -51,7 +70,9 @@ export function buildStepTree({ steps, findings }: RunDetail, selectedStepId = "
     }
   }
   markRecoveries([...byId.values()]);
-  const totalMs = steps.reduce((most, step) => Math.max(most, step.offset_ms + (step.duration_ms ?? 0)), 0);
+  // A span above the agent can last far longer than the run, as a batch job's does.
+  const timed = [...steps, ...spans.filter((span) => span.step_id !== "")];
+  const totalMs = timed.reduce((most, step) => Math.max(most, step.offset_ms + (step.duration_ms ?? 0)), 0);
   return { nodes, byId: new Map(nodes.map((node) => [node.step.step_id, node])), totalMs };
 }
 

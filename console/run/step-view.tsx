@@ -17,7 +17,7 @@ FROM spans
 ARRAY JOIN attributes AS attribute
 WHERE trace_id = {trace:String} AND span_id = {span:String}`;
 
-const Section = ({ title, children }: { title: string; children: ComponentChildren }) => (
+export const Section = ({ title, children }: { title: string; children: ComponentChildren }) => (
   <section>
     <h3>{title}</h3>
     {children}
@@ -30,8 +30,12 @@ export const CapturedText = ({ text }: { text: string | null | undefined }) =>
 export const errorOf = ({ http_status, error_type, error_message }: Step): string =>
   [http_status, error_type && `${error_type}:`, error_message].filter(Boolean).join(" ").replace(/:$/, "");
 
+export function SpanAttributesLink({ run, spanId }: { run: Run; spanId: string }) {
+  const params = JSON.stringify({ trace: run.trace_id, span: spanId });
+  return <a href={hrefOf("/sql", { sql: ATTRIBUTES, params })}>All attributes of span {spanId}</a>;
+}
+
 export function StepView({ node: { step, findings }, run, tree }: { node: StepNode; run: Run; tree: StepTree }) {
-  const params = JSON.stringify({ trace: run.trace_id, span: step.span_id });
   const error = errorOf(step);
   return (
     <div class="step-details">
@@ -58,7 +62,7 @@ export function StepView({ node: { step, findings }, run, tree }: { node: StepNo
       <p class="faint">
         {run.content === "fingerprints" && "The application sent a fingerprint (a hash) in place of each text. "}
         {step.span_id ? (
-          <a href={hrefOf("/sql", { sql: ATTRIBUTES, params })}>All attributes of span {step.span_id}</a>
+          <SpanAttributesLink run={run} spanId={step.span_id} />
         ) : (
           "This step was inferred from messages, and has no span of its own."
         )}

@@ -31,8 +31,10 @@ function previewOf({ kind, content, outcome, error_message, error_class, http_st
 }
 
 export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSelect, onToggle }: Props) {
-  const { step, depth, children, findings, recovery } = node;
-  const share = (ms: number) => `${totalMs > 0 ? (100 * ms) / totalMs : 0}%`;
+  const { step, span, depth, children, findings, recovery } = node;
+  const percent = (ms: number) => (totalMs > 0 ? Math.min(100, Math.max(0, (100 * ms) / totalMs)) : 0);
+  const left = percent(step.offset_ms);
+  const width = percent(step.offset_ms + (step.duration_ms ?? 0)) - left;
   const shape = step.duration_ms === null ? "untimed" : hasFailed(step) ? "failed" : "";
   const labels = new Map(findings.map(({ label, severity }) => [label, SEVERITY_CLASSES[severity]]));
   return (
@@ -43,7 +45,7 @@ export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSel
       aria-level={depth + 1}
       aria-selected={isSelected}
       aria-expanded={children.length > 0 ? !isCollapsed : undefined}
-      class={`step kind-${step.kind}`}
+      class={`step kind-${span ? "span" : step.kind}`}
       style={{ height: `${ROW_HEIGHT}px`, "--depth": Math.min(depth, MAX_INDENT) }}
       onClick={onSelect}
     >
@@ -55,7 +57,7 @@ export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSel
         ) : (
           <span class="toggle" />
         )}
-        <Icon name={step.kind} />
+        <Icon name={span?.category ?? step.kind} />
         <span class="name clip">{shortText(titleOf(step))}</span>
         {recovery && <span class="tag active">{recovery}</span>}
         {step.effect === "write" && <span class="tag">write</span>}
@@ -68,7 +70,7 @@ export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSel
       </span>
       <span class="number faint">{format(step.duration_ms, "ms")}</span>
       <span class="track">
-        <span class={`bar ${shape}`} style={{ left: share(step.offset_ms), width: share(step.duration_ms ?? 0) }} />
+        <span class={`bar ${shape}`} style={{ left: `${left}%`, width: `${width}%` }} />
       </span>
     </div>
   );

@@ -3,6 +3,7 @@ import { Empty } from "../components/status-messages.tsx";
 import { duration, plural } from "../format.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { appLocation, replaceQuery } from "../state/location.ts";
+import { areSpansShown, type SpansRequest, SpansStatus, toggleSpans } from "./other-spans.tsx";
 import { RequestSummary } from "./request-summary.tsx";
 import { ancestorsOf, expandedRows, type StepNode, type StepTree, searchSteps } from "./step-tree.ts";
 import { ROW_HEIGHT, WaterfallRow } from "./waterfall-row.tsx";
@@ -10,8 +11,14 @@ import { ROW_HEIGHT, WaterfallRow } from "./waterfall-row.tsx";
 const OVERSCAN_ROWS = 10;
 const PAGE_ROWS = 20;
 
+interface Props {
+  tree: StepTree;
+  selected: StepNode;
+  spans: SpansRequest;
+}
+
 /** The list is virtualised: only the rows in view are rendered, so a run of any length scrolls smoothly. */
-export function Waterfall({ tree: { nodes, totalMs }, selected }: { tree: StepTree; selected: StepNode }) {
+export function Waterfall({ tree: { nodes, totalMs }, selected, spans }: Props) {
   const find = appLocation.value.query.get("find") ?? "";
   const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
   const rows = useMemo(
@@ -41,7 +48,7 @@ export function Waterfall({ tree: { nodes, totalMs }, selected }: { tree: StepTr
     ArrowLeft: () => (isExpanded ? changeCollapsed([selected], true) : select(selected.parent)),
     ArrowRight: () => (isExpanded ? move(1) : changeCollapsed([selected], false)),
   };
-  useShortcuts({ j: () => move(1), k: () => move(-1), "/": () => search.current?.select() });
+  useShortcuts({ j: () => move(1), k: () => move(-1), s: toggleSpans, "/": () => search.current?.select() });
 
   useLayoutEffect(() => {
     if (at < 0 && !find) changeCollapsed([...ancestorsOf(selected)], false);
@@ -69,12 +76,16 @@ export function Waterfall({ tree: { nodes, totalMs }, selected }: { tree: StepTr
             list.current?.focus();
           }}
         />
+        <label class="spans-switch" title="Show HTTP, database and queue spans  ( s )">
+          <input type="checkbox" checked={areSpansShown()} onChange={toggleSpans} /> Other spans
+        </label>
         <span class="faint">{find && `${plural(rows.length, "step")}`}</span>
         <span class="axis faint">
           <span>0</span>
           <span>{totalMs > 0 ? duration(totalMs) : "no times were reported"}</span>
         </span>
       </div>
+      <SpansStatus request={spans} />
       <div
         ref={list}
         class="steps"

@@ -58,7 +58,12 @@ export function runIdsByObservation(
   return new Map(runs.flatMap(([runId, nodes]) => nodes.map((node) => [node.observation.id, runId] as const)));
 }
 
-function nodesByRun(traceId: string, observations: Observation[], arrivedAt: number | undefined): Map<string, Node[]> {
+/** The first two stages: the linked observations of each run, in order. */
+export function nodesByRun(
+  traceId: string,
+  observations: Observation[],
+  arrivedAt: number | undefined,
+): Map<string, Node[]> {
   const records = deduplicate(observations).map((record) => withoutFuture(record, (arrivedAt ?? Infinity) + DAY_MS));
   const earliest = records.reduce((min, one) => (isAnnotation(one) ? min : Math.min(min, one.start ?? min)), Infinity);
   const nodes = buildTree(

@@ -103,6 +103,18 @@ describe("the suggestions", () => {
   });
 });
 
+it("show prints a run's attributes, and its other spans on request", async () => {
+  const [call, agent] = late;
+  const attributes = { "db.system.name": "postgresql", "db.query.text": "SELECT *\n  FROM orders" };
+  await collector.send([
+    span({ traceId: agent.traceId, parent: call.spanId, name: "query", start: START, attributes }),
+  ]);
+  await collector.flush();
+  const { stdout } = await collector.cli("show", agent.traceId, "--spans");
+  expect(stdout).toContain("tenant.id=acme");
+  expect(stdout).toMatch(/└─ model gpt-4o.*\n(?:.*!.*\n)* {6}└─ database query {2}SELECT \* FROM orders {2}100 ms\n/);
+});
+
 describe("stored attributes", () => {
   const attributesOf = async ({ traceId }) => (await collector.get(`/api/v1/runs/${traceId}`)).run.attributes;
 

@@ -39,6 +39,35 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     expect(await page.getByRole("region", { name: "Findings" }).textContent()).toContain("Blame: agent");
   });
 
+  it("filters by a suggested attribute, keeps the filter across pages, and links back from a run", async () => {
+    const page = await open("/runs");
+    const { values } = await collector.get("/api/v1/attributes/values?key=tenant.id");
+    const { value, runs } = values.findLast((each) => each.value !== "");
+    await page.getByRole("button", { name: "Attribute" }).click();
+    await page.getByRole("button", { name: /^tenant\.id/ }).click();
+    await page.getByRole("checkbox", { name: value }).check();
+    await page.getByText(`${runs} runs found`).waitFor();
+
+    await page.getByRole("link", { name: "Overview" }).click();
+    await soon(() => panel(page, "Runs").locator(".figure").textContent()).toBe(String(runs));
+
+    const { run } = await collector.get(`/api/v1/runs/${idOf("looping")}`);
+    await page.goto(`${collector.url}/#/runs/${run.run_id}`);
+    await page.getByRole("link", { name: /^tenant\.id/ }).click();
+    await soon(() => queryOf(page).getAll("where")).toEqual([`tenant.id=${run.attributes["tenant.id"]}`]);
+  });
+
+  it("shows the request that a tool made under that tool", async () => {
+    const page = await open(`/runs/${idOf("healthy")}`);
+    await page.getByRole("treeitem", { name: /^track_parcel/ }).click();
+    await page.keyboard.press("s");
+    await page.getByRole("treeitem", { name: /api\.carrier\.example/, level: 3 }).waitFor();
+    await page.keyboard.press("j");
+    await soon(() => selectedStep(page).textContent()).toMatch(
+      /GET.*http span.*server\.address.*api\.carrier\.example/,
+    );
+  });
+
   it("says when a link filters by a label that does not exist", async () => {
     const page = await open("/runs?label=lop&label=loop");
     await runRows(page).first().waitFor();

@@ -120,6 +120,7 @@ describe.each(readdirSync(FOLDER))("%s", (version) => {
     expect((await collector.get(`/api/v1/runs/${TRACE}`)).steps.map((step) => step.content.output)).toContain(
       "Error: no such order",
     );
+    expect(await collector.sql("SELECT attributes FROM runs")).toEqual([{ attributes: {} }]);
     const search = () => collector.get("/api/v1/runs?from=2026-01-01&text=no+such+order");
     if (versionIn(version, "schema") < 3) {
       expect(await search()).toMatchObject({ total: 0, coverage: { needs_relabel: 1 } });

@@ -37,6 +37,7 @@ test("every tool is marked read-only", async () => {
     "list_runs",
     "search_runs",
     "get_run",
+    "list_run_spans",
     "list_attributes",
     "list_problems",
     "get_problem",

@@ -61,6 +61,17 @@ describe("a large trace", () => {
     expect(await rowsOf(large, COLUMNS)).toEqual(await rowsOf(small, COLUMNS));
   });
 
+  it("gives each run only its own other spans", async () => {
+    const { spans, total } = await collector.get(`/api/v1/runs/a/spans`);
+    expect([spans.map(({ name, step_id }) => [name, step_id]), total]).toEqual([
+      [
+        ["batch", ""],
+        ["HTTP GET", "2".repeat(16)],
+      ],
+      2,
+    ]);
+  });
+
   it("has only the run analysed again that a late span or feedback belongs to", async () => {
     await sendAndFlush([...job("c", { traceId: large }), ...job("d", { traceId: large })]);
     const times = async () => new Map((await rowsOf(large, "run_id, analysed_at")).map(Object.values));

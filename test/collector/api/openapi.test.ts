@@ -41,6 +41,7 @@ const CASES = {
     ...["looping", "falseSuccess", "hostile", "fallback"].map(idOf),
     everyKindOfStep[0].traceId,
   ].map((id) => ({ id })),
+  "get /api/v1/runs/{id}/spans": [{ id: idOf("looping") }],
   "get /api/v1/runs/{id}/export": [{ id: idOf("falseSuccess") }],
   "get /api/v1/problems": [{ all: true }, { ...incidentRange, label: "lop" }],
   "get /api/v1/problems/{id}": [{ ...incidentRange }],
