@@ -91,8 +91,8 @@ it.each(allInCi([2, 1]))("migrates a backup of schema %i that was made with BACK
     "ALTER TABLE stored_runs MODIFY TTL toDateTime(received_at) + INTERVAL 900 DAY",
     insertRun("old"),
     `BACKUP DATABASE ${source.database} TO File('${source.database}')`,
-    `DROP DATABASE ${source.database} SYNC`,
   );
+  await server.command(`DROP DATABASE ${source.database} SYNC`);
   const options = { location: { name: source.database }, source: source.database, replace: false };
   expect(await restoreBackup(source, options)).toEqual({ runs: 1, schemaVersion: version });
   expect(await column(`SELECT max(version) FROM ${source.database}.schema_history`)).toEqual([SCHEMA_VERSION]);
