@@ -91,7 +91,7 @@ function ScopeLinks({ search, counts }: { search: Search; counts: Partial<Record
     (scope) => scope in counts || scope === "text" || scope === "q",
   );
   return (
-    <nav class="search-scopes" aria-label="Where to search">
+    <div class="search-scopes">
       <span class="faint">Search in</span>
       <div class="segments">
         {scopes.map((scope) => (
@@ -105,7 +105,7 @@ function ScopeLinks({ search, counts }: { search: Search; counts: Partial<Record
           </a>
         ))}
       </div>
-    </nav>
+    </div>
   );
 }
 
