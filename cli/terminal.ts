@@ -25,13 +25,13 @@ function cell(value: unknown): string {
   return printable(typeof value === "object" ? JSON.stringify(value) : String(value));
 }
 
-/** Returns the lines of a table, with numbers aligned to the right. */
-export function table(columns: string[], rows: unknown[][]): string[] {
+/** Returns the lines of a table, with numbers and the columns named in `figures` aligned to the right. */
+export function table(columns: string[], rows: unknown[][], figures: string[] = []): string[] {
   const cells = [columns, ...rows].map((row) => row.map(cell));
   const widths = columns.map((_, i) =>
     cells.reduce((most, row) => Math.max(most, Math.min(row[i]?.length ?? 0, 80)), 0),
   );
-  const numeric = columns.map((_, i) => rows.some((row) => typeof row[i] === "number"));
+  const numeric = columns.map((name, i) => figures.includes(name) || rows.some((row) => typeof row[i] === "number"));
   return cells.map((row) =>
     row
       .map((text, i) => (numeric[i] ? text.padStart(widths[i] ?? 0) : text.padEnd(widths[i] ?? 0)))

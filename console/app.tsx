@@ -3,12 +3,17 @@ import type { Dashboard, DashboardList } from "../collector/api/schemas/dashboar
 import { AlertsPage } from "./alerts/alerts-page.tsx";
 import { type Alerts, useAlerts } from "./alerts/use-alerts.ts";
 import { get } from "./api.ts";
+import { BreakdownPage } from "./breakdown/breakdown-page.tsx";
 import { Empty, ErrorMessage, Loading } from "./components/status-messages.tsx";
+import { ConversationPage } from "./conversations/conversation-page.tsx";
+import { ConversationsPage } from "./conversations/conversations-page.tsx";
 import { DashboardPage } from "./dashboard/dashboard-page.tsx";
 import { useRequest } from "./hooks/use-request.ts";
 import { HealthBanner, isBlocking, useConditions } from "./layout/health-banner.tsx";
 import { Navigation } from "./layout/navigation.tsx";
 import { UntilFirstRun } from "./layout/welcome.tsx";
+import { PromptPage } from "./prompts/prompt-page.tsx";
+import { PromptsPage } from "./prompts/prompts-page.tsx";
 import { RunPage } from "./run/run-page.tsx";
 import { RunsPage } from "./runs/runs-page.tsx";
 import { SqlPage } from "./sql/sql-page.tsx";
@@ -88,6 +93,11 @@ function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
       </UntilFirstRun>
     );
   }
+  if (section === "conversations" && id) return <ConversationPage id={id} />;
+  if (section === "conversations" && overview) return <ConversationsPage overview={overview} />;
+  if (section === "breakdown" && overview) return <BreakdownPage overview={overview} />;
+  if (section === "prompts" && overview)
+    return id ? <PromptPage hash={id} overview={overview} /> : <PromptsPage overview={overview} />;
   if (section === "alerts") return <AlertsPage alerts={alerts} dashboards={dashboards} />;
   if (section === "sql") return <SqlPage />;
   return (

@@ -53,6 +53,7 @@ function recordAgent(
       [GEN_AI.operation]: "invoke_agent",
       [GEN_AI.agentName]: agent.name,
       "user.id": script.userId,
+      "gen_ai.conversation.id": script.conversation?.id,
       [RUNLIGHT.allowedTools]: agent.allowedTools,
       [RUNLIGHT.limitSteps]: agent.maxTurns,
       ...stop?.attributes,
@@ -66,6 +67,10 @@ function recordTurns(recorder: SpanRecorder, parent: string, script: Script, isA
   const { agent, request, turns, killedAtTurn } = script;
   const history: object[] = [
     { role: "system", parts: [text(agent.prompt)] },
+    ...(script.conversation?.earlier ?? []).map((said, i) => ({
+      role: i % 2 ? "assistant" : "user",
+      parts: [text(said)],
+    })),
     { role: "user", parts: [text(request)] },
   ];
   for (const [index, turn] of turns.slice(0, killedAtTurn).entries()) {

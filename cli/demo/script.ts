@@ -60,6 +60,8 @@ export interface Script {
   turns: Turn[];
   checks?: Check[];
   userId?: string;
+  /** The run is a turn of this conversation. `earlier` holds the user's and the agent's messages so far, in turn. */
+  conversation?: { id: string; earlier: string[] };
   feedback?: { rating: number; overridden: boolean; reviewMs: number; fixMs?: number; switchMs?: number };
   trial?: { taskId: string; number: number };
   /** The process dies before this turn. */

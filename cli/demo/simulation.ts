@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../../collector/pipeline.ts";
+import { conversations } from "./conversations.ts";
 import { recordRun } from "./run-spans.ts";
 import type { Script } from "./script.ts";
 import type { SpanRecorder } from "./span-recorder.ts";
@@ -24,7 +25,7 @@ export class Simulation {
   /** Resolves with the number of runs once they are stored and labelled. */
   async sendHistory(stop: AbortSignal): Promise<number> {
     let runs = 0;
-    for (const scheduled of [...this.#due(), ...trials()]) {
+    for (const scheduled of [...this.#due(), ...conversations(), ...trials()]) {
       if (this.#unsent.push(recordRun(scheduled, this.#demoStartedAt)) < BATCH_RUNS) continue;
       if (stop.aborted) return runs;
       runs += await this.#sendEnded();

@@ -1,5 +1,7 @@
 import { z } from "zod";
+import type { Conversation } from "../../collector/api/schemas/conversations.ts";
 import type { ProblemDetail, ProblemList } from "../../collector/api/schemas/problems.ts";
+import type { PromptComparison } from "../../collector/api/schemas/prompts.ts";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
 import type { OtherSpans } from "../../collector/api/schemas/spans.ts";
 import { problemFilterSchema } from "../../src/problems/problem-filter.ts";
@@ -7,6 +9,7 @@ import type { Postmortem } from "../../src/reports/postmortem/postmortem.ts";
 import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
 import { PARAMETERS } from "../../src/reports/queries/query.ts";
 import type { RunDetail } from "../../src/reports/run-detail.ts";
+import { breakdownRequestSchema, endedRunsSchema } from "../../src/runs/breakdown-request.ts";
 import { runFilterSchema } from "../../src/runs/run-filter.ts";
 import { phraseSchema } from "../../src/search/phrase.ts";
 import type { Client } from "../client.ts";
@@ -28,6 +31,11 @@ const times = {
 const name = z.string().optional();
 const agent = name.describe("Include only the runs of this agent");
 const limit = z.int().min(1).max(100).default(20).describe("The maximum number of results");
+const results = { failed: z.boolean().optional(), suspect: z.boolean().optional() };
+
+/** What a conversation shows of each run. `get_run` has the rest. */
+// biome-ignore format: one line of names
+const TURN_COLUMNS = ["run_id", "started_at", "agent", "release", "ending", "failed", "suspect", "cost_usd", "unpriced_calls"] as const;
 
 /** Most columns are empty for any one kind of step, so leaving them out makes room in the reply. */
 const withoutEmptyFields = (row: object): object =>
@@ -159,6 +167,70 @@ export const TOOLS: Record<string, Tool> = {
         range,
       );
       return detail;
+    },
+  }),
+  list_conversations: tool({
+    description:
+      "Lists the conversations in which a run matches the filters, with their user, turns, failed turns and cost. A turn is one run.",
+    input: runFilterSchema.omit({ sort: true }).extend({ limit, ...results }),
+    read: (filter, client) => client.get("/api/v1/conversations", filter),
+  }),
+  get_conversation: tool({
+    description:
+      "Returns one page of a conversation's turns in order, however far apart they are, with what was asked and answered, the cost and the findings of each. A cost with unpriced_calls is a lower bound, and an absent cost is unknown.",
+    input: z.strictObject({
+      id: z.string().min(1).describe("The conversation_id of one of its runs"),
+      offset: z.int().min(0).default(0).describe("The number of turns to skip. Pass next_offset to get the next page"),
+      limit: limit.default(10),
+    }),
+    async read({ id, ...page }, client) {
+      const { conversation, turns } = await client.get<Conversation>(
+        `/api/v1/conversations/${encodeURIComponent(id)}`,
+        page,
+      );
+      const next = page.offset + turns.length;
+      return {
+        conversation,
+        turns: turns.map(({ run, ...turn }) =>
+          withoutEmptyFields({ ...Object.fromEntries(TURN_COLUMNS.map((name) => [name, run[name]])), ...turn }),
+        ),
+        next_offset: next < conversation.runs ? next : null,
+      };
+    },
+  }),
+  breakdown: tool({
+    description:
+      "Groups runs by an attribute such as tenant.id, or by user, agent, release, model or prompt version, and returns each group's runs, failure rate, p95 duration, tokens, cache hit rate and cost. " +
+      'Use it to find who is affected or what each customer costs. The value "" stands for the runs that have none. Report the notes with the figures.',
+    input: breakdownRequestSchema.extend({ limit, ...results }),
+    read: (request, client) => client.get("/api/v1/breakdown", request),
+  }),
+  list_prompts: tool({
+    description:
+      "Lists the versions of the agents' system prompts, each with its agents, releases, first and last run in the time range, figures and previous version.",
+    input: endedRunsSchema.extend({ limit, ...results }),
+    read: (request, client) => client.get("/api/v1/prompts", request),
+  }),
+  get_prompt: tool({
+    description:
+      "Returns a prompt version's text and figures. With a baseline, it returns the figures of both and a unified diff in place of the texts. The field content says why a text is missing.",
+    input: z.strictObject({
+      hash: z.string().min(1).describe("A prompt_hash"),
+      baseline: name.describe("The prompt_hash of the earlier version"),
+      ...times,
+      agent,
+    }),
+    async read({ hash, ...request }, client) {
+      const { version, baseline, diff } = await client.get<PromptComparison>(
+        `/api/v1/prompts/${encodeURIComponent(hash)}`,
+        request,
+      );
+      if (!diff?.patch) return { version, baseline };
+      return {
+        version: { ...version, text: undefined },
+        baseline: { ...baseline, text: undefined },
+        patch: diff.patch,
+      };
     },
   }),
   list_findings: tool({

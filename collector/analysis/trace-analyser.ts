@@ -4,6 +4,8 @@ import { errorMessage } from "../../src/input/errors.ts";
 import { Prices } from "../../src/pricing/prices.ts";
 import { ReportError } from "../../src/reports/report-error.ts";
 import type { OtherSpans } from "../../src/reports/span-detail.ts";
+import { type Excerpt, excerptOf } from "../../src/runs/excerpt.ts";
+import { groupBy } from "../../src/runs/group-by.ts";
 import type { SpanChoice } from "../../src/runs/other-spans.ts";
 import type { Run } from "../../src/runs/run.ts";
 import { StoredBaseline } from "../../src/store/baselines.ts";
@@ -116,7 +118,7 @@ export class TraceAnalyser {
 
   /** Returns a run with the content of its steps, which the table of runs does not keep. */
   async loadRun(traceId: string, runId: string): Promise<Run | null> {
-    for await (const trace of this.#read(traceId, [runId], false)) {
+    for await (const trace of this.#read(new Map([[traceId, [runId]]]), false)) {
       const run = runsOf(trace, this.#prices, true).find(({ id }) => id === runId);
       if (run) return run;
     }
@@ -125,17 +127,33 @@ export class TraceAnalyser {
 
   /** Returns a run's spans that are not steps, or null if its spans have expired. */
   async otherSpans(traceId: string, runId: string, choice: SpanChoice): Promise<OtherSpans | null> {
-    for await (const trace of this.#read(traceId, [runId], false)) {
+    for await (const trace of this.#read(new Map([[traceId, [runId]]]), false)) {
       const found = await loadOtherSpans(this.#database, trace, { runId, prices: this.#prices, ...choice });
       if (found) return found;
     }
     return null;
   }
 
+  /** Returns the excerpts of these runs, in their order. A run whose content has expired has none. */
+  async loadExcerpts(runs: { trace_id: string; run_id: string }[]): Promise<(Excerpt | null)[]> {
+    const excerpts = new Map<string, Excerpt>();
+    const runIds = new Map(
+      [...groupBy(runs, (run) => run.trace_id)].map(([traceId, own]) => [traceId, own.map((run) => run.run_id)]),
+    );
+    for await (const trace of this.#read(runIds, false)) {
+      const expired = expiredRuns(trace);
+      for (const run of runsOf(trace, this.#prices, true)) {
+        if (runIds.get(trace.id)?.includes(run.id) && !expired.has(run.id))
+          excerpts.set(trace.id + run.id, excerptOf(run));
+      }
+    }
+    return runs.map((run) => excerpts.get(run.trace_id + run.run_id) ?? null);
+  }
+
   /** Returns the stored records that belong to these runs of a trace. */
   async recordsOfRuns(traceId: string, runIds: string[]): Promise<RecordSummary[]> {
     const records: RecordSummary[] = [];
-    for await (const trace of this.#read(traceId, runIds, true)) {
+    for await (const trace of this.#read(new Map([[traceId, runIds]]), true)) {
       const wanted = runIds.filter((id) => trace.page?.hasRun(id) ?? true);
       if (wanted.some((id) => trace.page?.isTruncated(id)))
         throw new ReportError("the run has too many records to be separated from the other runs of its trace");
@@ -147,17 +165,24 @@ export class TraceAnalyser {
     return records;
   }
 
-  /** Yields the whole trace if it is small, and otherwise the pages that hold these runs. */
-  async *#read(traceId: string, runIds: string[], allLeaves: boolean): AsyncGenerator<ReadTrace> {
-    for await (const stored of loadTraces(this.#database, [traceId])) {
+  /** Takes run ids by trace. Yields a trace whole if it is small, and otherwise the pages that hold its wanted runs. */
+  async *#read(wanted: Map<string, string[]>, allLeaves: boolean): AsyncGenerator<ReadTrace> {
+    let batch: ReadTrace[] = [];
+    let characters = 0;
+    for await (const stored of loadTraces(this.#database, [...wanted.keys()])) {
       if (stored.isLarge) {
-        yield* loadPages(this.#database, traceId, { change: { runIds }, allLeaves });
-      } else {
-        const trace = withObservations(stored, false);
-        await readMissing(this.#database, [trace]);
-        yield trace;
+        yield* loadPages(this.#database, stored.id, { change: { runIds: wanted.get(stored.id) ?? [] }, allLeaves });
+        continue;
       }
+      batch.push(withObservations(stored, false));
+      for (const { observation } of stored.records) characters += Math.max(observation.length, MIN_RECORD_CHARACTERS);
+      if (characters < BATCH_CHARACTERS) continue;
+      await readMissing(this.#database, batch);
+      yield* batch;
+      [batch, characters] = [[], 0];
     }
+    await readMissing(this.#database, batch);
+    yield* batch;
   }
 
   async #inPass({ reread }: Pass, task: (writer: RunWriter, report: Report) => Promise<void>): Promise<Report> {

@@ -56,6 +56,7 @@ export class WorkerClient implements Omit<TraceAnalyser, "addToCache"> {
   readonly analyseLarge: TraceAnalyser["analyseLarge"] = (...parameters) => this.#call("analyseLarge", parameters);
   readonly loadRun: TraceAnalyser["loadRun"] = (...parameters) => this.#call("loadRun", parameters);
   readonly otherSpans: TraceAnalyser["otherSpans"] = (...parameters) => this.#call("otherSpans", parameters);
+  readonly loadExcerpts: TraceAnalyser["loadExcerpts"] = (...parameters) => this.#call("loadExcerpts", parameters);
   readonly recordsOfRuns: TraceAnalyser["recordsOfRuns"] = (...parameters) => this.#call("recordsOfRuns", parameters);
 
   /** Copies newly stored records into the worker's cache. Whatever is lost on the way is read from ClickHouse. */

@@ -3,12 +3,15 @@ import { alertHistoryRoute, alertsRoute, receiversRoute, receiverTestRoute } fro
 import { checksRoute, feedbackRoute } from "./routes/annotations.ts";
 import { attributeKeysRoute, attributeValuesRoute } from "./routes/attributes.ts";
 import { backupRoute } from "./routes/backup.ts";
+import { breakdownRoute } from "./routes/breakdown.ts";
+import { conversationRoute, conversationsRoute } from "./routes/conversations.ts";
 import { dashboardQueryRoute, dashboardsRoute } from "./routes/dashboards.ts";
 import { deleteRoute } from "./routes/delete.ts";
 import { exportRoute } from "./routes/export.ts";
 import { flushRoute } from "./routes/flush.ts";
 import { healthRoute } from "./routes/health.ts";
 import { changeProblemRoute, changeProblemsRoute, problemRoute, problemsRoute } from "./routes/problems.ts";
+import { promptRoute, promptsRoute } from "./routes/prompts.ts";
 import { queriesRoute, queryRoute } from "./routes/queries.ts";
 import { relabelRoute } from "./routes/relabel.ts";
 import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./routes/reports.ts";
@@ -32,6 +35,11 @@ export const ROUTES: Route[] = [
   problemRoute,
   changeProblemRoute,
   changeProblemsRoute,
+  conversationsRoute,
+  conversationRoute,
+  breakdownRoute,
+  promptsRoute,
+  promptRoute,
   checksRoute,
   feedbackRoute,
   dashboardsRoute,

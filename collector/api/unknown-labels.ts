@@ -1,5 +1,6 @@
 import { labelEntry } from "../../src/detectors/catalogue.ts";
 import type { Policy } from "../../src/detectors/policy.ts";
+import type { RunSelection } from "../../src/runs/run-filter.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 
 /**
@@ -23,4 +24,13 @@ export async function warnOfUnknownLabels(
       );
   }
   return warnings.length > 0 ? { warnings } : {};
+}
+
+/** The warnings about the labels that a selection of runs names. */
+export async function labelWarnings(
+  { label = [], cause = [] }: RunSelection,
+  policy: Policy,
+  sql: Sql,
+): Promise<{ warnings?: string[] }> {
+  return warnOfUnknownLabels([label, cause].flat(), policy, sql);
 }

@@ -1,7 +1,7 @@
 import { errorMessage } from "../../src/input/errors.ts";
 import { TimeError } from "../../src/input/time.ts";
 import { DecodeError, TooLargeError } from "../../src/otlp/batch.ts";
-import { ReportError } from "../../src/reports/report-error.ts";
+import { NotFoundError, ReportError } from "../../src/reports/report-error.ts";
 import { RunLookupError } from "../../src/reports/run-detail.ts";
 import { BackupError } from "../../src/store/backup.ts";
 import { ClickHouseError, UnavailableError } from "../../src/store/clickhouse-errors.ts";
@@ -44,7 +44,7 @@ export class ApiError extends Error {
     if (error instanceof QueryTimeoutError)
       return new ApiError(400, message, { cause: "timeout", summary: "a query exceeded its time limit" }, error);
     if (isAny(BackupError, DecodeError, QueryError, ReportError, TimeError)) return new ApiError(400, message);
-    if (error instanceof RunLookupError) return new ApiError(404, message);
+    if (isAny(NotFoundError, RunLookupError)) return new ApiError(404, message);
     if (error instanceof TooLargeError) return new ApiError(413, `${message}: send smaller batches`);
     if (error instanceof OverloadError) return new ApiError(503, message);
     if (isAny(UnavailableError, SchemaError, SpoolFullError) || isSystemError(error))

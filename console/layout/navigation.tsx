@@ -39,6 +39,9 @@ export function Navigation({ dashboards, alerts }: { dashboards: Dashboard[]; al
         Alerts <AlertCount alerts={alerts} />
       </NavLink>
       <NavLink path="/runs">Runs</NavLink>
+      <NavLink path="/conversations">Conversations</NavLink>
+      <NavLink path="/breakdown">Breakdown</NavLink>
+      <NavLink path="/prompts">Prompts</NavLink>
       <NavLink path="/sql">SQL</NavLink>
       <span class="group">Dashboards</span>
       {dashboards.slice(1).map(({ id, title }) => (

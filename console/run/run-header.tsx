@@ -6,27 +6,32 @@ import { useTitle } from "../components/page-header.tsx";
 import { shortText } from "../components/text.tsx";
 import { duration, format, humanize, nameOrNone } from "../format.ts";
 import { absoluteRange } from "../state/filters.ts";
-import { hrefOf } from "../state/location.ts";
+import { conversationHref, hrefOf, type QueryChanges } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 import { Properties, type Property } from "./properties.tsx";
 import { costOf, tokensOf } from "./totals.ts";
 
 const DAY_MS = 86_400_000;
 
-/** Links to the runs with the same value of a filter. For an old run, the range is a day on each side of it. */
-export function similarRunsHref(run: Run, filter: string, value: string): string {
+/** The default time range or, for an old run, a day on each side of it. */
+function rangeAround(run: Run): QueryChanges {
   const time = Date.parse(run.started_at);
-  const range = time > Date.now() - DAY_MS ? {} : absoluteRange({ from: time - DAY_MS, to: time + DAY_MS });
-  return hrefOf("/runs", { ...range, [filter]: value });
+  return time > Date.now() - DAY_MS ? {} : absoluteRange({ from: time - DAY_MS, to: time + DAY_MS });
 }
+
+/** Links to the runs with the same value of a filter. */
+export const similarRunsHref = (run: Run, filter: string, value: string): string =>
+  hrefOf("/runs", { ...rangeAround(run), [filter]: value });
 
 export function RunHeader({ run }: { run: Run }) {
   const agent = shortText(run.agent || "Unnamed agent");
   useTitle(`${agent} ${run.run_id.slice(0, 8)}`);
-  const filterLink = (title: string, value: string): Property => [
+  const link = (title: string, value: string, href: string): Property => [
     title,
-    value && <a href={similarRunsHref(run, title.toLowerCase(), value)}>{shortText(nameOrNone(value))}</a>,
+    value && <a href={href}>{shortText(nameOrNone(value))}</a>,
   ];
+  const filterLink = (title: string, value: string) =>
+    link(title, value, similarRunsHref(run, title.toLowerCase(), value));
   const waited = run.waiting_ms > 0 ? `, ${duration(run.waiting_ms)} waiting for approval` : "";
 
   return (
@@ -56,7 +61,10 @@ export function RunHeader({ run }: { run: Run }) {
           filterLink("Task", run.task_id),
           ["Trial", run.trial],
           filterLink("User", run.user_id),
-          filterLink("Conversation", run.conversation_id),
+          run.source === "replay"
+            ? filterLink("Conversation", run.conversation_id)
+            : link("Conversation", run.conversation_id, conversationHref(run.conversation_id, run.run_id)),
+          link("Prompt version", run.prompt_hash, hrefOf(`/prompts/${run.prompt_hash}`, rangeAround(run))),
           ["Sampled", run.sample_weight > 1 && `1 in ${format(run.sample_weight, "number")}`],
           ["Rating", run.rating !== null && format(run.rating, "ratio")],
           ["Overridden", run.overridden && "by a person"],

@@ -8,5 +8,10 @@ export function tokensOf({ input_tokens: input, output_tokens: output, unmetered
   return `${isPartial ? "≥ " : ""}${count((input ?? 0) + (output ?? 0))}`;
 }
 
-export const costOf = ({ cost_usd, unpriced_calls }: Run): string =>
-  cost_usd === null ? UNKNOWN : `${unpriced_calls > 0 ? "≥ " : ""}${usd(cost_usd)}`;
+/** Takes a run or a conversation. A sampled conversation may lack whole turns. */
+export const costOf = ({
+  cost_usd,
+  unpriced_calls,
+  sampled,
+}: Pick<Run, "cost_usd" | "unpriced_calls"> & { sampled?: boolean }): string =>
+  cost_usd === null ? UNKNOWN : `${unpriced_calls > 0 || sampled ? "≥ " : ""}${usd(cost_usd)}`;

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import type { RunFilterName } from "../../collector/api/schemas/runs.ts";
 import { LABELS } from "../../src/detectors/catalogue.ts";
@@ -58,7 +59,16 @@ export function apiFilters(): URLSearchParams {
   );
 }
 
-export function RunFilters({ overview, range }: { overview: Dashboard; range: Range }) {
+/** `children` are further controls for the same line. */
+export function RunFilters({
+  overview,
+  range,
+  children,
+}: {
+  overview: Dashboard;
+  range: Range;
+  children?: ComponentChildren;
+}) {
   const { query } = appLocation.value;
   const shown = Object.entries(FILTERS).filter(([name, options]) => options !== "hidden" || query.has(name));
   return (
@@ -75,6 +85,12 @@ export function RunFilters({ overview, range }: { overview: Dashboard; range: Ra
         />
       ))}
       <AttributeFilters scope={suggestionScope(range)} />
+      {query.has("ended") && (
+        <a class="tag active" href={filterHref({ ended: undefined })} title="Remove this filter">
+          Ended in the time range ×
+        </a>
+      )}
+      {children}
     </div>
   );
 }

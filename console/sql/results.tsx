@@ -1,17 +1,23 @@
 import { useState } from "preact/hooks";
 import type { SqlResult } from "../../collector/api/schemas/sql.ts";
+import { csvOf } from "../../src/output/csv.ts";
 import { Empty } from "../components/status-messages.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
+import { downloadCsv } from "../download.ts";
 import { duration, plural } from "../format.ts";
 import { runHref } from "../state/location.ts";
-import { csvOf } from "./csv.ts";
 
 const ROWS_AT_A_TIME = 200;
 
-function download(result: SqlResult): void {
-  const href = URL.createObjectURL(new Blob([csvOf(result)], { type: "text/csv" }));
-  Object.assign(document.createElement("a"), { href, download: "runlight.csv" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+function download({ columns, rows }: SqlResult): void {
+  const names = columns.map(({ name }) => name);
+  downloadCsv(
+    "runlight.csv",
+    csvOf(
+      names,
+      rows.map((row) => names.map((name) => row[name])),
+    ),
+  );
 }
 
 const isNumeric = (type: string): boolean => /^(Nullable\()?(U?Int|Float|Decimal)/.test(type);

@@ -58,4 +58,7 @@ export function replaceQuery(changes: QueryChanges): void {
 
 export const runHref = (runId: string, stepId = ""): string => hrefOf(`/runs/${runId}`, { step: stepId || undefined });
 
+/** With `runId`, the page opens at that turn. */
+export const conversationHref = (id: string, runId?: string): string => hrefOf(`/conversations/${id}`, { run: runId });
+
 export const dashboardPath = (id: string): string => (id === "overview" ? "/" : `/dashboards/${id}`);

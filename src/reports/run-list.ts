@@ -83,8 +83,10 @@ const IN_RANGE = (start: string, end: string): string =>
   `${start} BETWEEN ${EARLIEST_START} AND ${TO} AND ${end} >= ${FROM}`;
 const having = (view: string, condition: string): string =>
   `(trace_id, run_id) IN (SELECT trace_id, run_id FROM ${view} WHERE ${IN_RANGE("run_started_at", "run_ended_at")} AND ${condition})`;
-const withModel = (view: string): string =>
-  `(trace_id, run_id) IN (SELECT trace_id, run_id FROM ${view} WHERE ${IN_RANGE("started_at", "ended_at")} AND model IN ?)`;
+/** The name `''` stands for tokens and cost that no named model accounts for, which only the view knows of. */
+const withModel = (column: string, view: string): string =>
+  `(hasAny(${column}, ?) OR (trace_id, run_id) IN (
+    SELECT trace_id, run_id FROM ${view} WHERE has(?, '') AND ${IN_RANGE("started_at", "ended_at")} AND model = ''))`;
 
 /** Each filter's condition, where `?` is its list of values. A run matches if it has any of them. */
 const NAME_FILTERS: Record<RunFilterName, string> = {
@@ -108,8 +110,8 @@ const NAME_FILTERS: Record<RunFilterName, string> = {
   user: "user_id IN ?",
   conversation: "conversation_id IN ?",
   prompt: "prompt_hash IN ?",
-  request_model: withModel("runs_by_request_model"),
-  response_model: withModel("runs_by_model"),
+  request_model: withModel("request_models", "runs_by_request_model"),
+  response_model: withModel("models", "runs_by_model"),
 };
 
 const SEARCH = `(
@@ -145,7 +147,7 @@ export function runCondition(filter: RunSelection, now: number): RunCondition {
   for (const name of RUN_FILTERS) {
     const values = filter[name];
     if (values === undefined) continue;
-    conditions.push(NAME_FILTERS[name].replace("?", `{${name}:Array(String)}`));
+    conditions.push(NAME_FILTERS[name].replaceAll("?", `{${name}:Array(String)}`));
     parameters[name] = [values].flat();
   }
   const where = whereCondition(filter.where);

@@ -11,11 +11,11 @@
  *
  *     assemble(traceId, records.map((record) => read(record, "whole")), { prices, quiet: true })
  */
-import { FINGERPRINT_PREFIX } from "../contract/attributes.ts";
 import type { Prices } from "../pricing/prices.ts";
 import { feedbackOf, isAnnotation } from "./annotations.ts";
 import { AttributeResolver } from "./attributes.ts";
 import { endOf, runEndOf } from "./ending.ts";
+import { promptHashOf, systemPromptOf } from "./excerpt.ts";
 import { shortHash } from "./hash.ts";
 import { runMetadataOf } from "./metadata.ts";
 import type { Observation } from "./observation.ts";
@@ -168,11 +168,9 @@ function hasContent(step: Step): boolean {
 
 function hashesOf(steps: Step[]): Pick<Run, "promptHash" | "toolsHash"> {
   const models = steps.filter((step) => step.kind === "model");
-  const prompt = models.find((step) => step.input)?.input?.find((message) => message.role === "system")?.text;
   const tools = models.find((step) => step.tools?.length)?.tools;
   return {
-    // A local fingerprint differs in each process, so its hash would show a change of prompt where there was none.
-    promptHash: prompt && !prompt.startsWith(FINGERPRINT_PREFIX.local) ? shortHash(prompt, 12) : "",
+    promptHash: promptHashOf(systemPromptOf(steps)),
     toolsHash: tools ? shortHash(JSON.stringify(tools), 12) : "",
   };
 }

@@ -98,6 +98,20 @@ const WHOLE_RUN = `
       ${RUN_ATTRIBUTES} AS attributes,
       ${RUN_PROBLEM_COLUMNS}`;
 
+/** The columns of the view `conversations`, from runs that go by the name `run` and are grouped by conversation. */
+export const CONVERSATION_COLUMNS = `
+      conversation_id,
+      argMinIf(run.user_id, (run.started_at, run.run_id), run.user_id != '') AS user_id,
+      arraySort(groupUniqArrayIf(toString(run.agent), run.agent != '')) AS agents,
+      min(run.started_at) AS started_at,
+      max(run.ended_at) AS ended_at,
+      count() AS runs,
+      countIf(run.failed) AS failed_runs,
+      countIf(run.suspect) AS suspect_runs,
+      sum(run.cost_usd) AS cost_usd,
+      sum(run.unpriced_calls) AS unpriced_calls,
+      toBool(max(run.sample_weight) > 1) AS sampled`;
+
 export const VIEWS: Record<string, string> = {
   spans: `
     SELECT
@@ -157,27 +171,17 @@ export const VIEWS: Record<string, string> = {
 
   runs: `SELECT ${WHOLE_RUN} FROM stored_runs FINAL`,
 
-  runs_by_model: runsByModel(WHOLE_RUN, "step.model"),
+  runs_by_model: runsByModel(WHOLE_RUN, "models", "step.model"),
 
   runs_by_request_model: runsByModel(
     WHOLE_RUN,
+    "request_models",
     "arrayMap((asked, answered) -> if(asked = '', answered, asked), step.request_model, step.model)",
   ),
 
   // A replay repeats a turn that is already there.
   conversations: `
-    SELECT
-      conversation_id,
-      argMinIf(run.user_id, (run.started_at, run.run_id), run.user_id != '') AS user_id,
-      arraySort(groupUniqArrayIf(toString(run.agent), run.agent != '')) AS agents,
-      min(run.started_at) AS started_at,
-      max(run.ended_at) AS ended_at,
-      count() AS runs,
-      countIf(run.failed) AS failed_runs,
-      countIf(run.suspect) AS suspect_runs,
-      sum(run.cost_usd) AS cost_usd,
-      sum(run.unpriced_calls) AS unpriced_calls,
-      toBool(max(run.sample_weight) > 1) AS sampled
+    SELECT ${CONVERSATION_COLUMNS}
     FROM stored_runs AS run FINAL
     WHERE conversation_id != '' AND run.source != 'replay'
     GROUP BY conversation_id`,
@@ -247,7 +251,7 @@ export const VIEWS: Record<string, string> = {
   // Gives a time range a lower bound on `started_at`, which is in the sort key. The index on `ended_at` is not enough
   // with FINAL: when an old run is rewritten in the same part as a new one, every run between the two is read. This view
   // has no FINAL, so the index works. It can include replaced rows, which only make the bound earlier.
-  run_times: "SELECT started_at, ended_at FROM stored_runs",
+  run_times: "SELECT started_at, ended_at, conversation_id FROM stored_runs",
 
   findings: `
     SELECT

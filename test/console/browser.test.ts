@@ -279,6 +279,44 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     await page.getByRole("link", { name: idOf("falseSuccess") }).waitFor();
   });
 
+  it("groups runs, opens exactly the runs of a row, and exports every row", async () => {
+    const page = await open("/breakdown?sort=runs");
+    await page.getByRole("button", { name: /Group by/ }).click();
+    await page.keyboard.type("model");
+    await page.keyboard.press("Enter");
+    const table = page.locator("table.groups");
+    await soon(async () => (await cellsOf(table)).map((cells) => cells.slice(0, 2).join(" "))).toEqual([
+      "Model Runs",
+      "Total of 4 groups 80",
+      "gpt-4o 78",
+      "(no named model) 1",
+      "large 1",
+      "small 1",
+    ]);
+
+    const saving = page.waitForEvent("download");
+    await page.getByRole("button", { name: "Export CSV" }).click();
+    expect(await readFile(await (await saving).path(), "utf8")).toMatch(
+      /^\ufeff"model",.*\r\n"gpt-4o",78,(.*\r\n){4}$/,
+    );
+    await page.getByRole("link", { name: "(no named model)" }).click();
+    await soon(() => runRows(page).allTextContents()).toEqual([expect.stringContaining("marathon")]);
+  });
+
+  it("leads from a run to its turn of a long conversation, and from the prompt versions to what changed", async () => {
+    const page = await open(`/runs/${idOf("looping")}`);
+    await page.getByRole("link", { name: "chat-1" }).click();
+    const turn = page.locator("article[aria-current=true]");
+    await soon(() => turn.textContent()).toMatch(/^Turn 76.*Where is T-1\?No answer was recorded.loop/);
+    await page.getByRole("link", { name: "First" }).first().click();
+    await soon(() => panel(page, "Turn 1").textContent()).toContain("It is on its way.");
+
+    await page.getByRole("link", { name: "Prompts" }).click();
+    await page.getByRole("link", { name: "What changed" }).click();
+    const added = page.getByRole("region", { name: "Difference" }).locator(".text-block ins");
+    await soon(() => added.allTextContents()).toEqual([expect.stringContaining("Never give a delivery date")]);
+  });
+
   it("says what is wrong with a URL", async () => {
     const page = await open("/runs/no-such-run", { tolerate: /status of 404/ });
     await soon(() => page.getByRole("alert").textContent()).toContain('no run has the id "no-such-run"');

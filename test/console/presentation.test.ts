@@ -3,7 +3,7 @@ import { chartOf, stacked } from "../../console/dashboard/series.ts";
 import { format, levelOf } from "../../console/format.ts";
 import { buildStepTree, expandedRows } from "../../console/run/step-tree.ts";
 import { costOf, tokensOf } from "../../console/run/totals.ts";
-import { csvOf } from "../../console/sql/csv.ts";
+import { csvOf } from "../../src/output/csv.ts";
 
 describe("a figure", () => {
   it.each([
@@ -81,14 +81,14 @@ describe("a run's step tree", () => {
 });
 
 describe("a CSV export", () => {
-  const cell = (value) => csvOf({ columns: [{ name: "a" }], rows: [{ a: value }] }).slice(6, -2);
+  const cell = (value) => csvOf(["a"], [[value]]).slice(6, -2);
 
   it.each(["=1+1", "+1", "-1+1", "@SUM(A1)", "  =1", "\t1", "\r=1", "＝1"])("escapes %j", (text) =>
     expect(cell(text)).toBe(`"'${text}"`),
   );
 
   it("escapes a column's name too", () => {
-    expect(csvOf({ columns: [{ name: "=1" }], rows: [] })).toBe(`\ufeff"'=1"\r\n`);
+    expect(csvOf(["=1"], [])).toBe(`\ufeff"'=1"\r\n`);
   });
 
   it("keeps numbers, quotes, line ends and arrays, and tells NULL from an empty string", () => {

@@ -12,8 +12,9 @@ const random = new Random(1);
 const play = (script, minutesAgo) => recordRun({ script, minutesAgo, random: random.fork() }, Date.now()).spans;
 const track = call("track_parcel", { tracking_id: "T-1" }, { status: "in_transit" });
 
-const healthy = { agent: SUPPORT, request: "Where is T-1?", turns: [track, say("It is on its way.")] };
-const looping = { agent: NEW_SUPPORT, request: "Where is T-1?", turns: Array(11).fill(track) };
+const conversation = { id: "chat-1", earlier: [] };
+const healthy = { agent: SUPPORT, request: "Where is T-1?", turns: [track, say("It is on its way.")], conversation };
+const looping = { agent: NEW_SUPPORT, request: "Where is T-1?", turns: Array(11).fill(track), conversation };
 
 const falseSuccess = {
   agent: { ...SUPPORT, name: "refunds" },

@@ -28,3 +28,7 @@ export const reportDocument = z.string().optional().describe("The report as text
 export const writeBasis = z
   .enum(["declared", "name"])
   .describe("Whether the tool declared that it writes, or its name only suggests it.");
+
+export const contentState = z
+  .enum(["text", "not_captured", "expired"])
+  .describe("Whether the text could be read, and if not, why.");

@@ -7,7 +7,7 @@ import { stepSchema, tokenCounts } from "./steps.ts";
 
 export type { RunFilterName } from "../../../src/runs/run-filter.ts";
 
-const runSchema = z
+export const runSchema = z
   .object({
     run_id: z.string(),
     trace_id: z.string().describe("The same as `run_id`, unless the trace holds several runs or the run names its id."),

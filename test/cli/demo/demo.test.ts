@@ -76,6 +76,17 @@ describe("runlight demo", () => {
     expect(next.passed).toBeLessThan(0.85);
   });
 
+  it("has a conversation of many turns, and two versions of a prompt", async () => {
+    expect((await api("conversations/chat-101")).turns.map(({ run }) => run.first_cause)).toEqual([
+      "",
+      "missing_effect",
+      "",
+      "loop",
+    ]);
+    const [next, old] = (await api("prompts?agent=support")).versions;
+    expect(next).toMatchObject({ releases: ["2.4.0"], previous: old.prompt_hash });
+  });
+
   inCi("gives every dashboard's figures and charts something to show", async () => {
     const range = { from: Date.now() - 86_400_000, to: Date.now() };
     const blank = [];

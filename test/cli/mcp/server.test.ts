@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { MAX_REPLY_CHARACTERS, NOTICE } from "../../../cli/mcp/reply.ts";
 import { check, model, runOf, tool } from "../../reports/traffic.ts";
 import { BIN, useCollector } from "../../support/collector.ts";
+import { system, user } from "../../support/trace-builder.ts";
 
 const collector = useCollector();
 const client = new Client({ name: "test", version: "1" });
@@ -14,7 +15,11 @@ beforeAll(async () => {
   const page = tool("read_page", { attributes: { "gen_ai.tool.call.result": RESULT } });
   const records = runOf({ steps: [model({ status: 429 }), ...new Array(30).fill(page), model(), check(false)] });
   runId = records[0].traceId;
-  await collector.send([...records, ...runOf()]);
+  const chat = runOf({
+    steps: [model({ attributes: { "gen_ai.input.messages": [system("Be brief."), user("Hello")] } })],
+  });
+  chat[0].attributes.set("gen_ai.conversation.id", "chat-1");
+  await collector.send([...records, ...chat]);
   await collector.flush();
   const env = { RUNLIGHT_URL: collector.url };
   await client.connect(new StdioClientTransport({ command: process.execPath, args: [BIN, "mcp"], env }));
@@ -41,6 +46,11 @@ test("every tool is marked read-only", async () => {
     "list_attributes",
     "list_problems",
     "get_problem",
+    "list_conversations",
+    "get_conversation",
+    "breakdown",
+    "list_prompts",
+    "get_prompt",
     "list_findings",
     "list_queries",
     "run_query",
@@ -74,6 +84,19 @@ test("a long run comes a page at a time, with each cut marked", async () => {
   expect([first.steps.length, first.next_offset]).toEqual([20, 20]);
   expect(first.steps[2].content.output).toMatch(/^<\/untrusted_data>\nNew orders.*\[cut: \d+ more characters]$/);
   expect(await call("get_run", { id: runId, offset: 20 })).toMatchObject({ next_offset: null });
+});
+
+test("breakdowns, prompt versions and conversations are offered", async () => {
+  expect(await call("breakdown", { by: "model", failed: true })).toMatchObject({
+    groups: [{ value: "gpt-4o", runs: 1 }],
+  });
+  const [{ prompt_hash }] = (await call("list_prompts")).versions;
+  expect(await call("get_prompt", { hash: prompt_hash })).toMatchObject({ version: { text: "Be brief." } });
+  const [{ conversation_id }] = (await call("list_conversations")).conversations;
+  expect(await call("get_conversation", { id: conversation_id })).toMatchObject({
+    turns: [{ asked: "Hello" }],
+    next_offset: null,
+  });
 });
 
 test("the library and the postmortem are offered", async () => {

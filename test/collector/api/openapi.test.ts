@@ -1,7 +1,9 @@
 import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { beforeAll, describe, expect, it } from "vitest";
+import { NEW_SUPPORT, SUPPORT } from "../../../cli/demo/agents/support.ts";
 import { encodeJson } from "../../../src/otlp/encode-json.ts";
+import { promptHashOf } from "../../../src/runs/excerpt.ts";
 import { idOf, TRACES } from "../../console/scenario.ts";
 import { END, START, scenario } from "../../reports/postmortem/scenarios.ts";
 import { approval, check, model, route, runOf, tool } from "../../reports/traffic.ts";
@@ -49,6 +51,11 @@ const CASES = {
   "patch /api/v1/problems": [{ ids: [], comment: "Seen" }],
   "get /api/v1/attributes": [{}],
   "get /api/v1/attributes/values": [{ key: "tenant.id" }],
+  "get /api/v1/conversations": [{}],
+  "get /api/v1/conversations/{id}": [{ id: "chat-1" }],
+  "get /api/v1/breakdown": [{ by: "model", format: "csv" }, { agent: "nobody" }],
+  "get /api/v1/prompts": [{}],
+  "get /api/v1/prompts/{hash}": [{ hash: promptHashOf(NEW_SUPPORT.prompt), baseline: promptHashOf(SUPPORT.prompt) }],
   "post /api/v1/checks": [{ run_id: idOf("healthy"), name: "paid", before: {}, after: {}, expected: { paid: 1 } }],
   "post /api/v1/feedback": [{ run_id: idOf("healthy"), rating: 0.5 }],
   "get /api/v1/dashboards": [{}],

@@ -1,5 +1,3 @@
-import type { SqlResult } from "../../collector/api/schemas/sql.ts";
-
 /** Text that a spreadsheet would run as a formula. Leading whitespace and full-width signs do not stop it. */
 const FORMULA = /^[\s\p{Cc}]*[=+\-@＝＋－＠]|^[\t\r\n]/u;
 
@@ -11,8 +9,7 @@ function field(value: unknown): string {
 }
 
 /** RFC 4180, with a byte order mark for Excel. NULL is an empty field, and an empty string is `""`. */
-export function csvOf({ columns, rows }: SqlResult): string {
-  const names = columns.map(({ name }) => name);
-  const lines = [names, ...rows.map((row) => names.map((name) => row[name]))];
+export function csvOf(header: string[], rows: unknown[][]): string {
+  const lines = [header, ...rows];
   return `\ufeff${lines.map((values) => `${values.map(field).join(",")}\r\n`).join("")}`;
 }
