@@ -3,6 +3,7 @@ import { FILTERS, RELEASES } from "../filters.ts";
 import { FAILED } from "../links.ts";
 import {
   ANSWERED,
+  CACHE_HITS,
   CHECKED,
   COMPLETE,
   COST_PER_SUCCESS,
@@ -12,7 +13,6 @@ import {
   mean,
   percentile,
   percentiles,
-  ratio,
   share,
   total,
   UNPRICED_NOTE,
@@ -25,10 +25,6 @@ const SUCCESSFUL_CALLS = steps(
   "model",
   ["provider", "model", "error_class", "input_tokens", "cached_input_tokens", "output_tokens", "cost_usd"],
   "error_class = ''",
-);
-const CACHE_HITS = ratio(
-  total("cached_input_tokens", "input_tokens IS NOT NULL"),
-  total("input_tokens", "cached_input_tokens IS NOT NULL"),
 );
 /** Open runs are left out, because their cost is still growing. */
 const COST_PER_RUN = mean("cost_usd", DECIDED);

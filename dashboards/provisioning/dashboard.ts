@@ -10,9 +10,13 @@ const TAG = "runlight";
 export interface GrafanaDashboard extends Dashboard<Panel | TracePanel> {
   /** The titles of the text box variables, by id. */
   textBoxes?: Record<string, string>;
+  /** A variable of which exactly one option is selected. It comes before the filters. */
+  choice?: AnyVariable;
 }
 
-function variableOf({ id, title, initial, sql }: Variable, datasource: DataSource) {
+type AnyVariable = Omit<Variable, "id"> & { id: string };
+
+function variableOf({ id, title, initial, sql }: AnyVariable, datasource: DataSource) {
   const options = `SELECT ${keyOf("name")} AS value, ${displayName("name")} AS label\nFROM ${subquery(sql)}`;
   return new grafana.QueryVariableBuilder(id)
     .label(title)
@@ -49,6 +53,11 @@ export function dashboardOf(dashboard: GrafanaDashboard, datasource: DataSource)
     .tooltip(grafana.DashboardCursorSync.Crosshair)
     .link(others);
 
+  if (dashboard.choice) {
+    const [initial = ""] = dashboard.choice.initial;
+    const single = variableOf(dashboard.choice, datasource).multi(false).includeAll(false);
+    builder.withVariable(single.current({ text: initial, value: initial }));
+  }
   for (const variable of dashboard.variables) builder.withVariable(variableOf(variable, datasource));
   for (const [id, title] of Object.entries(dashboard.textBoxes ?? {})) {
     const empty = { text: "", value: "" };

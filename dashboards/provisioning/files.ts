@@ -3,6 +3,7 @@ import { stringify } from "yaml";
 import { alerts } from "../alerts/alerts.ts";
 import { dashboards } from "../dashboards.ts";
 import type { DashboardSettings } from "../settings.ts";
+import { breakdown } from "./breakdown.ts";
 import { dashboardOf } from "./dashboard.ts";
 import { PLUGIN } from "./macros.ts";
 import { escapeDollars, type RuleOptions, rulesFile } from "./rules.ts";
@@ -64,7 +65,7 @@ const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 /** Contents by relative path. Grafana reads data sources and providers from YAML only. */
 export function grafanaFiles(settings: DashboardSettings, options: GrafanaOptions): Record<string, string> {
   const datasource = { type: PLUGIN, uid: options.datasource ?? OWN_DATASOURCE };
-  const dashboardFiles = [...dashboards(settings), runs, run].map((dashboard) => [
+  const dashboardFiles = [...dashboards(settings), breakdown, runs, run].map((dashboard) => [
     `dashboards/runlight/${dashboard.id}.json`,
     json(dashboardOf(dashboard, datasource)),
   ]);

@@ -22,7 +22,7 @@ export const displayName = (name: string): string => `if(${name} = '', '(none)',
 export const chosen = (variable: string): string => `\${${variable}:singlequote}`;
 
 /** The condition, unless the variable is empty or on All. */
-export const ifChosen = (variable: RunsParameter, condition: string): string =>
+export const ifChosen = (variable: RunsParameter | "group", condition: string): string =>
   `$__conditionalAll(${condition}, $${variable})`;
 
 /** Decodes the selected keys to names. The result is a constant, so no stored value needs to be encoded. */

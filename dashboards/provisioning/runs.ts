@@ -4,6 +4,7 @@ import { FILTERS, namesIn, oneOf } from "../filters.ts";
 import { has, is } from "../sql/placeholders.ts";
 import { table } from "../sql/queries.ts";
 import { all, ofRunsActive, runsActive, runsEnded, stepRows } from "../sql/scope.ts";
+import { IN_GROUP } from "./breakdown.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosen, chosenNames, ifChosen } from "./macros.ts";
 
@@ -46,6 +47,7 @@ const MATCHING = all(
   withStep("tool"),
   withStep("provider"),
   withStep("error_class"),
+  IN_GROUP,
   ifChosen("q", `positionCaseInsensitiveUTF8(${SEARCHED}, ${chosen("q")}) > 0`),
 );
 
@@ -66,7 +68,7 @@ export const runs: GrafanaDashboard = {
     choice("provider", "Provider", ofSteps("provider")),
     choice("error_class", "Error class", ofSteps("error_class")),
   ],
-  textBoxes: { q: "Part of an id" },
+  textBoxes: { q: "Part of an id", group: "Breakdown group" },
   annotations: [],
   sections: [
     {

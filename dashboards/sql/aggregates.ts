@@ -63,6 +63,12 @@ export function percentiles<Level extends number>(levels: Level[], value: string
   return Object.fromEntries(entries);
 }
 
+/** The share of input tokens that were read from the cache, among the rows that report both. */
+export const CACHE_HITS = ratio(
+  total("cached_input_tokens", "input_tokens IS NOT NULL"),
+  total("input_tokens", "cached_input_tokens IS NOT NULL"),
+);
+
 export const FAILURE_RATE = share("failed", DECIDED);
 
 /**

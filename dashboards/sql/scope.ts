@@ -61,6 +61,9 @@ export const STEP_TIME_COLUMNS: StepColumn[] = ["started_at", "ended_at"];
 export const runs = ({ without, from }: Options = {}): string =>
   `FROM runs\nWHERE ${all(runsEnded(from), ...filters("", without))}`;
 
+/** As `runs`, with a row for each model of a run. The model filter still keeps whole runs. */
+export const runsByModel = (): string => `FROM runs_by_model\nWHERE ${all(runsEnded(), ...filters(""))}`;
+
 export const runsActive = (): string => `FROM runs\nWHERE ${all(runsActiveIn(), ...filters(""))}`;
 
 /**

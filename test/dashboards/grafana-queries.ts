@@ -78,6 +78,28 @@ export function testGrafanaQueries(collector) {
     expect((await page("runlight-runs", values).panel("Runs")).rows.map((row) => row.run_id)).toEqual(ids);
   });
 
+  test.each(["agent", "model", "attributes.missing"])(
+    "the breakdown by %s agrees with the API, and links to its runs",
+    async (by) => {
+      const { rows, click } = await page("runlight-breakdown", { by: [by], source: ["live"] }).panel(
+        "Figures by group",
+      );
+      const { groups } = await collector.get(`/api/v1/breakdown?by=${by}&source=live&from=${FROM}&to=${TO}`);
+      const near = (value) => (value === null ? null : expect.closeTo(value, 9));
+      expect(rows).toMatchObject(
+        groups.map((group) => ({
+          group_name: group.value,
+          run_count: group.runs,
+          failure_rate: near(group.failure_rate),
+          p95_ms: group.p95_ms,
+          cache_hits: near(group.cache_hit_rate),
+          cost: near(group.cost_usd),
+        })),
+      );
+      expect((await click(rows[0]).panel("Runs")).rows).toHaveLength(groups[0].stored_runs);
+    },
+  );
+
   test("a run's conversation shows each message once", async () => {
     const { rows } = await page("runlight-run", { run: [IDS.injected] }).panel("Messages");
     expect(rows.map(({ role, text, calls }) => `${role}: ${(text || calls).slice(0, 10)}`)).toEqual([
