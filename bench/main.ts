@@ -14,6 +14,7 @@ import { generated } from "./input/generated.ts";
 import { buildLoad } from "./input/load.ts";
 import { recorded } from "./input/recorded.ts";
 import { type Figure, tabulate } from "./measure/figures.ts";
+import { breakdown } from "./parts/breakdown.ts";
 import { dashboards } from "./parts/dashboards.ts";
 import { ingest, ingestBare, ingestBarePaced, ingestPaced } from "./parts/ingest.ts";
 import { latency } from "./parts/latency.ts";
@@ -37,6 +38,7 @@ const PARTS: Part[] = [
   dashboards,
   problems,
   search,
+  breakdown,
   scaling,
   masking,
   sdkCpu,

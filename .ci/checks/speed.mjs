@@ -28,6 +28,10 @@ const GUARDS = {
     "slowest search / plain scan: CPU": atMost(4.5),
     "most bytes read by a search / plain scan": atMost(1.75),
   },
+  "breakdown --rounds 1 --spans 1000 --steps 1000000 --older-steps 300000": {
+    "by model, bytes read, 1 hour / 24 hours": atMost(0.4),
+    "one conversation, bytes read / without its index": atMost(0.4),
+  },
   "sdk-cpu --peers openllmetry --rounds 2": {
     "short: call with Runlight / with OpenLLMetry": atMost(1.1),
     "long: call with Runlight / with OpenLLMetry": atMost(1),

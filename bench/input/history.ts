@@ -24,6 +24,7 @@ const VARIED: Record<string, string> = {
   source: "if(intDiv(dice, 50) % 50 = 0, 'trial', 'live')",
   task_id: "concat('task-', toString(intDiv(dice, 2500) % 2000))",
   user_id: "concat('user-', toString(bitShiftRight(dice, 24) % 100000))",
+  attributes: "mapUpdate(attributes, map('tenant.id', concat('tenant-', toString(bitShiftRight(dice, 24) % 1000))))",
   conversation_id: "substring(id, 1, 16)",
   problem_ids: variedProblems("originals.problem_ids"),
   finding_problem_ids: variedProblems("originals.finding_problem_ids"),
