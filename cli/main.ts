@@ -20,6 +20,8 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["conversations", async () => (await import("./commands/conversations.ts")).conversationsCommand],
   ["breakdown", async () => (await import("./commands/breakdown.ts")).breakdownCommand],
   ["prompts", async () => (await import("./commands/prompts.ts")).promptsCommand],
+  ["alerts", async () => (await import("./commands/alerts.ts")).alertsCommand],
+  ["silence", async () => (await import("./commands/silence.ts")).silenceCommand],
   ["query", async () => (await import("./commands/query.ts")).queryCommand],
   ["postmortem", async () => (await import("./commands/postmortem.ts")).postmortemCommand],
   ["replay", async () => (await import("./commands/replay.ts")).replayCommand],

@@ -11,7 +11,7 @@ export async function newSecrets(folder = scratch()) {
 }
 
 /** The Compose file as Compose itself reads it. */
-export async function composeModel(secrets) {
+export async function composeModel(secrets, flags = []) {
   const file = join(scratch(), "env");
   writeFileSync(
     file,
@@ -19,6 +19,6 @@ export async function composeModel(secrets) {
       .map(([name, value]) => `${name}=${value}\n`)
       .join(""),
   );
-  const args = ["--file", "deploy/compose/compose.yaml", "--env-file", file, "config", "--format", "json"];
+  const args = ["--file", "deploy/compose/compose.yaml", "--env-file", file, ...flags, "config", "--format", "json"];
   return JSON.parse(await run("docker-compose", args));
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { composeModel, newSecrets } from "./compose-model.mjs";
 import { run, scratch } from "./processes.mjs";
@@ -22,7 +22,17 @@ await check("without secrets the file is refused, with what to do", () =>
   assert.rejects(composeModel({}), /write-env/),
 );
 
-for (const name of Object.keys(secrets)) {
+await check("the collector gets the write key and the receivers' secrets, and starts without either", async () => {
+  const { RUNLIGHT_WRITE_KEYS, ...older } = secrets;
+  assert.equal(services.collector.environment.RUNLIGHT_WRITE_KEYS, RUNLIGHT_WRITE_KEYS);
+  writeFileSync(join(folder, "receivers.env"), "SLACK_WEBHOOK=hook-1\n");
+  const model = await composeModel(older, ["--project-directory", folder]);
+  assert.equal(model.services.collector.environment.SLACK_WEBHOOK, "hook-1");
+  assert.equal(JSON.stringify(model).match(/hook-1/g).length, 1);
+  await run("git", ["check-ignore", "deploy/compose/receivers.env"]);
+});
+
+for (const name of Object.keys(secrets).filter((name) => name !== "RUNLIGHT_WRITE_KEYS")) {
   await check(`an empty ${name} is refused`, () =>
     assert.rejects(composeModel({ ...secrets, [name]: "" }), new RegExp(name)),
   );

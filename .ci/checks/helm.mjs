@@ -15,6 +15,7 @@ const EVERYTHING = {
   keys: { existingSecret: "keys" },
   clickhouse: { existingSecret: "clickhouse", cluster: "main" },
   tls: { existingSecret: "tls" },
+  receiverSecrets: { existingSecret: "receivers" },
   config: { retention: { spans_days: 7 } },
   env: [{ name: "RUNLIGHT_QUIET_PERIOD", value: "10m" }],
   podLabels: { team: "sre" },
@@ -100,6 +101,23 @@ await check("keys and passwords are in a Secret and nowhere else", () => {
   assert.deepEqual(Object.fromEntries(entries), { ingest: "key-1,key-2", url: EXTERNAL.clickhouse.url });
   assert.doesNotMatch(JSON.stringify(others), /key-1|hidden/);
   assert.equal(everything.Secret, undefined);
+});
+
+await check("write keys and the receivers' secrets reach the pod from Secrets, and a change replaces it", async () => {
+  const withHook = (SLACK_WEBHOOK) =>
+    render({ ...LEAST, keys: { write: ["key-3"] }, receiverSecrets: { values: { SLACK_WEBHOOK } } });
+  const [{ Secret, ...others }, changed] = await Promise.all(["hook-1", "hook-2"].map(withHook));
+  const { env, envFrom } = containerOf(others.StatefulSet[0]);
+  const dataOf = ({ name }) => Secret.find(({ metadata }) => metadata.name === name).data;
+  const { secretKeyRef } = env.find(({ name }) => name === "RUNLIGHT_WRITE_KEYS").valueFrom;
+  assert.equal(atob(dataOf(secretKeyRef)[secretKeyRef.key]), "key-3");
+  assert.deepEqual(dataOf(envFrom[0].secretRef), { SLACK_WEBHOOK: btoa("hook-1") });
+  assert.doesNotMatch(JSON.stringify(others), /key-3|hook-1/);
+  assert.notDeepEqual(changed.StatefulSet[0].spec.template.metadata, others.StatefulSet[0].spec.template.metadata);
+  assert.deepEqual(
+    [containerOf(several).envFrom, containerOf(single).envFrom],
+    [[{ secretRef: { name: "receivers" } }], undefined],
+  );
 });
 
 await check("a missing ClickHouse URL stops the pod instead of starting an embedded server", () => {

@@ -1,10 +1,13 @@
 import { z } from "zod";
 import type { Conversation } from "../../collector/api/schemas/conversations.ts";
+import type { AlertHistory, AlertList, ReceiverList } from "../../collector/api/schemas/alerts.ts";
 import type { ProblemDetail, ProblemList } from "../../collector/api/schemas/problems.ts";
 import type { PromptComparison } from "../../collector/api/schemas/prompts.ts";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
 import type { OtherSpans } from "../../collector/api/schemas/spans.ts";
+import type { SilenceList } from "../../collector/api/schemas/silences.ts";
 import { problemFilterSchema } from "../../src/problems/problem-filter.ts";
+import { alertHistoryFilterSchema } from "../../src/reports/alert-history.ts";
 import type { Postmortem } from "../../src/reports/postmortem/postmortem.ts";
 import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
 import { PARAMETERS } from "../../src/reports/queries/query.ts";
@@ -245,6 +248,35 @@ export const TOOLS: Record<string, Tool> = {
       limit,
     }),
     read: ({ zone, ...params }, client) => query(client, "findings", params, zone),
+  }),
+  list_alerts: tool({
+    description:
+      "Returns the alert rules that are firing, silenced, pending or unknown right now, with each alert's likely cause and impact. " +
+      "It also returns the ids of the rules that are ok, the active silences, and whether notifications are being delivered.",
+    input: z.strictObject({}),
+    async read(_, client) {
+      const { at, alerts } = await client.get<AlertList>("/api/v1/alerts");
+      const { receivers } = await client.get<ReceiverList>("/api/v1/receivers");
+      // The silences cannot be read while ClickHouse is down, which is when the alerts matter most.
+      const stored = await client.get<SilenceList>("/api/v1/silences").catch(() => undefined);
+      return {
+        at,
+        alerts: alerts
+          .filter(({ status }) => status !== "ok")
+          .map(({ id, title, severity, status, error, advice, instances }) => ({
+            ...{ id, title, severity, status, error, advice },
+            instances: instances.map(({ labels, state, since, text }) => ({ labels, state, since, text })),
+          })),
+        ok: alerts.filter(({ status }) => status === "ok").map(({ id }) => id),
+        silences: stored?.silences.filter(({ state }) => state === "active") ?? null,
+        receivers: receivers.map(withoutEmptyFields),
+      };
+    },
+  }),
+  alert_history: tool({
+    description: "Lists when alerts began to fire and were resolved, newest first.",
+    input: alertHistoryFilterSchema.extend({ limit }),
+    read: (filter, client) => client.get<AlertHistory>("/api/v1/alerts/history", filter),
   }),
   list_queries: tool({
     description:

@@ -75,6 +75,8 @@ function summaryOf(rule: Rule, episode: Omit<Episode, "told">, zone: string, now
   const since = incident
     ? ` since ${incident.isOnsetKnown ? "" : "at least "}${clockTime(incident.onset, now, zone)}`
     : "";
+  // The last figures are those of the trouble, and would read as if it went on.
+  if (episode.endsAt !== undefined) return subject + rule.title;
   if (incident?.failedShare) return `${subject}${shown(incident.failedShare, "ratio")} of runs fail${since}`;
   // Two counts of runs over different times would look like a contradiction.
   const hasMeasure = "value" in row && !(impact && rule.measure === "Runs");

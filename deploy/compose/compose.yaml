@@ -24,8 +24,12 @@ services:
       RUNLIGHT_CLICKHOUSE_READER: http://runlight_reader:${CLICKHOUSE_READER_PASSWORD:?run ./write-env}@clickhouse:8123/runlight
       RUNLIGHT_INGEST_KEYS: ${RUNLIGHT_INGEST_KEYS:?run ./write-env}
       RUNLIGHT_READ_KEYS: ${RUNLIGHT_READ_KEYS:?run ./write-env}
+      # An .env from an earlier release has no write key.
+      RUNLIGHT_WRITE_KEYS: ${RUNLIGHT_WRITE_KEYS:-}
       RUNLIGHT_ADMIN_KEYS: ${RUNLIGHT_ADMIN_KEYS:?run ./write-env}
       RUNLIGHT_CONFIG: /etc/runlight/runlight.yaml
+    # This file holds the receivers' secrets, which runlight.yaml names as variables.
+    env_file: [{ path: ./receivers.env, required: false }]
     ports:
       - ${LISTEN_ADDRESS:-127.0.0.1}:4318:4318
       - ${LISTEN_ADDRESS:-127.0.0.1}:4317:4317

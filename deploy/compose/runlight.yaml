@@ -4,3 +4,9 @@ retention:
   content_days: 30
   spans_days: 30
   runs_days: 400
+
+# To be notified in Slack, put SLACK_WEBHOOK=https://hooks.slack.com/… in receivers.env, and uncomment these lines.
+# alerting:
+#   external_url: http://localhost:4318
+#   receivers:
+#     chat: { type: slack, url: "${SLACK_WEBHOOK}" }

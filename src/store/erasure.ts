@@ -133,6 +133,15 @@ export class Eraser {
       await this.#remove("problem_hours", "has({group:Array(String)}, toString(toUInt32(hour)))", { group });
   }
 
+  /** A rule can have a user or a run as a label, and a budget has `key=value`. */
+  alertEvents(id: string): Promise<void> {
+    const condition = `arrayExists(
+      label -> label.1 NOT IN ('alertname', 'severity', 'agent', 'environment')
+        AND (label.2 = {id:String} OR endsWith(label.2, concat('=', {id:String}))),
+      JSONExtractKeysAndValues(labels, 'String'))`;
+    return this.#remove("stored_alert_events", condition, { id });
+  }
+
   async #removeEach(table: string, expression: string, all: string[]): Promise<void> {
     for (const values of inParameterSizedGroups(all, String))
       await this.#remove(table, `${expression} IN {values:Array(String)}`, { values });

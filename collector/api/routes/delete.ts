@@ -43,6 +43,7 @@ export const deleteRoute = route({
       storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(affected)),
     );
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).rollups(hours));
+    await storage.onEveryNode((node, layout) => new Eraser(node, layout).alertEvents(user ?? run));
     return counts;
   },
 });

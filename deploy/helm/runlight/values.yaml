@@ -11,10 +11,11 @@ replicas: 1
 
 # Required. Name a Secret, or list at least one key. Helm stores listed keys in its record of the release.
 keys:
-  # The name of a Secret with any of the entries `ingest`, `read` and `admin`, each a comma-separated list.
+  # The name of a Secret with any of the entries `ingest`, `read`, `write` and `admin`, each a comma-separated list.
   existingSecret: ""
   ingest: []
   read: []
+  write: []
   admin: []
 
 # If you give neither a Secret nor a URL, the pod runs the embedded ClickHouse on its volume.
@@ -30,6 +31,14 @@ clickhouse:
 
 # The content of Runlight's config file. docs/configuration.md lists its sections.
 config: {}
+
+# The URLs and keys of the receivers of notifications. Each entry is a variable, which `config` uses as "${SLACK_WEBHOOK}".
+# Do not write them in `config` itself, which is a ConfigMap.
+receiverSecrets:
+  # The name of a Secret whose entries are named like the variables.
+  existingSecret: ""
+  # Or the entries themselves, such as {SLACK_WEBHOOK: "https://hooks.slack.com/…"}. Helm stores them in its record of the release.
+  values: {}
 
 # When the spool reaches this size, senders are told to retry. Keep it well below the volume's size.
 spoolLimit: 4GiB

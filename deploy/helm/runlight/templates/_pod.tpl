@@ -43,18 +43,26 @@ volumeMounts:
   - name: tls
     mountPath: /etc/runlight/tls
   {{- end }}
+{{- /* An upgrade with --reuse-values from an earlier chart has no receiverSecrets. */}}
+{{- with .Values.receiverSecrets }}
+{{- if or .existingSecret .values }}
+envFrom:
+  - secretRef:
+      name: {{ .existingSecret | default (printf "%s-receivers" (include "runlight.name" $)) | quote }}
+{{- end }}
+{{- end }}
 env:
   - name: RUNLIGHT_CONFIG
     value: /etc/runlight/config/runlight.yaml
   - name: RUNLIGHT_SPOOL_LIMIT
     value: {{ .Values.spoolLimit | quote }}
-  {{- range list "ingest" "read" "admin" }}
+  {{- range list "ingest" "read" "write" "admin" }}
   - name: RUNLIGHT_{{ upper . }}_KEYS
     valueFrom:
       secretKeyRef:
         name: {{ $.Values.keys.existingSecret | default (include "runlight.name" $) | quote }}
         key: {{ . }}
-        # Each kind of key is optional, but the collector refuses to start if all three are missing.
+        # Each kind of key is optional, but the collector refuses to start if all are missing.
         optional: true
   {{- end }}
   {{- if include "runlight.external" . }}

@@ -1,7 +1,7 @@
 {{- define "runlight.validate" -}}
 {{- $external := include "runlight.external" . -}}
 {{- $clickhouse := .Values.clickhouse -}}
-{{- $keys := or .Values.keys.ingest .Values.keys.read .Values.keys.admin -}}
+{{- $keys := or .Values.keys.ingest .Values.keys.read .Values.keys.write .Values.keys.admin -}}
 
 {{- if not .Values.image.repository -}}
   {{- fail "no image is given: build deploy/Dockerfile, push the image, and set image.repository" -}}
@@ -14,6 +14,9 @@
 {{- end -}}
 {{- if and $keys .Values.keys.existingSecret -}}
   {{- fail "give the keys either in keys.existingSecret or as values, not both" -}}
+{{- end -}}
+{{- if and (.Values.receiverSecrets).existingSecret (.Values.receiverSecrets).values -}}
+  {{- fail "give the receivers' secrets either in receiverSecrets.existingSecret or as values, not both" -}}
 {{- end -}}
 {{- if and $clickhouse.existingSecret (or $clickhouse.url $clickhouse.readerUrl) -}}
   {{- fail "give the URLs either in clickhouse.existingSecret or as values, not both" -}}

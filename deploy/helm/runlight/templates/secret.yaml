@@ -5,7 +5,7 @@ metadata:
   name: {{ include "runlight.name" . }}
   labels: {{- include "runlight.labels" . | nindent 4 }}
 data:
-  {{- range $right, $keys := pick .Values.keys "ingest" "read" "admin" }}
+  {{- range $right, $keys := pick .Values.keys "ingest" "read" "write" "admin" }}
   {{- with $keys }}
   {{ $right }}: {{ join "," . | b64enc | quote }}
   {{- end }}
@@ -14,5 +14,17 @@ data:
   {{- with $url }}
   {{ $name }}: {{ b64enc . | quote }}
   {{- end }}
+  {{- end }}
+{{- end }}
+{{- with (.Values.receiverSecrets).values }}
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: {{ include "runlight.name" $ }}-receivers
+  labels: {{- include "runlight.labels" $ | nindent 4 }}
+data:
+  {{- range $name, $value := . }}
+  {{ quote $name }}: {{ b64enc $value | quote }}
   {{- end }}
 {{- end }}
