@@ -33,6 +33,8 @@ export interface Service {
   grpcAddress: string | undefined;
   clickhouse: Address;
   pipeline: Pipeline;
+  /** With `simulated`, the caller starts it once the history is stored, which would look like lag until then. */
+  alerting: Alerting;
   health: Health;
   /** Stops listening, drains the spool if ClickHouse is there to take it, and ends everything that it started. */
   stop(): Promise<void>;
@@ -75,15 +77,25 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     const healthChecks = new HealthChecks({ health, storage, spool, address, settings, log });
     onStop(() => healthChecks.stop());
 
+    const failures = new FailureLog(log, metrics);
     const local = await LocalState.open(data);
     const flushedAt = () => pipeline.flushedAt;
     const { registry } = metrics;
-    const alerting = new Alerting({ config, storage, local, health, registry, log, url: http.url, flushedAt });
+    const alerting = new Alerting({
+      config,
+      storage,
+      local,
+      health,
+      registry,
+      log,
+      failures,
+      url: http.url,
+      flushedAt,
+    });
     await assertValidRules(alerting.rules, storage.sql);
 
     const keys = new Keys(settings.keys);
     const budget = new MemoryBudget();
-    const failures = new FailureLog(log, metrics);
     const collector: Collector = {
       settings,
       config,
@@ -102,11 +114,11 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     const grpc = await startGrpc(collector);
     if (grpc) onStop(grpc.close);
     pipeline.start();
-    alerting.start();
+    if (!settings.simulated) alerting.start();
     onStop(() => alerting.stop());
     await healthChecks.start(FIRST_CHECK_WAIT_MS);
     setApp(createApp(collector));
-    return { url: http.url, grpcAddress: grpc?.address, clickhouse: address, pipeline, health, stop };
+    return { url: http.url, grpcAddress: grpc?.address, clickhouse: address, pipeline, alerting, health, stop };
   } catch (error) {
     void http.close();
     for (const step of steps.splice(0)) await step();

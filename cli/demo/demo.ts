@@ -34,6 +34,7 @@ export async function runDemo(settings: Settings, { log, stop, onReady }: DemoOp
     const simulation = new Simulation(service.pipeline);
     const runs = await simulation.sendHistory(stop);
     if (stop.aborted) return;
+    service.alerting.start();
     onReady(service.url, runs);
     liveAgents = new LiveAgents(service.url, key, (error) => log.error(`a live agent stopped: ${errorMessage(error)}`));
     await simulation.runInRealTime(liveAgents.start.bind(liveAgents), stop);

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Conversation } from "../../collector/api/schemas/conversations.ts";
 import type { AlertHistory, AlertList, ReceiverList } from "../../collector/api/schemas/alerts.ts";
+import type { Conversation } from "../../collector/api/schemas/conversations.ts";
 import type { ProblemDetail, ProblemList } from "../../collector/api/schemas/problems.ts";
 import type { PromptComparison } from "../../collector/api/schemas/prompts.ts";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
-import type { OtherSpans } from "../../collector/api/schemas/spans.ts";
 import type { SilenceList } from "../../collector/api/schemas/silences.ts";
+import type { OtherSpans } from "../../collector/api/schemas/spans.ts";
 import { problemFilterSchema } from "../../src/problems/problem-filter.ts";
 import { alertHistoryFilterSchema } from "../../src/reports/alert-history.ts";
 import type { Postmortem } from "../../src/reports/postmortem/postmortem.ts";

@@ -5,6 +5,9 @@ import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Storage } from "../../src/store/storage.ts";
 import { errorName, serverErrorIn } from "../health/diagnose.ts";
 import type { Health } from "../health/health.ts";
+import { ApiError } from "../http/api-error.ts";
+import type { FailureLog } from "../http/failure-log.ts";
+import { withChildSignal } from "../runtime/child-signal.ts";
 import { coalesce } from "../runtime/coalesce.ts";
 import { repeat } from "../runtime/repeat.ts";
 import { waitAtMost } from "../runtime/wait-at-most.ts";
@@ -29,6 +32,7 @@ export interface AlertingOptions {
   health: Health;
   registry: Registry;
   log: Logger;
+  failures: FailureLog;
   /** The collector's own address, which links use if the config has no `external_url`. */
   url: string;
   /** When a caller last waited for its runs to be stored. Such a caller expects the alerts to know of them. */
@@ -106,7 +110,11 @@ export class Alerting {
 
   start(): void {
     const { signal } = this.#stopping;
-    const { log } = this.#options;
+    const { config, log, url } = this.#options;
+    if (Object.keys(config.alerting.receivers).length > 0 && !config.alerting.external_url)
+      log.info(
+        `notifications link to ${url}: if people open the console at another address, set alerting.external_url`,
+      );
     void repeat("renewing the lease of alerting", this.#lease.renewalMs, this.#poll, signal, log);
     void repeat("sending notifications", TICK_MS, async () => this.#tick(), signal, log);
   }
@@ -116,7 +124,10 @@ export class Alerting {
     this.#stopping.abort();
     clearTimeout(this.#term?.timer);
     this.#term?.evaluator.stop();
-    await waitAtMost(STOP_WAIT_MS, this.dispatcher.sendDue());
+    await waitAtMost(
+      STOP_WAIT_MS,
+      this.dispatcher.sendDue().catch(() => {}),
+    );
     this.dispatcher.stop();
     const handOver = async () => {
       await Promise.all([this.#poll(), this.#save()]);
@@ -160,7 +171,7 @@ export class Alerting {
     this.#blind.check({ silentSince: since, role, cause: health.blocking[0]?.message }, now);
     for (const alerts of [this.#blind.alerts, this.#term?.alerts])
       alerts?.prune(this.rules, Object.keys(config.alerting.receivers), now);
-    void this.dispatcher.sendDue();
+    this.#inBackground(this.dispatcher.sendDue());
     void this.#saveLocally();
   }
 
@@ -193,7 +204,7 @@ export class Alerting {
       alerts,
       results,
       onOutcome: (...outcome) => this.#noteOutcome(...outcome),
-      onApplied: (started) => void this.#announce(started),
+      onApplied: (started) => this.#inBackground(this.#announce(started)),
     });
     this.#term = { alerts, results, evaluator };
     this.dispatcher.restore(snapshot?.deliveries ?? {});
@@ -217,7 +228,7 @@ export class Alerting {
       () => {
         const now = Date.now();
         this.#schedule(term, now + this.#options.config.alerting.interval);
-        void term.evaluator.evaluate(now);
+        this.#inBackground(term.evaluator.evaluate(now));
       },
       Math.max(0, at - Date.now()),
     );
@@ -240,18 +251,24 @@ export class Alerting {
       await waitAtMost(EXPLANATION_WAIT_MS, Promise.all([this.#explain(started), this.#poll()]));
       for (const episode of started) this.#waiting.delete(episode);
     }
-    void this.dispatcher.sendDue();
+    this.#inBackground(this.dispatcher.sendDue());
     const now = Date.now();
     await this.#explain(this.#term?.alerts.episodes.filter((episode) => isExplanationOld(episode, now)) ?? []);
   }
 
   async #explain(episodes: Episode[]): Promise<void> {
     if (episodes.length === 0) return;
-    const { storage, config, log } = this.#options;
-    const sql: Sql = (text, parameters, purpose) => storage.sql(text, parameters, purpose, this.#stopping.signal);
-    await explain(episodes, { rules: this.rules, sql, config }, Date.now()).catch((error) =>
-      log.debug(`an alert could not be explained: ${errorMessage(error)}`),
-    );
+    const { storage, config, failures } = this.#options;
+    const sql: Sql = (text, parameters, purpose) =>
+      withChildSignal(this.#stopping.signal, (signal) => storage.sql(text, parameters, purpose, signal));
+    await explain(episodes, { rules: this.rules, sql, config }, Date.now()).catch((error) => {
+      if (!this.#stopping.signal.aborted) failures.record("finding an alert's cause", ApiError.of(error));
+    });
+  }
+
+  /** A bug here must not end the process, which also receives the spans. */
+  #inBackground(work: Promise<void>): void {
+    work.catch((error) => this.#options.failures.record("alerting", ApiError.of(error)));
   }
 
   #noteOutcome({ id }: Rule, outcome: Outcome, seconds: number): void {

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
+import { withChildSignal } from "../runtime/child-signal.ts";
 import type { Episode } from "./alert-set.ts";
 import { fingerprintOf } from "./labels.ts";
 import { ALERTS_HREF } from "./links.ts";
@@ -89,7 +90,7 @@ export class Dispatcher {
       ...(isHeartbeat(own)
         ? { episodes: () => (isWorking(Date.now()) ? beats : []), isHeld: () => false, noticeOf: () => beat }
         : { episodes: () => episodes().filter(isRouted), isHeld, noticeOf: this.#noticeOf }),
-      post: (body) => post(receiver, body, this.#stopping.signal),
+      post: (body) => withChildSignal(this.#stopping.signal, (signal) => post(receiver, body, signal)),
       onAttempt: (delivery, isNews) => this.#noteAttempt(name, delivery, isNews, notifier.status),
     });
     this.#receivers.set(name, { receiver, notifier });

@@ -1,5 +1,6 @@
 import { errorMessage } from "../../src/input/errors.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
+import { withChildSignal } from "../runtime/child-signal.ts";
 import type { AlertSet, Episode } from "./alert-set.ts";
 import { Evaluation, type Outcome } from "./evaluation.ts";
 import { RULE_FAILING, type Rule } from "./rules.ts";
@@ -68,7 +69,8 @@ export class Evaluator {
     this.#stopping.abort();
   }
 
-  readonly #sql: Sql = (sql, parameters) => this.#options.sql(sql, parameters, "alert", this.#stopping.signal);
+  readonly #sql: Sql = (sql, parameters) =>
+    withChildSignal(this.#stopping.signal, (signal) => this.#options.sql(sql, parameters, "alert", signal));
 
   async #evaluateAll(severity: Rule["severity"], evaluation: Evaluation): Promise<void> {
     const { rules, alerts, results, onOutcome, onApplied } = this.#options;

@@ -22,7 +22,12 @@ export function runFiltersOf({ link, origin }: Rule, { labels, row }: Linked): Q
     return Object.fromEntries(RUN_FILTERS.map((name) => [name, labels[name] ?? labels[`${name}_id`]]));
   if (!link) return undefined;
   const columns = Object.entries(link.columns ?? {}).map(([name, column]) => [name, row[column]?.toString()]);
-  return { source: "live", ...link.where, ...Object.fromEntries(columns) };
+  // A filter such as `failed` takes no list.
+  const fixed = Object.entries(link.where ?? {}).map(([name, values]) => [
+    name,
+    values.length === 1 ? values[0] : values,
+  ]);
+  return { source: "live", ...Object.fromEntries([...fixed, ...columns]) };
 }
 
 /**

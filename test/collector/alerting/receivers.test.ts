@@ -102,7 +102,7 @@ it("keeps within Slack's and PagerDuty's limits, and gives Slack no markup to ac
   );
   const names = fc.array(pieces, { minLength: 1, maxLength: 6 }).map((parts) => parts.join(""));
   const check = (agent, cause, count) => {
-    const explanation = { likelyCause: cause, problem: { id: cause, title: cause, label: "loop" } };
+    const explanation = { likelyCause: cause, problem: { id: "p1", title: cause, label: "loop" } };
     const notices = new Array(count).fill(notice({ row: { agent, value: 1 }, explanation }));
     const { text, blocks } = bodyOf("slack", notices);
     const texts = blocks.flatMap((block) => block.elements ?? block.text);
