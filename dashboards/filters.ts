@@ -40,7 +40,8 @@ export const FILTERS: Variable[] = [
   filter("environment", "Environment"),
   filter("service", "Service"),
   filter("agent", "Agent"),
-  filter("model", "Model", "arrayJoin(request_models)"),
+  // Panels link to responding models too, and Grafana resets a variable whose value is not among its options.
+  filter("model", "Model", "arrayJoin(arrayDistinct(arrayConcat(request_models, models)))"),
   filter("release", "Release"),
   // Trials, replays and imports say nothing of production's health, so they are shown only on request.
   { id: "source", title: "Source", initial: ["live"], sql: oneOf(["live", "trial", "replay", "import"]) },

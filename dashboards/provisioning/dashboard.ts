@@ -44,6 +44,8 @@ export function dashboardOf(dashboard: GrafanaDashboard, datasource: DataSource)
     .asDropdown(true)
     .includeVars(true)
     .keepTime(true);
+  // The SDK's default would move the link from the dashboard's header into a menu.
+  const { placement, ...inHeader } = others.build();
   const builder = new grafana.DashboardBuilder(dashboard.title)
     .uid(uidOf(dashboard.id))
     .description(dashboard.description)
@@ -51,7 +53,7 @@ export function dashboardOf(dashboard: GrafanaDashboard, datasource: DataSource)
     .time({ from: "now-6h", to: "now" })
     .refresh("1m")
     .tooltip(grafana.DashboardCursorSync.Crosshair)
-    .link(others);
+    .link({ build: () => inHeader as grafana.DashboardLink });
 
   if (dashboard.choice) {
     const [initial = ""] = dashboard.choice.initial;

@@ -15,13 +15,18 @@ export interface TracePanel extends Pick<Panel, "id" | "title" | "description" |
 
 const HEIGHTS = { stat: 4, time: 8, bars: 8, table: 8, trace: 16 };
 
-const stat = ({ unit, thresholds }: StatPanel) =>
-  new StatBuilder()
+function stat({ unit, thresholds, sql }: StatPanel) {
+  const builder = new StatBuilder()
     .unit(UNITS[unit])
     .noValue(UNKNOWN)
     .thresholds(thresholdsOf(thresholds))
     .graphMode(common.BigValueGraphMode.None)
-    .reduceOptions(new common.ReduceDataOptionsBuilder().calcs(["last"]));
+    // A reduced value has no row, so it would lose its note and the columns that its link reads.
+    .reduceOptions(new common.ReduceDataOptionsBuilder().values(true).calcs([]));
+  if (!/\bAS note\b/.test(sql)) return builder.textMode(common.BigValueTextMode.Value);
+  // Grafana names a row's value after the row's text columns. For an empty note it would show `UNKNOWN`.
+  return builder.textMode(common.BigValueTextMode.ValueAndName).overrideByName("note", [{ id: "noValue", value: " " }]);
+}
 
 function time(panel: TimePanel) {
   const builder = new TimeBuilder()
@@ -55,7 +60,11 @@ function table({ columns, empty }: Pick<TablePanel, "columns" | "empty">) {
   // Links read columns that are not shown, so those are hidden instead of dropped. The pattern cannot match a shown
   // column's title, because every title has a character other than a lower-case letter.
   const others = `/^(?!(?:${columns.map(({ name }) => name).join("|")})$)(?:[a-z_]+)$/`;
-  const builder = new TableBuilder().noValue(empty).overrideByRegexp(others, [{ id: "custom.hidden", value: true }]);
+  const builder = new TableBuilder().noValue(empty).overrideByRegexp(others, [
+    { id: "custom.hidden", value: true },
+    // A link gets a column's displayed text, which without this unit is `1.1` for the release `1.10`.
+    { id: "unit", value: UNITS.text },
+  ]);
   for (const column of columns) builder.overrideByName(column.name, columnOverrides(column));
   return builder;
 }
@@ -92,11 +101,15 @@ function visualization(panel: Panel) {
 function linked(panel: Panel, datasource: DataSource) {
   const builder = visualization(panel);
   builder.withTarget(query(withKeys(panel), panel.kind === "time" ? "timeseries" : "table", datasource));
-  if (panel.link) {
-    const title = panel.link.to === "run" ? "Open this run" : "List these runs";
-    builder.dataLinks([new grafana.DashboardLinkBuilder(title).url(urlOf(panel.link, panel.kind))]);
-  }
-  return builder;
+  if (!panel.link) return builder;
+
+  // The SDK's builder makes a link for a dashboard's header, with a `placement` and other fields that a data link lacks.
+  const title = panel.link.to === "run" ? "Open this run" : "List these runs";
+  const link = { title, url: urlOf(panel.link, panel.kind) } as grafana.DashboardLink;
+  if (panel.kind === "stat" || panel.kind === "time") return builder.dataLinks([{ build: () => link }]);
+  // As a default, the link would be on every cell of a row, although it opens the same runs from each.
+  const column = panel.kind === "table" ? (panel.columns[0] as Column).name : "name";
+  return builder.overrideByName(column, [{ id: "links", value: [link] }]);
 }
 
 export function panelOf(panel: Panel | TracePanel, id: number, datasource: DataSource) {

@@ -16,9 +16,12 @@ const EXPRESSIONS = { type: "__expr__", uid: "__expr__" };
 
 /** Ticket rules are evaluated less often, because they read days of runs and are not urgent. */
 const GROUPS = [
-  { name: "Runlight pages", severity: "page", interval: "1m", pending: "1m" },
-  { name: "Runlight tickets", severity: "ticket", interval: "5m", pending: "5m" },
+  { name: "Runlight pages", severity: "page", minutes: 1 },
+  { name: "Runlight tickets", severity: "ticket", minutes: 5 },
 ];
+
+/** How long an alert keeps firing after its row has gone. */
+const KEEP_FIRING_MINUTES = 5;
 
 /**
  * Grafana uses a rule's title as its `alertname`, which users' silences and routes match. So a rule keeps the title that
@@ -47,7 +50,7 @@ function withSuppression(alert: Alert, alerts: Alert[]): Alert {
   return { ...alert, sql: `SELECT *\nFROM ${subquery(alert.sql)}\nWHERE ${checks.join(" AND ")}` };
 }
 
-function ruleOf(alert: Alert, pending: string, datasource: DataSource, { labels, runbookUrl }: RuleOptions) {
+function ruleOf(alert: Alert, minutes: number, datasource: DataSource, { labels, runbookUrl }: RuleOptions) {
   const rows = new QueryBuilder("A")
     .datasourceUid(datasource.uid)
     .relativeTimeRange({ from: alert.minutes * 60, to: 0 })
@@ -63,8 +66,8 @@ function ruleOf(alert: Alert, pending: string, datasource: DataSource, { labels,
     .uid(uidOf(alert.id))
     .queries([rows, anyRow])
     .condition("B")
-    .forDuration(pending)
-    .keepFiringFor("5m")
+    .forDuration(`${minutes}m`)
+    .keepFiringFor(`${KEEP_FIRING_MINUTES}m`)
     .noDataState("OK")
     .execErrState(alert.id === PAGES_ON_ERROR ? "Alerting" : "KeepLast")
     .labels({ severity: alert.severity, ...Object.fromEntries(own) })
@@ -76,20 +79,22 @@ function ruleOf(alert: Alert, pending: string, datasource: DataSource, { labels,
     })
     .build();
   const { keep_firing_for, ...rest } = rule;
-  return { ...rest, keepFiringFor: keep_firing_for };
+  // `keepFiringFor` applies only when the query has no rows at all. A row that goes while others stay is a missing series.
+  const missingEvaluations = KEEP_FIRING_MINUTES / minutes + 1;
+  return { ...rest, keepFiringFor: keep_firing_for, missing_series_evals_to_resolve: missingEvaluations };
 }
 
 const FORMATTERS: Partial<Record<Alert["unit"], string>> = { ratio: "humanizePercentage" };
 
 export const rulesFile = (alerts: Alert[], datasource: DataSource, options: RuleOptions): object => ({
   apiVersion: 1,
-  groups: GROUPS.map(({ name, severity, interval, pending }) => ({
+  groups: GROUPS.map(({ name, severity, minutes }) => ({
     orgId: 1,
     name,
     folder: escapeDollars(options.folder),
-    interval,
+    interval: `${minutes}m`,
     rules: alerts
       .filter((alert) => alert.severity === severity)
-      .map((alert) => ruleOf(withSuppression(alert, alerts), pending, datasource, options)),
+      .map((alert) => ruleOf(withSuppression(alert, alerts), minutes, datasource, options)),
   })),
 });

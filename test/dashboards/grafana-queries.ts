@@ -23,7 +23,10 @@ export function testGrafanaQueries(collector) {
       const panel = dashboard(uid).panels.find((each) => each.title === title && each.targets);
       const rows = await rowsOf(panel.targets[0], values);
       const click = (row) => {
-        const link = panel.fieldConfig.defaults.links[0].url
+        const { defaults, overrides } = panel.fieldConfig;
+        const links =
+          defaults.links ?? overrides.flatMap((each) => each.properties).find(({ id }) => id === "links").value;
+        const link = links[0].url
           .replace(/\$\{__(?:data\.fields|field\.labels)\.(\w+)\}/g, (_, column) => row[column])
           .replace(/\$\{(\w+):queryparam\}/g, (_, name) =>
             (values[name] ?? []).map((each) => `var-${name}=${each}`).join("&"),
@@ -65,6 +68,12 @@ export function testGrafanaQueries(collector) {
     );
     expect(agents.rows).toMatchObject([{ agent: AWKWARD, runs: 3 }]);
     expect((await agents.click(agents.rows[0]).panel("Runs")).rows).toHaveLength(3);
+  });
+
+  test("a link to a model passes a value that the model filter offers", async () => {
+    const variable = dashboard("runlight-runs").templating.list.find(({ name }) => name === "model");
+    const offered = (await rowsOf(variable.query, {})).map(({ value }) => value);
+    expect(offered).toEqual(expect.arrayContaining(["alpha", "alpha-1"]));
   });
 
   test.each([

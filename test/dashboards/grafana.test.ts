@@ -19,6 +19,44 @@ async function written(...flags) {
   return filesIn(out);
 }
 
+describe("the committed files", () => {
+  const files = Object.entries(filesIn(COMMITTED)).filter(([name]) => name.endsWith(".json"));
+  const documents = files.map(([, text]) => JSON.parse(text));
+  const panels = documents.flatMap((document) => document.panels ?? []).filter(({ targets }) => targets);
+  const overridden = ({ fieldConfig }, id) =>
+    fieldConfig.overrides.flatMap(({ matcher, properties }) =>
+      properties.filter((each) => each.id === id).map(({ value }) => ({ field: matcher.options, value })),
+    );
+
+  test("keep an alert firing for over 5 minutes after its row has gone", () => {
+    for (const { interval, rules } of documents.flatMap((document) => document.groups ?? []))
+      for (const rule of rules)
+        expect(rule.missing_series_evals_to_resolve * parseInt(interval, 10)).toBeGreaterThan(5);
+  });
+
+  test("show a stat's note beside its value", () => {
+    const noted = panels.filter(({ type, targets }) => type === "stat" && targets[0].rawSql.includes("AS note"));
+    expect(noted.length).toBeGreaterThan(5);
+    for (const { options } of noted)
+      expect(options).toMatchObject({ textMode: "value_and_name", reduceOptions: { values: true } });
+  });
+
+  test("put a table's link on one column that is shown, and keep its keys as text", () => {
+    const tables = panels.filter((panel) => panel.type === "table" && JSON.stringify(panel).includes("_key}"));
+    expect(tables.length).toBeGreaterThan(10);
+    for (const panel of tables) {
+      const [[link, ...more], [hidden]] = [overridden(panel, "links"), overridden(panel, "custom.hidden")];
+      expect([Object.keys(link.value[0]), more, panel.fieldConfig.defaults.links]).toEqual([
+        ["title", "url"],
+        [],
+        undefined,
+      ]);
+      expect(link.field).not.toMatch(new RegExp(hidden.field.slice(1, -1)));
+      expect(overridden(panel, "unit")).toContainEqual({ field: hidden.field, value: "string" });
+    }
+  });
+});
+
 describe.concurrent("runlight dashboards", () => {
   test("writes what is committed", async () => {
     const [fresh, committed] = [await written(), filesIn(COMMITTED)];

@@ -82,7 +82,7 @@ describe.concurrent("filters", () => {
   test("offer the names in the range", async () => {
     const names = async (id) => (await ask(`overview/variables/${id}`)).rows.map(({ name }) => name);
     expect(await names("agent")).toEqual([AWKWARD, "support"]);
-    expect(await names("model")).toEqual(["alpha", "beta", "gamma"]);
+    expect(await names("model")).toEqual(["alpha", "alpha-1", "beta", "beta-1", "gamma", "gamma-1"]);
     expect(await names("release")).toEqual(["", "v1", "v2"]);
   });
 
