@@ -30,6 +30,7 @@ export type RunsParameter =
   | "provider"
   | "error_class"
   | "task"
+  | "problem"
   | "q";
 
 /** A link to the list of runs. It keeps the time range and the filters, except those that it sets itself. */
@@ -181,6 +182,10 @@ export interface Alert {
    * whoever evaluates it must: a suppressed rule is `unknown`, and its alerts keep their state.
    */
   suppressedBy?: string[];
+  /** While the rule is a ticket, one result of its query may serve this many evaluations, because it reads so many runs. */
+  reuseIntervals?: number;
+  /** An empty label means that the alert is not limited to one name, so its link must not filter on that label. */
+  hasOptionalLabels?: boolean;
   dashboard: string;
   link?: RunsLink;
 }

@@ -20,6 +20,7 @@ import { explain, isExplanationOld } from "./explain.ts";
 import { Lease } from "./lease.ts";
 import type { LocalState } from "./local-state.ts";
 import { type AlertingMetrics, createAlertingMetrics } from "./metrics.ts";
+import { ResultCache } from "./result-cache.ts";
 import { type Rule, type RuleSettings, rulesOf } from "./rules.ts";
 import { SharedState, type Snapshot } from "./shared-state.ts";
 import { Silences } from "./silences.ts";
@@ -201,6 +202,7 @@ export class Alerting {
     const evaluator = new Evaluator({
       rules: this.rules,
       sql: storage.sql,
+      cache: new ResultCache(config.alerting.interval, this.#options.flushedAt),
       alerts,
       results,
       onOutcome: (...outcome) => this.#noteOutcome(...outcome),

@@ -2,6 +2,7 @@ import { bind } from "../../dashboards/sql/bind.ts";
 import type { Sql, SqlResult } from "../../src/store/read-only-sql.ts";
 import { QueryError } from "../../src/store/sql-guard.ts";
 import { type Sample, samplesOf } from "./labels.ts";
+import type { ResultCache } from "./result-cache.ts";
 import type { Rule } from "./rules.ts";
 
 export type Outcome =
@@ -19,9 +20,11 @@ export class Evaluation {
   readonly at: number;
   readonly #rules: Rule[];
   readonly #sql: Sql;
+  readonly #cache: ResultCache | undefined;
   readonly #outcomes = new Map<string, Promise<Outcome>>();
 
-  constructor(rules: Rule[], at: number, sql: Sql) {
+  constructor(rules: Rule[], at: number, sql: Sql, cache?: ResultCache) {
+    this.#cache = cache;
     this.#rules = rules;
     this.at = at;
     this.#sql = sql;
@@ -40,10 +43,14 @@ export class Evaluation {
       const outcome = await this.outcomeOf(other);
       if (outcome.kind === "answered" && outcome.samples.length > 0) return { kind: "suppressed", by: other.id };
     }
+    const recent = this.#cache?.get(rule, this.at);
+    if (recent) return { kind: "answered", samples: recent };
     try {
       const range = { from: this.at - rule.minutes * 60_000, to: this.at };
       const { sql, params } = rule.origin === "own" ? { sql: rule.sql, params: {} } : bind(rule.sql, range);
-      return { kind: "answered", samples: samplesOf(rule, withinLimits(await this.#sql(sql, params, "alert"))) };
+      const samples = samplesOf(rule, withinLimits(await this.#sql(sql, params, "alert")));
+      this.#cache?.set(rule, this.at, samples);
+      return { kind: "answered", samples };
     } catch (error) {
       return { kind: "failed", error, isOutage: !(error instanceof QueryError) };
     }

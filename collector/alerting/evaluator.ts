@@ -3,6 +3,7 @@ import type { Sql } from "../../src/store/read-only-sql.ts";
 import { withChildSignal } from "../runtime/child-signal.ts";
 import type { AlertSet, Episode } from "./alert-set.ts";
 import { Evaluation, type Outcome } from "./evaluation.ts";
+import type { ResultCache } from "./result-cache.ts";
 import { RULE_FAILING, type Rule } from "./rules.ts";
 
 /** A rule's last evaluation. */
@@ -17,6 +18,7 @@ export interface RuleResult {
 export interface EvaluatorOptions {
   rules: Rule[];
   sql: Sql;
+  cache?: ResultCache;
   alerts: AlertSet;
   results: Map<string, RuleResult>;
   onOutcome(rule: Rule, outcome: Outcome, seconds: number): void;
@@ -57,7 +59,7 @@ export class Evaluator {
 
   /** A severity whose last evaluation is still running skips this one. */
   evaluate(at: number): Promise<void> {
-    const evaluation = new Evaluation(this.#options.rules, at, this.#sql);
+    const evaluation = new Evaluation(this.#options.rules, at, this.#sql, this.#options.cache);
     for (const severity of SEVERITIES.filter((each) => !this.#running.has(each))) {
       const done = this.#evaluateAll(severity, evaluation).finally(() => this.#running.delete(severity));
       this.#running.set(severity, done);

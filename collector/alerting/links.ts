@@ -17,11 +17,12 @@ const iso = (ms: number): string => new Date(ms).toISOString().replace(".000", "
 type Linked = Pick<Episode, "labels" | "row" | "startsAt" | "endsAt" | "explanation">;
 
 /** A rule of the user's links to the runs that its labels name, such as `agent`. */
-export function runFiltersOf({ link, origin }: Rule, { labels, row }: Linked): Query | undefined {
+export function runFiltersOf({ link, origin, hasOptionalLabels }: Rule, { labels, row }: Linked): Query | undefined {
   if (origin === "own")
     return Object.fromEntries(RUN_FILTERS.map((name) => [name, labels[name] ?? labels[`${name}_id`]]));
   if (!link) return undefined;
-  const columns = Object.entries(link.columns ?? {}).map(([name, column]) => [name, row[column]?.toString()]);
+  const source = hasOptionalLabels ? labels : row;
+  const columns = Object.entries(link.columns ?? {}).map(([name, column]) => [name, source[column]?.toString()]);
   // A filter such as `failed` takes no list.
   const fixed = Object.entries(link.where ?? {}).map(([name, values]) => [
     name,

@@ -3,7 +3,7 @@ import type { Alert, RunsLink } from "../definition.ts";
 import { labelled } from "../links.ts";
 import { CHECKED, share } from "../sql/aggregates.ts";
 import { successObjective } from "../sql/objectives.ts";
-import { type AlertScope, firingGroups, HOUR } from "./scope.ts";
+import { type AlertScope, firingGroups, HOUR, REUSE } from "./scope.ts";
 
 const BY_AGENT = ["environment", "agent"];
 const columns: RunsLink["columns"] = { environment: "environment", agent: "agent" };
@@ -40,6 +40,7 @@ export function agentBehaviourAlerts(scope: AlertScope): Alert[] {
       measure: "Share of checked runs that failed",
       unit: "ratio",
       minutes: CHECKS_MINUTES,
+      reuseIntervals: REUSE.days,
       dashboard: "outcomes",
       link: { to: "runs", where: { ending: ["normal"], verdict: ["fail"] }, columns },
       sql: firingGroups(

@@ -1,13 +1,25 @@
 import type { Alert } from "../definition.ts";
 import type { Objectives } from "../settings.ts";
 import { agentBehaviourAlerts } from "./agent-behaviour.ts";
+import { agentSilenceAlerts } from "./agent-silence.ts";
+import { budgetAlerts } from "./budgets.ts";
 import { burnRateAlerts } from "./burn-rates.ts";
 import { capacityAlerts } from "./capacity.ts";
 import { costAlerts } from "./cost.ts";
+import { problemAlerts } from "./problems.ts";
 import { AlertScope } from "./scope.ts";
 import { LAGGING, telemetryAlerts } from "./telemetry.ts";
 
-const GROUPS = [burnRateAlerts, capacityAlerts, costAlerts, agentBehaviourAlerts, telemetryAlerts];
+const GROUPS = [
+  burnRateAlerts,
+  capacityAlerts,
+  costAlerts,
+  budgetAlerts,
+  problemAlerts,
+  agentBehaviourAlerts,
+  agentSilenceAlerts,
+  telemetryAlerts,
+];
 
 export function alerts(objectives: Objectives): Alert[] {
   const scope = new AlertScope(objectives);

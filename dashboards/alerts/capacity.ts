@@ -15,8 +15,11 @@ const THROTTLED = "error_class IN ('rate_limit', 'overloaded')";
 const QUOTA = "error_class = 'quota_exhausted'";
 
 /** A run that recovered from the capacity error and then failed for another reason does not count. */
-const RUNS_LOST = `uniqExactIf(run_id, ${THROTTLED} AND run_failed AND run_first_cause = 'capacity_error')`;
+const LOST = `${THROTTLED} AND run_failed AND run_first_cause = 'capacity_error'`;
+const RUNS_LOST = `uniqExactIf(run_id, ${LOST})`;
 const MIN_RUNS_LOST = 5;
+/** An overload of a few seconds is over before anyone could act on it, so it pages only if it cost many runs. */
+const LASTING = `(dateDiff('second', minIf(started_at, ${LOST}), maxIf(started_at, ${LOST})) >= 60 OR ${RUNS_LOST} >= 50)`;
 
 export function capacityAlerts(scope: AlertScope): Alert[] {
   const base = { minutes: MINUTES, dashboard: "capacity" };
@@ -45,7 +48,7 @@ export function capacityAlerts(scope: AlertScope): Alert[] {
         "If the provider is overloaded, route to another one. If you are rate-limited, reduce concurrency or raise the limit.",
       ...throttled,
       link,
-      sql: throttledSql(0.1, `${RUNS_LOST} >= ${MIN_RUNS_LOST}`),
+      sql: throttledSql(0.1, `${RUNS_LOST} >= ${MIN_RUNS_LOST} AND ${LASTING}`),
     },
     {
       id: "capacity-absorbed",

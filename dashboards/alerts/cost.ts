@@ -2,11 +2,13 @@ import type { Alert } from "../definition.ts";
 import { count, DECIDED, mean, ratio, total } from "../sql/aggregates.ts";
 import { TO } from "../sql/placeholders.ts";
 import { subquery } from "../sql/queries.ts";
-import { type AlertScope, DAY, firingGroups, HOUR, within } from "./scope.ts";
+import { type AlertScope, DAY, firingGroups, HOUR, REUSE, within } from "./scope.ts";
 
 const BY_AGENT = ["environment", "agent"];
 /** A rise of a few cents is not worth an alert, however large it is as a multiple. */
 const MIN_EXTRA_USD = 1;
+/** Below this rate, the cache saves too little for its loss to matter. */
+const MIN_CACHE_HITS = 0.2;
 
 export function costAlerts(scope: AlertScope): Alert[] {
   const volume = scope.objectives.min_volume;
@@ -14,6 +16,7 @@ export function costAlerts(scope: AlertScope): Alert[] {
     severity: "ticket",
     unit: "times",
     minutes: HOUR,
+    reuseIntervals: REUSE.days,
     dashboard: "models",
     link: { to: "runs", columns: { environment: "environment", agent: "agent" } },
   } as const;
@@ -25,6 +28,8 @@ ${scope.runs(7 * DAY + HOUR)} AND cost_usd IS NOT NULL
 GROUP BY ALL`;
   const [lastHour, peak] = ["sumIf(spent, hours_ago = 0)", "maxIf(spent, hours_ago > 0)"];
 
+  const cacheHits = (when: string) => ratio(total("cached_input_tokens", when), total("input_tokens", when));
+
   return [
     {
       id: "cost-spike",
@@ -34,6 +39,7 @@ GROUP BY ALL`;
         "Check whether there are more runs or more expensive ones, and whether one caller or one run is the cause.",
       measure: "Multiple of the week's peak",
       ...base,
+      reuseIntervals: REUSE.weeks,
       sql: firingGroups(
         BY_AGENT,
         ratio(lastHour, peak),
@@ -58,6 +64,26 @@ GROUP BY ALL`;
         `${scope.runs(DAY + HOUR)} AND ${DECIDED} AND cost_usd IS NOT NULL`,
         "value >= 2",
         `${total("cost_usd", now)} - ${count(now)} * ${mean("cost_usd", before)} >= ${MIN_EXTRA_USD}`,
+        `least(countIf(${now}), countIf(${before})) >= ${volume}`,
+      ),
+    },
+    {
+      id: "cache-collapse",
+      title: "The cache hit rate has collapsed",
+      description:
+        "In the last hour, an agent read less than half as much of its input from the provider's cache as in the previous day.",
+      advice:
+        "Look for a release that put something variable, such as a time, at the start of the prompt or in the tools.",
+      measure: "Input tokens read from the cache",
+      ...base,
+      unit: "ratio",
+      sql: firingGroups(
+        BY_AGENT,
+        cacheHits(now),
+        // A run that does not report its cache use says nothing about the rate.
+        `${scope.runs(DAY + HOUR)} AND input_tokens IS NOT NULL AND cached_input_tokens IS NOT NULL`,
+        `${cacheHits(before)} >= ${MIN_CACHE_HITS}`,
+        `value < ${cacheHits(before)} / 2`,
         `least(countIf(${now}), countIf(${before})) >= ${volume}`,
       ),
     },

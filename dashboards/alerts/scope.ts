@@ -8,8 +8,14 @@ import { all, ofRunsActive, runsActiveIn, runsEnded, STEP_TIME, STEP_TIME_COLUMN
 export const HOUR = 60;
 export const DAY = 24 * HOUR;
 
+/** Values of `reuseIntervals`, for a rule that reads hours or days of runs, and for one that reads weeks. */
+export const REUSE = { days: 5, weeks: 15 };
+
 export const ago = (minutes: number): string => `subtractMinutes(${TO}, ${minutes})`;
 export const within = (minutes: number, time = "ended_at"): string => `${time} >= ${ago(minutes)}`;
+
+/** Who asked for a run, or `''`. One person's retries are not independent evidence of anything. */
+export const CALLER = "if(user_id != '', user_id, conversation_id)";
 
 export class AlertScope {
   readonly objectives: Objectives;
@@ -23,16 +29,25 @@ export class AlertScope {
 
   /** Unlike `runs`, this includes runs that ended after the time of evaluation. */
   activeRuns(minutes: number): string {
-    return this.#rows("runs", runsActiveIn(ago(minutes)));
+    return this.rows("runs", runsActiveIn(ago(minutes)));
   }
 
   runs(minutes: number): string {
-    return this.#rows("runs", runsEnded(ago(minutes)));
+    return this.runsSince(ago(minutes));
+  }
+
+  runsSince(from: string): string {
+    return this.rows("runs", runsEnded(from));
+  }
+
+  /** A time on the clock of the objectives' time zone. */
+  local(time: string): string {
+    return `toTimeZone(${time}, '${this.objectives.time_zone}')`;
   }
 
   calls(minutes: number, columns: StepColumn[]): string {
     const time = `${STEP_TIME} BETWEEN ${ago(minutes)} AND ${TO}`;
-    return this.#rows(
+    return this.rows(
       stepRows(["kind", ...STEP_TIME_COLUMNS, ...columns]),
       ofRunsActive(ago(minutes)),
       "kind = 'model'",
@@ -42,10 +57,10 @@ export class AlertScope {
 
   /** This selects by the run's times, because some labels are given only when a run closes, long after their step. */
   findings(minutes: number): string {
-    return this.#rows("findings", ofRunsActive(ago(minutes)), `started_at <= ${TO}`);
+    return this.rows("findings", ofRunsActive(ago(minutes)), `started_at <= ${TO}`);
   }
 
-  #rows(source: string, ...conditions: string[]): string {
+  rows(source: string, ...conditions: string[]): string {
     return `FROM ${source}\nWHERE ${all(...conditions, this.#live)}`;
   }
 }

@@ -1,25 +1,34 @@
 import type { Alert } from "../definition.ts";
 import { TO } from "../sql/placeholders.ts";
 import { subquery } from "../sql/queries.ts";
-import { all } from "../sql/scope.ts";
 import { type AlertScope, ago, DAY, HOUR } from "./scope.ts";
 
 /** How many periods of `silence_minutes` before the last run must each have had traffic. A nightly batch has fewer. */
 const BUSY_PERIODS = 4;
 
 const LAG_MINUTES = 5;
+const BACKLOG_MINUTES = 3;
 
+export const SILENT = "telemetry-silent";
 export const LAGGING = "telemetry-lagging";
 
 /** Returns one row if runs are being stored but none is recent. */
-const lag = (scope: AlertScope): string => `SELECT dateDiff('millisecond', max(ended_at), ${TO}) AS value
-${scope.activeRuns(6 * HOUR)}
-HAVING ${all(
-  `max(ended_at) < ${ago(LAG_MINUTES)}`,
+function lag(scope: AlertScope): string {
+  const { silence_minutes: period, min_volume: volume } = scope.objectives;
   // A run that closes after the quiet period is late by design.
-  `countIf(has_root AND analysed_at BETWEEN ${ago(scope.objectives.silence_minutes)} AND ${TO}
-    AND analysed_at > addMinutes(ended_at, ${LAG_MINUTES})) >= ${scope.objectives.min_volume}`,
-)}`;
+  const isStored = `has_root AND analysed_at BETWEEN ${ago(period)} AND ${TO}`;
+  // A check or feedback may come hours after its run, and then sets `received_at`.
+  const sentLate = `${isStored} AND received_at > addMinutes(ended_at, ${LAG_MINUTES})
+    AND verdict = 'unchecked' AND rating IS NULL AND overridden IS NULL`;
+  const analysedLate = `${isStored} AND analysed_at > addMinutes(received_at, ${LAG_MINUTES})`;
+  // `runlight relabel` analyses runs late too, but is done with a quiet system's last hours in seconds.
+  return `SELECT dateDiff('millisecond', max(ended_at), ${TO}) AS value
+${scope.activeRuns(6 * HOUR)}
+HAVING max(ended_at) < ${ago(LAG_MINUTES)}
+  AND (countIf(${sentLate}) >= ${volume}
+    OR countIf(${analysedLate}) >= ${volume}
+      AND uniqExactIf(toStartOfMinute(analysed_at), ${analysedLate}) >= ${BACKLOG_MINUTES})`;
+}
 
 function silence(scope: AlertScope): string {
   const { silence_minutes: period, min_volume: volume } = scope.objectives;
@@ -40,7 +49,7 @@ HAVING count() = ${BUSY_PERIODS}`;
 
 export const telemetryAlerts = (scope: AlertScope): Alert[] => [
   {
-    id: "telemetry-silent",
+    id: SILENT,
     title: "Telemetry has gone silent",
     description:
       "Runs were arriving steadily and have stopped. Either the agents are down, or their spans are not being stored.",

@@ -16,7 +16,7 @@ export type Thresholds = z.infer<typeof thresholdsSchema>;
 // biome-ignore format: the filters that every dashboard has are on the first line
 const filterNameSchema = z.enum([
   "environment", "service", "agent", "model", "release", "source", "where",
-  "label", "blame", "cluster", "ending", "verdict", "failed", "tool", "provider", "error_class", "task", "q",
+  "label", "blame", "cluster", "ending", "verdict", "failed", "tool", "provider", "error_class", "task", "problem", "q",
 ]).meta({ id: "FilterName", description: "A filter of the list of runs." });
 export type FilterName = z.infer<typeof filterNameSchema>;
 
