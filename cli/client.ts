@@ -62,6 +62,11 @@ export class Client {
     return this.postText(path, JSON.stringify(body));
   }
 
+  postWithProgress<Result>(path: string, body: object, watcher: Watcher<Result>): Promise<Result> {
+    const headers = { "content-type": "application/json", accept: PROGRESS_TYPE };
+    return this.#send("POST", path, JSON.stringify(body), headers, watcher);
+  }
+
   patch<Result>(path: string, body: object): Promise<Result> {
     return this.#send("PATCH", path, JSON.stringify(body), { "content-type": "application/json" });
   }

@@ -2,6 +2,7 @@ import { type Context, Hono } from "hono";
 import { routePath } from "hono/route";
 import { CONTENT_TYPES } from "../src/otlp/decode.ts";
 import { statusResponse } from "../src/otlp/responses.ts";
+import { agentMetrics } from "./api/agent-metrics.ts";
 import { addConsoleRoutes } from "./api/console-files.ts";
 import { addApiRoutes } from "./api/router.ts";
 import { checkHost, checkOrigin } from "./auth/browser-guard.ts";
@@ -33,6 +34,11 @@ export function createApp(collector: Collector): App {
   app.get("/metrics", async (context) => {
     keys.authorize("read", context.req.header("authorization"));
     return context.text(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
+  });
+  app.get("/metrics/agents", async (context) => {
+    keys.authorize("read", context.req.header("authorization"));
+    const registry = await agentMetrics(collector.storage.sql, collector.config.objectives, context.req.raw.signal);
+    return context.text(await registry.metrics(), 200, { "content-type": registry.contentType });
   });
 
   app.notFound((context) => {

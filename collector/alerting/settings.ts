@@ -37,7 +37,7 @@ const routeSchema = z.strictObject({
   to: z.array(z.string()),
 });
 
-const ownRuleSchema = z.strictObject({
+export const ownRuleSchema = z.strictObject({
   name,
   severity: severity.default("ticket"),
   for: durationSchema().default(0),

@@ -15,6 +15,7 @@ import { promptRoute, promptsRoute } from "./routes/prompts.ts";
 import { queriesRoute, queryRoute } from "./routes/queries.ts";
 import { relabelRoute } from "./routes/relabel.ts";
 import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./routes/reports.ts";
+import { ruleCheckRoute } from "./routes/rule-check.ts";
 import { runRoute, runsRoute } from "./routes/runs.ts";
 import { createSilenceRoute, endSilenceRoute, silencesRoute } from "./routes/silences.ts";
 import { otherSpansRoute } from "./routes/spans.ts";
@@ -46,6 +47,7 @@ export const ROUTES: Route[] = [
   dashboardQueryRoute,
   alertsRoute,
   alertHistoryRoute,
+  ruleCheckRoute,
   receiversRoute,
   receiverTestRoute,
   silencesRoute,

@@ -1,6 +1,13 @@
+import { spawnSync } from "node:child_process";
 import { beforeAll, expect, test } from "vitest";
+import { runsHref } from "../../collector/alerting/links.ts";
+import { MAX_AGENTS } from "../../dashboards/agent-metrics.ts";
+import { alerts } from "../../dashboards/alerts/alerts.ts";
+import { objectivesSchema } from "../../dashboards/settings.ts";
+import { bind } from "../../dashboards/sql/bind.ts";
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
 import { useCollector } from "../support/collector.ts";
+import { available } from "../support/programs.ts";
 import { rounded } from "./figures.ts";
 import {
   approval,
@@ -109,7 +116,44 @@ const RECOVERED = INCIDENT + 31 * MINUTE;
 const recovery = () =>
   ["stranded", "broken", "burning", "marathon"].map((agent) => before(RECOVERED)(agent, 10, [0, 30]));
 
+/** These rules are evaluated one at a time, at noon on the 10th of a month that the other scenes do not reach. */
+const then = new Date(Date.now() - 70 * 24 * HOUR);
+const NOON = Date.UTC(then.getUTCFullYear(), then.getUTCMonth(), 10, 12);
+const DAY = 24 * 60;
+const person = (i) => ({ attributes: { "user.id": `user-${i}` }, steps: [] });
+
+function aroundNoon() {
+  const runs = before(NOON);
+  const cached = (tokens) => only(call("alpha", { tokens: [1000, 10, tokens], usd: 0 }));
+  const tenant = (name, usd) => () => ({ attributes: { "tenant.id": name }, steps: [call("alpha", { usd })] });
+  return [
+    // All three stop at 11:30. Yesterday, the first went on, the second stopped too, and the third was far busier.
+    ...["stopped", "closed"].map((agent) => runs(agent, 30, [30, 90], person)),
+    runs("holiday", 20, [30, 600], person),
+    runs("stopped", 30, [DAY + 30, DAY + 90], person),
+    runs("closed", 30, [DAY + 30, DAY + 90], person),
+    runs("holiday", 30, [DAY + 30, DAY + 90], person),
+    ...["stopped", "holiday"].flatMap((agent) => [
+      runs(agent, 25, [DAY, DAY + 29], person),
+      runs(agent, 1, [DAY - 60, DAY - 60], person),
+    ]),
+    runs("outage", 30, [3, 60], person),
+    runs("outage", 6, [0, 1.5], (i) => ({ ...person(i), ...crash() })),
+    runs("retrier", 12, [3, 60], person),
+    runs("retrier", 20, [0, 1.5], () => ({ ...person(0), ...crash() })),
+    runs("uncached", 20, [90, 600], cached(800)),
+    runs("uncached", 20, [0, 59], cached(100)),
+    runs("unreported", 20, [90, 600], cached(800)),
+    runs("unreported", 20, [0, 59], cached(undefined)),
+    runs("billing", 2, [60, 120], tenant("o'neil", 6)),
+    runs("billing", 1, [60, 60], tenant("acme", 6)),
+    runs("billing", 1, [18 * 60, 18 * 60], tenant("acme", 6)),
+    runs("billing", 1, [20 * DAY, 20 * DAY], tenant("acme", 500)),
+  ];
+}
+
 beforeAll(async () => {
+  await collector.send(aroundNoon().flat());
   await collector.send([...incidents(), ...recovery(), ...healthy(), before(BATCH)("nightly", 100, [0, 10])].flat());
   await collector.flush();
 });
@@ -120,7 +164,7 @@ async function firing(at) {
   expect(alerts.flatMap(({ error }) => error ?? []).filter((error) => !/suppressed/.test(error))).toEqual([]);
   const valuesOf = (rows) =>
     Object.fromEntries(rows.map((row) => [row.agent ?? row.requested_model ?? "all", row.value]));
-  const fired = alerts.filter(({ state }) => state === "firing");
+  const fired = alerts.filter(({ state }) => state === "firing").filter(({ id }) => id !== "new-problem");
   return rounded(Object.fromEntries(fired.map(({ id, rows }) => [id, valuesOf(rows)])));
 }
 
@@ -163,12 +207,102 @@ test.concurrent("the pages end soon after the incident does", async () => {
 });
 
 test.concurrent("steady traffic that stops is silence, and the end of a batch is not", async () => {
-  const [tooSoon, silent, afterBatch] = await Promise.all(
-    [HEALTHY + 14 * MINUTE, HEALTHY + 16 * MINUTE, BATCH + 16 * MINUTE].map(firing),
+  expect(await rowsOf("telemetry-silent", {}, HEALTHY + 14 * MINUTE)).toEqual([]);
+  expect(await firing(HEALTHY + 16 * MINUTE)).toEqual({ "telemetry-silent": { all: 16 * MINUTE } });
+  expect(await rowsOf("telemetry-silent", {}, BATCH + 16 * MINUTE)).toEqual([]);
+});
+
+async function rowsOf(id, objectives = {}, at = NOON) {
+  const rule = alerts(objectivesSchema.parse(objectives)).find((each) => each.id === id);
+  const { sql, params } = bind(rule.sql, { from: at, to: at });
+  return rounded(await collector.sql(sql, params));
+}
+
+test.concurrent("an agent is silent only if it was busy at this time on other days, at today's level", async () => {
+  expect(await rowsOf("agent-silent")).toEqual([{ environment: "prod", agent: "stopped", value: 30 * MINUTE + 1000 }]);
+  expect(await rowsOf("agent-silent", {}, NOON - 10 * MINUTE)).toEqual([]);
+});
+
+test.concurrent("90 seconds in which every user fails are an outage, and one user's retries are not", async () => {
+  expect((await rowsOf("success-burn-fast")).map(({ agent }) => agent)).toEqual(["outage"]);
+});
+
+test.concurrent("cache hits that collapse are told from cache use that is no longer reported", async () => {
+  expect(await rowsOf("cache-collapse")).toEqual([{ environment: "prod", agent: "uncached", value: 0.1 }]);
+});
+
+test.concurrent("a budget is either spent or on course to be, for each value of an attribute or for an agent", async () => {
+  const budgets = [
+    { each: "tenant.id", daily_usd: 10 },
+    { agent: "billing", monthly_usd: 48 },
+    { each: "agent", monthly_usd: 48 },
+    { monthly_usd: 1000 },
+  ];
+  expect(await rowsOf("budget-exceeded", { budgets })).toEqual([
+    { budget: "daily 10 USD", agent: "", attribute: "tenant.id=o'neil", value: 1.2 },
+  ]);
+  const daysLeft = (Date.UTC(then.getUTCFullYear(), then.getUTCMonth() + 1) - NOON) / (24 * HOUR);
+  expect(await rowsOf("budget-forecast", { budgets })).toEqual(
+    rounded([
+      { budget: "monthly 48 USD", agent: "billing", attribute: "", value: (24 + (24 / 7) * daysLeft) / 48 },
+      { budget: "daily 10 USD", agent: "", attribute: "tenant.id=acme", value: 1.2 },
+    ]),
   );
-  expect(tooSoon).not.toHaveProperty("telemetry-silent");
-  expect(silent).toEqual({ "telemetry-silent": { all: 16 * MINUTE } });
-  expect(afterBatch).toEqual({});
+  const rule = alerts(objectivesSchema.parse({})).find(({ id }) => id === "budget-exceeded");
+  const alert = {
+    labels: { attribute: "tenant.id=acme" },
+    row: { agent: "", attribute: "tenant.id=acme" },
+    startsAt: NOON,
+  };
+  expect(runsHref(rule, alert)).toMatch(/&source=live&where=tenant.id%3Dacme$/);
+  // In Tokyo, yesterday's 18:00 UTC belongs to today.
+  const inTokyo = await rowsOf("budget-exceeded", { budgets, time_zone: "Asia/Tokyo" });
+  expect(inTokyo.map(({ attribute }) => attribute).sort()).toEqual(["tenant.id=acme", "tenant.id=o'neil"]);
+});
+
+const checked = (body) =>
+  collector.post("/api/v1/alerts/check", {
+    from: new Date(NOON - 4 * HOUR).toISOString(),
+    to: new Date(NOON).toISOString(),
+    step: "30m",
+    ...body,
+  });
+
+test.concurrent("a replay moves a rule's clock, hides later runs, and counts each time that it would have fired", async () => {
+  // The three runs of `billing` ended 90, 60 and 60 minutes before noon, less a second.
+  const sql = `SELECT agent, count() AS value FROM runs -- now(1, 2)
+    WHERE agent = 'billing' AND ended_at > NOW() - INTERVAL 45 MINUTE AND today() = toDate(now64(3)) GROUP BY agent;`;
+  const at = (minutes) => new Date(NOON - minutes * MINUTE).toISOString();
+  expect(await (await checked({ rule: { name: "own", sql } })).json()).toMatchObject({
+    steps: 9,
+    times_fired: 1,
+    firing_ms: 90 * MINUTE,
+    alerts: [{ labels: { agent: "billing", alertname: "own" }, value: 1, started_at: at(90), ended_at: at(0) }],
+    warnings: [],
+  });
+  expect(await (await checked({ name: "cache-collapse", step: "2h" })).json()).toMatchObject({
+    alerts: [{ labels: { agent: "uncached" }, started_at: at(0), ended_at: null }],
+  });
+  const whole = await checked({ rule: { name: "own", sql: "SELECT 1 AS value FROM problems LIMIT 0" }, step: "1d" });
+  expect((await whole.json()).warnings).toEqual([expect.stringContaining("problems is read as it is now")]);
+});
+
+test.concurrent.for([
+  [{ name: "nope" }, "success-burn-fast"],
+  [{ name: "cost-spike", step: "1s" }, "more than 10080 evaluations"],
+  [{ rule: { name: "own", sql: "SELECT nope FROM runs" } }, "nope"],
+  [{ rule: { name: "own", sql: "SELECT throwIf(count() >= 0) AS value FROM runs" } }, "keeps failing"],
+  [{ rule: { name: "own", sql: "SELECT now() - now('UTC') AS value" } }, "same number of arguments"],
+])("a replay of %j is refused with the cause", async ([body, cause], { expect }) => {
+  const reply = await checked(body);
+  expect([reply.status < 500, (await reply.json()).message]).toEqual([true, expect.stringContaining(cause)]);
+});
+
+test("checks that come long after their runs are not lag", async () => {
+  const checkedLate = before(Date.now())("batch", 25, [20, 30], () => ({ environment: "jobs", steps: [check(true)] }));
+  await collector.send(checkedLate);
+  await collector.flush();
+  expect(await rowsOf("telemetry-lagging", {}, Date.now())).toEqual([]);
 });
 
 test("a lagging pipeline raises only its own alert, until it catches up", async () => {
@@ -185,4 +319,68 @@ test("a lagging pipeline raises only its own alert, until it catches up", async 
   await collector.send(runs("late", 1, [0, 0], overloaded));
   await collector.flush();
   expect(Object.keys(await firing(Date.now()))).toEqual(["success-burn-fast", "success-burn-slow"]);
+});
+
+test("a problem alerts while it is new, and again when it comes back after it was resolved", async () => {
+  const fail = async (start) => {
+    await collector.send(run({ agent: "refunds", start, ms: 1, steps: [], error: "RangeError: amount is negative" }));
+    await collector.flush();
+  };
+  const problems = async (id) => (await rowsOf(id, {}, Date.now() + 1000)).filter(({ agent }) => agent === "refunds");
+  await fail(Date.now() - MINUTE);
+  const found = await problems("new-problem");
+  expect(found).toMatchObject([{ value: 1 }]);
+  // The overload of the agent `late` was first seen weeks ago.
+  expect((await rowsOf("new-problem", {}, Date.now())).map(({ agent }) => agent)).toEqual(["refunds"]);
+
+  const patch = { method: "PATCH", headers: { "content-type": "application/json" }, body: '{"status": "resolved"}' };
+  expect((await collector.request(`/api/v1/problems/${found[0].problem_id}`, patch)).status).toBe(200);
+  expect([await problems("new-problem"), await problems("regressed-problem")]).toEqual([[], []]);
+  await fail(Date.now() + 5);
+  expect(await problems("regressed-problem")).toEqual(found);
+});
+
+const scrape = async () => (await collector.request("/metrics/agents")).text();
+
+test("/metrics/agents counts a run once, leaves unknown values out, and sums the agents past its limit", async () => {
+  const runs = before(Date.now());
+  const agent = 'say "hi"';
+  const spans = [
+    runs(agent, 2, [0, 1], () => ({ weight: 2, steps: [call("alpha", { tokens: [100, 10], usd: 0.25 })] })),
+    runs(agent, 1, [30, 30], overloaded),
+    Array.from({ length: MAX_AGENTS + 20 }, (_, i) => runs(`rare-${i}`, 1, [0, 0], only())).flat(),
+  ].flat();
+  await collector.send(spans);
+  await collector.flush();
+  await collector.send(spans.slice(0, 6));
+  await collector.flush();
+
+  const lines = (await scrape()).split("\n");
+  const own = 'environment="prod",agent="say \\"hi\\""';
+  expect(lines).toEqual(
+    expect.arrayContaining([
+      `runlight_agent_runs{${own},window="5m"} 4`,
+      `runlight_agent_runs{${own},window="1h"} 5`,
+      `runlight_agent_failed_runs{${own},window="5m"} 0`,
+      `runlight_agent_failed_runs{${own},window="1h"} 1`,
+      `runlight_agent_run_duration_seconds{${own},window="5m",percentile="95"} 1`,
+      `runlight_agent_cost_usd{${own},window="5m"} 1`,
+      `runlight_agent_model_input_tokens{${own},provider="acme",model="alpha",window="5m"} 400`,
+      `runlight_agent_model_capacity_errors{${own},provider="down",model="down",window="1h",error_class="overloaded"} 1`,
+    ]),
+  );
+  expect(lines.filter((line) => /^\w+_tokens\{.*model="down"/.test(line))).toEqual([]);
+
+  const hourly = lines.filter((line) => /^runlight_agent_runs\{.*window="1h"/.test(line));
+  const [{ stored }] = await collector.sql(
+    "SELECT sum(sample_weight) AS stored FROM runs WHERE ended_at > now() - 3600 AND environment = 'prod' AND agent != 'late'",
+  );
+  const others = hourly.filter((line) => !line.includes('"late"'));
+  expect(hourly).toHaveLength(MAX_AGENTS + 1);
+  expect(others.reduce((sum, line) => sum + Number(line.split(" ").at(-1)), 0)).toBe(stored);
+});
+
+test.runIf(available("promtool", ["--version"]))("promtool accepts /metrics/agents", async () => {
+  const { status, stdout, stderr } = spawnSync("promtool", ["check", "metrics"], { input: await scrape() });
+  expect([status, `${stdout}${stderr}`]).toEqual([0, ""]);
 });

@@ -65,6 +65,7 @@ const CASES = {
   ],
   "get /api/v1/alerts": [{}, { at: END }],
   "get /api/v1/alerts/history": [{}],
+  "post /api/v1/alerts/check": [{ name: "success-burn-fast", step: "4d" }],
   "get /api/v1/receivers": [{}],
   "post /api/v1/receivers/{name}/test": [{ name: "hook" }],
   "post /api/v1/silences": [{ match: { agent: "any" }, ends_at: iso(Date.now() + 3_600_000), comment: "known" }],
