@@ -50,6 +50,8 @@ export const post = <Reply>(path: string, body: object, signal: AbortSignal): Pr
     signal,
   });
 
+export const remove = <Reply>(path: string): Promise<Reply> => request(path, { method: "DELETE" });
+
 /** Runs a read-only query. `Row` is the caller's statement of the columns that its SQL selects. */
 export const select = <Row = SqlResult["rows"][number]>(sql: string, params: object, signal: AbortSignal) =>
   post<Omit<SqlResult, "rows"> & { rows: Row[] }>("sql", { sql, params }, signal);

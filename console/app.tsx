@@ -1,6 +1,7 @@
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import type { Dashboard, DashboardList } from "../collector/api/schemas/dashboards.ts";
 import { AlertsPage } from "./alerts/alerts-page.tsx";
+import { RulePage } from "./alerts/rule-page.tsx";
 import { type Alerts, useAlerts } from "./alerts/use-alerts.ts";
 import { get } from "./api.ts";
 import { BreakdownPage } from "./breakdown/breakdown-page.tsx";
@@ -98,7 +99,8 @@ function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
   if (section === "breakdown" && overview) return <BreakdownPage overview={overview} />;
   if (section === "prompts" && overview)
     return id ? <PromptPage hash={id} overview={overview} /> : <PromptsPage overview={overview} />;
-  if (section === "alerts") return <AlertsPage alerts={alerts} dashboards={dashboards} />;
+  if (section === "alerts" && id) return <RulePage id={id} alerts={alerts} dashboards={dashboards} />;
+  if (section === "alerts") return <AlertsPage alerts={alerts} />;
   if (section === "sql") return <SqlPage />;
   return (
     <Empty>

@@ -1,87 +1,82 @@
-import type { Alert } from "../../collector/api/schemas/alerts.ts";
-import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
+import { useState } from "preact/hooks";
+import type { Alert, ReceiverList } from "../../collector/api/schemas/alerts.ts";
+import type { SilenceList } from "../../collector/api/schemas/silences.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { get } from "../api.ts";
 import { Icon } from "../components/icon.tsx";
 import { PageHeader } from "../components/page-header.tsx";
-import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
-import { TextWithCode } from "../components/text.tsx";
-import { dashboardPath, hrefOf } from "../state/location.ts";
+import { ErrorMessage, Loading } from "../components/status-messages.tsx";
+import { shortText } from "../components/text.tsx";
+import { duration } from "../format.ts";
+import { useRequest, useTick } from "../hooks/use-request.ts";
+import { appLocation, navigate } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
-import { FiringRow } from "./firing.tsx";
-import { type Alerts, firingOf, severityClass } from "./use-alerts.ts";
+import { ActiveAlerts, RuleState } from "./active-alerts.tsx";
+import { History } from "./history.tsx";
+import { FailingDeliveries, Receivers } from "./receivers.tsx";
+import { SilenceForm } from "./silence-form.tsx";
+import { Silences } from "./silences.tsx";
+import { type Alerts, REFRESH_MS, ruleHref } from "./use-alerts.ts";
 
-export function AlertsPage({ alerts, dashboards }: { alerts: Alerts; dashboards: Dashboard[] }) {
+const STATUS_ORDER = ["firing", "unknown", "pending", "silenced", "ok"];
+
+function Rules({ rules }: { rules: Alert[] }) {
+  const rank = ({ status }: Alert) => STATUS_ORDER.indexOf(status);
+  return (
+    <section class="alert-section" aria-label="Rules">
+      <h2>Rules</h2>
+      <ul class="card alert-list alert-rules">
+        {rules
+          .toSorted((a, b) => rank(a) - rank(b))
+          .map((rule) => (
+            <li key={rule.id}>
+              <RuleState rule={rule} />
+              <a href={ruleHref(rule.id)}>{rule.id}</a>
+              <span class="tag">{rule.severity}</span>
+              <span class={rule.error ? undefined : "faint"}>
+                {rule.error ? shortText(rule.error) : rule.description}
+              </span>
+            </li>
+          ))}
+      </ul>
+    </section>
+  );
+}
+
+export function AlertsPage({ alerts }: { alerts: Alerts }) {
   const { value } = alerts;
   const { zone } = preferences.value;
-  const firing = firingOf(value?.alerts ?? []);
-  // No other alert can fire while telemetry is delayed, so they must not be shown as healthy.
-  const notFiring = firing.some(({ id }) => id === "telemetry-lagging") ? "suppressed" : "not firing";
-  const dashboardLink = ({ dashboard }: Alert) => (
-    <a href={hrefOf(dashboardPath(dashboard))}>{dashboards.find(({ id }) => id === dashboard)?.title}</a>
-  );
+  const silenced = appLocation.use().query.get("silence");
+  const [refreshes, setRefreshes] = useState(0);
+  const tick = useTick(REFRESH_MS) + refreshes;
+  const silences = useRequest((signal) => get<SilenceList>("silences", signal), [refreshes], tick - refreshes);
+  const receivers = useRequest((signal) => get<ReceiverList>("receivers", signal), [], tick);
+  const refresh = () => {
+    alerts.retry();
+    setRefreshes(refreshes + 1);
+  };
+  const closeForm = () => {
+    navigate("#/alerts");
+    refresh();
+  };
+  const note =
+    value?.evaluator &&
+    `The rules run every ${duration(value.interval_ms)}, last at ${formatTime(value.at, zone)}. Times are in ${zone}.`;
 
   return (
     <div class="page">
-      <PageHeader
-        title="Alerts"
-        note={value && `Alerts cover live runs only. They were evaluated at ${formatTime(value.at, zone)} ${zone}.`}
-      >
-        <button type="button" aria-label="Refresh" title="Refresh" onClick={alerts.retry}>
+      <PageHeader title="Alerts" note={note ?? undefined}>
+        <button type="button" aria-label="Refresh" title="Refresh" onClick={refresh}>
           <Icon name="refresh" />
         </button>
       </PageHeader>
-      {alerts.error ? <ErrorMessage {...alerts} /> : !value && <Loading />}
-      {value && firing.length === 0 && (
-        <div class="card">
-          <Empty>No alert is firing.</Empty>
-        </div>
-      )}
-      {firing.map((alert) => (
-        <section key={alert.id} class="card alert">
-          <header>
-            <span class={`tag solid ${severityClass(alert)}`}>{alert.severity}</span>
-            <h2>{alert.title}</h2>
-            {dashboardLink(alert)}
-          </header>
-          <p class="faint">{alert.description}</p>
-          {alert.rows.map((row, index) => (
-            <FiringRow key={index} alert={alert} row={row} />
-          ))}
-          <p>
-            <strong>What to do:</strong> <TextWithCode text={alert.advice} />
-          </p>
-        </section>
-      ))}
-      {value && (
-        <div class="card scroll">
-          <table>
-            <thead>
-              <tr>
-                <th>State</th>
-                <th>Alert</th>
-                <th>Severity</th>
-                <th>Fires when</th>
-                <th>Dashboard</th>
-              </tr>
-            </thead>
-            <tbody>
-              {value.alerts.map((alert) => (
-                <tr key={alert.id}>
-                  <td>
-                    <span class={`result ${alert.state === "firing" ? severityClass(alert) : ""}`}>
-                      {alert.state === "ok" ? notFiring : alert.state}
-                    </span>
-                  </td>
-                  <td>{alert.title}</td>
-                  <td>{alert.severity}</td>
-                  <td class="prose faint">{alert.error ? <ErrorMessage error={alert.error} /> : alert.description}</td>
-                  <td>{dashboardLink(alert)}</td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
-        </div>
-      )}
+      {silenced !== null && <SilenceForm key={silenced} labels={silenced} rules={value?.alerts} onDone={closeForm} />}
+      <FailingDeliveries receivers={receivers} />
+      {alerts.error ? <ErrorMessage {...alerts} /> : value ? <ActiveAlerts rules={value.alerts} /> : <Loading />}
+      <Silences silences={silences} onChange={refresh} />
+      <History rules={value?.alerts ?? []} days={7} limit={20} tick={tick} />
+      {value && <Rules rules={value.alerts} />}
+      <Receivers receivers={receivers} />
     </div>
   );
 }

@@ -1,51 +1,56 @@
-import type { Alert } from "../../collector/api/schemas/alerts.ts";
 import { Icon } from "../components/icon.tsx";
 import { shortText } from "../components/text.tsx";
-import type { Row } from "../dashboard/links.ts";
 import { format } from "../format.ts";
-import { type Alerts, alertHref, firingOf, labelsOf, severityClass } from "./use-alerts.ts";
+import { LabelList } from "./labels.tsx";
+import {
+  type ActiveAlert,
+  type Alerts,
+  activeOf,
+  destinationOf,
+  firingOf,
+  namesOf,
+  severityClass,
+} from "./use-alerts.ts";
 
-export function FiringRow({ alert, row, showTitle }: { alert: Alert; row: Row; showTitle?: boolean }) {
+function FiringRow({ rule, instance }: ActiveAlert) {
   return (
-    <a class={`firing ${severityClass(alert)}`} href={alertHref(alert, row)}>
-      {showTitle && <span class={`tag solid ${severityClass(alert)}`}>{alert.severity}</span>}
-      {showTitle && <strong>{alert.title}</strong>}
-      {labelsOf(row).map(([name, value]) => (
-        <span key={name} class="clip">
-          <span class="faint">{name}</span> {shortText(format(value, "text"))}
-        </span>
-      ))}
+    <a class={`firing ${severityClass(rule)}`} href={instance.links.runs}>
+      <span class={`tag solid ${severityClass(rule)}`}>{rule.severity}</span>
+      <strong>{rule.title}</strong>
+      <LabelList labels={namesOf(instance.labels)} />
       <span>
-        <span class="faint">{alert.measure}</span> <strong>{format(row.value, alert.unit)}</strong>
+        <span class="faint">{rule.measure}</span> <strong>{format(instance.row.value, rule.unit)}</strong>
       </span>
+      {instance.likely_cause && <LabelList labels={[["Likely cause", shortText(instance.likely_cause)]]} />}
       <span class="action">
-        {alert.link ? "See the runs" : "See the dashboard"} <Icon name="right" />
+        {destinationOf(instance)} <Icon name="right" />
       </span>
     </a>
   );
 }
 
+function statusOf({ value, error }: Alerts): [text: string, tone: string] {
+  if (error || value?.alerts.some(({ state }) => state === "unknown"))
+    return ["The state of some alerts is unknown.", "warning"];
+  if (!value) return ["Checking the alerts…", "neutral"];
+  const isSilenced = activeOf(value.alerts).some(({ instance }) => instance.state === "silenced");
+  return [isSilenced ? "Every alert that is firing is silenced." : "No alert is firing.", "neutral"];
+}
+
 /**
- * The most severe alert that is firing now. It ignores the page's time range and filters. It always takes one line, so
+ * The most severe alert that is firing now. It ignores the page's time range and filters. It is there in every state, so
  * that the panels below it do not move.
  */
-export function FiringNow({ alerts: { value, error } }: { alerts: Alerts }) {
-  const [worst, ...others] = firingOf(value?.alerts ?? []).flatMap((alert) =>
-    alert.rows.map((row) => ({ alert, row })),
-  );
-  const isUnknown = error || value?.alerts.some(({ state }) => state === "unknown");
-  const statusText = isUnknown
-    ? "The state of some alerts is unknown."
-    : value
-      ? "No alert is firing."
-      : "Checking the alerts…";
+export function FiringNow({ alerts }: { alerts: Alerts }) {
+  const [worst, ...others] = firingOf(alerts.value?.alerts ?? []);
+  const [status, tone] = statusOf(alerts);
   return (
     <section class="firing-now" aria-label="Firing now">
       {worst ? (
-        <FiringRow {...worst} showTitle />
+        <FiringRow {...worst} />
       ) : (
-        <a class={isUnknown ? "firing warning" : "firing neutral"} href="#/alerts">
-          {statusText}
+        <a class={`firing ${tone}`} href="#/alerts">
+          {status}
         </a>
       )}
       {others.length > 0 && (

@@ -1,24 +1,44 @@
-import type { Alert, AlertList } from "../../collector/api/schemas/alerts.ts";
+import type { Alert, AlertInstance, AlertList } from "../../collector/api/schemas/alerts.ts";
 import { get } from "../api.ts";
-import { linkHref, type Row } from "../dashboard/links.ts";
 import { type RequestState, useRequest, useTick } from "../hooks/use-request.ts";
-import { dashboardPath, hrefOf } from "../state/location.ts";
+import { hrefOf } from "../state/location.ts";
 
 export type Alerts = RequestState<AlertList>;
+export type Labels = Record<string, string>;
 
-export const useAlerts = (): Alerts => useRequest((signal) => get("alerts", signal), [], useTick(30_000));
+export const REFRESH_MS = 15_000;
 
-/** The firing alerts, with pages before tickets. */
-export const firingOf = (alerts: Alert[]): Alert[] =>
-  alerts.filter(({ state }) => state === "firing").sort((a, b) => a.severity.localeCompare(b.severity));
+export const useAlerts = (): Alerts => useRequest((signal) => get("alerts", signal), [], useTick(REFRESH_MS));
+
+export interface ActiveAlert {
+  rule: Alert;
+  instance: AlertInstance;
+}
+
+const STATE_ORDER = ["firing", "pending", "silenced"];
+
+/** The most urgent come first. An alert is listed while its rule is unknown too, because it has not been resolved. */
+export const activeOf = (rules: Alert[]): ActiveAlert[] =>
+  rules
+    .flatMap((rule) => rule.instances.map((instance) => ({ rule, instance })))
+    .sort(
+      (a, b) =>
+        STATE_ORDER.indexOf(a.instance.state) - STATE_ORDER.indexOf(b.instance.state) ||
+        a.rule.severity.localeCompare(b.rule.severity),
+    );
+
+export const firingOf = (rules: Alert[]): ActiveAlert[] =>
+  activeOf(rules).filter(({ instance }) => instance.state === "firing");
 
 export const severityClass = ({ severity }: Alert): string => (severity === "page" ? "critical" : "warning");
 
-/** The columns that say what the alert fires for, such as the agent. */
-export const labelsOf = ({ value: _, ...names }: Row): [string, unknown][] => Object.entries(names);
+/** The labels that say what the alert fires for, such as the agent. */
+export const namesOf = ({ alertname: _, severity: __, ...names }: Labels): [string, string][] => Object.entries(names);
 
-/** Links to the runs behind a firing row, or to the alert's dashboard if the alert is not about runs. */
-export function alertHref({ link, minutes, dashboard }: Alert, row: Row): string {
-  const from = minutes % 60 === 0 ? `${minutes / 60}h` : `${minutes}m`;
-  return linkHref(link, row, { from, source: "live" }) ?? hrefOf(dashboardPath(dashboard));
-}
+export const ruleHref = (id: string): string => hrefOf(`/alerts/${id}`);
+
+export const silenceHref = (match: Labels): string => hrefOf("/alerts", { silence: JSON.stringify(match) });
+
+/** What an alert's `links.runs` opens. */
+export const destinationOf = ({ links }: AlertInstance): string =>
+  links.runs.startsWith("#/runs") ? "See the runs" : "See the dashboard";

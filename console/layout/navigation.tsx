@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import { localZone } from "../../src/input/time.ts";
-import type { Alerts } from "../alerts/use-alerts.ts";
+import { type Alerts, firingOf } from "../alerts/use-alerts.ts";
 import { sharedQuery } from "../state/filters.ts";
 import { appLocation, dashboardPath, hrefOf } from "../state/location.ts";
 import { preferences, setPreference } from "../state/preferences.ts";
@@ -17,10 +17,10 @@ function NavLink({ path, children }: { path: string; children: ComponentChildren
 }
 
 function AlertCount({ alerts: { value, error } }: { alerts: Alerts }) {
-  const firing = value?.alerts.filter(({ state }) => state === "firing") ?? [];
+  const firing = firingOf(value?.alerts ?? []);
   if (firing.length > 0) {
-    const tone = firing.some(({ severity }) => severity === "page") ? "critical" : "warning";
-    return <span class={`tag ${tone}`}>{firing.flatMap(({ rows }) => rows).length} firing</span>;
+    const tone = firing.some(({ rule }) => rule.severity === "page") ? "critical" : "warning";
+    return <span class={`tag ${tone}`}>{firing.length} firing</span>;
   }
   return error || value?.alerts.some(({ state }) => state === "unknown") ? <span class="tag">unknown</span> : null;
 }

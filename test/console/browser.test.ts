@@ -6,6 +6,7 @@ import { Database } from "../../src/store/database.ts";
 import { hasChromium, soon, useBrowser } from "../support/browser.ts";
 import { startCollector, useCollector } from "../support/collector.ts";
 import { available } from "../support/programs.ts";
+import { testAlertsPages } from "./alerts-pages.ts";
 import { HOSTILE, idOf, LONG_RUN_STEPS, TRACES } from "./scenario.ts";
 
 const panel = (page, name) => page.getByRole("article", { name, exact: true }).first();
@@ -67,6 +68,8 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
       /GET.*http span.*server\.address.*api\.carrier\.example/,
     );
   });
+
+  testAlertsPages(visit);
 
   it("says when a link filters by a label that does not exist", async () => {
     const page = await open("/runs?label=lop&label=loop");
