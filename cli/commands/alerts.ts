@@ -5,6 +5,7 @@ import { formatDuration } from "../../src/reports/document/numbers.ts";
 import { Client } from "../client.ts";
 import { wholeNumber } from "../flag-parsers.ts";
 import { plural, print, printable, printJson, table, warn } from "../terminal.ts";
+import { alertsCheckCommand } from "./alerts-check.ts";
 
 interface Flags {
   zone: string;
@@ -96,7 +97,7 @@ const historyCommand = new Command("history")
   });
 
 export const alertsCommand = new Command("alerts")
-  .summary("show the alerts that are firing, and test a receiver")
+  .summary("show the alerts that are firing, test a receiver, or check a rule")
   .description(
     "Show the alerts that are firing, silenced or pending, the rules whose state is unknown, and how deliveries are going.",
   )
@@ -106,6 +107,7 @@ export const alertsCommand = new Command("alerts")
   .option("--json", "print the result as JSON: {at, alerts, receivers}")
   .addCommand(historyCommand.exitOverride())
   .addCommand(testCommand.exitOverride())
+  .addCommand(alertsCheckCommand.exitOverride())
   .action(async ({ all, zone, json }: Flags & { all?: boolean }) => {
     // This throws for a zone that does not exist.
     parseTime("now", { now: 0, zone });

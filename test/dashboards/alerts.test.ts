@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { runsHref } from "../../collector/alerting/links.ts";
 import { MAX_AGENTS } from "../../dashboards/agent-metrics.ts";
@@ -6,7 +8,7 @@ import { alerts } from "../../dashboards/alerts/alerts.ts";
 import { objectivesSchema } from "../../dashboards/settings.ts";
 import { bind } from "../../dashboards/sql/bind.ts";
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
-import { useCollector } from "../support/collector.ts";
+import { scratch, useCollector } from "../support/collector.ts";
 import { available } from "../support/programs.ts";
 import { rounded } from "./figures.ts";
 import {
@@ -285,6 +287,17 @@ test.concurrent("a replay moves a rule's clock, hides later runs, and counts eac
   });
   const whole = await checked({ rule: { name: "own", sql: "SELECT 1 AS value FROM problems LIMIT 0" }, step: "1d" });
   expect((await whole.json()).warnings).toEqual([expect.stringContaining("problems is read as it is now")]);
+});
+
+test.concurrent("runlight alerts check takes a rule from a file whose secrets are not set", async () => {
+  const file = join(scratch(), "runlight.yaml");
+  const sql = "SELECT DISTINCT agent FROM runs WHERE agent = 'billing' AND ended_at > now() - INTERVAL 1 HOUR";
+  const receivers = { chat: { type: "slack", url: `\${UNSET}` } };
+  writeFileSync(file, JSON.stringify({ alerting: { receivers, rules: [{ name: "own", sql }] } }));
+  const [from, to] = [NOON - 3 * HOUR, NOON].map((time) => new Date(time).toISOString());
+  const flags = ["--config", file, "--from", from, "--to", to, "--step", "1h", "--zone", "UTC"];
+  const { code, stdout } = await collector.cli("alerts", "check", "own", ...flags);
+  expect([code, stdout]).toEqual([0, expect.stringMatching(/fired 1 time\..*11:00:00 +\S+ 12:00:00 .*agent=billing/s)]);
 });
 
 test.concurrent.for([
