@@ -20,6 +20,8 @@ const SIZES = {
   otherSpans: [10_000_000, "dashboards: spans stored over those days, among which a run is looked up"],
   days: [7, "dashboards: days stored in the end"],
   searchSpans: [1_000_000, "search: spans with content in the day that is searched"],
+  ruleDays: [30, "alert-rules: days stored, each with as many runs as `--steps` gives"],
+  quietDays: [30, "paging: days without an incident"],
   scalingSpans: [10_000, "scaling: the base, which is then made ten times as large"],
   calls: [5000, "sdk-cpu: short calls timed in a round, with a tenth as many long ones and a fiftieth streamed"],
 } as const;

@@ -14,12 +14,14 @@ import { generated } from "./input/generated.ts";
 import { buildLoad } from "./input/load.ts";
 import { recorded } from "./input/recorded.ts";
 import { type Figure, tabulate } from "./measure/figures.ts";
+import { alertRules } from "./parts/alert-rules.ts";
 import { breakdown } from "./parts/breakdown.ts";
 import { dashboards } from "./parts/dashboards.ts";
 import { ingest, ingestBare, ingestBarePaced, ingestPaced } from "./parts/ingest.ts";
 import { latency } from "./parts/latency.ts";
 import { masking } from "./parts/masking.ts";
 import { memory } from "./parts/memory.ts";
+import { paging } from "./parts/paging.ts";
 import type { Bench, Part } from "./parts/part.ts";
 import { problems } from "./parts/problems.ts";
 import { scaling } from "./parts/scaling.ts";
@@ -39,6 +41,8 @@ const PARTS: Part[] = [
   problems,
   search,
   breakdown,
+  alertRules,
+  paging,
   scaling,
   masking,
   sdkCpu,
@@ -76,7 +80,7 @@ async function run({ name, title, measure }: Part, bench: Bench): Promise<Outcom
   const notes: string[] = [];
   const errors: string[] = [];
   bench.note = (text) => notes.push(text);
-  bench.fail = (cause) => errors.push(cause);
+  bench.fail = (cause) => void errors.push(cause);
   const figures = await measure(bench).catch((error: Error) => bench.fail(error.message));
   return { name, title, figures: figures ?? [], notes, errors, seconds: Math.round((Date.now() - began) / 1000) };
 }

@@ -106,3 +106,23 @@ export async function prepareHistory(database: ClickHouse, end: number, { withTe
     await new ProblemRollup(writer).audit().finally(() => writer.close());
   };
 }
+
+/** Repeats the stored runs on each of `days` earlier days. The copies have no steps or findings, which makes them quick to write. */
+export async function repeatWithoutSteps(database: ClickHouse, days: number): Promise<void> {
+  const columns = await database.rows<{ name: string; type: string }>(
+    `SELECT name, type FROM system.columns
+     WHERE database = 'runlight' AND table = 'originals' AND NOT match(name, '^(step[._]|finding[._]|tool_shapes|problem_(titles|groupings))')`,
+  );
+  const names = columns.map(({ name }) => `\`${name}\``);
+  await database.command(
+    `CREATE TABLE runlight.last_day ENGINE = Memory AS SELECT ${names} FROM runlight.stored_runs FINAL`,
+  );
+  const shifted = columns.map(({ name, type }) =>
+    type.startsWith("DateTime64") ? `subtractDays(${name}, {day:UInt32})` : `\`${name}\``,
+  );
+  for (let day = days; day > 0; day--)
+    await database.command(`INSERT INTO runlight.stored_runs (${names}) SELECT ${shifted} FROM runlight.last_day`, {
+      day,
+    });
+  await database.settle();
+}

@@ -5,6 +5,9 @@ import { freePort, startEmbedded } from "../../src/store/embedded/server.ts";
 import { CONTENT_KEYS } from "../input/spans.ts";
 import { ownChild, until } from "../measure/processes.ts";
 
+/** Filling a table can take minutes on a busy machine. */
+const STATEMENT_TIMEOUT_MS = 600_000;
+
 export type ClickHouse = Awaited<ReturnType<typeof startClickHouse>>;
 
 export const urlOf = ({ url, username, password, database }: Address): string =>
@@ -24,7 +27,7 @@ export async function startClickHouse(parent: string) {
   };
   let server = await startEmbedded(options);
   const { writer, reader } = server;
-  const client = connect({ ...writer, database: "system" });
+  const client = connect({ ...writer, database: "system" }, STATEMENT_TIMEOUT_MS);
   const ours = `database = '${writer.database}'`;
 
   async function rows<Row>(query: string, parameters?: Parameters): Promise<Row[]> {
@@ -43,6 +46,7 @@ export async function startClickHouse(parent: string) {
     row,
     number,
     command,
+    insert: (table: string, values: object[]) => client.insert({ table, values, format: "JSONEachRow" }),
     get pid() {
       return ownChild(options.folder);
     },
