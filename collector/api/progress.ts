@@ -1,4 +1,3 @@
-import { PassThrough, Readable } from "node:stream";
 import type { ProgressLine } from "../../src/input/progress-lines.ts";
 import { ApiError } from "../http/api-error.ts";
 
@@ -11,22 +10,31 @@ export function streamProgress<Reply>(
   onError: (error: ApiError) => void,
 ): Promise<ReadableStream> {
   return new Promise((resolve, reject) => {
-    let lines: PassThrough | undefined;
+    let hasBegun = false;
+    /** Absent once the caller has left, because writing to a cancelled stream throws. */
+    let controller: ReadableStreamDefaultController | undefined;
+    const lines = new ReadableStream({
+      start(given) {
+        controller = given;
+      },
+      cancel() {
+        controller = undefined;
+      },
+    });
     const send = (line: ProgressLine<Reply>) => {
-      if (!lines) {
-        lines = new PassThrough();
-        resolve(Readable.toWeb(lines) as ReadableStream);
-      }
-      if (!lines.destroyed) lines.write(`${JSON.stringify(line)}\n`);
+      hasBegun = true;
+      controller?.enqueue(Buffer.from(`${JSON.stringify(line)}\n`));
+      resolve(lines);
     };
     const fail = (thrown: unknown) => {
-      if (!lines) return reject(thrown);
+      if (!hasBegun) return reject(thrown);
       const error = ApiError.of(thrown);
       onError(error);
       send({ error: { code: error.code, message: error.message } });
     };
     task((progress) => send({ progress }))
-      .then((result) => send({ result }), fail)
-      .finally(() => lines?.end());
+      .then((result) => send({ result }))
+      .catch(fail)
+      .finally(() => controller?.close());
   });
 }

@@ -2,10 +2,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { text as readAll } from "node:stream/consumers";
+import fc from "fast-check";
 import { beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { PROGRESS_TYPE } from "../../src/input/progress-lines.ts";
 import { searchRuns } from "../../src/reports/text-search.ts";
 import { RUN_ORDERS, runFilterSchema } from "../../src/runs/run-filter.ts";
+import { phrasePattern } from "../../src/search/phrase.ts";
 import { Database } from "../../src/store/database.ts";
 import { BIN, cleanEnv, useCollector } from "../support/collector.ts";
 import { agentSpan, chatSpan, newTraceId, span } from "../support/records.ts";
@@ -95,6 +97,30 @@ it.each([
   ["the longest phrase", "ι ".repeat(250)],
 ])("finds nothing for %s", async (_, phrase) => expect(await search(phrase)).toMatchObject({ runs: [], total: 0 }));
 
+// ClickHouse takes a pattern apart to look for its fixed parts first, so only ClickHouse can say what it matches.
+it("matches any part of any text, in either letter case, and nothing that differs from it", async () => {
+  const unit = fc.constantFrom(..."abisS.*+?|()[]{}^$\\-'\" \néßΣςάЖ返😀");
+  const words = fc.string({ unit, maxLength: 6 });
+  const cases = fc
+    .sample(fc.tuple(words, words, words, fc.boolean()), { seed: 1, numRuns: 150 })
+    .filter(([, part]) => part.trim() !== "")
+    .map(([before, part, after, isUpper]) => ({
+      text: before + part + after,
+      phrase: isUpper ? part.toUpperCase() : part.toLowerCase(),
+    }));
+  const checks = cases.map((_, i) => {
+    const [text, same, other] = ["t", "s", "o"].map((name) => `{${name}${i}:String}`);
+    return `match(materialize(${text}), ${same}) AND extract(materialize(${text}), ${same}) != '' AND NOT match(materialize(${text}), ${other})`;
+  });
+  const params = cases.flatMap(({ text, phrase }, i) => [
+    [`t${i}`, text],
+    [`s${i}`, phrasePattern(phrase)],
+    [`o${i}`, phrasePattern(`${phrase}z`)],
+  ]);
+  const [{ holds }] = await collector.sql(`SELECT [${checks}] AS holds`, Object.fromEntries(params));
+  expect(cases.filter((_, i) => !holds[i])).toEqual([]);
+});
+
 it("shows the words around the phrase, and the step that holds it", async () => {
   const [promise] = (await search("promised a refund")).runs;
   expect(promise.match).toEqual({
@@ -115,6 +141,12 @@ it("combines with other filters and with paging", async () => {
   const page = await search("parcel", { agent: "shipping", offset: 1, limit: 2 });
   expect([idsOf(page), page.total]).toEqual([["parcel-3", "parcel-4"], 5]);
   expect(await search("parcel", { offset: 10 })).toMatchObject({ runs: [], total: 5 });
+});
+
+it("filters the reports that select runs in the same way", async () => {
+  const runsWith = async (text) =>
+    (await collector.get(`/api/v1/problems?text=${text}`)).problems.map(({ runs }) => runs);
+  expect([await runsWith("PARCEL"), await runsWith("refund")]).toEqual([[2], []]);
 });
 
 it.each([
