@@ -50,6 +50,7 @@ export async function loadConfig(path: string | undefined, { notifies = false } 
     );
     const issues = namingErrors(config).map((issue) => ({ code: "custom" as const, ...issue }));
     if (issues.length > 0) throw new z.ZodError(issues);
+    config.alerting.time_zone ??= config.objectives.time_zone;
     return config;
   } catch (error) {
     throw new UserError(`${path}: ${error instanceof z.ZodError ? validationMessage(error) : errorMessage(error)}`);

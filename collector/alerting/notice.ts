@@ -103,7 +103,7 @@ export function noticeOf(rule: Rule, episode: Omit<Episode, "told">, settings: N
     labels: Object.fromEntries(Object.entries(labels).map(([name, value]) => [name, cut(value, MAX_LABEL)])),
     startsAt,
     endsAt,
-    summary: summaryOf(rule, episode, settings.time_zone, now),
+    summary: summaryOf(rule, episode, settings.time_zone ?? "UTC", now),
     likelyCause: likelyCause && line(likelyCause, MAX_TEXT),
     impact: impactOf(explanation),
     topProblem: problem && line(settings.quote_errors ? problem.title : problem.label, MAX_TEXT),

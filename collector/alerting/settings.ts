@@ -57,10 +57,11 @@ export const alertingSchema = z
     external_url: httpUrl.optional(),
     /** The address of a copy of `docs/alerts.md`. */
     runbook_url: httpUrl.optional(),
+    /** `loadConfig` fills in that of the objectives. */
     time_zone: z
       .string()
       .refine((zone) => Info.normalizeZone(zone).isValid, "expected a time zone such as UTC or Europe/Paris")
-      .default("UTC"),
+      .optional(),
     /** Whether notifications may quote the text of errors. */
     quote_errors: z.boolean().default(true),
     receivers: z.record(name, receiverSchema).default({}),

@@ -133,3 +133,18 @@ tests:
           - exp_labels: { severity: page, owner: clickhouse, disk: default }
             exp_annotations:
               summary: The disk default of ClickHouse has 200GiB free, and is nearly full or will be within 4 hours.
+
+  - name: one receiver keeps failing, and another failed when it was last needed
+    interval: 1m
+    input_series:
+      - { series: 'runlight_notification_failures_in_a_row{instance="a", receiver="chat"}', values: 0+1x15 }
+      - { series: 'runlight_notifications_waiting{instance="a", receiver="chat"}', values: 2x15 }
+      - { series: 'runlight_notification_failures_in_a_row{instance="a", receiver="hook"}', values: 3x15 }
+      - { series: 'runlight_notifications_waiting{instance="a", receiver="hook"}', values: 0x15 }
+    alert_rule_test:
+      - alertname: RunlightNotificationsFailing
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: { severity: page, receiver: chat }
+            exp_annotations:
+              summary: Runlight cannot deliver its alerts to the receiver chat.

@@ -130,3 +130,11 @@ groups:
         labels: { severity: ticket }
         annotations:
           summary: The analysis of some traces keeps failing, so their runs are missing or out of date.
+
+      - alert: RunlightNotificationsFailing
+        expr: |
+          max without (instance, pod) (runlight_notification_failures_in_a_row > 0 and runlight_notifications_waiting > 0)
+        for: 10m
+        labels: { severity: page }
+        annotations:
+          summary: Runlight cannot deliver its alerts to the receiver {{ $labels.receiver }}.

@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { createAlertingMetrics } from "../../collector/alerting/metrics.ts";
 import { CAUSES } from "../../collector/health/conditions.ts";
 import { addHealthMetrics } from "../../collector/health/metrics.ts";
 import { createMetrics } from "../../collector/runtime/metrics.ts";
@@ -21,6 +22,7 @@ test.for(["check rules rules.yaml", "test rules rules.test.yaml"])("promtool %s 
 test("the rules read only metrics that the collector has", () => {
   const metrics = createMetrics({}, 0);
   addHealthMetrics(metrics, {});
+  createAlertingMetrics(metrics.registry, [], { deliveries: () => ({}) });
   const names = metrics.registry.getMetricsAsArray().map(({ name }) => name);
   expect(names).toEqual(expect.arrayContaining(RULES.flatMap(({ expr }) => expr.match(/(?<!:)runlight_\w+/g) ?? [])));
 });

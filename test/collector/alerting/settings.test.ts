@@ -27,6 +27,12 @@ it("reads durations and environment variables, whose values are never expanded o
   });
 });
 
+it("writes times in the zone of the objectives, unless it has its own", async () => {
+  writeFileSync(file, JSON.stringify({ objectives: { time_zone: "Asia/Tokyo" } }));
+  expect((await loadConfig(file)).alerting.time_zone).toBe("Asia/Tokyo");
+  expect((await load({ time_zone: "Europe/Paris" })).alerting.time_zone).toBe("Europe/Paris");
+});
+
 it("needs no receiver's secret in a command that does not notify", async () => {
   const { alerting } = await load({ receivers: { chat }, routes: [{ to: ["chat"] }], rules: [rule] }, false);
   expect([alerting.receivers, alerting.rules.length]).toEqual([{}, 1]);
