@@ -91,13 +91,16 @@ async function outages(bench: Bench, instance: Runlight, from: number, people: n
 
   const rule = PAGES.find(({ id }) => id === "success-burn-fast") as Rule;
   const pages = await pagesOf(instance, rule, minutesFrom(from + MINUTE, OUTAGE_MINUTES));
-  const delays = onsets.map((onset, index) => {
+  const paged = onsets.map((onset, index) => {
     const page = pages.find(({ labels }) => labels.environment === String(index));
-    return page ? (page.since + STORED_AFTER_MS - onset) / 1000 : Number.POSITIVE_INFINITY;
+    return page ? (page.since + STORED_AFTER_MS - onset) / 1000 : undefined;
   });
+  const delays = paged.map((seconds) => seconds ?? OUTAGE_MINUTES * 60);
+  const unpaged = paged.filter((seconds) => seconds === undefined).length;
   const inTime = delays.filter((seconds) => seconds <= 180).length;
   const name = `${people} a minute, ${hasUserIds ? "with" : "without"} user ids`;
   bench.note(`${name}: ${inTime} of ${OUTAGES} outages paged within 3 minutes`);
+  if (unpaged > 0) bench.note(`${name}: ${unpaged} had not paged after ${OUTAGE_MINUTES} minutes, and count as that`);
   return figure(`outage to page, people: ${name}`, "s", delays, people > 1 ? atMost(180) : undefined);
 }
 

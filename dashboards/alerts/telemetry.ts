@@ -36,11 +36,14 @@ function silence(scope: AlertScope): string {
   min(minutes_ago) OVER () AS silent_minutes
 ${scope.runs(DAY + BUSY_PERIODS * period)}
 GROUP BY minutes_ago`;
+  // A few people's bursts leave gaps by chance, so thin traffic is steady only if most slices of each period have a run.
+  const slices = Math.min(period, 15);
   const periods = `SELECT silent_minutes, intDiv(minutes_ago - silent_minutes, ${period}) AS period
 FROM ${subquery(minutes)}
 WHERE silent_minutes >= ${period} AND period < ${BUSY_PERIODS}
 GROUP BY ALL
-HAVING sum(stored) >= ${volume}`;
+HAVING sum(stored) >= ${volume}
+  AND (uniqExact(intDiv((minutes_ago - silent_minutes) * ${slices}, ${period})) >= ${0.8 * slices} OR sum(stored) >= ${5 * volume})`;
   return `SELECT silent_minutes * 60000 AS value
 FROM ${subquery(periods)}
 GROUP BY silent_minutes

@@ -143,6 +143,8 @@ function aroundNoon() {
     runs("outage", 6, [0, 1.5], (i) => ({ ...person(i), ...crash() })),
     runs("retrier", 12, [3, 60], person),
     runs("retrier", 20, [0, 1.5], () => ({ ...person(0), ...crash() })),
+    // Five days earlier, bursts of ten runs come every 7 minutes, and then stop.
+    ...Array.from({ length: 10 }, (_, i) => runs("bursty", 10, [5 * DAY + 7 * i, 5 * DAY + 7 * i], only())),
     runs("uncached", 20, [90, 600], cached(800)),
     runs("uncached", 20, [0, 59], cached(100)),
     runs("unreported", 20, [90, 600], cached(800)),
@@ -208,10 +210,11 @@ test.concurrent("the pages end soon after the incident does", async () => {
   expect(fired.filter((id) => /fast|capacity|quota/.test(id))).toEqual([]);
 });
 
-test.concurrent("steady traffic that stops is silence, and the end of a batch is not", async () => {
+test.concurrent("steady traffic that stops is silence, and the end of a batch or of a few bursts is not", async () => {
   expect(await rowsOf("telemetry-silent", {}, HEALTHY + 14 * MINUTE)).toEqual([]);
   expect(await firing(HEALTHY + 16 * MINUTE)).toEqual({ "telemetry-silent": { all: 16 * MINUTE } });
   expect(await rowsOf("telemetry-silent", {}, BATCH + 16 * MINUTE)).toEqual([]);
+  expect(await rowsOf("telemetry-silent", {}, NOON - (5 * DAY - 16) * MINUTE)).toEqual([]);
 });
 
 async function rowsOf(id, objectives = {}, at = NOON) {
