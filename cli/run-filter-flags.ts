@@ -46,7 +46,7 @@ const FILTER_HELP: Record<Filter, string> = {
 const flagOf = (name: Filter): string => `--${name.replace("_", "-")} <name>`;
 
 interface Wording {
-  verb: "list" | "count";
+  verb: "list" | "count" | "match";
   /** The command takes a run by its end, and not by any part of it. */
   byEnd?: boolean;
 }

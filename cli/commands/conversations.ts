@@ -19,7 +19,7 @@ export const conversationsCommand = new Command("conversations")
     "List the conversations in which a run matches the filters. With an id, show that conversation's turns in order, however old they are; the filters then do not apply.",
   )
   .argument("[id]", "a conversation's id");
-withRunFilters(conversationsCommand, { verb: "count" })
+withRunFilters(conversationsCommand, { verb: "match" })
   .option("--limit <count>", "the maximum number of conversations or turns to print", wholeNumber(1, 100), 50)
   .option("--offset <count>", "the number of conversations or turns to skip", wholeNumber(0), 0)
   .option("--json", "print the result as JSON: {conversations, total}, or {conversation, offset, turns}")

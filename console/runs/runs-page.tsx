@@ -3,12 +3,13 @@ import type { RunList } from "../../collector/api/schemas/runs.ts";
 import type { Range } from "../../src/input/time.ts";
 import { select } from "../api.ts";
 import { PageHeader } from "../components/page-header.tsx";
+import { Pagination } from "../components/pagination.tsx";
 import { RangePicker } from "../components/range-picker.tsx";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
-import { count, plural } from "../format.ts";
+import { plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { useTimeRange } from "../hooks/use-time-range.ts";
-import { appLocation, currentHref, hrefOf } from "../state/location.ts";
+import { appLocation, hrefOf } from "../state/location.ts";
 import { apiFilters, filterHref, RunFilters } from "./run-filters.tsx";
 import { RunTable } from "./run-table.tsx";
 import { SearchBox } from "./search-box.tsx";
@@ -97,25 +98,17 @@ export function RunsPage({ overview }: { overview: Dashboard }) {
               )}
             </Empty>
           )}
-          {!isPartial && <Pagination shown={shown.runs.length} total={shown.total} />}
+          {!isPartial && (
+            <Pagination
+              offset={Number(appLocation.value.query.get("offset"))}
+              pageSize={PAGE_SIZE}
+              shown={shown.runs.length}
+              total={shown.total}
+              noun="run"
+            />
+          )}
         </div>
       )}
     </div>
-  );
-}
-
-function Pagination({ shown, total }: { shown: number; total: number }) {
-  const offset = Number(appLocation.value.query.get("offset"));
-  if (shown === total || shown === 0) return null;
-  return (
-    <footer class="pagination">
-      <span class="faint">
-        {count(offset + 1)} to {count(offset + shown)} of {plural(total, "run")}
-      </span>
-      {offset > 0 && (
-        <a href={currentHref({ offset: offset > PAGE_SIZE ? String(offset - PAGE_SIZE) : undefined })}>Previous</a>
-      )}
-      {offset + shown < total && <a href={currentHref({ offset: String(offset + PAGE_SIZE) })}>Next</a>}
-    </footer>
   );
 }

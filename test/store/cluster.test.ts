@@ -32,7 +32,9 @@ async function twoShards() {
 it("shards by trace id over two servers, and reads, checks and erases across them", async () => {
   const nodes = await twoShards();
   const collector = await startCollector({ args: ["--cluster", "pair", "--clickhouse", nodes.map(urlOf).join(",")] });
-  const runs = Array.from({ length: 24 }, (_, i) => runSpans({ attributes: { "user.id": `user-${i % 2}` } }));
+  const runs = Array.from({ length: 24 }, (_, i) =>
+    runSpans({ attributes: { "user.id": `user-${i % 2}`, "session.id": "chat" } }),
+  );
   for (const part of [0, 1, 2, 1])
     await collector.send(runs.map((spans) => spans[part])).then(() => collector.flush(false));
   for (const [{ traceId }] of runs)
@@ -45,6 +47,12 @@ it("shards by trace id over two servers, and reads, checks and erases across the
     await collector.sql("SELECT count() AS n FROM steps WHERE trace_id IN (SELECT trace_id FROM findings)"),
   ).toEqual([{ n: 96 }]);
   expect((await collector.get("/api/v1/runs?cluster=outcome&provider=openai")).total).toBe(24);
+  expect((await collector.get("/api/v1/breakdown?by=model&response_model=gpt-4o")).groups).toMatchObject([
+    { runs: 24, input_tokens: 4800 },
+  ]);
+  expect((await collector.get("/api/v1/conversations")).conversations).toMatchObject([{ runs: 24 }]);
+  const { turns } = await collector.get(`/api/v1/conversations/chat?limit=24&run=${runs[0][0].traceId}`);
+  expect(turns.map(({ findings }) => findings.length)).toEqual(Array(24).fill(1));
 
   const tracesOn = async (node, table) => {
     const database = new Database(node);
