@@ -22,6 +22,7 @@ const SIZES = {
   searchSpans: [1_000_000, "search: spans with content in the day that is searched"],
   ruleDays: [30, "alert-rules: days stored, each with as many runs as `--steps` gives"],
   quietDays: [30, "paging: days without an incident"],
+  diagnosisRuns: [1_000_000, "diagnosis: runs in the day that is diagnosed"],
   scalingSpans: [10_000, "scaling: the base, which is then made ten times as large"],
   calls: [5000, "sdk-cpu: short calls timed in a round, with a tenth as many long ones and a fiftieth streamed"],
 } as const;

@@ -17,6 +17,7 @@ import { type Figure, tabulate } from "./measure/figures.ts";
 import { alertRules } from "./parts/alert-rules.ts";
 import { breakdown } from "./parts/breakdown.ts";
 import { dashboards } from "./parts/dashboards.ts";
+import { diagnosis } from "./parts/diagnosis.ts";
 import { ingest, ingestBare, ingestBarePaced, ingestPaced } from "./parts/ingest.ts";
 import { latency } from "./parts/latency.ts";
 import { masking } from "./parts/masking.ts";
@@ -43,6 +44,7 @@ const PARTS: Part[] = [
   breakdown,
   alertRules,
   paging,
+  diagnosis,
   scaling,
   masking,
   sdkCpu,

@@ -1,16 +1,14 @@
 /**
- * Seeded simulations of how often the gate and the postmortem are wrong. They need no database.
+ * Seeded simulations of how often the gate is wrong. They need no database.
  *
  *     npx tsx bench/reports.ts
  */
 import { print, table } from "../cli/terminal.ts";
 import { percent } from "../src/reports/document/numbers.ts";
-import { falseIncidents } from "./reports/false-incidents.ts";
 import { ALL_COMPARISONS, type Design, simulateGate } from "./reports/simulated-trials.ts";
 
 const UNCHANGED = 1000;
 const CHANGED = 200;
-const WINDOWS = 200;
 const DROPS = [0.05, 0.1, 0.2, 0.3];
 const DESIGNS: Design[] = [
   { tasks: 10, trials: [5, 5] },
@@ -36,8 +34,4 @@ const drops = DROPS.map((drop) => `-${100 * drop} points`);
 print(
   `Releases that the gate fails, of ${UNCHANGED} unchanged and ${CHANGED} of each drop`,
   ...table(["tasks", "trials", "unchanged", "with six comparisons", ...drops, "said to catch"], rows),
-  "",
 );
-
-const quiet = [200, 2000, 20_000].map((runs) => [runs, percent(falseIncidents(runs, WINDOWS))]);
-print(`Quiet windows in which the postmortem finds an incident, of ${WINDOWS}`, ...table(["runs", "found"], quiet));

@@ -34,6 +34,7 @@ const FILTER_HELP: Record<Filter, string> = {
   verdict: "whose checks gave this result",
   tool: "that called this tool",
   provider: "that called this model provider",
+  dependency: "in which a tool or a model call went to the server with this address",
   error_class: "in which a step had this class of error, such as rate_limit",
   task: "of the test task with this id",
   user: "of the user with this id",

@@ -10,6 +10,8 @@ import { ConversationPage } from "./conversations/conversation-page.tsx";
 import { ConversationsPage } from "./conversations/conversations-page.tsx";
 import { DashboardPage } from "./dashboard/dashboard-page.tsx";
 import { useRequest } from "./hooks/use-request.ts";
+import { IncidentsPage } from "./incidents/incidents-page.tsx";
+import { ReportPage } from "./incidents/report-page.tsx";
 import { HealthBanner, isBlocking, useConditions } from "./layout/health-banner.tsx";
 import { Navigation } from "./layout/navigation.tsx";
 import { UntilFirstRun } from "./layout/welcome.tsx";
@@ -101,6 +103,8 @@ function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
     return id ? <PromptPage hash={id} overview={overview} /> : <PromptsPage overview={overview} />;
   if (section === "alerts" && id) return <RulePage id={id} alerts={alerts} dashboards={dashboards} />;
   if (section === "alerts") return <AlertsPage alerts={alerts} />;
+  if (section === "incidents" && id === "report") return <ReportPage />;
+  if (section === "incidents" && overview) return <IncidentsPage overview={overview} />;
   if (section === "sql") return <SqlPage />;
   return (
     <Empty>

@@ -97,7 +97,7 @@ function sparkline(trend: number[]): string {
 const showCommand = new Command("show")
   .summary("show one problem")
   .description(
-    "Show a problem: its impact, what sets its runs apart, example runs, its history and why its runs were grouped.",
+    "Show a problem: its impact, its likely cause, what sets its runs apart, example runs, its history and why its runs were grouped.",
   )
   .argument("<problem>", ID_HELP)
   .option("--from <time>", "the start of the time range (default: 24h, or the last day on which the problem was seen)")
@@ -107,7 +107,7 @@ const showCommand = new Command("show")
   .option("--json", "print the problem as JSON")
   .action(async (id: string, { json, markdown, ...range }: { json?: boolean; markdown?: boolean; zone: string }) => {
     const client = new Client();
-    const query = { ...range, console_url: client.url };
+    const query = { ...range, console_url: client.url, diagnose: true };
     const detail = await client.get<ProblemDetail>(`/api/v1/problems/${encodeURIComponent(id)}`, query);
     if (json) return printJson(detail);
     if (markdown) return print(detail.markdown.trimEnd());

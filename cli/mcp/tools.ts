@@ -155,7 +155,7 @@ export const TOOLS: Record<string, Tool> = {
   }),
   get_problem: tool({
     description:
-      "Returns one problem: its impact, its exception and stack trace, example runs for get_run, the releases, models and attributes that set its runs apart from healthy ones, what to do about it, and its history.",
+      "Returns one problem: its impact, its likely cause, its exception and stack trace, example runs for get_run, the releases, models and attributes that set its runs apart from healthy ones, what to do about it, and its history.",
     input: z.strictObject({
       id: z.string().trim().min(1).describe("The problem's id, or at least its first six characters"),
       ...times,
@@ -165,10 +165,10 @@ export const TOOLS: Record<string, Tool> = {
         .describe("The start of the time range. By default, the last day on which it was seen"),
     }),
     async read({ id, ...range }, client) {
-      const { markdown: _, ...detail } = await client.get<ProblemDetail>(
-        `/api/v1/problems/${encodeURIComponent(id)}`,
-        range,
-      );
+      const { markdown: _, ...detail } = await client.get<ProblemDetail>(`/api/v1/problems/${encodeURIComponent(id)}`, {
+        ...range,
+        diagnose: true,
+      });
       return detail;
     },
   }),
@@ -315,12 +315,14 @@ export const TOOLS: Record<string, Tool> = {
   }),
   postmortem: tool({
     description:
-      "Finds the incident in a time range, and returns its start, recovery, likely cause, impact, related changes and example runs. " +
-      "The field incident is null if no incident was found.",
+      "Explains each incident in a time range, in the field incidents: its start, recovery, likely cause, what was ruled out, and its impact by customer and objective. " +
+      "A null cause means that it is not known. The other fields analyse one incident in depth, with related changes and example runs.",
     input: z.strictObject({
       ...times,
       agent,
       environment: name.describe("Include only the runs in this deployment environment"),
+      where: runFilterSchema.shape.where,
+      onset: name.describe("Analyse the incident that began nearest to this time, instead of the worst"),
       with_sql: z.boolean().default(false).describe("Whether to include the SQL query behind each figure"),
     }),
     async read({ with_sql, ...window }, client) {

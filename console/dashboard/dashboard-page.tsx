@@ -1,3 +1,4 @@
+import { useMemo } from "preact/hooks";
 import type { Dashboard, DashboardQuery } from "../../collector/api/schemas/dashboards.ts";
 import { FiringNow } from "../alerts/firing.tsx";
 import type { Alerts } from "../alerts/use-alerts.ts";
@@ -8,6 +9,7 @@ import { RangePicker } from "../components/range-picker.tsx";
 import { ErrorMessage } from "../components/status-messages.tsx";
 import { useRequest } from "../hooks/use-request.ts";
 import { useTimeRange } from "../hooks/use-time-range.ts";
+import { IncidentBar, useIncidentMarkers } from "../incidents/chart-incidents.tsx";
 import { selectedValues, selectValues } from "../state/filters.ts";
 import { appLocation, currentHref, navigate } from "../state/location.ts";
 import { PanelCard } from "./panel.tsx";
@@ -77,13 +79,16 @@ function Sections({
     [scope, refreshCount],
     request.to,
   );
-  const context = { dashboard: dashboard.id, request, scope, refreshCount, markers: markers.value };
+  const incidents = useIncidentMarkers(request, refreshCount);
+  const all = useMemo(() => [...(markers.value ?? []), ...(incidents.value ?? [])], [markers.value, incidents.value]);
+  const context = { dashboard: dashboard.id, request, scope, refreshCount, markers: all };
 
   return (
     <>
       {markers.error && (
         <ErrorMessage error={`The release markers could not be loaded. ${markers.error}`} retry={markers.retry} />
       )}
+      <IncidentBar markers={incidents} />
       {dashboard.sections.map(({ title, panels }, index) => (
         <section key={title} class="panels" aria-label={title}>
           {index > 0 && <h2>{title}</h2>}

@@ -7,6 +7,8 @@ import { type Chart, stacked } from "./series.ts";
 
 export interface Marker {
   time: number;
+  /** An incident lasts until this time. A release has none. */
+  until?: number;
   text: string;
 }
 
@@ -159,7 +161,7 @@ function axesOf(element: HTMLElement, { panel, zone }: PlotSpec): UPlot.Axis[] {
   ];
 }
 
-/** Draws thresholds as horizontal lines and releases as vertical ones. A release is labelled if there is room. */
+/** Draws thresholds as horizontal lines, incidents as bands and releases as vertical lines. A release is labelled if there is room. */
 function annotate(uplot: UPlot, style: CSSStyleDeclaration, { panel, markers }: PlotSpec): void {
   const { ctx: canvas, bbox: box } = uplot;
   const scale = devicePixelRatio;
@@ -180,8 +182,16 @@ function annotate(uplot: UPlot, style: CSSStyleDeclaration, { panel, markers }: 
     const y = uplot.valToPos(level, "y", true);
     dash(colour, box.left, y, box.left + box.width, y);
   }
+  const placeOf = (time: number) => Math.max(box.left, Math.min(uplot.valToPos(time, "x", true), box.left + box.width));
+  Object.assign(canvas, { fillStyle: "#e5484d1c", globalCompositeOperation: "destination-over" });
+  for (const { time, until } of markers()) {
+    if (until === undefined) continue;
+    canvas.fillRect(placeOf(time), box.top, Math.max(scale, placeOf(until) - placeOf(time)), box.height);
+  }
+  Object.assign(canvas, { fillStyle: style.color, globalCompositeOperation: "source-over" });
   let free = box.left + box.width;
-  for (const { time, text } of markers().toSorted((a, b) => b.time - a.time)) {
+  for (const { time, until, text } of markers().toSorted((a, b) => b.time - a.time)) {
+    if (until !== undefined) continue;
     const x = Math.round(uplot.valToPos(time, "x", true)) + 0.5;
     if (x < box.left || x > box.left + box.width) continue;
     dash(style.color, x, box.top, x, box.top + box.height);

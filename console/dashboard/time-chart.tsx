@@ -84,9 +84,12 @@ export function TimeChart({ panel, data, markers, hrefFor }: Props) {
               ),
           )}
           {markers
-            ?.filter(({ time }) => time >= start && time < start + intervalMs)
-            .map(({ text }) => (
-              <p key={text}>Released: {shortText(text)}</p>
+            ?.filter(({ time, until = time }) => until >= start && time < start + intervalMs)
+            .map(({ text, until }) => (
+              <p key={text}>
+                {until === undefined && "Released: "}
+                {shortText(text)}
+              </p>
             ))}
         </div>
       )}

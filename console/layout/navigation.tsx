@@ -38,6 +38,7 @@ export function Navigation({ dashboards, alerts }: { dashboards: Dashboard[]; al
       <NavLink path="/alerts">
         Alerts <AlertCount alerts={alerts} />
       </NavLink>
+      <NavLink path="/incidents">Incidents</NavLink>
       <NavLink path="/runs">Runs</NavLink>
       <NavLink path="/conversations">Conversations</NavLink>
       <NavLink path="/breakdown">Breakdown</NavLink>

@@ -15,7 +15,7 @@ const BUILT_IN_LABELS = Object.keys(LABELS).sort();
  * Where each filter gets its options: from a fixed list, or from the overview's `variable` of the same name. A `hidden`
  * filter has no options, and appears only when a link has set it.
  */
-const FILTERS: Record<RunFilterName, "variable" | "hidden" | string[]> = {
+const FILTERS: Record<RunFilterName | "slower_than_ms" | "costlier_than_usd", "variable" | "hidden" | string[]> = {
   environment: "variable",
   service: "variable",
   agent: "variable",
@@ -38,6 +38,9 @@ const FILTERS: Record<RunFilterName, "variable" | "hidden" | string[]> = {
   prompt: "hidden",
   request_model: "hidden",
   response_model: "hidden",
+  dependency: "hidden",
+  slower_than_ms: "hidden",
+  costlier_than_usd: "hidden",
 };
 
 /** Searches are left out, because they can take far longer than a suggestion may. */

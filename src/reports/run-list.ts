@@ -105,6 +105,7 @@ const NAME_FILTERS: Record<RunFilterName, string> = {
   verdict: "verdict IN ?",
   tool: having("steps_by_run ARRAY JOIN kind, name", "kind = 'tool' AND name IN ?"),
   provider: having("steps_by_run ARRAY JOIN provider", "provider IN ?"),
+  dependency: having("steps_by_run ARRAY JOIN dependency", "dependency IN ?"),
   error_class: having("steps_by_run ARRAY JOIN error_class", "error_class IN ?"),
   task: "task_id IN ?",
   user: "user_id IN ?",
@@ -113,6 +114,11 @@ const NAME_FILTERS: Record<RunFilterName, string> = {
   request_model: withModel("request_models", "runs_by_request_model"),
   response_model: withModel("models", "runs_by_model"),
 };
+
+const THRESHOLDS = [
+  ["slower_than_ms", "duration_ms - waiting_ms"],
+  ["costlier_than_usd", "cost_usd"],
+] as const;
 
 const SEARCH = `(
   startsWith(run_id, {q:String}) OR startsWith(trace_id, lower({q:String}))
@@ -153,6 +159,11 @@ export function runCondition(filter: RunSelection, now: number): RunCondition {
   const where = whereCondition(filter.where);
   conditions.push(where.text);
   Object.assign(parameters, where.values);
+  for (const [name, figure] of THRESHOLDS) {
+    if (filter[name] === undefined) continue;
+    conditions.push(`${figure} > {${name}:Float64}`);
+    parameters[name] = filter[name];
+  }
   // A run is never both failed and suspect, so a request for both means either.
   if (failed && suspect) conditions.push("(failed OR suspect)");
   else {

@@ -61,6 +61,7 @@ export function modelStep({ node, report }: ModelCall, { prices, isFirst, tools 
     error: report.error ? { ...report.error, ...classifyError(report.error) } : null,
     operation: report.embeddings ? "embeddings" : "chat",
     provider,
+    host: priced.host,
     gateway: report.gateway ?? "",
     failedAtGateway: report.failedAtGateway ?? false,
     requestModel,

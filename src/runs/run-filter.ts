@@ -26,6 +26,7 @@ export const RUN_FILTERS = [
   "prompt",
   "request_model",
   "response_model",
+  "dependency",
 ] as const;
 export type RunFilterName = (typeof RUN_FILTERS)[number];
 
@@ -35,6 +36,7 @@ const names = z
   .union([z.string(), z.array(z.string())])
   .optional()
   .describe("A run matches if it has any of the values.");
+const amount = z.coerce.number().min(0).optional();
 const yesOrNo = z.union([z.boolean(), z.stringbool()]).optional();
 
 export const runFilterSchema = z.strictObject({
@@ -46,6 +48,10 @@ export const runFilterSchema = z.strictObject({
   zone: z.string().default("UTC").describe("The time zone for times that are given without one."),
   ...(Object.fromEntries(RUN_FILTERS.map((name) => [name, names])) as Record<RunFilterName, typeof names>),
   where: whereSchema,
+  slower_than_ms: amount.describe(
+    "Keeps the runs that took longer than this, without time spent waiting for a person.",
+  ),
+  costlier_than_usd: amount,
   failed: yesOrNo,
   suspect: yesOrNo,
   ended: yesOrNo.describe("Keeps only the runs that ended in the range, so that no run is in two adjacent ranges."),

@@ -62,6 +62,8 @@ export interface ModelStep extends StepBase {
   error: (ErrorReport & ErrorDiagnosis) | null;
   operation: "chat" | "embeddings";
   provider: string;
+  /** The server that was called. */
+  host: string;
   /** The gateway that the call went through, such as `litellm`, and whether the gateway itself rejected the call. */
   gateway: string;
   failedAtGateway: boolean;

@@ -92,7 +92,7 @@ export class StepColumns {
     to.tokens_headroom.add(call?.tokensHeadroom);
     to.effect.add(tool?.effect ?? "");
     to.likely_effect.add(tool ? tool.effect || effectByName(tool.name) : "");
-    to.dependency.add(tool?.dependency?.address ?? "");
+    to.dependency.add(tool?.dependency?.address ?? call?.host ?? "");
     to.dependency_ms.add(tool?.dependency?.durationMs);
     to.dependency_failed.add(tool?.dependency?.failed ?? false);
     to.outcome.add(outcomeOf(step));

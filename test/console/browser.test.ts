@@ -79,6 +79,15 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     ]);
   });
 
+  it("leads from a dashboard's range to what was different about it, and from there to its runs", async () => {
+    const page = await open(`/?from=3h&to=${new Date().toISOString()}`);
+    await page.getByRole("link", { name: "What was different about this time?" }).click();
+    const link = page.getByRole("region", { name: "What was different about this time" }).getByRole("link").first();
+    const count = await link.textContent();
+    await link.click();
+    await page.getByText(`${count} runs found`).waitFor();
+  });
+
   it("draws every panel of every dashboard", async () => {
     const page = await open("/");
     for (const { title, sections } of (await collector.get("/api/v1/dashboards")).dashboards) {

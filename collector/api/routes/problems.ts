@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { MAX_COMMENT_LENGTH, problemFilterSchema, SETTABLE_STATUSES } from "../../../src/problems/problem-filter.ts";
 import { toMarkdown } from "../../../src/reports/document/markdown.ts";
+import { diagnosisSettings } from "../../../src/reports/incidents/incidents.ts";
+import { problemCause } from "../../../src/reports/problems/problem-cause.ts";
 import {
   describeProblem,
   findProblems,
@@ -53,12 +55,21 @@ export const problemRoute = route({
       .url({ protocol: /^https?$/ })
       .optional()
       .describe("The console's address, for the links in `markdown`."),
+    diagnose: z
+      .union([z.boolean(), z.stringbool()])
+      .default(false)
+      .describe("Adds `diagnosis`, with the problem's likely cause. In heavy traffic that takes some seconds."),
   }),
   output: problemDetailSchema,
-  async handle({ id: given, console_url, ...selection }, { sql, storage }) {
+  async handle({ id: given, console_url, diagnose, ...selection }, { sql, storage, config }) {
     const [id] = (await findProblems(sql, [given])) as [string];
     const history = await problemHistory(await storage.database(), id);
-    const detail = await describeProblem(sql, id, selection, history, Date.now());
+    const described = await describeProblem(sql, id, selection, history, Date.now());
+    const settings = diagnosisSettings(config.objectives);
+    const detail = {
+      ...described,
+      diagnosis: diagnose ? await problemCause(sql, described, selection, settings) : undefined,
+    };
     const consoleUrl = console_url && new URL(console_url).href;
     return { ...detail, markdown: toMarkdown(problemDocument(detail, selection.zone, consoleUrl)) };
   },

@@ -1,6 +1,6 @@
 /** Each report comes as JSON. With `format`, the reply also holds it written out, as `document`. */
 import { z } from "zod";
-import { parseRange } from "../../../src/input/time.ts";
+import { parseRange, parseTime } from "../../../src/input/time.ts";
 import { coverageOf } from "../../../src/reports/coverage/coverage.ts";
 import { coverageDocument } from "../../../src/reports/coverage/coverage-document.ts";
 import { FORMATS, render } from "../../../src/reports/document/formats.ts";
@@ -8,6 +8,7 @@ import { evaluateRelease } from "../../../src/reports/gate/gate.ts";
 import { gateDocument, toJunit } from "../../../src/reports/gate/gate-document.ts";
 import { assertKnownLabels } from "../../../src/reports/gate/known-labels.ts";
 import { limitsSchema, mergeLimits } from "../../../src/reports/gate/limits.ts";
+import { diagnosisSettings } from "../../../src/reports/incidents/incidents.ts";
 import { investigate } from "../../../src/reports/postmortem/postmortem.ts";
 import { postmortemDocument } from "../../../src/reports/postmortem/postmortem-document.ts";
 import { consistencyOf } from "../../../src/reports/trials/consistency.ts";
@@ -19,6 +20,7 @@ import { consistencySchema } from "../schemas/consistency.ts";
 import { coverageSchema } from "../schemas/coverage.ts";
 import { gateReportSchema } from "../schemas/gate.ts";
 import { postmortemSchema } from "../schemas/postmortem.ts";
+import { incidentScope, pastRange } from "./incidents.ts";
 
 const name = z.string().optional();
 const format = z.enum(FORMATS).optional().describe("Adds the report in this format to the reply, as `document`.");
@@ -93,16 +95,15 @@ export const coverageRoute = route({
 export const postmortemRoute = route({
   method: "GET",
   path: "/api/v1/postmortem",
-  summary: "Finds the incident in a time range, and reports its start, cause and impact.",
+  summary: "Explains the incidents in a time range, and analyses one of them in depth.",
   permission: "read",
   input: z.strictObject({
     ...timeRangeFields("24h"),
-    agent: name,
-    environment: name,
-    source: z
-      .enum(["live", "trial", "replay", "import"])
+    ...incidentScope,
+    onset: z
+      .string()
       .optional()
-      .describe("The default is production: live runs, and imported runs that name no task."),
+      .describe("Analyses the incident that began nearest to this time, instead of the worst."),
     format,
     console_url: z
       .url({ protocol: /^https?$/ })
@@ -110,12 +111,14 @@ export const postmortemRoute = route({
       .describe("The console's URL. With it, the run ids in the document become links."),
   }),
   output: postmortemSchema,
-  async handle({ from, to, zone, format, console_url, ...scope }, { sql, config: { policy, objectives } }) {
+  async handle({ from, to, zone, format, console_url, onset, customer_key, ...scope }, { sql, config }) {
     const now = Date.now();
-    const requested = parseRange(from, to, { now, zone });
-    const window = { from: requested.from, to: requested.from < now ? Math.min(requested.to, now) : requested.to };
-    const objective = (agent: string) => objectives.agents[agent]?.success ?? objectives.success;
-    const report = await investigate(sql, window, scope, { policy, objective });
+    const report = await investigate(sql, pastRange(from, to, zone), scope, {
+      ...diagnosisSettings(config.objectives),
+      policy: config.policy,
+      customerKey: customer_key,
+      onset: onset === undefined ? undefined : parseTime(onset, { now, zone }),
+    });
     return { ...report, document: format && render(postmortemDocument(report, zone, console_url), format) };
   },
 });

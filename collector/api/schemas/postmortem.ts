@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { BLAMES } from "../../../src/runs/finding.ts";
 import { reportDocument, timestamp, writeBasis } from "./common.ts";
+import { incidentReportSchema, scopeSchema } from "./incidents.ts";
 
 const CHANGE_KINDS = ["release", "tools", "prompt", "model"] as const;
 const runIds = z.array(z.string()).describe("The ids of some example runs.");
@@ -18,7 +19,7 @@ const changeSchema = z
       .enum(["only_this", "ended_with_it", "began_with_it", "healthy_too", "others_too", "unrelated"])
       .nullable()
       .describe("How the change relates to the incident, from the most suspect to the least. Null with no incident."),
-    evidence: z.number().describe("How well it separates affected runs from the others, as a log-likelihood ratio."),
+    evidence: z.number().describe("The logarithm of the odds that it is the cause, or 0 if it is unlikely."),
   })
   .meta({ id: "Change", description: "A change of an agent's release, tool definitions, prompt or model." });
 
@@ -106,11 +107,13 @@ export const postmortemSchema = z
   .object({
     from: timestamp,
     to: timestamp,
-    scope: z.object({ agent: z.string(), environment: z.string(), source: z.string() }).partial(),
+    scope: scopeSchema,
+    incidents: z.array(incidentReportSchema).describe("Each separate incident. The one that is analysed comes first."),
+    complete: z.boolean().describe("False if the range has more agents or incidents than one diagnosis covers."),
     incident: z
       .object({ ...incidentSchema.shape, cause: causeSchema })
       .nullable()
-      .describe("The main incident and its cause. Null if the time range has none."),
+      .describe("The incident that the other fields analyse. Null if there is none, or only a stop in traffic."),
     other_incidents: z.array(incidentSchema),
     impact: impactSchema,
     budget: budgetSchema,
@@ -131,3 +134,5 @@ export const postmortemSchema = z
     document: reportDocument,
   })
   .meta({ id: "Postmortem", description: "The incident in a time range: when it began, its cause and its impact." });
+
+export type Postmortem = z.infer<typeof postmortemSchema>;

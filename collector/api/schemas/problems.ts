@@ -2,6 +2,7 @@ import { z } from "zod";
 import { PROBLEM_STATUSES, SETTABLE_STATUSES } from "../../../src/problems/problem-filter.ts";
 import { BLAMES } from "../../../src/runs/finding.ts";
 import { timestamp, warnings } from "./common.ts";
+import { incidentReportSchema } from "./incidents.ts";
 
 export type { ProblemStatus } from "../../../src/problems/problem-filter.ts";
 
@@ -117,6 +118,15 @@ export const problemDetailSchema = z
     healthy_runs: z
       .int()
       .describe("The finished runs of the same agents that are not failed or suspect, and lack the problem."),
+    diagnosis: z
+      .object(incidentReportSchema.shape)
+      .pick({ cause: true, cause_text: true, cause_query: true, candidates: true, ruled_out: true, recovery: true })
+      .extend({
+        onset: timestamp.nullable().describe("When it became more common. Null if it was there all the time."),
+      })
+      .nullable()
+      .optional()
+      .describe("Present with `diagnose`. Null if too few people have had the problem to say anything."),
     contrasts: z
       .array(
         z.object({

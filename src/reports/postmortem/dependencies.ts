@@ -1,5 +1,5 @@
 import { compareProportions } from "../../statistics/proportions.ts";
-import type { QueryContext, RunSelection } from "./query-context.ts";
+import type { QueryContext, RunSelection } from "../incidents/query-context.ts";
 
 /** A model or a tool that failed more, or answered more slowly, during the incident. */
 export interface Dependency {

@@ -1,7 +1,7 @@
 import { labelEntry } from "../../detectors/catalogue.ts";
 import type { Blame } from "../../runs/finding.ts";
+import type { QueryContext, RunSelection } from "../incidents/query-context.ts";
 import type { Impact } from "./impact.ts";
-import type { QueryContext, RunSelection } from "./query-context.ts";
 
 export interface FirstCause {
   label: string;

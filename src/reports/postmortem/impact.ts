@@ -1,5 +1,5 @@
 import { ratio, sum } from "../../statistics/sums.ts";
-import { millis, type QueryContext, type RunSelection } from "./query-context.ts";
+import { millis, type QueryContext, type RunSelection } from "../incidents/query-context.ts";
 
 /** The impact on the incident's agents while it lasted. Runs and costs count by sampling weight, and users do not. */
 export interface Impact {

@@ -15,8 +15,16 @@ import {
 import { count, formatDuration, percent } from "../document/numbers.ts";
 import { ASSESSMENTS } from "./changes.ts";
 import { charts } from "./charts.ts";
+import {
+  causeSentence,
+  courseOf,
+  impactTables,
+  incidentTitle,
+  ruledOutTable,
+  type TimeFormatter,
+} from "./incident-sections.ts";
 import type { Postmortem } from "./postmortem.ts";
-import { CHANGE_NAMES, causeText, impactBlock, summary, type TimeFormatter } from "./summary.ts";
+import { CHANGE_NAMES, impactBlock, summary } from "./summary.ts";
 import { timeline } from "./timeline.ts";
 
 const MAX_ROWS = 10;
@@ -24,9 +32,9 @@ const SQL_TITLES: Record<string, string> = {
   impact: "runs, users and cost",
   budget: "error budget",
   curves: "charts",
-  usual: "usual duration and cost",
-  series: "the counts that were searched for incidents",
-  onset: "the runs around the onset",
+  usual: "each agent's volume",
+  series: "the runs that were searched for incidents",
+  calls: "their model and tool calls",
 };
 
 export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?: string): Document {
@@ -44,26 +52,32 @@ export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?
     ...sql(...queries),
   ];
 
-  const scope = scopeText(report.scope);
+  const scope = scopeText(
+    Object.fromEntries(Object.entries(report.scope).map(([name, value]) => [name, value?.toString()])),
+  );
   const opening = [
     paragraph(words`${from} to ${to}${scope.length > 0 ? words`, ${scope}` : ""}. All times are in ${zone}.`),
     ...summary(report, at),
   ];
-  if (report.impact.runs === 0)
+  const [main, ...others] = report.incidents;
+  if (report.impact.runs === 0 && !main)
     return { title: "Postmortem: no runs in this window", blocks: [...opening, ...sql("impact")] };
 
-  const title = words`Postmortem: ${report.incident ? causeText(report.incident.cause) : "no incident found"}`;
+  const title = words`Postmortem: ${main ? incidentTitle(main) : "no incident found"}`;
 
   const blocks = [
     ...opening,
-    ...section("Impact", [impactBlock(report), ...charts(report, zone)], "", "impact", "budget", "curves"),
-    ...section("Timeline", timeline(report, at), "No event was found.", "usual", "series", "onset"),
     ...section(
-      "What changed",
-      changes(report, at),
-      "No new release, model, prompt or tool definition appeared.",
-      "changes",
+      "Impact",
+      [impactBlock(report), ...(main ? impactTables(main) : []), ...charts(report, zone)],
+      "",
+      "impact",
+      "budget",
+      "curves",
     ),
+    ...(main ? section("What was ruled out", ruledOutTable(main), "There was no other candidate.") : []),
+    ...section("Timeline", timeline(report, at), "No event was found.", "usual", "series", "calls"),
+    ...section("What changed", changes(report, at), "No new release, model, prompt or tool definition appeared."),
     ...section("First causes", firstCauses(report), "No finding explains these runs.", "causes"),
     ...(report.incident
       ? section(
@@ -73,7 +87,7 @@ export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?
           "dependencies",
         )
       : []),
-    ...section("How these runs differ from healthy runs", attributes(report), "No attribute stands out.", "attributes"),
+    ...section("How these runs differ from healthy runs", attributes(report), "No attribute stands out."),
     ...section(
       "Calls to tools that change data",
       writes(report),
@@ -81,6 +95,13 @@ export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?
       "writes",
     ),
     ...section("Approvals in these runs", approvals(report), "None of these runs asked for an approval.", "approvals"),
+    ...others.flatMap((other) => [
+      heading(words`Another incident: ${incidentTitle(other)}`),
+      paragraph(causeSentence(other)),
+      courseOf(other, report.to, at),
+      ...ruledOutTable(other),
+      ...impactTables(other),
+    ]),
   ];
   return { title, blocks, consoleUrl };
 }

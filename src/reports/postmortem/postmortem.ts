@@ -1,42 +1,45 @@
 /**
- * Finds the incident in a window of time, and what the stored runs say about it.
+ * Explains the incidents in a window of time, and analyses one of them in depth.
  *
- *     await investigate(sql, { from, to }, { agent: "support" }, { policy, objective: () => 0.99 })
+ *     await investigate(sql, { from, to }, { agent: "support" }, { policy, ...diagnosisSettings(objectives) })
  */
 import type { Policy } from "../../detectors/policy.ts";
+import { differencesOf } from "../../diagnosis/differences.ts";
+import { isDuring } from "../../diagnosis/evidence.ts";
+import type { Incident } from "../../diagnosis/incident.ts";
+import { isHit } from "../../diagnosis/signals.ts";
+import { partition, type Run } from "../../diagnosis/slices.ts";
+import type { DiagnosisSettings } from "../../diagnosis/traffic.ts";
 import type { Range } from "../../input/time.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
-import { type CorrelatedAttribute, correlatedAttributes } from "./attributes.ts";
-import type { ChangePoints } from "./change-points.ts";
-import { type Change, findChanges } from "./changes.ts";
+import { findIncidents, type IncidentReport, reportIncidents } from "../incidents/incidents.ts";
+import { iso, QueryContext, type RunSelection, type Scope } from "../incidents/query-context.ts";
+import { type Change, listChanges } from "./changes.ts";
 import { type ChartData, chartDataOf } from "./chart-data.ts";
 import { type Dependency, worseDependencies } from "./dependencies.ts";
 import { type FirstCause, firstCauses, leadingCause } from "./first-causes.ts";
 import { type Budget, budgetOf, type Impact, impactOf } from "./impact.ts";
-import { findIncidents, type Incident, locateIncident } from "./incidents.ts";
-import { type Cause, likelyCause } from "./likely-cause.ts";
-import { iso, QueryContext, type RunSelection, type Scope } from "./query-context.ts";
-import { loadSeries, type Series } from "./series.ts";
+import {
+  type Cause,
+  type CorrelatedAttribute,
+  correlatedAttribute,
+  type IncidentSummary,
+  releasedCause,
+  summariseIncident,
+} from "./main-incident.ts";
 import { type SideEffects, sideEffectsOf } from "./side-effects.ts";
-import { conditionOf, FAILED_OR_SUSPECT, labelOf } from "./signals.ts";
+import { affectedCondition, IS_BAD } from "./signals.ts";
 
-/** Times are ISO 8601, in UTC, and are those at which runs ended. */
-export interface IncidentSummary {
-  /** What became more common: a label, or runs that are "failed or suspect", "unusually slow" or "unusually costly". */
-  signal: string;
-  agents: string[];
-  onset: string;
-  onset_between: [string, string];
-  /** Null if none is seen by the end of the window. */
-  recovery: string | null;
-  recovery_between: [string, string] | null;
-}
-
-/** Without an incident, the figures are those of the whole window's failed and suspect runs. */
+/** The figures are those of `incident`. Without one, they are those of the whole window's failed and suspect runs. */
 export interface Postmortem extends SideEffects {
   from: string;
   to: string;
   scope: Scope;
+  /** The one that is analysed in depth comes first. */
+  incidents: IncidentReport[];
+  /** False if the window has more agents or incidents than one diagnosis covers. */
+  complete: boolean;
+  /** A stop in traffic has no runs to analyse, so it is only in `incidents`. */
   incident: (IncidentSummary & { cause: Cause }) | null;
   other_incidents: IncidentSummary[];
   impact: Impact;
@@ -50,110 +53,74 @@ export interface Postmortem extends SideEffects {
   sql: Record<string, string>;
 }
 
-export interface Settings {
+export interface Settings extends DiagnosisSettings {
   policy: Policy;
-  /** The share of an agent's runs that must not fail. */
-  objective(agent: string): number;
+  /** The attribute that names a customer. */
+  customerKey?: string;
+  /** Analyses the incident that began nearest to this time, instead of the worst. */
+  onset?: number;
 }
-
-const MAX_INCIDENTS = 8;
 
 export async function investigate(sql: Sql, window: Range, scope: Scope, settings: Settings): Promise<Postmortem> {
   const context = new QueryContext(sql, window, scope);
-  const series = await loadSeries(context);
-  const found: { incident: Incident; changePoints: ChangePoints }[] = [];
-  for (const incident of series ? findIncidents(series, window).slice(0, MAX_INCIDENTS) : []) {
-    const changePoints = await locateIncident(context, incident, series?.to ?? 0);
-    if (changePoints.last >= window.from) found.push({ incident, changePoints });
-  }
-  const [main, ...others] = found;
-  const { incident, selection, ...analysis } =
-    main && series ? await describeIncident(context, series, main.incident) : await describeWindow(context, series);
+  const diagnosis = await findIncidents(context, settings);
+  const { onset } = settings;
+  const distance = ({ from, symptom }: Incident) =>
+    onset === undefined ? Number(symptom === "silence") : Math.abs(from - onset);
+  diagnosis.incidents.sort((a, b) => distance(a) - distance(b));
+  const main = diagnosis.incidents[0]?.symptom === "silence" ? undefined : diagnosis.incidents[0];
+  const incidents = await reportIncidents(context, diagnosis, settings, settings.customerKey);
 
-  const shownFrom = Math.min(window.from, selection.from - (incident ? (window.to - window.from) / 8 : 0));
-  const [budget, attributes, sideEffects, curves] = await Promise.all([
-    budgetOf(context, selection, settings.objective),
-    correlatedAttributes(context, selection),
+  const selection: RunSelection = main
+    ? {
+        from: main.from,
+        // End times have microseconds, so one millisecond is added to include the last run.
+        to: main.recoveryRange ? main.to + 1 : window.to,
+        agents: main.agents,
+        hit: affectedCondition(context, main),
+        label: main.signal?.label ?? "",
+      }
+    : { ...window, agents: null, hit: IS_BAD, label: "" };
+  const impact = await impactOf(context, selection);
+  const shownFrom = Math.min(window.from, selection.from - (main ? (window.to - window.from) / 8 : 0));
+  const { runs } = diagnosis.dataset;
+  const [first_causes, dependencies, budget, sideEffects, curves] = await Promise.all([
+    firstCauses(context, selection, impact),
+    main ? worseDependencies(context, selection) : [],
+    budgetOf(context, selection, (agent) => settings.objective(agent).success),
     sideEffectsOf(context, selection, settings.policy),
-    chartDataOf(context, selection, { from: Math.max(shownFrom, series?.from ?? 0), to: window.to }),
+    chartDataOf(context, selection, { from: Math.max(shownFrom, runs[0]?.endedAt ?? 0), to: window.to }),
   ]);
+
+  const changes = listChanges(diagnosis.changes, main);
+  const isAffected = (run: Run) => run.failed || (main?.signal !== undefined && isHit(main.signal, run));
+  const [affected, healthy] = partition(
+    runs.filter(({ agent }) => selection.agents?.includes(agent) ?? true),
+    isAffected,
+  );
   return {
     from: iso(window.from),
     to: iso(window.to),
     scope,
-    incident,
-    other_incidents: others.map((other) => summariseIncident(other.incident, other.changePoints)),
-    ...analysis,
+    incidents,
+    complete: diagnosis.isComplete,
+    incident: main
+      ? { ...summariseIncident(main), cause: releasedCause(main, leadingCause(first_causes, impact), changes) }
+      : null,
+    other_incidents: diagnosis.incidents
+      .filter((each) => each !== main && each.symptom !== "silence")
+      .map(summariseIncident),
+    impact,
+    first_causes,
+    changes,
+    dependencies,
     budget,
-    attributes,
+    attributes: differencesOf(
+      affected.filter((run) => isDuring(run, selection)),
+      healthy,
+    ).map(correlatedAttribute),
     ...sideEffects,
     curves,
     sql: context.statements,
   };
 }
-
-type Analysis = Pick<Postmortem, "incident" | "impact" | "first_causes" | "changes" | "dependencies"> & {
-  selection: RunSelection;
-};
-
-async function describeIncident(
-  context: QueryContext,
-  series: Series,
-  incident: Incident,
-  notBefore = 0,
-): Promise<Analysis> {
-  const { signal, agents } = incident;
-  const changePoints = await locateIncident(context, incident, series.to, notBefore);
-  const selection = {
-    from: changePoints.onset,
-    // End times have microseconds, so one millisecond is added to include the last run.
-    to: changePoints.recoveryRange ? changePoints.last + 1 : context.window.to,
-    agents,
-    hit:
-      signal === FAILED_OR_SUSPECT ? conditionOf(FAILED_OR_SUSPECT) : `(failed OR suspect OR ${conditionOf(signal)})`,
-    label: labelOf(signal),
-  };
-  const impact = await impactOf(context, selection);
-  const [first_causes, changes, dependencies] = await Promise.all([
-    firstCauses(context, selection, impact),
-    findChanges(context, selection, series, impact.median_duration_ms ?? 0),
-    worseDependencies(context, selection),
-  ]);
-  const cause = likelyCause(leadingCause(first_causes, impact), changes, dependencies);
-
-  // An ordinary failure just before a bad release can look like the onset, so the search is repeated from the release
-  // on.
-  const changedAt = cause.change?.kind === cause.kind ? Date.parse(cause.change.first_seen) : 0;
-  if (notBefore === 0 && changedAt > changePoints.onset) return describeIncident(context, series, incident, changedAt);
-  changePoints.onsetRange.from = Math.max(changePoints.onsetRange.from, Math.min(changedAt, changePoints.onset));
-  return {
-    incident: { ...summariseIncident(incident, changePoints), cause },
-    selection,
-    impact,
-    first_causes,
-    changes,
-    dependencies,
-  };
-}
-
-async function describeWindow(context: QueryContext, series: Series | null): Promise<Analysis> {
-  const selection = { ...context.window, agents: null, hit: conditionOf(FAILED_OR_SUSPECT), label: "" };
-  const impact = await impactOf(context, selection);
-  const [first_causes, changes] = await Promise.all([
-    firstCauses(context, selection, impact),
-    series ? findChanges(context, selection, series, 0) : [],
-  ]);
-  return { incident: null, selection, impact, first_causes, changes, dependencies: [] };
-}
-
-const summariseIncident = (
-  { signal, agents }: Incident,
-  { onset, onsetRange, last, recoveryRange }: ChangePoints,
-): IncidentSummary => ({
-  signal,
-  agents,
-  onset: iso(onset),
-  onset_between: [iso(onsetRange.from), iso(onsetRange.to)],
-  recovery: recoveryRange && iso(last),
-  recovery_between: recoveryRange && [iso(recoveryRange.from), iso(recoveryRange.to)],
-});

@@ -1,6 +1,6 @@
 import type { Policy } from "../../detectors/policy.ts";
+import type { QueryContext, RunSelection } from "../incidents/query-context.ts";
 import { type ToolUse, writeBasis } from "../writes.ts";
-import type { QueryContext, RunSelection } from "./query-context.ts";
 
 /**
  * The writes and approvals in affected runs. The counts are of stored calls, without sampling weights, so each can be

@@ -1,29 +1,21 @@
-/**
- * A signal is what becomes more common in an incident: a label, or one of the three below, whose spaces no label can
- * have.
- */
-import { stored, type Text, words } from "../document/document.ts";
+/** The names that the field `signal` gives an incident: a label, or one of the three below, which no label can equal. */
+import type { Incident } from "../../diagnosis/incident.ts";
+import type { QueryContext } from "../incidents/query-context.ts";
 
 export const FAILED_OR_SUSPECT = "failed or suspect";
-export const SLOW = "unusually slow";
-export const COSTLY = "unusually costly";
+export const IS_BAD = "(failed OR suspect)";
 
-/** A run is unusually slow or costly above this multiple of its agent's median. */
-export const OUTLIER_FACTOR = 3;
+export function signalName({ signal, symptom }: Incident): string {
+  if (symptom === "latency") return "unusually slow";
+  return symptom === "cost" ? "unusually costly" : signal?.label || FAILED_OR_SUSPECT;
+}
 
-const over = (figure: string, limits: string): string =>
-  `ifNull(${figure} > nullIf({${limits}:Array(Float64)}[indexOf({known:Array(String)}, agent)], 0), false)`;
-
-export const CONDITIONS = new Map([
-  [FAILED_OR_SUSPECT, "(failed OR suspect)"],
-  [SLOW, over("duration_ms - waiting_ms", "slow")],
-  [COSTLY, over("cost_usd", "costly")],
-]);
-
-export const labelOf = (signal: string): string => (CONDITIONS.has(signal) ? "" : signal);
-
-export const conditionOf = (signal: string): string => CONDITIONS.get(signal) ?? "has(labels, {label:String})";
-
-/** Such as "failed or suspect runs". */
-export const runsWith = (signal: string): Text =>
-  CONDITIONS.has(signal) ? `${signal} runs` : words`runs labelled ${stored(signal)}`;
+/** The SQL condition for the runs that failed, were suspect or had the incident's signal. */
+export function affectedCondition(context: QueryContext, { signal }: Incident): string {
+  if (!signal || signal.kind === "failure") return IS_BAD;
+  if (signal.kind === "finding") return "(failed OR suspect OR has(labels, {label:String}))";
+  context.bind({ limited: [...signal.limits.keys()], limits: [...signal.limits.values()] });
+  const figure = signal.kind === "latency" ? "duration_ms - waiting_ms" : "cost_usd";
+  const limit = "nullIf({limits:Array(Float64)}[indexOf({limited:Array(String)}, agent)], 0)";
+  return `(failed OR suspect OR ifNull(${figure} > ${limit}, false))`;
+}

@@ -5,11 +5,9 @@ import { type Block, joined, paragraph, stored, type Text, words } from "../docu
 import { count, dollars, formatDuration, percent, plural } from "../document/numbers.ts";
 import { ASSESSMENTS, type Change } from "./changes.ts";
 import { BUDGET_DAYS } from "./impact.ts";
-import type { Cause } from "./likely-cause.ts";
+import { causeSentence, courseOf, type TimeFormatter } from "./incident-sections.ts";
+import type { Cause } from "./main-incident.ts";
 import type { Postmortem } from "./postmortem.ts";
-import { FAILED_OR_SUSPECT, runsWith } from "./signals.ts";
-
-export type TimeFormatter = (time: string) => string;
 
 export const CHANGE_NAMES: Record<Change["kind"], string> = {
   release: "release",
@@ -21,38 +19,25 @@ export const CHANGE_NAMES: Record<Change["kind"], string> = {
 export const changeText = ({ kind, value, agent }: Change): Text =>
   words`${CHANGE_NAMES[kind]} ${stored(value)} of ${stored(agent)}`;
 
-export function causeText({ kind, name, change }: Cause): Text {
-  if (change?.kind === kind) return changeText(change);
-  if (kind === "provider" || kind === "tool") return name ? words`the ${kind} ${stored(name)}` : `a ${kind}`;
-  if (kind === "gateway") return "the gateway";
-  return kind === "attacker" ? "a prompt injection" : "no cause found";
-}
-
 /** With fewer runs than this, only an almost total failure is statistically significant. */
 const FEW_RUNS = 30;
 
 export function summary(report: Postmortem, at: TimeFormatter): Block[] {
-  const { incident, impact } = report;
-  const rate = percent(ratio(impact.affected_runs, impact.runs));
-  if (!incident) return [noIncidentVerdict(report, rate)];
+  const { incident, incidents, impact } = report;
+  const [main] = incidents;
+  if (!main) return [noIncidentVerdict(report, percent(ratio(impact.affected_runs, impact.runs)))];
 
-  const { signal, agents, onset, recovery, cause } = incident;
-  const length = formatDuration(Date.parse(recovery ?? report.to) - Date.parse(onset));
-  const when = recovery
-    ? `From ${at(onset)} to ${at(recovery)} (${length})`
-    : `From ${at(onset)}, with no recovery seen by ${at(report.to)} (${length})`;
-  const whose = agents.length > 5 ? plural(agents.length, "agent") : joined(agents.map(stored));
-  const which =
-    signal === FAILED_OR_SUSPECT
-      ? "failed or were suspect"
-      : words`were affected: ${runsWith(signal)}, and any that failed or were suspect`;
-  const advice = labelEntry(cause.label)?.advice;
+  const label = incident?.cause.label ?? "";
+  const advice = labelEntry(label)?.advice;
+  const others =
+    incidents.length > 1 ? `The window has ${plural(incidents.length - 1, "other incident")}, explained below.` : "";
+  const cut = report.complete ? "" : "There may be more: narrow the report by time or agent.";
+  const verdict = [causeSentence(main), ...(incident ? reasons(incident.cause, at) : [])];
   return [
-    { kind: "verdict", tone: "bad", text: joined([...reasons(cause, at)], " ") },
-    paragraph(
-      words`${when}, ${rate} of the runs of ${whose} ${which}. Outside the incident, the share was ${percent(impact.usual_rate)}.`,
-    ),
-    ...(advice ? [paragraph(words`Advice for ${stored(cause.label)}: ${advice}`)] : []),
+    { kind: "verdict", tone: "bad", text: joined(verdict, " ") },
+    courseOf(main, report.to, at),
+    ...(advice ? [paragraph(words`Advice for ${stored(label)}: ${advice}`)] : []),
+    ...(others || cut ? [paragraph(`${others} ${cut}`.trim())] : []),
   ];
 }
 
@@ -68,7 +53,7 @@ function noIncidentVerdict({ impact, first_causes }: Postmortem, rate: string): 
     hijacked > 0
       ? `An agent appears to have followed a prompt injection in ${plural(hijacked, "run")}. See the first causes below.`
       : "",
-    `Nothing ${hijacked > 0 ? "else " : ""}stands out: no part of the window has significantly more failures, findings, slow runs or expensive runs than the rest.`,
+    `Nothing ${hijacked > 0 ? "else " : ""}stands out: no part of the window has significantly more failures, findings, slow runs or expensive runs than the rest, and no agent fell silent.`,
     `Of the ${plural(impact.runs, "run")} in the window, ${rate} failed or were suspect.`,
     impact.affected_runs > 0
       ? "A fault that affected only a few runs would not stand out, so check the first causes below."
@@ -82,17 +67,10 @@ function noIncidentVerdict({ impact, first_causes }: Postmortem, rate: string): 
   return { kind: "verdict", tone, text: sentences.filter(Boolean).join(" ") };
 }
 
-function* reasons(cause: Cause, at: TimeFormatter): Generator<Text> {
-  const { kind, label, step, change } = cause;
-  if (kind === "agent" || kind === "unknown") {
-    yield "No cause was found. No change of release, model, prompt or tool definitions fits the incident, and no provider or tool is blamed.";
-  } else if (change?.kind === kind) {
-    yield words`Likely cause: ${causeText(cause)}, first seen at ${at(change.first_seen)}.`;
-    yield `${ASSESSMENTS[change.bearing ?? "began_with_it"]}.`;
-  } else yield words`Likely cause: ${causeText(cause)}.`;
+function* reasons({ kind, label, step, change }: Cause, at: TimeFormatter): Generator<Text> {
+  if (change?.kind === kind)
+    yield `It was first seen at ${at(change.first_seen)}. ${ASSESSMENTS[change.bearing ?? "began_with_it"]}.`;
   if (label) yield words`The main finding is ${stored(label)}${step ? words`, at the step ${stored(step)}` : ""}.`;
-  if (change && change.kind !== kind)
-    yield words`The incident began at the same time as ${changeText(change)}, which has not been ruled out as the cause.`;
 }
 
 export function impactBlock({ incident, impact, budget }: Postmortem): Block {

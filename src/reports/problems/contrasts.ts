@@ -1,6 +1,7 @@
 /** Which releases, models, prompts and attributes a problem's runs have, and which of those healthy runs do not. */
+import { standingOut } from "../../diagnosis/differences.ts";
 import type { RunSelection } from "../../runs/run-filter.ts";
-import { type Stratum, stratifiedPValue } from "../../statistics/stratified-test.ts";
+import type { Stratum } from "../../statistics/stratified-test.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { runCondition } from "../run-list.ts";
 import { trafficSelection } from "./trend.ts";
@@ -37,10 +38,6 @@ export interface Comparison {
 
 const TOP_VALUES = 5;
 const MAX_DIMENSIONS = 50;
-const MAX_CONTRASTS = 8;
-const SIGNIFICANCE = 0.01;
-/** With many runs a small difference is significant too, and explains nothing. */
-const MIN_SHARE_DIFFERENCE = 0.2;
 
 /** A run's values, each as `[kind, key, value]`. */
 const VALUES = `arrayFilter(each -> each[3] != '', arrayConcat(
@@ -121,19 +118,22 @@ function comparisonOf(values: CountedValue[], healthyRuns: number): Comparison {
   // The commonest values were picked from all of them, so all of them count as tests.
   const tests = sum([...distributions.values()].map(({ distinct }) => distinct));
 
-  const contrasts = counted.flatMap(({ kind, key, value, runs, counts }): Contrast[] => {
-    const healthy = sum(counts.map(({ control }) => control.hits));
-    const [share, healthyShare] = [runs / sum(counts.map(({ sample }) => sample.runs)), healthy / healthyRuns];
-    const p = tests * stratifiedPValue(counts);
-    if (!(share - healthyShare >= MIN_SHARE_DIFFERENCE && p <= SIGNIFICANCE)) return [];
-    return [{ kind, key, value, runs, share, healthy_runs: healthy, healthy_share: healthyShare, p_value: p }];
-  });
   const byKind = (a: Dimension, b: Dimension) =>
     DIMENSIONS.indexOf(a.kind) - DIMENSIONS.indexOf(b.kind) || a.key.localeCompare(b.key);
-  contrasts.sort((a, b) => b.share - b.healthy_share - (a.share - a.healthy_share) || byKind(a, b));
+  const shares = counted.toSorted(byKind).map((each) => {
+    const healthy = sum(each.counts.map(({ control }) => control.hits));
+    const share = each.runs / sum(each.counts.map(({ sample }) => sample.runs));
+    return { ...each, healthy, share, otherShare: healthy / healthyRuns };
+  });
+  const contrasts = standingOut(shares, tests).map(
+    ({ kind, key, value, runs, share, healthy, otherShare, pValue }): Contrast => ({
+      ...{ kind, key, value, runs, share },
+      ...{ healthy_runs: healthy, healthy_share: otherShare, p_value: pValue },
+    }),
+  );
   return {
     healthy_runs: healthyRuns,
-    contrasts: contrasts.slice(0, MAX_CONTRASTS),
+    contrasts,
     distributions: [...distributions.values()].sort(byKind),
   };
 }

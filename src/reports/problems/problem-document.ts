@@ -13,7 +13,9 @@ import {
   words,
 } from "../document/document.ts";
 import { count, dollars, percent, plural } from "../document/numbers.ts";
+import { causeSentence, ruledOutTable } from "../postmortem/incident-sections.ts";
 import type { Contrast } from "./contrasts.ts";
+import type { ProblemCause } from "./problem-cause.ts";
 import type { ProblemDetail } from "./problem-detail.ts";
 
 const MAX_STACK_LINES = 40;
@@ -23,8 +25,12 @@ export const dimensionName = ({ kind, key }: Pick<Contrast, "kind" | "key">): st
   kind === "attribute" ? key : kind === "prompt" ? "prompt version" : kind;
 
 /** A ticket is read by more people than the console is, and no erasure reaches it, so it names no user. */
-export function problemDocument(detail: ProblemDetail, zone: string, consoleUrl?: string): Document {
-  const { problem, range, in_range, exception, examples, contrasts, history, replay_command } = detail;
+export function problemDocument(
+  detail: ProblemDetail & { diagnosis?: ProblemCause | null },
+  zone: string,
+  consoleUrl?: string,
+): Document {
+  const { problem, range, in_range, exception, examples, contrasts, history, replay_command, diagnosis } = detail;
   const time = (iso: string) => formatTime(iso, zone);
   const impact = ({
     runs,
@@ -54,6 +60,7 @@ export function problemDocument(detail: ProblemDetail, zone: string, consoleUrl?
         ...(problem.runs > in_range.runs ? [`In all: ${impact(problem)}.`] : []),
         ...(problem.agents.length > 0 ? [words`Agents: ${joined(problem.agents.slice(0, 10).map(stored))}.`] : []),
       ]),
+      ...section("Cause", diagnosis ? [paragraph(causeSentence(diagnosis)), ...ruledOutTable(diagnosis)] : []),
       heading("What to do"),
       paragraph(`${detail.meaning} ${detail.advice}`.trim()),
       ...section("Exception", thrown ? [{ kind: "code", text: firstAndLastLines(thrown) }] : []),

@@ -77,6 +77,7 @@ const CASES = {
   "post /api/v1/backup": [{ name: "described" }],
   "get /api/v1/queries": [{}],
   "post /api/v1/queries/{name}": [{ name: "first-causes", params: {} }],
+  "get /api/v1/incidents": [{ ...incidentRange, environment: "outage" }],
   "get /api/v1/postmortem": [
     { ...incidentRange, environment: "release", format: "markdown" },
     { ...incidentRange, environment: "outage" },

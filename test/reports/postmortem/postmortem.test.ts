@@ -1,11 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { objectivesSchema } from "../../../dashboards/settings.ts";
+import { ongoingIncidents } from "../../../src/reports/incidents/ongoing.ts";
 import { scratch, useCollector } from "../../support/collector.ts";
 import { approval, check, MINUTE, model, runOf, tool } from "../traffic.ts";
 import { END, START } from "./scenarios.ts";
 
-const collector = useCollector({ config: { objectives: { success: 0.9 } } });
+const collector = useCollector({ config: { objectives: { success: 0.9, agents: { slow: { latency_seconds: 5 } } } } });
 const ODD_TOOL = "send`|<img src=x>\x1b[2J";
 const ODD_RELEASE = "</text><script>alert(1)</script>```";
 
@@ -55,10 +57,13 @@ beforeAll(async () => {
     })),
     ...day("regional", (minute) => ({
       release: minute < 60 ? "1" : "2",
-      resource: { "cloud.region": minute % 2 ? "west" : "east" },
+      resource: { "cloud.region": minute % 2 ? "west" : "east", "tenant.id": `t${minute % 5}` },
       ...failing(minute % 2 && within(minute, 150, 200)),
     })),
-    ...day("slow", (minute) => ({ ms: within(minute, 100, 140) ? 9000 : 1000 })),
+    ...day("slow", (minute) => {
+      const ms = within(minute, 100, 140) ? 9000 : 1000;
+      return { ms, steps: [(place) => model()({ ...place, ms: ms - 100 })] };
+    }),
     ...day("twice", (minute) => ({
       steps: [model({ status: within(minute, 30, 40) ? 429 : undefined }), check(!within(minute, 170, 210))],
     })),
@@ -129,7 +134,15 @@ test.concurrent("a new system prompt is a cause", async () => {
 });
 
 test.concurrent("a release that ran well at first is ruled out, and the region that failed is named", async () => {
-  const { incident, changes, attributes } = await postmortem("regional");
+  const { incident, incidents, changes, attributes } = await postmortem("regional");
+  expect(incidents).toMatchObject([
+    {
+      symptom: "failures",
+      cause: { kind: "attribute", subject: "cloud.region=west" },
+      ruled_out: [{ kind: "release", subject: "2", reason: "healthy_too" }],
+      impact: { affected_runs: 25, customer_key: "tenant.id", affected_customers: 5 },
+    },
+  ]);
   expect(incident.cause).toMatchObject({ kind: "unknown", change: null });
   expect(changes).toMatchObject([{ value: "2", bearing: "healthy_too" }]);
   expect(attributes[0]).toMatchObject({ attribute: "cloud.region", value: "west", affected_share: 1 });
@@ -140,9 +153,37 @@ test.concurrent("a provider that only slows down is an incident", async () => {
   expect(incident).toMatchObject({ signal: "unusually slow", cause: { kind: "provider", name: "openai" } });
 });
 
-test.concurrent("of two incidents the worse is analysed, and the other dated", async () => {
-  const { incident, other_incidents } = await postmortem("twice");
+test.concurrent("of two incidents each is explained, and the worse or the one asked for is analysed", async () => {
+  const { incident, incidents, other_incidents } = await postmortem("twice");
   expect([incident, ...other_incidents].map(({ onset }) => minuteOf(onset))).toEqual([170, 30]);
+  expect(incidents.map(({ cause_text }) => cause_text)).toEqual([null, "provider openai"]);
+  const chosen = await postmortem(`twice&onset=${incidents[1].onset}`);
+  expect(minuteOf(chosen.incident.onset)).toBe(30);
+});
+
+test.concurrent.each(["regional", "slow"])("each count of the %s incident opens exactly its runs", async (agent) => {
+  const { incidents } = await collector.get(`/api/v1/incidents?from=${START}&to=${END}&agent=${agent}`);
+  const { impact } = incidents[0];
+  const [{ success, latency }] = impact.agents;
+  expect(agent === "slow" ? latency : success).toMatchObject({ missed_runs: agent === "slow" ? 40 : 25 });
+  for (const { query, affected_runs, missed_runs } of [impact, ...impact.customers, success, latency]) {
+    const pairs = Object.entries(query).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
+    const { total } = await collector.get(`/api/v1/runs?${new URLSearchParams(pairs)}`);
+    expect(total).toBe(affected_runs ?? missed_runs);
+  }
+});
+
+test.concurrent("--where keeps the report to the runs with an attribute", async () => {
+  const words = ["postmortem", "--from", `${START}`, "--to", `${END}`, "--where", "cloud.region=east", "--json"];
+  expect(JSON.parse((await collector.cli(...words)).stdout)).toMatchObject({ incidents: [], impact: { runs: 120 } });
+});
+
+test.concurrent("a page gets the incidents of its agent that have not ended", async () => {
+  const sql = (text, params) => collector.api("/api/v1/sql", { sql: text, params });
+  const ongoing = (agent, minute) =>
+    ongoingIncidents(sql, { agent }, START + minute * MINUTE, objectivesSchema.parse({}));
+  expect(await ongoing("prompted", 160)).toMatchObject([{ cause: { kind: "prompt" }, impact: { affected_runs: 10 } }]);
+  expect(await ongoing("regional", 235)).toEqual([]);
 });
 
 test.concurrent("a window that is all incident is compared with the time before it", async () => {

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { summary } from "../../../src/reports/postmortem/summary.ts";
 
 const verdictOn = (first_causes) =>
-  summary({ incident: null, impact: { runs: 500, affected_runs: 2 }, first_causes }, String)[0];
+  summary({ incident: null, incidents: [], impact: { runs: 500, affected_runs: 2 }, first_causes }, String)[0];
 
 it("is calm about a few everyday failures, but not about one followed injection", () => {
   const everyday = { blame: "tool", runs: 1 };

@@ -1,6 +1,5 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { falseIncidents } from "../../../bench/reports/false-incidents.ts";
 import {
   ALL_COMPARISONS,
   PASS_RATE,
@@ -89,9 +88,5 @@ describe("in a seeded simulation", () => {
     const { failed } = simulateGate({ ...design, drop: simulateGate(design, 30).detectable }, 100);
     expect(failed).toBeGreaterThan(0.7);
     expect(failed).toBeLessThan(0.95);
-  });
-
-  test("the postmortem finds no incident where only the mix of agents changes", () => {
-    expect(falseIncidents(500, 30)).toBe(0);
   });
 });

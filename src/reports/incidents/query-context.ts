@@ -1,8 +1,12 @@
 import type { Range } from "../../input/time.ts";
+import type { Where } from "../../runs/attribute-filter.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
-import { allRows, equalities, FROM, IS_PRODUCTION, TO, type Values, withValuesInlined } from "../statement.ts";
+import { allRows, FROM, IS_PRODUCTION, TO, type Values, withValuesInlined } from "../statement.ts";
+import { whereCondition } from "../where-condition.ts";
 
-export type Scope = { agent?: string; environment?: string; source?: string };
+type Names = string | string[];
+export type Scope = { agent?: Names; environment?: Names; service?: Names; source?: Names; where?: Where };
+const SCOPE_COLUMNS = ["agent", "environment", "service", "source"] as const;
 
 /**
  * The runs that a postmortem is about: those of its agents that ended in its range and meet the SQL condition `hit`.
@@ -17,9 +21,11 @@ export interface RunSelection extends Range {
 
 const HOUR_MS = 3_600_000;
 const SINCE = "{since:DateTime64(3, 'UTC')}";
+/** Only a run's start is in the sort key, so this lower bound keeps older runs from being read. */
+const EARLIEST_START = `(SELECT toStartOfHour(min(times.started_at)) FROM run_times AS times WHERE times.ended_at >= ${FROM})`;
 const UNTIL = "{until:DateTime64(3, 'UTC')}";
 
-/** Runs the queries of one postmortem, and keeps the SQL of each for the report. */
+/** Runs the queries of one diagnosis or postmortem, and keeps the SQL of each for the report. */
 export class QueryContext {
   readonly statements: Record<string, string> = {};
   /**
@@ -28,12 +34,14 @@ export class QueryContext {
   readonly range: Range;
   readonly window: Range;
   readonly #sql: Sql;
-  readonly #scope: Scope;
-  #values: Values = {};
+  readonly scope: Scope;
+  #values: Values;
 
   constructor(sql: Sql, window: Range, scope: Scope) {
     this.#sql = sql;
-    this.#scope = scope;
+    this.scope = scope;
+    const names = SCOPE_COLUMNS.map((column) => [`scope_${column}`, [scope[column] ?? []].flat()]);
+    this.#values = { ...Object.fromEntries(names), ...whereCondition(scope.where).values };
     this.window = window;
     this.range = { from: Math.max(0, window.from - Math.max(HOUR_MS, window.to - window.from)), to: window.to };
   }
@@ -43,14 +51,20 @@ export class QueryContext {
    * alerts.
    */
   get runs(): string {
-    const source = this.#scope.source === undefined ? [IS_PRODUCTION] : [];
-    const filters = equalities(this.#scope, ["agent", "environment", "source"]);
-    return [`ended_at BETWEEN ${FROM} AND ${TO}`, "ending != 'open'", ...source, ...filters].join("\n        AND ");
+    const { scope } = this;
+    return [
+      `ended_at BETWEEN ${FROM} AND ${TO}`,
+      `started_at >= ${EARLIEST_START}`,
+      "ending != 'open'",
+      ...(scope.source === undefined ? [IS_PRODUCTION] : []),
+      ...SCOPE_COLUMNS.filter((name) => scope[name] !== undefined).map((name) => `${name} IN {scope_${name}:Array(String)}`),
+      ...(scope.where === undefined ? [] : [whereCondition(scope.where).text]),
+    ].join("\n        AND ");
   }
 
   /** The same for `steps` and `findings`, narrowed by a further condition on their runs. */
   ofRuns(condition: string): string {
-    return `run_ended_at BETWEEN ${FROM} AND ${TO} AND run_id IN (
+    return `run_ended_at BETWEEN ${FROM} AND ${TO} AND run_started_at >= ${EARLIEST_START} AND run_id IN (
       SELECT run_id FROM runs
       WHERE ${this.runs}
         AND ${condition})`;
@@ -69,9 +83,10 @@ export class QueryContext {
     return { ofAgents, during, hit: selection.hit, affected: `${during()} AND ${ofAgents} AND ${selection.hit}` };
   }
 
+  /** A query without a name is not kept. */
   query<Row>(name: string, text: string, values: Values = {}): Promise<Row[]> {
-    const statement = { text, values: { ...this.#scope, ...this.range, ...this.#values, ...values } };
-    this.statements[name] = withValuesInlined(statement);
+    const statement = { text, values: { ...this.range, ...this.#values, ...values } };
+    if (name !== "") this.statements[name] = withValuesInlined(statement);
     return allRows<Row>(this.#sql, statement);
   }
 }

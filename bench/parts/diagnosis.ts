@@ -1,0 +1,103 @@
+import type { IncidentList } from "../../collector/api/schemas/incidents.ts";
+import { DAY_MS, prepareHistory } from "../input/history.ts";
+import { asInProduction } from "../input/production.ts";
+import { figure, under } from "../measure/figures.ts";
+import { withInstance } from "../measure/measurement.ts";
+import { cpuSeconds } from "../measure/processes.ts";
+import { send } from "../measure/sender.ts";
+import type { Runlight } from "../systems/runlight.ts";
+import type { Part } from "./part.ts";
+
+const BAD_RELEASE = "9.9.9";
+
+/** For an hour, one service runs a release that fails a third of its runs. */
+const PLANT = `
+  INSERT INTO runlight.stored_runs
+  SELECT * REPLACE (version + 1 AS version, '${BAD_RELEASE}' AS release, failed OR cityHash64(run_id) % 3 = 0 AS failed)
+  FROM runlight.stored_runs
+  WHERE service = 'service-1' AND toUnixTimestamp64Milli(ended_at) BETWEEN {from:Int64} AND {from:Int64} + 3600000`;
+
+/** The least that a diagnosis must do: look at every call once. */
+const PLAIN_SCAN = `
+  SELECT uniq(run_id), sum(step.duration_ms) FROM runlight.stored_runs FINAL ARRAY JOIN step.kind, step.duration_ms`;
+
+export const diagnosis: Part = {
+  name: "diagnosis",
+  title: "Diagnosis of a day with one bad release, through the API",
+  measure: (bench) =>
+    withInstance(bench.runlight, async (instance) => {
+      const { rounds, diagnosisRuns } = bench.flags;
+      const { database } = instance;
+      await instance.drain(await send(instance.url, bench.load(4000, { transform: asInProduction }).values()));
+      const stepsPerRun = await database.number("SELECT avg(step_count) FROM runlight.runs");
+      const end = Date.now() - DAY_MS;
+      await (await prepareHistory(database, end))(0, 0, diagnosisRuns * stepsPerRun);
+      await database.command(PLANT, { from: end - DAY_MS / 4 });
+      await database.settle();
+      const stored = await database.number("SELECT count() FROM runlight.runs");
+      bench.note(`${stored} runs of ${Math.round(stepsPerRun)} steps, most of them copies of those that were sent`);
+
+      const range = `from=${end - DAY_MS}&to=${end}`;
+      const costs: Record<"list" | "report" | "scan", Cost>[] = [];
+      for (let round = 0; round < rounds; round++) {
+        const list = await costOf(instance, async () => {
+          const causes = (await instance.api<IncidentList>(`incidents?${range}`)).incidents.map(
+            (each) => each.cause_text,
+          );
+          if (String(causes) !== `release ${BAD_RELEASE}`) bench.fail(`the causes were ${JSON.stringify(causes)}`);
+        });
+        const report = await costOf(instance, () => instance.api(`postmortem?${range}`));
+        costs.push({ list, report, scan: await costOf(instance, () => database.row(PLAIN_SCAN)) });
+      }
+      const each = (value: (cost: (typeof costs)[number]) => number) => costs.map(value);
+      return [
+        figure(
+          "incidents with their impact: time",
+          "ms",
+          each(({ list }) => list.ms),
+          under(10_000),
+        ),
+        figure(
+          "incidents with their impact: database's CPU",
+          "ms",
+          each(({ list }) => list.databaseMs),
+        ),
+        figure(
+          "incidents with their impact: collector's CPU",
+          "ms",
+          each(({ list }) => list.collectorMs),
+        ),
+        figure(
+          "whole postmortem: time",
+          "ms",
+          each(({ report }) => report.ms),
+        ),
+        figure(
+          "whole postmortem: database's CPU",
+          "ms",
+          each(({ report }) => report.databaseMs),
+        ),
+        figure(
+          "bytes read for the incidents / plain scan",
+          "times",
+          each(({ list, scan }) => list.bytes / scan.bytes),
+        ),
+      ];
+    }),
+};
+
+type Cost = Record<"ms" | "databaseMs" | "collectorMs" | "bytes", number>;
+
+async function costOf({ database, pid }: Runlight, task: () => Promise<unknown>): Promise<Cost> {
+  const meters = async (): Promise<Cost> => ({
+    bytes: await database.number("SELECT sum(value) FROM system.events WHERE event = 'SelectedBytes'"),
+    databaseMs: 1000 * cpuSeconds(database.pid),
+    collectorMs: 1000 * cpuSeconds(pid),
+    ms: performance.now(),
+  });
+  const before = await meters();
+  await task();
+  const after = await meters();
+  const used = (name: keyof Cost) => after[name] - before[name];
+  return { ms: used("ms"), databaseMs: used("databaseMs"), collectorMs: used("collectorMs"), bytes: used("bytes") };
+}

@@ -1,0 +1,49 @@
+/** Turns the diagnosis's claims into filters for the list of runs, so that each claim can open its runs. */
+import { type Cause, VARYING } from "../../diagnosis/cause.ts";
+import type { Incident } from "../../diagnosis/incident.ts";
+import type { Range } from "../../input/time.ts";
+import { splitWhere } from "../../runs/attribute-filter.ts";
+import type { Scope } from "./query-context.ts";
+
+/** The query of `GET /api/v1/runs`. */
+export type RunQuery = Record<string, string | string[]>;
+
+const FILTERS: Partial<Record<Cause["kind"], string>> = {
+  release: "release",
+  prompt: "prompt",
+  model: "model",
+  provider: "provider",
+  tool: "tool",
+  dependency: "dependency",
+};
+
+export function periodQuery(scope: Scope, { from, to }: Range): RunQuery {
+  const given = Object.entries(scope).filter(([, value]) => value !== undefined);
+  return { source: ["live", "import"], ...Object.fromEntries(given), from: `${from}`, to: `${to}`, ended: "true" };
+}
+
+/** Narrows a query to the runs that have a cause or a candidate. Null if the list of runs has no filter for it. */
+export function narrowed(query: RunQuery, { kind, subject }: Cause): RunQuery | null {
+  const filter = FILTERS[kind];
+  if (kind !== "attribute") return filter && subject !== VARYING ? { ...query, [filter]: subject } : null;
+  const [key, value] = splitWhere(subject);
+  if (key === "user.id") return { ...query, user: value };
+  return { ...query, where: [...[query.where ?? []].flat().filter((term) => splitWhere(term)[0] !== key), subject] };
+}
+
+/** The runs that an incident affected. For latency and cost, `thresholdOf` narrows them for each agent. */
+export function affectedQuery(query: RunQuery, { signal, slice, component, agents }: Incident): RunQuery {
+  let own: RunQuery = { ...query, agent: agents };
+  for (const each of [slice, component]) own = (each && narrowed(own, each)) || own;
+  if (signal?.kind === "failure") return { ...own, failed: "true", suspect: "true" };
+  if (signal?.kind !== "finding") return own;
+  const isOfModel = component !== null && component.kind !== "tool" && component.kind !== "dependency";
+  const isClass = isOfModel && signal.error !== "" && signal.label !== "unexplained_failure";
+  return { ...own, label: signal.label, ...(isClass && { error_class: signal.error }) };
+}
+
+export function thresholdOf({ signal }: Incident, agent: string): RunQuery {
+  const limit = signal?.limits.get(agent);
+  if (limit === undefined) return {};
+  return signal?.kind === "latency" ? { slower_than_ms: `${limit}` } : { costlier_than_usd: `${limit}` };
+}
