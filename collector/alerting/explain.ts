@@ -1,4 +1,4 @@
-/** Finds what a page says beyond its rule's row: whom the trouble hits, and its top problem. */
+/** Finds what a page says beyond its rule's row: its likely cause, whom it hits, and its top problem. */
 import pLimit from "p-limit";
 import { problemFilterSchema } from "../../src/problems/problem-filter.ts";
 import { listProblems } from "../../src/reports/problems/problem-list.ts";
@@ -6,6 +6,7 @@ import { runCondition } from "../../src/reports/run-list.ts";
 import { runSelectionSchema } from "../../src/runs/run-filter.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Episode, Explanation, Query } from "./alert-set.ts";
+import { findLikelyCauses } from "./likely-cause.ts";
 import { runFiltersOf } from "./links.ts";
 import type { Rule, RuleSettings } from "./rules.ts";
 
@@ -62,14 +63,17 @@ async function describeRuns(episode: Episode, rule: Rule, sql: Sql, now: number)
 }
 
 /** Fills in each episode's `explanation` as its parts arrive, so a caller that stops waiting has what was found. */
-export async function explain(episodes: Episode[], { rules, sql }: ExplainContext, now: number): Promise<void> {
+export async function explain(episodes: Episode[], { rules, sql, config }: ExplainContext, now: number): Promise<void> {
   for (const episode of episodes) episode.explainedAt = now;
-  const limit = pLimit(2);
   const described = episodes.flatMap((episode) => {
     const rule = rules.find(({ id }) => id === episode.labels.alertname);
     return rule && selectsAffectedRuns(rule) ? { episode, rule } : [];
   });
-  await Promise.all(
-    described.slice(0, MAX_EXPLAINED).map(({ episode, rule }) => limit(describeRuns, episode, rule, sql, now)),
-  );
+  // One at a time, which leaves query slots for the diagnosis and for the people who have just been paged.
+  const limit = pLimit(1);
+  const results = await Promise.allSettled([
+    findLikelyCauses(episodes, sql, config.objectives, now),
+    ...described.slice(0, MAX_EXPLAINED).map(({ episode, rule }) => limit(describeRuns, episode, rule, sql, now)),
+  ]);
+  for (const result of results) if (result.status === "rejected") throw result.reason;
 }

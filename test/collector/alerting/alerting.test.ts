@@ -67,7 +67,9 @@ describe("a collector", () => {
     await expect.poll(() => heard(hook, "success-burn-fast"), POLLING).toHaveLength(1);
     const [{ annotations, generatorURL }] = heard(hook, "success-burn-fast");
     expect(annotations).toMatchObject({
-      impact: expect.stringContaining("32 runs, 32 users"),
+      summary: expect.stringMatching(/^support: 8\d(\.\d)?% of runs fail since \d\d:\d\d UTC$/),
+      likely_cause: "release 1.8.0",
+      impact: "32 runs, 32 users",
       top_problem: "refund: amount must be a number",
     });
     expect((await collector.get(`/api/v1/runs?${generatorURL.split("?")[1]}`)).total).toBe(32);
