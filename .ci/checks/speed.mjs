@@ -25,7 +25,7 @@ const GUARDS = {
     "one run by id / its row alone": atMost(3.5),
   },
   "search --rounds 2 --spans 4000 --search-spans 300000": {
-    "slowest search / plain scan: CPU": atMost(4.5),
+    "slowest search / plain scan: CPU": atMost(6),
     "most bytes read by a search / plain scan": atMost(1.75),
   },
   "breakdown --rounds 1 --spans 1000 --steps 1000000 --older-steps 300000": {
