@@ -32,7 +32,7 @@ const GUARDS = {
     "by model, bytes read, 1 hour / 24 hours": atMost(0.4),
     "one conversation, bytes read / without its index": atMost(0.4),
   },
-  "diagnosis --rounds 1 --diagnosis-runs 50000": { "bytes read for the incidents / plain scan": atMost(30) },
+  "diagnosis --rounds 1 --diagnosis-runs 50000": { "bytes read for the incidents / plain scan": atMost(14) },
   "sdk-cpu --peers openllmetry --rounds 2": {
     "short: call with Runlight / with OpenLLMetry": atMost(1.1),
     "long: call with Runlight / with OpenLLMetry": atMost(1),
