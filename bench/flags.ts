@@ -15,7 +15,7 @@ const SIZES = {
   requestSpans: [100, "spans in a request"],
   openRuns: [200, "runs under way at once, whose spans are interleaved; at a pace, the rate decides"],
   seconds: [15, "memory: the length of each phase"],
-  steps: [10_000_000, "dashboards: steps in the last 24 hours"],
+  steps: [10_000_000, "dashboards, attributes: steps in the last 24 hours"],
   olderSteps: [1_000_000, "dashboards: steps in each earlier day. Ten million take some minutes more to fill"],
   otherSpans: [10_000_000, "dashboards: spans stored over those days, among which a run is looked up"],
   days: [7, "dashboards: days stored in the end"],

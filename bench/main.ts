@@ -15,6 +15,7 @@ import { buildLoad } from "./input/load.ts";
 import { recorded } from "./input/recorded.ts";
 import { type Figure, tabulate } from "./measure/figures.ts";
 import { alertRules } from "./parts/alert-rules.ts";
+import { attributes } from "./parts/attributes.ts";
 import { breakdown } from "./parts/breakdown.ts";
 import { dashboards } from "./parts/dashboards.ts";
 import { diagnosis } from "./parts/diagnosis.ts";
@@ -45,6 +46,7 @@ const PARTS: Part[] = [
   alertRules,
   paging,
   diagnosis,
+  attributes,
   scaling,
   masking,
   sdkCpu,

@@ -33,6 +33,9 @@ const GUARDS = {
     "one conversation, bytes read / without its index": atMost(0.4),
   },
   "diagnosis --rounds 1 --diagnosis-runs 50000": { "bytes read for the incidents / plain scan": atMost(14) },
+  "attributes --rounds 1 --spans 4000 --steps 400000": {
+    "library query: bytes read without where / with it": atMost(0.5),
+  },
   "sdk-cpu --peers openllmetry --rounds 2": {
     "short: call with Runlight / with OpenLLMetry": atMost(1.1),
     "long: call with Runlight / with OpenLLMetry": atMost(1),

@@ -2,9 +2,8 @@ import type { SearchResult } from "../../src/reports/text-search.ts";
 import { DAY_MS, prepareHistory } from "../input/history.ts";
 import { type Figure, figure, under } from "../measure/figures.ts";
 import { withInstance } from "../measure/measurement.ts";
-import { cpuSeconds } from "../measure/processes.ts";
+import { type Cost, costOf } from "../measure/query-cost.ts";
 import { send } from "../measure/sender.ts";
-import type { Runlight } from "../systems/runlight.ts";
 import type { Part } from "./part.ts";
 
 /** The least that a search must do: read every text once. */
@@ -16,12 +15,6 @@ const AN_ID = `
   FROM runlight.run_texts ARRAY JOIN texts AS text, kinds AS kind
   WHERE kind = 'arguments' AND id != ''
   ORDER BY id LIMIT 1`;
-
-interface Cost {
-  ms: number;
-  cpuMs: number;
-  bytes: number;
-}
 
 export const search: Part = {
   name: "search",
@@ -87,11 +80,3 @@ export const search: Part = {
       ];
     }),
 };
-
-async function costOf({ database }: Runlight, task: () => Promise<unknown>): Promise<Cost> {
-  const bytesRead = () => database.number("SELECT sum(value) FROM system.events WHERE event = 'SelectedBytes'");
-  const { pid } = database;
-  const [bytes, cpu, began] = [await bytesRead(), cpuSeconds(pid), performance.now()];
-  await task();
-  return { ms: performance.now() - began, cpuMs: 1000 * (cpuSeconds(pid) - cpu), bytes: (await bytesRead()) - bytes };
-}
