@@ -36,6 +36,10 @@ const GUARDS = {
   "attributes --rounds 1 --spans 4000 --steps 400000": {
     "library query: bytes read without where / with it": atMost(0.5),
   },
+  "problems --rounds 3 --spans 2000 --steps 1000000 --older-steps 300000": {
+    "bytes read, the list / plain scan": atMost(7),
+    "bytes read, the whole view / plain scan": atMost(8),
+  },
   "sdk-cpu --peers openllmetry --rounds 2": {
     "short: call with Runlight / with OpenLLMetry": atMost(1.1),
     "long: call with Runlight / with OpenLLMetry": atMost(1),

@@ -1,8 +1,9 @@
 import type { ProblemDetail, ProblemList } from "../../collector/api/schemas/problems.ts";
 import { DAY_MS, prepareHistory } from "../input/history.ts";
 import { asInProduction } from "../input/production.ts";
-import { figure, ratios, under } from "../measure/figures.ts";
+import { figure, under } from "../measure/figures.ts";
 import { withInstance } from "../measure/measurement.ts";
+import { cpuSeconds } from "../measure/processes.ts";
 import { metered, repeat, timed } from "../measure/queries.ts";
 import { send } from "../measure/sender.ts";
 import type { Part } from "./part.ts";
@@ -30,8 +31,9 @@ export const problems: Part = {
       const [largest] = list.problems;
       if (!largest) throw new Error("the stored runs have no problem");
       const measure = async (task: () => Promise<unknown>) => {
+        const cpuBefore = cpuSeconds(instance.database.pid);
         const [bytes, ms] = await metered(instance, () => repeat(rounds, async () => (await timed(task))[0]));
-        return { ms, bytes };
+        return { ms, bytes, cpuMs: (1000 * (cpuSeconds(instance.database.pid) - cpuBefore)) / rounds };
       };
       const scan = await measure(() => instance.api("sql", { sql: PLAIN_SCAN }));
       const day = await measure(() => instance.api(`problems?${range}`));
@@ -52,7 +54,10 @@ export const problems: Part = {
         figure("24 hours, the list for one service", "ms", filtered.ms, under(1000)),
         figure("24 hours, the largest problem", "ms", detail.ms),
         figure(`${days} days, the whole view problems`, "ms", view.ms),
-        figure("the list / plain scan", "times", ratios(day.ms, scan.ms)),
+        figure("database's CPU, the list", "ms", [day.cpuMs]),
+        figure("database's CPU, the largest problem", "ms", [detail.cpuMs]),
+        figure("database's CPU, the whole view", "ms", [view.cpuMs]),
+        figure("database's CPU, the list / plain scan", "times", [day.cpuMs / scan.cpuMs]),
         figure("bytes read, the list / plain scan", "times", [day.bytes / scan.bytes]),
         figure("bytes read, the whole view / plain scan", "times", [view.bytes / scan.bytes]),
       ];

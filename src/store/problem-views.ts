@@ -28,7 +28,8 @@ export const FINDING_PROBLEM_COLUMNS = `
   ${TITLES}[indexOf(problem_ids, problem_id)] AS problem_title,
   problem_groupings[indexOf(problem_ids, problem_id)] AS problem_grouping`;
 
-const LATEST = "(run.received_at, run.started_at, run.run_id)";
+/** `argMax` is far slower with a tuple as its key, so runs that arrived together are in no fixed order. */
+const LATEST = "run.received_at";
 const NEVER = "toDateTime64(0, 6, 'UTC')";
 
 /** What the rollup holds for a problem and an hour, and how each value follows from the runs. */
@@ -38,7 +39,7 @@ export const HOURLY = {
   blame: `argMax(toString(entry_blame), ${LATEST})`,
   agents: "groupUniqArrayIf(toString(run.agent), run.agent != '')",
   first_seen: "min(run.started_at)",
-  first_release: "argMin(toString(run.release), (run.started_at, run.run_id))",
+  first_release: "argMin(toString(run.release), run.started_at)",
   last_seen: "max(run.started_at)",
   last_live: `max(if(run.source = 'live', run.started_at, ${NEVER}))`,
   runs: "count()",
@@ -102,12 +103,12 @@ const LATEST_TRACES = `(
   FROM (${hourlyFromRollup(["received_at", "trace_id"])})
   GROUP BY id)`;
 const titlesOfRuns = (condition: string): string => `
-  SELECT toString(id) AS problem_id, entry_title, (received_at, started_at, run_id) AS recency
+  SELECT toString(id) AS problem_id, entry_title, received_at
   FROM stored_runs FINAL
   ARRAY JOIN problem_ids AS id, arrayResize(problem_titles, length(problem_ids)) AS entry_title
   WHERE ${condition} AND entry_title != ''`;
 const LATEST_TITLES = `(
-  SELECT problem_id, argMax(entry_title, recency) AS quoted_title
+  SELECT problem_id, argMax(entry_title, received_at) AS quoted_title
   FROM (
     ${titlesOfRuns(`${RUN_HOUR} GLOBAL IN ${CHANGED_HOURS}`)}
     UNION ALL

@@ -50,15 +50,15 @@ export const MAX_PROBLEMS = 5000;
 export const FIGURES = `
   count() AS runs,
   countIf(failed) AS failed_runs,
-  nullIf(uniqExactIf(user_id, user_id != ''), 0) AS users,
+  nullIf(uniqExactIf(user_hash, user_hash != 0), 0) AS users,
   sum(run_cost) AS cost_usd,
   countIf(run_cost IS NULL OR unpriced_calls > 0) AS unpriced_runs,
   toBool(max(sample_weight) > 1) AS sampled,
   ${TREND} AS trend`;
 
 export const runsWithProblems = (condition: string): string => `(
-  SELECT problems, problem_id AS first_cause_problem, agent, failed, user_id, cost_usd AS run_cost, unpriced_calls,
-    sample_weight, started_at, received_at, ${BUCKET} AS bucket
+  SELECT problems, problem_ids, problem_id != '' AS has_first_cause, agent, failed, cost_usd AS run_cost, unpriced_calls,
+    if(user_id = '', 0, cityHash64(user_id)) AS user_hash, sample_weight, received_at, ${BUCKET} AS bucket
   FROM runs
   WHERE notEmpty(problem_ids) AND ${condition})`;
 
@@ -105,14 +105,14 @@ export async function listProblems(sql: Sql, filter: ProblemFilter, now: number)
        FROM (
          SELECT
            problem.problem_id AS problem_id,
-           argMax(problem.title, (received_at, started_at)) AS title,
-           argMax(problem.label, (received_at, started_at)) AS label,
-           argMax(problem.blame, (received_at, started_at)) AS blame,
-           arraySort(groupUniqArrayIf(toString(agent), agent != '')) AS agents,
-           countIf(first_cause_problem = problem.problem_id) AS first_cause_runs,
+           argMax(problem.title, received_at) AS title,
+           argMax(problem.label, received_at) AS label,
+           argMax(problem.blame, received_at) AS blame,
+           arraySort(arrayFilter(name -> name != '', groupUniqArray(agent))) AS agents,
+           countIf(has_first_cause AND place = 1) AS first_cause_runs,
            ${FIGURES}
          FROM ${runsWithProblems(condition)}
-         ARRAY JOIN problems AS problem
+         ARRAY JOIN problems AS problem, arrayEnumerate(problem_ids) AS place
          WHERE ${own.join(" AND ") || "true"}
          GROUP BY problem_id
          HAVING {all:Bool} OR first_cause_runs > 0) AS found
