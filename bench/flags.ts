@@ -24,6 +24,11 @@ const SIZES = {
   quietDays: [30, "paging: days without an incident"],
   diagnosisRuns: [1_000_000, "diagnosis: runs in the day that is diagnosed"],
   scalingSpans: [10_000, "scaling: the base, which is then made ten times as large"],
+  mostOpenRuns: [100_000, "open-runs: runs open at once, which is compared with a tenth as many"],
+  mixedSpans: [200_000, "non-ai: spans of all kinds"],
+  mixedRate: [5000, "open-runs and non-ai: spans a second"],
+  soakSeconds: [60, "soak: how long the traffic and the faults of a round last. Each round takes the next seed"],
+  collectors: [3, "soak: collectors that share the database"],
   calls: [5000, "sdk-cpu: short calls timed in a round, with a tenth as many long ones and a fiftieth streamed"],
 } as const;
 

@@ -23,6 +23,8 @@ import { ingest, ingestBare, ingestBarePaced, ingestPaced } from "./parts/ingest
 import { latency } from "./parts/latency.ts";
 import { masking } from "./parts/masking.ts";
 import { memory } from "./parts/memory.ts";
+import { nonAi } from "./parts/non-ai.ts";
+import { manyOpenRuns } from "./parts/open-runs.ts";
 import { paging } from "./parts/paging.ts";
 import type { Bench, Part } from "./parts/part.ts";
 import { problems } from "./parts/problems.ts";
@@ -30,6 +32,7 @@ import { scaling } from "./parts/scaling.ts";
 import { sdkCpu } from "./parts/sdk-cpu.ts";
 import { sdkWeight } from "./parts/sdk-weight.ts";
 import { search } from "./parts/search.ts";
+import { soak } from "./parts/soak.ts";
 import { runlight } from "./systems/runlight.ts";
 
 const PARTS: Part[] = [
@@ -49,6 +52,9 @@ const PARTS: Part[] = [
   attributes,
   scaling,
   masking,
+  manyOpenRuns,
+  nonAi,
+  soak,
   sdkCpu,
   sdkWeight,
 ];
@@ -115,8 +121,9 @@ async function main(names: string[], flags: Flags): Promise<never> {
   process.exit(parts.some((part) => part.errors.length > 0) ? 2 : 0);
 }
 
-// Exiting runs the handlers that end the servers and remove their folders.
-for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(2));
+// Exiting runs the handlers that end the servers and remove their folders. Each server and folder has its own.
+process.setMaxListeners(0);
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(2));
 
 const parts = new Argument("[parts...]", "all of them by default").choices(PARTS.map(({ name }) => name));
 const command = addFlags(new Command("npm run bench --").addArgument(parts)).action(main);

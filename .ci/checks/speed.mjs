@@ -40,6 +40,18 @@ const GUARDS = {
     "bytes read, the list / plain scan": atMost(7),
     "bytes read, the whole view / plain scan": atMost(8),
   },
+  "open-runs --rounds 1 --warm-up 5000 --most-open-runs 15000": {
+    "ratio: CPU per span": atMost(2),
+    "ratio: collector's peak memory": atMost(1.5),
+    "ratio: delay of labels, p50": atMost(2.5),
+  },
+  "non-ai --rounds 1 --warm-up 5000 --mixed-spans 50000": {
+    "ratio: CPU per span": atMost(1.5),
+    "ratio: collector's peak memory": atMost(1.4),
+    "ratio: delay of labels, p50": atMost(2),
+  },
+  // The benchmark itself fails on a run that is lost, doubled or wrong.
+  "soak --rounds 1 --soak-seconds 20": { "faults survived": atLeast(5) },
   "sdk-cpu --peers openllmetry --rounds 2": {
     "short: call with Runlight / with OpenLLMetry": atMost(1.1),
     "long: call with Runlight / with OpenLLMetry": atMost(1),

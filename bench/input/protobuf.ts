@@ -10,7 +10,7 @@ export interface Span extends SpanTemplate {
 }
 
 const [VARINT, FIXED64, SIZED] = [0, 1, 2];
-const INTERNAL = 1;
+const KINDS = { internal: 1, server: 2, client: 3 };
 const STATUS_ERROR = 2;
 const RESOURCE = { "service.name": "bench" };
 
@@ -41,7 +41,7 @@ function writeSpan(writer: Writer, span: Span): void {
   field(writer, 2).bytes(Buffer.from(span.spanId, "hex"));
   field(writer, 4).bytes(Buffer.from(span.parentId, "hex"));
   field(writer, 5).string(span.name);
-  field(writer, 6, VARINT).uint32(INTERNAL);
+  field(writer, 6, VARINT).uint32(KINDS[span.kind ?? "internal"]);
   field(writer, 7, FIXED64).fixed64(nanos(span.startMs));
   field(writer, 8, FIXED64).fixed64(nanos(span.startMs + span.ms));
   writeAttributes(writer, 9, { ...span.attributes, ...span.content });

@@ -9,6 +9,8 @@ export type Value = string | number | boolean | string[];
 export interface SpanTemplate {
   name: string;
   ms: number;
+  /** Internal by default. */
+  kind?: "server" | "client";
   attributes: Record<string, Value | undefined>;
   /** The attributes that are sent only with content. */
   content?: Record<string, string | undefined>;

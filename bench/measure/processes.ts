@@ -10,6 +10,9 @@ const STOP_TIMEOUT_MS = 60_000;
 
 export interface Server {
   pid: number;
+  isRunning(): boolean;
+  /** The end of what it wrote to standard error. */
+  log(): string;
   stop(): Promise<void>;
 }
 
@@ -32,20 +35,23 @@ export async function startServer(
   child.stderr.on("data", (chunk) => (stderr = (stderr + chunk).slice(-2000)));
   child.on("error", (error) => (stderr = error.message));
   const exited = new Promise((resolve) => child.on("close", resolve));
+  void exited.then(() => process.off("exit", kill));
+  const isRunning = () => child.exitCode === null && child.signalCode === null;
 
   await until(`${program} to start`, async () => {
-    if (child.exitCode !== null || child.signalCode) throw new Error(`${program} did not start: ${stderr}`);
+    if (!isRunning()) throw new Error(`${program} did not start: ${stderr}`);
     return fetch(readyUrl, { headers: { connection: "close" } }).then(Boolean, () => false);
   });
   return {
     pid: child.pid as number,
+    isRunning,
+    log: () => stderr,
     // An orderly end lets `--cpu-prof` write its files.
     async stop() {
       child.kill("SIGTERM");
       const killTimer = setTimeout(kill, STOP_TIMEOUT_MS);
       await exited;
       clearTimeout(killTimer);
-      process.off("exit", kill);
     },
   };
 }

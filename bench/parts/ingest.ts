@@ -84,7 +84,8 @@ async function compareSystems(bench: Bench, load: ExportRequest[], targets: Targ
 
   const ours: Entry = { system: bench.runlight, ...whole, rounds: [] };
   const peers: Entry[] = [];
-  if (flags.baseline) peers.push({ system: runlight(flags.nodeFlags, flags.baseline), ...whole, rounds: [] });
+  if (flags.baseline)
+    peers.push({ system: runlight(flags.nodeFlags, { baseline: flags.baseline }), ...whole, rounds: [] });
   for (const [key, find] of Object.entries(PEERS).filter(([key]) => flags.peers.includes(key))) {
     if (pace && key === "phoenix") continue;
     const system = await orSkip(find(flags.cache), bench.note);

@@ -3,7 +3,7 @@ import { builtFile } from "../../collector/runtime/built-files.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { freePort } from "../../src/store/embedded/server.ts";
 import type { Counts } from "../input/load.ts";
-import { startServer } from "../measure/processes.ts";
+import { type Server, startServer } from "../measure/processes.ts";
 import { type ClickHouse, contentBytesIn, startClickHouse, urlOf } from "./clickhouse.ts";
 import type { RunningSystem, System } from "./system.ts";
 
@@ -24,30 +24,49 @@ const STORED = `
     SELECT trace_id, trace_records AS labelled FROM runlight.stored_runs FINAL WHERE ending != 'open'
   ) AS closed USING trace_id`;
 
-/** The built collector with its default settings. `baseline` is the folder of another checkout to run instead. */
-export const runlight = (nodeFlags: string[], baseline?: string): System<Runlight> => ({
-  name: baseline ? "Baseline" : "Runlight",
+interface CollectorOptions {
+  data: string;
+  port: number;
+  database: ClickHouse;
+  nodeFlags: string[];
+  /** Settings that replace the defaults. */
+  variables?: Record<string, string>;
+  /** The folder of another checkout to run instead of this one. */
+  baseline?: string;
+}
+
+const program = (baseline?: string): string =>
+  baseline ? resolve(baseline, "dist/runlight.js") : builtFile("runlight.js");
+
+export const startCollector = ({
+  data,
+  port,
+  database,
+  nodeFlags,
+  variables,
+  baseline,
+}: CollectorOptions): Promise<Server> =>
+  startServer([process.execPath, ...nodeFlags, program(baseline), "serve"], `http://127.0.0.1:${port}/readyz`, {
+    RUNLIGHT_PORT: String(port),
+    RUNLIGHT_GRPC_PORT: "off",
+    RUNLIGHT_DATA: data,
+    RUNLIGHT_CLICKHOUSE: urlOf(database.writer),
+    RUNLIGHT_CLICKHOUSE_READER: urlOf(database.reader),
+    ...variables,
+  });
+
+/** The built collector, on a ClickHouse of its own. */
+export const runlight = (
+  nodeFlags: string[],
+  options: Pick<CollectorOptions, "variables" | "baseline"> = {},
+): System<Runlight> => ({
+  name: options.baseline ? "Baseline" : "Runlight",
   version: manifest.version,
   async start(folder) {
     const database = await startClickHouse(folder);
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
-    const server = await startServer(
-      [
-        process.execPath,
-        ...nodeFlags,
-        baseline ? resolve(baseline, "dist/runlight.js") : builtFile("runlight.js"),
-        "serve",
-      ],
-      `${url}/readyz`,
-      {
-        RUNLIGHT_PORT: String(port),
-        RUNLIGHT_GRPC_PORT: "off",
-        RUNLIGHT_DATA: join(folder, "collector"),
-        RUNLIGHT_CLICKHOUSE: urlOf(database.writer),
-        RUNLIGHT_CLICKHOUSE_READER: urlOf(database.reader),
-      },
-    );
+    const server = await startCollector({ data: join(folder, "collector"), port, database, nodeFlags, ...options });
 
     async function api<Reply>(path: string, body?: object): Promise<Reply> {
       const headers = { "content-type": "application/json", connection: "close" };
