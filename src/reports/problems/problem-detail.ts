@@ -1,4 +1,5 @@
 /** All that is known about one problem. */
+import { SDK_SCOPE } from "../../contract/attributes.ts";
 import { labelEntry } from "../../detectors/catalogue.ts";
 import { parseJson } from "../../otlp/attributes.ts";
 import type { ProblemStatus } from "../../problems/problem-filter.ts";
@@ -154,7 +155,7 @@ async function examplesOf(sql: Sql, id: string, selection: RunSelection, now: nu
     Omit<ExampleRow, "step_id" | "message" | "problem_grouping" | "evidence"> & { trace_id: string }
   >(
     `SELECT run_id, trace_id, started_at, agent, release, user_id, failed, suspect, duration_ms, cost_usd,
-       toBool(problem_id = {id:String}) AS is_first_cause, toBool(content = 'text' AND has(dialects, 'runlight')) AS is_replayable
+       toBool(problem_id = {id:String}) AS is_first_cause, toBool(content = 'text') AS is_replayable
      FROM runs
      WHERE ${condition}
      ORDER BY is_first_cause DESC, started_at DESC, run_id
@@ -163,17 +164,24 @@ async function examplesOf(sql: Sql, id: string, selection: RunSelection, now: nu
     { ...parameters, id },
   );
   if (runs.rows.length === 0) return [];
+  const traceIds = runs.rows.map((run) => run.trace_id);
+  const fromSdk = await sql<{ trace_id: string }>(
+    "SELECT DISTINCT trace_id FROM spans WHERE trace_id IN {traceIds:Array(String)} AND scope_name = {scope:String}",
+    { traceIds, scope: SDK_SCOPE },
+    "lookup",
+  );
   const findings = await sql<Pick<ExampleRow, "run_id" | "step_id" | "message" | "problem_grouping" | "evidence">>(
     `SELECT run_id, step_id, message, problem_grouping, evidence
      FROM findings
      WHERE trace_id IN {traceIds:Array(String)} AND run_id IN {runIds:Array(String)} AND problem_id = {id:String}
      ORDER BY is_first_cause DESC, position
      LIMIT 1 BY run_id`,
-    { id, traceIds: runs.rows.map((run) => run.trace_id), runIds: runs.rows.map((run) => run.run_id) },
+    { id, traceIds, runIds: runs.rows.map((run) => run.run_id) },
     "lookup",
   );
-  return runs.rows.flatMap(({ trace_id: _, ...run }) => {
+  return runs.rows.flatMap(({ trace_id, ...run }) => {
     const finding = findings.rows.find(({ run_id }) => run_id === run.run_id);
-    return finding ? [{ ...run, ...finding, is_replayable: run.is_replayable && finding.message !== "" }] : [];
+    const isReplayable = run.is_replayable && fromSdk.rows.some((row) => row.trace_id === trace_id);
+    return finding ? [{ ...run, ...finding, is_replayable: isReplayable && finding.message !== "" }] : [];
   });
 }
