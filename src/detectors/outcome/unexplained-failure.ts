@@ -7,13 +7,14 @@ export const unexplainedFailure: Detector = function* ({ run, ending, checks }) 
   const check = ending === "error" ? undefined : checks.find(({ passed }) => passed === false);
   const step = check ?? run.steps.findLast(({ error }) => error) ?? run.steps.at(-1);
   if (!step || ending === "open") return;
-  const error = excerpt([run.error?.type, run.error?.message].filter(Boolean).join(": "));
+  const exception = check ? undefined : exceptionOf(run.error);
+  const error = excerpt([run.error?.type, exception?.message ?? run.error?.message].filter(Boolean).join(": "));
   yield {
     label: "unexplained_failure",
     step,
     severity: "error",
     message: check ? `The check ${quoted(check.name)} failed` : `The run ended with ${error || "an error"}`,
     evidence: check ? { check: check.name, ending } : { error, ending },
-    exception: check ? undefined : exceptionOf(run.error),
+    exception,
   };
 };
