@@ -50,6 +50,10 @@ export const post = <Reply>(path: string, body: object, signal: AbortSignal): Pr
     signal,
   });
 
+/** A change is never aborted, because the page could then not tell whether it was made. */
+export const patch = <Reply>(path: string, body: object): Promise<Reply> =>
+  request(path, { method: "PATCH", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+
 export const remove = <Reply>(path: string): Promise<Reply> => request(path, { method: "DELETE" });
 
 /** Runs a read-only query. `Row` is the caller's statement of the columns that its SQL selects. */

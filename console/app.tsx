@@ -15,6 +15,8 @@ import { ReportPage } from "./incidents/report-page.tsx";
 import { HealthBanner, isBlocking, useConditions } from "./layout/health-banner.tsx";
 import { Navigation } from "./layout/navigation.tsx";
 import { UntilFirstRun } from "./layout/welcome.tsx";
+import { ProblemPage } from "./problems/problem-page.tsx";
+import { ProblemsPage } from "./problems/problems-page.tsx";
 import { PromptPage } from "./prompts/prompt-page.tsx";
 import { PromptsPage } from "./prompts/prompts-page.tsx";
 import { RunPage } from "./run/run-page.tsx";
@@ -88,6 +90,13 @@ function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
     );
   }
   if (dashboard) return <DashboardPage dashboard={dashboard} />;
+  if (section === "problems" && overview) {
+    return (
+      <UntilFirstRun isBlocked={isBlocked}>
+        {id ? <ProblemPage id={id} overview={overview} /> : <ProblemsPage overview={overview} />}
+      </UntilFirstRun>
+    );
+  }
   if (section === "runs" && id) return <RunPage id={id} />;
   if (section === "runs" && overview) {
     return (

@@ -27,6 +27,14 @@ export function duration(ms: number): string {
   return minutes < 2880 ? pair(minutes, 60, "h", "min") : pair(Math.round(minutes / 60), 24, "d", "h");
 }
 
+/** How long ago something was, in its largest unit. */
+export function ago(ms: number): string {
+  const minutes = Math.floor(ms / 60_000);
+  if (minutes < 1) return "just now";
+  if (minutes < 120) return `${minutes} min ago`;
+  return minutes < 2880 ? `${Math.floor(minutes / 60)} h ago` : `${whole(Math.floor(minutes / 1440))} d ago`;
+}
+
 function pair(amount: number, per: number, large: string, small: string): string {
   const rest = amount % per;
   return `${Math.floor(amount / per)} ${large}${rest > 0 ? ` ${rest} ${small}` : ""}`;

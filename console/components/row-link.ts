@@ -5,7 +5,7 @@ export const rowLink = (href: string | undefined) =>
   href && {
     class: "linked",
     onClick(event: MouseEvent) {
-      if ((event.target as Element).closest("a, button") || getSelection()?.type === "Range") return;
+      if ((event.target as Element).closest("a[href], button, label") || getSelection()?.type === "Range") return;
       if (event.ctrlKey || event.metaKey) open(href);
       else navigate(href);
     },

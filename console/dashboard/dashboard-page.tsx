@@ -1,3 +1,4 @@
+import { Fragment } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Dashboard, DashboardQuery } from "../../collector/api/schemas/dashboards.ts";
 import { FiringNow } from "../alerts/firing.tsx";
@@ -10,6 +11,7 @@ import { ErrorMessage } from "../components/status-messages.tsx";
 import { useRequest } from "../hooks/use-request.ts";
 import { useTimeRange } from "../hooks/use-time-range.ts";
 import { IncidentBar, useIncidentMarkers } from "../incidents/chart-incidents.tsx";
+import { TopProblems } from "../problems/top-problems.tsx";
 import { selectedValues, selectValues } from "../state/filters.ts";
 import { appLocation, currentHref, navigate } from "../state/location.ts";
 import { PanelCard } from "./panel.tsx";
@@ -90,12 +92,15 @@ function Sections({
       )}
       <IncidentBar markers={incidents} />
       {dashboard.sections.map(({ title, panels }, index) => (
-        <section key={title} class="panels" aria-label={title}>
-          {index > 0 && <h2>{title}</h2>}
-          {panels.map((panel) => (
-            <PanelCard key={panel.id} panel={panel} context={context} />
-          ))}
-        </section>
+        <Fragment key={title}>
+          <section class="panels" aria-label={title}>
+            {index > 0 && <h2>{title}</h2>}
+            {panels.map((panel) => (
+              <PanelCard key={panel.id} panel={panel} context={context} />
+            ))}
+          </section>
+          {index === 0 && dashboard.id === "overview" && <TopProblems {...context} />}
+        </Fragment>
       ))}
     </>
   );

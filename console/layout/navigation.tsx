@@ -35,10 +35,13 @@ export function Navigation({ dashboards, alerts }: { dashboards: Dashboard[]; al
         Runlight
       </span>
       <NavLink path="/">Overview</NavLink>
+      <span class="group">Respond</span>
       <NavLink path="/alerts">
         Alerts <AlertCount alerts={alerts} />
       </NavLink>
       <NavLink path="/incidents">Incidents</NavLink>
+      <NavLink path="/problems">Problems</NavLink>
+      <span class="group">Explore</span>
       <NavLink path="/runs">Runs</NavLink>
       <NavLink path="/conversations">Conversations</NavLink>
       <NavLink path="/breakdown">Breakdown</NavLink>

@@ -2,6 +2,7 @@ import type { Finding, RunDetail } from "../../collector/api/schemas/runs.ts";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
 import { SEVERITY_CLASSES } from "../components/badges.tsx";
 import { TextWithCode } from "../components/text.tsx";
+import { ProblemLink } from "../problems/problem-parts.tsx";
 import { replaceQuery } from "../state/location.ts";
 import { similarRunsHref } from "./run-header.tsx";
 import type { StepTree } from "./step-tree.ts";
@@ -42,6 +43,7 @@ export function Diagnosis({ detail: { run, findings }, tree }: { detail: RunDeta
             </span>{" "}
             {cause.blame}. {advice} <a href={similarRunsHref(run, "cause", cause.label)}>Other runs with this cause</a>
           </p>
+          <ProblemLink finding={cause} startedAt={run.started_at} />
         </>
       )}
       {others.size > 0 && (

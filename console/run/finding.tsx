@@ -5,11 +5,12 @@ import { SEVERITY_CLASSES } from "../components/badges.tsx";
 import { StackTraceView } from "../components/stack-trace.tsx";
 import { shortText, TextBlock, TextWithCode } from "../components/text.tsx";
 import { humanize } from "../format.ts";
+import { ProblemLink } from "../problems/problem-parts.tsx";
 import { selectStep } from "./diagnosis.tsx";
 import { type StepTree, titleOf } from "./step-tree.ts";
 
 /** With `tree`, the evidence is shown too, and the step ids in it become links. */
-export function FindingView({ finding, tree }: { finding: Finding; tree?: StepTree }) {
+export function FindingView({ finding, tree, startedAt }: { finding: Finding; tree?: StepTree; startedAt?: string }) {
   const { label, severity, message, basis, blame } = finding;
   const entry = labelEntry(label);
   const evidence = Object.entries(finding.evidence).filter(([, value]) => value !== null);
@@ -18,6 +19,7 @@ export function FindingView({ finding, tree }: { finding: Finding; tree?: StepTr
       <p>
         <span class={`tag ${SEVERITY_CLASSES[severity]}`}>{label}</span> <TextWithCode text={message} />
       </p>
+      {startedAt && !finding.is_first_cause && <ProblemLink finding={finding} startedAt={startedAt} />}
       {tree && finding.exception && <StackTraceView exception={finding.exception} />}
       {tree && (
         <details open={basis === "inference"}>

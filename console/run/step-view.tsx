@@ -28,7 +28,10 @@ export const CapturedText = ({ text }: { text: string | null | undefined }) =>
   typeof text === "string" ? <TextBlock code text={text} /> : <p class="faint">This content was not captured.</p>;
 
 export const errorOf = ({ http_status, error_type, error_message }: Step): string =>
-  [http_status, error_type && `${error_type}:`, error_message].filter(Boolean).join(" ").replace(/:$/, "");
+  [http_status, error_type && !error_message.startsWith(`${error_type}: `) && `${error_type}:`, error_message]
+    .filter(Boolean)
+    .join(" ")
+    .replace(/:$/, "");
 
 export function SpanAttributesLink({ run, spanId }: { run: Run; spanId: string }) {
   const params = JSON.stringify({ trace: run.trace_id, span: spanId });
@@ -45,7 +48,7 @@ export function StepView({ node: { step, findings }, run, tree }: { node: StepNo
         <span class="faint">{step.kind}</span>
       </h2>
       {findings.map((finding, index) => (
-        <FindingView key={index} finding={finding} tree={tree} />
+        <FindingView key={index} finding={finding} tree={tree} startedAt={run.started_at} />
       ))}
       {step.content?.differences?.length ? <Differences differences={step.content.differences} /> : null}
       <Properties items={stepProperties(step)} />

@@ -7,6 +7,7 @@ import { rowLink } from "../components/row-link.ts";
 import { shortText, TextWithCode } from "../components/text.tsx";
 import { format, nameOrNone } from "../format.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
+import { problemHrefAt } from "../problems/links.ts";
 import { costOf, tokensOf } from "../run/totals.ts";
 import { appLocation, runHref } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
@@ -34,7 +35,7 @@ export function RunTable({ runs, causes }: { runs: Run[]; causes?: Map<string, s
   const hasUsers = runs.some((run) => run.user_id !== "");
   const body = useRef<HTMLTableSectionElement>(null);
   const move = (by: number) => {
-    const links = [...(body.current?.querySelectorAll<HTMLAnchorElement>("td:not(.user) > a") ?? [])];
+    const links = [...(body.current?.querySelectorAll<HTMLAnchorElement>("td:not(.user, .findings) > a") ?? [])];
     links[Math.max(0, links.indexOf(document.activeElement as HTMLAnchorElement) + by)]?.focus();
   };
   useShortcuts({ j: () => move(1), k: () => move(-1) });
@@ -88,11 +89,19 @@ function RunRow({ run, cause, withUser }: { run: Run; cause: string | undefined;
         </td>
       )}
       <td class="findings" title={cause && shortText(cause)}>
-        {labels.map((label) => (
-          <span key={label} class={`tag ${label === run.first_cause ? tone : ""}`} title={labelEntry(label)?.meaning}>
-            {label}
-          </span>
-        ))}
+        {labels.map((label) => {
+          const problem = run.problems.find((each) => each.label === label);
+          return (
+            <a
+              key={label}
+              class={`tag ${label === run.first_cause ? tone : ""}`}
+              href={problem && problemHrefAt(problem.problem_id, run.started_at)}
+              title={problem ? `Open the problem "${shortText(problem.title)}"` : labelEntry(label)?.meaning}
+            >
+              {label}
+            </a>
+          );
+        })}
         {cause && <TextWithCode text={cause} />}
       </td>
       <td>{run.blame}</td>

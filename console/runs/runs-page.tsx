@@ -17,6 +17,9 @@ import { isIncomplete, SearchProgress, SearchStopped, useSearchProgress } from "
 
 const PAGE_SIZE = 50;
 
+/** The problems of the listed runs, whatever their status. */
+const AS_PROBLEMS = { status: "all", sort: undefined, offset: undefined, in: undefined };
+
 const RESULTS = [
   { title: "All", failed: undefined, suspect: undefined },
   { title: "Failed", failed: "true", suspect: undefined },
@@ -60,6 +63,9 @@ export function RunsPage({ overview }: { overview: Dashboard }) {
   return (
     <div class="page">
       <PageHeader title="Runs" note={shown && `${plural(shown.total, "run")} found${isPartial ? " so far" : ""}`}>
+        <a class="related" href={hrefOf("/problems", AS_PROBLEMS, appLocation.value.query)}>
+          Group by problem
+        </a>
         <RangePicker timeRange={timeRange} />
       </PageHeader>
       <div class="filters">

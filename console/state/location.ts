@@ -29,12 +29,17 @@ addEventListener("hashchange", () => {
   appLocation.set(parseHash(location.hash));
 });
 
-export function hrefOf(path: string, changes: QueryChanges = {}, base?: URLSearchParams): string {
+export function queryOf(changes: QueryChanges, base?: URLSearchParams): URLSearchParams {
   const query = new URLSearchParams(base);
   for (const [name, values = []] of Object.entries(changes)) {
     query.delete(name);
     for (const value of [values].flat()) query.append(name, value.toWellFormed());
   }
+  return query;
+}
+
+export function hrefOf(path: string, changes: QueryChanges = {}, base?: URLSearchParams): string {
+  const query = queryOf(changes, base);
   const encoded = path.toWellFormed().split("/").map(encodeURIComponent).join("/");
   return `#${encoded}${query.size > 0 ? "?" : ""}${String(query).replaceAll("%3A", ":")}`;
 }

@@ -7,6 +7,7 @@ import { hasChromium, soon, useBrowser } from "../support/browser.ts";
 import { startCollector, useCollector } from "../support/collector.ts";
 import { available } from "../support/programs.ts";
 import { testAlertsPages } from "./alerts-pages.ts";
+import { testProblemPages } from "./problem-pages.ts";
 import { HOSTILE, idOf, LONG_RUN_STEPS, TRACES } from "./scenario.ts";
 
 const panel = (page, name) => page.getByRole("article", { name, exact: true }).first();
@@ -230,7 +231,7 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     const page = await open("/");
     await panel(page, "Agents against their objectives").getByRole("link", { name: HOSTILE }).click();
     await soon(() => runRows(page).count()).toBe(1);
-    await runRows(page).getByRole("link").click();
+    await runRows(page).getByRole("link").first().click();
     await soon(() => page.getByRole("heading", { level: 1 }).textContent()).toBe(HOSTILE);
 
     await page.getByRole("button", { name: "Conversation" }).click();
@@ -400,4 +401,6 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
       expect(await runRows(page).count()).toBe(0);
     },
   );
+
+  testProblemPages(collector, open);
 });
