@@ -33,6 +33,7 @@ export interface Service {
   grpcAddress: string | undefined;
   clickhouse: Address;
   pipeline: Pipeline;
+  storage: Storage;
   /** With `simulated`, the caller starts it once the history is stored, which would look like lag until then. */
   alerting: Alerting;
   health: Health;
@@ -118,7 +119,7 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     onStop(() => alerting.stop());
     await healthChecks.start(FIRST_CHECK_WAIT_MS);
     setApp(createApp(collector));
-    return { url: http.url, grpcAddress: grpc?.address, clickhouse: address, pipeline, alerting, health, stop };
+    return { url: http.url, grpcAddress: grpc?.address, clickhouse: address, pipeline, storage, alerting, health, stop };
   } catch (error) {
     void http.close();
     for (const step of steps.splice(0)) await step();

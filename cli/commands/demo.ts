@@ -39,8 +39,9 @@ const banner = (url: string, runs: number): string[] => [
   `The demo is ready at ${url}/`,
   `Its ${plural(runs, "run")} are simulated, and no model provider is called. The failures are labelled by the real detectors.`,
   "",
-  "Things to look for:",
+  `Start at ${url}/#/problems, and look for these:`,
   ...HIGHLIGHTS.map(([when, what]) => `  ${when.padEnd(10)}${what}`),
   "",
+  "docs/walkthrough.md follows the first of them from its alert to its fix.",
   "Press Ctrl-C to stop the demo and remove its data.",
 ];

@@ -6,6 +6,7 @@ import type { Settings } from "../../collector/settings.ts";
 import { errorMessage } from "../../src/input/errors.ts";
 import { LiveAgents } from "./live/live-agents.ts";
 import { Simulation } from "./simulation.ts";
+import { recordTriage } from "./triage.ts";
 
 interface DemoOptions {
   log: Logger;
@@ -34,6 +35,7 @@ export async function runDemo(settings: Settings, { log, stop, onReady }: DemoOp
     const simulation = new Simulation(service.pipeline);
     const runs = await simulation.sendHistory(stop);
     if (stop.aborted) return;
+    await recordTriage(service.storage, Date.now());
     service.alerting.start();
     onReady(service.url, runs);
     liveAgents = new LiveAgents(service.url, key, (error) => log.error(`a live agent stopped: ${errorMessage(error)}`));

@@ -1,6 +1,7 @@
 /** Turns a script into the spans that an instrumented agent would have sent. */
 import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
 import { compareStates } from "../../src/contract/state.ts";
+import type { Exception } from "../../src/runs/finding.ts";
 import { recordCalls } from "./model-call-spans.ts";
 import { asText, type Check, type Script, type ToolUse, type Turn } from "./script.ts";
 import { addServiceSpans } from "./service-spans.ts";
@@ -9,7 +10,7 @@ import { eventsAt, type IsActive } from "./timeline.ts";
 import type { ScheduledRun } from "./traffic.ts";
 
 type Request = ToolUse & { id: string };
-type EarlyEnd = { attributes: Record<string, unknown>; error: string };
+type EarlyEnd = { attributes: Record<string, unknown>; error: string; exception?: Exception };
 
 const text = (content: string) => ({ type: "text", content });
 
@@ -59,6 +60,7 @@ function recordAgent(
       ...stop?.attributes,
     },
     stop?.error,
+    stop?.exception,
   );
   return { id: span.id, stop };
 }
@@ -99,7 +101,8 @@ function recordTurns(recorder: SpanRecorder, parent: string, script: Script, isA
     }
     recorder.now = endedAt;
   }
-  return undefined;
+  const { crash } = script;
+  return crash && { attributes: {}, error: `${crash.type}: ${crash.message}`, exception: crash };
 }
 
 function replyOf(turn: Turn, requests: Request[]) {
@@ -147,6 +150,7 @@ function recordTool(
       [RUNLIGHT.toolNeedsApproval]: approval && true,
     },
     error,
+    request.exception,
   );
   return error ? `Error: ${error}` : asText(request.result);
 }

@@ -3,6 +3,7 @@
  * collector's detectors. `run-spans.ts` turns a script into backdated spans, and `live/` runs it through the SDK.
  */
 import type { States } from "../../src/contract/state.ts";
+import type { Exception } from "../../src/runs/finding.ts";
 import type { ModelName } from "./providers.ts";
 
 export interface Tool {
@@ -35,6 +36,8 @@ export interface ToolUse {
   result?: unknown;
   /** The tool throws this. */
   error?: string;
+  /** The class and the stack trace of `error`, for a tool whose instrumentation records them. */
+  exception?: Exception;
   ms?: number;
   approval?: "approved" | "refused" | "skipped";
   /** The tool is another agent. */
@@ -66,6 +69,8 @@ export interface Script {
   trial?: { taskId: string; number: number };
   /** The process dies before this turn. */
   killedAtTurn?: number;
+  /** The agent's own code throws this after the last of `turns`. */
+  crash?: Exception;
 }
 
 export const call = (name: string, args: ToolUse["args"], result?: unknown, more?: Partial<ToolUse>): Turn => ({

@@ -4,7 +4,7 @@ import { conversations } from "./conversations.ts";
 import { recordRun } from "./run-spans.ts";
 import type { Script } from "./script.ts";
 import type { SpanRecorder } from "./span-recorder.ts";
-import { liveTraffic, type ScheduledRun, trials } from "./traffic.ts";
+import { earlierTraffic, liveTraffic, type ScheduledRun, trials } from "./traffic.ts";
 
 const BATCH_RUNS = 250;
 const TICK_MS = 500;
@@ -25,7 +25,7 @@ export class Simulation {
   /** Resolves with the number of runs once they are stored and labelled. */
   async sendHistory(stop: AbortSignal): Promise<number> {
     let runs = 0;
-    for (const scheduled of [...this.#due(), ...conversations(), ...trials()]) {
+    for (const scheduled of [...earlierTraffic(), ...this.#due(), ...conversations(), ...trials()]) {
       if (this.#unsent.push(recordRun(scheduled, this.#demoStartedAt)) < BATCH_RUNS) continue;
       if (stop.aborted) return runs;
       runs += await this.#sendEnded();

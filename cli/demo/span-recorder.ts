@@ -1,6 +1,7 @@
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
 import { Attributes } from "../../src/otlp/attributes.ts";
-import { blankSpan, type SpanRecord, STATUS } from "../../src/otlp/record.ts";
+import { blankSpan, type SpanEvent, type SpanRecord, STATUS } from "../../src/otlp/record.ts";
+import type { Exception } from "../../src/runs/finding.ts";
 import type { Random } from "./random.ts";
 import type { Script } from "./script.ts";
 import { tenantOf } from "./tenants.ts";
@@ -10,9 +11,15 @@ const ONE_IN_FOUR = "ot=th:c";
 
 const nanos = (ms: number): bigint => BigInt(Math.round(ms * 1000)) * 1000n;
 
+const exceptionEvent = ({ type, message, stack }: Exception, time: number): SpanEvent => ({
+  name: "exception",
+  timeNs: nanos(time),
+  attributes: Attributes.of({ "exception.type": type, "exception.message": message, "exception.stacktrace": stack }),
+});
+
 export interface OpenSpan {
   id: string;
-  end(attributes: Record<string, unknown>, error?: string): void;
+  end(attributes: Record<string, unknown>, error?: string, exception?: Exception): void;
 }
 
 /** Records the spans of one trace against a simulated clock, which the caller advances by setting `now`. */
@@ -45,13 +52,14 @@ export class SpanRecorder {
     const startNs = nanos(this.now);
     return {
       id: spanId,
-      end: (attributes, error) =>
+      end: (attributes, error, exception) =>
         void this.spans.push({
           ...this.#blank,
           ...{ spanId, parentSpanId, name, startNs, endNs: nanos(this.now) },
           attributes: Attributes.of(attributes),
           statusCode: error === undefined ? STATUS.unset : STATUS.error,
           statusMessage: error ?? "",
+          events: exception ? [exceptionEvent(exception, this.now)] : [],
         }),
     };
   }

@@ -16,6 +16,7 @@ export interface ScheduledRun {
 }
 
 const SEED = 7;
+const EARLIER = { minutes: 120, runs: 130, draws: 5000 };
 const TASKS = 20;
 const TRIALS_PER_TASK = 5;
 
@@ -46,20 +47,52 @@ function feedbackOn({ userId, turns, agent, checks = [] }: Script, random: Rando
   return { rating: random.pick([0, 0.25]), overridden: true, reviewMs, fixMs, switchMs };
 }
 
+function drawScript(clock: Random, minutesAgo: number): ScheduledRun {
+  let draw = clock.next() * TOTAL_RATE;
+  const random = clock.fork();
+  const isDrawn = ([rate]: (typeof AGENT_RATES)[number]) => {
+    draw -= rate;
+    return draw < 0;
+  };
+  const [, write = support] = AGENT_RATES.find(isDrawn) ?? [];
+  const script = write(random, eventsAt(minutesAgo));
+  return { script: { ...script, feedback: feedbackOn(script, random) }, minutesAgo, random };
+}
+
+/** Tells apart the ways in which a script can go wrong. */
+const faultsOf = ({ agent, turns, checks = [], killedAtTurn }: Script): string =>
+  JSON.stringify([
+    agent.name,
+    killedAtTurn,
+    turns.flatMap(({ calls, cutOff }) =>
+      cutOff ? "cut off" : calls.flatMap(({ name, error }) => (error ? name : [])),
+    ),
+    checks.map(({ outcome }) =>
+      typeof outcome === "object" ? compareStates(outcome).map(({ path }) => path) : outcome,
+    ),
+  ]);
+
+/**
+ * Yields the runs of the two hours before the day, among them one with each everyday fault. Without these, every
+ * problem would have begun within the last 24 hours, and would count as new.
+ */
+export function* earlierTraffic(): Generator<ScheduledRun> {
+  const clock = new Random(SEED + 2);
+  const seen = new Set<string>();
+  for (let draw = 0; draw < EARLIER.draws; draw++) {
+    const run = drawScript(clock, DAY_MINUTES + 1 + EARLIER.minutes * clock.next());
+    const faults = faultsOf(run.script);
+    if (draw < EARLIER.runs || !seen.has(faults)) yield run;
+    seen.add(faults);
+  }
+}
+
 /** Yields production runs in order of their start, beginning one day ago. The sequence never ends. */
 export function* liveTraffic(): Generator<ScheduledRun, never> {
   const clock = new Random(SEED);
   for (let minutesAgo = DAY_MINUTES; ; ) {
     minutesAgo -= (0.4 + 1.2 * clock.next()) / (TOTAL_RATE * trafficLevel(minutesAgo));
-    let draw = clock.next() * TOTAL_RATE;
-    const random = clock.fork();
-    for (const [rate, write] of AGENT_RATES) {
-      draw -= rate;
-      if (draw >= 0) continue;
-      const script = write(random, eventsAt(minutesAgo));
-      yield { script: { ...script, feedback: feedbackOn(script, random) }, minutesAgo, random };
-      break;
-    }
+    yield drawScript(clock, minutesAgo);
   }
 }
 
@@ -69,9 +102,11 @@ export function* trials(): Generator<ScheduledRun> {
   const gap = (TRIALS.from - TRIALS.to) / (2 * TASKS * TRIALS_PER_TASK);
   let minutesAgo = TRIALS.from;
   for (const agent of [SUPPORT, NEW_SUPPORT]) {
-    for (let task = 0; task < TASKS; task++) {
-      for (let number = 0; number < TRIALS_PER_TASK; number++) {
-        const random = noise.fork();
+    const seeds = Array.from({ length: TASKS * TRIALS_PER_TASK }, () => noise.fork());
+    // Each round has every task. Many trials of one task in a row would make its tool results look like the only shape.
+    for (let number = 0; number < TRIALS_PER_TASK; number++) {
+      for (let task = 0; task < TASKS; task++) {
+        const random = seeds[task * TRIALS_PER_TASK + number] as Random;
         const trial = { taskId: `task-${String(task + 1).padStart(2, "0")}`, number };
         minutesAgo -= gap;
         yield { script: { ...supportTrial(agent, task, new Random(task * 7919), random), trial }, minutesAgo, random };

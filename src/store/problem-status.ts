@@ -20,9 +20,15 @@ export interface ProblemEvent {
 
 export const MAX_HISTORY = 200;
 
-export function noteProblems(database: Database, ids: string[], note: ProblemNote, by: string): Promise<void> {
+export function noteProblems(
+  database: Database,
+  ids: string[],
+  note: ProblemNote,
+  by: string,
+  at?: number,
+): Promise<void> {
   const state = new State<ProblemNote>(database, note.status ? PROBLEM_STATUSES : PROBLEM_COMMENTS);
-  return state.write(new Map(ids.map((id) => [id, note])), by);
+  return state.write(new Map(ids.map((id) => [id, note])), by, at);
 }
 
 /** Newest first. */

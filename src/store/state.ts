@@ -115,10 +115,11 @@ export class State<Value> {
     return this.write(new Map([[key, null]]), changedBy);
   }
 
-  /** Changes many keys with one insert. Null deletes a key. */
-  async write(changes: ReadonlyMap<string, Value | null>, changedBy: string): Promise<void> {
+  /** Changes many keys with one insert. Null deletes a key. `changedAt` backdates the change, for the demo's history. */
+  async write(changes: ReadonlyMap<string, Value | null>, changedBy: string, changedAt?: number): Promise<void> {
     if (changes.size === 0) return;
     const stamp = await this.#nextStamp();
+    if (changedAt !== undefined) stamp.changedAt = changedAt;
     const rows = new Rows(FIELDS);
     for (const [key, value] of changes) rows.add({ kind: this.#kind, key, value, changedBy, ...stamp });
     const block = new RowWriter();

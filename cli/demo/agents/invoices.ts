@@ -1,4 +1,5 @@
 /** An agent that books invoices. It has no fallback model, and sends part of its traffic to a newer model. */
+import { closedConnection } from "../exceptions.ts";
 import type { Random } from "../random.ts";
 import { type Agent, call, readTool, type Script, say, writeTool } from "../script.ts";
 import type { IsActive } from "../timeline.ts";
@@ -34,11 +35,13 @@ export function invoices(random: Random, isActive: IsActive): Script {
   const errorRate = isActive("misreadOrders") ? 0.15 : agent === INVOICES ? 0.01 : 0.002;
   const amount = random.bool(errorRate) ? net : total;
   const states = { before: { booked: 0 }, expected: { booked: total }, after: { booked: amount } };
-  return {
+  const request = `Book the invoice in ${document_id}.`;
+  const read = call("read_document", { document_id }, text);
+  const script: Script = {
     agent,
-    request: `Book the invoice in ${document_id}.`,
+    request,
     turns: [
-      call("read_document", { document_id }, text),
+      read,
       call("get_purchase_order", { number }, order),
       call("book_invoice", { number, amount }, { entry: `L-${random.integer(100_000, 999_999)}` }),
       say(`Booked ${amount} against ${number}.`),
@@ -47,5 +50,15 @@ export function invoices(random: Random, isActive: IsActive): Script {
       { name: "ledger matches invoice", outcome: states },
       { name: "order is still open", outcome: !random.bool(0.003), constraint: true },
     ],
+  };
+  if (!((isActive("firstHangUps") || isActive("laterHangUps")) && random.bool(0.05))) return script;
+
+  const exception = closedConnection(number);
+  const failed = call("get_purchase_order", { number }, null, { error: exception.message, exception });
+  return {
+    agent,
+    request,
+    turns: [read, failed, say(`I could not book the invoice, because fetching ${number} failed.`)],
+    checks: [{ name: "invoice booked", outcome: false }],
   };
 }

@@ -67,7 +67,9 @@ function toolFor(agent: Agent, use: ToolUse, random: Random): (args: unknown) =>
   };
   return tool(use.name, { effect, approve: use.approval && approve }, async (_args: unknown) => {
     await sleep(use.ms ?? random.logNormal(medianMs));
-    if (use.error) throw new Error(use.error);
+    // With the demo's own stack, this error and the simulated ones of the past day would be different problems.
+    const { type: name = "Error", stack } = use.exception ?? {};
+    if (use.error) throw Object.assign(new Error(use.error), { name, stack });
     return use.result;
   });
 }

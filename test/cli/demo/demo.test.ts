@@ -87,6 +87,17 @@ describe("runlight demo", () => {
     expect(next).toMatchObject({ releases: ["2.4.0"], previous: old.prompt_hash });
   });
 
+  it("lists the problem that came back first, then the bad release's, and has a crash with a stack", async () => {
+    const { problems } = await api("problems");
+    expect(problems.slice(0, 2)).toMatchObject([
+      { status: "regressed", is_new: false, label: "tool_error", agents: ["invoices"] },
+      { status: "open", is_new: true, is_rising: true, label: "loop", first_release: "2.4.0" },
+    ]);
+    expect(new Set(problems.map(({ status }) => status)).size).toBe(4);
+    const crash = problems.find(({ label }) => label === "unexplained_failure");
+    expect((await api(`problems/${crash.problem_id}`)).exception.stack).toContain("strip_quotes");
+  });
+
   inCi("gives every dashboard's figures and charts something to show", async () => {
     const range = { from: Date.now() - 86_400_000, to: Date.now() };
     const blank = [];
