@@ -17,7 +17,7 @@ export interface Thresholds {
 /** The values of `where` are terms on a run's attributes, such as `tenant.id=acme`. */
 export type Filter = "environment" | "service" | "agent" | "model" | "release" | "source" | "where";
 
-/** The filters of the list of runs. `failed` is `true`, `false` or `suspect`. */
+/** The filters of the list of runs. `failed` is `true`, `false` or `suspect`. `status` filters only problems. */
 export type RunsParameter =
   | Filter
   | "label"
@@ -31,6 +31,7 @@ export type RunsParameter =
   | "error_class"
   | "task"
   | "problem"
+  | "status"
   | "q";
 
 /** A link to the list of runs. It keeps the time range and the filters, except those that it sets itself. */

@@ -6,6 +6,7 @@ import type { DashboardSettings } from "../settings.ts";
 import { breakdown } from "./breakdown.ts";
 import { dashboardOf } from "./dashboard.ts";
 import { PLUGIN } from "./macros.ts";
+import { problems } from "./problems.ts";
 import { escapeDollars, type RuleOptions, rulesFile } from "./rules.ts";
 import { run } from "./run.ts";
 import { runs } from "./runs.ts";
@@ -65,7 +66,7 @@ const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 /** Contents by relative path. Grafana reads data sources and providers from YAML only. */
 export function grafanaFiles(settings: DashboardSettings, options: GrafanaOptions): Record<string, string> {
   const datasource = { type: PLUGIN, uid: options.datasource ?? OWN_DATASOURCE };
-  const dashboardFiles = [...dashboards(settings), breakdown, runs, run].map((dashboard) => [
+  const dashboardFiles = [...dashboards(settings), problems, breakdown, runs, run].map((dashboard) => [
     `dashboards/runlight/${dashboard.id}.json`,
     json(dashboardOf(dashboard, datasource)),
   ]);

@@ -63,6 +63,7 @@ const findings: Panel = {
       basis: ["Basis", "text"],
       blame: ["Blame", "text"],
       message: ["Finding", "text"],
+      problem_title: ["Problem", "text"],
       evidence: ["Evidence", "text"],
     },
     `FROM findings\nWHERE ${IS_SELECTED_RUN}\nORDER BY is_first_cause DESC, position`,

@@ -56,6 +56,19 @@ export function testGrafanaQueries(collector) {
     expect(call.tags).toContainEqual({ key: "error_class", value: "overloaded" });
   });
 
+  test("the list of problems has the API's figures, and each row leads to exactly its runs", async () => {
+    const list = await page("runlight-problems", { source: ["live"], status: ["open"] }).panel("Problems");
+    const { problems } = await collector.get(`/api/v1/problems?from=${FROM}&to=${TO}&source=live`);
+    expect(problems.length).toBeGreaterThan(2);
+    expect(list.rows).toHaveLength(problems.length);
+    for (const { problem_id, title, runs, failed_runs, users } of problems) {
+      const row = list.rows.find((each) => each.problem_id === problem_id);
+      expect(row).toMatchObject({ title, run_count: runs, failed_runs, users });
+      expect((await list.click(row).panel("Runs")).rows).toHaveLength(runs);
+    }
+    expect((await page("runlight-problems", { status: ["resolved"] }).panel("Problems")).rows).toEqual([]);
+  });
+
   test("a name with a quote and a backslash is offered, chosen and linked by its key", async () => {
     const variable = dashboard("runlight-overview").templating.list.find(({ name }) => name === "agent");
     const options = await rowsOf(variable.query, {});

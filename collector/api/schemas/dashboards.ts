@@ -17,6 +17,7 @@ export type Thresholds = z.infer<typeof thresholdsSchema>;
 const filterNameSchema = z.enum([
   "environment", "service", "agent", "model", "release", "source", "where",
   "label", "blame", "cluster", "ending", "verdict", "failed", "tool", "provider", "error_class", "task", "problem", "q",
+  "status",
 ]).meta({ id: "FilterName", description: "A filter of the list of runs." });
 export type FilterName = z.infer<typeof filterNameSchema>;
 
