@@ -1,6 +1,7 @@
 /** Says, by its key, whether an attribute can become an attribute of a run. */
 import { isContent, isErrorText } from "../contract/content.ts";
 import { memoizeByName } from "../contract/memoize.ts";
+import { wordsOfKey } from "../runs/attribute-limit.ts";
 import type { AttributeNames } from "./fields/names.ts";
 
 /** A `custom` key is the application's own. A `standard` or `url` key belongs to a convention or an instrumentation. */
@@ -26,9 +27,19 @@ const STANDARD = words(`
   ai anthropic aws azure client code db error event gcp gen_ai http litellm llm mcp net network openai otel peer rpc server
   thread tool url user_agent`);
 
-/** The last word of a key whose value is free text, as in `crewai.agent.backstory` or `user_message`. */
-const FREE_TEXT =
-  /(?:^|[._])(?:messages?|text|query|question|answer|reply|prompt|inputs?|outputs?|instructions?|description|summary|goal|backstory|reasoning|thought|stack|stack_?trace|traceback)$/i;
+/** The last word of a key whose value is free text, as in `crewai.agent.backstory`, `user_message` or `userQuery`. */
+const FREE_TEXT = words(`
+  answer backstory body comment content description goal input inputs instruction instructions message messages output
+  outputs prompt query question reasoning reply stack stacktrace summary text thought traceback`);
+
+/** A flag such as `feature_flag.new_prompt` names the text that it changes, and holds only a variant. */
+const FLAGS = words("feature_flag feature_flags flag flags");
+
+function namesFreeText(key: string): boolean {
+  const parts = wordsOfKey(key);
+  const isText = FREE_TEXT.has(parts.at(-1) ?? "") || FREE_TEXT.has(parts.slice(-2).join(""));
+  return isText && !isUnder(FLAGS, key);
+}
 
 const URLS = words("url.full url.original http.url http.target http.request.header.referer");
 
@@ -42,7 +53,7 @@ function isUnder(names: Set<string>, key: string): boolean {
 function classify(key: string, readByDialect: Set<string>): KeyClass {
   // A filter splits at its first `=`, so it could not name such a key.
   if (key === "" || key.includes("=") || readByDialect.has(key) || isUnder(REDUNDANT, key)) return "excluded";
-  if (isContent(key) || isErrorText(key) || isUnder(QUOTING, key) || FREE_TEXT.test(key)) return "excluded";
+  if (isContent(key) || isErrorText(key) || isUnder(QUOTING, key) || namesFreeText(key)) return "excluded";
   if (URLS.has(key)) return "url";
   return isUnder(STANDARD, key) ? "standard" : "custom";
 }

@@ -8,8 +8,10 @@ const PREFERRED_WORDS = new Set(
    region zone cluster namespace route feature flag experiment variant`.split(/\s+/),
 );
 
-const isPreferred = (key: string): boolean =>
-  key.split(/[._-]|(?=[A-Z][a-z])/).some((word) => PREFERRED_WORDS.has(word.toLowerCase()));
+export const wordsOfKey = (key: string): string[] =>
+  key.split(/[._-]|(?=[A-Z][a-z])/).map((word) => word.toLowerCase());
+
+const isPreferred = (key: string): boolean => wordsOfKey(key).some((word) => PREFERRED_WORDS.has(word));
 
 export const byKey = ([a]: AttributePair, [b]: AttributePair): number => (a < b ? -1 : 1);
 

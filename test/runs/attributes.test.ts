@@ -78,6 +78,13 @@ describe("a run's attributes", () => {
     expect(run.flaws).toEqual([]);
   });
 
+  it("leave out free text however its key is spelt, and keep a flag that only names such text", () => {
+    const texts = ["userMessage", "app.userQuery", "user-message", "request_body", "message_content", "stackTrace"];
+    const flags = { "feature_flag.new_prompt": "true", "flags.reasoning": "on" };
+    const server = { ...Object.fromEntries(texts.map((key) => [key, "Where is my parcel?"])), ...flags };
+    expect(runOf(served({ server })).attributes).toEqual(flags);
+  });
+
   it("quote no prompt, reply or error in any dialect", () => {
     const runs = [...recordings(), ...writtenCases()].flatMap(({ records }) => runsOf(records));
     const attributes = runs.flatMap((run) => Object.entries(run.attributes));
