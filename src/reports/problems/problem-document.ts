@@ -1,4 +1,5 @@
 /** A problem as a summary for a ticket. */
+import type { Cause } from "../../diagnosis/cause.ts";
 import { formatTime } from "../../input/time.ts";
 import {
   type Block,
@@ -24,6 +25,16 @@ const MAX_EVENTS = 10;
 export const dimensionName = ({ kind, key }: Pick<Contrast, "kind" | "key">): string =>
   kind === "attribute" ? key : kind === "prompt" ? "prompt version" : kind;
 
+const withoutUser = <Named extends Cause>(cause: Named): Named =>
+  cause.kind === "attribute" && cause.subject.startsWith("user.id=") ? { ...cause, subject: "one user's id" } : cause;
+
+function causeBlocks({ cause, candidates, ruled_out }: ProblemCause): Block[] {
+  return [
+    paragraph(causeSentence({ cause: cause && withoutUser(cause), candidates: candidates.map(withoutUser) })),
+    ...ruledOutTable({ ruled_out: ruled_out.map(withoutUser) }),
+  ];
+}
+
 /** A ticket is read by more people than the console is, and no erasure reaches it, so it names no user. */
 export function problemDocument(
   detail: ProblemDetail & { diagnosis?: ProblemCause | null },
@@ -41,7 +52,7 @@ export function problemDocument(
     [
       `${plural(runs, "run")}, of which ${count(failed_runs)} failed`,
       users === null ? "" : plural(users, "user"),
-      cost_usd === null ? "" : `${dollars(cost_usd)} spent`,
+      cost_usd === null ? "" : `${in_range.unpriced_runs > 0 ? "at least " : ""}${dollars(cost_usd)} spent`,
     ]
       .filter(Boolean)
       .join("; ");
@@ -60,7 +71,7 @@ export function problemDocument(
         ...(problem.runs > in_range.runs ? [`In all: ${impact(problem)}.`] : []),
         ...(problem.agents.length > 0 ? [words`Agents: ${joined(problem.agents.slice(0, 10).map(stored))}.`] : []),
       ]),
-      ...section("Cause", diagnosis ? [paragraph(causeSentence(diagnosis)), ...ruledOutTable(diagnosis)] : []),
+      ...section("Cause", diagnosis ? causeBlocks(diagnosis) : []),
       heading("What to do"),
       paragraph(`${detail.meaning} ${detail.advice}`.trim()),
       ...section("Exception", thrown ? [{ kind: "code", text: firstAndLastLines(thrown) }] : []),

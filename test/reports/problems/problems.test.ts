@@ -1,5 +1,6 @@
 /** One collector serves all these cases. Each has a tool of its own, and so problems of its own. */
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { problemDocument } from "../../../src/reports/problems/problem-document.ts";
 import { Database } from "../../../src/store/database.ts";
 import { ProblemRollup } from "../../../src/store/problem-rollup.ts";
 import { EXPIRING } from "../../../src/store/retention.ts";
@@ -201,6 +202,12 @@ describe("the problems of one agent's day", () => {
     expect(rising.examples).toHaveLength(5);
     expect(rising.markdown).toContain("| `cloud.region` | `eu` | 100.0% | 12.9% |");
     expect(rising.markdown).not.toContain("user-");
+    const cause = { kind: "attribute", subject: "user.id=user-1" };
+    const diagnosis = { cause, candidates: [], ruled_out: [{ ...cause, explanation: "", control: null }] };
+    const partlyPriced = { ...rising.in_range, cost_usd: 2, unpriced_runs: 1 };
+    const ticket = JSON.stringify(problemDocument({ ...rising, in_range: partlyPriced, diagnosis }, "UTC"));
+    expect(ticket).not.toContain("user-");
+    expect(ticket).toContain("at least $2.00 spent");
     expect((await detail("steady")).contrasts).toEqual([]);
 
     const fresh = await detail("fresh");
