@@ -16,7 +16,7 @@ import { BlindWatch } from "./blind-watch.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import type { Outcome } from "./evaluation.ts";
 import { Evaluator, type RuleResult } from "./evaluator.ts";
-import { explain, isExplanationOld } from "./explain.ts";
+import { explain, forgetExplanations, isExplanationOld } from "./explain.ts";
 import { Lease } from "./lease.ts";
 import type { LocalState } from "./local-state.ts";
 import { type AlertingMetrics, createAlertingMetrics } from "./metrics.ts";
@@ -254,8 +254,17 @@ export class Alerting {
       for (const episode of started) this.#waiting.delete(episode);
     }
     this.#inBackground(this.dispatcher.sendDue());
+    await this.#followErasures();
     const now = Date.now();
     await this.#explain(this.#term?.alerts.episodes.filter((episode) => isExplanationOld(episode, now)) ?? []);
+  }
+
+  async #followErasures(): Promise<void> {
+    const explained = this.#term?.alerts.episodes.filter(({ explanation }) => explanation) ?? [];
+    if (explained.length === 0) return;
+    // After an outage, which the poll reports, the next evaluation asks again.
+    const ms = await this.#shared.msSinceErasure().catch(() => Number.POSITIVE_INFINITY);
+    forgetExplanations(explained, Date.now() - ms);
   }
 
   async #explain(episodes: Episode[]): Promise<void> {

@@ -27,6 +27,14 @@ const RENEWAL_MS = { page: 300_000, ticket: 3_600_000 };
 export const isExplanationOld = ({ labels, endsAt, explainedAt = 0 }: Episode, now: number): boolean =>
   endsAt === undefined && now - explainedAt >= RENEWAL_MS[labels.severity === "page" ? "page" : "ticket"];
 
+/** An explanation can quote an erased run or name an erased user, so one from before an erasure is found again. */
+export function forgetExplanations(episodes: Episode[], erasedAt: number): void {
+  for (const episode of episodes.filter(({ explainedAt = 0 }) => explainedAt <= erasedAt)) {
+    episode.explanation = undefined;
+    episode.explainedAt = undefined;
+  }
+}
+
 /** The link of a rule about speed or cost opens all of an agent's runs, and says nothing about which were hit. */
 const selectsAffectedRuns = ({ link }: Rule): boolean => Boolean(link?.where) || "problem" in (link?.columns ?? {});
 

@@ -1,4 +1,5 @@
 import { insertAlertEvents } from "../../src/store/alert-events.ts";
+import { msSinceErasure } from "../../src/store/changed-runs.ts";
 import { State } from "../../src/store/state.ts";
 import type { Storage } from "../../src/store/storage.ts";
 import type { AlertSet, SavedAlerts } from "./alert-set.ts";
@@ -40,6 +41,10 @@ export class SharedState {
     const events = [...alerts.events];
     await insertAlertEvents(await this.#storage.database(), events);
     alerts.noteStored(events);
+  }
+
+  async msSinceErasure(): Promise<number> {
+    return msSinceErasure(await this.#storage.database());
   }
 
   async #state<Value>(name: string): Promise<State<Value>> {

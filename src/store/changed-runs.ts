@@ -93,6 +93,15 @@ export async function recordingErasure(database: Database, hours: Hour[], erase:
   await record();
 }
 
+/** How long ago any collector last erased a run. */
+export async function msSinceErasure(database: Database): Promise<number> {
+  const [last] = await database.rows<{ ms: number }>(
+    `SELECT toUnixTimestamp64Milli(now64(3)) - toUnixTimestamp64Milli(max(changed_at)) AS ms
+     FROM stored_state WHERE kind = '${ERASED_HOURS.name}'`,
+  );
+  return Number(last?.ms);
+}
+
 /**
  * A checksum of the rows of each hour, or of the given hours. Retention deletes rows and leaves no record, so a consumer
  * finds those hours by comparing checksums now and then. A merge of replaced rows changes a checksum too.

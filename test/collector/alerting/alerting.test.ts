@@ -136,6 +136,13 @@ describe("a collector", () => {
     expect((await ttlsOf(open(collector.address), "stored_alert_events")).rows).toBe(90);
   });
 
+  it("finds a firing alert's explanation again after an erasure", async () => {
+    const alerts = async () => JSON.stringify(await evaluate());
+    await expect.poll(alerts, POLLING).toContain("32 runs");
+    await collector.api("/api/v1/delete", { user: "u1" });
+    await expect.poll(alerts, POLLING).toContain("31 runs");
+  });
+
   it.each([
     [{ match: {} }, "this would silence every alert"],
     [{ match: { agent: "" } }, "this would silence every alert"],
