@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, it } from "vitest";
+import { Database } from "../../src/store/database.ts";
 import { useCollector } from "../support/collector.ts";
 import { agentSpan, chatSpan, newSpanId, newTraceId, span } from "../support/records.ts";
 
@@ -124,6 +125,17 @@ describe("stored attributes", () => {
     await collector.send([agent]);
     await collector.flush();
     expect(await attributesOf(agent)).toEqual({ contact: "[masked:email]", "crm.api_key": "[masked:key]" });
+  });
+
+  it("come from relabel for a run that was stored without them", async () => {
+    const [, agent] = late;
+    const database = new Database(collector.address);
+    const change = `ALTER TABLE stored_runs UPDATE attributes = map() WHERE trace_id = '${agent.traceId}'`;
+    await database.command(change, {}, { mutations_sync: "2" });
+    await database.close();
+    expect(await attributesOf(agent)).toEqual({});
+    await collector.api("/api/v1/relabel", { from: "1h" });
+    expect(await attributesOf(agent)).toEqual({ "cloud.region": "eu", "tenant.id": "acme" });
   });
 
   it("keep their resource when the record that held it in full is erased", async () => {
