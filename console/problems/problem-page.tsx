@@ -11,6 +11,7 @@ import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx"
 import { shortText, TextBlock, TextWithCode } from "../components/text.tsx";
 import { duration, format, plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
+import { ProblemCause } from "../incidents/problem-cause.tsx";
 import { Properties } from "../run/properties.tsx";
 import { SelectionFilters, useRunSelection } from "../runs/use-run-selection.tsx";
 import { sharedQuery } from "../state/filters.ts";
@@ -57,6 +58,9 @@ export function ProblemPage({ id, overview }: { id: string; overview: Dashboard 
             <WhatHappened detail={loaded.detail} />
             {loaded.detail.in_range.runs > 0 && (
               <>
+                <Card title="Cause">
+                  <ProblemCause {...loaded} />
+                </Card>
                 <Card title="What sets these runs apart">
                   <Contrasts {...loaded} />
                 </Card>
