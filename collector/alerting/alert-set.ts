@@ -133,13 +133,25 @@ export class AlertSet {
       const owed = Object.entries(last?.told ?? {}).filter(([, { status }]) => status !== "resolved");
       const told = Object.fromEntries(owed.map(([name, { at }]) => [name, { status: "attempted" as const, at }]));
       const route = routeIndex(routes, labels);
-      const { group = fingerprint, groupStartsAt = now } = (owed.length > 0 ? last : groups.get(route)) ?? {};
+      const joined = owed.length > 0 ? last : groups.get(route);
+      const { group, groupStartsAt } = joined ?? { group: this.#newGroup(fingerprint), groupStartsAt: now };
       const episode: Episode = { fingerprint, labels, row, startsAt: now, group, groupStartsAt, told };
       if (!groups.has(route) && owed.length === 0) groups.set(route, episode);
       this.#episodes.set(fingerprint, episode);
       this.#record(episode);
       return episode;
     });
+  }
+
+  /**
+   * A key that other alerts still have would put the page into their incident, which may be acknowledged. The key holds
+   * no time, so that PagerDuty merges what two collectors send for one alert.
+   */
+  #newGroup(fingerprint: string): string {
+    const taken = new Set(this.episodes.filter((each) => each.fingerprint !== fingerprint).map(({ group }) => group));
+    let group = fingerprint;
+    for (let n = 2; taken.has(group); n++) group = `${fingerprint}-${n}`;
+    return group;
   }
 
   #record({ fingerprint, labels, row, startsAt, endsAt }: Episode): void {

@@ -167,6 +167,19 @@ describe("PagerDuty", () => {
     expect([second.payload.summary, second.dedup_key === first.dedup_key]).toEqual(["b is down", false]);
   });
 
+  it("gets a new incident for an alert that comes back while another keeps its first incident open", async () => {
+    const { after } = await setUp(PAGERDUTY);
+    const events = [];
+    for (const agents of [["a", "b"], ["b"], ["a", "b"], ["b"], []]) events.push(...(await after(20 * MINUTE, agents)));
+    const keys = [...new Set(events.map(({ dedup_key }) => dedup_key))];
+    expect(events.map(({ event_action, dedup_key }) => `${event_action} ${keys.indexOf(dedup_key)}`)).toEqual([
+      "trigger 0",
+      "trigger 1",
+      "resolve 1",
+      "resolve 0",
+    ]);
+  });
+
   it("is left with no open incident when an alert comes back before its end was delivered", async () => {
     const { after } = await setUp(PAGERDUTY, { replies: [[202], [500]] });
     const events = [];
