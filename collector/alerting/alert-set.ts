@@ -86,6 +86,10 @@ export class AlertSet {
     return this.#events;
   }
 
+  isFiring(ruleId: string): boolean {
+    return this.#active.get(ruleId)?.some(({ state }) => state === "firing") ?? false;
+  }
+
   save(): SavedAlerts {
     return { active: Object.fromEntries(this.#active), episodes: this.episodes, events: this.#events };
   }

@@ -1,6 +1,8 @@
+import { SILENT } from "../../dashboards/alerts/telemetry.ts";
 import { bind } from "../../dashboards/sql/bind.ts";
 import type { Sql, SqlResult } from "../../src/store/read-only-sql.ts";
 import { QueryError } from "../../src/store/sql-guard.ts";
+import type { AlertSet } from "./alert-set.ts";
 import { type Sample, samplesOf } from "./labels.ts";
 import type { ResultCache } from "./result-cache.ts";
 import type { Rule } from "./rules.ts";
@@ -21,9 +23,11 @@ export class Evaluation {
   readonly #rules: Rule[];
   readonly #sql: Sql;
   readonly #cache: ResultCache | undefined;
+  readonly #alerts: AlertSet | undefined;
   readonly #outcomes = new Map<string, Promise<Outcome>>();
 
-  constructor(rules: Rule[], at: number, sql: Sql, cache?: ResultCache) {
+  constructor(rules: Rule[], at: number, sql: Sql, cache?: ResultCache, alerts?: AlertSet) {
+    this.#alerts = alerts;
     this.#cache = cache;
     this.#rules = rules;
     this.at = at;
@@ -41,7 +45,10 @@ export class Evaluation {
     // A suppressing rule that fails suppresses nothing, because a doubtful page is better than none.
     for (const other of this.#rules.filter(({ id }) => rule.suppressedBy?.includes(id))) {
       const outcome = await this.outcomeOf(other);
-      if (outcome.kind === "answered" && outcome.samples.length > 0) return { kind: "suppressed", by: other.id };
+      // Agents come back one by one after an outage, so they have until its alert ends. The end of a lag holds up no page.
+      const lingers = other.id === SILENT && this.#alerts?.isFiring(SILENT);
+      if (outcome.kind === "answered" && (outcome.samples.length > 0 || lingers))
+        return { kind: "suppressed", by: other.id };
     }
     const recent = this.#cache?.get(rule, this.at);
     if (recent) return { kind: "answered", samples: recent };

@@ -59,7 +59,8 @@ export class Evaluator {
 
   /** A severity whose last evaluation is still running skips this one. */
   evaluate(at: number): Promise<void> {
-    const evaluation = new Evaluation(this.#options.rules, at, this.#sql, this.#options.cache);
+    const { rules, cache, alerts } = this.#options;
+    const evaluation = new Evaluation(rules, at, this.#sql, cache, alerts);
     for (const severity of SEVERITIES.filter((each) => !this.#running.has(each))) {
       const done = this.#evaluateAll(severity, evaluation).finally(() => this.#running.delete(severity));
       this.#running.set(severity, done);

@@ -16,10 +16,14 @@ const callers = (condition: string): string =>
 
 function silence(scope: AlertScope): string {
   const { silence_minutes: period, min_volume: volume } = scope.objectives;
-  const stopped = `SELECT environment, agent, max(ended_at) AS last_seen
+  const agents = `SELECT environment, agent, max(ended_at) AS last_seen, count() AS stored, max(last_seen) OVER () AS any_seen
 ${scope.activeRuns(DAY + period)}
-GROUP BY environment, agent
-HAVING last_seen < ${ago(period)} AND count() >= ${volume}`;
+GROUP BY environment, agent`;
+  // In a total outage, the agents' last runs are a little apart. The earlier ones wait until `telemetry-silent` can fire.
+  const stopped = `SELECT environment, agent, last_seen
+FROM ${subquery(agents)}
+WHERE last_seen < ${ago(period)} AND stored >= ${volume}
+  AND (any_seen < ${ago(period)} OR any_seen > addSeconds(last_seen, ${Math.round((period * 60) / 3)}))`;
 
   // As a scalar, the list of agents is read once, although two parts of the query use it.
   const days = `SELECT stop.1 AS environment, stop.2 AS agent, stop.3 AS last_seen, day,

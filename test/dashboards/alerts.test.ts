@@ -156,8 +156,20 @@ function aroundNoon() {
   ];
 }
 
+/** All traffic stops. The last run of `early` is two minutes before the last of all. */
+const BLACKOUT = NOON + 3 * DAY * MINUTE;
+function blackout() {
+  const runs = before(BLACKOUT);
+  return [
+    ...[0, DAY].map((day) => runs("early", 30, [day + 16, day + 76], person)),
+    runs("early", 25, [DAY + 1, DAY + 15], person),
+    runs("early", 1, [DAY - 60, DAY - 60], person),
+    runs("last", 1, [14, 14], person),
+  ];
+}
+
 beforeAll(async () => {
-  await collector.send(aroundNoon().flat());
+  await collector.send([...aroundNoon(), ...blackout()].flat());
   await collector.send([...incidents(), ...recovery(), ...healthy(), before(BATCH)("nightly", 100, [0, 10])].flat());
   await collector.flush();
 });
@@ -226,6 +238,11 @@ async function rowsOf(id, objectives = {}, at = NOON) {
 test.concurrent("an agent is silent only if it was busy at this time on other days, at today's level", async () => {
   expect(await rowsOf("agent-silent")).toEqual([{ environment: "prod", agent: "stopped", value: 30 * MINUTE + 1000 }]);
   expect(await rowsOf("agent-silent", {}, NOON - 10 * MINUTE)).toEqual([]);
+});
+
+test.concurrent("an agent that stopped just before all others is not silent sooner than they are", async () => {
+  expect(await rowsOf("agent-silent", {}, BLACKOUT)).toEqual([]);
+  expect(await rowsOf("agent-silent", {}, BLACKOUT + MINUTE)).toMatchObject([{ agent: "early" }]);
 });
 
 test.concurrent("90 seconds in which every user fails are an outage, and one user's retries are not", async () => {

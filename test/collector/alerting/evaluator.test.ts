@@ -12,10 +12,10 @@ import { configured, MINUTE, NOW } from "./builders.ts";
 const { settings, rules: all } = configured();
 
 /** Each rule's SQL is its id, and `answers` has what that returns: a number of rows, an error, or a promise. */
-function setUp() {
+function setUp(...more) {
   const ids = ["success-burn-fast", "telemetry-lagging", "cost-spike", "rule-failing", "runlight-blind"];
   const rules = all
-    .filter(({ id }) => ids.includes(id))
+    .filter(({ id }) => [...ids, ...more].includes(id))
     .map((rule) => ({ ...rule, sql: rule.id, everyMinutes: undefined }));
   const [alerts, results, answers] = [new AlertSet(settings), new Map(), {}];
   async function sql(id) {
@@ -55,6 +55,16 @@ describe("a rule", () => {
       "cost-spike": "unknown 0",
       "telemetry-lagging": "firing 1",
     });
+  });
+
+  it("on an agent's silence waits until the alert of a total outage has ended", async () => {
+    const { answers, evaluate } = setUp("agent-silent", "telemetry-silent");
+    Object.assign(answers, { "agent-silent": 3, "telemetry-silent": 1 });
+    await evaluate();
+    answers["telemetry-silent"] = 0;
+    expect(await evaluate(4)).toEqual({ "agent-silent": "unknown 0", "telemetry-silent": "firing 1" });
+    answers["agent-silent"] = 1;
+    expect(await evaluate(2)).toEqual({ "agent-silent": "firing 1" });
   });
 
   it.each([
