@@ -78,8 +78,7 @@ export class Dispatcher {
     const period = "heartbeat" in own && typeof own.heartbeat === "number" ? own.heartbeat : settings.interval;
     const repeatMs = isHeartbeat(own) || own.type === "alertmanager" ? period : settings.repeat;
     const receiver = createReceiver(own, { name, consoleUrl, repeatMs });
-    const isRouted = ({ labels, told }: Episode) =>
-      Object.hasOwn(told, name) || receiversOf(settings, labels).includes(name);
+    const isRouted = ({ labels }: Episode) => receiversOf(settings, labels).includes(name);
     const beat = this.#fixedNotice(HEARTBEAT, Date.now());
     const beats: Episode[] = [{ ...beat, row: {}, groupStartsAt: beat.startsAt, told: {} }];
 
@@ -89,7 +88,12 @@ export class Dispatcher {
       repeatMs,
       ...(isHeartbeat(own)
         ? { episodes: () => (isWorking(Date.now()) ? beats : []), isHeld: () => false, noticeOf: () => beat }
-        : { episodes: () => episodes().filter(isRouted), isHeld, noticeOf: this.#noticeOf }),
+        : {
+            episodes: () => episodes().filter((episode) => Object.hasOwn(episode.told, name) || isRouted(episode)),
+            // After a change of the routes, the old receiver is owed only the end.
+            isHeld: (episode, now) => !isRouted(episode) || isHeld(episode, now),
+            noticeOf: this.#noticeOf,
+          }),
       post: (body) => withChildSignal(this.#stopping.signal, (signal) => post(receiver, body, signal)),
       onAttempt: (delivery, isNews) => this.#noteAttempt(name, delivery, isNews, notifier.status),
     });

@@ -22,7 +22,7 @@ export interface NotifierOptions {
   repeatMs: number;
   /** The episodes that are routed to this receiver, or that it has been told of. */
   episodes(): Episode[];
-  /** Whether the episode is silenced, or is waiting for its likely cause. */
+  /** Whether the episode is silenced, is no longer routed here, or is waiting for its likely cause. */
   isHeld(episode: Episode, now: number): boolean;
   noticeOf(episode: Episode, now: number): Notice;
   post(body: unknown): Promise<Delivery>;

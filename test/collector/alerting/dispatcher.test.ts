@@ -113,6 +113,13 @@ describe("a receiver", () => {
     expect(await told(0, ["dropped", "routed", "other"])).toEqual(["routed firing, other firing"]);
   });
 
+  it("that an alert is no longer routed to gets its end, and no repeat", async () => {
+    const first = await setUp(WEBHOOK);
+    await first.told(0, ["a"]);
+    const { told } = await setUp(WEBHOOK, { saved: first.alerts.save(), routes: [{ to: [] }] });
+    expect([await told(300 * MINUTE, ["a"]), await told(MINUTE, [])]).toEqual([[], ["a resolved"]]);
+  });
+
   it.each([
     [[404, {}, "Cannot POST /SECRET"], "HTTP 404 (Not Found)"],
     [[410, {}, "channel_is_archived"], "HTTP 410 (channel_is_archived)"],
