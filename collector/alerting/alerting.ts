@@ -20,6 +20,7 @@ import { explain, forgetExplanations, isExplanationOld } from "./explain.ts";
 import { Lease } from "./lease.ts";
 import type { LocalState } from "./local-state.ts";
 import { type AlertingMetrics, createAlertingMetrics } from "./metrics.ts";
+import { recall, remember } from "./remembered-alerts.ts";
 import { ResultCache } from "./result-cache.ts";
 import { type Rule, type RuleSettings, rulesOf } from "./rules.ts";
 import { SharedState, type Snapshot } from "./shared-state.ts";
@@ -69,6 +70,8 @@ export class Alerting {
   /** New alerts that wait for their likely cause, and for the check that they are ours to send. */
   readonly #waiting = new WeakSet<Episode>();
   #term: Term | undefined;
+  /** The alerts that fired before the restart. They are dropped when ClickHouse first answers. */
+  #remembered: Episode[];
   #hasAnswered = false;
   #unansweredSince: number | undefined;
   #isSaveFailing = false;
@@ -83,6 +86,7 @@ export class Alerting {
     this.#shared = new SharedState(storage);
     this.#lease = new Lease(local.collectorName, settings.interval);
     this.#blind = new BlindWatch(this.rules, settings, local.saved.blind);
+    this.#remembered = recall(local.saved.firing, settings, Date.now());
     const episodes = () => [...this.#blind.alerts.episodes, ...(this.#term?.alerts.episodes ?? [])];
     this.dispatcher = new Dispatcher({
       settings,
@@ -90,6 +94,8 @@ export class Alerting {
       consoleUrl: (settings.external_url ?? url).replace(/\/?$/, "/"),
       log,
       episodes,
+      // After a usual start, the stored alerts are at hand sooner, and they have their whole text.
+      remembered: () => (Date.now() - (this.#unansweredSince ?? Date.now()) > READ_WAIT_MS ? this.#remembered : []),
       isHeld: (episode, now) => this.#waiting.has(episode) || this.silences.matching(episode.labels, now).length > 0,
       isWorking: (now) => this.#isWorking(now),
       onAttempt: (receiver, { outcome }, isNews) => {
@@ -189,6 +195,7 @@ export class Alerting {
       return this.#options.log.debug(`alerting cannot reach ClickHouse: ${errorMessage(error)}`);
     }
     this.#hasAnswered = true;
+    this.#remembered = [];
     this.#unansweredSince = undefined;
     if (this.#blind.alerts.events.length > 0) void this.#save();
   });
@@ -307,8 +314,13 @@ export class Alerting {
   }
 
   #saveLocally(): Promise<void> {
-    const silences = this.silences.matching(this.#blind.labels, Date.now());
-    return this.#options.local.write({ blind: this.#blind.alerts.save(), silences });
+    const { local, config } = this.#options;
+    const now = Date.now();
+    const silences = this.silences.matching(this.#blind.labels, now);
+    const episodes = this.#term?.alerts.episodes ?? this.#remembered;
+    const unsilenced = episodes.filter(({ labels }) => this.silences.matching(labels, now).length === 0);
+    const firing = remember(unsilenced, config.alerting, now);
+    return local.write({ blind: this.#blind.alerts.save(), silences, firing });
   }
 
   /** A failure holds up no notification. What is in memory is saved with the next change. */

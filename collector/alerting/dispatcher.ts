@@ -20,6 +20,8 @@ export interface DispatcherOptions {
   consoleUrl: string;
   log: Logger;
   episodes(): Episode[];
+  /** Alerts from before a restart, which only an Alertmanager needs to hear of again. */
+  remembered(): Episode[];
   isHeld(episode: Episode, now: number): boolean;
   /** Whether this collector is evaluating the rules, and can see the data. */
   isWorking(now: number): boolean;
@@ -74,7 +76,8 @@ export class Dispatcher {
   }
 
   #add(name: string, own: ReceiverSettings): void {
-    const { settings, consoleUrl, episodes, isHeld, isWorking } = this.#options;
+    const { settings, consoleUrl, remembered, isHeld, isWorking } = this.#options;
+    const episodes = () => [...this.#options.episodes(), ...(own.type === "alertmanager" ? remembered() : [])];
     const period = "heartbeat" in own && typeof own.heartbeat === "number" ? own.heartbeat : settings.interval;
     const repeatMs = isHeartbeat(own) || own.type === "alertmanager" ? period : settings.repeat;
     const receiver = createReceiver(own, { name, consoleUrl, repeatMs });

@@ -3,6 +3,7 @@ import { readFile, rename, writeFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import type { SavedAlerts } from "./alert-set.ts";
+import type { RememberedAlerts } from "./remembered-alerts.ts";
 import type { Silence } from "./silences.ts";
 
 interface Content {
@@ -10,6 +11,7 @@ interface Content {
   /** The state of `runlight-blind`, and the silences that match it. */
   blind?: SavedAlerts;
   silences?: Silence[];
+  firing?: RememberedAlerts;
 }
 
 /** What alerting must remember over a restart while ClickHouse is down. It is a file in the data folder. */

@@ -6,7 +6,7 @@ import { iso, type Receiver, type ReceiverContext } from "./receiver.ts";
 const PATH = "/api/v2/alerts";
 const MAX_ALERTS = 256;
 /** Alertmanager resolves an alert that is not sent again in time, so this must outlast a restart or a takeover. */
-const MIN_VALID_MS = 300_000;
+export const validityMs = (repeatMs: number): number => Math.max(4 * repeatMs, 300_000);
 
 /** One invalid name makes Alertmanager refuse the request. */
 const labelName = (name: string): string => name.replace(/\W/g, "_").replace(/^\d|^$/, "_$&");
@@ -31,7 +31,7 @@ export const alertmanager = (
       labels: Object.fromEntries(Object.entries(notice.labels).map(([name, value]) => [labelName(name), value])),
       annotations: annotationsOf(notice),
       startsAt: iso(notice.startsAt),
-      endsAt: iso(Math.max(notice.startsAt, notice.endsAt ?? now + Math.max(4 * repeatMs, MIN_VALID_MS))),
+      endsAt: iso(Math.max(notice.startsAt, notice.endsAt ?? now + validityMs(repeatMs))),
       generatorURL: notice.links.runs,
     }));
     return { covers, body };

@@ -3,6 +3,7 @@ import { pino } from "pino";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { AlertSet } from "../../../collector/alerting/alert-set.ts";
 import { Dispatcher } from "../../../collector/alerting/dispatcher.ts";
+import { recall, remember } from "../../../collector/alerting/remembered-alerts.ts";
 import { startReceiver } from "../../support/receiver.ts";
 import { CONSOLE, configured, MINUTE, NOW, sample } from "./builders.ts";
 
@@ -19,11 +20,12 @@ async function setUp(own, { replies, routes, others, saved } = {}) {
     rules: [{ name: "mine", severity: "page", summary: "{{agent}} is down", sql: "SELECT 1" }],
   });
   const alerts = new AlertSet(settings, saved);
-  const state = { silenced: [], isWorking: true, logged: [] };
+  const state = { silenced: [], isWorking: true, logged: [], remembered: [] };
   const dispatcher = new Dispatcher({
     ...{ settings, rules, consoleUrl: CONSOLE, episodes: () => alerts.episodes, onAttempt() {} },
     log: pino({}, { write: (line) => state.logged.push(line) }),
     isHeld: ({ labels }) => state.silenced.includes(labels.agent),
+    remembered: () => state.remembered,
     isWorking: () => state.isWorking,
   });
   onTestFinished(() => dispatcher.stop());
@@ -44,7 +46,7 @@ async function setUp(own, { replies, routes, others, saved } = {}) {
     (await after(...step)).map((body) =>
       body.alerts.map(({ status, labels }) => `${labels.agent} ${status}`).join(", "),
     );
-  return { server, alerts, dispatcher, state, after, told };
+  return { server, settings, alerts, dispatcher, state, after, told };
 }
 
 const WEBHOOK = { type: "webhook" };
@@ -147,6 +149,22 @@ it("a heartbeat gets no alert, and stops while the rules are not being evaluated
   expect([await names(0, ["a"]), await names(4 * MINUTE), await names(MINUTE)]).toEqual([beat, [], beat]);
   state.isWorking = false;
   expect(await names(60 * MINUTE)).toEqual([]);
+});
+
+it("after a restart without ClickHouse, only an Alertmanager gets the firing alerts, unless they have lapsed", async () => {
+  const first = await setUp({ type: "alertmanager" });
+  await first.after(0, ["a", "ended"]);
+  await first.after(MINUTE, ["a"]);
+  first.alerts.episodes[0].explanation = { likelyCause: "private" };
+  const saved = remember(first.alerts.episodes, first.settings, Date.now());
+  expect(JSON.stringify(saved)).not.toContain("private");
+  expect(recall(saved, first.settings, Date.now() + 6 * MINUTE)).toEqual([]);
+
+  const [manager, hook] = [await setUp({ type: "alertmanager" }), await setUp(WEBHOOK)];
+  for (const { state } of [manager, hook]) state.remembered = recall(saved, first.settings, Date.now());
+  const until = (minutes) => [[{ labels: sample("a").labels, endsAt: new Date(NOW + minutes * MINUTE).toISOString() }]];
+  expect([await manager.after(MINUTE), await manager.after(MINUTE)]).toMatchObject([until(7), until(8)]);
+  expect(await hook.after(0)).toEqual([]);
 });
 
 describe("PagerDuty", () => {
