@@ -25,7 +25,7 @@ import { ResultCache } from "./result-cache.ts";
 import { type Rule, type RuleSettings, rulesOf } from "./rules.ts";
 import { SharedState, type Snapshot } from "./shared-state.ts";
 import { Silences } from "./silences.ts";
-import { type AlertingView, isRecent } from "./status.ts";
+import { type AlertingView, canPage } from "./status.ts";
 
 export interface AlertingOptions {
   config: RuleSettings;
@@ -300,8 +300,7 @@ export class Alerting {
   #isWorking(now: number): boolean {
     const term = this.#term;
     if (!term || this.#blind.isBlind || term.evaluator.failingSince !== undefined) return false;
-    const pages = this.rules.filter(({ severity, origin }) => severity === "page" && origin !== "internal");
-    return pages.every(({ id }) => isRecent(term.results.get(id), this.#options.config.alerting.interval, now));
+    return canPage(this.rules, term.results, this.#options.config.alerting.interval, now);
   }
 
   #snapshotOf({ alerts, results }: Term): Snapshot {

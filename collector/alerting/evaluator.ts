@@ -28,7 +28,7 @@ export interface EvaluatorOptions {
 
 const SEVERITIES = ["page", "ticket"] as const;
 /** One failure can be bad luck, such as a shortage of memory. */
-const MIN_FAILURES = 2;
+export const MIN_FAILURES = 2;
 
 export const reasonOf = (outcome: Outcome): string | undefined =>
   outcome.kind === "answered"

@@ -3,7 +3,7 @@ import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Alert, AlertInstance, AlertList, ReceiverStatus } from "../api/schemas/alerts.ts";
 import type { Episode, SavedAlerts } from "./alert-set.ts";
 import { Evaluation } from "./evaluation.ts";
-import { type RuleResult, reasonOf } from "./evaluator.ts";
+import { MIN_FAILURES, type RuleResult, reasonOf } from "./evaluator.ts";
 import { noticeOf, textOf } from "./notice.ts";
 import type { DeliveryStatus } from "./notifier.ts";
 import { iso } from "./receivers/receiver.ts";
@@ -26,8 +26,17 @@ export interface AlertingView {
 }
 
 /** The extra minute is for slow rules, which matter when the interval is short. */
-export const isRecent = (result: RuleResult | undefined, interval: number, now: number): boolean =>
+const isRecent = (result: RuleResult | undefined, interval: number, now: number): boolean =>
   result !== undefined && now - result.at <= 3 * interval + 60_000;
+
+/** The condition for a heartbeat. A mistake in a rule of the user's raises only the ticket `rule-failing`. */
+export const canPage = (rules: Rule[], results: Map<string, RuleResult>, interval: number, now: number): boolean =>
+  rules
+    .filter(({ severity, origin }) => severity === "page" && origin !== "internal")
+    .every(({ id, origin }) => {
+      const result = results.get(id);
+      return isRecent(result, interval, now) && (origin === "own" || (result?.failures ?? 0) < MIN_FAILURES);
+    });
 
 const isoOrNull = (ms: number | undefined): string | null => (ms === undefined ? null : iso(ms));
 

@@ -4,12 +4,12 @@ import { AlertSet } from "../../../collector/alerting/alert-set.ts";
 import { BlindWatch } from "../../../collector/alerting/blind-watch.ts";
 import { Evaluator } from "../../../collector/alerting/evaluator.ts";
 import { Lease } from "../../../collector/alerting/lease.ts";
-import { currentAlerts } from "../../../collector/alerting/status.ts";
+import { canPage, currentAlerts } from "../../../collector/alerting/status.ts";
 import { UnavailableError } from "../../../src/store/clickhouse-errors.ts";
 import { QueryError } from "../../../src/store/sql-guard.ts";
 import { configured, MINUTE, NOW } from "./builders.ts";
 
-const { settings, rules: all } = configured();
+const { settings, rules: all } = configured({ rules: [{ name: "mine", severity: "page", sql: "-" }] });
 
 /** Each rule's SQL is its id, and `answers` has what that returns: a number of rows, an error, or a promise. */
 function setUp(...more) {
@@ -41,7 +41,7 @@ function setUp(...more) {
     }
     return shown();
   }
-  return { answers, alerts, evaluator, evaluate, shown };
+  return { answers, alerts, evaluator, evaluate, shown, beats: () => canPage(rules, results, MINUTE, now) };
 }
 
 describe("a rule", () => {
@@ -108,6 +108,17 @@ describe("a rule", () => {
       await new Promise(setImmediate);
     }
     expect(shown(NOW + 62 * MINUTE)).toEqual({ "success-burn-fast": "firing 2", "cost-spike": "unknown 0" });
+  });
+
+  it("of pages that keeps failing stops the heartbeat, if it is built in", async () => {
+    const { answers, evaluate, beats } = setUp("mine");
+    const beatsAfter = (times) => evaluate(times).then(beats);
+    answers.mine = new QueryError("no");
+    expect(await beatsAfter(3)).toBe(true);
+    answers["success-burn-fast"] = new QueryError("no");
+    expect([await beatsAfter(1), await beatsAfter(1)]).toEqual([true, false]);
+    answers["success-burn-fast"] = 0;
+    expect(await beatsAfter(1)).toBe(true);
   });
 
   it("that has left the config has its alerts resolved", async () => {
