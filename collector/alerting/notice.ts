@@ -1,5 +1,7 @@
 /** What a notification says about one alert. It is made of names, figures and a problem's title, and no run's content. */
+
 import { DateTime } from "luxon";
+import { withoutErrorText } from "../../src/problems/problem.ts";
 import { count, dollars, formatDuration, percent, plural } from "../../src/reports/document/numbers.ts";
 import { printable } from "../../src/reports/document/printable.ts";
 import type { Episode, Explanation } from "./alert-set.ts";
@@ -106,7 +108,7 @@ export function noticeOf(rule: Rule, episode: Omit<Episode, "told">, settings: N
     summary: summaryOf(rule, episode, settings.time_zone ?? "UTC", now),
     likelyCause: likelyCause && line(likelyCause, MAX_TEXT),
     impact: impactOf(explanation),
-    topProblem: problem && line(settings.quote_errors ? problem.title : problem.label, MAX_TEXT),
+    topProblem: problem && line(settings.quote_errors ? withoutErrorText(problem.title) : problem.label, MAX_TEXT),
     links: {
       runs: inConsole(runsHref(rule, episode)),
       problem: problem && inConsole(problemHref(problem.id)),

@@ -4,7 +4,7 @@
  * these ids, so a change that alters an id makes a resolved problem look new.
  */
 import { isListed } from "../detectors/policy.ts";
-import type { Problem, ProblemComponent } from "../runs/finding.ts";
+import type { Problem } from "../runs/finding.ts";
 import { shortHash } from "../runs/hash.ts";
 import { type Grouping, type GroupingInput, groupingOf, modelOf } from "./grouping.ts";
 import { ATTRIBUTE_PREFIX, type ProblemRule } from "./rules.ts";
@@ -13,22 +13,25 @@ import { templateKey } from "./template.ts";
 export const PROBLEM_ID_LENGTH = 16;
 const MAX_NAME_LENGTH = 80;
 const MATCHED_ERROR_LENGTH = 4000;
+const ERROR_TEXT_START = " (“";
+
+/** A problem that is split by `values` has the error's own text, with its ids and numbers, at the end of its title. */
+export const withoutErrorText = (title: string): string => title.split(ERROR_TEXT_START, 1)[0] ?? "";
 
 export function problemOf(input: GroupingInput): Problem {
   const grouping = groupingOf(input);
   const rule = input.context.rules.problems.find(({ when }) => matches(when, input, grouping));
   const { title, name, components } = rule?.merge ? merged(rule.merge) : described(input, grouping);
   const splits = (rule?.split_by ?? []).map((key) => ({ name: key, value: splitValue(key, input, grouping) }));
-  const suffix = (parts: ProblemComponent[]) => {
-    const values = parts.map(({ value }) => value).filter(Boolean);
-    return values.length > 0 ? ` (${values.map(shortName).join(", ")})` : "";
-  };
+  const names = splits.flatMap(({ name, value }) => (name !== "values" && value ? shortName(value) : []));
+  const suffix = names.length > 0 ? ` (${names.join(", ")})` : "";
+  const errorText = splits.find(({ name }) => name === "values")?.value;
   const all = [...components, ...splits];
   const key = all.map(({ name, value }) => [name, name === "wording" ? templateKey(value) : value]);
   return {
     id: shortHash(JSON.stringify(key), PROBLEM_ID_LENGTH),
-    title: title + suffix(splits),
-    name: name + suffix(splits.filter((split) => split.name !== "values")),
+    title: title + suffix + (errorText ? `${ERROR_TEXT_START}${shortName(errorText)}”)` : ""),
+    name: name + suffix,
     template: rule?.merge ? "" : (grouping.error?.template ?? ""),
     components: all,
   };

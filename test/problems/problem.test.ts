@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { policySchema } from "../../src/detectors/policy.ts";
+import { withoutErrorText } from "../../src/problems/problem.ts";
 import { call, check, evaluated, failure, modelError, reply, times } from "../detectors/builders.ts";
 
 const problemOf = (steps, fields) => evaluated(steps, { ending: "error", ...fields }).findings[0].problem;
@@ -137,6 +138,7 @@ describe("a rule in the policy", () => {
     expect([groups(...byRegion), byRegion[0].title]).toEqual(["AAB", "lookup_order: row <id> is locked (eu)"]);
     const byValues = ["a", "b"].map((table) => split("values", `table '${table}' is locked`));
     expect([groups(...byValues), byValues[0].name]).toEqual(["AB", "lookup_order: failed"]);
+    expect(byValues[0].title).toBe(`${withoutErrorText(byValues[1].title)} (“table 'a' is locked”)`);
   });
 
   it.each([

@@ -71,6 +71,11 @@ describe("a page", () => {
       "support: 100% of runs fail since at least 21:50 EST. Top problem: tool_error",
     ],
     [
+      "without the error's own text, which a problem has if it is split by values",
+      { explanation: { problem: { id: "p1", title: "refund: no card <id> (eu) (“no card 4242 (“Ann”)”)" } } },
+      "support: Runs are failing. Burn rate: 7.6×. Top problem: refund: no card <id> (eu)",
+    ],
+    [
       "at its end",
       { endsAt: NOW + 23 * MINUTE, explanation: EXPLANATION },
       "Resolved after 23 min: support: Runs are failing",
