@@ -22,11 +22,15 @@ export interface EvaluatorOptions {
   alerts: AlertSet;
   results: Map<string, RuleResult>;
   onOutcome(rule: Rule, outcome: Outcome, seconds: number): void;
-  /** Called when the alerts of one severity are up to date. */
+  /** Called when the alerts of one batch are up to date. */
   onApplied(started: Episode[]): void;
 }
 
-const SEVERITIES = ["page", "ticket"] as const;
+const BATCHES = ["built-in pages", "own pages", "tickets"] as const;
+type Batch = (typeof BATCHES)[number];
+const batchOf = ({ severity, origin }: Rule): Batch =>
+  severity === "ticket" ? "tickets" : origin === "own" ? "own pages" : "built-in pages";
+
 /** One failure can be bad luck, such as a shortage of memory. */
 export const MIN_FAILURES = 2;
 
@@ -38,14 +42,14 @@ export const reasonOf = (outcome: Outcome): string | undefined =>
       : errorMessage(outcome.error);
 
 /**
- * Runs the rules and moves their alerts on. Pages and tickets run side by side, one rule at a time, so a slow ticket
- * rule delays no page. The results of one severity are applied together, so what starts together is sent together.
+ * Runs the rules and moves their alerts on. The batches run side by side, one rule at a time, so no slow ticket or rule of
+ * the user's delays a built-in page. The results of a batch are applied together, so what starts together is sent together.
  */
 export class Evaluator {
   /** Since when no page could be evaluated, although ClickHouse may be answering other statements. */
   failingSince: number | undefined;
   readonly #options: EvaluatorOptions;
-  readonly #running = new Map<Rule["severity"], Promise<void>>();
+  readonly #running = new Map<Batch, Promise<void>>();
   readonly #stopping = new AbortController();
 
   constructor(options: EvaluatorOptions) {
@@ -57,13 +61,14 @@ export class Evaluator {
     await Promise.all(this.#running.values());
   }
 
-  /** A severity whose last evaluation is still running skips this one. */
+  /** A batch whose last evaluation is still running skips this one. */
   evaluate(at: number): Promise<void> {
     const { rules, cache, alerts } = this.#options;
     const evaluation = new Evaluation(rules, at, this.#sql, cache, alerts);
-    for (const severity of SEVERITIES.filter((each) => !this.#running.has(each))) {
-      const done = this.#evaluateAll(severity, evaluation).finally(() => this.#running.delete(severity));
-      this.#running.set(severity, done);
+    for (const batch of BATCHES.filter((each) => !this.#running.has(each))) {
+      if (batch === "own pages" && this.#rulesOf(batch).length === 0) continue;
+      const done = this.#evaluateAll(batch, evaluation).finally(() => this.#running.delete(batch));
+      this.#running.set(batch, done);
     }
     return this.idle();
   }
@@ -75,12 +80,16 @@ export class Evaluator {
   readonly #sql: Sql = (sql, parameters) =>
     withChildSignal(this.#stopping.signal, (signal) => this.#options.sql(sql, parameters, "alert", signal));
 
-  async #evaluateAll(severity: Rule["severity"], evaluation: Evaluation): Promise<void> {
-    const { rules, alerts, results, onOutcome, onApplied } = this.#options;
+  #rulesOf(batch: Batch): Rule[] {
+    return this.#options.rules.filter((rule) => rule.origin !== "internal" && batchOf(rule) === batch);
+  }
+
+  async #evaluateAll(batch: Batch, evaluation: Evaluation): Promise<void> {
+    const { alerts, results, onOutcome, onApplied } = this.#options;
     const { at } = evaluation;
     const outcomes = new Map<Rule, Outcome>();
     let outage: Outcome | undefined;
-    for (const rule of rules.filter((each) => each.severity === severity && each.origin !== "internal")) {
+    for (const rule of this.#rulesOf(batch)) {
       const startedAt = performance.now();
       // Each further rule would only wait out its own time limit.
       const outcome: Outcome = outage ?? (await evaluation.outcomeOf(rule));
@@ -90,7 +99,7 @@ export class Evaluator {
       onOutcome(rule, outcome, (performance.now() - startedAt) / 1000);
     }
 
-    if (severity === "page") {
+    if (batch === (this.#rulesOf("built-in pages").length > 0 ? "built-in pages" : "own pages")) {
       // Without a shard or a grant, ClickHouse answers and every rule fails.
       const builtIn = [...outcomes].filter(([{ origin }]) => origin === "built-in");
       const isBlind = outage || (builtIn.length > 1 && builtIn.every(([, { kind }]) => kind === "failed"));

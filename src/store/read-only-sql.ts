@@ -85,7 +85,7 @@ export class ReadOnlySql {
   readonly #settings: ClickHouseSettings;
   readonly #migrated: () => Promise<unknown>;
   readonly #queries = new QueryScheduler({ slots: 4, shortSlots: 4, maxQueries: MAX_QUERIES });
-  readonly #alerts = new QueryScheduler({ slots: 2, shortSlots: 0, maxQueries: MAX_QUERIES });
+  readonly #alerts = new QueryScheduler({ slots: 3, shortSlots: 0, maxQueries: MAX_QUERIES });
   /** What `checkQuery` returned for each query that passed it. */
   readonly #checked = new LRUCache<string, string[]>({
     maxSize: 2 ** 22,

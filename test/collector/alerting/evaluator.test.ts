@@ -110,6 +110,17 @@ describe("a rule", () => {
     expect(shown(NOW + 62 * MINUTE)).toEqual({ "success-burn-fast": "firing 2", "cost-spike": "unknown 0" });
   });
 
+  it("of the user's that hangs delays no built-in page, in this evaluation or the next", async () => {
+    const { answers, alerts, evaluator } = setUp("mine");
+    answers.mine = new Promise(() => {});
+    for (const count of [1, 2]) {
+      answers["success-burn-fast"] = count;
+      void evaluator.evaluate(NOW + count * MINUTE);
+      await new Promise(setImmediate);
+      expect(alerts.episodes).toHaveLength(count);
+    }
+  });
+
   it("of pages that keeps failing stops the heartbeat, if it is built in", async () => {
     const { answers, evaluate, beats } = setUp("mine");
     const beatsAfter = (times) => evaluate(times).then(beats);
