@@ -5,6 +5,7 @@ import { errorMessage, UserError } from "../../src/input/errors.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
 import { formatDuration } from "../../src/reports/document/numbers.ts";
 import { Client } from "../client.ts";
+import { subjectText } from "../label-text.ts";
 import { zoneOption } from "../report-output.ts";
 import { Progress, plural, print, printable, printJson, table, warn } from "../terminal.ts";
 
@@ -64,13 +65,11 @@ async function printResult(result: RuleCheck, zone: string): Promise<void> {
   if (unknown > 0) print(printable(`In ${plural(unknown, "evaluation")}, its state was unknown: ${result.error}`));
   if (times === 0) return;
 
-  const rows = alerts.map(({ labels: { alertname, severity, ...labels }, value, started_at, ended_at }) => [
+  const rows = alerts.map(({ labels, value, started_at, ended_at }) => [
     time(started_at),
     ended_at ? time(ended_at) : "still firing",
     value === null ? null : Number(value.toPrecision(4)),
-    Object.entries(labels)
-      .map((label) => label.join("="))
-      .join(" "),
+    subjectText(labels),
   ]);
   print("", ...table(["began", "ended", "value", "labels"], rows));
   if (times > alerts.length) print(`These are the first ${alerts.length}.`);

@@ -4,6 +4,7 @@ import { formatTime, localZone, parseTime } from "../../src/input/time.ts";
 import { formatDuration } from "../../src/reports/document/numbers.ts";
 import { Client } from "../client.ts";
 import { wholeNumber } from "../flag-parsers.ts";
+import { subjectText } from "../label-text.ts";
 import { plural, print, printable, printJson, table, warn } from "../terminal.ts";
 import { alertsCheckCommand } from "./alerts-check.ts";
 
@@ -14,11 +15,6 @@ interface Flags {
 
 const ZONE = ["--zone <zone>", "the time zone, such as UTC or Europe/Paris", localZone()] as const;
 
-const labelText = ({ alertname, severity, ...labels }: Record<string, string>): string =>
-  Object.entries(labels)
-    .map(([name, value]) => `${name}=${value}`)
-    .join(" ");
-
 function activeLines({ alerts }: AlertList, zone: string): string[] {
   const order = ["firing", "silenced", "pending"];
   const active = alerts
@@ -28,7 +24,7 @@ function activeLines({ alerts }: AlertList, zone: string): string[] {
     );
   return active.flatMap(({ alert, state, since, labels, text }) => [
     printable(
-      `${state.toUpperCase()} ${alert.severity} since ${formatTime(since, zone)}: ${alert.id} ${labelText(labels)}`.trim(),
+      `${state.toUpperCase()} ${alert.severity} since ${formatTime(since, zone)}: ${alert.id} ${subjectText(labels)}`.trim(),
     ),
     `  ${printable(text)}`,
   ]);
@@ -90,7 +86,7 @@ const historyCommand = new Command("history")
       state === "firing" ? state : `resolved after ${formatDuration(Date.parse(at) - Date.parse(started_at))}`,
       labels.severity,
       alert,
-      labelText(labels),
+      subjectText(labels),
     ]);
     print(...table([`time (${filter.zone})`, "event", "severity", "rule", "labels"], rows));
     if (history.truncated) print("There are older events. Raise --limit to see them.");

@@ -6,6 +6,7 @@ import { UserError } from "../../src/input/errors.ts";
 import { formatTime, localZone, parseTime } from "../../src/input/time.ts";
 import { Client } from "../client.ts";
 import { duration } from "../flag-parsers.ts";
+import { labelText } from "../label-text.ts";
 import { plural, print, printJson, table, warn } from "../terminal.ts";
 
 interface Flags {
@@ -57,9 +58,7 @@ async function list(client: Client, { all, zone, json }: Flags): Promise<void> {
     id,
     state,
     formatTime(ends_at, zone),
-    Object.entries(match)
-      .map(([name, value]) => `${name}=${value}`)
-      .join(" "),
+    labelText(match),
     created_by,
     comment,
   ]);

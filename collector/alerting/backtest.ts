@@ -1,5 +1,5 @@
 /** Replays a rule over stored runs, through the alerts' state machine, to tell how often it would have fired. */
-import type { Range } from "../../src/input/time.ts";
+import { iso, type Range } from "../../src/input/time.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 import { QueryError } from "../../src/store/sql-guard.ts";
 import type { RuleCheck } from "../api/schemas/rule-check.ts";
@@ -20,8 +20,6 @@ export interface Backtest extends Range {
   stepMs: number;
   onProgress?(soFar: RuleCheck): void;
 }
-
-const iso = (ms: number): string => new Date(ms).toISOString();
 
 export async function backtest({ rule, rules, from, to, stepMs, onProgress }: Backtest, sql: Sql): Promise<RuleCheck> {
   const rewound = rule.origin === "own" ? await rewind(rule.sql, sql) : undefined;

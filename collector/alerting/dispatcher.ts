@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
+import { ALERTS_HREF } from "../../src/output/alert-links.ts";
 import { withChildSignal } from "../runtime/child-signal.ts";
 import type { Episode } from "./alert-set.ts";
 import { fingerprintOf } from "./labels.ts";
-import { ALERTS_HREF } from "./links.ts";
 import { type Notice, noticeOf } from "./notice.ts";
 import { type DeliveryStatus, Notifier } from "./notifier.ts";
 import { type Delivery, post } from "./post.ts";

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { shortHash } from "../../src/runs/hash.ts";
 import type { SqlResult } from "../../src/store/read-only-sql.ts";
 
 export type Labels = Record<string, string>;
@@ -25,12 +25,9 @@ export function samplesOf(rule: { id: string; severity: string }, { columns, row
   });
 }
 
-export const shortHash = (value: unknown): string =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
-
 /** The identity of an alert. It is the same on every collector, and each time that the alert comes back. */
 export const fingerprintOf = (labels: Labels): string =>
-  shortHash(Object.entries(labels).sort(([a], [b]) => (a < b ? -1 : 1)));
+  shortHash(JSON.stringify(Object.entries(labels).sort(([a], [b]) => (a < b ? -1 : 1))), 16);
 
 export const matches = (labels: Labels, match: Labels): boolean =>
   Object.entries(match).every(([name, value]) => (Object.hasOwn(labels, name) ? labels[name] : "") === value);

@@ -1,7 +1,7 @@
 /** Addresses in the console. Each begins with `#`, and follows the collector's own address. */
+import { shortIso } from "../../src/input/time.ts";
 import { RUN_FILTERS } from "../../src/runs/run-filter.ts";
 import type { Episode, Query } from "./alert-set.ts";
-import type { Labels } from "./labels.ts";
 import type { Rule } from "./rules.ts";
 
 function href(path: string, query: Query = {}): string {
@@ -11,8 +11,6 @@ function href(path: string, query: Query = {}): string {
   const text = String(new URLSearchParams(pairs)).replaceAll("%3A", ":");
   return `#${path}${text && `?${text}`}`;
 }
-
-const iso = (ms: number): string => new Date(ms).toISOString().replace(".000", "");
 
 type Linked = Pick<Episode, "labels" | "row" | "startsAt" | "endsAt" | "explanation">;
 
@@ -38,18 +36,11 @@ export function runFiltersOf({ link, origin, hasOptionalLabels }: Rule, { labels
 export function runsHref(rule: Rule, alert: Linked): string {
   const { startsAt, endsAt, explanation: { incident, impact } = {} } = alert;
   const counted = (incident?.impact ?? impact)?.query;
-  const end = endsAt === undefined ? {} : { to: iso(endsAt) };
+  const end = endsAt === undefined ? {} : { to: shortIso(endsAt) };
   if (counted) return href("/runs", { ...counted, ...end });
   const filters = runFiltersOf(rule, alert);
   const dashboard = rule.dashboard === "overview" ? "/" : `/dashboards/${rule.dashboard}`;
-  return href(filters ? "/runs" : dashboard, { from: iso(startsAt - rule.minutes * 60_000), ...end, ...filters });
+  return href(filters ? "/runs" : dashboard, { from: shortIso(startsAt - rule.minutes * 60_000), ...end, ...filters });
 }
 
 export const problemHref = (id: string): string => href(`/problems/${encodeURIComponent(id)}`);
-
-export const ALERTS_HREF = href("/alerts");
-
-export const ruleHref = (id: string): string => href(`/alerts/${id}`);
-
-export const silenceHref = ({ severity, ...match }: Labels): string =>
-  href("/alerts", { silence: JSON.stringify(match) });

@@ -1,13 +1,14 @@
 /** What a notification says about one alert. It is made of names, figures and a problem's title, and no run's content. */
 
 import { DateTime } from "luxon";
+import { ruleHref, silenceHref } from "../../src/output/alert-links.ts";
 import { withoutErrorText } from "../../src/problems/problem.ts";
 import { count, dollars, formatDuration, percent, plural } from "../../src/reports/document/numbers.ts";
 import { printable } from "../../src/reports/document/printable.ts";
 import type { Episode, Explanation } from "./alert-set.ts";
 import { PLACEHOLDER } from "./check-rule.ts";
 import type { Labels } from "./labels.ts";
-import { problemHref, ruleHref, runsHref, silenceHref } from "./links.ts";
+import { problemHref, runsHref } from "./links.ts";
 import type { Rule } from "./rules.ts";
 import type { AlertingSettings } from "./settings.ts";
 
@@ -96,6 +97,7 @@ function impactOf({ incident, impact }: Explanation): string | undefined {
 export function noticeOf(rule: Rule, episode: Omit<Episode, "told">, settings: NoticeSettings, now: number): Notice {
   const { fingerprint, group, labels, startsAt, endsAt, explanation = {} } = episode;
   const { likelyCause, problem } = explanation;
+  const { severity, ...match } = labels;
   const inConsole = (href: string) => settings.external_url + href;
   const manual = rule.origin !== "own" && settings.runbook_url ? `${settings.runbook_url}#${rule.id}` : undefined;
   return {
@@ -113,7 +115,7 @@ export function noticeOf(rule: Rule, episode: Omit<Episode, "told">, settings: N
       runs: inConsole(runsHref(rule, episode)),
       problem: problem && inConsole(problemHref(problem.id)),
       runbook: rule.runbookUrl ?? manual ?? inConsole(ruleHref(rule.id)),
-      silence: inConsole(silenceHref(labels)),
+      silence: inConsole(silenceHref(match)),
     },
   };
 }

@@ -1,4 +1,5 @@
 /** The alerts, the receivers and the silences, as the API shows them. */
+import { iso } from "../../src/input/time.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Alert, AlertInstance, AlertList, ReceiverStatus } from "../api/schemas/alerts.ts";
 import type { Episode, SavedAlerts } from "./alert-set.ts";
@@ -6,7 +7,6 @@ import { Evaluation } from "./evaluation.ts";
 import { MIN_FAILURES, type RuleResult, reasonOf } from "./evaluator.ts";
 import { noticeOf, textOf } from "./notice.ts";
 import type { DeliveryStatus } from "./notifier.ts";
-import { iso } from "./receivers/receiver.ts";
 import { receiversOf } from "./routing.ts";
 import { BLIND, type Rule } from "./rules.ts";
 import { type AlertingSettings, isHeartbeat } from "./settings.ts";

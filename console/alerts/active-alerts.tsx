@@ -1,12 +1,13 @@
 import { useState } from "preact/hooks";
 import type { Alert } from "../../collector/api/schemas/alerts.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { ruleHref } from "../../src/output/alert-links.ts";
 import { Empty } from "../components/status-messages.tsx";
 import { escapeInvisible, TextWithCode } from "../components/text.tsx";
 import { plural } from "../format.ts";
 import { preferences } from "../state/preferences.ts";
 import { LabelList } from "./labels.tsx";
-import { type ActiveAlert, activeOf, destinationOf, namesOf, ruleHref, severityClass } from "./use-alerts.ts";
+import { type ActiveAlert, activeOf, destinationOf, namesOf, severityClass } from "./use-alerts.ts";
 
 const FIRST_SHOWN = 20;
 

@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import type { Alert, ReceiverList } from "../../collector/api/schemas/alerts.ts";
 import type { SilenceList } from "../../collector/api/schemas/silences.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { ruleHref } from "../../src/output/alert-links.ts";
 import { get } from "../api.ts";
 import { Icon } from "../components/icon.tsx";
 import { PageHeader } from "../components/page-header.tsx";
@@ -16,7 +17,7 @@ import { History } from "./history.tsx";
 import { FailingDeliveries, Receivers } from "./receivers.tsx";
 import { SilenceForm } from "./silence-form.tsx";
 import { Silences } from "./silences.tsx";
-import { type Alerts, REFRESH_MS, ruleHref } from "./use-alerts.ts";
+import { type Alerts, REFRESH_MS } from "./use-alerts.ts";
 
 const STATUS_ORDER = ["firing", "unknown", "pending", "silenced", "ok"];
 

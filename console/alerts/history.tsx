@@ -1,12 +1,13 @@
 import type { Alert, AlertHistory } from "../../collector/api/schemas/alerts.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { ruleHref } from "../../src/output/alert-links.ts";
 import { get } from "../api.ts";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { duration, format } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { preferences } from "../state/preferences.ts";
 import { LabelList } from "./labels.tsx";
-import { namesOf, ruleHref } from "./use-alerts.ts";
+import { namesOf } from "./use-alerts.ts";
 
 interface Props {
   rules: Alert[];

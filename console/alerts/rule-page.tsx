@@ -1,6 +1,7 @@
 import type { Alert } from "../../collector/api/schemas/alerts.ts";
 import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { silenceHref } from "../../src/output/alert-links.ts";
 import { PageHeader } from "../components/page-header.tsx";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { TextBlock, TextWithCode } from "../components/text.tsx";
@@ -10,7 +11,7 @@ import { dashboardPath, hrefOf } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 import { ActiveAlerts, RuleState } from "./active-alerts.tsx";
 import { History } from "./history.tsx";
-import { type Alerts, REFRESH_MS, silenceHref } from "./use-alerts.ts";
+import { type Alerts, REFRESH_MS } from "./use-alerts.ts";
 
 function RuleCard({ rule, dashboards }: { rule: Alert; dashboards: Dashboard[] }) {
   const { zone } = preferences.value;

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Silence, SilenceList } from "../../collector/api/schemas/silences.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { silenceHref } from "../../src/output/alert-links.ts";
 import { remove } from "../api.ts";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { escapeInvisible } from "../components/text.tsx";
@@ -8,7 +9,6 @@ import { plural } from "../format.ts";
 import type { RequestState } from "../hooks/use-request.ts";
 import { preferences } from "../state/preferences.ts";
 import { LabelList } from "./labels.tsx";
-import { silenceHref } from "./use-alerts.ts";
 
 function SilenceItem({ silence, onChange }: { silence: Silence; onChange(): void }) {
   const { id, state, match, comment, created_by, ended_by, starts_at, ends_at } = silence;

@@ -1,7 +1,6 @@
 import type { Alert, AlertInstance, AlertList } from "../../collector/api/schemas/alerts.ts";
 import { get } from "../api.ts";
 import { type RequestState, useRequest, useTick } from "../hooks/use-request.ts";
-import { hrefOf } from "../state/location.ts";
 
 export type Alerts = RequestState<AlertList>;
 export type Labels = Record<string, string>;
@@ -34,10 +33,6 @@ export const severityClass = ({ severity }: Alert): string => (severity === "pag
 
 /** The labels that say what the alert fires for, such as the agent. */
 export const namesOf = ({ alertname: _, severity: __, ...names }: Labels): [string, string][] => Object.entries(names);
-
-export const ruleHref = (id: string): string => hrefOf(`/alerts/${id}`);
-
-export const silenceHref = (match: Labels): string => hrefOf("/alerts", { silence: JSON.stringify(match) });
 
 /** What an alert's `links.runs` opens. */
 export const destinationOf = ({ links }: AlertInstance): string =>

@@ -1,16 +1,14 @@
 /** The time range and the filters, as query parameters of the URL. */
 import type { FilterName, Variable } from "../../collector/api/schemas/dashboards.ts";
-import type { Range } from "../../src/input/time.ts";
+import { type Range, shortIso } from "../../src/input/time.ts";
 import { appLocation, type QueryChanges } from "./location.ts";
 
 const SHARED_FILTERS: FilterName[] = ["environment", "service", "agent", "model", "release", "source", "where"];
 
-const iso = (ms: number): string => new Date(ms).toISOString().replace(".000", "");
-
 /** The range as UTC times, so that a link shows the same data tomorrow and in another time zone. */
 export const absoluteRange = ({ from, to }: Range): QueryChanges => ({
-  from: iso(Math.floor(from / 1000) * 1000),
-  to: iso(Math.ceil(to / 1000) * 1000),
+  from: shortIso(Math.floor(from / 1000) * 1000),
+  to: shortIso(Math.ceil(to / 1000) * 1000),
 });
 
 /** An empty list means all values. `all=source` in the URL clears a filter that has a default selection. */

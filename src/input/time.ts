@@ -87,3 +87,8 @@ export function formatTime(time: number | string, zone: string): string {
   const date = typeof time === "number" ? DateTime.fromMillis(time, { zone }) : DateTime.fromISO(time, { zone });
   return date.toFormat("yyyy-MM-dd HH:mm:ss");
 }
+
+export const iso = (ms: number): string => new Date(ms).toISOString();
+
+/** For a link, where a whole second needs no fraction. */
+export const shortIso = (ms: number): string => iso(ms).replace(".000", "");

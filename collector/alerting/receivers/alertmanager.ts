@@ -1,7 +1,8 @@
 /** Posts alerts to Alertmanager's API, version 2, as Prometheus does. Alertmanager groups and repeats them itself. */
+import { iso } from "../../../src/input/time.ts";
 import type { ReceiverSettings } from "../settings.ts";
 import { annotationsOf } from "./annotations.ts";
-import { iso, type Receiver, type ReceiverContext } from "./receiver.ts";
+import type { Receiver, ReceiverContext } from "./receiver.ts";
 
 const PATH = "/api/v2/alerts";
 const MAX_ALERTS = 256;

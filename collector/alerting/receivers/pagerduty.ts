@@ -1,7 +1,8 @@
 /** Sends to PagerDuty's Events API, version 2. A group of alerts is one incident, which is resolved with its last alert. */
+import { iso } from "../../../src/input/time.ts";
 import { cut, type Notice, textOf } from "../notice.ts";
 import type { ReceiverSettings } from "../settings.ts";
-import { iso, type Receiver, type ReceiverContext } from "./receiver.ts";
+import type { Receiver, ReceiverContext } from "./receiver.ts";
 
 /** PagerDuty accepts about 120 events a minute for each key. */
 const GAP_MS = 500;

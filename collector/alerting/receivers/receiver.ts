@@ -26,5 +26,3 @@ export interface Receiver {
    */
   message(due: [Notice, ...Notice[]], firing: Notice[], now: number): Message;
 }
-
-export const iso = (ms: number): string => new Date(ms).toISOString();

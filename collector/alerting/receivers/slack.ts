@@ -1,6 +1,6 @@
 /** Posts to a Slack incoming webhook. Names and error text go in `plain_text`, where Slack reads no markup. */
+import { ALERTS_HREF } from "../../../src/output/alert-links.ts";
 import { plural } from "../../../src/reports/document/numbers.ts";
-import { ALERTS_HREF } from "../links.ts";
 import { cut, type Notice, textOf } from "../notice.ts";
 import type { ReceiverSettings } from "../settings.ts";
 import type { Receiver, ReceiverContext } from "./receiver.ts";

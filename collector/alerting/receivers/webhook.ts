@@ -1,8 +1,11 @@
 /** Sends the body of Alertmanager's webhook, version 4, so that receivers written for it work. */
-import { type Labels, shortHash } from "../labels.ts";
+
+import { iso } from "../../../src/input/time.ts";
+import { shortHash } from "../../../src/runs/hash.ts";
+import type { Labels } from "../labels.ts";
 import type { ReceiverSettings } from "../settings.ts";
 import { annotationsOf } from "./annotations.ts";
-import { iso, type Receiver, type ReceiverContext } from "./receiver.ts";
+import type { Receiver, ReceiverContext } from "./receiver.ts";
 
 /** With usual labels this is under 100 kB, which is the default limit of many web frameworks. */
 const MAX_ALERTS = 50;
@@ -34,7 +37,7 @@ export const webhook = (
     const body = {
       version: "4",
       // A message holds only what has changed, so a key that outlived it would let one end resolve other alerts.
-      groupKey: `${name}:${shortHash(alerts.map(({ fingerprint }) => fingerprint).sort())}`,
+      groupKey: `${name}:${shortHash(JSON.stringify(alerts.map(({ fingerprint }) => fingerprint).sort()), 16)}`,
       truncatedAlerts: 0,
       status: alerts.some(({ status }) => status === "firing") ? "firing" : "resolved",
       receiver: name,

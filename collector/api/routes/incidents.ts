@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { parseRange, type Range } from "../../../src/input/time.ts";
+import { iso, parseRange, type Range } from "../../../src/input/time.ts";
 import { diagnosisSettings, findIncidents, reportIncidents } from "../../../src/reports/incidents/incidents.ts";
 import { comparePeriod } from "../../../src/reports/incidents/period-comparison.ts";
-import { iso, QueryContext } from "../../../src/reports/incidents/query-context.ts";
+import { QueryContext } from "../../../src/reports/incidents/query-context.ts";
 import { whereSchema } from "../../../src/runs/attribute-filter.ts";
 import { runFilterSchema } from "../../../src/runs/run-filter.ts";
 import { route } from "../route.ts";

@@ -3,14 +3,16 @@
  *
  *     const { incidents } = await findIncidents(new QueryContext(sql, { from, to }, { agent: "support" }), settings);
  */
+
 import { setImmediate } from "node:timers/promises";
 import { type Cause, causePhrase, REASONS, type RuledOut, type Symptom } from "../../diagnosis/cause.ts";
 import { type Diagnosis, diagnose } from "../../diagnosis/diagnose.ts";
 import type { Incident } from "../../diagnosis/incident.ts";
 import { type DiagnosisSettings, MINUTE_MS } from "../../diagnosis/traffic.ts";
+import { iso } from "../../input/time.ts";
 import { customerKeyOf, type IncidentImpact, incidentImpact } from "./incident-impact.ts";
 import { loadTraffic, MAX_AGENTS } from "./load-traffic.ts";
-import { iso, type QueryContext } from "./query-context.ts";
+import type { QueryContext } from "./query-context.ts";
 import { narrowed, periodQuery, type RunQuery } from "./run-links.ts";
 
 /** `query` lists the runs that had it during the incident, if the list of runs has a filter for it. */

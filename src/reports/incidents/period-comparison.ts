@@ -1,9 +1,11 @@
 /** Answers "what was different about this time?", by comparing a window with the time before it. */
+
 import { causePhrase } from "../../diagnosis/cause.ts";
 import { type Difference, differencesOf } from "../../diagnosis/differences.ts";
 import { type Dataset, partition } from "../../diagnosis/slices.ts";
+import { iso } from "../../input/time.ts";
 import type { Candidate } from "./incidents.ts";
-import { iso, millis, type QueryContext } from "./query-context.ts";
+import { millis, type QueryContext } from "./query-context.ts";
 import { narrowed, periodQuery, type RunQuery } from "./run-links.ts";
 
 interface Figures {

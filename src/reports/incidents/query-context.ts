@@ -57,7 +57,9 @@ export class QueryContext {
       `started_at >= ${EARLIEST_START}`,
       "ending != 'open'",
       ...(scope.source === undefined ? [IS_PRODUCTION] : []),
-      ...SCOPE_COLUMNS.filter((name) => scope[name] !== undefined).map((name) => `${name} IN {scope_${name}:Array(String)}`),
+      ...SCOPE_COLUMNS.filter((name) => scope[name] !== undefined).map(
+        (name) => `${name} IN {scope_${name}:Array(String)}`,
+      ),
       ...(scope.where === undefined ? [] : [whereCondition(scope.where).text]),
     ].join("\n        AND ");
   }
@@ -93,7 +95,6 @@ export class QueryContext {
 
 /** Rounds down to a millisecond, which is the precision of a range's bounds. */
 export const millis = (column: string): string => `toUnixTimestamp64Milli(${column})`;
-export const iso = (ms: number): string => new Date(ms).toISOString();
 
 /** Numbers the intervals of `step` milliseconds that begin at `origin`. */
 export const BIN = `intDiv(${millis("ended_at")} - {origin:Int64}, {step:Int64})`;

@@ -1,8 +1,9 @@
 /** The field `changes`: each new version of an agent, with what the diagnosis made of it. */
+
 import { isSameCause, VERSION_KINDS } from "../../diagnosis/cause.ts";
 import { type Change as Appearance, firstSeen, lastSeen } from "../../diagnosis/changes.ts";
 import type { Incident } from "../../diagnosis/incident.ts";
-import { iso } from "../incidents/query-context.ts";
+import { iso } from "../../input/time.ts";
 
 export const CHANGE_KINDS = ["release", "tools", "prompt", "model"] as const;
 

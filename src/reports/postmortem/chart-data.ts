@@ -1,5 +1,6 @@
 import type { Range } from "../../input/time.ts";
-import { BIN, iso, type QueryContext, type RunSelection } from "../incidents/query-context.ts";
+import { iso } from "../../input/time.ts";
+import { BIN, type QueryContext, type RunSelection } from "../incidents/query-context.ts";
 
 /** The values for the charts, one for each interval of `step_ms` after `from`. Null means unknown. */
 export interface ChartData {

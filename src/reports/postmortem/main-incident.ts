@@ -1,9 +1,10 @@
 /** The fields `incident`, `other_incidents` and `attributes`, which were released before `incidents` and keep their shape. */
+
 import type { Cause as Diagnosed } from "../../diagnosis/cause.ts";
 import type { Difference } from "../../diagnosis/differences.ts";
 import type { Incident } from "../../diagnosis/incident.ts";
+import { iso } from "../../input/time.ts";
 import { splitWhere } from "../../runs/attribute-filter.ts";
-import { iso } from "../incidents/query-context.ts";
 import type { Change } from "./changes.ts";
 import type { FirstCause } from "./first-causes.ts";
 import { signalName } from "./signals.ts";

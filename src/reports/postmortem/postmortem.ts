@@ -3,6 +3,7 @@
  *
  *     await investigate(sql, { from, to }, { agent: "support" }, { policy, ...diagnosisSettings(objectives) })
  */
+
 import type { Policy } from "../../detectors/policy.ts";
 import { differencesOf } from "../../diagnosis/differences.ts";
 import { isDuring } from "../../diagnosis/evidence.ts";
@@ -11,9 +12,10 @@ import { isHit } from "../../diagnosis/signals.ts";
 import { partition, type Run } from "../../diagnosis/slices.ts";
 import type { DiagnosisSettings } from "../../diagnosis/traffic.ts";
 import type { Range } from "../../input/time.ts";
+import { iso } from "../../input/time.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { findIncidents, type IncidentReport, reportIncidents } from "../incidents/incidents.ts";
-import { iso, QueryContext, type RunSelection, type Scope } from "../incidents/query-context.ts";
+import { QueryContext, type RunSelection, type Scope } from "../incidents/query-context.ts";
 import { type Change, listChanges } from "./changes.ts";
 import { type ChartData, chartDataOf } from "./chart-data.ts";
 import { type Dependency, worseDependencies } from "./dependencies.ts";
