@@ -31,8 +31,13 @@ export function narrowed(query: RunQuery, { kind, subject }: Cause): RunQuery | 
   return { ...query, where: [...[query.where ?? []].flat().filter((term) => splitWhere(term)[0] !== key), subject] };
 }
 
+/** Whose runs a surge in total cost consists of. Candidates that cannot be told apart have nearly the same runs. */
+export const surgeSource = ({ signal, symptom, slice, candidates }: Incident): Cause | undefined =>
+  !signal && symptom === "cost" ? (slice ?? candidates.find(({ kind }) => kind === "attribute")) : undefined;
+
 /** The runs that an incident affected. For latency and cost, `thresholdOf` narrows them for each agent. */
-export function affectedQuery(query: RunQuery, { signal, slice, component, agents }: Incident): RunQuery {
+export function affectedQuery(query: RunQuery, incident: Incident): RunQuery {
+  const { signal, slice = surgeSource(incident), component, agents } = incident;
   let own: RunQuery = { ...query, agent: agents };
   for (const each of [slice, component]) own = (each && narrowed(own, each)) || own;
   if (signal?.kind === "failure") return { ...own, failed: "true", suspect: "true" };

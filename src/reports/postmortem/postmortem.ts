@@ -5,6 +5,7 @@
  */
 
 import type { Policy } from "../../detectors/policy.ts";
+import { isSameCause } from "../../diagnosis/cause.ts";
 import { differencesOf } from "../../diagnosis/differences.ts";
 import { isDuring } from "../../diagnosis/evidence.ts";
 import type { Incident } from "../../diagnosis/incident.ts";
@@ -16,6 +17,7 @@ import { iso } from "../../input/time.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { findIncidents, type IncidentReport, reportIncidents } from "../incidents/incidents.ts";
 import { QueryContext, type RunSelection, type Scope } from "../incidents/query-context.ts";
+import { surgeSource } from "../incidents/run-links.ts";
 import { type Change, listChanges } from "./changes.ts";
 import { type ChartData, chartDataOf } from "./chart-data.ts";
 import { type Dependency, worseDependencies } from "./dependencies.ts";
@@ -95,7 +97,11 @@ export async function investigate(sql: Sql, window: Range, scope: Scope, setting
   ]);
 
   const changes = listChanges(diagnosis.changes, main);
-  const isAffected = (run: Run) => run.failed || (main?.signal !== undefined && isHit(main.signal, run));
+  const source = main && surgeSource(main);
+  const isAffected = (run: Run) =>
+    source
+      ? run.slices.some((slice) => isSameCause(slice, source))
+      : run.failed || (main?.signal !== undefined && isHit(main.signal, run));
   const [affected, healthy] = partition(
     runs.filter(({ agent }) => selection.agents?.includes(agent) ?? true),
     isAffected,

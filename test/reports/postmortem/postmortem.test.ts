@@ -71,6 +71,15 @@ beforeAll(async () => {
       const fails = minute < 120 ? minute % 16 === 0 : minute % 2 === 0;
       return { weight: minute >= 120 && !fails ? 16 : undefined, ...failing(fails) };
     }),
+    ...day("surged", (minute) => ({ user: `u${minute % 23}`, steps: [model({ usd: 0.125 }), check(minute % 20 > 0)] })),
+    ...Array.from({ length: 120 }, (_, at) =>
+      runOf({
+        agent: "surged",
+        user: "bulk",
+        start: START + 120 * MINUTE + at * 20_000,
+        steps: [model({ usd: 0.125 })],
+      }),
+    ).flat(),
     ...day("replayed", (minute) => (within(minute, 100, 130) ? { source: "replay", ...failing(true) } : {})),
   ]);
   await collector.flush();
@@ -171,6 +180,12 @@ test.concurrent.each(["regional", "slow"])("each count of the %s incident opens 
     const { total } = await collector.get(`/api/v1/runs?${new URLSearchParams(pairs)}`);
     expect(total).toBe(affected_runs ?? missed_runs);
   }
+});
+
+test.concurrent("a surge in cost affects the runs of whoever sent it, and not that time's failures", async () => {
+  const { incidents, impact } = await postmortem("surged");
+  expect(incidents).toMatchObject([{ cause: { subject: "user.id=bulk" }, impact: { affected_runs: 120 } }]);
+  expect(impact).toMatchObject({ affected_runs: 120, failed_runs: 2, users: 1, known_cost_usd: 15 });
 });
 
 test.concurrent("--where keeps the report to the runs with an attribute", async () => {
