@@ -5,7 +5,7 @@ export const MINUTE = 60_000;
 
 /** `steps` are functions from below, each given the place of its span. `weight` is 2, 4 or 16. */
 export function runOf({ steps = [model()], agent = "support", ms = 1000, weight, error, ...given } = {}) {
-  const { start = Date.now() - 5 * MINUTE, release, task, trial, source, user, resource: more } = given;
+  const { start = Date.now() - 5 * MINUTE, release, task, trial, source, user, errorType, resource: more } = given;
   const resource = {
     "service.version": release,
     "runlight.task.id": task,
@@ -15,7 +15,14 @@ export function runOf({ steps = [model()], agent = "support", ms = 1000, weight,
   };
   const traceState = weight ? `ot=th:${{ 2: "8", 4: "c", 16: "f" }[weight]}` : "";
   const trace = { traceId: newTraceId(), resource, traceState };
-  const root = agentSpan({ ...trace, agent, start, ms, error, attributes: { "user.id": user } });
+  const root = agentSpan({
+    ...trace,
+    agent,
+    start,
+    ms,
+    error,
+    attributes: { "user.id": user, "error.type": errorType },
+  });
   const each = ms / (steps.length + 1);
   const place = (index) => ({ ...trace, parent: root.spanId, start: start + index * each + 1, ms: each / 2 });
   return [root, ...steps.map((step, index) => step(place(index)))];

@@ -67,6 +67,9 @@ export const incidentReportSchema = z
     factor: figure.describe("Latency, cost or volume, as a multiple of the usual."),
     impact: z.object({
       ...share,
+      known_cost_usd: figure.describe("What the affected runs cost, as far as it is known."),
+      calls_without_price: z.number(),
+      runs_without_user: z.number(),
       agents: z.array(
         z.object({
           agent: z.string(),

@@ -115,7 +115,9 @@ export const postmortemSchema = z
       .nullable()
       .describe("The incident that the other fields analyse. Null if there is none, or only a stop in traffic."),
     other_incidents: z.array(incidentSchema),
-    impact: impactSchema,
+    impact: impactSchema.describe(
+      "Also counts the other failed and suspect runs of that time. `incidents` has each incident's own impact.",
+    ),
     budget: budgetSchema,
     first_causes: z.array(firstCauseSchema),
     changes: z.array(changeSchema),

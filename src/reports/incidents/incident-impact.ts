@@ -29,7 +29,14 @@ export interface ObjectiveImpact {
   query: RunQuery;
 }
 
-export interface IncidentImpact extends Share {
+/** What is known and unknown about the affected runs' cost and users. */
+interface Totals {
+  known_cost_usd: number | null;
+  calls_without_price: number;
+  runs_without_user: number;
+}
+
+export interface IncidentImpact extends Share, Totals {
   agents: (Share & { agent: string; success: ObjectiveImpact; latency: ObjectiveImpact & { limit_ms: number } })[];
   /** The attribute that names a customer, or null if none was found. */
   customer_key: string | null;
@@ -62,12 +69,14 @@ type Key = { kind: "all" | "agent" | "customer"; name: string };
 const GROUPS = `ARRAY JOIN [('all', ''), ('agent', agent), ('customer', attributes[{customer_key:String}])] AS entry`;
 const ofAgent = (list: string): string => `{${list}:Array(Float64)}[indexOf({agent:Array(String)}, agent)]`;
 
+/** The context keeps the query for the affected runs under `sqlName`, unless that is `""`. */
 export async function incidentImpact(
   context: QueryContext,
   incident: Incident,
   period: RunQuery,
   customerKey: string | null,
   settings: DiagnosisSettings,
+  sqlName: string,
 ): Promise<IncidentImpact> {
   const { agents, signal, symptom } = incident;
   const affected = affectedQuery(period, incident);
@@ -76,21 +85,24 @@ export async function incidentImpact(
     limits: agents.map((agent) => signal?.limits.get(agent) ?? 0),
     objectives_ms: agents.map((agent) => settings.objective(agent).latencyMs),
   };
-  const select = <Row>(query: RunQuery, text: (condition: string) => string) => {
+  const select = <Row>(query: RunQuery, text: (condition: string) => string, name = "") => {
     const { condition, parameters } = runCondition(runSelectionSchema.parse(query), 0);
-    return context.query<Key & Row>("", text(condition), { ...(parameters as Values), ...values });
+    return context.query<Key & Row>(name, text(condition), { ...(parameters as Values), ...values });
   };
   const figure = signal?.kind === "latency" ? "duration_ms - waiting_ms" : signal?.kind === "cost" ? "cost_usd" : "";
-  const hits = await select<{ runs: number; users: number; groups: number }>(
+  const hits = await select<Totals & { runs: number; users: number; groups: number }>(
     affected,
     (condition) => `
     SELECT entry.1 AS kind, entry.2 AS name, sum(sample_weight) AS runs, uniqExactIf(user_id, user_id != '') AS users,
+      sum(cost_usd * sample_weight) AS known_cost_usd, sum(unpriced_calls * sample_weight) AS calls_without_price,
+      sumIf(sample_weight, user_id = '') AS runs_without_user,
       count() OVER (PARTITION BY kind) AS groups
     FROM (SELECT * FROM runs WHERE ${condition}${figure && ` AND ${figure} > ${ofAgent("limits")}`}) ${GROUPS}
     WHERE kind != 'customer' OR name != ''
     GROUP BY kind, name
     ORDER BY runs DESC, name
     LIMIT ${Math.max(MAX_CUSTOMERS, agents.length)} BY kind`,
+    sqlName,
   );
   // The runs that a silence affects never arrived.
   const found = symptom === "silence" ? [] : hits;
@@ -122,8 +134,10 @@ export async function incidentImpact(
   });
   const ofAll =
     figure === "" ? affected : agents.length === 1 ? { ...affected, ...thresholdOf(incident, agents[0] ?? "") } : null;
+  const { known_cost_usd = null, calls_without_price = 0, runs_without_user = 0 } = rowOf(found, "all", "") ?? {};
   return {
     ...shareOf("all", "", ofAll),
+    ...{ known_cost_usd, calls_without_price, runs_without_user },
     agents: agents.map((agent) => {
       const { decided = 0, failures = 0, timed = 0, late = 0 } = rowOf(totals, "agent", agent) ?? {};
       const { success, latencyMs, latencyShare } = settings.objective(agent);

@@ -85,9 +85,10 @@ export async function reportIncidents(
       from: incident.from,
       to: incident.recoveryRange ? incident.to : context.window.to,
     });
+    const sqlName = reports.length === 0 && incident.symptom !== "silence" ? "affected" : "";
     reports.push({
       ...describeIncident(incident, period),
-      impact: await incidentImpact(context, incident, period, customerKey, settings),
+      impact: await incidentImpact(context, incident, period, customerKey, settings, sqlName),
     });
   }
   return reports;

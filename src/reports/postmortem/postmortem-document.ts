@@ -29,7 +29,8 @@ import { timeline } from "./timeline.ts";
 
 const MAX_ROWS = 10;
 const SQL_TITLES: Record<string, string> = {
-  impact: "runs, users and cost",
+  affected: "affected runs, users and cost",
+  impact: "all runs of that time",
   budget: "error budget",
   curves: "charts",
   usual: "each agent's volume",
@@ -71,6 +72,7 @@ export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?
       "Impact",
       [impactBlock(report), ...(main ? impactTables(main) : []), ...charts(report, zone)],
       "",
+      ...(report.incident ? ["affected"] : []),
       "impact",
       "budget",
       "curves",

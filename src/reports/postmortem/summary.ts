@@ -4,7 +4,7 @@ import { ratio } from "../../statistics/sums.ts";
 import { type Block, joined, paragraph, stored, type Text, words } from "../document/document.ts";
 import { count, dollars, formatDuration, percent, plural } from "../document/numbers.ts";
 import { ASSESSMENTS, type Change } from "./changes.ts";
-import { BUDGET_DAYS } from "./impact.ts";
+import { BUDGET_DAYS, type Impact } from "./impact.ts";
 import { causeSentence, courseOf, type TimeFormatter } from "./incident-sections.ts";
 import type { Cause } from "./main-incident.ts";
 import type { Postmortem } from "./postmortem.ts";
@@ -73,7 +73,20 @@ function* reasons({ kind, label, step, change }: Cause, at: TimeFormatter): Gene
   if (label) yield words`The main finding is ${stored(label)}${step ? words`, at the step ${stored(step)}` : ""}.`;
 }
 
-export function impactBlock({ incident, impact, budget }: Postmortem): Block {
+/** The field `impact` includes the failures that an incident has nothing to do with, so its own figures replace those. */
+function shownImpact({ incident, incidents: [main], impact }: Postmortem): Impact {
+  if (!incident || !main) return impact;
+  const { affected_runs, users, runs_without_user, known_cost_usd, calls_without_price } = main.impact;
+  const usualPerRun = impact.usual_cost_usd === null ? null : ratio(impact.usual_cost_usd, impact.affected_runs);
+  return {
+    ...{ ...impact, affected_runs, users: users ?? 0, runs_without_user, known_cost_usd, calls_without_price },
+    usual_cost_usd: usualPerRun === null ? null : usualPerRun * affected_runs,
+  };
+}
+
+export function impactBlock(report: Postmortem): Block {
+  const { incident, budget } = report;
+  const impact = shownImpact(report);
   const about = impact.sampled ? "about " : "";
   const isProjected = budget.history_days < BUDGET_DAYS - 1;
   const usualCost =
@@ -86,7 +99,7 @@ export function impactBlock({ incident, impact, budget }: Postmortem): Block {
     {
       name: incident ? "Affected runs" : "Failed or suspect runs",
       value: about + count(impact.affected_runs),
-      note: `Of ${plural(impact.runs, "run")}, ${count(impact.failed_runs)} failed and ${count(impact.suspect_runs)} ${Math.round(impact.suspect_runs) === 1 ? "was" : "were"} suspect.`,
+      note: `Of ${plural(impact.runs, "run")}, ${count(impact.failed_runs)} failed and ${count(impact.suspect_runs)} ${Math.round(impact.suspect_runs) === 1 ? "was" : "were"} suspect${incident ? ", for any reason" : ""}.`,
     },
     {
       name: "Users",

@@ -80,6 +80,16 @@ beforeAll(async () => {
         steps: [model({ usd: 0.125 })],
       }),
     ).flat(),
+    ...day("thrown", (minute) => {
+      const isNew = minute % 2 && within(minute, 150, 200);
+      const type = isNew ? "KeyError" : minute % 20 === 0 ? "ValueError" : undefined;
+      return { user: `u${minute}`, error: type && "boom", errorType: type, steps: [model({ usd: 0.125 })] };
+    }),
+    ...day("zonal", (minute) => ({
+      user: `u${minute}`,
+      resource: { "cloud.availability_zone": minute % 2 ? "b" : "a" },
+      steps: [model({ usd: 0.125 }), check(minute % 2 ? !within(minute, 150, 200) : minute % 40 > 0)],
+    })),
     ...day("replayed", (minute) => (within(minute, 100, 130) ? { source: "replay", ...failing(true) } : {})),
   ]);
   await collector.flush();
@@ -186,6 +196,12 @@ test.concurrent("a surge in cost affects the runs of whoever sent it, and not th
   const { incidents, impact } = await postmortem("surged");
   expect(incidents).toMatchObject([{ cause: { subject: "user.id=bulk" }, impact: { affected_runs: 120 } }]);
   expect(impact).toMatchObject({ affected_runs: 120, failed_runs: 2, users: 1, known_cost_usd: 15 });
+});
+
+test.concurrent("the headline counts the incident's own runs, and `impact` all failures of that time", async () => {
+  const { document, impact } = await postmortem("zonal&format=markdown");
+  expect(impact).toMatchObject({ affected_runs: 26, users: 26 });
+  expect(document).toMatch(/Affected runs: 25\..*26 failed.*\n.*Users: 25\..*\n.*these runs: \$3\.13.*costs \$3\.13/);
 });
 
 test.concurrent("--where keeps the report to the runs with an attribute", async () => {
