@@ -17,6 +17,10 @@ export const TO = "{to:DateTime64(3, 'UTC')}";
 export const IS_PRODUCTION = "(source = 'live' OR (source = 'import' AND task_id = ''))";
 export const IS_TEST = "(source = 'trial' OR (source = 'import' AND task_id != ''))";
 
+/** As on the dashboards, only runs with these endings have durations that can be compared. */
+export const COMPLETE_ENDINGS = ["normal", "error", "limit"];
+export const IS_COMPLETE = `ending IN (${COMPLETE_ENDINGS.map((ending) => `'${ending}'`).join(", ")})`;
+
 const PLACEHOLDER = /\{(\w+):([^}]+)\}/g;
 const isTime = (type: string): boolean => type.startsWith("DateTime64");
 const utc = (ms: number): string => new Date(ms).toISOString().replace("T", " ").replace("Z", "");

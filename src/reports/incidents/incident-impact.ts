@@ -6,7 +6,7 @@ import { splitWhere } from "../../runs/attribute-filter.ts";
 import { runSelectionSchema } from "../../runs/run-filter.ts";
 import { ratio } from "../../statistics/sums.ts";
 import { runCondition } from "../run-list.ts";
-import type { Values } from "../statement.ts";
+import { COMPLETE_ENDINGS, IS_COMPLETE, type Values } from "../statement.ts";
 import type { QueryContext } from "./query-context.ts";
 import { affectedQuery, narrowed, type RunQuery, thresholdOf } from "./run-links.ts";
 
@@ -113,8 +113,8 @@ export async function incidentImpact(
     (condition) => `
     SELECT entry.1 AS kind, entry.2 AS name, sum(sample_weight) AS runs,
       sumIf(sample_weight, failed OR ending = 'normal') AS decided, sumIf(sample_weight, failed) AS failures,
-      sumIf(sample_weight, duration_ms IS NOT NULL) AS timed,
-      sumIf(sample_weight, ifNull(duration_ms - waiting_ms > ${ofAgent("objectives_ms")}, false)) AS late
+      sumIf(sample_weight, ${IS_COMPLETE} AND duration_ms IS NOT NULL) AS timed,
+      sumIf(sample_weight, ${IS_COMPLETE} AND ifNull(duration_ms - waiting_ms > ${ofAgent("objectives_ms")}, false)) AS late
     FROM (SELECT * FROM runs WHERE ${condition}) ${GROUPS}
     WHERE kind != 'customer' OR name IN {customers:Array(String)}
     GROUP BY kind, name`,
@@ -146,7 +146,12 @@ export async function incidentImpact(
         ...shareOf("agent", agent, { ...affected, agent, ...thresholdOf(incident, agent) }),
         success: against(success, failures, decided, { ...period, agent, failed: "true" }),
         latency: {
-          ...against(latencyShare, late, timed, { ...period, agent, slower_than_ms: `${latencyMs}` }),
+          ...against(latencyShare, late, timed, {
+            ...period,
+            agent,
+            ending: COMPLETE_ENDINGS,
+            slower_than_ms: `${latencyMs}`,
+          }),
           limit_ms: latencyMs,
         },
       };

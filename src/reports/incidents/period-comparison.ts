@@ -4,6 +4,7 @@ import { causePhrase } from "../../diagnosis/cause.ts";
 import { type Difference, differencesOf } from "../../diagnosis/differences.ts";
 import { type Dataset, partition } from "../../diagnosis/slices.ts";
 import { iso } from "../../input/time.ts";
+import { IS_COMPLETE } from "../statement.ts";
 import type { Candidate } from "./incidents.ts";
 import { millis, type QueryContext } from "./query-context.ts";
 import { narrowed, periodQuery, type RunQuery } from "./run-links.ts";
@@ -43,7 +44,7 @@ export async function comparePeriod(context: QueryContext, { runs }: Dataset): P
       toBool(${millis("ended_at")} >= {start:Int64}) AS during,
       sum(sample_weight) AS runs,
       sumIf(sample_weight, failed) / nullIf(sumIf(sample_weight, failed OR ending = 'normal'), 0) AS failed_share,
-      quantileExactWeighted(0.95)(duration_ms - waiting_ms, toUInt64(sample_weight * 100)) AS p95_ms,
+      quantileExactWeighted(0.95)(if(${IS_COMPLETE}, duration_ms - waiting_ms, NULL), toUInt64(sample_weight * 100)) AS p95_ms,
       sum(cost_usd * sample_weight) / nullIf(sumIf(sample_weight, cost_usd IS NOT NULL), 0) AS cost_per_run_usd
     FROM runs
     WHERE ${context.runs}

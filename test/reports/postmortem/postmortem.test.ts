@@ -7,12 +7,19 @@ import { scratch, useCollector } from "../../support/collector.ts";
 import { approval, check, MINUTE, model, runOf, tool } from "../traffic.ts";
 import { END, START } from "./scenarios.ts";
 
-const collector = useCollector({ config: { objectives: { success: 0.9, agents: { slow: { latency_seconds: 5 } } } } });
+const collector = useCollector({
+  config: { objectives: { success: 0.9, agents: { slow: { latency_seconds: 5 }, impatient: { latency_seconds: 5 } } } },
+});
 const ODD_TOOL = "send`|<img src=x>\x1b[2J";
 const ODD_RELEASE = "</text><script>alert(1)</script>```";
 
 const postmortem = (agent, from = START, to = END) =>
   collector.get(`/api/v1/postmortem?from=${from}&to=${to}&agent=${agent}`);
+const incidentsOf = (agent) => collector.get(`/api/v1/incidents?from=${START}&to=${END}&agent=${agent}`);
+async function runsListed(query) {
+  const pairs = Object.entries(query).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
+  return (await collector.get(`/api/v1/runs?${new URLSearchParams(pairs)}`)).total;
+}
 const minuteOf = (time) => Math.floor((Date.parse(time) - START) / MINUTE);
 
 /** One run a minute. `differs` gives what is special about the run of a minute. */
@@ -90,6 +97,11 @@ beforeAll(async () => {
       resource: { "cloud.availability_zone": minute % 2 ? "b" : "a" },
       steps: [model({ usd: 0.125 }), check(minute % 2 ? !within(minute, 150, 200) : minute % 40 > 0)],
     })),
+    ...day("impatient", (minute) => ({ steps: [model(), check(!within(minute, 100, 140))] })),
+    ...Array.from({ length: 30 }, (_, at) => {
+      const steps = [model({ attributes: { "gen_ai.response.finish_reasons": ["cancelled"] } })];
+      return runOf({ agent: "impatient", start: START + (5 + 7 * at) * MINUTE, ms: 50_000, steps });
+    }).flat(),
     ...day("replayed", (minute) => (within(minute, 100, 130) ? { source: "replay", ...failing(true) } : {})),
   ]);
   await collector.flush();
@@ -181,14 +193,12 @@ test.concurrent("of two incidents each is explained, and the worse or the one as
 });
 
 test.concurrent.each(["regional", "slow"])("each count of the %s incident opens exactly its runs", async (agent) => {
-  const { incidents } = await collector.get(`/api/v1/incidents?from=${START}&to=${END}&agent=${agent}`);
+  const { incidents } = await incidentsOf(agent);
   const { impact } = incidents[0];
   const [{ success, latency }] = impact.agents;
   expect(agent === "slow" ? latency : success).toMatchObject({ missed_runs: agent === "slow" ? 40 : 25 });
   for (const { query, affected_runs, missed_runs } of [impact, ...impact.customers, success, latency]) {
-    const pairs = Object.entries(query).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
-    const { total } = await collector.get(`/api/v1/runs?${new URLSearchParams(pairs)}`);
-    expect(total).toBe(affected_runs ?? missed_runs);
+    expect(await runsListed(query)).toBe(affected_runs ?? missed_runs);
   }
 });
 
@@ -202,6 +212,15 @@ test.concurrent("the headline counts the incident's own runs, and `impact` all f
   const { document, impact } = await postmortem("zonal&format=markdown");
   expect(impact).toMatchObject({ affected_runs: 26, users: 26 });
   expect(document).toMatch(/Affected runs: 25\..*26 failed.*\n.*Users: 25\..*\n.*these runs: \$3\.13.*costs \$3\.13/);
+});
+
+test.concurrent("cancelled runs count neither against the latency objective nor in the p95", async () => {
+  const { incidents, comparison } = await incidentsOf("impatient");
+  const [{ latency }] = incidents[0].impact.agents;
+  expect(latency).toMatchObject({ missed_runs: 0, achieved: 1 });
+  expect(await runsListed(latency.query)).toBe(0);
+  expect(await runsListed({ ...latency.query, ending: "cancelled" })).toBeGreaterThan(0);
+  expect(comparison.during.p95_ms).toBe(1000);
 });
 
 test.concurrent("--where keeps the report to the runs with an attribute", async () => {
