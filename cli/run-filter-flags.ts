@@ -64,6 +64,7 @@ export function withRunFilters(command: Command, { verb, byEnd = false }: Wordin
     .addOption(zoneOption())
     .option("--failed", `${only} that are known to have failed`)
     .option("--suspect", `${only} that probably failed; with --failed, ${verb} both kinds`)
+    .option("--production", `${only} that are live, or imported without a task id`)
     .option("--search <text>", `${only} with this text in an id, a name or a finding's message`)
     .option("--text <phrase>", `${only} with this phrase in a message or a tool's arguments or result, in any case`);
   if (!byEnd) command.option("--ended", `${only} that ended in the time range, as a breakdown counts them`);

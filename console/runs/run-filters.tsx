@@ -54,7 +54,18 @@ export const filterHref = (changes: QueryChanges): string => currentHref({ ...ch
 
 /** The filters in the URL, as query parameters for the API. */
 export function apiFilters(): URLSearchParams {
-  const known = [...Object.keys(FILTERS), "where", "failed", "suspect", "ended", "q", "text", "sort", "offset"];
+  const known = [
+    ...Object.keys(FILTERS),
+    "where",
+    "failed",
+    "suspect",
+    "ended",
+    "production",
+    "q",
+    "text",
+    "sort",
+    "offset",
+  ];
   return new URLSearchParams(
     [...appLocation.value.query]
       .filter(([name]) => known.includes(name))
@@ -91,6 +102,11 @@ export function RunFilters({
       {query.has("ended") && (
         <a class="tag active" href={filterHref({ ended: undefined })} title="Remove this filter">
           Ended in the time range ×
+        </a>
+      )}
+      {query.has("production") && (
+        <a class="tag active" href={filterHref({ production: undefined })} title="Remove this filter">
+          Production runs ×
         </a>
       )}
       {children}

@@ -4,6 +4,7 @@ import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
 import { RUN_FILTERS, type RunFilter, type RunFilterName, type RunSelection } from "../runs/run-filter.ts";
 import { phrasePattern } from "../search/phrase.ts";
 import type { Sql } from "../store/read-only-sql.ts";
+import { IS_PRODUCTION } from "./statement.ts";
 import { whereCondition } from "./where-condition.ts";
 
 /** A row of the view `runs`; `docs/sql.md` describes the columns. Times are ISO 8601, in UTC. */
@@ -150,6 +151,7 @@ export function runCondition(filter: RunSelection, now: number): RunCondition {
   const parameters: RunCondition["parameters"] = { ...parseRange(filter.from, filter.to, { now, zone: filter.zone }) };
   const conditions = [IN_RANGE("started_at", "ended_at")];
   if (filter.ended) conditions.push("toUnixTimestamp64Milli(ended_at) <= {to:Int64}");
+  if (filter.production) conditions.push(IS_PRODUCTION);
   for (const name of RUN_FILTERS) {
     const values = filter[name];
     if (values === undefined) continue;

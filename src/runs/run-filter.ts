@@ -55,6 +55,7 @@ export const runFilterSchema = z.strictObject({
   failed: yesOrNo,
   suspect: yesOrNo,
   ended: yesOrNo.describe("Keeps only the runs that ended in the range, so that no run is in two adjacent ranges."),
+  production: yesOrNo.describe("Keeps only live runs, and imported runs that name no task."),
   q: z.string().trim().optional().describe("Searches ids, names and the messages of findings."),
   text: phraseSchema
     .optional()

@@ -3,6 +3,7 @@ import { type Cause, VARYING } from "../../diagnosis/cause.ts";
 import type { Incident } from "../../diagnosis/incident.ts";
 import type { Range } from "../../input/time.ts";
 import { splitWhere } from "../../runs/attribute-filter.ts";
+import { ENDINGS } from "../../runs/run.ts";
 import type { Scope } from "./query-context.ts";
 
 /** The query of `GET /api/v1/runs`. */
@@ -17,9 +18,16 @@ const FILTERS: Partial<Record<Cause["kind"], string>> = {
   dependency: "dependency",
 };
 
+const NOT_OPEN = ENDINGS.filter((ending) => ending !== "open");
+
+/** Selects the same runs as `QueryContext.runs`. */
 export function periodQuery(scope: Scope, { from, to }: Range): RunQuery {
   const given = Object.entries(scope).filter(([, value]) => value !== undefined);
-  return { source: ["live", "import"], ...Object.fromEntries(given), from: `${from}`, to: `${to}`, ended: "true" };
+  return {
+    ...(scope.source === undefined && { production: "true" }),
+    ...Object.fromEntries(given),
+    ...{ from: `${from}`, to: `${to}`, ended: "true", ending: NOT_OPEN },
+  };
 }
 
 /** Narrows a query to the runs that have a cause or a candidate. Null if the list of runs has no filter for it. */

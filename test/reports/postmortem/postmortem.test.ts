@@ -102,6 +102,10 @@ beforeAll(async () => {
       const steps = [model({ attributes: { "gen_ai.response.finish_reasons": ["cancelled"] } })];
       return runOf({ agent: "impatient", start: START + (5 + 7 * at) * MINUTE, ms: 50_000, steps });
     }).flat(),
+    ...day("imported", (minute) => ({ source: "import", ...failing(within(minute, 100, 130)) })),
+    ...Array.from({ length: 5 }, (_, at) =>
+      runOf({ agent: "imported", source: "import", task: "t", start: START + (110 + at) * MINUTE, ...failing(true) }),
+    ).flat(),
     ...day("replayed", (minute) => (within(minute, 100, 130) ? { source: "replay", ...failing(true) } : {})),
   ]);
   await collector.flush();
@@ -221,6 +225,14 @@ test.concurrent("cancelled runs count neither against the latency objective nor 
   expect(await runsListed(latency.query)).toBe(0);
   expect(await runsListed({ ...latency.query, ending: "cancelled" })).toBeGreaterThan(0);
   expect(comparison.during.p95_ms).toBe(1000);
+});
+
+test.concurrent("imported test runs are in neither an incident's impact nor its links", async () => {
+  const { incidents, comparison } = await incidentsOf("imported");
+  expect(incidents[0].impact).toMatchObject({ runs: 30, affected_runs: 30 });
+  expect(await runsListed(incidents[0].impact.query)).toBe(30);
+  expect([comparison.during.runs, await runsListed(comparison.during.query)]).toEqual([240, 240]);
+  expect(comparison.during.query.ending).not.toContain("open");
 });
 
 test.concurrent("--where keeps the report to the runs with an attribute", async () => {
