@@ -19,7 +19,7 @@ const changeSchema = z
       .enum(["only_this", "ended_with_it", "began_with_it", "healthy_too", "others_too", "unrelated"])
       .nullable()
       .describe("How the change relates to the incident, from the most suspect to the least. Null with no incident."),
-    evidence: z.number().describe("The logarithm of the odds that it is the cause, or 0 if it is unlikely."),
+    evidence: z.number().describe("How well it tells affected runs from others, as a log-likelihood ratio."),
   })
   .meta({ id: "Change", description: "A change of an agent's release, tool definitions, prompt or model." });
 

@@ -1,7 +1,7 @@
 import type { Range } from "../../input/time.ts";
 import type { Where } from "../../runs/attribute-filter.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
-import { allRows, FROM, IS_PRODUCTION, TO, type Values, withValuesInlined } from "../statement.ts";
+import { allRows, FROM, IS_PRODUCTION, type Statement, TO, type Values, withValuesInlined } from "../statement.ts";
 import { whereCondition } from "../where-condition.ts";
 
 type Names = string | string[];
@@ -87,9 +87,14 @@ export class QueryContext {
 
   /** A query without a name is not kept. */
   query<Row>(name: string, text: string, values: Values = {}): Promise<Row[]> {
+    return allRows<Row>(this.#sql, this.keep(name, text, values));
+  }
+
+  /** Keeps a query for the report without running it. */
+  keep(name: string, text: string, values: Values = {}): Statement {
     const statement = { text, values: { ...this.range, ...this.#values, ...values } };
     if (name !== "") this.statements[name] = withValuesInlined(statement);
-    return allRows<Row>(this.#sql, statement);
+    return statement;
   }
 }
 

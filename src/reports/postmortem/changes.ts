@@ -4,6 +4,9 @@ import { isSameCause, VERSION_KINDS } from "../../diagnosis/cause.ts";
 import { type Change as Appearance, firstSeen, lastSeen } from "../../diagnosis/changes.ts";
 import type { Incident } from "../../diagnosis/incident.ts";
 import { iso } from "../../input/time.ts";
+import { groupBy } from "../../runs/group-by.ts";
+import { compareProportions, type Proportion, subtract } from "../../statistics/proportions.ts";
+import type { QueryContext, RunSelection } from "../incidents/query-context.ts";
 
 export const CHANGE_KINDS = ["release", "tools", "prompt", "model"] as const;
 
@@ -26,15 +29,20 @@ export interface Change {
   last_seen: string;
   /** Null where there is no incident. */
   bearing: keyof typeof ASSESSMENTS | null;
-  /** The logarithm of the odds that it is the cause, or 0 if it is unlikely. */
+  /** How well it tells affected runs from others, as a log-likelihood ratio. */
   evidence: number;
 }
 
 /** A few runs with their own prompt are not a change to the agent, unless they matter to the incident. */
 const MIN_RUNS = 5;
 
-export function listChanges(appearances: Appearance[], incident: Incident | undefined): Change[] {
-  const changes = appearances.flatMap((change): Change[] => {
+export async function listChanges(
+  context: QueryContext,
+  selection: RunSelection,
+  appearances: Appearance[],
+  incident: Incident | undefined,
+): Promise<Change[]> {
+  const changes = appearances.flatMap((change): Omit<Change, "evidence">[] => {
     const { agent, slice, previous, runs } = change;
     const kind =
       slice.role === "version" ? CHANGE_KINDS[(VERSION_KINDS as readonly string[]).indexOf(slice.kind)] : undefined;
@@ -42,21 +50,41 @@ export function listChanges(appearances: Appearance[], incident: Incident | unde
     const bearing = incident ? bearingOf(incident, assessment) : null;
     if (!kind || (runs.length < MIN_RUNS && kind !== "release" && !assessment?.odds)) return [];
     const [first_seen, last_seen] = [iso(firstSeen(change)), iso(lastSeen(change))];
-    return [
-      {
-        agent,
-        kind,
-        value: slice.subject,
-        previous,
-        first_seen,
-        last_seen,
-        bearing,
-        evidence: Math.max(0, assessment?.odds ?? 0),
-      },
-    ];
+    return [{ agent, kind, value: slice.subject, previous, first_seen, last_seen, bearing }];
   });
   const place = ({ kind }: Change) => CHANGE_KINDS.indexOf(kind);
-  return changes.sort((a, b) => a.first_seen.localeCompare(b.first_seen) || place(a) - place(b));
+  const counted = await withEvidence(context, selection, changes);
+  return counted.sort((a, b) => a.first_seen.localeCompare(b.first_seen) || place(a) - place(b));
+}
+
+/** Compares each version's runs with its agent's other runs. Values that differ on every run are no version, and get 0. */
+async function withEvidence(
+  context: QueryContext,
+  selection: RunSelection,
+  changes: Omit<Change, "evidence">[],
+): Promise<Change[]> {
+  // A model that stood in for a failing one is an effect, so the models of such runs are left out.
+  const rows = await context.query<Proportion & Record<"agent" | "kind" | "value", string>>(
+    "changes",
+    `
+    WITH if(hasAny(labels, ['capacity_error', 'model_error']), [], models) AS chosen_models
+    SELECT agent, version.1 AS kind, version.2 AS value, count() AS runs, countIf(${selection.hit}) AS hits
+    FROM runs
+    ARRAY JOIN arrayConcat(
+      [('any', 'any'), ('release', release), ('prompt', prompt_hash), ('tools', tools_hash)],
+      arrayMap(model -> ('model', model), chosen_models)) AS version
+    WHERE ${context.runs}
+      AND value IN {versions:Array(String)}
+    GROUP BY agent, kind, value`,
+    { versions: ["any", ...new Set(changes.map(({ value }) => value))], label: selection.label },
+  );
+  const byAgent = groupBy(rows, ({ agent }) => agent);
+  return changes.map((change) => {
+    const own = byAgent.get(change.agent) ?? [];
+    const all = own.find(({ kind }) => kind === "any");
+    const version = own.find(({ kind, value }) => kind === change.kind && value === change.value);
+    return { ...change, evidence: all && version ? compareProportions(version, subtract(all, version)) : 0 };
+  });
 }
 
 function bearingOf(incident: Incident, assessment: Incident["assessments"][number] | undefined): Change["bearing"] {

@@ -3,8 +3,10 @@
 import type { Cause as Diagnosed } from "../../diagnosis/cause.ts";
 import type { Difference } from "../../diagnosis/differences.ts";
 import type { Incident } from "../../diagnosis/incident.ts";
+import type { Run } from "../../diagnosis/slices.ts";
 import { iso } from "../../input/time.ts";
 import { splitWhere } from "../../runs/attribute-filter.ts";
+import type { QueryContext, RunSelection } from "../incidents/query-context.ts";
 import type { Change } from "./changes.ts";
 import type { FirstCause } from "./first-causes.ts";
 import { signalName } from "./signals.ts";
@@ -64,7 +66,21 @@ const KINDS: Record<Diagnosed["kind"], Cause["kind"]> = {
   },
 };
 
-export function releasedCause({ cause }: Incident, first: FirstCause | undefined, changes: Change[]): Cause {
+/** The provider through which the incident's agents called a model, or `""`. */
+function providerOf(model: string, { agents }: Incident, runs: Run[]): string {
+  const calls = runs
+    .flatMap((run) => (agents.includes(run.agent) ? run.calls : []))
+    .filter((each) => each.kind === "model" && [each.name, each.model].includes(model) && each.provider !== "");
+  return (calls.find(({ error }) => error !== "") ?? calls[0])?.provider ?? "";
+}
+
+export function releasedCause(
+  incident: Incident,
+  first: FirstCause | undefined,
+  changes: Change[],
+  runs: Run[],
+): Cause {
+  const { cause, ruledOut } = incident;
   const step = first && first.step_share >= 0.5 && ["tool", "model"].includes(first.step_kind) ? first.step_name : "";
   const open = changes.filter(
     ({ bearing }) => bearing === "only_this" || bearing === "ended_with_it" || bearing === "began_with_it",
@@ -73,12 +89,14 @@ export function releasedCause({ cause }: Incident, first: FirstCause | undefined
   const own = changes.filter(
     (each) => each.kind === kind && each.value === cause?.subject && each.bearing !== "unrelated",
   )[0];
+  const tool = step || (ruledOut.find((each) => each.kind === "tool" && each.reason === "symptom")?.subject ?? "");
   const name =
-    kind === "unknown" || kind === "agent" ? "" : cause?.kind === "dependency" ? step : (cause?.subject ?? "");
+    kind === "unknown" || kind === "agent" ? "" : cause?.kind === "dependency" ? tool : (cause?.subject ?? "");
   // Here `model` has always meant a change of model, and a model that fails by itself is its provider's fault.
+  const isProviders = kind === "model" && !own;
   return {
-    kind: kind === "model" && !own ? "provider" : kind,
-    name,
+    kind: isProviders ? "provider" : kind,
+    name: (isProviders && providerOf(name, incident, runs)) || name,
     label: first?.label ?? "",
     step,
     change: own ?? open[0] ?? null,
@@ -88,4 +106,44 @@ export function releasedCause({ cause }: Incident, first: FirstCause | undefined
 export function correlatedAttribute({ kind, subject, share, otherShare }: Difference): CorrelatedAttribute {
   const [key, value] = kind === "attribute" ? splitWhere(subject) : [kind.replace("_", " "), subject];
   return { attribute: key === "user.id" ? "user" : key, value, affected_share: share, healthy_share: otherShare };
+}
+
+/** `attributes` comes from the diagnosis's sample. This query is not run, and lets a reader count the same in all runs. */
+export function keepAttributesQuery(
+  context: QueryContext,
+  selection: RunSelection,
+  found: CorrelatedAttribute[],
+): void {
+  const { affected, ofAgents, hit } = context.conditions(selection);
+  context.keep(
+    "attributes",
+    `
+    WITH ${affected} AS is_affected
+    SELECT
+      pair.1 AS attribute,
+      pair.2 AS value,
+      sumIf(sample_weight, is_affected) AS affected,
+      sumIf(sample_weight, NOT is_affected) AS healthy,
+      countIf(is_affected) AS stored_affected,
+      countIf(NOT is_affected) AS stored_healthy
+    FROM runs
+    LEFT JOIN (
+      SELECT run_id AS id, groupUniqArrayArray([
+        (toString(kind), if(request_model = '', name, request_model)), ('provider', provider),
+        ('gateway', if(gateway = '' AND kind = 'model', dependency, gateway)), ('dependency', dependency)]) AS used
+      FROM steps
+      WHERE kind IN ('tool', 'model') AND ${context.ofRuns(ofAgents)}
+      GROUP BY id) AS calls ON calls.id = run_id
+    ARRAY JOIN arrayDistinct(arrayConcat(
+      [('any', 'any'), ('release', release), ('user', user_id), ('prompt', prompt_hash), ('tool definitions', tools_hash)],
+      arrayMap(model -> ('model', model), models),
+      arrayZip(mapKeys(attributes), mapValues(attributes)),
+      used)) AS pair
+    WHERE ${context.runs}
+      AND ${ofAgents}
+      AND (is_affected OR NOT (failed OR suspect OR ${hit}))
+      AND concat(attribute, '=', value) IN {pairs:Array(String)}
+    GROUP BY attribute, value`,
+    { pairs: ["any=any", ...found.map(({ attribute, value }) => `${attribute}=${value}`)] },
+  );
 }

@@ -89,7 +89,7 @@ export function postmortemDocument(report: Postmortem, zone: string, consoleUrl?
           "dependencies",
         )
       : []),
-    ...section("How these runs differ from healthy runs", attributes(report), "No attribute stands out."),
+    ...section("How these runs differ from healthy runs", attributes(report), "No attribute stands out.", "attributes"),
     ...section(
       "Calls to tools that change data",
       writes(report),

@@ -28,6 +28,7 @@ import {
   type CorrelatedAttribute,
   correlatedAttribute,
   type IncidentSummary,
+  keepAttributesQuery,
   releasedCause,
   summariseIncident,
 } from "./main-incident.ts";
@@ -88,15 +89,15 @@ export async function investigate(sql: Sql, window: Range, scope: Scope, setting
   const impact = await impactOf(context, selection);
   const shownFrom = Math.min(window.from, selection.from - (main ? (window.to - window.from) / 8 : 0));
   const { runs } = diagnosis.dataset;
-  const [first_causes, dependencies, budget, sideEffects, curves] = await Promise.all([
+  const [first_causes, dependencies, budget, sideEffects, curves, changes] = await Promise.all([
     firstCauses(context, selection, impact),
     main ? worseDependencies(context, selection) : [],
     budgetOf(context, selection, (agent) => settings.objective(agent).success),
     sideEffectsOf(context, selection, settings.policy),
     chartDataOf(context, selection, { from: Math.max(shownFrom, runs[0]?.endedAt ?? 0), to: window.to }),
+    listChanges(context, selection, diagnosis.changes, main),
   ]);
 
-  const changes = listChanges(diagnosis.changes, main);
   const source = main && surgeSource(main);
   const isAffected = (run: Run) =>
     source
@@ -106,6 +107,13 @@ export async function investigate(sql: Sql, window: Range, scope: Scope, setting
     runs.filter(({ agent }) => selection.agents?.includes(agent) ?? true),
     isAffected,
   );
+  const attributes = differencesOf(
+    affected.filter((run) => isDuring(run, selection)),
+    healthy,
+  ).map(correlatedAttribute);
+  keepAttributesQuery(context, selection, attributes);
+  // `sql.onset` is a released key, and the onset is now fitted to the runs of `series`.
+  const { series } = context.statements;
   return {
     from: iso(window.from),
     to: iso(window.to),
@@ -113,7 +121,7 @@ export async function investigate(sql: Sql, window: Range, scope: Scope, setting
     incidents,
     complete: diagnosis.isComplete,
     incident: main
-      ? { ...summariseIncident(main), cause: releasedCause(main, leadingCause(first_causes, impact), changes) }
+      ? { ...summariseIncident(main), cause: releasedCause(main, leadingCause(first_causes, impact), changes, runs) }
       : null,
     other_incidents: diagnosis.incidents
       .filter((each) => each !== main && each.symptom !== "silence")
@@ -123,12 +131,9 @@ export async function investigate(sql: Sql, window: Range, scope: Scope, setting
     changes,
     dependencies,
     budget,
-    attributes: differencesOf(
-      affected.filter((run) => isDuring(run, selection)),
-      healthy,
-    ).map(correlatedAttribute),
+    attributes,
     ...sideEffects,
     curves,
-    sql: context.statements,
+    sql: { ...context.statements, ...(main && series && { onset: series }) },
   };
 }

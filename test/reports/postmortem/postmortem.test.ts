@@ -106,6 +106,9 @@ beforeAll(async () => {
     ...Array.from({ length: 5 }, (_, at) =>
       runOf({ agent: "imported", source: "import", task: "t", start: START + (110 + at) * MINUTE, ...failing(true) }),
     ).flat(),
+    ...day("modelled", (minute) => ({
+      steps: [model({ name: "gpt-4o-mini" }), model({ status: within(minute, 100, 140) ? 503 : undefined })],
+    })),
     ...day("replayed", (minute) => (within(minute, 100, 130) ? { source: "replay", ...failing(true) } : {})),
   ]);
   await collector.flush();
@@ -233,6 +236,28 @@ test.concurrent("imported test runs are in neither an incident's impact nor its 
   expect(await runsListed(incidents[0].impact.query)).toBe(30);
   expect([comparison.during.runs, await runsListed(comparison.during.query)]).toEqual([240, 240]);
   expect(comparison.during.query.ending).not.toContain("open");
+});
+
+describe("the released fields keep their meaning", () => {
+  test.concurrent("a model that fails alone is reported under its provider's name", async () => {
+    const { incident, incidents } = await postmortem("modelled");
+    expect(incidents[0].cause).toEqual({ kind: "model", subject: "gpt-4o" });
+    expect(incident.cause).toMatchObject({ kind: "provider", name: "openai" });
+  });
+
+  test.concurrent("a change's evidence is the log-likelihood ratio of its runs against the others", async () => {
+    const { changes } = await postmortem("canary");
+    expect(changes[0].evidence).toBeCloseTo(-30 * Math.log(30 / 240) - 210 * Math.log(210 / 240));
+  });
+
+  test.concurrent("`sql` has every released key, and its `attributes` counts the runs behind the shares", async () => {
+    const { sql } = await postmortem("regional");
+    const keys = "usual series onset impact causes changes dependencies budget attributes writes approvals curves";
+    expect(Object.keys(sql)).toEqual(expect.arrayContaining(keys.split(" ")));
+    expect(await collector.sql(sql.attributes)).toContainEqual(
+      expect.objectContaining({ attribute: "cloud.region", value: "west", affected: 25, healthy: 95 }),
+    );
+  });
 });
 
 test.concurrent("--where keeps the report to the runs with an attribute", async () => {
