@@ -39,6 +39,10 @@ const FILTERS: Record<RunFilterName | "slower_than_ms" | "costlier_than_usd", "v
   request_model: "hidden",
   response_model: "hidden",
   dependency: "hidden",
+  gateway: "hidden",
+  tool_definitions: "hidden",
+  exception: "hidden",
+  injection_source: "hidden",
   slower_than_ms: "hidden",
   costlier_than_usd: "hidden",
 };

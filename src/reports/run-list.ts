@@ -107,6 +107,20 @@ const NAME_FILTERS: Record<RunFilterName, string> = {
   tool: having("steps_by_run ARRAY JOIN kind, name", "kind = 'tool' AND name IN ?"),
   provider: having("steps_by_run ARRAY JOIN provider", "provider IN ?"),
   dependency: having("steps_by_run ARRAY JOIN dependency", "dependency IN ?"),
+  gateway: having(
+    "steps_by_run ARRAY JOIN kind, gateway, dependency",
+    "kind = 'model' AND if(gateway = '', dependency, gateway) IN ?",
+  ),
+  tool_definitions: "tools_hash IN ?",
+  // A sender may report both a code and a class. The class comes last.
+  exception: having(
+    "steps_by_run ARRAY JOIN kind, outcome, error_type",
+    "kind = 'agent' AND outcome = 'error' AND splitByChar(' ', toString(error_type))[-1] IN ?",
+  ),
+  injection_source: `(has(labels, 'injection_exposure') AND ${having(
+    "steps_by_run ARRAY JOIN name, dependency",
+    "(name IN ? OR dependency IN ? OR concat(dependency, ' through ', name) IN ?)",
+  )})`,
   error_class: having("steps_by_run ARRAY JOIN error_class", "error_class IN ?"),
   task: "task_id IN ?",
   user: "user_id IN ?",

@@ -27,6 +27,10 @@ export const RUN_FILTERS = [
   "request_model",
   "response_model",
   "dependency",
+  "gateway",
+  "tool_definitions",
+  "exception",
+  "injection_source",
 ] as const;
 export type RunFilterName = (typeof RUN_FILTERS)[number];
 

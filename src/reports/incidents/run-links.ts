@@ -4,18 +4,23 @@ import type { Incident } from "../../diagnosis/incident.ts";
 import type { Range } from "../../input/time.ts";
 import { splitWhere } from "../../runs/attribute-filter.ts";
 import { ENDINGS } from "../../runs/run.ts";
+import type { RunFilterName } from "../../runs/run-filter.ts";
 import type { Scope } from "./query-context.ts";
 
 /** The query of `GET /api/v1/runs`. */
 export type RunQuery = Record<string, string | string[]>;
 
-const FILTERS: Partial<Record<Cause["kind"], string>> = {
+const FILTERS: Record<Exclude<Cause["kind"], "attribute">, RunFilterName> = {
   release: "release",
   prompt: "prompt",
   model: "model",
   provider: "provider",
   tool: "tool",
   dependency: "dependency",
+  gateway: "gateway",
+  tool_definitions: "tool_definitions",
+  exception: "exception",
+  attack: "injection_source",
 };
 
 const NOT_OPEN = ENDINGS.filter((ending) => ending !== "open");
@@ -30,10 +35,10 @@ export function periodQuery(scope: Scope, { from, to }: Range): RunQuery {
   };
 }
 
-/** Narrows a query to the runs that have a cause or a candidate. Null if the list of runs has no filter for it. */
+/** Narrows a query to the runs that have a cause or a candidate. Null for values that differ on every run. */
 export function narrowed(query: RunQuery, { kind, subject }: Cause): RunQuery | null {
-  const filter = FILTERS[kind];
-  if (kind !== "attribute") return filter && subject !== VARYING ? { ...query, [filter]: subject } : null;
+  if (kind === "attack" && subject === "") return { ...query, label: ["injection_exposure", "prompt_injection"] };
+  if (kind !== "attribute") return subject === VARYING ? null : { ...query, [FILTERS[kind]]: subject };
   const [key, value] = splitWhere(subject);
   if (key === "user.id") return { ...query, user: value };
   return { ...query, where: [...[query.where ?? []].flat().filter((term) => splitWhere(term)[0] !== key), subject] };
@@ -50,8 +55,10 @@ export function affectedQuery(query: RunQuery, incident: Incident): RunQuery {
   for (const each of [slice, component]) own = (each && narrowed(own, each)) || own;
   if (signal?.kind === "failure") return { ...own, failed: "true", suspect: "true" };
   if (signal?.kind !== "finding") return own;
+  if (signal.label === "unexplained_failure")
+    return { ...own, label: signal.label, ...(signal.error !== "" && { exception: signal.error }) };
   const isOfModel = component !== null && component.kind !== "tool" && component.kind !== "dependency";
-  const isClass = isOfModel && signal.error !== "" && signal.label !== "unexplained_failure";
+  const isClass = isOfModel && signal.error !== "";
   return { ...own, label: signal.label, ...(isClass && { error_class: signal.error }) };
 }
 

@@ -30,6 +30,8 @@ const OUTCOME_FILTERS = [
   "blame",
   "cluster",
   "ending",
+  "exception",
+  "injection_source",
   "verdict",
   "error_class",
   "failed",
