@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import type { Storage } from "../src/store/storage.ts";
 import type { Alerting } from "./alerting/alerting.ts";
+import type { MarkerCache } from "./api/marker-cache.ts";
 import type { Keys } from "./auth/keys.ts";
 import type { Config } from "./config.ts";
 import type { HealthChecks } from "./health/checks.ts";
@@ -22,6 +23,7 @@ export interface Collector {
   pipeline: Pipeline;
   storage: Storage;
   alerting: Alerting;
+  markerCache: MarkerCache;
   health: Health;
   healthChecks: HealthChecks;
   metrics: Metrics;

@@ -10,6 +10,7 @@ import { Storage, type StorageOptions } from "../src/store/storage.ts";
 import { Alerting } from "./alerting/alerting.ts";
 import { assertValidRules } from "./alerting/check-rule.ts";
 import { LocalState } from "./alerting/local-state.ts";
+import { MarkerCache } from "./api/marker-cache.ts";
 import { createApp } from "./app.ts";
 import { Keys } from "./auth/keys.ts";
 import type { Collector } from "./collector.ts";
@@ -106,6 +107,7 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
       pipeline,
       storage,
       alerting,
+      markerCache: new MarkerCache(flushedAt),
       health,
       healthChecks,
       metrics,

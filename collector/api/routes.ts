@@ -10,7 +10,7 @@ import { deleteRoute } from "./routes/delete.ts";
 import { exportRoute } from "./routes/export.ts";
 import { flushRoute } from "./routes/flush.ts";
 import { healthRoute } from "./routes/health.ts";
-import { incidentsRoute } from "./routes/incidents.ts";
+import { incidentMarkersRoute, incidentsRoute } from "./routes/incidents.ts";
 import { changeProblemRoute, changeProblemsRoute, problemRoute, problemsRoute } from "./routes/problems.ts";
 import { promptRoute, promptsRoute } from "./routes/prompts.ts";
 import { queriesRoute, queryRoute } from "./routes/queries.ts";
@@ -61,6 +61,7 @@ export const ROUTES: Route[] = [
   queriesRoute,
   queryRoute,
   incidentsRoute,
+  incidentMarkersRoute,
   postmortemRoute,
   consistencyRoute,
   gateRoute,

@@ -3,7 +3,7 @@ import type { Range } from "../../src/input/time.ts";
 import type { Marker } from "../dashboard/plot.ts";
 import { type RequestState, useRequest } from "../hooks/use-request.ts";
 import { appLocation } from "../state/location.ts";
-import { headline, incidentParameters, incidentsHref, loadIncidents } from "./use-incidents.ts";
+import { headline, incidentParameters, incidentsHref, loadMarkers } from "./use-incidents.ts";
 
 /** A diagnosis costs more than a panel, so it is repeated less often, and a long range waits until it is asked for. */
 const REFRESH_MS = 300_000;
@@ -14,8 +14,8 @@ export function useIncidentMarkers(range: Range, refreshCount: number): RequestS
   return useRequest(
     async (signal) => {
       if (range.to - range.from > MAX_RANGE_MS) return undefined;
-      const { incidents, to } = await loadIncidents(range, signal);
-      return incidents.map((incident) => ({
+      const { markers, to } = await loadMarkers(range, signal);
+      return markers.map((incident) => ({
         time: Date.parse(incident.onset),
         until: incident.recovery ? Date.parse(incident.recovery) : Date.parse(to) + REFRESH_MS,
         text: headline(incident),

@@ -1,4 +1,4 @@
-import type { IncidentList, IncidentReport } from "../../collector/api/schemas/incidents.ts";
+import type { IncidentList, IncidentMarkers, IncidentReport } from "../../collector/api/schemas/incidents.ts";
 import { SYMPTOM_NAMES } from "../../src/diagnosis/wording.ts";
 import type { Range } from "../../src/input/time.ts";
 import { get } from "../api.ts";
@@ -16,6 +16,9 @@ export function incidentParameters({ from, to }: Range): URLSearchParams {
 export const loadIncidents = (range: Range, signal: AbortSignal): Promise<IncidentList> =>
   get(`incidents?${incidentParameters(range)}`, signal);
 
+export const loadMarkers = (range: Range, signal: AbortSignal): Promise<IncidentMarkers> =>
+  get(`incidents/markers?${incidentParameters(range)}`, signal);
+
 /** The Incidents page, with the filters of the current page. */
 export function incidentsHref(changes: QueryChanges, path = "/incidents"): string {
   const { query } = appLocation.value;
@@ -23,5 +26,5 @@ export function incidentsHref(changes: QueryChanges, path = "/incidents"): strin
   return hrefOf(path, { ...kept, ...changes });
 }
 
-export const headline = ({ symptom, cause_text }: IncidentReport): string =>
+export const headline = ({ symptom, cause_text }: Pick<IncidentReport, "symptom" | "cause_text">): string =>
   `${SYMPTOM_NAMES[symptom]}: ${cause_text ?? "cause not known"}`;

@@ -17,7 +17,7 @@ export const deleteRoute = route({
     })
     .refine(({ user, run }) => (user === undefined) !== (run === undefined), "give either user or run"),
   output: deleteResultSchema,
-  async handle({ user, run = "", dry_run }, { pipeline, storage }) {
+  async handle({ user, run = "", dry_run }, { pipeline, storage, markerCache }) {
     // What is still in the spool would otherwise arrive after the deletion.
     await pipeline.flush(false);
     const database = await storage.database();
@@ -41,7 +41,7 @@ export const deleteRoute = route({
     );
     await recordingErasure(database, hours, () =>
       storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(affected)),
-    );
+    ).finally(() => markerCache.clear());
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).rollups(hours));
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).alertEvents(user ?? run));
     return counts;

@@ -1,12 +1,17 @@
 import { z } from "zod";
 import { iso, parseRange, type Range } from "../../../src/input/time.ts";
-import { diagnosisSettings, findIncidents, reportIncidents } from "../../../src/reports/incidents/incidents.ts";
+import {
+  describeIncident,
+  diagnosisSettings,
+  findIncidents,
+  reportIncidents,
+} from "../../../src/reports/incidents/incidents.ts";
 import { comparePeriod } from "../../../src/reports/incidents/period-comparison.ts";
 import { QueryContext } from "../../../src/reports/incidents/query-context.ts";
 import { whereSchema } from "../../../src/runs/attribute-filter.ts";
 import { runFilterSchema } from "../../../src/runs/run-filter.ts";
 import { route } from "../route.ts";
-import { incidentListSchema } from "../schemas/incidents.ts";
+import { incidentListSchema, incidentMarkersSchema } from "../schemas/incidents.ts";
 
 const { agent, environment, service, to, zone } = runFilterSchema.shape;
 const source = z.enum(["live", "trial", "replay", "import"]);
@@ -34,17 +39,19 @@ export function pastRange(from: string, to: string, zone: string): Range {
   return { from: range.from, to: range.from < now ? Math.min(range.to, now) : range.to };
 }
 
+const incidentRequest = z.strictObject({
+  from: z.string().default("24h").describe("The start, such as 2h, yesterday 14:30, ISO 8601 or epoch time."),
+  to,
+  zone,
+  ...incidentScope,
+});
+
 export const incidentsRoute = route({
   method: "GET",
   path: "/api/v1/incidents",
   summary: "Lists the incidents in a time range with their causes, and what was different about that time.",
   permission: "read",
-  input: z.strictObject({
-    from: z.string().default("24h").describe("The start, such as 2h, yesterday 14:30, ISO 8601 or epoch time."),
-    to,
-    zone,
-    ...incidentScope,
-  }),
+  input: incidentRequest,
   output: incidentListSchema,
   async handle({ from, to, zone, customer_key, ...scope }, { sql, config }) {
     const context = new QueryContext(sql, pastRange(from, to, zone), scope);
@@ -61,5 +68,26 @@ export const incidentsRoute = route({
       complete: diagnosis.isComplete,
       comparison,
     };
+  },
+});
+
+export const incidentMarkersRoute = route({
+  method: "GET",
+  path: "/api/v1/incidents/markers",
+  summary: "Lists only the times and causes of incidents, for marks on charts. The reply may be a minute old.",
+  permission: "read",
+  input: incidentRequest.omit({ customer_key: true }),
+  output: incidentMarkersSchema,
+  handle({ from, to, zone, ...scope }, { sql, config, markerCache }) {
+    const range = pastRange(from, to, zone);
+    return markerCache.get(scope, range, async () => {
+      const context = new QueryContext(sql, range, scope);
+      const { incidents } = await findIncidents(context, diagnosisSettings(config.objectives));
+      const markers = incidents.map((incident) => {
+        const { onset, recovery, symptom, cause_text } = describeIncident(incident, {});
+        return { onset, recovery, symptom, cause_text };
+      });
+      return { from: iso(range.from), to: iso(range.to), markers };
+    });
   },
 });

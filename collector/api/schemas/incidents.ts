@@ -113,5 +113,14 @@ export const incidentListSchema = z
   })
   .meta({ id: "IncidentList", description: "The incidents in a time range, and what was different about it." });
 
+export const incidentMarkersSchema = z
+  .object({
+    from: timestamp,
+    to: timestamp,
+    markers: z.array(incidentReportSchema.pick({ onset: true, recovery: true, symptom: true, cause_text: true })),
+  })
+  .meta({ id: "IncidentMarkers", description: "The times and causes of the incidents in a time range." });
+
+export type IncidentMarkers = z.infer<typeof incidentMarkersSchema>;
 export type IncidentReport = z.infer<typeof incidentReportSchema>;
 export type IncidentList = z.infer<typeof incidentListSchema>;

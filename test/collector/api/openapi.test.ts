@@ -78,6 +78,7 @@ const CASES = {
   "get /api/v1/queries": [{}],
   "post /api/v1/queries/{name}": [{ name: "first-causes", params: {} }],
   "get /api/v1/incidents": [{ ...incidentRange, environment: "outage" }],
+  "get /api/v1/incidents/markers": [{ ...incidentRange, environment: "outage" }],
   "get /api/v1/postmortem": [
     { ...incidentRange, environment: "release", format: "markdown" },
     { ...incidentRange, environment: "outage" },

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
+import { MarkerCache } from "../../../collector/api/marker-cache.ts";
 import { objectivesSchema } from "../../../dashboards/settings.ts";
 import { ongoingIncidents } from "../../../src/reports/incidents/ongoing.ts";
 import { narrowed, periodQuery } from "../../../src/reports/incidents/run-links.ts";
@@ -319,4 +320,23 @@ test.concurrent("a window without runs says so, and exits with 2", async () => {
   const { code, stdout } = await collector.cli("postmortem", "--from", "1h");
   expect([code, stdout]).toEqual([2, expect.stringContaining("No run ended in this window")]);
   expect(stdout).not.toContain("no incident found");
+});
+
+test("markers are shared within a minute of one range, until runs are deleted", async () => {
+  const markers = (agent, to = END) => collector.get(`/api/v1/incidents/markers?from=${START}&to=${to}&agent=${agent}`);
+  const first = await markers("surged");
+  expect(first.markers).toMatchObject([{ symptom: "cost", cause_text: "runs with user.id=bulk" }]);
+  expect(await markers("surged", END + 5000)).toEqual(first);
+  expect((await markers("replayed")).markers).toEqual([]);
+  await collector.api("/api/v1/delete", { user: "bulk" });
+  expect((await markers("surged")).markers).toEqual([]);
+});
+
+test("markers that were being computed during a deletion are not kept", async () => {
+  const cache = new MarkerCache(() => 0);
+  const get = (value) => cache.get({}, { from: START, to: END }, async () => value);
+  const underWay = get("before");
+  cache.clear();
+  await underWay;
+  expect([await get("after"), await get("later")]).toEqual(["after", "after"]);
 });
