@@ -4,7 +4,7 @@ import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
 import { RUN_FILTERS, type RunFilter, type RunFilterName, type RunSelection } from "../runs/run-filter.ts";
 import { phrasePattern } from "../search/phrase.ts";
 import type { Sql } from "../store/read-only-sql.ts";
-import { IS_PRODUCTION } from "./statement.ts";
+import { earliestStart, IS_PRODUCTION } from "./statement.ts";
 import { whereCondition } from "./where-condition.ts";
 
 /** A row of the view `runs`; `docs/sql.md` describes the columns. Times are ISO 8601, in UTC. */
@@ -77,9 +77,7 @@ export interface RunList {
 
 const FROM = "fromUnixTimestamp64Milli({from:Int64})";
 const TO = "fromUnixTimestamp64Milli({to:Int64})";
-/** Only a run's start is in the sort key, so this lower bound keeps older runs from being read. */
-const EARLIEST_START = `(SELECT toStartOfHour(min(times.started_at)) FROM run_times AS times
-  WHERE times.ended_at >= ${FROM} AND times.started_at <= ${TO})`;
+const EARLIEST_START = earliestStart(FROM, TO);
 const IN_RANGE = (start: string, end: string): string =>
   `${start} BETWEEN ${EARLIEST_START} AND ${TO} AND ${end} >= ${FROM}`;
 const having = (view: string, condition: string): string =>

@@ -13,6 +13,11 @@ export interface Statement {
 export const FROM = "{from:DateTime64(3, 'UTC')}";
 export const TO = "{to:DateTime64(3, 'UTC')}";
 
+/** Only a run's start is in the sort key, so this lower bound on it keeps runs older than a range from being read. */
+export const earliestStart = (from: string, to: string): string =>
+  `(SELECT toStartOfHour(min(times.started_at)) FROM run_times AS times
+          WHERE times.ended_at >= ${from} AND times.started_at <= ${to})`;
+
 /** An imported run is a test if it has a task id, and production if it does not. A replay is neither. */
 export const IS_PRODUCTION = "(source = 'live' OR (source = 'import' AND task_id = ''))";
 export const IS_TEST = "(source = 'trial' OR (source = 'import' AND task_id != ''))";

@@ -1,7 +1,16 @@
 import type { Range } from "../../input/time.ts";
 import type { Where } from "../../runs/attribute-filter.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
-import { allRows, FROM, IS_PRODUCTION, type Statement, TO, type Values, withValuesInlined } from "../statement.ts";
+import {
+  allRows,
+  earliestStart,
+  FROM,
+  IS_PRODUCTION,
+  type Statement,
+  TO,
+  type Values,
+  withValuesInlined,
+} from "../statement.ts";
 import { whereCondition } from "../where-condition.ts";
 
 type Names = string | string[];
@@ -11,7 +20,7 @@ const SCOPE_COLUMNS = ["agent", "environment", "service", "source"] as const;
 /**
  * The runs that a postmortem is about: those of its agents that ended in its range and meet the SQL condition `hit`.
  */
-export interface RunSelection extends Range {
+export interface PostmortemRuns extends Range {
   /** Null means all agents. */
   agents: string[] | null;
   hit: string;
@@ -21,8 +30,7 @@ export interface RunSelection extends Range {
 
 const HOUR_MS = 3_600_000;
 const SINCE = "{since:DateTime64(3, 'UTC')}";
-/** Only a run's start is in the sort key, so this lower bound keeps older runs from being read. */
-const EARLIEST_START = `(SELECT toStartOfHour(min(times.started_at)) FROM run_times AS times WHERE times.ended_at >= ${FROM})`;
+const EARLIEST_START = earliestStart(FROM, TO);
 const UNTIL = "{until:DateTime64(3, 'UTC')}";
 
 /** Runs the queries of one diagnosis or postmortem, and keeps the SQL of each for the report. */
@@ -78,7 +86,7 @@ export class QueryContext {
   }
 
   /** Binds the values of a selection, and returns its SQL conditions. */
-  conditions(selection: RunSelection) {
+  conditions(selection: PostmortemRuns) {
     this.bind({ since: selection.from, until: selection.to, agents: selection.agents ?? [], label: selection.label });
     const ofAgents = selection.agents ? "agent IN {agents:Array(String)}" : "true";
     const during = (time = "ended_at") => `${time} BETWEEN ${SINCE} AND ${UNTIL}`;

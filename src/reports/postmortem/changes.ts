@@ -6,7 +6,7 @@ import type { Incident } from "../../diagnosis/incident.ts";
 import { iso } from "../../input/time.ts";
 import { groupBy } from "../../runs/group-by.ts";
 import { compareProportions, type Proportion, subtract } from "../../statistics/proportions.ts";
-import type { QueryContext, RunSelection } from "../incidents/query-context.ts";
+import type { PostmortemRuns, QueryContext } from "../incidents/query-context.ts";
 
 export const CHANGE_KINDS = ["release", "tools", "prompt", "model"] as const;
 
@@ -38,7 +38,7 @@ const MIN_RUNS = 5;
 
 export async function listChanges(
   context: QueryContext,
-  selection: RunSelection,
+  selection: PostmortemRuns,
   appearances: Appearance[],
   incident: Incident | undefined,
 ): Promise<Change[]> {
@@ -60,7 +60,7 @@ export async function listChanges(
 /** Compares each version's runs with its agent's other runs. Values that differ on every run are no version, and get 0. */
 async function withEvidence(
   context: QueryContext,
-  selection: RunSelection,
+  selection: PostmortemRuns,
   changes: Omit<Change, "evidence">[],
 ): Promise<Change[]> {
   // A model that stood in for a failing one is an effect, so the models of such runs are left out.

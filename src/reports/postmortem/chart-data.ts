@@ -1,6 +1,6 @@
 import type { Range } from "../../input/time.ts";
 import { iso } from "../../input/time.ts";
-import { BIN, type QueryContext, type RunSelection } from "../incidents/query-context.ts";
+import { BIN, type PostmortemRuns, type QueryContext } from "../incidents/query-context.ts";
 
 /** The values for the charts, one for each interval of `step_ms` after `from`. Null means unknown. */
 export interface ChartData {
@@ -20,7 +20,7 @@ type Figure = Exclude<keyof ChartData, "from" | "step_ms">;
 const STEP_SECONDS = [1, 5, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10_800, 21_600, 86_400];
 const MAX_BARS = 110;
 
-export async function chartDataOf(context: QueryContext, selection: RunSelection, range: Range): Promise<ChartData> {
+export async function chartDataOf(context: QueryContext, selection: PostmortemRuns, range: Range): Promise<ChartData> {
   const { ofAgents, hit } = context.conditions(selection);
   const least = (range.to - range.from) / MAX_BARS / 1000;
   const step = 1000 * (STEP_SECONDS.find((seconds) => seconds >= least) ?? 86_400 * Math.ceil(least / 86_400));

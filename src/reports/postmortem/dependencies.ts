@@ -1,5 +1,5 @@
 import { compareProportions } from "../../statistics/proportions.ts";
-import type { QueryContext, RunSelection } from "../incidents/query-context.ts";
+import type { PostmortemRuns, QueryContext } from "../incidents/query-context.ts";
 
 /** A model or a tool that failed more, or answered more slowly, during the incident. */
 export interface Dependency {
@@ -20,7 +20,7 @@ type Row = Omit<Dependency, "worse_in"> & Record<"stored" | "errors" | "other_st
 const MIN_EVIDENCE = 5;
 const MIN_CALLS = 10;
 
-export async function worseDependencies(context: QueryContext, selection: RunSelection): Promise<Dependency[]> {
+export async function worseDependencies(context: QueryContext, selection: PostmortemRuns): Promise<Dependency[]> {
   const { ofAgents, during } = context.conditions(selection);
   const rows = await context.query<Row>(
     "dependencies",

@@ -1,6 +1,6 @@
 import { labelEntry } from "../../detectors/catalogue.ts";
 import type { Blame } from "../../runs/finding.ts";
-import type { QueryContext, RunSelection } from "../incidents/query-context.ts";
+import type { PostmortemRuns, QueryContext } from "../incidents/query-context.ts";
 import type { Impact } from "./impact.ts";
 
 export interface FirstCause {
@@ -27,7 +27,7 @@ export const excessOf = ({ runs, usual_runs }: FirstCause): number => runs - (us
  */
 export async function firstCauses(
   context: QueryContext,
-  selection: RunSelection,
+  selection: PostmortemRuns,
   impact: Impact,
 ): Promise<FirstCause[]> {
   const { ofAgents, during } = context.conditions(selection);

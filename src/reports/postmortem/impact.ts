@@ -1,5 +1,5 @@
 import { ratio, sum } from "../../statistics/sums.ts";
-import { millis, type QueryContext, type RunSelection } from "../incidents/query-context.ts";
+import { millis, type PostmortemRuns, type QueryContext } from "../incidents/query-context.ts";
 
 /** The impact on the incident's agents while it lasted. Runs and costs count by sampling weight, and users do not. */
 export interface Impact {
@@ -32,7 +32,7 @@ export interface Budget {
 const DAY_MS = 86_400_000;
 export const BUDGET_DAYS = 30;
 
-export async function impactOf(context: QueryContext, selection: RunSelection): Promise<Impact> {
+export async function impactOf(context: QueryContext, selection: PostmortemRuns): Promise<Impact> {
   const { ofAgents, during, hit } = context.conditions(selection);
   const [row] = await context.query<Impact>(
     "impact",
@@ -66,7 +66,7 @@ export async function impactOf(context: QueryContext, selection: RunSelection): 
 /** As on the dashboards, only runs that failed or ended normally count, and a suspect run spends nothing. */
 export async function budgetOf(
   context: QueryContext,
-  selection: RunSelection,
+  selection: PostmortemRuns,
   objective: (agent: string) => number,
 ): Promise<Budget> {
   const { ofAgents, during } = context.conditions(selection);

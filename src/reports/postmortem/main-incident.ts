@@ -6,7 +6,7 @@ import type { Incident } from "../../diagnosis/incident.ts";
 import type { Run } from "../../diagnosis/slices.ts";
 import { iso } from "../../input/time.ts";
 import { splitWhere } from "../../runs/attribute-filter.ts";
-import type { QueryContext, RunSelection } from "../incidents/query-context.ts";
+import type { PostmortemRuns, QueryContext } from "../incidents/query-context.ts";
 import type { Change } from "./changes.ts";
 import type { FirstCause } from "./first-causes.ts";
 import { signalName } from "./signals.ts";
@@ -111,7 +111,7 @@ export function correlatedAttribute({ kind, subject, share, otherShare }: Differ
 /** `attributes` comes from the diagnosis's sample. This query is not run, and lets a reader count the same in all runs. */
 export function keepAttributesQuery(
   context: QueryContext,
-  selection: RunSelection,
+  selection: PostmortemRuns,
   found: CorrelatedAttribute[],
 ): void {
   const { affected, ofAgents, hit } = context.conditions(selection);

@@ -16,7 +16,7 @@ import type { Range } from "../../input/time.ts";
 import { iso } from "../../input/time.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { findIncidents, type IncidentReport, reportIncidents } from "../incidents/incidents.ts";
-import { QueryContext, type RunSelection, type Scope } from "../incidents/query-context.ts";
+import { type PostmortemRuns, QueryContext, type Scope } from "../incidents/query-context.ts";
 import { surgeSource } from "../incidents/run-links.ts";
 import { type Change, listChanges } from "./changes.ts";
 import { type ChartData, chartDataOf } from "./chart-data.ts";
@@ -76,7 +76,7 @@ export async function investigate(sql: Sql, window: Range, scope: Scope, setting
   const main = diagnosis.incidents[0]?.symptom === "silence" ? undefined : diagnosis.incidents[0];
   const incidents = await reportIncidents(context, diagnosis, settings, settings.customerKey);
 
-  const selection: RunSelection = main
+  const selection: PostmortemRuns = main
     ? {
         from: main.from,
         // End times have microseconds, so one millisecond is added to include the last run.

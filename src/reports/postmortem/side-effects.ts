@@ -1,5 +1,5 @@
 import type { Policy } from "../../detectors/policy.ts";
-import type { QueryContext, RunSelection } from "../incidents/query-context.ts";
+import type { PostmortemRuns, QueryContext } from "../incidents/query-context.ts";
 import { type ToolUse, writeBasis } from "../writes.ts";
 
 /**
@@ -13,7 +13,7 @@ export interface SideEffects {
 
 export async function sideEffectsOf(
   context: QueryContext,
-  selection: RunSelection,
+  selection: PostmortemRuns,
   policy: Policy,
 ): Promise<SideEffects> {
   const { affected } = context.conditions(selection);
