@@ -121,7 +121,16 @@ export async function serve(settings: Settings, config: Config, log: Logger): Pr
     onStop(() => alerting.stop());
     await healthChecks.start(FIRST_CHECK_WAIT_MS);
     setApp(createApp(collector));
-    return { url: http.url, grpcAddress: grpc?.address, clickhouse: address, pipeline, storage, alerting, health, stop };
+    return {
+      url: http.url,
+      grpcAddress: grpc?.address,
+      clickhouse: address,
+      pipeline,
+      storage,
+      alerting,
+      health,
+      stop,
+    };
   } catch (error) {
     void http.close();
     for (const step of steps.splice(0)) await step();
