@@ -4,6 +4,14 @@ import { defineConfig } from "vitest/config";
 /** These test pure functions, so their files can share the modules that they load. */
 const PURE =
   "test/{contract,detectors,dialects,input,otlp,pricing,problems,redaction,runs,search,transcripts}/**/*.test.ts";
+/** These inject faults, or start servers and migrate databases by the dozen. Together they take as long as all the others. */
+const SLOW = [
+  "test/store/{backup,cluster,failed-writes,grants,migrate,partitioning,restore}.test.ts",
+  "test/collector/{durability,failures,serve,health/conditions,analysis/large-traces}.test.ts",
+  "test/sdk/{coexistence,sampling}.test.ts",
+  "test/{bench/*,cli/drain}.test.ts",
+];
+const runsSlow = Boolean(process.env.CI || process.env.TEST_SLOW);
 const TIMEOUTS = { testTimeout: 60_000, hookTimeout: 60_000 };
 
 export default defineConfig({
@@ -13,7 +21,14 @@ export default defineConfig({
     maxWorkers: availableParallelism() + 1,
     projects: [
       { test: { name: "pure", include: [PURE], isolate: false, ...TIMEOUTS } },
-      { test: { name: "whole", include: ["test/**/*.test.ts"], exclude: [PURE], ...TIMEOUTS } },
+      {
+        test: {
+          name: "whole",
+          include: ["test/**/*.test.ts"],
+          exclude: [PURE, ...(runsSlow ? [] : SLOW)],
+          ...TIMEOUTS,
+        },
+      },
     ],
   },
 });
