@@ -1,5 +1,6 @@
 /** Times requests, and counts what ClickHouse reads for them. */
 import type { Runlight } from "../systems/runlight.ts";
+import { cpuSeconds } from "./processes.ts";
 
 /** What ClickHouse read meanwhile, uncompressed. */
 export async function metered<Result>(
@@ -16,6 +17,25 @@ export async function timed<Result>(task: () => Promise<Result>): Promise<[ms: n
   const began = performance.now();
   const result = await task();
   return [performance.now() - began, result];
+}
+
+export interface Cost {
+  ms: number;
+  /** Of the database. */
+  cpuMs: number;
+  collectorCpuMs: number;
+  bytes: number;
+}
+
+export async function costOf(instance: Runlight, task: () => Promise<unknown>): Promise<Cost> {
+  const [database, collector] = [instance.database.pid, instance.pid];
+  const [bytes, times] = await metered(instance, async () => {
+    const [databaseBefore, collectorBefore] = [cpuSeconds(database), cpuSeconds(collector)];
+    const [ms] = await timed(task);
+    const cpuMs = 1000 * (cpuSeconds(database) - databaseBefore);
+    return { ms, cpuMs, collectorCpuMs: 1000 * (cpuSeconds(collector) - collectorBefore) };
+  });
+  return { ...times, bytes };
 }
 
 export async function inTurn<Item, Result>(items: Item[], task: (item: Item) => Promise<Result>): Promise<Result[]> {

@@ -3,7 +3,7 @@ import type { Random } from "../input/random.ts";
 import type { SpanTemplate } from "../input/spans.ts";
 import { type Figure, figure, under } from "../measure/figures.ts";
 import { withInstance } from "../measure/measurement.ts";
-import { type Cost, costOf } from "../measure/query-cost.ts";
+import { type Cost, costOf } from "../measure/queries.ts";
 import { send } from "../measure/sender.ts";
 import type { Part } from "./part.ts";
 

@@ -3,9 +3,8 @@ import { DAY_MS, prepareHistory } from "../input/history.ts";
 import { asInProduction } from "../input/production.ts";
 import { figure, under } from "../measure/figures.ts";
 import { withInstance } from "../measure/measurement.ts";
-import { cpuSeconds } from "../measure/processes.ts";
+import { type Cost, costOf } from "../measure/queries.ts";
 import { send } from "../measure/sender.ts";
-import type { Runlight } from "../systems/runlight.ts";
 import type { Part } from "./part.ts";
 
 const BAD_RELEASE = "9.9.9";
@@ -60,12 +59,12 @@ export const diagnosis: Part = {
         figure(
           "incidents with their impact: database's CPU",
           "ms",
-          each(({ list }) => list.databaseMs),
+          each(({ list }) => list.cpuMs),
         ),
         figure(
           "incidents with their impact: collector's CPU",
           "ms",
-          each(({ list }) => list.collectorMs),
+          each(({ list }) => list.collectorCpuMs),
         ),
         figure(
           "whole postmortem: time",
@@ -75,7 +74,7 @@ export const diagnosis: Part = {
         figure(
           "whole postmortem: database's CPU",
           "ms",
-          each(({ report }) => report.databaseMs),
+          each(({ report }) => report.cpuMs),
         ),
         figure(
           "bytes read for the incidents / plain scan",
@@ -85,19 +84,3 @@ export const diagnosis: Part = {
       ];
     }),
 };
-
-type Cost = Record<"ms" | "databaseMs" | "collectorMs" | "bytes", number>;
-
-async function costOf({ database, pid }: Runlight, task: () => Promise<unknown>): Promise<Cost> {
-  const meters = async (): Promise<Cost> => ({
-    bytes: await database.number("SELECT sum(value) FROM system.events WHERE event = 'SelectedBytes'"),
-    databaseMs: 1000 * cpuSeconds(database.pid),
-    collectorMs: 1000 * cpuSeconds(pid),
-    ms: performance.now(),
-  });
-  const before = await meters();
-  await task();
-  const after = await meters();
-  const used = (name: keyof Cost) => after[name] - before[name];
-  return { ms: used("ms"), databaseMs: used("databaseMs"), collectorMs: used("collectorMs"), bytes: used("bytes") };
-}

@@ -2,7 +2,7 @@ import type { SearchResult } from "../../src/reports/text-search.ts";
 import { DAY_MS, prepareHistory } from "../input/history.ts";
 import { type Figure, figure, under } from "../measure/figures.ts";
 import { withInstance } from "../measure/measurement.ts";
-import { type Cost, costOf } from "../measure/query-cost.ts";
+import { type Cost, costOf } from "../measure/queries.ts";
 import { send } from "../measure/sender.ts";
 import type { Part } from "./part.ts";
 
