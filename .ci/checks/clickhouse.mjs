@@ -37,6 +37,8 @@ for (const { source, target } of services.clickhouse.volumes.filter(({ type }) =
   copyFileSync(source, path);
 }
 writeFileSync(join(folder, "users.d/zz-engine.xml"), ENGINE_USER);
+// The collector would otherwise treat the server as its embedded one, on which it needs a further grant.
+writeFileSync(join(folder, "config.d/zz-name.xml"), "<clickhouse><display_name>server</display_name></clickhouse>");
 Object.assign(process.env, services.clickhouse.environment);
 const server = await startEmbedded({ folder, engineScript: join(ROOT, "dist/engine.js"), extraXml: STOCK_LOGS });
 

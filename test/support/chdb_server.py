@@ -63,8 +63,7 @@ class Engine:
         with self.lock:
             self.session.query(f"USE `{parameters.get('database', 'default')}`")
             try:
-                for name, value in settings.items():
-                    self.session.query(f"SET {name} = {literal(value)}")
+                self.set({name: literal(value) for name, value in settings.items()})
                 if insert := INSERT.fullmatch(sql):
                     self.upload.write_bytes(data)
                     sql = f"{insert[1]} FROM INFILE {literal(str(self.upload))} {insert[2]}"
@@ -92,9 +91,11 @@ class Engine:
                 }
                 return result.bytes(), {name: str(value) for name, value in summary.items()}
             finally:
-                for name in settings:
-                    if not name.startswith("param_"):
-                        self.session.query(f"SET {name} = DEFAULT")
+                self.set({name: "DEFAULT" for name in settings if not name.startswith("param_")})
+
+    def set(self, values: dict[str, str]) -> None:
+        if values:
+            self.session.query("SET " + ", ".join(f"{name} = {value}" for name, value in values.items()))
 
 
 class Handler(BaseHTTPRequestHandler):
