@@ -74,13 +74,23 @@ function providerOf(model: string, { agents }: Incident, runs: Run[]): string {
   return (calls.find(({ error }) => error !== "") ?? calls[0])?.provider ?? "";
 }
 
+/**
+ * The diagnosis does not name a provider that serves another agent well. This field has always named the provider that
+ * returned the errors, so it still does where nothing else is suspected.
+ */
+function failingProvider({ component, candidates }: Incident, first: FirstCause | undefined): Diagnosed | null {
+  const isOfModel = component?.kind === "provider" || component?.kind === "model";
+  return isOfModel && candidates.length === 0 && first?.blame === "provider" ? component : null;
+}
+
 export function releasedCause(
   incident: Incident,
   first: FirstCause | undefined,
   changes: Change[],
   runs: Run[],
 ): Cause {
-  const { cause, ruledOut } = incident;
+  const { ruledOut } = incident;
+  const cause = incident.cause ?? failingProvider(incident, first);
   const step = first && first.step_share >= 0.5 && ["tool", "model"].includes(first.step_kind) ? first.step_name : "";
   const open = changes.filter(
     ({ bearing }) => bearing === "only_this" || bearing === "ended_with_it" || bearing === "began_with_it",
