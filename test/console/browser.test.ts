@@ -44,7 +44,7 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
   it("filters by a suggested attribute, keeps the filter across pages, and links back from a run", async () => {
     const page = await open("/runs");
     const { values } = await collector.get("/api/v1/attributes/values?key=tenant.id");
-    const { value, runs } = values.findLast((each) => each.value !== "");
+    const { value, runs } = values.findLast((each) => each.value !== "" && each.runs > 1);
     await page.getByRole("button", { name: "Attribute" }).click();
     await page.getByRole("button", { name: /^tenant\.id/ }).click();
     await page.getByRole("checkbox", { name: value }).check();

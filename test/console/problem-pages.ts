@@ -35,7 +35,8 @@ export function testProblemPages(collector, open) {
       const page = await open("/?agent=support");
       await region(page, "Top problems").getByRole("link", { name: "support: loops on track_parcel" }).click();
       const release = region(page, "What sets these runs apart").getByRole("row", { name: /Release 2\.4\.0/ });
-      expect(await release.getByRole("cell").allTextContents()).toEqual(["Release 2.4.0", "100%", "0%"]);
+      await soon(() => release.getByRole("cell").allTextContents()).toEqual(["Release 2.4.0", "100%", "0%"]);
+      await soon(() => region(page, "Cause").textContent()).toContain("Likely cause: release 2.4.0");
 
       await button(page, "Copy as Markdown").click();
       expect(await clipboard(page)).toMatch(/track\\?_parcel.*2\.4\.0.*#\/runs\//s);
@@ -59,7 +60,7 @@ export function testProblemPages(collector, open) {
       await page.getByText("2 problems resolved").waitFor();
       await soon(() => titles(page)).toEqual(all.slice(2));
 
-      await page.getByRole("link", { name: "Resolved" }).click();
+      await page.getByRole("link", { name: "Resolved", exact: true }).click();
       await soon(() => titles(page)).toEqual(all.slice(0, 2));
       await page.getByRole("checkbox", { name: "Select all" }).check();
       await button(page, "Reopen").click();

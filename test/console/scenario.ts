@@ -75,7 +75,8 @@ const times = (count, script, minutesAgo) =>
 
 export const TRACES = {
   healthy: times(55, healthy, 100),
-  looping: times(21, looping, 0.7),
+  // One person's retries would be too little evidence to name a cause.
+  looping: Array.from({ length: 21 }, (_, i) => play({ ...looping, userId: `buyer-${i}` }, 0.7 + i / 20)).flat(),
   falseSuccess: play(falseSuccess, 30),
   hostile: play(hostile, 40),
   long: longRun(),
