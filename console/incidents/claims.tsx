@@ -61,7 +61,7 @@ export function RuledOutList({ ruled_out }: Pick<IncidentReport, "ruled_out">) {
       <ul class="claims">
         {ruled_out.map((each) => (
           <li key={each.text}>
-            <CauseLink cause={each} query={each.query} />{" "}
+            <CauseLink cause={each} query={each.query} />.{" "}
             <span class="faint">
               {each.explanation}. {controlSentence(each.reason, each.control)}
             </span>
