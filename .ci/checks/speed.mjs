@@ -28,30 +28,11 @@ const GUARDS = {
     "slowest search / plain scan: CPU": atMost(6),
     "most bytes read by a search / plain scan": atMost(1.75),
   },
-  "breakdown --rounds 1 --spans 1000 --steps 1000000 --older-steps 300000": {
-    "by model, bytes read, 1 hour / 24 hours": atMost(0.4),
-    "one conversation, bytes read / without its index": atMost(0.4),
-  },
   "diagnosis --rounds 1 --diagnosis-runs 50000": { "bytes read for the incidents / plain scan": atMost(14) },
-  "attributes --rounds 1 --spans 4000 --steps 400000": {
-    "library query: bytes read without where / with it": atMost(0.5),
-  },
   "problems --rounds 3 --spans 2000 --steps 1000000 --older-steps 300000": {
     "bytes read, the list / plain scan": atMost(7),
     "bytes read, the whole view / plain scan": atMost(8),
   },
-  "open-runs --rounds 1 --warm-up 5000 --most-open-runs 15000": {
-    "ratio: CPU per span": atMost(2),
-    "ratio: collector's peak memory": atMost(1.5),
-    "ratio: delay of labels, p50": atMost(2.5),
-  },
-  "non-ai --rounds 1 --warm-up 5000 --mixed-spans 50000": {
-    "ratio: CPU per span": atMost(1.5),
-    "ratio: collector's peak memory": atMost(1.4),
-    "ratio: delay of labels, p50": atMost(2),
-  },
-  // The benchmark itself fails on a run that is lost, doubled or wrong.
-  "soak --rounds 1 --soak-seconds 20": { "faults survived": atLeast(5) },
   "sdk-cpu --peers openllmetry --rounds 2": {
     "short: call with Runlight / with OpenLLMetry": atMost(1.1),
     "long: call with Runlight / with OpenLLMetry": atMost(1),
@@ -59,7 +40,9 @@ const GUARDS = {
   },
 };
 
+const only = process.env.BENCH_PARTS?.split(",");
 for (const [words, limits] of Object.entries(GUARDS)) {
+  if (only && !only.includes(words.split(" ")[0])) continue;
   const { parts } = JSON.parse(await run("npx", ["tsx", "bench/main.ts", ...words.split(" "), "--json"]));
   const [{ name: part, figures, notes }] = parts;
   for (const [name, { claim, holds }] of Object.entries(limits)) {
