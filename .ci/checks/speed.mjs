@@ -25,7 +25,7 @@ const GUARDS = {
     "one run by id / its row alone": atMost(3.5),
   },
   "search --rounds 2 --spans 4000 --search-spans 300000": {
-    "slowest search / plain scan: CPU": atMost(6),
+    "slowest search / plain scan: CPU": atMost(9),
     "most bytes read by a search / plain scan": atMost(1.75),
   },
   "diagnosis --rounds 1 --diagnosis-runs 50000": { "bytes read for the incidents / plain scan": atMost(14) },

@@ -64,6 +64,11 @@ export function locate(signal: Signal, focus: Run[], during: Run[], reference: R
   const ruledOut: RuledOut[] = [];
   const intensity = (all: Use[]) => sum(all, ({ trouble }) => trouble) / (sum(all, ({ size }) => size) || 1);
   const strength = intensity(own.filter((use) => passes(use, component as Cause)));
+  // A call that worked before the first trouble or after the last says nothing about the time between them.
+  const troubleTimes = troubled.map(({ run }) => run.endedAt).sort((a, b) => a - b);
+  const concurrent = uses.filter(
+    ({ run }) => run.endedAt >= (troubleTimes[0] ?? 0) && run.endedAt < (troubleTimes.at(-1) ?? 0),
+  );
   /** Returns the runs of these uses if they show health, which takes enough of them that `expected` would be affected. */
   const healthy = (others: Use[], expected: number) => {
     const runs = [...new Set(others.map(({ run }) => run))];
@@ -73,7 +78,7 @@ export function locate(signal: Signal, focus: Run[], during: Run[], reference: R
   const isOfGateway = findingShare(signal, focus, ({ blame }) => blame === "gateway") >= 0.5;
   for (const wider of covering.slice(1)) {
     const narrower: Cause = component;
-    const siblings = uses.filter((use) => passes(use, wider) && !passes(use, narrower));
+    const siblings = concurrent.filter((use) => passes(use, wider) && !passes(use, narrower));
     const control = healthy(siblings, 2.5);
     // Every call may pass through one gateway, so it is blamed only for its own errors or for those of two providers.
     if (wider.kind === "gateway" && !isOfGateway && (control || siblings.length === 0)) break;
@@ -87,7 +92,7 @@ export function locate(signal: Signal, focus: Run[], during: Run[], reference: R
 
   const found = component;
   const agents = new Set(focus.map(({ agent }) => agent));
-  const ofOtherAgents = uses.filter((use) => passes(use, found) && !agents.has(use.run.agent));
+  const ofOtherAgents = concurrent.filter((use) => passes(use, found) && !agents.has(use.run.agent));
   // Two agents' tools may share a name and nothing else.
   const control = found.kind === "tool" ? undefined : healthy(ofOtherAgents, 7);
   if (control) ruledOut.push({ ...found, reason: "healthy_elsewhere", control });

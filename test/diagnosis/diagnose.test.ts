@@ -122,6 +122,15 @@ describe("for a page", () => {
     expect(alone).toMatchObject({ cause: { subject: "north" }, hasBaseline: false });
   });
 
+  test("a provider is not ruled out by other agents' calls that came after its errors", () => {
+    const burst = (request) => {
+      if (request.minute > 235 && request.minute < 237 && request.agent.provider === "north")
+        request.modelError = () => "overloaded";
+    };
+    const keep = ({ agent, endedAt }) => agent === "booking" || endedAt < timeAt(235) || endedAt > timeAt(237.5);
+    expect(explained(burst, keep)).toMatchObject({ cause: { subject: "north" } });
+  });
+
   test("everyday failures are not", () => {
     expect(explained(() => {})).toBeUndefined();
   });
