@@ -28,7 +28,7 @@ export interface AlertHistory {
 const HISTORY = `
   SELECT at, alert, fingerprint, state, labels, value, started_at
   FROM alert_events
-  WHERE at BETWEEN ${FROM} AND ${TO} AND {alert:String} IN ('', alert) AND {fingerprint:String} IN ('', fingerprint)
+  WHERE at BETWEEN ${FROM} AND ${TO} AND has(['', alert], {alert:String}) AND has(['', fingerprint], {fingerprint:String})
   ORDER BY at DESC, alert, fingerprint
   LIMIT {limit:UInt32}`;
 

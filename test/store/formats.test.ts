@@ -102,8 +102,14 @@ describe.each(readdirSync(FOLDER))("%s", (version) => {
     for (const table of TABLES)
       await asWriter(address, `INSERT INTO ${table} FORMAT Native`, Buffer.from(stored.tables[table], "base64"));
 
+    // ClickHouse 25.8 infers another key type for schema 1's maps. No release with that schema ran on it.
+    const type = process.env.TEST_OLDEST_CLICKHOUSE
+      ? "replace(type, 'Map(LowCardinality(String)', 'Map(String')"
+      : "type";
     const types = () =>
-      asWriter(address, "SELECT table, name, type FROM system.columns WHERE database = currentDatabase()").then(String);
+      asWriter(address, `SELECT table, name, ${type} FROM system.columns WHERE database = currentDatabase()`).then(
+        String,
+      );
     const typesThen = (await types()).split("\n");
 
     const collector = await startCollector({ address });

@@ -85,7 +85,7 @@ export const DEPENDENCY_QUERIES: Record<string, LibraryQuery> = {
       FROM steps
       WHERE ${STEPS_IN_SCOPE}
         AND kind = 'tool'
-        AND {tool:String} IN ('', name)
+        AND has(['', name], {tool:String})
       GROUP BY tool
       ORDER BY errors DESC, calls DESC, tool
       ${LIMIT}`,
@@ -103,7 +103,7 @@ export const DEPENDENCY_QUERIES: Record<string, LibraryQuery> = {
       FROM findings
       WHERE ${STEPS_IN_SCOPE}
         AND label IN ('invalid_arguments', 'unknown_tool', 'tool_schema_drift')
-        AND {tool:String} IN ('', step_name)
+        AND has(['', step_name], {tool:String})
       GROUP BY tool, label
       ORDER BY calls DESC, tool
       ${LIMIT}`,

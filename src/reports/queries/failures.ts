@@ -40,7 +40,7 @@ export const FAILURE_QUERIES: Record<string, LibraryQuery> = {
       SELECT started_at AS time, run_id, agent, label, severity, blame, step_name, message
       FROM findings
       WHERE ${STEPS_IN_SCOPE}
-        AND {label:String} IN ('', label)
+        AND has(['', label], {label:String})
       ORDER BY time DESC, run_id
       ${LIMIT}`,
   },

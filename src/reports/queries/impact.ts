@@ -38,7 +38,7 @@ export const IMPACT_QUERIES: Record<string, LibraryQuery> = {
         AND effect = 'write'
         AND outcome = 'ok'
         AND run_failed
-        AND {tool:String} IN ('', name)
+        AND has(['', name], {tool:String})
       ORDER BY time DESC, run_id
       ${LIMIT}`,
   },

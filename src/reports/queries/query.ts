@@ -56,9 +56,9 @@ const satisfiesTerms = (column: string): string => `if(empty({where:Array(String
           arrayDistinct(arrayMap(term -> splitByChar('=', term)[1], {where:Array(String)}))))`;
 
 const filters = (attributes: string): string => `
-        AND {source:String} IN ('', source)
-        AND {agent:String} IN ('', agent)
-        AND {environment:String} IN ('', environment)
+        AND has(['', source], {source:String})
+        AND has(['', agent], {agent:String})
+        AND has(['', environment], {environment:String})
         AND ${satisfiesTerms(attributes)}`;
 
 /** A run belongs to the time at which it ended, as it does for alerts. */
