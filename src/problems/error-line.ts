@@ -45,6 +45,19 @@ const PREFIXES = [
 ];
 /** `KeyError: 'the order is missing'`, `ToolError("…")`: here the quotes hold the message and not a value in it. */
 const QUOTED_MESSAGE = /^(?:([\w.]{1,100})(?:: |\())?(["'])(.{1,500})\2,?\)?$/;
+/** Libraries whose quotes hold the fault itself, which must not be left out as a value that varies. */
+const QUOTED_FAULTS: [pattern: RegExp, unquoted: string][] = [
+  // httpx: `Client error '404 Not Found' for url …`
+  [/\berror '([45]\d\d [^']{1,60})'/, "error $1"],
+  // Python's MySQL drivers: `(2006, 'MySQL server has gone away')`
+  [/\((\d{4}), (["'])(.{1,450})\2\)$/, "error $1: $3"],
+  // urllib3: `(Caused by NewConnectionError('<… object at 0x7f…>: Connection refused'))`
+  [/\(Caused by (\w{1,60})\((?:<[^>]{1,100}>, )?(["'])(?:<[^>]{1,100}>: )?(.{1,300})\2\)\)$/, "(caused by $1: $3)"],
+];
+const QUOTED_CODE = /(?<=\b(?:error|code|reason):? )(["'])([a-z]{1,20}(?:_[a-z]{1,20}){1,6})\1/;
+/** Node's `exec` names the command on the first line, and the command's own error follows. */
+const FAILED_COMMAND = /^(?:Error: )?Command failed\b/;
+const BEFORE_BODY = /\brespon(?:ded|se)(?: with| body)?:\s{0,4}$/i;
 /** Advice after the error varies with the input, as a list of valid choices does. */
 const ADVICE =
   /(?:[.,;!?]| -) \(?(?:did you mean|maybe you meant|perhaps you|(?:please )?try\b|please |see |for (?:more|further) |(?:the )?(?:available|valid|allowed|supported|possible) [\w ]{1,30}(?::| are)|note: |current working directory).*/i;
@@ -68,7 +81,7 @@ export function errorLine(text: string, depth = 0): string {
 function messageInStructure(text: string, depth: number): string | undefined {
   const start = text.slice(0, MAX_LINE_LENGTH).search(STRUCTURE);
   const lead = text.slice(0, Math.max(0, start));
-  if (start < 0 || lead.trim().includes("\n")) return undefined;
+  if (start < 0 || (lead.trim().includes("\n") && !BEFORE_BODY.test(lead))) return undefined;
   const body = text.slice(start);
   for (const pattern of MESSAGE_FIELDS) {
     const [, double, single] = pattern.exec(body) ?? [];
@@ -93,14 +106,17 @@ const unescaped = (text: string): string =>
 
 /** The first error is the cause of those after it. Only Python puts its exception last, below the traceback. */
 function chooseLine(lines: string[]): string {
+  const [first = "", ...rest] = lines;
+  if (FAILED_COMMAND.test(first)) return chooseLine(rest.filter((line) => !FAILED_COMMAND.test(line))) || first;
   const traceback = lines.findIndex((line) => /^(?:Traceback \(most recent|E {2}|File ".{1,300}", line \d)/.test(line));
   const thrown = lines.slice(traceback).findLast((line) => traceback >= 0 && PYTHON_EXCEPTION.test(line));
   if (thrown) return thrown.replace(PYTHON_EXCEPTION, "$1");
 
   const found = lines.findIndex((line) => SOUNDS_LIKE_ERROR.test(line) && !ASIDE.test(line));
   // Many lines with no error among them are a command's ordinary output, which differs every time.
-  const index = found >= 0 || (lines.length > 3 && !/^\S{1,40}: /.test(lines[0] ?? "")) ? found : 0;
+  const index = found >= 0 || (lines.length > 3 && !/^\S{1,40}: /.test(first)) ? found : 0;
   const [line = "", next = ""] = index < 0 ? [] : lines.slice(index, index + 2);
+  if (line === "") return "";
   return line.endsWith(":") || withoutPrefixes(`${line}:`) === "" ? `${line.replace(/:$/, "")}: ${next}` : line;
 }
 
@@ -109,8 +125,14 @@ function withoutPrefixes(line: string): string {
   return strip(strip(line));
 }
 
+const withUnquotedFault = (line: string): string =>
+  QUOTED_FAULTS.reduce((text, [pattern, unquoted]) => text.replace(pattern, unquoted), line).replace(
+    QUOTED_CODE,
+    (quoted, _, code: string) => (SOUNDS_LIKE_ERROR.test(code.replaceAll("_", " ")) ? code : quoted),
+  );
+
 function tidied(line: string): string {
-  let text = withoutPrefixes(line);
+  let text = withoutPrefixes(withUnquotedFault(line));
   const [, type, quote = "", quoted = ""] = QUOTED_MESSAGE.exec(text) ?? [];
   const isMessage = quoted.includes(" ") && (SOUNDS_LIKE_ERROR.test(quoted) || type !== "KeyError");
   if (isMessage && !quoted.includes(`${quote} `)) text = type ? `${type}: ${quoted}` : quoted;

@@ -49,8 +49,13 @@ function formatOf(lines: string[]): StackFormat | undefined {
  * handler often wraps many different faults.
  */
 export function applicationFrames({ sections }: StackTrace): StackFrame[] {
-  const ownFrames = sections.map(({ frames }) => frames.filter(({ origin }) => origin === "application"));
-  return ownFrames.findLast((frames) => frames.length > 0) ?? [];
+  let deepest: StackFrame[] = [];
+  for (const { frames, isContextOnly } of sections) {
+    if (isContextOnly && deepest.length > 0) break;
+    const own = frames.filter(({ origin }) => origin === "application");
+    if (own.length > 0) deepest = own;
+  }
+  return deepest;
 }
 
 /** Writes a frame in one form for all languages: `refund (/app/orders.py:41)`. */

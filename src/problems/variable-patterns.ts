@@ -56,7 +56,10 @@ const TERM =
 /** Oracle, TypeScript, MongoDB, Rust and C# errors, and constants such as `ERR_HTTP2_STREAM_ERROR`. */
 const ERROR_CODE = /^(?:ORA-\d{5}|TS\d{4,5}|E11000|E0\d{3}|CS\d{4}|ERR_[A-Z\d_]+|\w*(?:Error|Exception))$/;
 const BEFORE_CODE = /(?:\b(?:errno|sqlstate|signal|code|exit status|exited with|error)|_code)\W{0,4}$/i;
-const BEFORE_STATUS = /(?:^|\b(?:http\S{0,4}|status|returned|responded|response|with|got|failed))\W{0,4}$/i;
+const BEFORE_STATUS =
+  /(?:^|->|\b(?:http\S{0,5}|api|status|returned|responded|response|with|(?:200|number>),? (?:but )?got|too many|failed))\W{0,4}$/i;
+/** `failed with 450 items` holds a count. */
+const PLURAL_NOUN = /^ (?!status|was\b)[a-z]{2,20}s\b/;
 const AFTER_STATUS =
   /^\W{0,3}(?:bad |unauthori|payment req|forbidden|not |method not|request |conflict|gone|unproc|too many|internal|service un|gateway|client e|server e|error|status)/i;
 
@@ -64,8 +67,15 @@ const isTerm = (match: string): boolean => TERM.test(match);
 /** A status or an error code says what went wrong: a 404 and a 503 are two problems. */
 const isCode = (match: string, before: string, after: string): boolean =>
   (/^-?[\dA-Z]{1,5}$/.test(match) && BEFORE_CODE.test(before) && !NAMES_A_THING.test(before)) ||
-  (/^[45]\d\d$/.test(match) && (BEFORE_STATUS.test(before) || (AFTER_STATUS.test(after) && !/\w $/.test(before))));
-const NAMES_A_THING = /\b(?!error|status|exit|return|response|with|http)\w+ code\W{0,4}$/i;
+  (/^[45]\d\d$/.test(match) && isStatus(before, after));
+const NAMES_A_THING =
+  /\b(?:(?!error|status|exit|return|response|with|http)\w+|(?!\w+ed\b|\w*(?:error|exit|fail))\w+ with) code\W{0,4}$/i;
+
+function isStatus(before: string, after: string): boolean {
+  if (BEFORE_STATUS.test(before)) return !PLURAL_NOUN.test(after);
+  if (/\bgot (?:an? )?$/i.test(before)) return AFTER_STATUS.test(after) || after.startsWith(" from ");
+  return AFTER_STATUS.test(after) && !/\w $/.test(before);
+}
 
 /** These quotes hold names from the program's code, and another name means another bug. */
 const isIdentifierInCode = (_: string, before: string, after: string): boolean =>
@@ -78,6 +88,7 @@ const isProgram = (match: string, before: string, after: string): boolean =>
 const PREDICATE = r`(?:(?:is|was|are|were|has|could) )?(?:not|already|no longer|does(?: not|n't)|cannot|can't|invalid|unavailable)\b`;
 const THING =
   "(?:[Uu]ser(?:name)?|[Rr]ecipient|[Cc]ontact|[Cc]ustomer|[Cc]hannel|[Cc]ity|[Hh]otel|[Rr]estaurant|[Cc]ompany|[Pp]roduct|[Ii]tem|[Pp]roject|[Tt]eam|[Aa]ccount|[Ee]mployee|[Pp]atient|[Rr]epository|[Ff]ile|[Ff]older|[Dd]irectory|[Tt]able|[Cc]olumn)";
+const PROPER_NOUN = r`[A-ZÀ-ÞĀ-ɏ][\wÀ-ɏ'.-]{1,40}`;
 const SYSTEM_ERROR =
   "(?:No such file or directory|Is a directory|Not a directory|Permission denied|File exists|Operation not permitted|Directory not empty|(?:command )?not found|cannot (?:open|execute))";
 
@@ -103,7 +114,7 @@ export const VARIABLE_PATTERNS: readonly VariablePattern[] = [
   ),
   pattern(
     "path",
-    r`${START}[\w*-]{1,100}(?:\.[\w-]{1,60}){0,6}\.[a-z][a-z\d]{0,4}(?![\w(]|\.\w)`,
+    r`${START}[\w*-]{1,100}(?:\.[\w-]{1,60}){0,6}\.(?:[a-z][a-z\d]{0,4}|internal|localdomain)(?![\w(]|\.\w)`,
     (match) => isTerm(match) || match.endsWith(".error"),
   ),
   pattern(
@@ -123,7 +134,7 @@ export const VARIABLE_PATTERNS: readonly VariablePattern[] = [
   pattern("id", r`${START}[a-z]{2,8}_(?=\w{0,40}[A-Z])[A-Za-z]{10,64}${END}`),
   pattern("id", r`(?<=\b(?:[Ii][Dd]|[Rr]eference)(?:: ?|=)|\bwith (?:the )?[Ii][Dd] )[\w-]{1,100}`),
   pattern("id", r`(?<=\b(?:[Rr]eservation|[Bb]ooking|[Oo]rder|[Cc]oupon|[Vv]oucher|[Tt]icket) )[A-Z]{5,12}\b`),
-  pattern("name", r`(?<=\b${THING} )(?!ID\b)[A-Z][\w'.-]{1,40}(?: [A-Z][\w'.-]{1,40}){0,3}(?= ${PREDICATE})`),
+  pattern("name", r`(?<=\b${THING} )(?!ID\b)${PROPER_NOUN}(?: ${PROPER_NOUN}){0,3}(?= ${PREDICATE})`),
   // The operand in the form of Unix tools: `wc: notes: No such file or directory`.
   pattern("value", r`(?<=: )[^\s:]{1,200}(?=: ${SYSTEM_ERROR})|^[^\s:]{1,200}(?=: (?:No such file|Is a directory))`),
   pattern(

@@ -88,6 +88,18 @@ app.Failed: no refund
     expect(applicationFrames(parseStackTrace(stack))).toMatchObject([{ code: "return orders[order]" }]);
   });
 
+  it.each([
+    ["a handler that raises", "raise Failed()", "fetch"],
+    ["a bug in the handler", "return cache[key]", "fallback"],
+  ])("places the exception of %s", (_, code, place) => {
+    const traceback = (name, line, error) =>
+      `Traceback (most recent call last):\n  File "/app/a.py", line 2, in ${name}\n    ${line}\n${error}`;
+    const stack = [traceback("fetch", "get()", "TimeoutError"), traceback("fallback", code, "Failed")].join(
+      "\n\nDuring handling of the above exception, another exception occurred:\n\n",
+    );
+    expect(ownFunctions(stack)).toEqual([place]);
+  });
+
   it("reads the members of an exception group as its causes", () => {
     const stack = `  + Exception Group Traceback (most recent call last):
   |   File "/app/main.py", line 9, in main

@@ -67,6 +67,43 @@ describe("a template", () => {
     expect(new Set(["Task not found", "User not found", "HTTP 404", "HTTP 503"].map(key)).size).toBe(4);
   });
 
+  const pool = (cause) => `Max retries exceeded with url: /v1/x (Caused by ${cause})`;
+  const noConnection = (why) => pool(`NewConnectionError('<urllib3.HTTPConnection object at 0x7f3a>: Failed: ${why}')`);
+  const slack = (code) =>
+    `The request to the Slack API failed.\nThe server responded with: {'ok': False, 'error': '${code}'}`;
+  it.each([
+    [
+      "Client error '404 Not Found' for url 'https://a.com/x'",
+      "Client error '401 Unauthorized' for url 'https://a.com/x'",
+    ],
+    ["(2006, 'MySQL server has gone away')", `(1045, "Access denied for user 'app'")`],
+    [noConnection("[Errno 111] Connection refused"), noConnection("[Errno -2] Name or service not known")],
+    [pool("ResponseError('too many 429 error responses')"), pool("ResponseError('too many 503 error responses')")],
+    ["Command failed: make\nfatal: Authentication failed", "Command failed: make\n/bin/sh: 1: make: not found"],
+    ["<HttpError 403 when requesting x>", "<HttpError 404 when requesting x>"],
+    ["GET https://a.com/x -> 404", "GET https://a.com/x -> 503"],
+    ["Stripe API: 401", "Stripe API: 503"],
+    ["expected 200, got 404", "expected 200, got 503"],
+    ["got 404 from the server", "got 503 from the server"],
+    ["process exited with code 1", "process exited with code 137"],
+    ["Slack error: 'channel_not_found'", "Slack error: 'invalid_auth'"],
+    [slack("channel_not_found"), slack("invalid_auth")],
+  ])("keeps the fault in %j apart from %j", (...texts) => {
+    expect(new Set(texts.map((text) => templateKey(templateOf(text)))).size).toBe(2);
+  });
+
+  it.each([
+    ["Expected at most 100 rows, got 412", "Expected at most 100 rows, got 530"],
+    ["Request failed with 450 items", "Request failed with 451 items"],
+    ["No store with code 10442", "No store with code 20931"],
+    ["ENOTFOUND acme.billing.internal", "ENOTFOUND globex.billing.internal"],
+    ["User José García not found", "User Ann Lee not found"],
+    ["Unexpected error: 'order_total'", "Unexpected error: 'ship_date'"],
+    ["Command failed: make\nfatal: no remote 'a'", "Command failed: git push\nfatal: no remote 'b'"],
+  ])("joins %j and %j", (...texts) => {
+    expect(new Set(texts.map((text) => templateKey(templateOf(text)))).size).toBe(1);
+  });
+
   it("is short and well formed for any text", () => {
     for (const unit of ["'", "a.", "1,", "{", "[", "a/", "a-", ": ", '{"message":"\\', "é", "😀", "Error: ", "\n"]) {
       const template = templateOf(unit.repeat(200_000), [unit.repeat(3)]);

@@ -18,6 +18,8 @@ export interface StackSection {
   heading: string;
   /** The innermost frame comes first, in every language. */
   frames: StackFrame[];
+  /** The exception before this one is a fault of the code that handled this one, which is therefore not its cause. */
+  isContextOnly?: boolean;
 }
 
 export interface StackFormat {

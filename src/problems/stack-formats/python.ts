@@ -3,7 +3,7 @@ import { type StackFormat, type StackFrame, type StackSection, withForwardSlashe
 
 const FRAME = /^File "([^"]*)", line (\d{1,9})(?:, in (.*))?$/;
 const START = /^(?:Exception Group )?Traceback \(most recent call last\):$/;
-const CHAIN = /^(?:During handling of the above exception|The above exception was the direct cause)/;
+const CHAIN = /^(?:(During handling) of the above exception|The above exception was the direct cause)/;
 const GROUP_MEMBER = /^ *(?:\+-)?\+-+ \d+ -+$/;
 const GROUP_MARGIN = /^ *[|+](?: |$)/;
 const LIBRARY = /\/(?:site|dist)-packages\/|^\/var\/runtime\/|\.pyx$/;
@@ -17,12 +17,14 @@ export const python: StackFormat = {
     let section: StackSection | undefined;
     // Python prints a cause before its exception, but the members of a group after the group.
     let memberPosition = 0;
+    const handled = new Set<StackSection | undefined>();
     for (const raw of lines) {
       const line = raw.replace(GROUP_MARGIN, "");
       const text = line.trim();
       if (GROUP_MEMBER.test(raw)) {
         [section, memberPosition] = [undefined, sections.length];
       } else if (CHAIN.test(text)) {
+        if (CHAIN.exec(text)?.[1]) handled.add(section);
         section = undefined;
         if (line === raw) memberPosition = 0;
       } else if (text !== "" && !section?.heading && !text.startsWith("[cut: ")) {
@@ -37,9 +39,17 @@ export const python: StackFormat = {
       }
     }
     for (const { frames } of sections) frames.reverse();
-    return sections;
+    // A handler that ends in `raise` wraps the exception that it caught, with or without `from`.
+    return sections.map((each, index) =>
+      handled.has(each) && !isRaisedByApplication(sections[index - 1]) ? { ...each, isContextOnly: true } : each,
+    );
   },
 };
+
+function isRaisedByApplication(section: StackSection | undefined): boolean {
+  const frame = section?.frames[0];
+  return frame?.origin === "application" && /^raise\b/.test(frame.code ?? "");
+}
 
 function readLine(section: StackSection, line: string, text: string): void {
   const [, path, number, name = ""] = FRAME.exec(text) ?? [];
