@@ -13,19 +13,19 @@ export function withExceptionOf(error: ErrorReport, other: ErrorReport | undefin
   const isSame =
     error.message === "" ||
     (other.message !== "" && (error.message.includes(other.message) || other.message.includes(error.message)));
-  return isSame ? adopt(error, other) : error;
+  const namesType = other.type !== "" && (error.type === other.type || error.message.startsWith(other.type));
+  if (!isSame && !(namesType && other.type !== "Error" && other.type !== "Exception")) return error;
+  return {
+    ...error,
+    type: error.type || other.type,
+    message: error.message || other.message,
+    exception: other.exception,
+  };
 }
 
-const adopt = (error: ErrorReport, other: ErrorReport): ErrorReport => ({
-  ...error,
-  type: error.type || other.type,
-  message: error.message || other.message,
-  exception: other.exception,
-});
-
 /**
- * A failed span without a stack takes the last exception that was logged in it, or that of a failed span below it with
- * the same message. A logged exception never fails a span, because applications also log those that they handle.
+ * A failed span without a stack takes the exception that was logged in it, or that of a failed span below it, if the
+ * two report the same failure. A logged exception never fails a span, because applications also log those that they handle.
  * `nodes` must have parents before their children, and siblings in order of time.
  */
 export function passExceptionsUp(nodes: Linked[]): void {
@@ -33,8 +33,7 @@ export function passExceptionsUp(nodes: Linked[]): void {
     const { observation, parent } = nodes[i] as Linked;
     const error = parent?.observation.error;
     if (!parent || !error || error.exception?.stack) continue;
-    const { logged } = observation;
-    const completed = logged ? adopt(error, logged) : withExceptionOf(error, observation.error);
+    const completed = withExceptionOf(error, observation.logged ?? observation.error);
     if (completed !== error) parent.observation = { ...parent.observation, error: completed };
   }
 }

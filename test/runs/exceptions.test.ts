@@ -33,7 +33,6 @@ it("gives a tool's error its exception", () => {
 
 it("does not fail a run for a logged exception, or blame one that had another message", () => {
   expect(exceptionsOf(root(), event("exception", { spanId: "root", attributes }))).toEqual([]);
-  expect(exceptionsOf(root({ error: "gave up" }), plainSpan("node", { at: 200, ...thrown }))).toEqual([
-    ["unexplained_failure", undefined],
-  ]);
+  for (const other of [plainSpan("node", { at: 200, ...thrown }), event("exception", { spanId: "root", attributes })])
+    expect(exceptionsOf(root({ error: "gave up" }), other)).toEqual([["unexplained_failure", undefined]]);
 });
