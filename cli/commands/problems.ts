@@ -65,12 +65,14 @@ withRunFilters(listCommand, { verb: "count" })
       problem.runs,
       problem.failed_runs,
       problem.users ?? "unknown",
-      dollars(problem.cost_usd),
+      (problem.cost_usd !== null && problem.unpriced_runs > 0 ? "≥ " : "") + dollars(problem.cost_usd),
       formatTime(problem.first_seen, flags.zone),
       problem.first_release,
       problem.title,
     ]);
     print(...table(columns, rows));
+    if (found.problems.some(({ sampled }) => sampled))
+      print("Some of these runs were sampled, so the true figures are higher.");
     if (found.total > rows.length)
       print(`Showing ${rows.length} of ${plural(found.total, "problem")}. Raise --limit to see more.`);
   });

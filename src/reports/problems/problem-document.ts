@@ -25,8 +25,14 @@ const MAX_EVENTS = 10;
 export const dimensionName = ({ kind, key }: Pick<Contrast, "kind" | "key">): string =>
   kind === "attribute" ? key : kind === "prompt" ? "prompt version" : kind;
 
-const withoutUser = <Named extends Cause>(cause: Named): Named =>
-  cause.kind === "attribute" && cause.subject.startsWith("user.id=") ? { ...cause, subject: "one user's id" } : cause;
+/** Attributes such as `user.id`, `userEmail`, `enduser.full_name` and `customer.email`. */
+const NAMES_USER = /user[._-]?(?:full[._-]?)?(?:id|name|hash)$|(?:^|\.)user$|e-?mail(?:[._-]?address)?$/i;
+const ONE_USER = "(one user)";
+
+function withoutUser<Named extends Cause>(cause: Named): Named {
+  const [key = ""] = cause.subject.split("=", 1);
+  return cause.kind === "attribute" && NAMES_USER.test(key) ? { ...cause, subject: `${key}=${ONE_USER}` } : cause;
+}
 
 function causeBlocks({ cause, candidates, ruled_out }: ProblemCause): Block[] {
   return [
@@ -43,16 +49,14 @@ export function problemDocument(
 ): Document {
   const { problem, range, in_range, exception, examples, contrasts, history, replay_command, diagnosis } = detail;
   const time = (iso: string) => formatTime(iso, zone);
-  const impact = ({
-    runs,
-    failed_runs,
-    users,
-    cost_usd,
-  }: Pick<typeof problem, "runs" | "failed_runs" | "users" | "cost_usd">) =>
+  const impact = (
+    { runs, failed_runs, users, cost_usd }: Pick<typeof problem, "runs" | "failed_runs" | "users" | "cost_usd">,
+    mayCostMore: boolean,
+  ) =>
     [
       `${plural(runs, "run")}, of which ${count(failed_runs)} failed`,
       users === null ? "" : plural(users, "user"),
-      cost_usd === null ? "" : `${in_range.unpriced_runs > 0 ? "at least " : ""}${dollars(cost_usd)} spent`,
+      cost_usd === null ? "" : `${mayCostMore ? "at least " : ""}${dollars(cost_usd)} spent`,
     ]
       .filter(Boolean)
       .join("; ");
@@ -67,8 +71,9 @@ export function problemDocument(
       ...list([
         words`Problem ${stored(problem.problem_id)} is ${problem.status}. Its label is ${stored(problem.label)}, and the ${problem.blame} is to blame.`,
         words`First seen ${time(problem.first_seen)}${release}. Last seen ${time(problem.last_seen)}. Times are in ${zone}.`,
-        `From ${time(range.from)} to ${time(range.to)}: ${impact(in_range)}.${in_range.sampled ? " These runs are a sample, so the true figures are higher." : ""}`,
-        ...(problem.runs > in_range.runs ? [`In all: ${impact(problem)}.`] : []),
+        `From ${time(range.from)} to ${time(range.to)}: ${impact(in_range, in_range.unpriced_runs > 0)}.${in_range.sampled ? " These runs are a sample, so the true figures are higher." : ""}`,
+        // The totals do not record whether every run had a price.
+        ...(problem.runs > in_range.runs ? [`In all: ${impact(problem, true)}.`] : []),
         ...(problem.agents.length > 0 ? [words`Agents: ${joined(problem.agents.slice(0, 10).map(stored))}.`] : []),
       ]),
       ...section("Cause", diagnosis ? causeBlocks(diagnosis) : []),
@@ -81,7 +86,7 @@ export function problemDocument(
           ["Property", "Value", "These runs", "Healthy runs"],
           contrasts.map((each): Text[] => [
             stored(dimensionName(each)),
-            stored(each.value),
+            each.kind === "attribute" && NAMES_USER.test(each.key) ? ONE_USER : stored(each.value),
             percent(each.share),
             percent(each.healthy_share),
           ]),

@@ -205,7 +205,11 @@ describe("the problems of one agent's day", () => {
     const cause = { kind: "attribute", subject: "user.id=user-1" };
     const diagnosis = { cause, candidates: [], ruled_out: [{ ...cause, explanation: "", control: null }] };
     const partlyPriced = { ...rising.in_range, cost_usd: 2, unpriced_runs: 1 };
-    const ticket = JSON.stringify(problemDocument({ ...rising, in_range: partlyPriced, diagnosis }, "UTC"));
+    const contrasts = ["user.email", "userId", "enduser.full_name"].map((key) => ({
+      ...rising.contrasts[0],
+      ...{ kind: "attribute", key, value: "user-1" },
+    }));
+    const ticket = JSON.stringify(problemDocument({ ...rising, in_range: partlyPriced, diagnosis, contrasts }, "UTC"));
     expect(ticket).not.toContain("user-");
     expect(ticket).toContain("at least $2.00 spent");
     expect((await detail("steady")).contrasts).toEqual([]);
