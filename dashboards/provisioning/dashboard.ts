@@ -3,6 +3,7 @@ import type { Annotation, Dashboard, Panel, Variable } from "../definition.ts";
 import { subquery } from "../sql/queries.ts";
 import { uidOf } from "./links.ts";
 import { type DataSource, displayName, keyOf, query, queryModel } from "./macros.ts";
+import { PAGES } from "./pages.ts";
 import { panelOf, type TracePanel } from "./panels.ts";
 
 const TAG = "runlight";
@@ -29,13 +30,14 @@ function variableOf({ id, title, initial, sql }: AnyVariable, datasource: DataSo
     .current(initial.length > 0 ? { text: initial, value: initial } : { text: ["All"], value: ["$__all"] });
 }
 
-const annotationOf = ({ title, sql }: Annotation, datasource: DataSource) =>
+/** Grafana shows an annotation's text as HTML. */
+const annotationOf = ({ title, sql }: Annotation, color: string, datasource: DataSource) =>
   new grafana.AnnotationQueryBuilder()
     .name(title)
     .datasource(datasource)
     .enable(true)
-    .iconColor("purple")
-    .target(query(sql, "table", datasource));
+    .iconColor(color)
+    .target(query(`SELECT * REPLACE (encodeXMLComponent(text) AS text)\nFROM ${subquery(sql)}`, "table", datasource));
 
 export function dashboardOf(dashboard: GrafanaDashboard, datasource: DataSource): grafana.Dashboard {
   const others = new grafana.DashboardLinkBuilder("Runlight")
@@ -65,7 +67,8 @@ export function dashboardOf(dashboard: GrafanaDashboard, datasource: DataSource)
     const empty = { text: "", value: "" };
     builder.withVariable(new grafana.TextBoxVariableBuilder(id).label(title).defaultValue("").current(empty));
   }
-  for (const annotation of dashboard.annotations) builder.annotation(annotationOf(annotation, datasource));
+  for (const annotation of dashboard.annotations) builder.annotation(annotationOf(annotation, "purple", datasource));
+  if (dashboard.annotations.length > 0) builder.annotation(annotationOf(PAGES, "red", datasource));
 
   let id = 0;
   for (const { title, panels } of dashboard.sections) {

@@ -1,6 +1,8 @@
 /** Tests of the committed Grafana dashboards. They run from `panels.test.ts`, to share its collector and scenario. */
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { insertAlertEvents } from "../../src/store/alert-events.ts";
+import { Database } from "../../src/store/database.ts";
 import { AWKWARD, FROM, IDS, TO } from "./scenario.ts";
 
 export function testGrafanaQueries(collector) {
@@ -81,6 +83,31 @@ export function testGrafanaQueries(collector) {
     );
     expect(agents.rows).toMatchObject([{ agent: AWKWARD, runs: 3 }]);
     expect((await agents.click(agents.rows[0]).panel("Runs")).rows).toHaveLength(3);
+  });
+
+  test("pages are shaded from their start to their end, for the chosen agents, with names as text", async () => {
+    const alert = (agent, startedAt, endedAt, severity = "page") => {
+      const labels = { severity, ...(agent && { agent }) };
+      const event = { alert: "slow", fingerprint: agent + severity, labels, value: null, startedAt };
+      const firing = { ...event, state: "firing", at: startedAt };
+      return endedAt ? [firing, { ...event, state: "resolved", at: endedAt }] : [firing];
+    };
+    await insertAlertEvents(new Database(collector.address), [
+      ...alert("support", FROM - 9000, FROM - 8000),
+      ...alert("support", FROM - 1000, FROM + 1000),
+      ...alert("support", FROM + 2000, FROM + 3000, "ticket"),
+      ...alert("<b>", FROM + 4000, TO + 1000),
+      ...alert("", FROM + 5000),
+    ]);
+    const { target } = dashboard("runlight-overview").annotations.list.find(({ name }) => name === "Pages");
+    const regions = async (values) =>
+      (await rowsOf(target, values)).map(({ time, timeEnd, text }) => [Date.parse(time), Date.parse(timeEnd), text]);
+    const [ofAll, ofSupport] = [
+      [FROM + 5000, TO, "slow"],
+      [FROM - 1000, FROM + 1000, "support: slow"],
+    ];
+    expect(await regions({})).toEqual([ofAll, [FROM + 4000, TO + 1000, "&lt;b&gt;: slow"], ofSupport]);
+    expect(await regions({ agent: ["support"] })).toEqual([ofAll, ofSupport]);
   });
 
   test("a link to a model passes a value that the model filter offers", async () => {
