@@ -66,8 +66,7 @@ export class Dispatcher {
     const now = Date.now();
     const notice = { ...this.#fixedNotice(TEST, now), group: randomUUID() };
     const delivery = await post(receiver, receiver.message([notice], [notice], now).body);
-    const { type } = this.#options.settings.receivers[name] ?? {};
-    if (delivery.outcome !== "delivered" || (type !== "pagerduty" && type !== "webhook")) return delivery;
+    if (delivery.outcome !== "delivered" || !receiver.keepsAlertsOpen) return delivery;
     return post(receiver, receiver.message([{ ...notice, status: "resolved", endsAt: Date.now() }], [], now).body);
   }
 

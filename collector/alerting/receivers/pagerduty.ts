@@ -50,6 +50,7 @@ export const pagerduty = (
 ): Receiver => ({
   url,
   gapMs: GAP_MS,
+  keepsAlertsOpen: true,
   message(due, firing) {
     const inGroup = ({ group }: Notice) => group === due[0].group;
     const covers = due.filter(inGroup);

@@ -20,6 +20,8 @@ export interface Receiver {
   headers?: Record<string, string>;
   /** The least time between two requests, which keeps to the service's rate limit. */
   gapMs: number;
+  /** An alert stays open there until it is resolved, so a test alert must be resolved too. */
+  keepsAlertsOpen?: boolean;
   /**
    * Returns the next request, which must cover the first of `due`. What it leaves is offered again. `firing` holds
    * every alert that this receiver knows to be firing, or is about to.

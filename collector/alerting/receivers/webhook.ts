@@ -22,6 +22,7 @@ export const webhook = (
   url,
   headers,
   gapMs: 0,
+  keepsAlertsOpen: true,
   message(due) {
     const covers = due.slice(0, MAX_ALERTS);
     const alerts = covers.map((notice) => ({
