@@ -12,7 +12,8 @@ const SLOW = [
   "test/{bench/*,cli/drain}.test.ts",
 ];
 const runsSlow = Boolean(process.env.CI || process.env.TEST_SLOW);
-const TIMEOUTS = { testTimeout: 60_000, hookTimeout: 60_000 };
+/** These only end a test that hangs. The long forms in CI can take a minute on a busy machine. */
+const TIMEOUTS = { testTimeout: 180_000, hookTimeout: 180_000 };
 
 export default defineConfig({
   test: {

@@ -70,13 +70,10 @@ it("blames a slow query that had its time, and not one that waited for its turn"
   const sql = closing(new ReadOnlySql(address));
   await sql.run("SELECT 1");
   const errors = Array.from({ length: 5 }, () => sql.run(ENDLESS).catch((error) => error.constructor));
-  // Each ping gets its reply before the clock moves on.
-  for (let step = 0; step < 6; step++) {
-    await sleep(5);
-    await vi.advanceTimersByTimeAsync(step < 5 ? 5000 : 1000);
+  // The steps are short, and each waits for the server, so that no ping looks overdue on a busy machine.
+  for (const end = Date.now() + MAX_SECONDS * 1000; Date.now() <= end; ) {
+    await vi.advanceTimersByTimeAsync(400);
     await sql.run("SELECT 1", {}, "alert");
   }
-  await sleep(500);
-  await vi.advanceTimersByTimeAsync(4000);
   expect(await Promise.all(errors)).toEqual([...Array(4).fill(QueryTimeoutError), OverloadError]);
 });
