@@ -56,7 +56,7 @@ export function addServeFlags(command: Command): Command {
     ).default(".runlight"),
     flag(
       "--config <file>",
-      "a YAML or JSON config file that sets prices, detector policy, objectives, redaction and retention",
+      "a YAML or JSON config file that sets prices, detector policy, objectives, alerting, redaction and retention",
     ),
     flag(
       "--clickhouse <url>",

@@ -42,8 +42,8 @@ export function IncidentCard({
       {symptom !== "silence" && (
         <p>
           <strong>Impact:</strong>{" "}
-          <RunsLink query={impact.query}>{plural(Math.round(impact.affected_runs), "run")}</RunsLink> of{" "}
-          {count(impact.runs)}
+          <RunsLink query={impact.query}>{plural(Math.round(impact.affected_runs), "run")}</RunsLink> of all{" "}
+          {count(impact.runs)} in that time
           {impact.users !== null && `, ${plural(impact.users, "user")}`}
           {impact.affected_customers > 0 && `, ${plural(impact.affected_customers, "customer")}`}
         </p>
