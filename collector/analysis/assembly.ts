@@ -6,6 +6,7 @@ import { resourcesOf } from "../../src/runs/attributes.ts";
 import { holdsContent, needingFullRead } from "../../src/runs/full-reads.ts";
 import type { Observation } from "../../src/runs/observation.ts";
 import type { Run } from "../../src/runs/run.ts";
+import type { RunScope } from "../../src/runs/trace-split.ts";
 import type { Database } from "../../src/store/database.ts";
 import { loadRecords, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
 
@@ -16,13 +17,10 @@ export interface ReadTrace extends StoredTrace {
   page?: Page;
 }
 
-export interface Page {
+export interface Page extends RunScope {
   /** These two describe the whole trace. */
   ownRecords: number;
   lastArrival: number;
-  /** Whether the page is responsible for this run. Other runs may appear in part, because they enclose one of its own. */
-  hasRun(runId: string): boolean;
-  isTruncated(runId: string): boolean;
 }
 
 /** Parses the stored observations. It skips those of another reader version, and with `reread` all of them. */

@@ -32,7 +32,7 @@ export class RunWriter {
   replace(trace: ReadTrace, runs: Run[], kept: Set<string | undefined>): (evaluated: EvaluatedRun) => void {
     const [receivedAt, traceRecords] = [lastArrival(trace), countOwnRecords(trace)];
     const handled = new Set(runs.map(({ id, startedAt }) => sortKey(id, startedAt)));
-    const removeRow = this.#tombstoneWriter(handled, kept, trace.page, receivedAt);
+    const removeRow = this.#tombstoneWriter(handled, kept, new Set(runs.map(({ id }) => id)), trace.page, receivedAt);
     for (const row of likelyRowKeys(trace, runs)) removeRow(row);
     // Earlier run ids cannot be computed if the trace declares its own run ids, or was read by other rules.
     if (this.#reread || trace.page || runs.some((run) => run.id !== trace.id))
@@ -56,12 +56,14 @@ export class RunWriter {
   #tombstoneWriter(
     handled: Set<string>,
     kept: Set<string | undefined>,
+    assembled: Set<string>,
     page: Page | undefined,
     receivedAt: number,
   ): (row: RowKey) => void {
     return (row) => {
       const key = sortKey(row.runId, row.startedAt);
       if (handled.has(key) || kept.has(row.runId) || page?.hasRun(row.runId) === false) return;
+      if (page?.mayOmit(row.runId) && !assembled.has(row.runId)) return;
       handled.add(key);
       this.#changes.remove({ ...row, receivedAt, version: this.#version });
     };

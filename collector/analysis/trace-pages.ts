@@ -102,10 +102,6 @@ class PageLoader {
     const responseIds = trace.observations.flatMap((one) => (one?.kind === "model" && one.responseId) || []);
     const scoreEntries = [...new Set(responseIds)].flatMap((id) => split.scoresByResponse.get(id) ?? []);
     const scores = await this.#read(scoreEntries.map(({ recordId }) => recordId));
-    const byId = new Map(groups.map((group) => [group.id, group]));
-    // A run that the index does not know may lie past the index's limit, and must then keep its stored row.
-    const groupOf = (runId: string) =>
-      byId.get(index.truncated && split.groups.size > 1 ? runId : split.groupOf(runId).id);
     return {
       id: trace.id,
       records: trace.records.concat(scores?.records ?? []),
@@ -113,8 +109,7 @@ class PageLoader {
       page: {
         ownRecords: index.ownRecords,
         lastArrival: index.lastArrival,
-        hasRun: (runId) => groupOf(runId) !== undefined,
-        isTruncated: (runId) => index.truncated || groupOf(runId)?.truncated === true,
+        ...split.scopeOf(groups, index.truncated),
       },
     };
   }

@@ -44,6 +44,17 @@ export interface GroupLimits {
   leaves: number;
 }
 
+/** What some groups, loaded together, can say about the runs of their trace. */
+export interface RunScope {
+  /** Whether the groups are responsible for this run. Others may appear in part, because they enclose one of their own. */
+  hasRun(runId: string): boolean;
+  isTruncated(runId: string): boolean;
+  /** The run may lie wholly in the part that was cut off, so its absence does not show that it is gone. */
+  mayOmit(runId: string): boolean;
+}
+
+const isPrompt = ({ kind, isLog }: IndexEntry): boolean => kind === "agent" && isLog;
+
 /** What a record inherits from the spans above it. */
 interface Ancestry {
   runId: string;
@@ -66,13 +77,21 @@ export class TraceSplit {
     for (const entry of entries) this.#byId.set(entry.recordId, entry);
     const ancestries = this.#ancestries(entries);
     const declared = new Set(Array.from(ancestries.values(), ({ runId }) => runId).filter(Boolean));
-    // A trace's only run also owns the checks outside it, and a coding agent's log events are ordered by time alone.
-    const isOneGroup = declared.size <= 1 || entries.some(({ kind, isLog }) => kind === "agent" && isLog);
+    const hasPrompts = entries.some(isPrompt);
+    const agentSpans = entries.filter(({ kind, isLog }) => kind === "agent" && !isLog);
+    // A trace's only run also owns the checks outside it. Without agent spans, a coding agent's log events make their
+    // runs by time alone.
+    const isOneGroup = declared.size <= 1 || (hasPrompts && agentSpans.length === 0);
     for (const id of [traceId, ...(isOneGroup ? [] : declared)])
       this.groups.set(id, { id, entries: [], truncated: false });
+    // The first agent span ends the runs that the prompts made.
+    if (hasPrompts && !isOneGroup && agentSpans.every(({ isNew }) => isNew))
+      for (const id of this.groups.keys()) this.changedGroups.add(id);
 
     const leafCounts = new Map<RunGroup, number>();
     for (const entry of entries) {
+      // Assembly ignores prompts beside agent spans, but would make a run of one in a group that has no such span.
+      if (!isOneGroup && isPrompt(entry)) continue;
       const { runId, hasNewAncestor } = ancestries.get(entry) as Ancestry;
       if (entry.targetResponseId && !entry.targetRunId && !runId && !isOneGroup) {
         this.#addScore(entry);
@@ -96,6 +115,21 @@ export class TraceSplit {
   /** The group that yields this run. */
   groupOf(runId: string): RunGroup {
     return this.groups.get(runId) ?? (this.groups.get(this.#traceId) as RunGroup);
+  }
+
+  /** `isIndexTruncated` says that the trace has more steps than the entries hold. */
+  scopeOf(groups: RunGroup[], isIndexTruncated: boolean): RunScope {
+    const byId = new Map(groups.map((group) => [group.id, group]));
+    // A run that the index does not know may lie past the index's limit, and must then keep its stored row.
+    const groupOf = (runId: string) =>
+      byId.get(isIndexTruncated && this.groups.size > 1 ? runId : this.groupOf(runId).id);
+    const isTruncated = (runId: string) => isIndexTruncated || groupOf(runId)?.truncated === true;
+    return {
+      hasRun: (runId) => groupOf(runId) !== undefined,
+      isTruncated,
+      // Only the one group of an unsplit trace yields runs with ids other than its own.
+      mayOmit: (runId) => this.groups.size === 1 && runId !== this.#traceId && isTruncated(runId),
+    };
   }
 
   /** Returns the ids of the groups' records and of all spans above them. */

@@ -35,9 +35,42 @@ it("marks the run of a new record as changed, and the run that a new parent took
   ]);
 });
 
+const prompt = entry("prompt", "", { kind: "agent", isLog: true });
+const event = (runId) => entry(runId, "", { runId, isLog: true });
+
 it("keeps a coding agent's log events together, because only their order makes their runs", () => {
-  const prompt = entry("prompt", "", { kind: "agent", isLog: true });
-  expect([...split([opener("a", ""), opener("b", ""), prompt]).groups.keys()]).toEqual(["trace"]);
+  expect([...split([event("a"), event("b"), prompt]).groups.keys()]).toEqual(["trace"]);
+});
+
+it("keeps every declared run whole when a prompt event shares a trace with agent spans", () => {
+  const entries = [prompt, opener("a", ""), entry("1", "a"), opener("b", ""), entry("2", "b")];
+  const { groups } = split(entries, { records: 2, leaves: 0 });
+  expect([...groups.values()].map((group) => [group.id, idsIn(group), group.truncated])).toEqual([
+    ["trace", [], false],
+    ["a", ["a", "1"], false],
+    ["b", ["b", "2"], false],
+  ]);
+});
+
+it("marks every group as changed when the first agent span joins a coding agent's log events", () => {
+  const changed = (...more) => [
+    ...split([prompt, event("a"), opener("b", "", { isNew: true }), ...more]).changedGroups,
+  ];
+  expect(changed()).toEqual(["trace", "a", "b"]);
+  expect(changed(opener("c", ""))).toEqual(["b"]);
+});
+
+it("does not take a run for gone when it may lie past the cut of the only group", () => {
+  const scope = (records, isIndexTruncated) => {
+    const result = split([prompt, event("a"), event("b")], { records, leaves: 0 });
+    return result.scopeOf([...result.groups.values()], isIndexTruncated);
+  };
+  expect([scope(2, false), scope(3, true), scope(3, false)].map((one) => one.mayOmit("b"))).toEqual([
+    true,
+    true,
+    false,
+  ]);
+  expect([scope(2, false).hasRun("b"), scope(2, false).mayOmit("trace")]).toEqual([true, false]);
 });
 
 it("follows a chain of 50,000 parents, and survives a cycle", () => {
