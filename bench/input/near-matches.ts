@@ -14,6 +14,8 @@ export const NEAR_MATCHES: Record<string, string[]> = {
     "password='$",
     "api_key=f(",
     "?key=a",
+    "password:\n  - ",
+    'password","type":"a","type":',
     "secret\x1b[0m",
     `token${" ".repeat(39)}`,
     'password":["',
@@ -27,6 +29,8 @@ export const NEAR_MATCHES: Record<string, string[]> = {
   URLs: [
     "://a:",
     "://a:b/",
+    "postgres://a:1/",
+    `redis://a:1${"/b".repeat(290)}`,
     `://a:${"/b".repeat(290)}`,
     "%3A%2F%2Fa%3A",
     ":\\/\\/a:",

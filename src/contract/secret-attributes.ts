@@ -7,7 +7,8 @@ import { looksGenerated } from "./secrets/value-shapes.ts";
 /** The value of such an attribute. */
 export const MASKED_ATTRIBUTE = "[masked:key]";
 
-type Secrecy = Exclude<SecretName["isSecret"], "in a query"> | "never";
+/** A pattern is the shape that a generated value must also have. */
+type Secrecy = Exclude<SecretName["isSecret"], "in a query"> | "never" | RegExp;
 
 const CREDENTIAL = /(?:^|[._-])(?:authorization|cookies?|api[-_]?key|password|secret)$/i;
 const HEADER = /(?:^|\.)(?:headers?|request\.metadata)\./;
@@ -19,12 +20,13 @@ function secrecyOf(key: string): Secrecy {
   if (CREDENTIAL.test(key)) return "always";
   const meaning = secretNameOf(key);
   if (!meaning || meaning.isSecret === "in a query") return "never";
-  return HEADER.test(key) ? "always" : meaning.isSecret;
+  return meaning.shape ?? (HEADER.test(key) ? "always" : meaning.isSecret);
 }
 
 /** Whether the value of an attribute is masked whole. A flag such as `auth.has_api_key` keeps its value. */
 export function isSecretValue(secrecy: Secrecy, value: { toString(): string }): boolean {
   if (secrecy === "never") return false;
   const text = value.toString().slice(0, 200);
-  return secrecy === "always" ? !/^(?:true|false|)$/i.test(text) : looksGenerated(text);
+  if (secrecy === "always") return !/^(?:true|false|)$/i.test(text);
+  return looksGenerated(text) && (secrecy === "if generated" || secrecy.test(text));
 }

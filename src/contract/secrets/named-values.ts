@@ -1,6 +1,7 @@
 /** Values that the name before them shows to be secret, in configuration files, commands, headers, URLs and code. */
 import { COLOUR, escapable, MARGIN, NEWLINE, QUOTE, SPACE, WORD_LIKE_ESCAPE } from "./escapes.ts";
-import { NAME_HINTS, secretNameOf } from "./names.ts";
+import { NAME_HINTS, type SecretName, secretNameOf } from "./names.ts";
+import { readNextLines } from "./next-lines.ts";
 import { type Form, isJsonKey, isParameter, isSecretAt, type Place } from "./places.ts";
 import { endOf, inEachCase, MASK_START, matchAt, type Secret, type SecretRule } from "./rule.ts";
 import { isCode, isPlaceholder, looksLikePassword } from "./value-shapes.ts";
@@ -9,11 +10,14 @@ import { readValue, type Syntax, secretOf, type Value } from "./values.ts";
 const GAP = `${SPACE}{0,40}`;
 const BREAK = `${GAP}(?:${NEWLINE}${MARGIN})?`;
 const [EQUALS, COLON, LESS, GREATER] = ["=", ":", "<", ">"].map(escapable);
+/** A field that may stand between a name and its value, as in SSM's parameters and Terraform's outputs. */
+const OTHER_FIELD = `(?:type|sensitive)${QUOTE}?${GAP}[:=]${GAP}${QUOTE}?\\w{1,20}(?!\\w)${QUOTE}?,?${BREAK}${QUOTE}?`;
 
 /** What can stand between a name and its value. The first that matches decides. */
 const SEPARATORS: Record<Form, string> = {
-  // `name: DB_PASSWORD` and `value: x` in Kubernetes, and such pairs in JSON, XML and Terraform.
-  pair: `${QUOTE}?(?:,|:? ?\\{)?${BREAK}${QUOTE}?(?:(?:value${QUOTE}: ?\\{${QUOTE}string)?value|default(?= ))(?<pairQuote>${QUOTE})?${GAP}[:=]${GAP}`,
+  // `name: DB_PASSWORD` and `value: x` in Kubernetes, and such pairs in JSON, XML and Terraform. The lookahead
+  // rules out prose at once.
+  pair: `${QUOTE}?(?:,|:? ?\\{)?${BREAK}${QUOTE}?(?=va|de|pa|ty|se)(?:${OTHER_FIELD}){0,2}(?:(?:value${QUOTE}: ?\\{${QUOTE}string|parameter)?value|default(?= ))(?<pairQuote>${QUOTE})?${GAP}[:=]${GAP}`,
   element: `(?:${LESS}/(?:name|key)${GREATER}${BREAK}${LESS}(?:value|string)|${QUOTE}|(?: [\\w:]{1,20}=${QUOTE}[^"'\\x60<>&%\\\\]{0,120}${QUOTE}){0,3})${GREATER}(?:${NEWLINE}${MARGIN}(?<= ))?(?:<!\\[CDATA\\[)?`,
   // `${DB_PASSWORD:-x}` in a shell or a Compose file.
   fallback: ":-",
@@ -45,6 +49,10 @@ const BEFORE_QUOTE = new RegExp(
   `(?:(?<list>\\[)${BREAK}|Secret\\w{0,6}\\(|Some\\(|[bur@])(?=${QUOTE})|(?<triple>${QUOTE})\\k<triple>(?=\\k<triple>)`,
   "y",
 );
+/** YAML's tags and anchors. Rust's references look like anchors. */
+const YAML_PROPERTIES = /(?:(?:!![a-z]{1,12}|&(?!(?:mut|dyn|impl|str) )[\w-]{1,40}) {1,8}){1,2}/y;
+/** The type of an SSM parameter marks its value as a secret, whatever its name. */
+const SECURE_STRING: SecretName = { kind: "key", isSecret: "always" };
 const NEXT_ITEM = new RegExp(`,${BREAK}(?=${QUOTE})`, "y");
 const SCHEME = new RegExp(
   `${QUOTE}?(basic|bearer|token|bot|api-?key|key|negotiate|ntlm|oauth|ssws|splunk|sharedkey)(?: {1,8}|%20|\\+)`,
@@ -52,7 +60,17 @@ const SCHEME = new RegExp(
 );
 
 export const NAMED_VALUES: SecretRule = {
-  hints: [...NAME_HINTS.flatMap(inEachCase), "_PAT", "JSESSIONID", "jsessionid", "sig=", "sig%3", "sig\\u", "code="],
+  hints: [
+    ...NAME_HINTS.flatMap(inEachCase),
+    "_PAT",
+    "SecureString",
+    "JSESSIONID",
+    "jsessionid",
+    "sig=",
+    "sig%3",
+    "sig\\u",
+    "code=",
+  ],
   find(text, at) {
     const match = matchAt(AFTER_HINT, text, at);
     const place = match && placeOf(text, at, match.groups as Record<string, string | undefined>);
@@ -69,7 +87,8 @@ function placeOf(text: string, at: number, groups: Record<string, string | undef
   const name = (text.slice(start, at) + groups.rest).replace(COLOURS, "");
   // "API key" and "next token" are names too.
   const previous = /^(?:key|token)$/i.test(name) && matchAt(PREVIOUS_WORD, text, start)?.[1];
-  const meaning = secretNameOf(previous ? `${previous} ${name}` : name);
+  const isSecureString = name === "SecureString" && groups.pair !== undefined;
+  const meaning = isSecureString ? SECURE_STRING : secretNameOf(previous ? `${previous} ${name}` : name);
   if (!meaning || text.endsWith(MASK_START, start)) return undefined;
 
   const form = FORMS.find((each) => groups[each] !== undefined) as Form;
@@ -79,11 +98,16 @@ function placeOf(text: string, at: number, groups: Record<string, string | undef
   return { name, meaning, form, operator, closingQuote, before, isQuery, isTight: assignment === operator };
 }
 
-function findValues(text: string, at: number, place: Place): Secret[] | undefined {
+function findValues(text: string, afterSeparator: number, place: Place): Secret[] | undefined {
   const { kind, isSecret: when } = place.meaning;
   const isInQuery = isParameter(place) && (place.isQuery || /signature$/i.test(place.name));
   if (when === "in a query" && !isInQuery) return undefined;
   if (place.form === "element" && !/[<>;:"'\s]/.test(place.before)) return undefined;
+  const properties = place.operator === ":" && !place.isTight && matchAt(YAML_PROPERTIES, text, afterSeparator);
+  const at = properties ? endOf(properties) : afterSeparator;
+  const below = readNextLines(text, at, place);
+  if (below) return below.map((value) => secretOf(value, kind));
+
   const syntax = syntaxOf(place, text, at);
   const wrapper = matchAt(BEFORE_QUOTE, text, at);
   const start = wrapper ? endOf(wrapper) : at;

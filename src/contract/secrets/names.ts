@@ -9,6 +9,8 @@ export interface SecretName {
    * random. `in a query`: the same, and only as a parameter of a URL or in a similar list.
    */
   isSecret: "always" | "if generated" | "in a query";
+  /** For a name that is only sometimes a secret's: the value must look generated and also match this. */
+  shape?: RegExp;
 }
 
 /** Every secret name contains one of these. */
@@ -35,6 +37,13 @@ const PLAIN_TOKENS = anyOf(`page paging pagination next prev previous continuati
 const PLAIN_KEYS = anyOf(`public pub publishable site primary foreign unique cache partition sort hash range row shard
   idempotency dedup object s3 file redis lock project issue metadata config context state gpg host`);
 
+const ONE_WORD = /^\S+$/;
+const NO_UUID = /^(?![\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$)/i;
+/** The key of an object or of a cache entry has a directory, an extension or a prefix such as `user:`. */
+const BASE64 = /^(?![a-z\d]+\/)(?!.*\/[a-z]{4,}\/)[A-Za-z\d+/]{16,}={0,2}$/;
+const PADDED_BASE64 = /^[A-Za-z\d+/]{30,}={1,2}$/;
+const ifShaped = (kind: SecretName["kind"], shape: RegExp): SecretName => ({ kind, isSecret: "if generated", shape });
+
 /** The first pattern that matches decides. Names are in snake case by then. */
 const NAMES: [RegExp, SecretName | false][] = [
   [/(?:^|_)(?:no|has|is|use|needs|requires|show|hide|forgot|allow|ask)_?(?:password|passwd|secret)$/, false],
@@ -55,24 +64,36 @@ const NAMES: [RegExp, SecretName | false][] = [
     endingIn(`(?:credentials?|creds|secrets|passwords|${SECRET_KEYS}_?keys|${SECRET_TOKENS}_tokens)`),
     { kind: "key", isSecret: "if generated" },
   ],
+  // Azure's access keys.
+  [endingIn("(?:primary|secondary)_key"), ifShaped("key", PADDED_BASE64)],
   [/signature$|^(?:sig|key|code)$/, { kind: "key", isSecret: "in a query" }],
 ];
 
+const NOT_ACCOUNTS = anyOf("first second single multi last should must to tests lint check checks");
+
 /** In the name of an environment variable, these words mean a secret after nearly any other. */
 const VARIABLES: [RegExp, SecretName | false][] = [
-  [/(?<!^(?:first|second|single|multi|last|should|must|to))_(?:pass|pw)$/, { kind: "password", isSecret: "always" }],
+  [new RegExp(`(?<!^${NOT_ACCOUNTS})_(?:pass|pw)$`), { kind: "password", isSecret: "always" }],
+  [endingIn("(?:[a-z]+_primary|redis|s3)_key"), ifShaped("key", BASE64)],
   [endingIn(`${PLAIN_TOKENS}_token|(?:^|_)${PLAIN_KEYS}_key`), false],
   [/_token$/, { kind: "token", isSecret: "always" }],
   [new RegExp(`(?<!(?:^|_)${SECRET_KEYS})_key$|^key$|_pat$`), { kind: "key", isSecret: "if generated" }],
 ];
 
-/** The telling word may also come first in a variable, as in `API_KEY_OPENAI`, unless the last word names a property. */
+/** The telling word may also come first, as in `API_KEY_OPENAI`, unless the last word names a property. */
 const PROPERTIES = anyOf(`id ids name arn file path dir url uri endpoint hash hasher type header length version limit
-  timeout ttl expiry at address policy method algorithm encoder encryption prefix ref format mode`);
+  timeout ttl expiry at address policy method algorithm encoder encryption prefix ref format mode
+  uuid arns names hashes count digest sha fingerprint etag hint link mint contract`);
 const QUALIFIED_VARIABLES: [RegExp, SecretName | false][] = [
   [endingIn(PROPERTIES), false],
   [/(?:^|_)password_/, { kind: "password", isSecret: "if generated" }],
   [/(?:^|_)(?:secret|token|api_?key)_/, { kind: "key", isSecret: "if generated" }],
+];
+/** Other names are more often a field of something else, so a password there must look generated too. */
+const QUALIFIED_NAMES: [RegExp, SecretName | false][] = [
+  [new RegExp(`(?:^|_)(?:${PROPERTIES}$|${PLAIN_TOKENS}_token_)`), false],
+  [/(?:^|_)(?:password|passwd)(?:_[a-z\d]+){1,2}$/, ifShaped("password", ONE_WORD)],
+  [endingIn(`(?:secret|token|${SECRET_KEYS}_?key)(?:_[a-z\\d]+){1,2}`), ifShaped("key", ONE_WORD)],
 ];
 
 const MAX_LENGTH = 80;
@@ -81,6 +102,8 @@ export const isVariableName = (name: string): boolean => /(?<![A-Za-z])[A-Z]{2}[
 
 export const secretNameOf = memoizeByName((fullName): SecretName | false => {
   const name = fullName.slice(-MAX_LENGTH);
+  // This spelling is Vault's. AWS's `ClientToken` is a request id, which its SDKs fill with a UUID.
+  if (name.endsWith("client_token")) return ifShaped("token", NO_UUID);
   const words = name
     .replace(/([a-z\d])([A-Z])/g, "$1_$2")
     .replace(/([A-Z])([A-Z][a-z])/g, "$1_$2")
@@ -88,6 +111,8 @@ export const secretNameOf = memoizeByName((fullName): SecretName | false => {
     .replace(/[^a-z\d]{1,80}/g, "_")
     .replace(/^_|_$/g, "")
     .replace(SUFFIX, "");
-  const table = isVariableName(name) ? [...VARIABLES, ...NAMES, ...QUALIFIED_VARIABLES] : NAMES;
+  const table = isVariableName(name)
+    ? [...VARIABLES, ...NAMES, ...QUALIFIED_VARIABLES]
+    : [...NAMES, ...QUALIFIED_NAMES];
   return table.find(([pattern]) => pattern.test(words))?.[1] ?? false;
 });

@@ -2,7 +2,16 @@
 import { NEWLINE, NOT_ASCII, SPACE } from "./escapes.ts";
 import { isVariableName, type SecretName } from "./names.ts";
 import { matchAt } from "./rule.ts";
-import { isCode, isPlaceholder, isSentence, isWords, looksGenerated, looksLikePassword } from "./value-shapes.ts";
+import {
+  isChosenPassword,
+  isCode,
+  isPlaceholder,
+  isSentence,
+  isStatus,
+  isWords,
+  looksGenerated,
+  looksLikePassword,
+} from "./value-shapes.ts";
 import type { Value } from "./values.ts";
 
 /** How a name and its value are joined. named-values.ts has the pattern of each. */
@@ -29,12 +38,21 @@ export const isParameter = ({ isTight, operator }: Place): boolean => isTight &&
 export const isJsonKey = ({ closingQuote }: Place): boolean => /"$|u0022$/.test(closingQuote);
 
 const LINE_END = new RegExp(`${SPACE}{0,40}(?:$|${NEWLINE}|\\\\{0,15}"| #)`, "y");
+export const endsLine = (text: string, at: number): boolean => matchAt(LINE_END, text, at) !== null;
+
+/** The start of an error message, up to the place of its cause: `Failed to refresh token: `. */
+const AFTER_FAILURE = /(?<=(?:failed|invalid|error|cannot|unable|could not) [a-z ]{1,40}: )/iy;
+/** What code often assigns to a secret. Any other word could as well be the password in an INI file. */
+const COMMON_VARIABLE =
+  /^(?:candidate|credentials?|response|result|payload|header|hashed|encoded|decoded|encrypted|decrypted|plaintext|stored|cached|current|supplied|entered|generated?|getpass)$/;
 
 /** `source` is the whole text that holds the value. */
 export function isSecretAt(place: Place, value: Value, source: string): boolean {
   const { meaning, form } = place;
   const { text, quote } = value;
-  if (!canBeValue(place, value) || isPlaceholder(text) || isSentence(text)) return false;
+  if (!canBeValue(place, value) || isStatus(text) || isWorkingDirectory(place, text)) return false;
+  if (isEnvironmentValue(place, value) && isChosenPassword(text, quote)) return true;
+  if (isPlaceholder(text) || isSentence(text)) return false;
   // After `name=`, a bracket may be a password's first character, or ODBC's way to quote one.
   const isInBrackets = isParameter(place) && /^[[{(=]/.test(text) && looksLikePassword(text) && !/["',]/.test(text);
   if (!quote && form !== "element" && !isInBrackets && isCode(text)) return false;
@@ -48,19 +66,38 @@ export function isSecretAt(place: Place, value: Value, source: string): boolean 
   return !isWords(text) || isLiteralWord(place, value, source);
 }
 
+/** `NAME=value` for a name that is always a secret's. Before a comma or a bracket, it is an argument in code. */
+function isEnvironmentValue(place: Place, { endedBy }: Value): boolean {
+  const isVariable = place.meaning.isSecret === "always" && isParameter(place) && isVariableName(place.name);
+  return isVariable && endedBy !== "," && endedBy !== ")";
+}
+
+/** `PWD` is the shell's directory, except in a connection string or a query. */
+function isWorkingDirectory({ name, before, isQuery }: Place, text: string): boolean {
+  if (!/^pwd$/i.test(name) || before === ";" || isQuery || !text.startsWith("/")) return false;
+  return !looksGenerated(text.split("/", 2)[1] as string);
+}
+
 /** For a name that has other uses too. */
 function isSecretByShape(place: Place, { text, quote }: Value): boolean {
   const { meaning, name } = place;
   if (place.isQuery && isParameter(place) && /^(?:key|token)$/.test(name) && /^[\w.~%+-]{16,}$/.test(text)) return true;
   if (meaning.isSecret === "in a query") return !quote && text.length >= 16 && looksGenerated(text);
+  const isInSentence = place.form === "space" && !name.startsWith("--");
+  if (meaning.shape)
+    return !(isInSentence && /[a-z]/.test(name) && !quote) && looksGenerated(text) && meaning.shape.test(text);
   if (meaning.kind !== "password") return looksGenerated(text);
-  // "Pass" is also a verb.
-  if (place.form === "space" && !name.startsWith("--")) return false;
+  // "Pass" is also a verb, and the result of a test.
+  if (
+    isInSentence ||
+    (name === "PASS" && place.operator === ":" && /^[Tt]ests?[_/A-Z]|\.(?:test|spec)\.|::/.test(text))
+  )
+    return false;
   return quote || isParameter(place) ? looksLikePassword(text) : looksGenerated(text);
 }
 
 /** A word without quotes is a secret in a configuration file or a command, and a variable or a type in code. */
-function isLiteralWord(place: Place, { text, end, endedBy }: Value, source: string): boolean {
+function isLiteralWord(place: Place, { text, start, end, endedBy }: Value, source: string): boolean {
   const { name, operator } = place;
   if (isParameter(place) && (place.isQuery || place.before === ";" || name.startsWith("--"))) return true;
   if (/^[A-Z]*_[A-Z_]+$/.test(text)) return false;
@@ -68,8 +105,10 @@ function isLiteralWord(place: Place, { text, end, endedBy }: Value, source: stri
   if (place.form === "space") return text.length >= 6 && /[a-z]/.test(text);
 
   const isMember = /^(?:self|this)\./.test(name) || /\.\w*(?:pass|pwd|secret|token|key)/i.test(text);
-  if (isMember || !matchAt(LINE_END, source, end)) return false;
+  if (isMember || !endsLine(source, end)) return false;
   if (isVariableName(name) && operator !== "=") return true;
+  if (COMMON_VARIABLE.test(text)) return false;
+  if (place.meaning.kind !== "password" && text.length < 16 && matchAt(AFTER_FAILURE, source, start)) return false;
   // In Kubernetes, `secret: db-credentials` names an object.
   if (text.length < 6 || isLabel(text) || /-(?:secret|key|token|cred\w+)$/.test(text)) return false;
   if (/^[a-z\x80-]+$/.test(text)) return true;

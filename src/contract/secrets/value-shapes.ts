@@ -32,6 +32,28 @@ const KEYWORDS = new Set(
 export const isPlaceholder = (text: string): boolean =>
   KEYWORDS.has(text.toLowerCase()) || isReference(text) || LOCATION.test(text) || INSTRUCTION.test(text);
 
+const alternatives = (words: string): string => `(?:${words.split(/\s+/).join("|")})`;
+const AUXILIARY = alternatives("is was has must can't cannot can does doesn't not too be been already yet");
+const STATE = alternatives(`set found configured provided present loaded defined specified available unavailable valid
+  invalid incorrect wrong correct missing required empty blank short long weak common taken match expired revoked rotated
+  refreshed changed updated saved accepted rejected denied refused forbidden unauthorized unauthorised unauthenticated
+  malformed mismatch timeout canceled cancelled failed failure error success succeeded passed completed skipped pending
+  EOF ECONNREFUSED ECONNRESET ETIMEDOUT ENOTFOUND ENOENT EACCES EPERM`);
+const STATUS = new RegExp(String.raw`^(?:${AUXILIARY} ){0,4}${STATE}(?:\.?$| \()`, "i");
+
+/** Whether a value reports on the secret, as `not set`, `is too short` and `unauthorized` do. */
+export const isStatus = (text: string): boolean => STATUS.test(text);
+
+/** Whether a value is a password that a person chose, and that elsewhere would pass for code, a blank or a sentence. */
+export function isChosenPassword(text: string, quote: string): boolean {
+  // A shell expands nothing between single quotes.
+  if (text.startsWith("$")) return quote.endsWith("'") && /^\$[a-z]\w{3,}$/.test(text);
+  if (KEYWORDS.has(text.toLowerCase()) || isReference(text) || LOCATION.test(text)) return false;
+  if (/^(?:(?:your|insert|enter|replace).*|api|access)?(?:key|token|secret|password|here)$/i.test(text)) return false;
+  if (text.includes(" ")) return /^[a-z]+(?: [a-z]+){2,}$/.test(text) && !/\b(?:your|here|must|invalid)\b/.test(text);
+  return /^[A-Za-z][A-Za-z\d!]{5,}$|^[A-Za-z]+\.[A-Za-z]+(?:\d{2,}!?|!)$/.test(text);
+}
+
 const TOPIC_WORD = /\b(?:pass ?word|passphrase|secret|token|key|required|optional|must|invalid|failed|field|string)\b/i;
 const LINKING_WORD = / (?:the|an?|is|are|not|for|to|of|your|and|or|in|with) /;
 
@@ -64,6 +86,7 @@ const isPlainPart = (part: string): boolean => /^(?:\d{0,8}|[A-Z]?[a-z]{1,16}\d{
 /** Whether a value looks as if a random generator made it. An address on a blockchain is public, and does not count. */
 export function looksGenerated(text: string): boolean {
   if (text.length < 12 || /[\s\x80]|^0x[\da-fA-F]{40}$|^[\d.eE+-]+$/.test(text) || isWords(text)) return false;
+  if (/^\d{4}-\d\d-\d\dT[\d:.+-]+Z?$/.test(text)) return false;
   if (/^[A-Z]{1,4}[a-z]{3,12}\d(?:[A-Z][a-z]{3,12}){1,5}$/.test(text)) return false;
   return /[A-Za-z]/.test(text) && !text.split(/[^A-Za-z\d]/).every(isPlainPart) && !/^[A-Za-z_.]+\d{1,3}$/.test(text);
 }

@@ -38,6 +38,12 @@ test("a long secret is masked to its end", () => {
   expect(elided(maskSecrets(`API_KEY=${long} {"token":"${long}"} sk-${long}.`))).toBe('API_KEY=… {"token":"…"} ….');
 });
 
+test.for([580, 590, 600, 800, 3000])("a URL's password of %i characters is masked to its end", (length) => {
+  const url = `https://aws:${"aB3-x_9Q".repeat(400).slice(0, length)}@d.example/pypi/`;
+  expect(elided(maskSecrets(url))).toBe("https://aws:…@d.example/pypi/");
+  expect(elided(maskSecrets(encodeURIComponent(url)))).toBe("https%3A%2F%2Faws%3A…%40d.example%2Fpypi%2F");
+});
+
 test("JSON stays valid at every level, whichever parts of the examples meet in it", () => {
   const example = fc.constantFrom(...SECRETS.map(unmarked), ...ORDINARY);
   const part = fc.tuple(example, fc.nat(60), fc.nat(60)).map(([text, a, b]) => text.slice(a % 3 ? 0 : a, 10 + b * 3));
