@@ -1,6 +1,9 @@
+import pLimit from "p-limit";
 import type { ErrorBody } from "../collector/api/schemas/common.ts";
 import type { SqlResult } from "../collector/api/schemas/sql.ts";
 import { PROGRESS_TYPE, readProgressLines } from "../src/input/progress-lines.ts";
+import { parseJson } from "../src/otlp/attributes.ts";
+import { Liveness } from "./liveness.ts";
 
 /**
  * The address of the page without its credentials, which `fetch` rejects. It keeps the path, so that a proxy can serve
@@ -8,32 +11,93 @@ import { PROGRESS_TYPE, readProgressLines } from "../src/input/progress-lines.ts
  */
 export const BASE_URL = new URL(".", location.origin + location.pathname).href;
 
-const send = (path: string, init: RequestInit): Promise<Response> =>
-  fetch(`${BASE_URL}api/v1/${path}`, init).catch(() => {
-    throw new Error("The console cannot reach the collector. Check that the collector is running.");
-  });
+/** Its message says what happened and what to do. */
+export class RequestError extends Error {
+  /** Absent if no complete response came from the collector. */
+  readonly status: number | undefined;
 
-const request = async <Reply>(path: string, init: RequestInit): Promise<Reply> => replyOf(await send(path, init));
-
-async function replyOf<Reply>(response: Response): Promise<Reply> {
-  const body = await response.json().catch(() => undefined);
-  if (response.ok && body) return body;
-  const error: Partial<ErrorBody> | undefined = body;
-  throw new Error(error?.message ?? `The collector's response is not valid JSON (HTTP status ${response.status}).`);
+  constructor(message: string, status?: number) {
+    super(message);
+    this.status = status;
+  }
 }
 
-export const get = <Reply>(path: string, signal: AbortSignal): Promise<Reply> => request(path, { signal });
+const UNREACHABLE = "The console cannot reach the collector. Check your network, and that the collector is running.";
+const NOT_ANSWERING = "The collector is not answering. Check whether it is paused, overloaded or cut off from you.";
+const TIMED_OUT = "The collector took too long to answer. Try again, or ask for less, such as a shorter time range.";
+const CUT_OFF = "The connection to the collector ended before the reply was complete. Try again.";
+const WRONG_KEY = "The collector does not accept your key. Reload the page, and sign in with a key as the password.";
 
-export async function getWithProgress<Reply>(
-  path: string,
-  signal: AbortSignal,
-  onProgress: (soFar: Reply) => void,
-): Promise<Reply> {
-  const response = await send(path, { signal, headers: { accept: PROGRESS_TYPE } });
-  if (response.headers.get("content-type") !== PROGRESS_TYPE || !response.body) return replyOf(response);
-  const last = await readProgressLines(chunksOf(response.body), onProgress).catch(() => undefined);
+/** A report can run several queries in turn, each for up to 30 seconds. */
+const TIMEOUT_MS = 120_000;
+const STATUS_TIMEOUT_MS = 30_000;
+
+const liveness = new Liveness(`${BASE_URL}healthz`);
+/** A browser opens six connections to a host. Slow queries must leave some for the pings and the collector's status. */
+const queued = pLimit(4);
+
+interface Options<Reply> extends RequestInit {
+  /** The longest wait for the reply, or for its next report of progress. */
+  timeoutMs?: number;
+  /** The request does not wait behind the page's queries. */
+  isUrgent?: boolean;
+  onProgress?(soFar: Reply): void;
+}
+
+async function request<Reply>(path: string, options: Options<Reply>): Promise<Reply> {
+  const { timeoutMs = TIMEOUT_MS, isUrgent, onProgress, ...init } = options;
+  const failure = new AbortController();
+  const fail = (message: string) => () => failure.abort(new RequestError(message));
+  const signal = AbortSignal.any([failure.signal, ...(init.signal ? [init.signal] : [])]);
+  const stopWatching = liveness.watch(fail(NOT_ANSWERING));
+  let timer: number | undefined;
+  const restartTimer = () => {
+    clearTimeout(timer);
+    timer = window.setTimeout(fail(TIMED_OUT), timeoutMs);
+  };
+
+  async function send(): Promise<Reply> {
+    restartTimer();
+    const response = await fetch(`${BASE_URL}api/v1/${path}`, { ...init, signal }).catch(() => {
+      throw new RequestError(UNREACHABLE);
+    });
+    liveness.noteAnswer();
+    if (response.headers.get("content-type") !== PROGRESS_TYPE || !response.body) return replyOf(response);
+    return lastLineOf<Reply>(response.body, (soFar) => {
+      restartTimer();
+      onProgress?.(soFar);
+    });
+  }
+
+  try {
+    return await (isUrgent ? send() : queued(send));
+  } catch (error) {
+    throw failure.signal.aborted ? failure.signal.reason : error;
+  } finally {
+    clearTimeout(timer);
+    stopWatching();
+  }
+}
+
+async function replyOf<Reply>(response: Response): Promise<Reply> {
+  const { ok, status } = response;
+  const text = await response.text().catch(() => {
+    throw new RequestError(CUT_OFF);
+  });
+  const body = parseJson(text);
+  if (ok && body) return body as Reply;
+  if (status === 401) throw new RequestError(WRONG_KEY, status);
+  const { message } = (body ?? {}) as Partial<ErrorBody>;
+  if (typeof message === "string") throw new RequestError(message, status);
+  throw new RequestError(
+    `Something other than the collector answered, with the HTTP status ${status}. Check the proxy in front of the collector, and that the collector is running.`,
+  );
+}
+
+async function lastLineOf<Reply>(body: NonNullable<Response["body"]>, onProgress: (soFar: Reply) => void) {
+  const last = await readProgressLines(chunksOf(body), onProgress).catch(() => undefined);
   if (last && "result" in last) return last.result;
-  throw new Error(last?.error.message ?? "The connection to the collector ended before the reply was complete.");
+  throw new RequestError(last?.error.message ?? CUT_OFF);
 }
 
 /** Safari cannot iterate over a stream by itself. */
@@ -42,19 +106,37 @@ async function* chunksOf(body: NonNullable<Response["body"]>): AsyncGenerator<st
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) yield chunk.value;
 }
 
+const withJson = (body: object) => ({ headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+
+export const get = <Reply>(path: string, signal: AbortSignal): Promise<Reply> => request(path, { signal });
+
+/** For what the collector knows without a query, such as its health. */
+export const getStatus = <Reply>(path: string, signal: AbortSignal): Promise<Reply> =>
+  request(path, { signal, timeoutMs: STATUS_TIMEOUT_MS, isUrgent: true });
+
+export const getWithProgress = <Reply>(
+  path: string,
+  signal: AbortSignal,
+  onProgress: (soFar: Reply) => void,
+): Promise<Reply> => request(path, { signal, headers: { accept: PROGRESS_TYPE }, onProgress });
+
 export const post = <Reply>(path: string, body: object, signal: AbortSignal): Promise<Reply> =>
-  request(path, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify(body),
-    signal,
+  request(path, { method: "POST", ...withJson(body), signal });
+
+/** Leaving the page does not abort a change, because nobody could then tell whether it was made. */
+const change = <Reply>(path: string, init: RequestInit): Promise<Reply> =>
+  request<Reply>(path, { ...init, isUrgent: true }).catch((error: RequestError) => {
+    if (error.status !== undefined) throw error;
+    throw new RequestError(`${error.message} The change may still have been made, so look before you repeat it.`);
   });
 
-/** A change is never aborted, because the page could then not tell whether it was made. */
-export const patch = <Reply>(path: string, body: object): Promise<Reply> =>
-  request(path, { method: "PATCH", headers: { "content-type": "application/json" }, body: JSON.stringify(body) });
+export const create = <Reply>(path: string, body: object): Promise<Reply> =>
+  change(path, { method: "POST", ...withJson(body) });
 
-export const remove = <Reply>(path: string): Promise<Reply> => request(path, { method: "DELETE" });
+export const patch = <Reply>(path: string, body: object): Promise<Reply> =>
+  change(path, { method: "PATCH", ...withJson(body) });
+
+export const remove = <Reply>(path: string): Promise<Reply> => change(path, { method: "DELETE" });
 
 /** Runs a read-only query. `Row` is the caller's statement of the columns that its SQL selects. */
 export const select = <Row = SqlResult["rows"][number]>(sql: string, params: object, signal: AbortSignal) =>

@@ -12,8 +12,9 @@ import { DashboardPage } from "./dashboard/dashboard-page.tsx";
 import { useRequest } from "./hooks/use-request.ts";
 import { IncidentsPage } from "./incidents/incidents-page.tsx";
 import { ReportPage } from "./incidents/report-page.tsx";
-import { HealthBanner, isBlocking, useConditions } from "./layout/health-banner.tsx";
+import { HealthBanner, isBlocking, useHealth } from "./layout/health-banner.tsx";
 import { Navigation } from "./layout/navigation.tsx";
+import { StaleBanner } from "./layout/stale-banner.tsx";
 import { UntilFirstRun } from "./layout/welcome.tsx";
 import { ProblemPage } from "./problems/problem-page.tsx";
 import { ProblemsPage } from "./problems/problems-page.tsx";
@@ -30,8 +31,10 @@ export function App() {
   preferences.use();
   const definitions = useRequest((signal) => get<DashboardList>("dashboards", signal), []);
   const dashboards = definitions.value?.dashboards;
-  const alerts = useAlerts();
-  const conditions = useConditions();
+  const health = useHealth();
+  const conditions = health.value?.conditions ?? [];
+  const isBlocked = conditions.some(isBlocking);
+  const alerts = useAlerts(health);
 
   // Focus moves to the new page, so that Tab continues there and not from the link that was clicked.
   const main = useRef<HTMLElement>(null);
@@ -44,6 +47,7 @@ export function App() {
     <>
       <Navigation dashboards={dashboards ?? []} alerts={alerts} />
       <main ref={main} tabIndex={-1}>
+        <StaleBanner />
         <HealthBanner conditions={conditions} />
         {"simulated" in document.body.dataset && (
           <p class="simulated">
@@ -52,13 +56,7 @@ export function App() {
           </p>
         )}
         {dashboards ? (
-          <Page
-            key={path}
-            path={path}
-            dashboards={dashboards}
-            alerts={alerts}
-            isBlocked={conditions.some(isBlocking)}
-          />
+          <Page key={path} path={path} dashboards={dashboards} alerts={alerts} isBlocked={isBlocked} />
         ) : (
           <div class="page">{definitions.error ? <ErrorMessage {...definitions} /> : <Loading />}</div>
         )}
@@ -77,7 +75,11 @@ interface PageProps {
 
 function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
   const [crash, retry] = useErrorBoundary((error) => console.error(error));
-  if (crash) return <ErrorMessage error={`This page could not be displayed: ${crash}`} retry={retry} />;
+  if (crash) {
+    const error =
+      "A bug in the console keeps this page from being shown. The browser's developer console has the details.";
+    return <ErrorMessage error={error} retry={retry} />;
+  }
 
   const [, section, id = ""] = /^\/([^/]*)\/?(.*)$/s.exec(path) ?? [];
   const [overview] = dashboards;

@@ -7,14 +7,15 @@ import { escapeInvisible, TextWithCode } from "../components/text.tsx";
 import { plural } from "../format.ts";
 import { preferences } from "../state/preferences.ts";
 import { LabelList } from "./labels.tsx";
-import { type ActiveAlert, activeOf, destinationOf, namesOf, severityClass } from "./use-alerts.ts";
+import { type ActiveAlert, activeOf, destinationOf, doubtText, namesOf, severityClass } from "./use-alerts.ts";
 
 const FIRST_SHOWN = 20;
 
 /** Only a firing rule has the colour of its severity, and only one that was evaluated is green. */
-export function RuleState({ rule }: { rule: Alert }) {
+export function RuleState({ rule, doubt }: { rule: Alert; doubt?: string }) {
   const tones = { firing: severityClass(rule), pending: "active", silenced: "", unknown: "", ok: "good" };
-  return <span class={`result ${tones[rule.status]}`}>{rule.status}</span>;
+  const status = doubt && rule.status === "ok" ? "unknown" : rule.status;
+  return <span class={`result ${tones[status]}`}>{status}</span>;
 }
 
 function Notified({ instance: { state, receivers } }: ActiveAlert) {
@@ -72,18 +73,21 @@ function AlertCard({ rule, instance }: ActiveAlert) {
   );
 }
 
-export function ActiveAlerts({ rules }: { rules: Alert[] }) {
+export function ActiveAlerts({ rules, doubt }: { rules: Alert[]; doubt?: string }) {
   const [shown, setShown] = useState(FIRST_SHOWN);
   const active = activeOf(rules);
   const unknown = rules.filter(({ state }) => state === "unknown").length;
+  const warning = doubt
+    ? doubtText(doubt)
+    : unknown > 0 && `The state of ${plural(unknown, "rule")} is unknown, so an alert may be missing.`;
   return (
     <section class="alert-section" aria-label="Active alerts">
-      {unknown > 0 && (
+      {warning && (
         <p class="firing warning" role="status">
-          The state of {plural(unknown, "rule")} is unknown, so an alert may be missing.
+          {warning}
         </p>
       )}
-      {active.length === 0 && unknown === 0 && (
+      {active.length === 0 && !warning && (
         <div class="card">
           <Empty>No alert is firing.</Empty>
         </div>

@@ -21,7 +21,7 @@ import { type Alerts, REFRESH_MS } from "./use-alerts.ts";
 
 const STATUS_ORDER = ["firing", "unknown", "pending", "silenced", "ok"];
 
-function Rules({ rules }: { rules: Alert[] }) {
+function Rules({ rules, doubt }: { rules: Alert[]; doubt?: string }) {
   const rank = ({ status }: Alert) => STATUS_ORDER.indexOf(status);
   return (
     <section class="alert-section" aria-label="Rules">
@@ -31,7 +31,7 @@ function Rules({ rules }: { rules: Alert[] }) {
           .toSorted((a, b) => rank(a) - rank(b))
           .map((rule) => (
             <li key={rule.id}>
-              <RuleState rule={rule} />
+              <RuleState rule={rule} doubt={doubt} />
               <a href={ruleHref(rule.id)}>{rule.id}</a>
               <span class="tag">{rule.severity}</span>
               <span class={rule.error ? undefined : "faint"}>
@@ -45,7 +45,7 @@ function Rules({ rules }: { rules: Alert[] }) {
 }
 
 export function AlertsPage({ alerts }: { alerts: Alerts }) {
-  const { value } = alerts;
+  const { value, doubt } = alerts;
   const { zone } = preferences.value;
   const silenced = appLocation.use().query.get("silence");
   const [refreshes, setRefreshes] = useState(0);
@@ -71,12 +71,20 @@ export function AlertsPage({ alerts }: { alerts: Alerts }) {
           <Icon name="refresh" />
         </button>
       </PageHeader>
-      {silenced !== null && <SilenceForm key={silenced} labels={silenced} rules={value?.alerts} onDone={closeForm} />}
+      {silenced !== null && (
+        <SilenceForm key={silenced} labels={silenced} rules={doubt ? undefined : value?.alerts} onDone={closeForm} />
+      )}
       <FailingDeliveries receivers={receivers} />
-      {alerts.error ? <ErrorMessage {...alerts} /> : value ? <ActiveAlerts rules={value.alerts} /> : <Loading />}
+      {alerts.error ? (
+        <ErrorMessage {...alerts} />
+      ) : value ? (
+        <ActiveAlerts rules={value.alerts} doubt={doubt} />
+      ) : (
+        <Loading />
+      )}
       <Silences silences={silences} onChange={refresh} />
       <History rules={value?.alerts ?? []} days={7} limit={20} tick={tick} />
-      {value && <Rules rules={value.alerts} />}
+      {value && <Rules rules={value.alerts} doubt={doubt} />}
       <Receivers receivers={receivers} />
     </div>
   );

@@ -7,6 +7,7 @@ import {
   type Alerts,
   activeOf,
   destinationOf,
+  doubtText,
   firingOf,
   namesOf,
   severityClass,
@@ -29,8 +30,9 @@ function FiringRow({ rule, instance }: ActiveAlert) {
   );
 }
 
-function statusOf({ value, error }: Alerts): [text: string, tone: string] {
-  if (error || value?.alerts.some(({ state }) => state === "unknown"))
+function statusOf({ value, doubt }: Alerts): [text: string, tone: string] {
+  if (doubt) return [doubtText(doubt), "warning"];
+  if (value?.alerts.some(({ state }) => state === "unknown"))
     return ["The state of some alerts is unknown.", "warning"];
   if (!value) return ["Checking the alerts…", "neutral"];
   const isSilenced = activeOf(value.alerts).some(({ instance }) => instance.state === "silenced");
@@ -51,6 +53,11 @@ export function FiringNow({ alerts }: { alerts: Alerts }) {
       ) : (
         <a class={`firing ${tone}`} href="#/alerts">
           {status}
+        </a>
+      )}
+      {worst && alerts.doubt && (
+        <a class="firing warning" href="#/alerts">
+          Last known state
         </a>
       )}
       {others.length > 0 && (

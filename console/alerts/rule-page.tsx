@@ -13,13 +13,13 @@ import { ActiveAlerts, RuleState } from "./active-alerts.tsx";
 import { History } from "./history.tsx";
 import { type Alerts, REFRESH_MS } from "./use-alerts.ts";
 
-function RuleCard({ rule, dashboards }: { rule: Alert; dashboards: Dashboard[] }) {
+function RuleCard({ rule, doubt, dashboards }: { rule: Alert; doubt?: string; dashboards: Dashboard[] }) {
   const { zone } = preferences.value;
   const dashboard = dashboards.find(({ id }) => id === rule.dashboard && rule.origin !== "own");
   return (
     <section class="card alert" aria-label="Rule">
       <header>
-        <RuleState rule={rule} />
+        <RuleState rule={rule} doubt={doubt} />
         <span class="tag">{rule.severity}</span>
         <code>{rule.id}</code>
         {rule.evaluated_at && (
@@ -63,8 +63,8 @@ export function RulePage({ id, alerts, dashboards }: { id: string; alerts: Alert
       </PageHeader>
       {alerts.error ? <ErrorMessage {...alerts} /> : !rules && <Loading />}
       {rules && !rule && <Empty>No rule has this name. It may have been removed or turned off.</Empty>}
-      {rule && <RuleCard rule={rule} dashboards={dashboards} />}
-      {rule && <ActiveAlerts rules={[rule]} />}
+      {rule && <RuleCard rule={rule} doubt={alerts.doubt} dashboards={dashboards} />}
+      {rule && <ActiveAlerts rules={[rule]} doubt={alerts.doubt} />}
       <History rules={rules ?? []} id={id} days={90} limit={200} tick={tick} />
     </div>
   );

@@ -2,7 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { Alert } from "../../collector/api/schemas/alerts.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { parseJson } from "../../src/otlp/attributes.ts";
-import { post } from "../api.ts";
+import { create } from "../api.ts";
 import { ErrorMessage } from "../components/status-messages.tsx";
 import { plural } from "../format.ts";
 import { preferences } from "../state/preferences.ts";
@@ -50,9 +50,7 @@ export function SilenceForm({ labels, rules, onDone }: Props) {
     event.preventDefault();
     setRequest({ isSending: true });
     const silence = { match: Object.fromEntries(entries), ends_at: new Date(endsAt()).toISOString(), comment };
-    post("silences", silence, new AbortController().signal).then(onDone, (thrown: Error) =>
-      setRequest({ error: thrown.message }),
-    );
+    create("silences", silence).then(onDone, (thrown: Error) => setRequest({ error: thrown.message }));
   }
 
   return (

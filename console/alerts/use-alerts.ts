@@ -1,13 +1,30 @@
 import type { Alert, AlertInstance, AlertList } from "../../collector/api/schemas/alerts.ts";
-import { get } from "../api.ts";
+import type { Health } from "../../collector/api/schemas/health.ts";
+import { getStatus } from "../api.ts";
 import { type RequestState, useRequest, useTick } from "../hooks/use-request.ts";
+import { isBlocking } from "../layout/health-banner.tsx";
 
-export type Alerts = RequestState<AlertList>;
+export interface Alerts extends RequestState<AlertList> {
+  /** Why the last evaluation may not describe the present. While it is set, no page may say that all is well. */
+  doubt?: string;
+}
+
 export type Labels = Record<string, string>;
 
 export const REFRESH_MS = 15_000;
 
-export const useAlerts = (): Alerts => useRequest((signal) => get("alerts", signal), [], useTick(REFRESH_MS));
+function doubtOf(alerts: RequestState<AlertList>, health: RequestState<Health>): string | undefined {
+  if (health.value?.conditions.some(isBlocking)) return "new runs are not being stored";
+  if (alerts.error) return "they could not be loaded";
+  if (alerts.isStale || health.isStale) return "they could not be updated";
+}
+
+export function useAlerts(health: RequestState<Health>): Alerts {
+  const alerts = useRequest((signal) => getStatus<AlertList>("alerts", signal), [], useTick(REFRESH_MS));
+  return { ...alerts, doubt: doubtOf(alerts, health) };
+}
+
+export const doubtText = (doubt: string): string => `The state of the alerts is unknown, because ${doubt}.`;
 
 export interface ActiveAlert {
   rule: Alert;

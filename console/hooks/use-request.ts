@@ -1,11 +1,42 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { RequestError } from "../api.ts";
+import { currentHref } from "../state/location.ts";
+import { reportStale } from "../state/stale-requests.ts";
 
 export interface RequestState<Value> {
-  /** The last value stays while the next one loads, so that a refresh does not flicker. An error removes it. */
+  /** The last value stays while the next one loads, so that a refresh does not flicker, and after a failed refresh. */
   value?: Value;
+  /** Why there is no value. */
   error?: string;
+  /** The last refresh failed, so the value is old. The banner at the top of the page says so, and why. */
+  isStale?: boolean;
   loading: boolean;
   retry(): void;
+}
+
+/** What a request asked for. */
+interface Subject {
+  inputs: string;
+  href: string;
+}
+
+interface Result<Value> {
+  key?: string;
+  loaded?: Subject & { value: Value; at: number };
+  failure?: string;
+}
+
+/**
+ * The address holds all that the user chose. If only the inputs have changed, then the clock or the Refresh button
+ * changed them.
+ */
+const isRefresh = (before: Subject, now: Subject): boolean => before.inputs === now.inputs || before.href === now.href;
+
+/** An old value is dropped if it answers another question, such as other filters, or if what it shows was deleted. */
+function afterFailure<Value>({ loaded }: Result<Value>, subject: Subject, error: Error): Result<Value> {
+  const isGone = error instanceof RequestError && error.status === 404;
+  const keeps = loaded?.value !== undefined && isRefresh(loaded, subject) && !isGone;
+  return { loaded: keeps ? loaded : undefined, failure: error.message };
 }
 
 /**
@@ -19,22 +50,30 @@ export function useRequest<Value>(
 ): RequestState<Value> {
   const [tries, setTries] = useState(0);
   const key = JSON.stringify([inputs, tries]);
-  const [result, setResult] = useState<{ key?: string; value?: Value; error?: string }>({});
+  const [result, setResult] = useState<Result<Value>>({});
   useEffect(() => {
     const controller = new AbortController();
-    load(controller.signal).then(
-      (value) => controller.signal.aborted || setResult({ key, value }),
-      (error: Error) => controller.signal.aborted || setResult({ key, error: error.message }),
+    const { signal } = controller;
+    const subject = { inputs: JSON.stringify(inputs), href: currentHref({}) };
+    load(signal).then(
+      (value) => signal.aborted || setResult({ key, loaded: { ...subject, value, at: Date.now() } }),
+      (error: Error) => signal.aborted || setResult((last) => ({ key, ...afterFailure(last, subject, error) })),
     );
     return () => controller.abort();
   }, [key]);
 
+  const { loaded, failure } = result;
   const loading = result.key !== key;
-  const retry = () => setTries(tries + 1);
+  const retry = () => setTries((count) => count + 1);
   useEffect(() => {
     if (!loading) retry();
   }, [tick]);
-  return { value: result.value, error: result.error, loading, retry };
+  useLayoutEffect(() => {
+    if (loaded && failure !== undefined) return reportStale({ loadedAt: loaded.at, reason: failure, retry });
+  }, [loaded, failure]);
+  return loaded
+    ? { value: loaded.value, isStale: failure !== undefined, loading, retry }
+    : { error: failure, loading, retry };
 }
 
 /** A counter that rises at an interval while the tab is visible, and when it becomes visible. Null stops it. */

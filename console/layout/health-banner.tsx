@@ -1,8 +1,8 @@
 import type { Condition, Health } from "../../collector/api/schemas/health.ts";
 import { formatTime } from "../../src/input/time.ts";
-import { get } from "../api.ts";
+import { getStatus } from "../api.ts";
 import { TextWithCode } from "../components/text.tsx";
-import { useRequest, useTick } from "../hooks/use-request.ts";
+import { type RequestState, useRequest, useTick } from "../hooks/use-request.ts";
 import { preferences } from "../state/preferences.ts";
 
 const KINDS: Record<Condition["kind"], { tone: string; tag: string; effect?: string }> = {
@@ -11,10 +11,9 @@ const KINDS: Record<Condition["kind"], { tone: string; tag: string; effect?: str
   warning: { tone: "warning", tag: "Warning" },
 };
 
-/** What is wrong with the collector. The list is empty until it has answered. */
-export function useConditions(): Condition[] {
-  return useRequest((signal) => get<Health>("health", signal), [], useTick(10_000)).value?.conditions ?? [];
-}
+/** Every page asks, so one that does not refresh by itself also notices a collector that has stopped answering. */
+export const useHealth = (): RequestState<Health> =>
+  useRequest((signal) => getStatus("health", signal), [], useTick(10_000));
 
 export const isBlocking = ({ kind }: Condition): boolean => kind !== "warning";
 

@@ -16,13 +16,13 @@ function NavLink({ path, children }: { path: string; children: ComponentChildren
   );
 }
 
-function AlertCount({ alerts: { value, error } }: { alerts: Alerts }) {
+function AlertCount({ alerts: { value, doubt } }: { alerts: Alerts }) {
   const firing = firingOf(value?.alerts ?? []);
   if (firing.length > 0) {
     const tone = firing.some(({ rule }) => rule.severity === "page") ? "critical" : "warning";
     return <span class={`tag ${tone}`}>{firing.length} firing</span>;
   }
-  return error || value?.alerts.some(({ state }) => state === "unknown") ? <span class="tag">unknown</span> : null;
+  return doubt || value?.alerts.some(({ state }) => state === "unknown") ? <span class="tag">unknown</span> : null;
 }
 
 export function Navigation({ dashboards, alerts }: { dashboards: Dashboard[]; alerts: Alerts }) {

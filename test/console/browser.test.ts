@@ -397,7 +397,13 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
 
       await guarded.stop("SIGKILL");
       await page.getByRole("button", { name: "Refresh" }).click();
-      await soon(() => page.getByRole("alert").textContent()).toContain("The console cannot reach the collector");
+      await soon(() => page.getByRole("alert").textContent()).toMatch(/Out of date.*cannot reach the collector/);
+      await soon(() => page.locator("[aria-busy=true]").count()).toBe(0);
+      expect(await runRows(page).count()).toBe(1);
+
+      // The old rows would not match another filter.
+      await page.goto(`${guarded.url}/#/runs?failed=true`);
+      await soon(() => page.locator(".error-message").textContent()).toContain("cannot reach the collector");
       expect(await runRows(page).count()).toBe(0);
     },
   );
