@@ -6,6 +6,7 @@ import { agentMetrics } from "./api/agent-metrics.ts";
 import { addConsoleRoutes } from "./api/console-files.ts";
 import { addApiRoutes } from "./api/router.ts";
 import { checkHost, checkOrigin } from "./auth/browser-guard.ts";
+import { PermissionError } from "./auth/caller.ts";
 import type { Collector } from "./collector.ts";
 import { ApiError } from "./http/api-error.ts";
 import type { App, Environment } from "./http/server.ts";
@@ -73,13 +74,31 @@ function readyText({ health }: Collector): string {
   return causes.length === 0 ? "ok\n" : `accepting spans, but not storing them: ${causes.join(", ")}\n`;
 }
 
-/** Every error response is a `google.rpc.Status`, in the encoding of the request. */
+const SIGN_IN_HELP = `Runlight needs a key that may read, and the browser has not sent one.
+
+Reload this page to sign in. Enter any user name, and a read, write or admin key as the password. An ingest key cannot
+read. Whoever runs the collector sets the keys, in RUNLIGHT_READ_KEYS for example.
+`;
+
+/** Whether a person has opened the address in a browser. */
+const isPageRequest = ({ req }: Context<Environment>): boolean =>
+  req.method === "GET" && !/^\/(api|v1|metrics)\b/.test(req.path) && (req.header("accept") ?? "").includes("text/html");
+
+/** A person gets plain text. Any other error response is a `google.rpc.Status`, in the encoding of the request. */
 function errorResponse(context: Context<Environment>, apiError: ApiError): Response {
-  const encoding = encodingOf(context.env.incoming) ?? "json";
-  context.header("content-type", CONTENT_TYPES[encoding]);
   if (apiError.retrySeconds) context.header("retry-after", String(apiError.retrySeconds));
   // This makes a browser ask for the key, as the password.
-  if (apiError.status === 401)
+  const askForKey = () =>
     context.header("www-authenticate", 'Basic realm="Runlight: any user name, and a key as the password"');
+  if (apiError.status === 401) askForKey();
+  if (isPageRequest(context)) {
+    if (apiError.status !== 401 && !(apiError instanceof PermissionError))
+      return context.text(`Runlight cannot show this page: ${apiError.message}\n`, apiError.status);
+    // After a 403 the browser would keep sending the same key, and never ask for another.
+    askForKey();
+    return context.text(SIGN_IN_HELP, 401);
+  }
+  const encoding = encodingOf(context.env.incoming) ?? "json";
+  context.header("content-type", CONTENT_TYPES[encoding]);
   return context.body(new Uint8Array(statusResponse(encoding, apiError.code, apiError.message)), apiError.status);
 }

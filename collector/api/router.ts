@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { errorMessage } from "../../src/input/errors.ts";
 import { PROGRESS_TYPE } from "../../src/input/progress-lines.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
-import { validationMessage } from "../../src/input/validation.ts";
+import { plainWording, validationMessage } from "../../src/input/validation.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Collector } from "../collector.ts";
 import { WARNING_HEADER } from "../health/warning-header.ts";
@@ -23,7 +23,7 @@ export function addApiRoutes(app: App, collector: Collector): void {
       const caller = collector.keys.authorize(permission, request.headers.authorization);
       const sql = sqlOfRequest(context.env.outgoing, collector);
       const given = hasBody(method) ? await readJson(request, collector) : queryOf(context.req.queries());
-      const parsed = input.safeParse({ ...given, ...context.req.param() });
+      const parsed = input.safeParse({ ...given, ...context.req.param() }, { error: plainWording });
       if (!parsed.success) throw new ApiError(400, validationMessage(parsed.error));
       if (reportsProgress && request.headers.accept?.includes(PROGRESS_TYPE)) {
         const lines = await streamProgress(

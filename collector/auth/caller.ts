@@ -16,6 +16,9 @@ const NEEDED: Record<Permission, string> = {
   admin: "an admin key",
 };
 
+/** The key is known, but may not do this. */
+export class PermissionError extends ApiError {}
+
 export function requirePermission(caller: Caller, permission: Permission): void {
-  if (!caller.permissions.has(permission)) throw new ApiError(403, `this needs ${NEEDED[permission]}`);
+  if (!caller.permissions.has(permission)) throw new PermissionError(403, `this needs ${NEEDED[permission]}`);
 }

@@ -1,5 +1,6 @@
 /** Turns the error of a failed write into a condition. It takes only names from the error, by strict patterns. */
 import { errorMessage } from "../../src/input/errors.ts";
+import { networkProblemIn } from "../../src/input/network-errors.ts";
 import { ClickHouseError, UnavailableError } from "../../src/store/clickhouse-errors.ts";
 import { SchemaError } from "../../src/store/migrate.ts";
 import { BeingReplacedError } from "../../src/store/restore-databases.ts";
@@ -52,7 +53,6 @@ const NO_SPACE = /errno: (28|122)\b|No space left on device|Disk quota exceeded/
 const GRANT =
   /necessary to have (?:the )?grant ([A-Z][A-Z ]{1,40}?)(?:\([^)]*\))?(?:, [^.]*?)? ON ([\w*]+(?:\.[\w*]+)?)/;
 const OWN_TABLE = /\b(?:stored_records|stored_runs|failed_analyses)(?:_local)?\b/;
-const NETWORK_CODE = /\bE(?:CONN[A-Z]+|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH|TIMEDOUT|PIPE)\b/;
 
 /** Replies from something that is not ClickHouse's HTTP port, or that cannot be trusted. */
 const WRONG_ADDRESSES: [RegExp, string][] = [
@@ -85,10 +85,10 @@ export function diagnose(error: unknown, migrating: boolean): Condition {
   const text = errorMessage(error);
   const wrongAddress = WRONG_ADDRESSES.find(([pattern]) => pattern.test(text));
   if (wrongAddress) return condition("wrong_address", wrongAddress[1]);
-  const [networkCode] = NETWORK_CODE.exec(text) ?? [];
+  const problem = networkProblemIn(text);
   return condition(
     "unreachable",
-    networkCode ? `ClickHouse cannot be reached (${networkCode}).` : "ClickHouse gives no complete reply.",
+    problem ? `ClickHouse cannot be reached, because ${problem}.` : "ClickHouse gives no complete reply.",
   );
 }
 

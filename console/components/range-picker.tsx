@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
-import { formatTime, parseRange, type Range } from "../../src/input/time.ts";
-import { DEFAULT_FROM, type TimeRangeState } from "../hooks/use-time-range.ts";
+import { formatTime, type Range } from "../../src/input/time.ts";
+import { DEFAULT_FROM, readRange, type TimeRangeState } from "../hooks/use-time-range.ts";
 import { absoluteRange } from "../state/filters.ts";
 import { appLocation, currentHref, navigate, type QueryChanges } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
@@ -60,7 +60,7 @@ function RangeForm({ range, close }: { range: Range | undefined; close(): void }
   const submit = (form: HTMLFormElement) => {
     const [from = "", to = ""] = [...new FormData(form).values()].map(String);
     try {
-      const typed = absoluteRange(parseRange(from, to, { now: Date.now(), zone }));
+      const typed = absoluteRange(readRange(from, to, zone));
       apply(to.trim() === "now" ? { ...typed, to: undefined } : typed);
     } catch (problem) {
       setError((problem as Error).message);

@@ -16,6 +16,14 @@ export interface TimeRangeState {
   refreshCount: number;
 }
 
+/** Throws an error that says what to type instead. */
+export function readRange(from: string, to: string, zone: string): Range {
+  const range = parseRange(from, to, { now: Date.now(), zone });
+  if (range.from < 0 || range.to > Date.UTC(2100, 0))
+    throw new Error("The time range must lie between the years 1970 and 2100. Choose another one.");
+  return range;
+}
+
 /** The URL's time range in epoch milliseconds. With `autoRefresh`, a range that ends now advances with the clock. */
 export function useTimeRange({ autoRefresh } = { autoRefresh: true }): TimeRangeState {
   const { query } = appLocation.value;
@@ -26,9 +34,9 @@ export function useTimeRange({ autoRefresh } = { autoRefresh: true }): TimeRange
   return useMemo(() => {
     const refresh = () => setRefreshCount(refreshCount + 1);
     try {
-      return { range: parseRange(from, to, { now: Date.now(), zone }), refresh, refreshCount: refreshCount };
+      return { range: readRange(from, to, zone), refresh, refreshCount };
     } catch (error) {
-      return { error: (error as Error).message, refresh, refreshCount: refreshCount };
+      return { error: (error as Error).message, refresh, refreshCount };
     }
   }, [from, to, zone, tick, refreshCount]);
 }

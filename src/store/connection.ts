@@ -9,6 +9,7 @@ import {
   createClient,
 } from "@clickhouse/client";
 import { errorMessage } from "../input/errors.ts";
+import { networkProblemIn } from "../input/network-errors.ts";
 import { incompleteReply, UnavailableError } from "./clickhouse-errors.ts";
 
 /** Where a ClickHouse is and who we are there. */
@@ -120,9 +121,7 @@ export class Connection {
       release();
       controller.signal.throwIfAborted();
       if (error instanceof ClickHouseError) throw error;
-      // The text can be a proxy's whole error page.
-      const reason = errorMessage(error).replace(/\s+/g, " ").trim().slice(0, MAX_ERROR_LENGTH);
-      throw new UnavailableError(`the request to ClickHouse failed: ${reason || "an error status with no message"}`);
+      throw requestFailed(errorMessage(error));
     }
   }
 
@@ -152,6 +151,17 @@ export class Connection {
     this.#lastPingTimedOut = timeout.signal.aborted;
     if (this.#lastPingTimedOut) for (const request of this.#inFlight) request.abort(notAnswering());
   }
+}
+
+function requestFailed(message: string): UnavailableError {
+  const problem = networkProblemIn(message);
+  if (problem)
+    return new UnavailableError(
+      `ClickHouse cannot be reached, because ${problem}: check that it is running, and its address`,
+    );
+  // The text can be a proxy's whole error page.
+  const reason = message.replace(/\s+/g, " ").trim().slice(0, MAX_ERROR_LENGTH);
+  return new UnavailableError(`the request to ClickHouse failed: ${reason || "an error status with no message"}`);
 }
 
 export const notAnswering = (): UnavailableError =>

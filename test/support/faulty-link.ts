@@ -5,7 +5,8 @@ import { onTestFinished } from "vitest";
 
 /**
  * A network link to the real ClickHouse that a test can break. While `down`, connections are cut; while `deaf`,
- * requests get through and their replies are lost; while `paused`, nothing gets through and no connection is cut.
+ * requests get through and their replies are lost; while `paused`, nothing gets through and no connection is cut;
+ * while `closed`, nothing listens on the port.
  */
 export async function faultyLink(address) {
   const sockets = new Set();
@@ -20,15 +21,15 @@ export async function faultyLink(address) {
     upstream.on("data", (chunk) => (state === "deaf" ? end() : client.write(chunk)));
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
+  const { port } = server.address();
   const set = (next) => {
+    if (next === "closed") server.close();
+    else if (state === "closed") server.listen(port, "127.0.0.1");
     state = next;
-    for (const socket of sockets) socket[{ down: "destroy", paused: "pause" }[next] ?? "resume"]();
+    for (const socket of sockets) socket[{ down: "destroy", closed: "destroy", paused: "pause" }[next] ?? "resume"]();
   };
-  onTestFinished(() => {
-    set("down");
-    server.close();
-  });
-  return { address: { ...address, url: `http://127.0.0.1:${server.address().port}` }, set };
+  onTestFinished(() => set("closed"));
+  return { address: { ...address, url: `http://127.0.0.1:${port}` }, set };
 }
 
 /**

@@ -113,7 +113,13 @@ export const dashboardListSchema = z
 export type DashboardList = z.infer<typeof dashboardListSchema>;
 
 /** The upper limit keeps a bucket's start within 32-bit seconds. */
-export const epochMs = z.number().min(0).max(Date.UTC(2100, 0)).transform(Math.round).describe("Epoch milliseconds.");
+const OUT_OF_RANGE = "must be a time between the years 1970 and 2100";
+export const epochMs = z
+  .number()
+  .min(0, OUT_OF_RANGE)
+  .max(Date.UTC(2100, 0), OUT_OF_RANGE)
+  .transform(Math.round)
+  .describe("Epoch milliseconds.");
 
 export const dashboardQuerySchema = z.object({
   from: epochMs,
