@@ -1,41 +1,15 @@
 import type { ComponentChildren } from "preact";
-import { BASE_URL, select } from "../api.ts";
+import { select } from "../api.ts";
 import { CopyButton } from "../components/copy-button.tsx";
 import { PageHeader } from "../components/page-header.tsx";
 import { ErrorMessage, Loading } from "../components/status-messages.tsx";
+import { TextWithCode } from "../components/text.tsx";
 import { useRequest, useTick } from "../hooks/use-request.ts";
+import { SETUP_OPTIONS, type SetupOption } from "./setup-options.ts";
 
 const HAS_DATA = `SELECT
   (SELECT count() FROM (SELECT run_id FROM runs LIMIT 1)) AS runs,
   (SELECT count() FROM (SELECT span_id FROM spans LIMIT 1)) AS spans`;
-const ENDPOINT = BASE_URL.slice(0, -1);
-
-const TEST_SPAN = `NOW=$(date +%s)
-curl ${ENDPOINT}/v1/traces -H "Authorization: Bearer $RUNLIGHT_API_KEY" -H 'Content-Type: application/json' -d '
-{"resourceSpans": [{"scopeSpans": [{"spans": [{
-  "traceId": "'$(printf %032x $NOW)'", "spanId": "0000000000000001", "name": "chat gpt-4o",
-  "startTimeUnixNano": "'$((NOW - 1))'000000000", "endTimeUnixNano": "'$NOW'000000000",
-  "attributes": [
-    {"key": "gen_ai.operation.name", "value": {"stringValue": "chat"}},
-    {"key": "gen_ai.request.model", "value": {"stringValue": "gpt-4o"}}]}]}]}]}'`;
-
-const SETUP_OPTIONS = [
-  {
-    title: "A Node.js agent",
-    advice: "Install the SDK and load it before your code. Every model call is then traced.",
-    command: `RUNLIGHT_URL=${ENDPOINT} node --import @runlight/sdk/register agent.js`,
-  },
-  {
-    title: "An app that already has OpenTelemetry",
-    advice: "Point its OTLP exporter at this collector. This works in any language.",
-    command: `export OTEL_EXPORTER_OTLP_ENDPOINT=${ENDPOINT}\nexport OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf`,
-  },
-  {
-    title: "A test span",
-    advice: "Send one span with curl, to check that the collector can be reached.",
-    command: TEST_SPAN,
-  },
-];
 
 function statusText(isBlocked: boolean, hasSpans: boolean): string {
   if (isBlocked) return "No run can appear until the collector stores spans. The message above says what stops it.";
@@ -43,6 +17,25 @@ function statusText(isBlocked: boolean, hasSpans: boolean): string {
     ? "Spans have arrived, but none of them describes an agent, a model call or a tool call, so there is no run yet."
     : "No runs have arrived yet. This page updates as soon as one does.";
 }
+
+const Setup = ({ title, steps }: SetupOption) => (
+  <section class="card" aria-label={title}>
+    <h2>{title}</h2>
+    {steps.map(({ advice, command }) => (
+      <div key={advice} class="setup-step">
+        <p class="faint">
+          <TextWithCode text={advice} />
+        </p>
+        {command && (
+          <>
+            <CopyButton label="Copy" text={() => command} />
+            <pre class="text-block code">{command}</pre>
+          </>
+        )}
+      </div>
+    ))}
+  </section>
+);
 
 let hasRuns = false;
 
@@ -65,20 +58,13 @@ export function UntilFirstRun({ isBlocked, children }: { isBlocked: boolean; chi
       <p class="result active" role="status">
         {statusText(isBlocked, request.value.spans > 0)}
       </p>
-      {SETUP_OPTIONS.map(({ title, advice, command }) => (
-        <section key={title} class="card">
-          <header>
-            <h2>{title}</h2>
-            <CopyButton label="Copy" text={() => command} />
-          </header>
-          <p class="faint">{advice}</p>
-          <pre class="text-block code">{command}</pre>
-        </section>
+      {SETUP_OPTIONS.map((option) => (
+        <Setup key={option.title} {...option} />
       ))}
       <p class="faint">
-        If the collector requires keys, send an ingest key too. Put it in <code>RUNLIGHT_API_KEY</code> for the SDK, or
-        send the header <code>Authorization: Bearer KEY</code>. To try the console with simulated data, run{" "}
-        <code>runlight demo</code>.
+        If the collector requires keys, send an ingest key too. Put it in <code>RUNLIGHT_API_KEY</code> for the SDK and
+        the test span. For OpenTelemetry, set <code>OTEL_EXPORTER_OTLP_HEADERS="Authorization=Bearer%20KEY"</code>. To
+        try the console with simulated data, run <code>runlight demo</code>.
       </p>
     </div>
   );

@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { Database } from "../../src/store/database.ts";
 import { hasChromium, soon, useBrowser } from "../support/browser.ts";
 import { startCollector, useCollector } from "../support/collector.ts";
-import { available } from "../support/programs.ts";
+import { available, PYTHON } from "../support/programs.ts";
 import { testAlertsPages } from "./alerts-pages.ts";
 import { testProblemPages } from "./problem-pages.ts";
 import { HOSTILE, idOf, LONG_RUN_STEPS, TRACES } from "./scenario.ts";
@@ -394,6 +394,7 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
       await promisify(execFile)("sh", ["-c", command], { env: { PATH: process.env.PATH, RUNLIGHT_API_KEY: "sender" } });
       await guarded.post("/api/v1/flush", {}, { authorization: "Bearer sender" });
       await soon(() => runRows(page).count()).toBe(1);
+      expect(await runRows(page).textContent()).toContain("$0.006");
 
       await guarded.stop("SIGKILL");
       await page.getByRole("button", { name: "Refresh" }).click();
@@ -405,6 +406,25 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
       await page.goto(`${guarded.url}/#/runs?failed=true`);
       await soon(() => page.locator(".error-message").textContent()).toContain("cannot reach the collector");
       expect(await runRows(page).count()).toBe(0);
+    },
+  );
+
+  it.runIf(available(PYTHON, ["-c", "import opentelemetry.exporter.otlp.proto.http"], "Python with OpenTelemetry"))(
+    "shows a set-up for Python that brings the first run",
+    async () => {
+      const empty = await startCollector();
+      const page = await visit(`${empty.url}/#/runs`, { tolerate: /ERR_CONNECTION/ });
+      const blocks = page.getByRole("region", { name: "Python" }).locator("pre");
+      await blocks.first().waitFor();
+      const [shell, setUp] = await blocks.allTextContents();
+      const agent = `trace.get_tracer("app").start_span("a", attributes={"gen_ai.operation.name": "invoke_agent"}).end()`;
+      const script = `${shell.replace(/^pip .*\n/, "")}\n"$0" -c "$1"`;
+      await promisify(execFile)("sh", ["-c", script, PYTHON, `${setUp}\n${agent}`], {
+        env: { PATH: process.env.PATH },
+      });
+      await empty.flush();
+      await soon(() => runRows(page).allTextContents()).toEqual([expect.stringContaining("my-agent")]);
+      await empty.stop("SIGKILL");
     },
   );
 
