@@ -5,7 +5,6 @@ import { shortText } from "../components/text.tsx";
 import { format } from "../format.ts";
 import { hasFailed, type StepNode, titleOf } from "./step-tree.ts";
 
-export const ROW_HEIGHT = 28;
 const MAX_INDENT = 8;
 
 interface Props {
@@ -46,7 +45,7 @@ export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSel
       aria-selected={isSelected}
       aria-expanded={children.length > 0 ? !isCollapsed : undefined}
       class={`step kind-${span ? "span" : step.kind}`}
-      style={{ height: `${ROW_HEIGHT}px`, "--depth": Math.min(depth, MAX_INDENT) }}
+      style={{ "--depth": Math.min(depth, MAX_INDENT) }}
       onClick={onSelect}
     >
       <span class="label">

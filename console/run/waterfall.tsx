@@ -3,10 +3,11 @@ import { Empty } from "../components/status-messages.tsx";
 import { duration, plural } from "../format.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { appLocation, replaceQuery } from "../state/location.ts";
+import { isPhone } from "../state/screen.ts";
 import { areSpansShown, type SpansRequest, SpansStatus, toggleSpans } from "./other-spans.tsx";
 import { RequestSummary } from "./request-summary.tsx";
 import { ancestorsOf, expandedRows, type StepNode, type StepTree, searchSteps } from "./step-tree.ts";
-import { ROW_HEIGHT, WaterfallRow } from "./waterfall-row.tsx";
+import { WaterfallRow } from "./waterfall-row.tsx";
 
 const OVERSCAN_ROWS = 10;
 const PAGE_ROWS = 20;
@@ -28,6 +29,7 @@ export function Waterfall({ tree: { nodes, totalMs }, selected, spans }: Props) 
   const [scrolled, setScrolled] = useState(0);
   const list = useRef<HTMLDivElement>(null);
   const search = useRef<HTMLInputElement>(null);
+  const rowHeight = isPhone.use() ? 48 : 28;
   const at = rows.indexOf(selected);
 
   const select = (node: StepNode | undefined) => node && replaceQuery({ step: node.step.step_id });
@@ -54,12 +56,12 @@ export function Waterfall({ tree: { nodes, totalMs }, selected, spans }: Props) 
     if (at < 0 && !find) changeCollapsed([...ancestorsOf(selected)], false);
   }, [selected.step.step_id]);
   useLayoutEffect(() => {
-    if (list.current) setScrolled(scrollToRow(list.current, Math.max(0, at)));
-  }, [at, find]);
+    if (list.current) setScrolled(scrollToRow(list.current, Math.max(0, at), rowHeight));
+  }, [at, find, rowHeight]);
   useLayoutEffect(() => list.current?.focus({ preventScroll: true }), []);
 
-  const first = Math.max(0, Math.min(Math.floor(scrolled / ROW_HEIGHT), rows.length) - OVERSCAN_ROWS);
-  const inView = rows.slice(first, first + Math.ceil(innerHeight / ROW_HEIGHT) + 2 * OVERSCAN_ROWS);
+  const first = Math.max(0, Math.min(Math.floor(scrolled / rowHeight), rows.length) - OVERSCAN_ROWS);
+  const inView = rows.slice(first, first + Math.ceil(innerHeight / rowHeight) + 2 * OVERSCAN_ROWS);
   return (
     <section class="card pane waterfall" aria-label="Waterfall">
       <div class="toolbar">
@@ -89,6 +91,7 @@ export function Waterfall({ tree: { nodes, totalMs }, selected, spans }: Props) 
       <div
         ref={list}
         class="steps"
+        style={{ "--row-height": `${rowHeight}px` }}
         role="tree"
         tabIndex={0}
         aria-label="Steps"
@@ -100,7 +103,7 @@ export function Waterfall({ tree: { nodes, totalMs }, selected, spans }: Props) 
           keys[event.key]?.();
         }}
       >
-        <div style={{ height: `${rows.length * ROW_HEIGHT}px`, paddingTop: `${first * ROW_HEIGHT}px` }}>
+        <div style={{ height: `${rows.length * rowHeight}px`, paddingTop: `${first * rowHeight}px` }}>
           {inView.map((node, index) => (
             <WaterfallRow
               key={node.step.step_id}
@@ -122,9 +125,9 @@ export function Waterfall({ tree: { nodes, totalMs }, selected, spans }: Props) 
 }
 
 /** Scrolls as little as possible for a nearby row, and centres a distant one. */
-function scrollToRow(list: HTMLElement, row: number): number {
-  const top = row * ROW_HEIGHT;
-  const gap = Math.min(0, top - list.scrollTop) + Math.max(0, top + ROW_HEIGHT - list.scrollTop - list.clientHeight);
-  list.scrollTop = Math.abs(gap) > 2 * ROW_HEIGHT ? top - list.clientHeight / 2 : list.scrollTop + gap;
+function scrollToRow(list: HTMLElement, row: number, rowHeight: number): number {
+  const top = row * rowHeight;
+  const gap = Math.min(0, top - list.scrollTop) + Math.max(0, top + rowHeight - list.scrollTop - list.clientHeight);
+  list.scrollTop = Math.abs(gap) > 2 * rowHeight ? top - list.clientHeight / 2 : list.scrollTop + gap;
   return list.scrollTop;
 }
