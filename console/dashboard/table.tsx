@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Column, TablePanel } from "../../collector/api/schemas/dashboards.ts";
 import { rowLink } from "../components/row-link.ts";
+import { ScrollBox } from "../components/scroll-box.tsx";
 import { Empty } from "../components/status-messages.tsx";
 import { shortText, TextWithCode } from "../components/text.tsx";
 import { format, levelOf } from "../format.ts";
@@ -29,7 +30,7 @@ export function PanelTable({ panel, rows, hrefFor }: { panel: TablePanel; rows: 
   };
 
   return (
-    <div class="scroll">
+    <ScrollBox>
       <table>
         <thead>
           <tr>
@@ -61,7 +62,7 @@ export function PanelTable({ panel, rows, hrefFor }: { panel: TablePanel; rows: 
           ))}
         </tbody>
       </table>
-    </div>
+    </ScrollBox>
   );
 }
 

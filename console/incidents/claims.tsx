@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { IncidentReport } from "../../collector/api/schemas/incidents.ts";
 import { type Cause, causeWords } from "../../src/diagnosis/cause.ts";
 import { controlSentence } from "../../src/diagnosis/wording.ts";
+import { ScrollBox } from "../components/scroll-box.tsx";
 import { shortText } from "../components/text.tsx";
 import { format } from "../format.ts";
 import { hrefOf } from "../state/location.ts";
@@ -80,7 +81,7 @@ export function DifferenceTable({
   titles: [string, string];
 }) {
   return (
-    <div class="scroll">
+    <ScrollBox>
       <table>
         <thead>
           <tr>
@@ -101,6 +102,6 @@ export function DifferenceTable({
           ))}
         </tbody>
       </table>
-    </div>
+    </ScrollBox>
   );
 }

@@ -1,4 +1,5 @@
 import type { IncidentList } from "../../collector/api/schemas/incidents.ts";
+import { ScrollBox } from "../components/scroll-box.tsx";
 import { count, duration, format } from "../format.ts";
 import { DifferenceTable, percent, RunsLink } from "./claims.tsx";
 
@@ -7,7 +8,7 @@ export function Comparison({ during, before, differences }: IncidentList["compar
   return (
     <section class="card alert incident" aria-label="What was different about this time">
       <h2>What was different about this time</h2>
-      <div class="scroll">
+      <ScrollBox>
         <table>
           <thead>
             <tr>
@@ -34,7 +35,7 @@ export function Comparison({ during, before, differences }: IncidentList["compar
             ))}
           </tbody>
         </table>
-      </div>
+      </ScrollBox>
       {differences.length > 0 ? (
         <DifferenceTable rows={differences} titles={["This time", "Before"]} />
       ) : (

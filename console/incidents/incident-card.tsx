@@ -1,6 +1,7 @@
 import type { IncidentReport } from "../../collector/api/schemas/incidents.ts";
 import { SYMPTOM_NAMES, sizeSentence } from "../../src/diagnosis/wording.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { ScrollBox } from "../components/scroll-box.tsx";
 import { shortText } from "../components/text.tsx";
 import { count, duration, nameOrNone, plural, UNKNOWN } from "../format.ts";
 import { preferences } from "../state/preferences.ts";
@@ -66,7 +67,7 @@ function Objectives({ agents }: Impact) {
     { agent, ...latency, goal: `end within ${duration(latency.limit_ms)}` },
   ]);
   return (
-    <div class="scroll">
+    <ScrollBox>
       <table>
         <thead>
           <tr>
@@ -93,13 +94,13 @@ function Objectives({ agents }: Impact) {
           ))}
         </tbody>
       </table>
-    </div>
+    </ScrollBox>
   );
 }
 
 function Customers({ customers, customer_key, affected_customers }: Impact) {
   return (
-    <div class="scroll">
+    <ScrollBox>
       <table>
         <thead>
           <tr>
@@ -127,6 +128,6 @@ function Customers({ customers, customer_key, affected_customers }: Impact) {
           These are the {customers.length} with the most affected runs, of {count(affected_customers)}.
         </p>
       )}
-    </div>
+    </ScrollBox>
   );
 }

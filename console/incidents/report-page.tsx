@@ -4,6 +4,7 @@ import type { Postmortem } from "../../collector/api/schemas/postmortem.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { BASE_URL, get } from "../api.ts";
 import { PageHeader } from "../components/page-header.tsx";
+import { ScrollBox } from "../components/scroll-box.tsx";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { shortText, TextWithCode } from "../components/text.tsx";
 import { count, format, UNKNOWN } from "../format.ts";
@@ -143,7 +144,7 @@ function Section({ title, columns, rows, nothing }: SectionProps) {
       {rows.length === 0 ? (
         <p class="faint">{nothing}</p>
       ) : (
-        <div class="scroll">
+        <ScrollBox>
           <table>
             <thead>
               <tr>
@@ -162,7 +163,7 @@ function Section({ title, columns, rows, nothing }: SectionProps) {
               ))}
             </tbody>
           </table>
-        </div>
+        </ScrollBox>
       )}
       {rows.length > MAX_ROWS && <p class="faint">And {rows.length - MAX_ROWS} more.</p>}
     </section>

@@ -1,6 +1,8 @@
 /** The releases, models, prompts and attributes of a problem's runs. */
+
 import type { ProblemDetail } from "../../collector/api/schemas/problems.ts";
 import { byAttribute, dimensionTitle, groupFilter } from "../../src/runs/dimensions.ts";
+import { ScrollBox } from "../components/scroll-box.tsx";
 import { shortText } from "../components/text.tsx";
 import { count, format, plural } from "../format.ts";
 import { sharedQuery } from "../state/filters.ts";
@@ -38,7 +40,7 @@ export function Contrasts(props: Props) {
   }
   return (
     <>
-      <div class="scroll">
+      <ScrollBox>
         <table class="contrasts">
           <thead>
             <tr>
@@ -78,7 +80,7 @@ export function Contrasts(props: Props) {
             })}
           </tbody>
         </table>
-      </div>
+      </ScrollBox>
       <p class="faint">The comparison is with {healthy}. A difference is a lead, and does not prove a cause.</p>
     </>
   );

@@ -1,4 +1,5 @@
 import type { Difference } from "../../collector/api/schemas/steps.ts";
+import { ScrollBox } from "../components/scroll-box.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
 
 const STATES = ["before", "expected", "after"] as const;
@@ -6,7 +7,7 @@ const STATES = ["before", "expected", "after"] as const;
 /** The fields that a state check found wrong. */
 export function Differences({ differences }: { differences: Difference[] }) {
   return (
-    <div class="scroll">
+    <ScrollBox>
       <table class="differences">
         <thead>
           <tr>
@@ -40,6 +41,6 @@ export function Differences({ differences }: { differences: Difference[] }) {
           })}
         </tbody>
       </table>
-    </div>
+    </ScrollBox>
   );
 }

@@ -1,8 +1,10 @@
 /** The trace's spans that are not steps: their switch, their rows' data and their details. */
+
 import type { Run } from "../../collector/api/schemas/runs.ts";
 import type { OtherSpan, OtherSpans } from "../../collector/api/schemas/spans.ts";
 import { get } from "../api.ts";
 import { Icon } from "../components/icon.tsx";
+import { ScrollBox } from "../components/scroll-box.tsx";
 import { ErrorMessage } from "../components/status-messages.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
 import { count, format, plural } from "../format.ts";
@@ -46,7 +48,7 @@ export function SpansStatus({ request }: { request: SpansRequest }) {
 
 export function SpanView({ span, run }: { span: OtherSpan; run: Run }) {
   return (
-    <div class="step-details">
+    <ScrollBox class="step-details">
       <h2 class="kind-span">
         <Icon name={span.category} />
         <span class="clip">{shortText(span.name)}</span>
@@ -78,6 +80,6 @@ export function SpanView({ span, run }: { span: OtherSpan; run: Run }) {
         {span.omitted_attributes > 0 && `This list leaves out ${plural(span.omitted_attributes, "attribute")}. `}
         <SpanAttributesLink run={run} spanId={span.span_id} />
       </p>
-    </div>
+    </ScrollBox>
   );
 }

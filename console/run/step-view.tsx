@@ -2,6 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { Run } from "../../collector/api/schemas/runs.ts";
 import type { Step, StepContent } from "../../collector/api/schemas/steps.ts";
 import { Icon } from "../components/icon.tsx";
+import { ScrollBox } from "../components/scroll-box.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
 import { plural } from "../format.ts";
 import { hrefOf } from "../state/location.ts";
@@ -41,7 +42,7 @@ export function SpanAttributesLink({ run, spanId }: { run: Run; spanId: string }
 export function StepView({ node: { step, findings }, run, tree }: { node: StepNode; run: Run; tree: StepTree }) {
   const error = errorOf(step);
   return (
-    <div class="step-details">
+    <ScrollBox class="step-details">
       <h2 class={`kind-${step.kind}`}>
         <Icon name={step.kind} />
         <span class="clip">{shortText(titleOf(step))}</span>
@@ -70,7 +71,7 @@ export function StepView({ node: { step, findings }, run, tree }: { node: StepNo
           "This step was inferred from messages, and has no span of its own."
         )}
       </p>
-    </div>
+    </ScrollBox>
   );
 }
 

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { SqlResult } from "../../collector/api/schemas/sql.ts";
 import { csvOf } from "../../src/output/csv.ts";
+import { ScrollBox } from "../components/scroll-box.tsx";
 import { Empty } from "../components/status-messages.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
 import { downloadCsv } from "../download.ts";
@@ -45,7 +46,7 @@ export function Results({ result, ms }: { result: SqlResult; ms: number }) {
           Export CSV
         </button>
       </div>
-      <div class="scroll">
+      <ScrollBox>
         <table>
           <thead>
             <tr>
@@ -68,7 +69,7 @@ export function Results({ result, ms }: { result: SqlResult; ms: number }) {
             ))}
           </tbody>
         </table>
-      </div>
+      </ScrollBox>
       {rows.length === 0 && <Empty>The query returned no rows.</Empty>}
       {rows.length > shown && (
         <footer class="pagination">
