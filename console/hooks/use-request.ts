@@ -35,7 +35,7 @@ const isRefresh = (before: Subject, now: Subject): boolean => before.inputs === 
 /** An old value is dropped if it answers another question, such as other filters, or if what it shows was deleted. */
 function afterFailure<Value>({ loaded }: Result<Value>, subject: Subject, error: Error): Result<Value> {
   const isGone = error instanceof RequestError && error.status === 404;
-  const keeps = loaded?.value !== undefined && isRefresh(loaded, subject) && !isGone;
+  const keeps = loaded?.value && isRefresh(loaded, subject) && !isGone;
   return { loaded: keeps ? loaded : undefined, failure: error.message };
 }
 
