@@ -7,7 +7,7 @@ const PURE =
 /** These inject faults, or start servers and migrate databases by the dozen. Together they take as long as all the others. */
 const SLOW = [
   "test/store/{backup,cluster,failed-writes,grants,migrate,partitioning,restore}.test.ts",
-  "test/collector/{durability,failures,serve,health/conditions,analysis/large-traces}.test.ts",
+  "test/collector/{durability,failures,late-erasure,serve,health/conditions,analysis/large-traces}.test.ts",
   "test/sdk/{coexistence,sampling}.test.ts",
   "test/console/{all-pages,outages}.test.ts",
   "test/{bench/*,cli/drain}.test.ts",

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { Redactor } from "../src/redaction/redactor.ts";
 import type { Address } from "../src/store/database.ts";
+import { eraseLateRecords } from "../src/store/late-erasure.ts";
 import { ProblemRollup } from "../src/store/problem-rollup.ts";
 import type { Storage } from "../src/store/storage.ts";
 import { AnnotationLinker } from "./analysis/annotation-linker.ts";
@@ -92,6 +93,7 @@ export class Pipeline {
       await closeQuietRuns(await storage.database(), this.dispatcher, this.#quietSince());
       await this.#linker.link();
     });
+    every("erasing late records", SWEEP_INTERVAL_MS, () => eraseLateRecords(storage));
     every("rolling up problems", ROLLUP_INTERVAL_MS, async () =>
       new ProblemRollup(await storage.database()).maintain(),
     );
@@ -114,6 +116,7 @@ export class Pipeline {
     await this.dispatcher.analyseLargeTraces(ALL_DUE);
     await this.#linker.link();
     await this.dispatcher.analyseLargeTraces(ALL_DUE);
+    await eraseLateRecords(this.#options.storage);
     this.flushedAt = Date.now();
   }
 

@@ -3,6 +3,7 @@ import { READER_VERSION, read } from "../../src/dialects/read.ts";
 import type { Prices } from "../../src/pricing/prices.ts";
 import { assemble, runIdsByObservation } from "../../src/runs/assemble.ts";
 import { resourcesOf } from "../../src/runs/attributes.ts";
+import type { Tombstone } from "../../src/runs/erased-records.ts";
 import { holdsContent, needingFullRead } from "../../src/runs/full-reads.ts";
 import type { Observation } from "../../src/runs/observation.ts";
 import type { Run } from "../../src/runs/run.ts";
@@ -15,6 +16,8 @@ export interface ReadTrace extends StoredTrace {
   observations: (Observation | undefined)[];
   /** Present if these records are only a part of a large trace. */
   page?: Page;
+  /** Present if records were left out, because an earlier erasure covers them. `lastArrival` includes them. */
+  erased?: { recordIds: string[]; tombstones: Tombstone[]; lastArrival: number };
 }
 
 export interface Page extends RunScope {

@@ -1,6 +1,8 @@
+import type { Tombstone } from "../../src/runs/erased-records.ts";
 import type { EvaluatedRun } from "../../src/runs/finding.ts";
 import type { Run } from "../../src/runs/run.ts";
 import type { Database } from "../../src/store/database.ts";
+import { type LateRecords, queueLateRecords, saveTombstones } from "../../src/store/erasure-log.ts";
 import { type RowKey, type RunChanges, storedRowKeys } from "../../src/store/runs.ts";
 import { countOwnRecords, lastArrival, type Page, type ReadTrace } from "./assembly.ts";
 import { likelyRowKeys, sortKey } from "./stale-rows.ts";
@@ -16,6 +18,9 @@ export class RunWriter {
   readonly #changes: RunChanges;
   /** The traces whose stored rows must be queried, each with the function that removes a stale one. */
   readonly #needingLookup = new Map<string, (row: RowKey) => void>();
+  /** The records that an earlier erasure covers, and their tombstones by trace. */
+  readonly #lateRecords: LateRecords[] = [];
+  readonly #lateTombstones = new Map<string, Tombstone[]>();
 
   constructor(database: Database, changes: RunChanges, version: number, reread: boolean) {
     this.#database = database;
@@ -30,12 +35,17 @@ export class RunWriter {
 
   /** Removes the rows of the trace or page, except those of `runs` and `kept`. Returns the function that adds a run's new row. */
   replace(trace: ReadTrace, runs: Run[], kept: Set<string | undefined>): (evaluated: EvaluatedRun) => void {
-    const [receivedAt, traceRecords] = [lastArrival(trace), countOwnRecords(trace)];
+    const { erased } = trace;
+    if (erased) {
+      this.#lateRecords.push({ traceId: trace.id, recordIds: erased.recordIds });
+      this.#lateTombstones.set(trace.id, erased.tombstones);
+    }
+    const [receivedAt, traceRecords] = [erased?.lastArrival ?? lastArrival(trace), countOwnRecords(trace)];
     const handled = new Set(runs.map(({ id, startedAt }) => sortKey(id, startedAt)));
     const removeRow = this.#tombstoneWriter(handled, kept, new Set(runs.map(({ id }) => id)), trace.page, receivedAt);
     for (const row of likelyRowKeys(trace, runs)) removeRow(row);
-    // Earlier run ids cannot be computed if the trace declares its own run ids, or was read by other rules.
-    if (this.#reread || trace.page || runs.some((run) => run.id !== trace.id))
+    // Earlier run ids cannot be computed if the trace declares its own run ids, was read by other rules or lost a run.
+    if (this.#reread || erased || trace.page || runs.some((run) => run.id !== trace.id))
       this.#needingLookup.set(trace.id, removeRow);
 
     return (evaluated) => {
@@ -50,6 +60,10 @@ export class RunWriter {
     for (const [traceId, removeRow] of this.#needingLookup) for (const row of stored.get(traceId) ?? []) removeRow(row);
     await this.#changes.save(this.#database);
     this.#needingLookup.clear();
+    // The queue comes last, because its consumer also deletes the rows that were just removed.
+    await saveTombstones(this.#database, this.#lateTombstones);
+    this.#lateTombstones.clear();
+    await queueLateRecords(this.#database, this.#lateRecords.splice(0));
   }
 
   /** This is a separate method so that the returned closure does not keep the trace in memory. */

@@ -4,12 +4,14 @@ import { errorMessage } from "../../src/input/errors.ts";
 import { Prices } from "../../src/pricing/prices.ts";
 import { ReportError } from "../../src/reports/report-error.ts";
 import type { OtherSpans } from "../../src/reports/span-detail.ts";
+import type { Tombstone } from "../../src/runs/erased-records.ts";
 import { type Excerpt, excerptOf } from "../../src/runs/excerpt.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
 import type { SpanChoice } from "../../src/runs/other-spans.ts";
 import type { Run } from "../../src/runs/run.ts";
 import { StoredBaseline } from "../../src/store/baselines.ts";
 import { type Address, Database } from "../../src/store/database.ts";
+import { ErasureLog, type PassErasures, saveTombstones } from "../../src/store/erasure-log.ts";
 import { loadTraces, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
 import { nextVersion, RunChanges } from "../../src/store/runs.ts";
 import type { Config } from "../config.ts";
@@ -24,6 +26,7 @@ import {
   runsOf,
   withObservations,
 } from "./assembly.ts";
+import { tombstonesOf, withoutErased } from "./erased-runs.ts";
 import { emptyReport, type Job, type Pass, type Report } from "./job.ts";
 import { loadOtherSpans } from "./other-spans.ts";
 import { RecordCache, type RingSlice } from "./record-cache.ts";
@@ -53,6 +56,7 @@ export class TraceAnalyser {
   readonly #database: Database;
   readonly #storedBaseline: StoredBaseline;
   readonly #cache: RecordCache;
+  readonly #erasureLog: ErasureLog;
   /** A pass that succeeds leaves its buffers empty, and the next pass reuses them. */
   readonly #changesPool: RunChanges[] = [];
   readonly #prices: Prices;
@@ -62,6 +66,7 @@ export class TraceAnalyser {
     this.#database = new Database(options.address);
     this.#storedBaseline = new StoredBaseline(this.#database);
     this.#cache = new RecordCache(this.#database, ring, new SpillCache(options.scratchFolder));
+    this.#erasureLog = new ErasureLog(this.#database);
     this.#prices = new Prices(options.prices);
     this.#options = options;
   }
@@ -76,7 +81,8 @@ export class TraceAnalyser {
     const jobs = new Map(list.map((job) => [job.traceId, job]));
     return this.#inPass(pass, async (writer, report) => {
       const isQuiet = (trace: ReadTrace) => jobs.get(trace.id)?.close || lastArrival(trace) <= pass.quietSince;
-      const label = (traces: ReadTrace[]) => this.#label(traces, isQuiet, writer, report);
+      const erasures = await this.#erasureLog.load([...jobs.keys()]);
+      const label = (traces: ReadTrace[]) => this.#label(traces, erasures, isQuiet, writer, report);
       let batch: ReadTrace[] = [];
       let characters = 0;
       const labelBatch = async () => {
@@ -109,8 +115,9 @@ export class TraceAnalyser {
   analyseLarge(job: Job, pass: Pass): Promise<Report> {
     return this.#inPass(pass, async (writer, report) => {
       const isQuiet = (page: ReadTrace) => job.close || lastArrival(page) <= pass.quietSince;
+      const erasures = await this.#erasureLog.load([job.traceId]);
       for await (const page of loadPages(this.#database, job.traceId, { ...job, reread: pass.reread })) {
-        this.#label([page], isQuiet, writer, report);
+        this.#label([page], erasures, isQuiet, writer, report);
         await writer.save();
       }
     });
@@ -165,6 +172,17 @@ export class TraceAnalyser {
     return records;
   }
 
+  /** Stores what is needed to recognise the late records of these runs. A trace without run ids is taken whole. */
+  async leaveTombstones(erased: { traceId: string; runIds: string[] }[]): Promise<void> {
+    const wanted = new Map(erased.map(({ traceId, runIds }) => [traceId, runIds]));
+    const byTrace = new Map<string, Tombstone[]>();
+    for await (const trace of this.#read(wanted, false)) {
+      const tombstones = tombstonesOf(trace, wanted.get(trace.id) ?? [], Date.now());
+      if (tombstones.length > 0) byTrace.set(trace.id, tombstones.concat(byTrace.get(trace.id) ?? []));
+    }
+    await saveTombstones(this.#database, byTrace);
+  }
+
   /** Takes run ids by trace. Yields a trace whole if it is small, and otherwise the pages that hold its wanted runs. */
   async *#read(wanted: Map<string, string[]>, allLeaves: boolean): AsyncGenerator<ReadTrace> {
     let batch: ReadTrace[] = [];
@@ -201,10 +219,19 @@ export class TraceAnalyser {
     return report;
   }
 
-  #label(traces: ReadTrace[], isQuiet: (trace: ReadTrace) => boolean, writer: RunWriter, report: Report): void {
-    const assembled = traces.flatMap((trace) => {
-      const task = () => ({ trace, runs: runsOf(trace, this.#prices, isQuiet(trace)), expired: expiredRuns(trace) });
-      return catchFault(report, "assemble", trace, task) ?? [];
+  #label(
+    traces: ReadTrace[],
+    erasures: PassErasures,
+    isQuiet: (trace: ReadTrace) => boolean,
+    writer: RunWriter,
+    report: Report,
+  ): void {
+    const assembled = traces.flatMap((stored) => {
+      const task = () => {
+        const trace = withoutErased(stored, erasures);
+        return { trace, runs: runsOf(trace, this.#prices, isQuiet(trace)), expired: expiredRuns(trace) };
+      };
+      return catchFault(report, "assemble", stored, task) ?? [];
     });
     for (const { runs } of assembled) for (const run of runs) this.#storedBaseline.baseline.learn(run);
 

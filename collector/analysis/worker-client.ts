@@ -58,6 +58,8 @@ export class WorkerClient implements Omit<TraceAnalyser, "addToCache"> {
   readonly otherSpans: TraceAnalyser["otherSpans"] = (...parameters) => this.#call("otherSpans", parameters);
   readonly loadExcerpts: TraceAnalyser["loadExcerpts"] = (...parameters) => this.#call("loadExcerpts", parameters);
   readonly recordsOfRuns: TraceAnalyser["recordsOfRuns"] = (...parameters) => this.#call("recordsOfRuns", parameters);
+  readonly leaveTombstones: TraceAnalyser["leaveTombstones"] = (...parameters) =>
+    this.#call("leaveTombstones", parameters);
 
   /** Copies newly stored records into the worker's cache. Whatever is lost on the way is read from ClickHouse. */
   cache(summaries: BatchSummary[]): void {

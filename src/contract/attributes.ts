@@ -135,3 +135,6 @@ export const FINGERPRINT_PREFIX = { local: "fp:", shared: "fps:" } as const;
 
 /** A longer run id is cut to this many characters. */
 export const MAX_RUN_ID = 200;
+
+/** The attributes by which an erasure finds a user. */
+export const USER_KEYS = ["user.id", "enduser.id", "user.email", "langfuse.user.id"];

@@ -1,10 +1,12 @@
 import type { ClickHouseSettings } from "@clickhouse/client";
-import { type Hour, RUN_HOUR } from "./changed-runs.ts";
+import { USER_KEYS } from "../contract/attributes.ts";
+import { type Hour, RUN_HOUR, recordingErasure } from "./changed-runs.ts";
 import type { Database } from "./database.ts";
 import { type Layout, localTable, onCluster } from "./layout.ts";
 import { inEveryRunTable } from "./partitioning/run-tables.ts";
 import { targetName } from "./pending-links.ts";
 import { inGroups, inParameterSizedGroups } from "./records.ts";
+import type { Storage } from "./storage.ts";
 import { PENDING_TRACE } from "./views.ts";
 
 export type Subject = { user: string } | { run: string };
@@ -17,7 +19,6 @@ export interface AffectedTrace {
   shared: boolean;
 }
 
-const USER_KEYS = ["user.id", "enduser.id", "user.email", "langfuse.user.id"];
 const NAMES_USER =
   "arrayExists(key -> attributes[key] = {user:String} OR resource[key] = {user:String}, {keys:Array(String)})";
 /** The ids that a user's own records carry beside the one that we were given, such as an id beside an address. */
@@ -53,8 +54,22 @@ export async function findAffectedTraces(database: Database, subject: Subject): 
   return [...new Map([...others, ...withRuns].map((trace) => [trace.traceId, trace])).values()];
 }
 
+/** Deletes the rows of these runs, and the rollups that count them. */
+export async function eraseRuns(storage: Storage, all: AffectedTrace[]): Promise<void> {
+  const affected = all.filter(({ runIds }) => runIds.length > 0);
+  const database = await storage.database();
+  const hours = await hoursOfTraces(
+    database,
+    affected.map(({ traceId }) => traceId),
+  );
+  await recordingErasure(database, hours, () =>
+    storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(affected)),
+  );
+  await storage.onEveryNode((node, layout) => new Eraser(node, layout).rollups(hours));
+}
+
 /** The hours that hold any row of these traces. */
-export async function hoursOfTraces(database: Database, all: string[]): Promise<Hour[]> {
+async function hoursOfTraces(database: Database, all: string[]): Promise<Hour[]> {
   const hours = new Set<Hour>();
   for (const traceIds of inGroups(all)) {
     const rows = await database.rows<{ hour: Hour }>(

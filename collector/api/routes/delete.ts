@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { recordingErasure } from "../../../src/store/changed-runs.ts";
-import { Eraser, findAffectedTraces, hoursOfTraces, pendingOriginals } from "../../../src/store/erasure.ts";
+import { Eraser, eraseRuns, findAffectedTraces, pendingOriginals } from "../../../src/store/erasure.ts";
+import { saveErasedUser } from "../../../src/store/erasure-log.ts";
+import { inGroups } from "../../../src/store/records.ts";
 import { route } from "../route.ts";
 import { deleteResultSchema } from "../schemas/maintenance.ts";
 
@@ -31,18 +32,19 @@ export const deleteRoute = route({
       for (const { recordId } of await pipeline.dispatcher.worker.recordsOfRuns(traceId, runIds))
         members.push(traceId + recordId);
     }
+    // The tombstones come before any deletion, so that no late record can find neither them nor its run.
+    if (user !== undefined) await saveErasedUser(database, user);
+    const erasable = affected.filter(({ shared, runIds }) => !shared || runIds.length > 0);
+    for (const group of inGroups(erasable)) await pipeline.dispatcher.worker.leaveTombstones(group);
+
     const records = [...members, ...(await pendingOriginals(database, affected, members))];
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).records(affected, records, user));
     // This also waits for any analysis that read the records before their deletion, and could bring a run back.
     await pipeline.dispatcher.analyse(shared.map(({ traceId, runIds }) => ({ traceId, change: { runIds } })));
-    const hours = await hoursOfTraces(
-      database,
-      affected.flatMap(({ traceId, runIds }) => (runIds.length > 0 ? traceId : [])),
-    );
-    await recordingErasure(database, hours, () =>
-      storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(affected)),
-    ).finally(() => markerCache.clear());
-    await storage.onEveryNode((node, layout) => new Eraser(node, layout).rollups(hours));
+    await eraseRuns(storage, affected).finally(() => markerCache.clear());
+    // When the first turn of a session is erased, the next takes over the trace's id, whose row has just been deleted.
+    const renamed = shared.filter(({ traceId, runIds }) => runIds.includes(traceId));
+    await pipeline.dispatcher.analyse(renamed.map(({ traceId }) => ({ traceId, change: { runIds: [traceId] } })));
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).alertEvents(user ?? run));
     return counts;
   },

@@ -2,7 +2,8 @@ import { createTable, type Layout, type TableDefinition } from "../layout.ts";
 
 /**
  * `change_id` is random for a kind that keeps its history, so that no change replaces another, and 0 for the other
- * kinds. The engine is not told about `is_deleted`, because a deletion must also hide the key's history rows.
+ * kinds. The engine is not told about `is_deleted`, because a deletion must also hide the key's history rows. The
+ * second TTL ends the entries of `erasure-log.ts`.
  */
 const STATE: TableDefinition = {
   name: "stored_state",
@@ -18,7 +19,8 @@ const STATE: TableDefinition = {
   engine: ["ReplacingMergeTree", "version"],
   keys: `
     ORDER BY (kind, key, change_id)
-    TTL toDateTime(changed_at) + INTERVAL 400 DAY WHERE is_deleted = 1 AND change_id = 0
+    TTL toDateTime(changed_at) + INTERVAL 400 DAY WHERE is_deleted = 1 AND change_id = 0,
+      toDateTime(changed_at) + INTERVAL 7 DAY WHERE kind IN ('erased_records', 'erased_user')
     SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`,
   shardBy: "kind, key",
 };
