@@ -1,11 +1,13 @@
 import { Command } from "commander";
 import type { OtherSpan, OtherSpans } from "../../collector/api/schemas/spans.ts";
 import { formatTime, localZone } from "../../src/input/time.ts";
+import { isBillable, speakerOf } from "../../src/output/steps.ts";
 import { formatFrame } from "../../src/problems/stack-trace.ts";
 import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
 import type { FindingDetail, RunDetail, StepDetail } from "../../src/reports/run-detail.ts";
 import { byImportance } from "../../src/runs/attribute-limit.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
+import type { Message } from "../../src/runs/message.ts";
 import { Client } from "../client.ts";
 import { plural, print, printable, printJson } from "../terminal.ts";
 import { resultLabel } from "./runs.ts";
@@ -24,7 +26,7 @@ export const showCommand = new Command("show")
   .option("--content", "also print the full messages, tool arguments, tool results and stack traces")
   .option("--spans", "also show the trace's HTTP, database and queue spans under the steps that caused them")
   .option("--zone <zone>", "the time zone for the output", localZone())
-  .option("--json", "print the run as JSON: {run, steps, findings}, and other_spans with --spans")
+  .option("--json", "print the run as JSON: {run, steps, findings, …}, and other_spans with --spans")
   .action(async (id: string, { content = false, spans: withSpans, zone, json }: Flags) => {
     const client = new Client();
     const path = `/api/v1/runs/${encodeURIComponent(id)}`;
@@ -35,6 +37,7 @@ export const showCommand = new Command("show")
       ...heading(detail, zone),
       "",
       ...tree(detail, others?.spans ?? [], content),
+      ...(content ? detail.closing_messages.flatMap(messageLines) : []),
       ...notesOnSpans(others),
     ];
     print(lines.map(printable).join("\n"));
@@ -46,7 +49,19 @@ const tokens = (...counts: (number | null)[]): string =>
 const preview = (text: string): string =>
   text.length > MAX_PREVIEW_LENGTH ? `${text.slice(0, MAX_PREVIEW_LENGTH - 1).toWellFormed()}…` : text;
 
-function heading({ run, findings }: RunDetail, zone: string): string[] {
+const atLeast = (missingCalls: number, total: number | null): string =>
+  missingCalls > 0 && total !== null ? "at least " : "";
+const cost = ({ cost_usd, unpriced_calls }: { cost_usd: number | null; unpriced_calls: number }): string =>
+  atLeast(unpriced_calls, cost_usd) + dollars(cost_usd);
+
+function retryLine(retries: RunDetail["retries"]): string {
+  if (retries.calls === 0) return "";
+  const money =
+    retries.cost_usd !== null ? ` and ${cost(retries)}` : retries.unpriced_calls > 0 ? " and an unknown cost" : "";
+  return `Lost to retries: ${formatDuration(retries.duration_ms)}${money}, in ${plural(retries.calls, "failed call")}`;
+}
+
+function heading({ run, findings, retries, comments }: RunDetail, zone: string): string[] {
   const cause = findings.find((finding) => finding.is_first_cause);
   const gaps = [
     run.unmetered_calls > 0 && `${plural(run.unmetered_calls, "model call")} without token counts`,
@@ -60,18 +75,21 @@ function heading({ run, findings }: RunDetail, zone: string): string[] {
       run.agent,
       run.release && `release ${run.release}`,
       run.task_id && `task ${run.task_id}`,
+      run.external_id && `external id ${run.external_id}`,
     ),
     `${resultLabel(run)}: ending ${run.ending}, verdict ${run.verdict}`,
     joined(
       `${formatTime(run.started_at, zone)} (${zone})`,
       formatDuration(run.duration_ms),
-      `${tokens(run.input_tokens, run.output_tokens)} tokens`,
-      dollars(run.cost_usd),
+      `${atLeast(run.unmetered_calls, run.input_tokens ?? run.output_tokens)}${tokens(run.input_tokens, run.output_tokens)} tokens`,
+      cost(run),
     ),
+    retryLine(retries),
     cause ? `First cause: ${cause.label}, blamed on the ${cause.blame}. ${cause.message}` : "",
     ...run.problems.slice(0, MAX_PROBLEMS).map(({ problem_id, title }) => `Problem ${problem_id}: ${title}`),
     run.problems.length > MAX_PROBLEMS ? `And ${plural(run.problems.length - MAX_PROBLEMS, "more problem")}.` : "",
     gaps.length > 0 ? `Gaps in the telemetry: ${gaps.join(", ")}` : "",
+    ...comments.flatMap(({ text }) => textLines("Feedback", text)),
     ...attributeLines(run.attributes),
   ].filter(Boolean);
 }
@@ -158,13 +176,13 @@ function notesOnSpans(others: OtherSpans | undefined): string[] {
 
 function summaryOf(step: StepDetail): string {
   const { kind, outcome, content } = step;
-  const name = (kind === "model" && step.model) || step.name;
+  const name = speakerOf(step) || (kind === "model" && step.model) || step.name;
   return joined(
     name === kind ? kind : `${kind} ${name}`,
     kind === "tool" && preview(content?.input ?? ""),
     step.duration_ms !== null && kind !== "check" && formatDuration(step.duration_ms),
     (step.input_tokens ?? step.output_tokens) !== null && `${tokens(step.input_tokens, step.output_tokens)} tokens`,
-    step.cost_usd !== null && dollars(step.cost_usd),
+    step.cost_usd !== null ? dollars(step.cost_usd) : isBillable(step) && step.input_tokens !== null && "no price",
     outcome === "error"
       ? `[${step.error_class || "error"}] ${preview(step.error_message)}`
       : !["ok", "stop", "tool_call", ""].includes(outcome) && `[${outcome}]`,
@@ -184,12 +202,14 @@ function contentOf({ content }: StepDetail): string[] {
     ...(content?.messages ?? []).filter(({ role }) => role !== "tool"),
     ...(content?.reply ? [content.reply] : []),
   ];
-  const parts = [
-    ...messages.map(({ role, text }) => [role, text]),
-    ["input", content?.input],
-    ["output", content?.output],
+  return [
+    ...messages.flatMap(messageLines),
+    ...textLines("input", content?.input),
+    ...textLines("output", content?.output),
   ];
-  return parts.flatMap(([name, text]) =>
-    text ? text.split("\n").map((line, i) => (i === 0 ? `${name}: ${line}` : `  ${line}`)) : [],
-  );
 }
+
+const messageLines = ({ role, name, text }: Message): string[] => textLines(name ? `${role} ${name}` : role, text);
+
+const textLines = (title: string, text: string | null | undefined): string[] =>
+  text ? text.split("\n").map((line, i) => (i === 0 ? `${title}: ${line}` : `  ${line}`)) : [];

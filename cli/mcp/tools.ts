@@ -83,7 +83,7 @@ export const TOOLS: Record<string, Tool> = {
   }),
   get_run: tool({
     description:
-      "Returns one run with its findings (what the detectors found in it, with the stack trace of an exception) and one page of its steps, including their prompts, tool arguments and tool results.",
+      "Returns one run with its findings (what the detectors found in it, with the stack trace of an exception) and one page of its steps, including their prompts, tool arguments and tool results. It also has the time and cost lost to retries, and the comments from feedback. A cost is a lower bound if its unpriced_calls is above 0.",
     input: z.strictObject({
       id: z.string().trim().min(1).describe("The run's id, or its first characters"),
       offset: z
@@ -96,10 +96,14 @@ export const TOOLS: Record<string, Tool> = {
       ),
     }),
     async read({ id, offset, limit }, client) {
-      const { run, steps, findings } = await client.get<RunDetail>(`/api/v1/runs/${encodeURIComponent(id)}`);
+      const { run, steps, findings, retries, closing_messages, comments } = await client.get<RunDetail>(
+        `/api/v1/runs/${encodeURIComponent(id)}`,
+      );
       const offsets = new Map(steps.map(({ step_id }, index) => [step_id, index]));
       return {
         run: withoutEmptyFields(run),
+        ...(retries.calls > 0 && { retries }),
+        ...(comments.length > 0 && { comments }),
         findings: findings.map(({ exception, ...finding }) => ({
           ...finding,
           // Many whole stack traces would leave no room in the reply for the steps.
@@ -107,6 +111,7 @@ export const TOOLS: Record<string, Tool> = {
           step_offset: offsets.get(finding.step_id),
         })),
         steps: steps.slice(offset, offset + limit).map(withoutEmptyFields),
+        ...(offset + limit >= steps.length && closing_messages.length > 0 && { closing_messages }),
         next_offset: offset + limit < steps.length ? offset + limit : null,
       };
     },

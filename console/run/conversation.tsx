@@ -1,7 +1,9 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { RunDetail } from "../../collector/api/schemas/runs.ts";
 import { Icon } from "../components/icon.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
 import { humanize, plural } from "../format.ts";
+import { type AgentTexts, agentTextsOf } from "./agent-texts.ts";
 import { selectStep } from "./diagnosis.tsx";
 import { Differences } from "./differences.tsx";
 import { FindingView } from "./finding.tsx";
@@ -12,13 +14,16 @@ import { CapturedText, errorOf } from "./step-view.tsx";
 const WINDOW_STEPS = 40;
 
 /** The run as a chat transcript. Only the steps near the selected one are rendered at first. */
-export function Conversation({ tree, selected }: { tree: StepTree; selected: StepNode }) {
+export function Conversation({ detail, tree, selected }: { detail: RunDetail; tree: StepTree; selected: StepNode }) {
   const nodes = useMemo(() => tree.nodes.filter(({ span }) => !span), [tree]);
   const at = nodes.indexOf(selected);
   const around = { from: Math.max(0, at - WINDOW_STEPS), to: at + WINDOW_STEPS };
   const [kept, setVisible] = useState(around);
   const visible = at >= kept.from && at < kept.to ? kept : around;
   const repeats = useMemo(() => repeatedInputs(nodes), [nodes]);
+  // A transcript's task is one of its messages.
+  const isTranscript = detail.run.dialects.includes("transcript");
+  const agentTexts = useMemo(() => agentTextsOf(isTranscript ? [] : nodes), [nodes]);
 
   const pane = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
@@ -39,8 +44,15 @@ export function Conversation({ tree, selected }: { tree: StepTree; selected: Ste
         </button>
       )}
       {nodes.slice(from, to).map((node) => (
-        <Entry key={node.step.step_id} node={node} isSelected={node === selected} isRepeat={repeats.has(node)} />
+        <Entry
+          key={node.step.step_id}
+          node={node}
+          isSelected={node === selected}
+          isRepeat={repeats.has(node)}
+          agentTexts={agentTexts}
+        />
       ))}
+      {to >= nodes.length && <Messages messages={detail.closing_messages} />}
       {to < nodes.length && (
         <button type="button" class="link" onClick={() => setVisible({ from, to: to + WINDOW_STEPS })}>
           Show more of the {plural(nodes.length - to, "later step")}
@@ -58,14 +70,20 @@ function repeatedInputs(nodes: StepNode[]): Set<StepNode> {
 }
 
 function Entry({
-  node: { step, findings, recovery, children },
+  node,
   isSelected,
   isRepeat,
+  agentTexts,
 }: {
   node: StepNode;
   isSelected: boolean;
   isRepeat: boolean;
+  agentTexts: AgentTexts;
 }) {
+  const { step, findings, recovery, children } = node;
+  const task = agentTexts.tasks.get(node);
+  // In a transcript of a chat between agents, this is what one of them said.
+  const isSpoken = step.kind === "other" && step.span_id === "";
   const { messages, reply, input, output, differences } = step.content ?? {};
   // Tool results at the start of the input are skipped, because the tool steps already show them.
   const firstNew = isRepeat ? -1 : (messages?.findIndex(({ role }) => role !== "tool") ?? -1);
@@ -79,6 +97,7 @@ function Entry({
 
   return (
     <>
+      {task && <MessageView message={{ role: "user", text: task, name: node.parent?.step.step_agent || undefined }} />}
       <Messages messages={newMessages} />
       {!isHidden && (
         <div class={`entry kind-${step.kind}`} aria-current={isSelected}>
@@ -90,7 +109,8 @@ function Entry({
           {reply && (hasText || !callsTools || isSelected) && <MessageView message={reply} withCalls={isSelected} />}
           {step.kind === "model" && !reply && !error && <CapturedText text={null} />}
           {step.kind === "tool" && <CapturedText text={input} />}
-          {step.kind !== "agent" && typeof output === "string" && (
+          {isSpoken && output && <MessageView message={{ role: "assistant", text: output, toolCalls: [] }} />}
+          {step.kind !== "agent" && !isSpoken && typeof output === "string" && (
             <div class="returned">
               <TextBlock code text={output} />
             </div>
@@ -102,6 +122,9 @@ function Entry({
           ))}
         </div>
       )}
+      {agentTexts.answers.get(node)?.map(({ agent, text }, index) => (
+        <MessageView key={index} message={{ role: "assistant", name: agent, text, toolCalls: [] }} />
+      ))}
     </>
   );
 }

@@ -1,7 +1,9 @@
-import { useState } from "preact/hooks";
+import { useContext, useState } from "preact/hooks";
 import type { Message } from "../../collector/api/schemas/steps.ts";
+import { MarkedWords, patternOf } from "../components/marked-text.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
 import { plural } from "../format.ts";
+import { textsOf } from "./step-tree.ts";
 
 const LATEST_MESSAGES = 20;
 
@@ -46,11 +48,15 @@ export function MessageView({ message, withCalls = true }: { message: Message; w
 /** Shows the latest messages first, because the first model call of a run can carry a very long history. */
 export function Messages({ messages }: { messages: Message[] }) {
   const [shown, setShown] = useState(LATEST_MESSAGES);
-  const skipped = Math.max(0, messages.length - shown);
+  const words = useContext(MarkedWords);
+  const match = words
+    ? messages.findIndex((message) => textsOf(message).some((text) => patternOf(words).test(text)))
+    : -1;
+  const skipped = Math.max(0, Math.min(messages.length - shown, match < 0 ? Infinity : match));
   return (
     <>
       {skipped > 0 && (
-        <button type="button" class="link" onClick={() => setShown(shown * 5)}>
+        <button type="button" class="link" onClick={() => setShown((messages.length - skipped) * 5)}>
           Show more of the {plural(skipped, "earlier message")}
         </button>
       )}

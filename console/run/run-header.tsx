@@ -1,7 +1,8 @@
-import type { Run } from "../../collector/api/schemas/runs.ts";
+import type { Run, RunDetail } from "../../collector/api/schemas/runs.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { ResultBadge } from "../components/badges.tsx";
 import { CopyButton, CopyLink } from "../components/copy-button.tsx";
+import { Icon } from "../components/icon.tsx";
 import { useTitle } from "../components/page-header.tsx";
 import { shortText } from "../components/text.tsx";
 import { duration, format, humanize, nameOrNone } from "../format.ts";
@@ -9,7 +10,7 @@ import { absoluteRange } from "../state/filters.ts";
 import { conversationHref, hrefOf, type QueryChanges } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 import { Properties, type Property } from "./properties.tsx";
-import { costOf, tokensOf } from "./totals.ts";
+import { costOf, lossOf, tokensOf } from "./totals.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -23,7 +24,7 @@ function rangeAround(run: Run): QueryChanges {
 export const similarRunsHref = (run: Run, filter: string, value: string): string =>
   hrefOf("/runs", { ...rangeAround(run), [filter]: value });
 
-export function RunHeader({ run }: { run: Run }) {
+export function RunHeader({ detail: { run, retries }, refresh }: { detail: RunDetail; refresh(): void }) {
   const agent = shortText(run.agent || "Unnamed agent");
   useTitle(`${agent} ${run.run_id.slice(0, 8)}`);
   const link = (title: string, value: string, href: string): Property => [
@@ -41,6 +42,9 @@ export function RunHeader({ run }: { run: Run }) {
         <ResultBadge run={run} />
         <code class="faint clip">{shortText(run.run_id)}</code>
         <div class="controls">
+          <button type="button" aria-label="Refresh" title="Refresh" onClick={refresh}>
+            <Icon name="refresh" />
+          </button>
           <CopyButton label="Copy id" text={() => run.run_id} />
           <CopyLink />
         </div>
@@ -54,6 +58,8 @@ export function RunHeader({ run }: { run: Run }) {
           ["Calls", `${format(run.model_calls, "count")} model, ${format(run.tool_calls, "count")} tool`],
           ["Tokens", tokensOf(run)],
           ["Cost", costOf(run)],
+          ["Lost to retries", lossOf(retries)],
+          [run.dialects.includes("transcript") ? "Transcript id" : "External id", run.external_id],
           filterLink("Release", run.release),
           filterLink("Service", run.service),
           filterLink("Environment", run.environment),

@@ -7,6 +7,7 @@ import { ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { useRequest, useTick } from "../hooks/use-request.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { appLocation, replaceQuery } from "../state/location.ts";
+import { Comments } from "./comments.tsx";
 import { Conversation } from "./conversation.tsx";
 import { Diagnosis } from "./diagnosis.tsx";
 import { SpanView, useOtherSpans } from "./other-spans.tsx";
@@ -17,18 +18,21 @@ import { StepView } from "./step-view.tsx";
 import { Waterfall } from "./waterfall.tsx";
 
 const POLL_MS = 4000;
+/** Checks and feedback can arrive long after a run has ended. */
+const FINISHED_POLL_MS = 15_000;
 
 export function RunPage({ id }: { id: string }) {
   const [isInProgress, setInProgress] = useState(false);
-  const tick = useTick(isInProgress ? POLL_MS : null);
+  const tick = useTick(isInProgress ? POLL_MS : FINISHED_POLL_MS);
   const request = useRequest((signal) => get<RunDetail>(`runs/${encodeURIComponent(id)}`, signal), [id], tick);
   const ending = request.value?.run.ending;
   useEffect(() => ending && setInProgress(ending === "open" || ending === "waiting"), [ending]);
 
   if (request.value) {
+    const { query } = appLocation.value;
     return (
-      <MarkedWords.Provider value={appLocation.value.query.get("mark") ?? ""}>
-        <RunView detail={request.value} />
+      <MarkedWords.Provider value={query.get("find") || (query.get("mark") ?? "")}>
+        <RunView detail={request.value} refresh={request.retry} />
       </MarkedWords.Provider>
     );
   }
@@ -40,7 +44,7 @@ export function RunPage({ id }: { id: string }) {
   );
 }
 
-function RunView({ detail }: { detail: RunDetail }) {
+function RunView({ detail, refresh }: { detail: RunDetail; refresh(): void }) {
   const { query } = appLocation.value;
   const { run, findings } = detail;
   const wanted = query.get("step") ?? "";
@@ -68,12 +72,13 @@ function RunView({ detail }: { detail: RunDetail }) {
 
   return (
     <div class="page run">
-      <RunHeader run={run} />
+      <RunHeader detail={detail} refresh={refresh} />
       <RunAttributes run={run} />
       <Diagnosis detail={detail} tree={tree} />
+      <Comments comments={detail.comments} />
       {selected && (
         <div class="split">
-          <Waterfall tree={tree} selected={selected} spans={otherSpans} />
+          <Waterfall detail={detail} tree={tree} selected={selected} spans={otherSpans} />
           <section class="card pane" aria-label="Selected step">
             <div class="toolbar">
               <div class="segments">
@@ -91,7 +96,7 @@ function RunView({ detail }: { detail: RunDetail }) {
             {selected.span ? (
               <SpanView span={selected.span} run={run} />
             ) : isConversation ? (
-              <Conversation tree={tree} selected={selected} />
+              <Conversation detail={detail} tree={tree} selected={selected} />
             ) : (
               <StepView key={selected.step.step_id} node={selected} run={run} tree={tree} />
             )}

@@ -1,7 +1,9 @@
 /** A run's steps as a tree, with each finding on its step. */
 import type { Finding, RunDetail } from "../../collector/api/schemas/runs.ts";
 import type { OtherSpan } from "../../collector/api/schemas/spans.ts";
-import type { Step } from "../../collector/api/schemas/steps.ts";
+import type { Message, Step } from "../../collector/api/schemas/steps.ts";
+import { speakerOf } from "../../src/output/steps.ts";
+import { unescapeJson } from "../../src/search/json-escapes.ts";
 
 export interface StepNode {
   step: Step;
@@ -13,13 +15,15 @@ export interface StepNode {
   depth: number;
   /** Set on a model call that follows a failed one: `retry` for the same model, `fallback` for another. */
   recovery: "retry" | "fallback" | "";
+  /** Set on the last step of a transcript: the messages that no step holds. */
+  closingMessages?: Message[];
 }
 
 export interface StepTree {
   /** In depth-first order. */
   nodes: StepNode[];
   byId: Map<string, StepNode>;
-  /** The length of the time axis. */
+  /** The length of the time axis. A check that came after the run lies beyond it. */
   totalMs: number;
 }
 
@@ -34,15 +38,22 @@ const asStep = (span: OtherSpan): Step =>
     duration_ms: span.duration_ms,
     outcome: span.failed ? "error" : "ok",
     error_message: span.error,
+    cost_usd: null,
     content: { input: span.summary },
   }) as Step;
 
-export function buildStepTree({ steps, findings }: RunDetail, selectedStepId = "", spans: OtherSpan[] = []): StepTree {
+export function buildStepTree(
+  { steps, findings, closing_messages }: RunDetail,
+  selectedStepId = "",
+  spans: OtherSpan[] = [],
+): StepTree {
   const rows = [...spans.map((span) => ({ step: asStep(span), span })), ...steps.map((step) => ({ step }))];
   if (spans.length > 0) rows.sort((a, b) => a.step.offset_ms - b.step.offset_ms);
   const byId = new Map<string, StepNode>();
   for (const row of rows)
     byId.set(row.step.step_id, { ...row, findings: [], parent: undefined, children: [], depth: 0, recovery: "" });
+  const last = byId.get(steps.at(-1)?.step_id ?? "");
+  if (last) last.closingMessages = closing_messages;
   for (const finding of findings) byId.get(finding.step_id)?.findings.push(finding);
   for (const node of byId.values()) byId.get(node.step.parent_step_id)?.children.push(node);
 
@@ -70,8 +81,10 @@ export function buildStepTree({ steps, findings }: RunDetail, selectedStepId = "
     }
   }
   markRecoveries([...byId.values()]);
-  // A span above the agent can last far longer than the run, as a batch job's does.
-  const timed = [...steps, ...spans.filter((span) => span.step_id !== "")];
+  // A span above the agent can last far longer than the run, as a batch job's does, and a check can come days later.
+  const work = steps.filter(({ kind }) => kind !== "check");
+  const workIds = new Set(work.map(({ step_id }) => step_id));
+  const timed = [...work, ...spans.filter((span) => workIds.has(span.step_id))];
   const totalMs = timed.reduce((most, step) => Math.max(most, step.offset_ms + (step.duration_ms ?? 0)), 0);
   return { nodes, byId: new Map(nodes.map((node) => [node.step.step_id, node])), totalMs };
 }
@@ -103,27 +116,36 @@ export function expandedRows(nodes: StepNode[], collapsed: ReadonlySet<string>):
   });
 }
 
-/** The rows whose name, outcome, labels or own content contain the text. */
+export const textsOf = (message: Message): string[] =>
+  message.role === "assistant" ? [message.text, message.reasoning ?? "", message.refusal ?? ""] : [message.text];
+
+/** The rows whose name, outcome, labels or own content contain the text. A tool's result belongs to the tool's row. */
 export function searchSteps(nodes: StepNode[], words: string): StepNode[] {
   const sought = words.toLowerCase();
-  return nodes.filter(({ step, findings }) => {
-    const { input, output, reply } = step.content ?? {};
-    const texts = [
-      step.name,
-      step.kind,
-      step.outcome,
-      step.error_class,
-      step.error_message,
-      input,
-      output,
-      reply?.text,
-    ];
-    return [...texts, ...findings.map(({ label }) => label)].some((text) => text?.toLowerCase().includes(sought));
+  const matches = (text: string | null | undefined) =>
+    text && (text.toLowerCase().includes(sought) || unescapeJson(text).toLowerCase().includes(sought));
+  return nodes.filter(({ step, findings, closingMessages = [] }) => {
+    const { input, output, explanation, messages, reply } = step.content ?? {};
+    const said = [...(messages ?? []), ...(reply ? [reply] : []), ...closingMessages].filter(
+      ({ role }) => role !== "tool",
+    );
+    const facts = [step.name, titleOf(step), step.kind, step.outcome, step.error_class, step.error_message];
+    return [...facts, ...findings.map(({ label }) => label), input, output, explanation, ...said.flatMap(textsOf)].some(
+      matches,
+    );
   });
+}
+
+/** The step and all the steps below it. */
+export function stepsFrom(top: StepNode): Step[] {
+  const nodes = new Set([top]);
+  for (const { children } of nodes) for (const child of children) nodes.add(child);
+  return [...nodes].map(({ step }) => step);
 }
 
 const BAD_OUTCOMES = ["error", "fail", "exhausted"];
 
 export const hasFailed = (step: Step): boolean => BAD_OUTCOMES.includes(step.outcome);
 
-export const titleOf = (step: Step): string => (step.kind === "model" && step.model) || step.name || step.kind;
+export const titleOf = (step: Step): string =>
+  speakerOf(step) || (step.kind === "model" && step.model) || step.name || step.kind;

@@ -39,7 +39,15 @@ export function SpanAttributesLink({ run, spanId }: { run: Run; spanId: string }
   return <a href={hrefOf("/sql", { sql: ATTRIBUTES, params })}>All attributes of span {spanId}</a>;
 }
 
-export function StepView({ node: { step, findings }, run, tree }: { node: StepNode; run: Run; tree: StepTree }) {
+export function StepView({
+  node: { step, findings, closingMessages = [] },
+  run,
+  tree,
+}: {
+  node: StepNode;
+  run: Run;
+  tree: StepTree;
+}) {
   const error = errorOf(step);
   return (
     <ScrollBox class="step-details">
@@ -63,6 +71,11 @@ export function StepView({ node: { step, findings }, run, tree }: { node: StepNo
       ) : (
         <p class="faint">The content of this step was deleted at the end of its retention period.</p>
       )}
+      {closingMessages.length > 0 && (
+        <Section title="Messages at the end of the transcript">
+          <Messages messages={closingMessages} />
+        </Section>
+      )}
       <p class="faint">
         {run.content === "fingerprints" && "The application sent a fingerprint (a hash) in place of each text. "}
         {step.span_id ? (
@@ -80,9 +93,11 @@ function Content({ step: { kind, outcome }, content }: { step: Step; content: St
   if (kind === "model") {
     return (
       <>
-        <Section title="New input messages">
-          {messages ? <Messages messages={messages} /> : <CapturedText text={null} />}
-        </Section>
+        {messages?.length !== 0 && (
+          <Section title="New input messages">
+            {messages ? <Messages messages={messages} /> : <CapturedText text={null} />}
+          </Section>
+        )}
         {(reply || outcome !== "error") && (
           <Section title="Reply">{reply ? <MessageView message={reply} /> : <CapturedText text={null} />}</Section>
         )}

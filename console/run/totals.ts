@@ -1,6 +1,8 @@
 /** A total that leaves some calls out is a lower bound, and is shown with "≥". */
-import type { Run } from "../../collector/api/schemas/runs.ts";
-import { count, UNKNOWN, usd } from "../format.ts";
+import type { Run, RunDetail } from "../../collector/api/schemas/runs.ts";
+import type { Step } from "../../collector/api/schemas/steps.ts";
+import { isBillable } from "../../src/output/steps.ts";
+import { count, duration, plural, UNKNOWN, usd } from "../format.ts";
 
 export function tokensOf({ input_tokens: input, output_tokens: output, unmetered_calls }: Run): string {
   if (input === null && output === null) return UNKNOWN;
@@ -15,3 +17,18 @@ export const costOf = ({
   sampled,
 }: Pick<Run, "cost_usd" | "unpriced_calls"> & { sampled?: boolean }): string =>
   cost_usd === null ? UNKNOWN : `${unpriced_calls > 0 || sampled ? "≥ " : ""}${usd(cost_usd)}`;
+
+/** It is empty if none of the steps is of a kind that costs anything. */
+export function costOfSteps(steps: Step[]): string {
+  const billable = steps.filter(isBillable);
+  const costs = billable.flatMap(({ cost_usd }) => cost_usd ?? []);
+  const cost_usd = costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null;
+  return billable.length > 0 ? costOf({ cost_usd, unpriced_calls: billable.length - costs.length }) : "";
+}
+
+export function lossOf(retries: RunDetail["retries"]): string {
+  if (retries.calls === 0) return "";
+  const money =
+    retries.cost_usd !== null ? ` and ${costOf(retries)}` : retries.unpriced_calls > 0 ? " and an unknown cost" : "";
+  return `${duration(retries.duration_ms)}${money}, in ${plural(retries.calls, "failed call")}`;
+}

@@ -2,10 +2,13 @@ import type { Step } from "../../collector/api/schemas/steps.ts";
 import { SEVERITY_CLASSES } from "../components/badges.tsx";
 import { Icon } from "../components/icon.tsx";
 import { shortText } from "../components/text.tsx";
-import { format } from "../format.ts";
-import { hasFailed, type StepNode, titleOf } from "./step-tree.ts";
+import { duration, format, UNKNOWN } from "../format.ts";
+import { hasFailed, type StepNode, stepsFrom, titleOf } from "./step-tree.ts";
+import { costOfSteps } from "./totals.ts";
 
 const MAX_INDENT = 8;
+/** A check that follows the run more closely than this is not pointed out as late. */
+const LATE_MS = 1000;
 
 interface Props {
   id: string;
@@ -26,7 +29,7 @@ function previewOf({ kind, content, outcome, error_message, error_class, http_st
   const reply = content?.reply;
   if (reply?.role === "assistant" && reply.toolCalls.length > 0)
     return `→ ${reply.toolCalls.map(({ name }) => name).join(", ")}`;
-  return reply?.text ?? content?.input ?? "";
+  return reply?.text ?? content?.input ?? (kind === "other" ? content?.output : "") ?? "";
 }
 
 export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSelect, onToggle }: Props) {
@@ -35,6 +38,9 @@ export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSel
   const left = percent(step.offset_ms);
   const width = percent(step.offset_ms + (step.duration_ms ?? 0)) - left;
   const shape = step.duration_ms === null ? "untimed" : hasFailed(step) ? "failed" : "";
+  const delayMs = step.kind === "check" && totalMs > 0 ? step.offset_ms - totalMs : 0;
+  // A collapsed row stands for the steps that it hides, so the column always adds up to the run's cost.
+  const cost = costOfSteps(isCollapsed ? stepsFrom(node) : [step]);
   const labels = new Map(findings.map(({ label, severity }) => [label, SEVERITY_CLASSES[severity]]));
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the tree has the focus and the keys
@@ -59,6 +65,7 @@ export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSel
         <Icon name={span?.category ?? step.kind} />
         <span class="name clip">{shortText(titleOf(step))}</span>
         {recovery && <span class="tag active">{recovery}</span>}
+        {delayMs >= LATE_MS && <span class="tag">{duration(delayMs)} after the run</span>}
         {step.effect === "write" && <span class="tag">write</span>}
         <span class={`preview clip ${hasFailed(step) ? "critical" : "faint"}`}>{shortText(previewOf(step))}</span>
         {[...labels].map(([label, tone]) => (
@@ -68,6 +75,9 @@ export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSel
         ))}
       </span>
       <span class="number faint">{format(step.duration_ms, "ms")}</span>
+      <span class="number faint cost" title={cost === UNKNOWN ? "The cost is unknown" : undefined}>
+        {cost}
+      </span>
       <span class="track">
         <span class={`bar ${shape}`} style={{ left: `${left}%`, width: `${width}%` }} />
       </span>

@@ -1,4 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { RunDetail } from "../../collector/api/schemas/runs.ts";
 import { Empty } from "../components/status-messages.tsx";
 import { duration, plural } from "../format.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
@@ -13,13 +14,14 @@ const OVERSCAN_ROWS = 10;
 const PAGE_ROWS = 20;
 
 interface Props {
+  detail: RunDetail;
   tree: StepTree;
   selected: StepNode;
   spans: SpansRequest;
 }
 
 /** The list is virtualised: only the rows in view are rendered, so a run of any length scrolls smoothly. */
-export function Waterfall({ tree: { nodes, totalMs }, selected, spans }: Props) {
+export function Waterfall({ detail, tree: { nodes, totalMs }, selected, spans }: Props) {
   const find = appLocation.value.query.get("find") ?? "";
   const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
   const rows = useMemo(
@@ -63,7 +65,7 @@ export function Waterfall({ tree: { nodes, totalMs }, selected, spans }: Props) 
   const first = Math.max(0, Math.min(Math.floor(scrolled / rowHeight), rows.length) - OVERSCAN_ROWS);
   const inView = rows.slice(first, first + Math.ceil(innerHeight / rowHeight) + 2 * OVERSCAN_ROWS);
   return (
-    <section class="card pane waterfall" aria-label="Waterfall">
+    <section class={`card pane waterfall ${detail.run.cost_usd === null ? "" : "with-cost"}`} aria-label="Waterfall">
       <div class="toolbar">
         <input
           ref={search}
@@ -111,7 +113,7 @@ export function Waterfall({ tree: { nodes, totalMs }, selected, spans }: Props) 
               node={node}
               totalMs={totalMs}
               isSelected={node === selected}
-              isCollapsed={collapsed.has(node.step.step_id)}
+              isCollapsed={!find && collapsed.has(node.step.step_id)}
               onSelect={() => select(node)}
               onToggle={() => changeCollapsed([node], !collapsed.has(node.step.step_id))}
             />
@@ -119,7 +121,7 @@ export function Waterfall({ tree: { nodes, totalMs }, selected, spans }: Props) 
         </div>
         {rows.length === 0 && <Empty>No step matches the search.</Empty>}
       </div>
-      <RequestSummary nodes={nodes} />
+      <RequestSummary asked={detail.asked} answered={detail.answered} />
     </section>
   );
 }

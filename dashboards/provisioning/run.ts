@@ -140,7 +140,7 @@ const messages: Panel = {
     `FROM messages
 WHERE trace_id IN (SELECT trace_id FROM runs WHERE ${IS_SELECTED_RUN})
   AND (trace_id = ${chosenNames("run")}[1] OR span_id IN (SELECT span_id FROM ${stepRows(["span_id"])} WHERE ${IS_SELECTED_RUN}))
-ORDER BY started_at, span_id, position`,
+ORDER BY started_at, max(position) OVER (PARTITION BY span_id), span_id, position`,
     MAX_ROWS,
   ),
   empty: "No content was captured, or it has expired.",

@@ -38,6 +38,7 @@ function feedback(attributes: Attributes): KindFields {
       fixMs: firstNonNegative(attributes, [RUNLIGHT.feedbackFixMs]),
       switchMs: firstNonNegative(attributes, [RUNLIGHT.feedbackSwitchMs]),
     },
+    comment: attributes.text(RUNLIGHT.feedbackComment) || undefined,
     targetRunId: attributes.text(RUNLIGHT.targetRunId) || undefined,
   };
 }

@@ -1,8 +1,12 @@
 import type { Difference } from "../contract/state.ts";
 import { parseJson } from "../otlp/attributes.ts";
+import { isBillable } from "../output/steps.ts";
 import { type ExceptionDetail, splitEvidence } from "../problems/exception-detail.ts";
+import { isFromAgent } from "../runs/agent-chat.ts";
+import { excerptOf } from "../runs/excerpt.ts";
 import type { Blame, Cluster, Severity } from "../runs/finding.ts";
 import type { Message, ToolDefinition } from "../runs/message.ts";
+import { retriesOf } from "../runs/retries.ts";
 import type { Run } from "../runs/run.ts";
 import type { Step, StepKind } from "../runs/step.ts";
 import type { Sql } from "../store/read-only-sql.ts";
@@ -80,6 +84,21 @@ export interface RunDetail {
   /** In the order in which they began. */
   steps: StepDetail[];
   findings: FindingDetail[];
+  retries: RetryLoss;
+  /** The user's request and the agent's final answer. Null if they were not captured, or have expired. */
+  asked: string | null;
+  answered: string | null;
+  /** The messages at the end of a transcript that no step holds. */
+  closing_messages: Message[];
+  comments: { at: string; text: string }[];
+}
+
+/** The failed model calls that were retried or followed by a fallback, and what they took of the run's time and cost. */
+export interface RetryLoss {
+  calls: number;
+  duration_ms: number;
+  cost_usd: number | null;
+  unpriced_calls: number;
 }
 
 /** No run has the id, or several do. */
@@ -151,25 +170,61 @@ export async function describeRun(
     rows.flatMap(({ run_started_at, ...row }) => (run_started_at === run.started_at ? [row] : []));
   const contents = contentsOf(assembled?.steps ?? []);
   const object = (json: string) => (parseJson(json) ?? {}) as Record<string, unknown>;
+  const details = ofThisRun(steps.rows).map((step) => ({
+    ...step,
+    detail: object(step.detail),
+    content: contents.get(step.step_id) ?? null,
+  }));
+  const excerpt = assembled && excerptOf(assembled);
+  const hasSpeakers = hasAgentMessages(assembled?.steps ?? []);
   return {
     run,
-    steps: ofThisRun(steps.rows).map((step) => ({
-      ...step,
-      detail: object(step.detail),
-      content: contents.get(step.step_id) ?? null,
-    })),
+    steps: details,
     findings: ofThisRun(findings.rows).map((finding) => ({ ...finding, ...splitEvidence(object(finding.evidence)) })),
+    retries: retryLossOf(run, details),
+    asked: excerpt?.asked ?? null,
+    answered: excerpt?.answered ?? null,
+    closing_messages: (assembled?.closingMessages ?? []).filter(
+      (message) => message.role !== "tool" && !isFromAgent(message, hasSpeakers),
+    ),
+    comments: (assembled?.comments ?? []).map(({ at, text }) => ({ at: new Date(at).toISOString(), text })),
   };
 }
+
+function retryLossOf(run: RunSummary, steps: StepDetail[]): RetryLoss {
+  const attempts = steps.map((step) => ({
+    step,
+    kind: step.kind,
+    parentId: step.parent_step_id,
+    startedAt: step.offset_ms,
+    durationMs: step.duration_ms,
+    error: step.outcome === "error",
+  }));
+  const failures = retriesOf(attempts).map(([failure]) => failure.step);
+  const costs = failures.flatMap(({ cost_usd }) => cost_usd ?? []);
+  return {
+    calls: failures.length,
+    duration_ms: run.retry_ms,
+    cost_usd: costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null,
+    unpriced_calls: failures.filter((step) => isBillable(step) && step.cost_usd === null).length,
+  };
+}
+
+/** Whether a transcript's named user messages became steps. Each is then shown there, and not again as an input. */
+const hasAgentMessages = (steps: Step[]): boolean =>
+  steps.some(({ kind, spanId, id }) => kind === "other" && spanId === "" && /^m\d/.test(id));
 
 function contentsOf(steps: Step[]): Map<string, StepContent> {
   const seenDefinitions = new Set<ToolDefinition[]>();
   const ifNew = (tools: ToolDefinition[] | null) =>
     tools && !seenDefinitions.has(tools) && seenDefinitions.add(tools) ? tools : undefined;
+  const hasSpeakers = hasAgentMessages(steps);
+  const withoutSteps = (messages: Message[] | null) =>
+    messages?.filter((one) => !isFromAgent(one, hasSpeakers)) ?? null;
   const contentOf = (step: Step): StepContent => {
     switch (step.kind) {
       case "model":
-        return { messages: step.input, reply: step.output, tools: ifNew(step.tools) };
+        return { messages: withoutSteps(step.input), reply: step.output, tools: ifNew(step.tools) };
       case "tool":
         return { input: step.arguments, output: step.result, call_id: step.callId };
       case "agent":

@@ -1,6 +1,6 @@
 /** Annotations are checks, scores and feedback. They describe a run, and often arrive from outside it hours later. */
 import type { Observation } from "./observation.ts";
-import type { Feedback } from "./run.ts";
+import type { Feedback, Run } from "./run.ts";
 import type { CheckStep, ModelStep } from "./step.ts";
 import { type StepEntry, stepBase, stepEntry } from "./step-base.ts";
 import { type Node, type NodeOf, ofKind } from "./tree.ts";
@@ -46,3 +46,8 @@ export function feedbackOf(nodes: Node[]): Feedback {
   }
   return total;
 }
+
+export const commentsOf = (nodes: Node[]): Run["comments"] =>
+  ofKind(nodes, "feedback").flatMap(({ observation: { comment }, start }) =>
+    comment ? { at: start, text: comment } : [],
+  );

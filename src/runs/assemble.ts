@@ -12,7 +12,7 @@
  *     assemble(traceId, records.map((record) => read(record, "whole")), { prices, quiet: true })
  */
 import type { Prices } from "../pricing/prices.ts";
-import { feedbackOf, isAnnotation } from "./annotations.ts";
+import { commentsOf, feedbackOf, isAnnotation } from "./annotations.ts";
 import { AttributeResolver } from "./attributes.ts";
 import { endOf, runEndOf } from "./ending.ts";
 import { promptHashOf, systemPromptOf } from "./excerpt.ts";
@@ -25,8 +25,8 @@ import { withSessionTurns } from "./session-turns.ts";
 import type { Step } from "./step.ts";
 import { elapsed } from "./step-base.ts";
 import { stepsOf } from "./steps.ts";
-import { totalsOf } from "./totals.ts";
-import { closingMessagesOf, withHistorySteps } from "./transcript-steps.ts";
+import { addAgentSpending, totalsOf } from "./totals.ts";
+import { transcriptFieldsOf, withHistorySteps } from "./transcript-steps.ts";
 import { buildTree, deduplicate, type Node } from "./tree.ts";
 
 export interface AssembleOptions {
@@ -90,6 +90,7 @@ function runOf(
   const workNodes = workNodesOf(nodes);
   const metadata = runMetadataOf(nodes, workNodes);
   const steps = stepsOf(nodes, metadata, prices).map(({ step }) => step);
+  addAgentSpending(nodes, steps, prices);
   const runEnd = runEndOf(
     nodes,
     workNodes,
@@ -112,6 +113,7 @@ function runOf(
   const stepRecords = activity.filter(({ kind }) => kind !== "frame");
   const { attributes, isCut, ...above } = resolver.ofRun(workNodes);
   const flaws = new Set(activity.filter(({ flaws }) => flaws).flatMap(({ flaws }) => flaws ?? []));
+  const { closingMessages, agentChat } = transcriptFieldsOf(activity);
   if (isCut) flaws.add("cut_attributes");
   return {
     id,
@@ -136,12 +138,14 @@ function runOf(
     error: runEnd.error,
     hasRoot: runEnd.hasRoot,
     answer: runEnd.answer,
-    closingMessages: closingMessagesOf(activity),
+    closingMessages,
+    agentChat,
     steps,
-    ...totalsOf(nodes, steps, prices),
+    ...totalsOf(steps),
     content: !steps.some(hasContent) ? "none" : metadata.fingerprints ? "fingerprints" : "text",
     ...hashesOf(steps),
     feedback: feedbackOf(nodes),
+    comments: commentsOf(nodes),
     dialects: [...new Set(stepRecords.map(({ dialect }) => dialect))].sort(),
     flaws: [...flaws].sort(),
   };

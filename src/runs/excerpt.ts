@@ -1,5 +1,6 @@
 import { FINGERPRINT_PREFIX } from "../contract/attributes.ts";
 import { shortHash } from "./hash.ts";
+import type { Message } from "./message.ts";
 import type { Run } from "./run.ts";
 import type { ModelStep, Step } from "./step.ts";
 import { sinceLastTurn } from "./turns.ts";
@@ -22,20 +23,29 @@ export const systemPromptOf = (steps: Step[]): string | undefined =>
 export const promptHashOf = (prompt: string | undefined): string =>
   prompt && !prompt.startsWith(FINGERPRINT_PREFIX.local) ? shortHash(prompt, 12) : "";
 
-export function excerptOf({ steps, agent, answer }: Run): Excerpt {
+export function excerptOf({ steps, agent, answer, closingMessages = [], agentChat }: Run): Excerpt {
+  const systemPrompt = systemPromptOf(steps) ?? null;
+  if (agentChat) return { systemPrompt, asked: agentChat.task, answered: agentChat.conclusion, laterMessages: 0 };
+
   const calls = steps.filter((step): step is ModelStep => step.kind === "model" && step.operation === "chat");
   const own = calls.filter((call) => call.agent === agent);
   // A first call repeats the earlier turns, and a retry repeats the call before it.
-  const said = (own.length > 0 ? own : calls).map(({ input }) =>
-    sinceLastTurn(input ?? []).flatMap(({ role, text }) => (role === "user" && text !== "" ? text : [])),
-  );
+  const read = (own.length > 0 ? own : calls).map(({ input }) => userTextsOf(sinceLastTurn(input ?? [])));
+  const unread = userTextsOf(closingMessages);
+  const said = [...read, unread];
   const first = said.find((texts) => texts.length > 0) ?? [];
-  // An agent span's own input is often the framework's whole state as JSON, so a model call's message is preferred.
-  const asked = first.join("\n\n") || steps.find((step) => step.kind === "agent")?.input || null;
+  const top = steps.find((step) => step.kind === "agent");
+  // A sub-agent's reply reaches the user only if the main agent reports no answer of its own.
+  const lastReply = answer !== null && calls.at(-1)?.agent !== agent ? top?.output || answer : answer;
   return {
-    systemPrompt: systemPromptOf(steps) ?? null,
-    asked,
-    answered: answer,
+    systemPrompt,
+    // An agent span's own input is often the framework's whole state as JSON, so a model call's message is preferred.
+    asked: first.join("\n\n") || top?.input || null,
+    // A greeting that came before the user's first message does not answer it.
+    answered: first === unread ? null : lastReply,
     laterMessages: new Set(said.flat()).size - new Set(first).size,
   };
 }
+
+const userTextsOf = (messages: Message[]): string[] =>
+  messages.flatMap(({ role, text }) => (role === "user" && text !== "" ? text : []));

@@ -201,6 +201,7 @@ export interface CheckFields extends AnnotationTarget {
 export interface FeedbackFields extends AnnotationTarget {
   kind: "feedback";
   feedback: { [Key in keyof Feedback]?: NonNullable<Feedback[Key]> };
+  comment?: string;
 }
 
 export type ApprovalDecision = Pick<ApprovalStep, "decision" | "decider" | "byPerson">;

@@ -1,4 +1,5 @@
 import type { ErrorReport } from "../contract/error-classes.ts";
+import type { AgentChat } from "./agent-chat.ts";
 import type { Message } from "./message.ts";
 import type { Step, Usage } from "./step.ts";
 
@@ -62,12 +63,14 @@ export interface Run {
   answer: string | null;
   /** The messages of a transcript that follow its last reply. No model call read them, so no step holds them. */
   closingMessages?: Message[];
+  /** Present if the run is a transcript of a chat between agents. */
+  agentChat?: AgentChat;
 
   /** The steps are ordered by their start. */
   steps: Step[];
   usage: Usage;
   costUsd: number | null;
-  /** The numbers of successful model calls that the totals leave out, for lack of token counts or of a price. */
+  /** The numbers of billable model calls that the totals leave out, for lack of token counts or of a price. */
   unmeteredCalls: number;
   unpricedCalls: number;
 
@@ -77,6 +80,8 @@ export interface Run {
   promptHash: string;
   toolsHash: string;
   feedback: Feedback;
+  /** The comments of its feedback, oldest first. They are content, so the run's row does not hold them. */
+  comments: { at: number; text: string }[];
   dialects: string[];
   flaws: Flaw[];
 }

@@ -37,6 +37,11 @@ export interface Cost {
   source: "operator" | "billed" | "list" | "emitter";
 }
 
+export interface Spending {
+  usage: Usage;
+  cost: Cost | null;
+}
+
 export interface Limits {
   steps?: number;
   tokens?: number;
@@ -53,6 +58,8 @@ export interface AgentStep extends StepBase {
   limits: Limits;
   allowedTools: string[] | null;
   limitReached: "steps" | "tokens" | "cost" | "duration" | null;
+  /** Present if the agent's own usage counts in the run's totals, because no model call is reported below it. */
+  spending?: Spending;
 }
 
 export type FinishReason = "stop" | "tool_call" | "length" | "content_filter" | "refusal" | "error" | "cancelled" | "";

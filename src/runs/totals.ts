@@ -2,11 +2,10 @@ import type { Prices } from "../pricing/prices.ts";
 import { usageFrom } from "./model-steps.ts";
 import { providerOf } from "./normalize.ts";
 import type { Run } from "./run.ts";
-import type { Cost, ModelStep, Step, Usage } from "./step.ts";
+import type { ModelStep, Step, Usage } from "./step.ts";
 import { type Node, ofKind } from "./tree.ts";
 
 type Totals = Pick<Run, "usage" | "costUsd" | "unmeteredCalls" | "unpricedCalls">;
-type Spending = { usage: Usage; cost: Cost | null };
 
 const plus = (total: number | null, part: number | null): number | null =>
   part === null ? total : (total ?? 0) + part;
@@ -23,43 +22,46 @@ const sum = (a: Usage, b: Usage): Usage => ({
 const isUnmetered = ({ usage, operation }: ModelStep): boolean =>
   usage.input === null || (usage.output === null && operation === "chat");
 
-export function totalsOf(nodes: Node[], steps: Step[], prices: Prices): Totals {
+/** A call that fails in mid-stream is billed for the tokens that it used. */
+const isBillable = ({ error, usage }: ModelStep): boolean => !error || Boolean(usage.input || usage.output);
+
+export function totalsOf(steps: Step[]): Totals {
   const models = steps.filter((step) => step.kind === "model");
-  const agents = agentSpending(nodes, prices);
+  const agents = steps.flatMap((step) => (step.kind === "agent" && step.spending) || []);
   let usage = usageFrom();
   let costUsd: number | null = null;
   for (const spending of [...models, ...agents]) {
     usage = sum(usage, spending.usage);
     costUsd = plus(costUsd, spending.cost?.usd ?? null);
   }
-  const answered = models.filter((step) => !step.error);
+  const billable = models.filter(isBillable);
   return {
     usage,
     costUsd,
-    unmeteredCalls: answered.filter(isUnmetered).length,
-    unpricedCalls: [...answered, ...agents].filter(({ cost }) => !cost).length,
+    unmeteredCalls: billable.filter(isUnmetered).length,
+    unpricedCalls: [...billable, ...agents].filter(({ cost }) => !cost).length,
   };
 }
 
-/** An agent's usage is the sum of the calls and agents below it, so it counts only if there are none of those. */
-function agentSpending(nodes: Node[], prices: Prices): Spending[] {
+/** An agent's usage is the sum of the calls and agents below it, so its step gets it only if there are none of those. */
+export function addAgentSpending(nodes: Node[], steps: Step[], prices: Prices): void {
   const metered = ofKind(nodes, "agent").filter(({ observation }) => observation.usage);
-  if (metered.length === 0) return [];
+  if (metered.length === 0) return;
   const calls = ofKind(nodes, "model");
   const aggregating = new Set<Node>();
   for (const node of [...calls, ...metered]) {
     for (let above = node.agentNode; above && !aggregating.has(above); above = above.agentNode) aggregating.add(above);
   }
   // A call with no agent above it may belong to any agent, so adding an agent's usage could count it twice.
-  if (calls.some((call) => !call.agentNode && call.observation.usage)) return [];
+  if (calls.some((call) => !call.agentNode && call.observation.usage)) return;
 
-  return metered
-    .filter((node) => !aggregating.has(node))
-    .map(({ observation, start }) => {
-      const { model = "", estimatedUsd } = observation;
-      const usage = usageFrom(observation.usage);
-      const provider = providerOf(observation.provider, model);
-      const call = { provider, host: "", model, requestModel: model, startedAt: start, usage, estimatedUsd };
-      return { usage, cost: prices.cost(call) };
-    });
+  const byId = new Map(steps.map((step) => [step.id, step]));
+  for (const { observation, start } of metered.filter((node) => !aggregating.has(node))) {
+    const { id, model = "", estimatedUsd } = observation;
+    const usage = usageFrom(observation.usage);
+    const provider = providerOf(observation.provider, model);
+    const call = { provider, host: "", model, requestModel: model, startedAt: start, usage, estimatedUsd };
+    const step = byId.get(id);
+    if (step?.kind === "agent") step.spending = { usage, cost: prices.cost(call) };
+  }
 }

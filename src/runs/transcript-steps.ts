@@ -1,6 +1,8 @@
 /** A transcript has no spans for its steps, so an observation is inferred from each of its messages. */
+import { agentChatOf, isFromAgent } from "./agent-chat.ts";
 import type { Message } from "./message.ts";
 import type { CommonFields, KindFields, Observation, ObservationOf } from "./observation.ts";
+import type { Run } from "./run.ts";
 import { sinceLastTurn } from "./turns.ts";
 
 /** Adds the observations that are inferred from `history` observations. Each id is `m` and the message's index. */
@@ -35,20 +37,23 @@ export function withHistorySteps(observations: Observation[]): Observation[] {
         result: message.text,
         error: message.failed ? errorFromResult(message.text) : undefined,
       });
-    } else if (hasSpeakers && message.role === "user" && message.name !== undefined) {
+    } else if (isFromAgent(message, hasSpeakers)) {
       // In a chat between agents, the other agents have the role `user`. Nothing shows that a model wrote the message.
-      common.name = message.name;
+      common.name = message.name ?? "";
       add({ kind: "other", agent: message.name, output: message.text });
     }
   }
-  const input = numbered.find(({ message }) => message.role === "user")?.message.text;
+  const messages = numbered.map(({ message }) => message);
+  const input = agentChatOf(messages)?.task ?? messages.find(({ role }) => role === "user")?.text;
   return observations.map((one): Observation => (one.kind === "agent" ? { ...one, input } : one)).concat(steps);
 }
 
-/** The messages after a transcript's last reply, or undefined if the observations are not a transcript's. */
-export function closingMessagesOf(observations: Observation[]): Message[] | undefined {
+/** What a transcript says beyond its steps. It is empty if the observations are not a transcript's. */
+export function transcriptFieldsOf(observations: Observation[]): Pick<Run, "closingMessages" | "agentChat"> {
   const parts = historyParts(observations);
-  return parts.length === 0 ? undefined : sinceLastTurn(parts.flatMap(({ turns = [] }) => turns.flat()));
+  if (parts.length === 0) return {};
+  const messages = parts.flatMap(({ turns = [] }) => turns.flat());
+  return { closingMessages: sinceLastTurn(messages), agentChat: agentChatOf(messages) };
 }
 
 const historyParts = (observations: Observation[]): ObservationOf<"history">[] =>

@@ -17,12 +17,12 @@ function ofCalls(column: Divided, test: string): string {
     case "model_calls":
       return `arrayCount(called -> ${test}, step_models)`;
     case "unpriced_calls":
-      return `arrayCount((called, answered, cost) -> ${test} AND answered AND cost IS NULL, step_models, step_answered, step_cost_usd)`;
+      return `arrayCount((called, billable, cost) -> ${test} AND billable AND cost IS NULL, step_models, step_billable, step_cost_usd)`;
     case "unmetered_calls":
       // An embedding has no output either, and a stored step does not say which calls were embeddings.
       return `least(run.unmetered_calls, arrayCount(
-        (called, answered, input, output) -> ${test} AND answered AND (input IS NULL OR output IS NULL),
-        step_models, step_answered, step_input_tokens, step_output_tokens))`;
+        (called, billable, input, output) -> ${test} AND billable AND (input IS NULL OR output IS NULL),
+        step_models, step_billable, step_input_tokens, step_output_tokens))`;
     default:
       return `arrayReduce('sum', arrayFilter((amount, called) -> ${test}, step_${column}, step_models))`;
   }
@@ -41,7 +41,7 @@ const share = (column: Divided): string =>
   `multiIf(length(row_models) = 1, run.${column}, model = '', ${remainder(column)}, ${ofCalls(column, "called = model")}) AS ${column}`;
 
 const exceedsSteps = (column: Divided, tolerance = 0): string =>
-  `ifNull(${column}, 0) > arraySum(arrayMap(amount -> ifNull(amount, 0), step_${column})) + ${tolerance}`;
+  `ifNull(${column}, 0) > arraySum(arrayMap((amount, called) -> if(called = '', 0, ifNull(amount, 0)), step_${column}, step_models)) + ${tolerance}`;
 
 const HAS_REMAINDER = `empty(named_calls) OR length(named_calls) < model_calls
         OR ${exceedsSteps("input_tokens")} OR ${exceedsSteps("output_tokens")} OR ${exceedsSteps("cost_usd", 1e-9)}`;
@@ -53,14 +53,16 @@ const HAS_REMAINDER = `empty(named_calls) OR length(named_calls) < model_calls
  */
 export const runsByModel = (runColumns: string, runModels: string, stepModels: string): string => `
     SELECT
-      run.* EXCEPT (row_models, step_models, step_answered, ${AMOUNTS.map((name) => `step_${name}`).join(", ")}, ${[...AMOUNTS, ...COUNTS].join(", ")}),
+      run.* EXCEPT (row_models, step_models, step_billable, ${AMOUNTS.map((name) => `step_${name}`).join(", ")}, ${[...AMOUNTS, ...COUNTS].join(", ")}),
       model,
       ${[...AMOUNTS, ...COUNTS].map(share).join(",\n      ")}
     FROM (
       WITH arrayFilter(called -> called != '', step_models) AS named_calls
       SELECT ${runColumns},
         ${stepModels} AS step_models,
-        arrayMap(class -> class = '', step.error_class) AS step_answered,
+        arrayMap(
+          (class, input, output) -> class = '' OR ifNull(input, 0) + ifNull(output, 0) > 0,
+          step.error_class, step.input_tokens, step.output_tokens) AS step_billable,
         ${AMOUNTS.map((name) => `step.${name} AS step_${name}`).join(", ")},
         arrayResize(CAST(${runModels}, 'Array(String)'), length(${runModels}) + (${HAS_REMAINDER})) AS row_models
       FROM stored_runs FINAL

@@ -60,6 +60,7 @@ export class StepColumns {
     const to = this.#fields;
     const call = step.kind === "model" ? step : undefined;
     const tool = step.kind === "tool" ? step : undefined;
+    const spent = step.kind === "agent" ? step.spending : call;
     to.id.add(step.id);
     to.parent_id.add(step.parentId);
     // Where a step has a span, its id begins with that span's.
@@ -81,13 +82,13 @@ export class StepColumns {
     to.response_id.add(call?.responseId ?? "");
     to.attempt.add(call?.attempt);
     to.time_to_first_token_ms.add(call?.timeToFirstTokenMs);
-    to.input_tokens.add(call?.usage.input);
-    to.cached_input_tokens.add(call?.usage.cacheRead);
-    to.cache_write_tokens.add(call?.usage.cacheWrite);
-    to.output_tokens.add(call?.usage.output);
-    to.reasoning_tokens.add(call?.usage.reasoning);
-    to.cost_usd.add(call?.cost?.usd);
-    to.cost_source.add(call?.cost?.source ?? "");
+    to.input_tokens.add(spent?.usage.input);
+    to.cached_input_tokens.add(spent?.usage.cacheRead);
+    to.cache_write_tokens.add(spent?.usage.cacheWrite);
+    to.output_tokens.add(spent?.usage.output);
+    to.reasoning_tokens.add(spent?.usage.reasoning);
+    to.cost_usd.add(spent?.cost?.usd);
+    to.cost_source.add(spent?.cost?.source ?? "");
     to.requests_headroom.add(call?.requestsHeadroom);
     to.tokens_headroom.add(call?.tokensHeadroom);
     to.effect.add(tool?.effect ?? "");

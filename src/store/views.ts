@@ -1,4 +1,5 @@
 /** The public SQL interface. A released view or column is never removed. `docs/sql.md` describes each one. */
+import { TRANSCRIPT_OFFSET, TRANSCRIPT_SCOPE } from "../transcripts/transcript.ts";
 import { FINDING_PROBLEM_COLUMNS, FIRST_CAUSE_PROBLEM, PROBLEM_VIEWS, RUN_PROBLEM_COLUMNS } from "./problem-views.ts";
 import { runsByModel } from "./runs-by-model.ts";
 
@@ -112,6 +113,34 @@ export const CONVERSATION_COLUMNS = `
       sum(run.unpriced_calls) AS unpriced_calls,
       toBool(max(run.sample_weight) > 1) AS sampled`;
 
+/** A transcript's observations hold no messages, so these are read as they were sent, in OpenAI's chat format. */
+const TRANSCRIPT_MESSAGES = `
+    WITH JSONExtractArrayRaw(${WHOLE_CONTENT}['gen_ai.input.messages']) AS history
+    SELECT
+      trace_id,
+      ${SPAN_ID},
+      started_at,
+      toUInt32(toUInt32OrZero(attributes['${TRANSCRIPT_OFFSET}']) + number) AS position,
+      transform(JSONExtractString(message, 'role'), ['developer', 'function'], ['system', 'tool']) AS role,
+      multiIf(
+        JSONType(message, 'content') IN ('String', 'Null'), JSONExtractString(message, 'content'),
+        JSONHas(message, 'content', 1, 'type'), arrayStringConcat(arrayFilter(each -> each != '',
+          arrayMap(part -> JSONExtractString(part, 'text'), JSONExtractArrayRaw(message, 'content'))), char(10)),
+        JSONExtractRaw(message, 'content')) AS text,
+      CAST(
+        arrayMap(
+          (call, called) -> (
+            JSONExtractString(call, 'id'),
+            JSONExtractString(called, 'name'),
+            if(JSONType(called, 'arguments') = 'String', JSONExtractString(called, 'arguments'), JSONExtractRaw(called, 'arguments'))),
+          JSONExtractArrayRaw(message, 'tool_calls'),
+          arrayMap(
+            call -> if(JSONHas(call, 'function'), JSONExtractRaw(call, 'function'), call),
+            JSONExtractArrayRaw(message, 'tool_calls'))),
+        'Array(Tuple(id String, name String, arguments String))') AS tool_calls
+    FROM (SELECT * FROM stored_records FINAL WHERE scope_name = '${TRANSCRIPT_SCOPE}')
+    ARRAY JOIN history AS message, arrayEnumerate(history) AS number`;
+
 export const VIEWS: Record<string, string> = {
   spans: `
     SELECT
@@ -167,7 +196,8 @@ export const VIEWS: Record<string, string> = {
       JSONExtract(message, 'toolCalls', 'Array(Tuple(id String, name String, arguments String))') AS tool_calls
     FROM stored_records FINAL
     ARRAY JOIN unseen AS message, arrayEnumerate(unseen) AS position
-    WHERE record_kind IN ('model', 'message')`,
+    WHERE record_kind IN ('model', 'message')
+    UNION ALL ${TRANSCRIPT_MESSAGES}`,
 
   runs: `SELECT ${WHOLE_RUN} FROM stored_runs FINAL`,
 

@@ -8,6 +8,7 @@ import { startCollector, useCollector } from "../support/collector.ts";
 import { available, PYTHON } from "../support/programs.ts";
 import { testAlertsPages } from "./alerts-pages.ts";
 import { testProblemPages } from "./problem-pages.ts";
+import { testRunPages } from "./run-pages.ts";
 import { HOSTILE, idOf, LONG_RUN_STEPS, TRACES } from "./scenario.ts";
 
 const panel = (page, name) => page.getByRole("article", { name, exact: true }).first();
@@ -71,6 +72,7 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
   });
 
   testAlertsPages(visit);
+  testRunPages(visit);
 
   it("says when a link filters by a label that does not exist", async () => {
     const page = await open("/runs?label=lop&label=loop");

@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { excerptOf } from "../../src/runs/excerpt.ts";
 import { recordsOfTranscript, transcriptSchema } from "../../src/transcripts/transcript.ts";
 import { runOf, stepsOf } from "../support/runs.ts";
 
@@ -94,6 +95,21 @@ describe("a transcript", () => {
       ["other", "terminal"],
       ["model", "coder"],
     ]);
+  });
+
+  it.each([
+    ["after a greeting", [assistant("Hello"), user("Q"), assistant("A"), user("Bye")], "Q", "A", 1],
+    ["that nothing answered", [assistant("Hello"), user("Q")], "Q", null, 0],
+    ["from a person to a team", [user("Q", "human"), assistant("Plan", "lead"), assistant("A", "coder")], "Q", "A", 0],
+    [
+      "between agents",
+      [assistant("Q", "lead"), user("A", "coder"), user("exitcode: 0 (ok)", "shell"), user("TERMINATE", "coder")],
+      "Q",
+      "A",
+      0,
+    ],
+  ])("finds the request %s", (_, messages, asked, answered, laterMessages) => {
+    expect(excerptOf(imported(messages))).toMatchObject({ asked, answered, laterMessages });
   });
 
   it("takes a user's name in an ordinary chat for no agent", () => {

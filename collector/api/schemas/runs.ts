@@ -3,7 +3,7 @@ import { BLAMES, CLUSTERS, VERDICTS } from "../../../src/runs/finding.ts";
 import { ENDINGS, FLAWS, SOURCES } from "../../../src/runs/run.ts";
 import { timestamp, warnings } from "./common.ts";
 import { searchCoverageSchema, textMatchSchema } from "./search.ts";
-import { stepSchema, tokenCounts } from "./steps.ts";
+import { messageSchema, stepSchema, tokenCounts } from "./steps.ts";
 
 export type { RunFilterName } from "../../../src/runs/run-filter.ts";
 
@@ -49,8 +49,10 @@ export const runSchema = z
     step_count: z.int(),
     model_calls: z.int(),
     tool_calls: z.int(),
-    unmetered_calls: z.int().describe("Answered model calls that are missing from the token totals."),
-    unpriced_calls: z.int().describe("Answered model calls that are missing from `cost_usd`."),
+    unmetered_calls: z
+      .int()
+      .describe("Model calls that answered or used tokens, and are missing from the token totals."),
+    unpriced_calls: z.int().describe("Model calls that answered or used tokens, and are missing from `cost_usd`."),
     ...tokenCounts,
     cache_write_tokens: z.int().nullable(),
     cost_usd: z.number().nullable(),
@@ -116,6 +118,20 @@ export const runDetailSchema = z
     run: runSchema,
     steps: z.array(stepSchema).describe("In the order in which they began."),
     findings: z.array(findingSchema),
+    retries: z
+      .object({
+        calls: z.int(),
+        duration_ms: z.number().describe("The same as the run's `retry_ms`."),
+        cost_usd: z.number().nullable().describe("Part of the run's cost. Null if none of the calls has a cost."),
+        unpriced_calls: z.int().describe("Those of the calls that used tokens and are missing from `cost_usd`."),
+      })
+      .describe("The failed model calls that were retried or followed by a fallback."),
+    asked: z.string().nullable().describe("The user's request. Null if it was not captured, or has expired."),
+    answered: z.string().nullable().describe("The agent's final answer."),
+    closing_messages: z.array(messageSchema).describe("The messages at the end of a transcript that no step holds."),
+    comments: z
+      .array(z.object({ at: timestamp, text: z.string() }))
+      .describe("The comments that came with feedback, oldest first."),
   })
   .meta({ id: "RunDetail", description: "A run with its steps and findings." });
 export type RunDetail = z.infer<typeof runDetailSchema>;

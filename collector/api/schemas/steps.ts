@@ -26,7 +26,7 @@ const toolCallSchema = z.object({
   arguments: z.string().nullable().describe("As the model wrote them, so not always valid JSON. Null if not captured."),
 });
 
-const messageSchema = z
+export const messageSchema = z
   .discriminatedUnion("role", [
     z.object({ role: z.enum(["system", "user"]), ...spoken }),
     z.object({
@@ -96,7 +96,10 @@ export const stepSchema = z
     attempt: z.int().nullable().describe("1 for a first try."),
     time_to_first_token_ms: z.number().nullable(),
     ...tokenCounts,
-    cost_usd: z.number().nullable(),
+    cost_usd: z
+      .number()
+      .nullable()
+      .describe("Of a model call, or of an agent that reports no calls. The steps add up to the run."),
     cost_source: z.string().describe("Where the price came from: `operator`, `billed`, `list` or `emitter`."),
     effect: z.string().describe("`read` or `write`, if the tool declared it."),
     detail: z.record(z.string(), z.unknown()).describe("The further fields of a route, a check or an approval."),
