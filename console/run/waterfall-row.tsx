@@ -65,9 +65,11 @@ export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSel
         <Icon name={span?.category ?? step.kind} />
         <span class="name clip">{shortText(titleOf(step))}</span>
         {recovery && <span class="tag active">{recovery}</span>}
-        {delayMs >= LATE_MS && <span class="tag">{duration(delayMs)} after the run</span>}
         {step.effect === "write" && <span class="tag">write</span>}
-        <span class={`preview clip ${hasFailed(step) ? "critical" : "faint"}`}>{shortText(previewOf(step))}</span>
+        <span class={`preview clip ${hasFailed(step) ? "critical" : "faint"}`}>
+          {shortText(previewOf(step))}
+          {delayMs >= LATE_MS && `, ${duration(delayMs)} after the run`}
+        </span>
         {[...labels].map(([label, tone]) => (
           <span key={label} class={`tag clip ${tone}`} title={label}>
             {label}
