@@ -123,7 +123,7 @@ function DistributionView({ distribution, ...props }: Props & { distribution: Di
     <div class="distribution">
       <header>
         <h3 class="clip">{shortText(dimensionTitle(by))}</h3>
-        <a href={breakdownHref(props, by)} aria-label={`Break down by ${shortText(dimensionTitle(by))}`}>
+        <a href={breakdownHref(props, by)} title={`Break down by ${shortText(dimensionTitle(by))}`}>
           {distinct > values.length ? `All ${count(distinct)}` : "Breakdown"}
         </a>
       </header>
