@@ -425,7 +425,8 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
         env: { PATH: process.env.PATH },
       });
       await empty.flush();
-      await soon(() => runRows(page).allTextContents()).toEqual([expect.stringContaining("my-agent")]);
+      await soon(() => runRows(page).count()).toBe(1);
+      expect(await empty.sql("SELECT service FROM runs")).toEqual([{ service: "my-agent" }]);
       await empty.stop("SIGKILL");
     },
   );
