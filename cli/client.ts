@@ -79,7 +79,8 @@ export class Client {
     return this.#send("POST", path, json, { "content-type": "application/json", ...headers });
   }
 
-  readonly sql: Sql = (sql, params) => this.post("/api/v1/sql", { sql, params });
+  /** A number that a float would round is a string in the result. */
+  readonly sql: Sql = (sql, params) => this.post("/api/v1/sql", { sql, params, exact_numbers: true });
 
   async #send<Result>(
     method: string,

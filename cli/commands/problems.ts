@@ -111,6 +111,7 @@ const showCommand = new Command("show")
     const client = new Client();
     const query = { ...range, console_url: client.url, diagnose: true };
     const detail = await client.get<ProblemDetail>(`/api/v1/problems/${encodeURIComponent(id)}`, query);
+    for (const warning of detail.warnings ?? []) warn(`warning: ${warning}`);
     if (json) return printJson(detail);
     if (markdown) return print(detail.markdown.trimEnd());
     const { title, blocks } = problemDocument(detail, range.zone);

@@ -29,6 +29,7 @@ withRunFilters(promptsCommand, { verb: "count", byEnd: true })
       `/api/v1/prompts/${encodeURIComponent(second ?? first)}`,
       query,
     );
+    for (const warning of comparison.warnings ?? []) warn(`warning: ${warning}`);
     return json ? printJson(comparison) : printComparison(comparison, flags);
   });
 

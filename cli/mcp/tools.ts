@@ -15,6 +15,7 @@ import type { RunDetail } from "../../src/reports/run-detail.ts";
 import { breakdownRequestSchema, endedRunsSchema } from "../../src/runs/breakdown-request.ts";
 import { runFilterSchema } from "../../src/runs/run-filter.ts";
 import { phraseSchema } from "../../src/search/phrase.ts";
+import { VIEWS } from "../../src/store/views.ts";
 import type { Client } from "../client.ts";
 
 export interface Tool<Input extends z.ZodObject = z.ZodObject> {
@@ -229,15 +230,16 @@ export const TOOLS: Record<string, Tool> = {
       agent,
     }),
     async read({ hash, ...request }, client) {
-      const { version, baseline, diff } = await client.get<PromptComparison>(
+      const { version, baseline, diff, warnings } = await client.get<PromptComparison>(
         `/api/v1/prompts/${encodeURIComponent(hash)}`,
         request,
       );
-      if (!diff?.patch) return { version, baseline };
+      if (!diff?.patch) return { version, baseline, warnings };
       return {
         version: { ...version, text: undefined },
         baseline: { ...baseline, text: undefined },
         patch: diff.patch,
+        warnings,
       };
     },
   }),
@@ -313,8 +315,8 @@ export const TOOLS: Record<string, Tool> = {
   }),
   sql: tool({
     description:
-      "Runs one read-only ClickHouse query on the views runs, steps, findings, problems, spans and logs. Use DESCRIBE to list a " +
-      "view's columns. Count runs with sum(sample_weight), which corrects for sampling. NULL means unknown. Filter on source = 'live' for production traffic.",
+      `Runs one read-only ClickHouse query on the views ${Object.keys(VIEWS).join(", ")}. Use DESCRIBE to list a ` +
+      "view's columns. Count runs with sum(sample_weight), which corrects for sampling. NULL means unknown. A number that is too long for a float is a string. Filter on source = 'live' for production traffic.",
     input: z.strictObject({ sql: z.string().min(1).describe("One read-only ClickHouse statement") }),
     read: ({ sql }, client) => client.sql(sql),
   }),

@@ -20,12 +20,13 @@ import { ruleCheckRoute } from "./routes/rule-check.ts";
 import { runRoute, runsRoute } from "./routes/runs.ts";
 import { createSilenceRoute, endSilenceRoute, silencesRoute } from "./routes/silences.ts";
 import { otherSpansRoute } from "./routes/spans.ts";
-import { sqlRoute } from "./routes/sql.ts";
+import { sqlRoute, viewsRoute } from "./routes/sql.ts";
 import { trialEndingsRoute, trialNumbersRoute } from "./routes/trials.ts";
 
 // biome-ignore format: one route to a line
 export const ROUTES: Route[] = [
   sqlRoute,
+  viewsRoute,
   flushRoute,
   runsRoute,
   runRoute,

@@ -106,21 +106,42 @@ export class RunLookupError extends Error {}
 
 const SHORTEST_PREFIX = 6;
 
-/** `id` can be a run id, a trace id, the external id of an imported transcript, or the start of a run id. */
+const ID = "{id:String}";
+const IS_PREFIX = `length(${ID}) >= ${SHORTEST_PREFIX}`;
+const startsInAnyCase = (column: string): string => `positionCaseInsensitiveUTF8(${column}, ${ID}) = 1`;
+const equalsInAnyCase = (column: string): string =>
+  `(${startsInAnyCase(column)} AND lengthUTF8(${column}) = lengthUTF8(${ID}))`;
+
+/** Each lookup lists the ways in which an id can match, closest first. The first two use an index, and the last reads every run. */
+const LOOKUPS = [
+  [`run_id = ${ID}`],
+  [`trace_id = lower(${ID})`],
+  [
+    `external_id = ${ID}`,
+    `${IS_PREFIX} AND startsWith(run_id, ${ID})`,
+    `${equalsInAnyCase("run_id")} OR ${equalsInAnyCase("external_id")}`,
+    `${IS_PREFIX} AND ${startsInAnyCase("run_id")}`,
+    `${IS_PREFIX} AND startsWith(trace_id, lower(${ID}))`,
+  ],
+];
+
+/**
+ * `id` can be a run id, a trace id, the external id of an imported transcript, or the start of a run id or a trace id.
+ * Letter case matters only where it tells two runs apart.
+ */
 export async function findRun(sql: Sql, id: string): Promise<RunSummary> {
-  // The first two use an index; the last reads every run.
-  const conditions = [
-    "run_id = {id:String}",
-    "trace_id = lower({id:String})",
-    `external_id = {id:String} OR (length({id:String}) >= ${SHORTEST_PREFIX} AND startsWith(run_id, lower({id:String})))`,
-  ];
-  for (const condition of id === "" ? [] : conditions) {
-    const query = `SELECT * FROM runs WHERE ${condition} ORDER BY started_at DESC LIMIT 5`;
-    const { rows } = await sql<RunSummary>(query, { id }, condition === conditions.at(-1) ? undefined : "lookup");
-    const [newest] = rows;
-    if (newest && rows.every((row) => row.run_id === newest.run_id)) return newest;
+  for (const matches of id === "" ? [] : LOOKUPS) {
+    const query = `
+      SELECT *, indexOf([${matches.map((match) => `toBool(${match})`).join(", ")}], true) AS distance
+      FROM runs WHERE ${matches.map((match) => `(${match})`).join(" OR ")}
+      ORDER BY distance, started_at DESC LIMIT 5`;
+    const purpose = matches === LOOKUPS.at(-1) ? undefined : "lookup";
+    const { rows } = await sql<RunSummary & { distance: number }>(query, { id }, purpose);
+    const closest = rows.flatMap(({ distance, ...run }) => (distance === rows[0]?.distance ? [run] : []));
+    const [newest] = closest;
+    if (newest && closest.every((run) => run.run_id === newest.run_id)) return newest;
     if (newest)
-      throw new RunLookupError(`several runs match "${id}", such as ${rows.map((row) => row.run_id).join(", ")}`);
+      throw new RunLookupError(`several runs match "${id}", such as ${closest.map((run) => run.run_id).join(", ")}`);
   }
   throw new RunLookupError(`no run has the id "${id}"`);
 }

@@ -5,6 +5,7 @@
  */
 import { StringDecoder } from "node:string_decoder";
 import { ClickHouseError, parseError } from "@clickhouse/client";
+import { quoteLongNumbers } from "../input/exact-numbers.ts";
 import { incompleteReply, UnavailableError } from "./clickhouse-errors.ts";
 
 export const JSON_FORMAT = "JSONCompact";
@@ -30,10 +31,13 @@ const ROW_START = "\t\t[";
 const EXCEPTION_MARKER = "__exception__\r\n";
 const NO_LIMITS = { maxRows: Number.POSITIVE_INFINITY, maxBytes: Number.POSITIVE_INFINITY };
 
+/** With `exactNumbers`, a number that a float would round is returned as a string. */
 export async function readJsonReply<Row>(
   body: AsyncIterable<Buffer>,
   { maxRows, maxBytes } = NO_LIMITS,
+  exactNumbers = false,
 ): Promise<SqlResult<Row>> {
+  const parse = <Value>(json: string) => parseJson<Value>(exactNumbers ? quoteLongNumbers(json) : json);
   const decoder = new StringDecoder("utf8");
   const rows: unknown[][] = [];
   let [envelope, unfinishedLine, bytes] = ["", "", 0];
@@ -43,7 +47,7 @@ export async function readJsonReply<Row>(
       lines[0] = unfinishedLine + lines[0];
       unfinishedLine = lines.pop() as string;
       for (const line of lines) {
-        const row = line.startsWith(ROW_START) && parseJson<unknown[]>(line.endsWith(",") ? line.slice(0, -1) : line);
+        const row = line.startsWith(ROW_START) && parse<unknown[]>(line.endsWith(",") ? line.slice(0, -1) : line);
         if (!row) envelope += `${line}\n`;
         else if (rows.length === maxRows) return truncatedResult(envelope, rows);
         else rows.push(row);
@@ -58,7 +62,7 @@ export async function readJsonReply<Row>(
   }
 
   envelope += unfinishedLine;
-  const { meta, totals, rows: count, exception } = parseJson<Envelope>(envelope) ?? {};
+  const { meta, totals, rows: count, exception } = parse<Envelope>(envelope) ?? {};
   if (exception) throw parseException(exception) ?? incompleteReply();
   if (!meta || count !== rows.length)
     throw appendedError(envelope) ?? incompleteReply(bytes === 0 ? "it was empty" : undefined);

@@ -10,15 +10,20 @@ import {
   assertNoOtherDatabase,
   checkQuery,
   explainStatement,
+  formatClauseError,
   hasIdentifierParameter,
   QueryError,
   withoutForeignHints,
 } from "./sql-guard.ts";
+import { syntaxErrorIn } from "./syntax-error.ts";
 
 export type { SqlResult };
 
-/** A `lookup` fetches a few rows by their key. An `alert` has slots of its own, so other queries cannot delay it. */
-type Purpose = "lookup" | "alert";
+/**
+ * A `lookup` fetches a few rows by their key. An `alert` has slots of its own, so other queries cannot delay it. An
+ * `exact` result is for display, and has a string in place of each number that a float would round.
+ */
+type Purpose = "lookup" | "alert" | "exact";
 
 /** Runs one read-only statement. Values are bound by name, as in `WHERE agent = {agent:String}`. */
 export type Sql = <Row = Record<string, unknown>>(
@@ -129,7 +134,7 @@ export class ReadOnlySql {
         signal.addEventListener("abort", () => (waitedMs = Number.POSITIVE_INFINITY));
         const request = { query, parameters, settings, signal };
         await this.#check(request, server);
-        return this.#select<Row>(request);
+        return this.#select<Row>(request, purpose === "exact");
       };
       return await (purpose === "alert" ? this.#alerts : this.#queries).run(attempt, signal, server.stopsQueries);
     } catch (error) {
@@ -168,7 +173,13 @@ export class ReadOnlySql {
     const { query, settings, signal } = request;
     let undecided = this.#checked.get(query);
     if (!undecided) {
-      const ast = await this.#select<{ explain: string }>({ ...request, query: explainStatement(query) });
+      const ast = await this.#select<{ explain: string }>({ ...request, query: explainStatement(query) }).catch(
+        (error) => {
+          if (error instanceof ClickHouseError && error.type === "SYNTAX_ERROR")
+            error.message = syntaxErrorIn(query, error.message);
+          throw error;
+        },
+      );
       if (ast.truncated) throw new QueryError("the query is too long");
       const lines = ast.rows.map((row) => row.explain);
       undecided = checkQuery(query, lines, { database: this.#database, tableFunctions });
@@ -194,12 +205,15 @@ export class ReadOnlySql {
     return { tableFunctions, settings: fixed ? {} : this.#settings, stopsQueries: !fixed || cancels };
   }
 
-  #select<Row>(request: Request): Promise<SqlResult<Row>> {
+  #select<Row>(request: Request, exactNumbers = false): Promise<SqlResult<Row>> {
     const settings: ClickHouseSettings = { ...request.settings, default_format: JSON_FORMAT };
     return this.#connection.request({ ...request, settings }, ({ headers, body }) => {
-      if ((headers["x-clickhouse-format"] ?? JSON_FORMAT) !== JSON_FORMAT)
-        throw new QueryError("a query may not have a FORMAT clause: the reply is always JSON");
-      return readJsonReply<Row>(this.#withinBudget(body), { maxRows: MAX_ROWS, maxBytes: MAX_RESULT_BYTES });
+      if ((headers["x-clickhouse-format"] ?? JSON_FORMAT) !== JSON_FORMAT) throw formatClauseError();
+      return readJsonReply<Row>(
+        this.#withinBudget(body),
+        { maxRows: MAX_ROWS, maxBytes: MAX_RESULT_BYTES },
+        exactNumbers,
+      );
     });
   }
 

@@ -3,6 +3,7 @@
  * user prevents writes. This check prevents the other things that such a user can do, and it is the only protection
  * besides `readonly = 1` where no such user is configured.
  */
+import { JSON_FORMAT } from "./json-reply.ts";
 
 /** The query may not run. The message is for whoever wrote it. */
 export class QueryError extends Error {}
@@ -35,6 +36,13 @@ const NAME_HINT = / ?Maybe you meant (?!\[)((?:(?!Maybe you meant).)*?)\?\.?/gs;
 /** A restricted user does not see these in the list of databases, and can still read parts of them. */
 const BUILT_IN_DATABASES = ["system", "information_schema", "INFORMATION_SCHEMA"];
 
+export const READING_STATEMENTS_ONLY = "only SELECT, DESCRIBE, EXPLAIN and SHOW TABLES (with no WHERE) may run here";
+
+export const formatClauseError = (): QueryError =>
+  new QueryError(
+    "a query may not have a FORMAT clause, because the reply is always JSON: remove the clause. For CSV, use Export CSV in the console",
+  );
+
 /** A parameter can stand for a name, so such a query must be checked again for each set of values. */
 export const hasIdentifierParameter = (sql: string): boolean => /Identifier/i.test(sql);
 
@@ -51,6 +59,12 @@ export const explainStatement = (sql: string): string => `EXPLAIN AST EXPLAIN AS
 export function checkQuery(sql: string, ast: string[], { database, tableFunctions }: GuardContext): string[] {
   const nodes = parseTree(ast).slice(1);
   assertReadingStatement(sql, nodes, database);
+  // The name of the format is the only identifier that is a direct child of the statement.
+  if (
+    nodes[0]?.type !== "ShowTables" &&
+    nodes[0]?.children.some(({ type, text }) => type === "Identifier" && text !== JSON_FORMAT)
+  )
+    throw formatClauseError();
   const forbiddenTableFunctions = new Set(
     tableFunctions.map((name) => name.toLowerCase()).filter((name) => !HARMLESS_TABLE_FUNCTIONS.has(name)),
   );
@@ -91,7 +105,7 @@ function assertReadingStatement(sql: string, nodes: Node[], database: string): v
   if (statement?.type === "SelectWithUnionQuery" || statement?.type === "DescribeQuery") return;
   if (statement?.type === "Set") throw new QueryError("a query may not change settings");
   const show = SHOW_TABLES.exec(sql);
-  if (!show) throw new QueryError("only SELECT, DESCRIBE, EXPLAIN and SHOW TABLES (with no WHERE) may run here");
+  if (!show) throw new QueryError(READING_STATEMENTS_ONLY);
   const named = show.groups?.database ?? database;
   if (named !== database) throw notOwnDatabase(named, database);
 }

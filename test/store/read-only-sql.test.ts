@@ -146,7 +146,54 @@ describe.each([
     expect(JSON.stringify(await ask("SELECT {path:Array(String)}", { path }))).not.toContain("not telemetry");
   });
 
+  it.each(["CSV", "Null", "Pretty", "Native", "JSON", "Nonsense"])("says to remove FORMAT %s", async (format) => {
+    for (const sql of ["SELECT 1", "SELECT 1 UNION ALL SELECT 2", "DESCRIBE runs", "EXPLAIN SELECT 1"]) {
+      expect(await ask(`${sql} FORMAT ${format}`)).toMatchObject({
+        status: 400,
+        message: expect.stringContaining("remove the clause"),
+      });
+    }
+  });
+
+  it.each([
+    ["SELECT (1", /position 8 /],
+    ["\n  SELECT (1", /position 11 .*line 2, col 10\)/],
+    ["SELECT '返金', (1\nFROM runs", /position 14 .*line 1, col 14\)/],
+    ["-- note\nSELEC 1", /position 9: only SELECT/],
+  ])("counts the position of the error in %j from its first character", async (sql, expected) => {
+    expect((await ask(sql)).message).toMatch(expected);
+  });
+
+  it("keeps every digit of a long number on request, and for the command line", async () => {
+    const sql = `SELECT max(2603192927274642682) AS id, [-toInt256(id) * 1000] AS list, max(7) AS small,
+      max(toDecimal128('1234567890123456789.25', 2)) AS amount FROM numbers(1) GROUP BY number WITH TOTALS`;
+    const exact = {
+      id: "2603192927274642682",
+      list: ["-2603192927274642682000"],
+      small: 7,
+      amount: "1234567890123456789.25",
+    };
+    expect((await collector.api("/api/v1/sql", { sql, exact_numbers: true })).rows).toEqual([exact, exact]);
+    expect((await ask(sql)).rows[0].id).toBe(Number(exact.id));
+    expect((await collector.cli("sql", sql)).stdout).toContain(exact.id);
+  });
+
   if (options.address !== null) return;
+
+  it("lists the views that the database has and the documentation describes", async () => {
+    const names = (await collector.get("/api/v1/views")).views.map(({ name }) => name);
+    expect((await collector.sql("SHOW TABLES")).map(({ name }) => name)).toEqual(expect.arrayContaining(names));
+    const table = readFileSync("docs/sql.md", "utf8")
+      .match(/^\| \[`.*?\]/gm)
+      .join();
+    expect(table.match(/\w+/g).sort()).toEqual(names);
+  });
+
+  it("says which placeholder of an edited library query cannot be filled", async () => {
+    const run = (sql) => collector.api("/api/v1/queries/findings", { sql });
+    await expect(run("SELECT {colour:String}")).rejects.toThrow(/^400.*no parameter colour/);
+    await expect(run("SELECT {agent:DateTime64(3)}")).rejects.toThrow(/^400.*\{agent:String\}/);
+  });
 
   it("works as well through a user whose profile is read-only", async () => {
     const { grafana } = JSON.parse(readFileSync(join(collector.data, "clickhouse", "passwords.json"), "utf8"));

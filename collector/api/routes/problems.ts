@@ -15,7 +15,7 @@ import { runSelectionSchema } from "../../../src/runs/run-filter.ts";
 import { noteProblems, type ProblemNote, problemHistory } from "../../../src/store/problem-status.ts";
 import { type RouteContext, route } from "../route.ts";
 import { changedProblemsSchema, problemDetailSchema, problemListSchema, problemSchema } from "../schemas/problems.ts";
-import { warnOfUnknownLabels } from "../unknown-labels.ts";
+import { labelWarnings } from "../unknown-labels.ts";
 
 const MAX_CHANGED_AT_ONCE = 1000;
 
@@ -38,8 +38,7 @@ export const problemsRoute = route({
   output: problemListSchema,
   async handle(filter, { config, sql }) {
     const list = await listProblems(sql, filter, Date.now());
-    const labels = [filter.label ?? [], filter.cause ?? []].flat();
-    return { ...list, ...(await warnOfUnknownLabels(labels, config.policy, sql)) };
+    return { ...list, ...(await labelWarnings(filter, config.policy, sql)) };
   },
 });
 
@@ -68,6 +67,7 @@ export const problemRoute = route({
     const settings = diagnosisSettings(config.objectives);
     const detail = {
       ...described,
+      ...(await labelWarnings(selection, config.policy, sql)),
       diagnosis: diagnose ? await problemCause(sql, described, selection, settings) : undefined,
     };
     const consoleUrl = console_url && new URL(console_url).href;

@@ -32,6 +32,8 @@ export const promptRoute = route({
   permission: "read",
   input: endedRunsSchema.extend({ hash, baseline: hash.optional().describe("The version to compare it with.") }),
   output: promptComparisonSchema,
-  handle: (request, { sql, pipeline }) =>
-    comparePrompts(sql, request, pipeline.dispatcher.worker.loadExcerpts, Date.now()),
+  handle: async (request, { config, sql, pipeline }) => ({
+    ...(await comparePrompts(sql, request, pipeline.dispatcher.worker.loadExcerpts, Date.now())),
+    ...(await labelWarnings(request, config.policy, sql)),
+  }),
 });

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { QUERIES, runQuery } from "../../../src/reports/queries/library.ts";
+import type { Sql } from "../../../src/store/read-only-sql.ts";
 import { route } from "../route.ts";
-import { libraryResultSchema, queryLibrarySchema } from "../schemas/sql.ts";
+import { exactNumbers, libraryResultSchema, queryLibrarySchema, sqlText } from "../schemas/sql.ts";
 import { warnOfUnknownLabels } from "../unknown-labels.ts";
 
 export const queriesRoute = route({
@@ -26,10 +27,15 @@ export const queryRoute = route({
       .default({})
       .describe("The query's parameters. A time can be 2h, yesterday, ISO 8601 or epoch time."),
     zone: z.string().default("UTC").describe("The time zone for times that are given without one."),
+    sql: sqlText
+      .optional()
+      .describe("An edited text to run instead. Its placeholders must be the library's parameters."),
+    exact_numbers: exactNumbers,
   }),
   output: libraryResultSchema,
-  async handle({ name, params, zone }, { config, sql }) {
-    const result = await runQuery(sql, name, params, { now: Date.now(), zone });
+  async handle({ name, params, zone, sql: edited, exact_numbers }, { config, sql }) {
+    const run: Sql = (text, values) => sql(text, values, exact_numbers ? "exact" : undefined);
+    const result = await runQuery(run, name, params, { now: Date.now(), zone }, edited);
     return { ...result, ...(await warnOfUnknownLabels([String(params.label ?? "")], config.policy, sql)) };
   },
 });

@@ -10,7 +10,7 @@ import {
 import { runFilterSchema } from "../../../src/runs/run-filter.ts";
 import { route } from "../route.ts";
 import { runDetailSchema, runListSchema } from "../schemas/runs.ts";
-import { warnOfUnknownLabels } from "../unknown-labels.ts";
+import { labelWarnings } from "../unknown-labels.ts";
 
 type ListReply = Omit<SearchResult, "coverage"> & { coverage?: SearchCoverage; warnings?: string[] };
 
@@ -27,8 +27,7 @@ export const runsRoute = route({
       text === undefined
         ? await listRuns(sql, filter, Date.now())
         : await searchRuns(sql, { ...filter, text }, Date.now(), onProgress);
-    const labels = [filter.label ?? [], filter.cause ?? []].flat();
-    const { warnings = [] } = await warnOfUnknownLabels(labels, config.policy, sql);
+    const { warnings = [] } = await labelWarnings(filter, config.policy, sql);
     if (list.coverage) warnings.push(...coverageWarnings(list.coverage, list.total));
     return warnings.length > 0 ? { ...list, warnings } : list;
   },

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { VIEWS } from "../../../src/store/views.ts";
 import { route } from "../route.ts";
-import { sqlResultSchema } from "../schemas/sql.ts";
+import { exactNumbers, sqlResultSchema, sqlText, viewListSchema } from "../schemas/sql.ts";
 
 export const sqlRoute = route({
   method: "POST",
@@ -8,12 +9,27 @@ export const sqlRoute = route({
   summary: "Runs one read-only SQL query.",
   permission: "read",
   input: z.object({
-    sql: z.string().trim().min(1).max(200_000),
+    sql: sqlText,
     params: z
       .record(z.string().regex(/^\w+$/), z.unknown())
       .optional()
       .describe("The values of the {name:Type} placeholders."),
+    exact_numbers: exactNumbers,
   }),
   output: sqlResultSchema,
-  handle: ({ sql, params }, context) => context.sql(sql, params),
+  handle: ({ sql, params, exact_numbers }, context) => context.sql(sql, params, exact_numbers ? "exact" : undefined),
+});
+
+export const viewsRoute = route({
+  method: "GET",
+  path: "/api/v1/views",
+  summary: "Lists the views that a query can read.",
+  permission: "read",
+  input: z.object({}),
+  output: viewListSchema,
+  handle: async () => ({
+    views: Object.keys(VIEWS)
+      .sort()
+      .map((name) => ({ name })),
+  }),
 });

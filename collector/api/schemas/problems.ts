@@ -88,6 +88,7 @@ const dimension = {
 export const problemDetailSchema = z
   .object({
     problem: problemSchema,
+    warnings,
     ...flags,
     range,
     in_range: z.object(figures).describe("The figures of the runs that match the range and the filters."),

@@ -53,6 +53,7 @@ export const promptComparisonSchema = z
       })
       .nullable()
       .describe("From the baseline to the version. Null unless both have their text."),
+    warnings,
   })
   .meta({ id: "PromptComparison", description: "A prompt version, and how it differs from another." });
 export type PromptComparison = z.infer<typeof promptComparisonSchema>;

@@ -1,7 +1,23 @@
 import { z } from "zod";
 import { timestamp, warnings } from "./common.ts";
 
+/** It is not trimmed, so that the position of a syntax error counts from the start of what was sent. */
+export const sqlText = z
+  .string()
+  .max(200_000)
+  .regex(/\S/, "the query is empty: write one, such as SELECT count() FROM runs");
+
 export const rowsSchema = z.array(z.record(z.string(), z.unknown()));
+
+export const exactNumbers = z
+  .boolean()
+  .default(false)
+  .describe("Returns a number as a string if a 64-bit float would change its digits, as it can above 2^53.");
+
+export const viewListSchema = z
+  .object({ views: z.array(z.object({ name: z.string() })) })
+  .meta({ id: "ViewList", description: "Every view that a query can read." });
+export type ViewList = z.infer<typeof viewListSchema>;
 
 export const sqlResultSchema = z
   .object({

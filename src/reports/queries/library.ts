@@ -32,26 +32,35 @@ export interface QueryResult extends SqlResult {
   sql: string;
 }
 
+const parametersOf = (sql: string): QueryDescription["parameters"] =>
+  Object.entries(PARAMETERS)
+    .filter(([name]) => placeholdersOf(sql).has(name))
+    .map(([name, facts]) => ({ name, ...facts }));
+
 export const QUERIES: QueryDescription[] = Object.entries({
   ...FAILURE_QUERIES,
   ...DEPENDENCY_QUERIES,
   ...IMPACT_QUERIES,
-}).map(([name, { description, sql }]) => ({
-  name,
-  description,
-  parameters: Object.entries(PARAMETERS)
-    .filter(([parameter]) => placeholdersOf(sql).has(parameter))
-    .map(([parameter, facts]) => ({ name: parameter, ...facts })),
-  sql: unindented(sql),
-}));
+}).map(([name, { description, sql }]) => ({ name, description, parameters: parametersOf(sql), sql: unindented(sql) }));
+
+const PLACEHOLDER_TYPES = new Map(QUERIES.flatMap(({ sql }) => [...placeholdersOf(sql)]));
 
 type Given = Record<string, string | number | string[]>;
 
-export async function runQuery(sql: Sql, name: string, given: Given, clock: Clock): Promise<QueryResult> {
-  const query = QUERIES.find((each) => each.name === name);
-  if (!query) throw new ReportError(`no query is named ${name}; there are ${namesOf(QUERIES)}`);
+/** `edited` replaces the query's text, and may use any parameter of the library. */
+export async function runQuery(
+  sql: Sql,
+  name: string,
+  given: Given,
+  clock: Clock,
+  edited?: string,
+): Promise<QueryResult> {
+  const original = QUERIES.find((each) => each.name === name);
+  if (!original) throw new ReportError(`no query is named ${name}; there are ${namesOf(QUERIES)}`);
+  const query = edited === undefined ? original : withText(original, edited);
   const values = valuesFor(query, given);
-  const { from, to } = parseRange(String(values.from), String(values.to), clock);
+  const timeOf = (end: "from" | "to") => String(values[end] ?? PARAMETERS[end]?.default);
+  const { from, to } = parseRange(timeOf("from"), timeOf("to"), clock);
   const statement = { text: query.sql, values: { ...values, from, to } };
   return {
     ...(await sql(statement.text, bound(statement))),
@@ -60,6 +69,16 @@ export async function runQuery(sql: Sql, name: string, given: Given, clock: Cloc
     zone: clock.zone,
     sql: withValuesInlined(statement),
   };
+}
+
+function withText(query: QueryDescription, sql: string): QueryDescription {
+  for (const [name, type] of placeholdersOf(sql)) {
+    const expected = PLACEHOLDER_TYPES.get(name);
+    if (expected === undefined)
+      throw new ReportError(`the library has no parameter ${name}: write its value in place of {${name}:${type}}`);
+    if (type !== expected) throw new ReportError(`the parameter ${name} must be written as {${name}:${expected}}`);
+  }
+  return { ...query, sql, parameters: parametersOf(sql) };
 }
 
 const namesOf = (items: { name: string }[]): string => items.map(({ name }) => name).join(", ");

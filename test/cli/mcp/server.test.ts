@@ -134,3 +134,9 @@ test("a write and an unknown run are errors that name the cause", async () => {
     error: expect.stringContaining("ffffffff"),
   });
 });
+
+test("sql keeps every digit of a long number", async () => {
+  expect((await call("sql", { sql: "SELECT 2603192927274642682 AS id" })).rows).toEqual([
+    { id: "2603192927274642682" },
+  ]);
+});

@@ -37,6 +37,7 @@ const CASES = {
   "post /v1/metrics": [{}],
   "post /api/public/otel/v1/traces": [{}],
   "post /api/v1/sql": [{ sql: "SELECT * FROM runs LIMIT 2" }],
+  "get /api/v1/views": [{}],
   "post /api/v1/flush": [{}],
   "get /api/v1/runs": [{ limit: 200 }, { label: "lop" }, { text: "refund" }],
   "get /api/v1/runs/{id}": [
@@ -186,6 +187,11 @@ describe("the OpenAPI document", () => {
   it("lists a path parameter once, and not in the request body", () => {
     const { parameters, requestBody } = document.paths["/api/v1/queries/{name}"].post;
     expect(parameters).toMatchObject([{ name: "name", in: "path", required: true }]);
-    expect(Object.keys(requestBody.content["application/json"].schema.properties)).toEqual(["params", "zone"]);
+    expect(Object.keys(requestBody.content["application/json"].schema.properties)).toEqual([
+      "params",
+      "zone",
+      "sql",
+      "exact_numbers",
+    ]);
   });
 });
