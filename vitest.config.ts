@@ -9,7 +9,7 @@ const SLOW = [
   "test/store/{backup,cluster,failed-writes,grants,migrate,partitioning,restore}.test.ts",
   "test/collector/{durability,failures,late-erasure,serve,health/conditions,analysis/large-traces}.test.ts",
   "test/sdk/{coexistence,sampling}.test.ts",
-  "test/console/{all-pages,outages}.test.ts",
+  "test/console/{all-pages,lists,outages}.test.ts",
   "test/{bench/*,cli/drain}.test.ts",
 ];
 const runsSlow = Boolean(process.env.CI || process.env.TEST_SLOW);

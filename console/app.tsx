@@ -40,7 +40,6 @@ export function App() {
   const main = useRef<HTMLElement>(null);
   useEffect(() => {
     if (!main.current?.contains(document.activeElement)) main.current?.focus({ preventScroll: true });
-    window.scrollTo(0, 0);
   }, [path]);
 
   return (

@@ -10,6 +10,8 @@ import { downloadCsv } from "../download.ts";
 import { count, plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { SelectionFilters, useRunSelection } from "../runs/use-run-selection.tsx";
+import { WidenRange } from "../runs/widen-range.tsx";
+import { useEntryState } from "../state/history-entry.ts";
 import { appLocation } from "../state/location.ts";
 import { BreakdownTable } from "./breakdown-table.tsx";
 import { DimensionPicker } from "./dimension-picker.tsx";
@@ -24,7 +26,7 @@ export function BreakdownPage({ overview }: { overview: Dashboard }) {
     [...appLocation.value.query].filter(([name]) => ["by", "sort", "order"].includes(name)),
   );
   const path = `breakdown?${query}&${own}`;
-  const [limit, setLimit] = useState(FIRST_ROWS);
+  const [limit = FIRST_ROWS, setLimit] = useEntryState<number>("limit");
   // The rows keep the filters that they were loaded with, so that their links stay right while the next ones load.
   const request = useRequest(
     async (signal) => query && { query, breakdown: await get<Breakdown>(`${path}&limit=${limit}`, signal) },
@@ -58,7 +60,9 @@ export function BreakdownPage({ overview }: { overview: Dashboard }) {
           {breakdown.group_count > 0 ? (
             <BreakdownTable {...request.value} />
           ) : (
-            <Empty>No run that matches these filters ended in this time range.</Empty>
+            <Empty>
+              No run that matches these filters ended in this time range. <WidenRange />
+            </Empty>
           )}
           {breakdown.groups.length < breakdown.group_count && (
             <footer class="pagination">

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { spellingKey } from "../../src/input/label-spelling.ts";
 import { nameOrNone } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { Icon } from "./icon.tsx";
@@ -37,7 +38,7 @@ function Options({ title, selected, options, onChange }: Props) {
   const [search, setSearch] = useState("");
   const [initiallySelected] = useState(selected);
   const names = [...new Set([...(request.value ?? []), ...initiallySelected])];
-  const matching = names.filter((name) => nameOrNone(name).toLowerCase().includes(search.toLowerCase()));
+  const matching = names.filter((name) => spellingKey(nameOrNone(name)).includes(spellingKey(search)));
   const toggle = (name: string) =>
     onChange(selected.includes(name) ? selected.filter((each) => each !== name) : [...selected, name]);
 

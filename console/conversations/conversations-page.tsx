@@ -13,6 +13,7 @@ import { count, plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { costOf } from "../run/totals.ts";
 import { SelectionFilters, useRunSelection } from "../runs/use-run-selection.tsx";
+import { WidenRange } from "../runs/widen-range.tsx";
 import { appLocation, conversationHref, navigate } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 
@@ -68,7 +69,7 @@ export function ConversationsPage({ overview }: { overview: Dashboard }) {
           ) : (
             <Empty>
               No run that matches these filters has a conversation id. A run takes it from the span attribute{" "}
-              <code>gen_ai.conversation.id</code> or <code>session.id</code>.
+              <code>gen_ai.conversation.id</code> or <code>session.id</code>. <WidenRange />
             </Empty>
           )}
           <Pagination

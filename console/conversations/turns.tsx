@@ -8,6 +8,7 @@ import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { costOf } from "../run/totals.ts";
 import { hrefOf, runHref } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
+import { hasSavedPosition } from "../state/scroll-position.ts";
 
 /** A shorter pause between two turns is not pointed out. */
 const LONG_PAUSE_MS = 10 * 60_000;
@@ -21,9 +22,7 @@ const MISSING_TEXT = {
 export function Turns({ turns, selected }: { turns: Turn[]; selected: string | null }) {
   const list = useRef<HTMLOListElement>(null);
   useEffect(() => {
-    const current = list.current?.querySelector("[aria-current=true]");
-    if (current) current.scrollIntoView({ block: "center" });
-    else window.scrollTo(0, 0);
+    if (!hasSavedPosition()) list.current?.querySelector("[aria-current=true]")?.scrollIntoView({ block: "center" });
   }, [selected]);
   const move = (by: number) => {
     const links = [...(list.current?.querySelectorAll<HTMLElement>("header > a") ?? [])];

@@ -5,10 +5,11 @@ const DAY_MS = 86_400_000;
 
 export const problemHref = (id: string, query: QueryChanges = {}): string => hrefOf(`/problems/${id}`, query);
 
-/** Links to a problem over a time range that includes `time`. */
-export function problemHrefAt(id: string, time: string): string {
+/** Links to a problem over a time range that includes `time`. `filters` are kept. */
+export function problemHrefAt(id: string, time: string, filters?: URLSearchParams): string {
   const at = Date.parse(time);
-  return problemHref(id, at > Date.now() - DAY_MS ? {} : absoluteRange({ from: at - DAY_MS / 2, to: at + DAY_MS / 2 }));
+  const range = at > Date.now() - DAY_MS ? {} : absoluteRange({ from: at - DAY_MS / 2, to: at + DAY_MS / 2 });
+  return hrefOf(`/problems/${id}`, { from: undefined, to: undefined, ...range }, filters);
 }
 
 /** Links to exactly the runs that a problem's figures count. `selection` is the query that they were loaded with. */

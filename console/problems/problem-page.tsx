@@ -3,6 +3,7 @@ import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import type { Problem, ProblemDetail } from "../../collector/api/schemas/problems.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { BASE_URL, get } from "../api.ts";
+import { Notes } from "../breakdown/figures.tsx";
 import { CopyButton } from "../components/copy-button.tsx";
 import { PageHeader, useTitle } from "../components/page-header.tsx";
 import { RangePicker } from "../components/range-picker.tsx";
@@ -50,6 +51,7 @@ export function ProblemPage({ id, overview }: { id: string; overview: Dashboard 
       </div>
       <SelectionFilters overview={overview} timeRange={timeRange} />
       {request.error && <ErrorMessage {...request} />}
+      <Notes warnings={loaded?.detail.warnings} />
       {!loaded && request.loading && <Loading />}
       {loaded && (
         <div class="problem" aria-busy={request.loading}>
@@ -138,7 +140,7 @@ function Impact({ detail: { problem, in_range: figures, range, traffic }, select
       <Card title="In this time range">
         <Empty>
           No run in this time range and with these filters has the problem.{" "}
-          <a href={problemHrefAt(id, last_seen)}>Show the time of its last run</a>
+          <a href={problemHrefAt(id, last_seen, selection)}>Show the time of its last run</a>
         </Empty>
       </Card>
     );

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import type { ProblemList, ProblemStatus, ProblemSummary } from "../../collector/api/schemas/problems.ts";
 import { get } from "../api.ts";
@@ -8,9 +8,10 @@ import { RangePicker } from "../components/range-picker.tsx";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
-import { useShortcuts } from "../hooks/use-shortcuts.ts";
+import { NameSearchBox } from "../runs/name-search-box.tsx";
 import { filterHref } from "../runs/run-filters.tsx";
 import { SelectionFilters, useRunSelection } from "../runs/use-run-selection.tsx";
+import { WidenRange } from "../runs/widen-range.tsx";
 import { appLocation, hrefOf, navigate } from "../state/location.ts";
 import { UngroupedRuns } from "./problem-parts.tsx";
 import { ProblemTable } from "./problem-table.tsx";
@@ -66,7 +67,11 @@ export function ProblemsPage({ overview }: { overview: Dashboard }) {
             </a>
           ))}
         </div>
-        <SearchBox />
+        <NameSearchBox
+          range={timeRange.range}
+          label="Search problems"
+          placeholder="Search by the text of an error, a label, an agent or a user  ( / )"
+        />
         <label class="switch" title="Also list the problems that were no run's first cause">
           <input
             type="checkbox"
@@ -110,29 +115,6 @@ export function ProblemsPage({ overview }: { overview: Dashboard }) {
         </div>
       )}
     </div>
-  );
-}
-
-function SearchBox() {
-  const input = useRef<HTMLInputElement>(null);
-  const searched = appLocation.value.query.get("q") ?? "";
-  useLayoutEffect(() => {
-    if (input.current) input.current.value = searched;
-  }, [searched]);
-  useShortcuts({ "/": () => input.current?.select() });
-  const search = (text: string) => navigate(filterHref({ q: text.trim() || undefined }));
-  return (
-    <input
-      ref={input}
-      type="search"
-      class="wide"
-      aria-label="Search problems"
-      placeholder="Search by the text of an error, a label, an agent or a user  ( / )"
-      onInput={({ currentTarget }) => currentTarget.value === "" && search("")}
-      onKeyDown={({ key, isComposing, currentTarget }) =>
-        key === "Enter" && !isComposing && search(currentTarget.value)
-      }
-    />
   );
 }
 
@@ -182,8 +164,7 @@ function NoProblems({ list: { traffic, total } }: { list: ProblemList }) {
   }
   return runs === 0 ? (
     <Empty>
-      No run matches these filters.{" "}
-      <a href={hrefOf("/problems", { from: "30d" })}>Show the problems of the last 30 days</a>
+      No run matches these filters. <WidenRange />
     </Empty>
   ) : (
     <Empty>

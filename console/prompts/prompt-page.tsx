@@ -4,7 +4,7 @@ import type { Prompt, PromptComparison, PromptVersion } from "../../collector/ap
 import { formatTime } from "../../src/input/time.ts";
 import { costMark } from "../../src/output/figures.ts";
 import { get } from "../api.ts";
-import { FIGURE_COLUMNS } from "../breakdown/figures.tsx";
+import { FIGURE_COLUMNS, Notes } from "../breakdown/figures.tsx";
 import { CopyButton } from "../components/copy-button.tsx";
 import { PageHeader } from "../components/page-header.tsx";
 import { RangePicker } from "../components/range-picker.tsx";
@@ -34,6 +34,7 @@ export function PromptPage({ hash, overview }: { hash: string; overview: Dashboa
       </PageHeader>
       <SelectionFilters overview={overview} timeRange={timeRange} />
       {request.error && <ErrorMessage {...request} />}
+      <Notes warnings={request.value?.comparison.warnings} />
       {!request.value && request.loading && <Loading />}
       {request.value && (
         <div class="prompt" aria-busy={request.loading}>

@@ -11,6 +11,7 @@ import { shortText } from "../components/text.tsx";
 import { count, plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { endedRunsHref, SelectionFilters, useRunSelection } from "../runs/use-run-selection.tsx";
+import { WidenRange } from "../runs/widen-range.tsx";
 import { appLocation, hrefOf, navigate } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 
@@ -47,7 +48,9 @@ export function PromptsPage({ overview }: { overview: Dashboard }) {
       {list && (
         <div class="card" aria-busy={request.loading}>
           {list.versions.length === 0 ? (
-            <Empty>No run in this time range has a recorded system prompt and matches these filters.</Empty>
+            <Empty>
+              No run in this time range has a recorded system prompt and matches these filters. <WidenRange />
+            </Empty>
           ) : (
             <>
               <div class="toolbar">

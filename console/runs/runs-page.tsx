@@ -14,6 +14,7 @@ import { apiFilters, filterHref, RunFilters } from "./run-filters.tsx";
 import { RunTable } from "./run-table.tsx";
 import { SearchBox } from "./search-box.tsx";
 import { isIncomplete, SearchProgress, SearchStopped, useSearchProgress } from "./text-search.tsx";
+import { WidenRange } from "./widen-range.tsx";
 
 const PAGE_SIZE = 50;
 
@@ -94,14 +95,13 @@ export function RunsPage({ overview }: { overview: Dashboard }) {
         <div class="card" aria-busy={list.loading && !progress}>
           {shown.runs.length > 0 ? (
             <RunTable {...shown} />
+          ) : shown.total > 0 ? (
+            <Empty>
+              This page is past the end of the list. <a href={filterHref({})}>Go to the first page</a>
+            </Empty>
           ) : (
             <Empty>
-              No run matches these filters.{" "}
-              {filters.has("text") ? (
-                <a href={filterHref({ from: "30d", to: undefined })}>Search the last 30 days</a>
-              ) : (
-                <a href={hrefOf("/runs", { from: "30d" })}>Show all runs of the last 30 days</a>
-              )}
+              No run matches these filters. <WidenRange />
             </Empty>
           )}
           {!isPartial && (

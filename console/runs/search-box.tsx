@@ -11,6 +11,7 @@ import { apiFilters } from "./run-filters.tsx";
 import {
   bestScope,
   currentSearch,
+  filterValue,
   replaceSearch,
   SCOPES,
   type Scope,
@@ -47,7 +48,7 @@ export function SearchBox({ range, total }: Props) {
     try {
       const kinds = term && range ? await termKinds(term, range, signal) : undefined;
       if (signal.aborted) return;
-      const next = term ? { scope: kinds ? bestScope(kinds) : "text", term } : undefined;
+      const next = term ? { scope: kinds ? bestScope(kinds) : "text", term, spelling: kinds?.spelling } : undefined;
       // The runs of user-90 are no answer to a search for user-9.
       guessedPhrase.current = next?.scope === "text" && !kinds?.partOfId ? term : "";
       navigate(currentHref(replaceSearch(currentSearch(appLocation.value.query), next)));
@@ -61,11 +62,12 @@ export function SearchBox({ range, total }: Props) {
     async (signal) => search && range && countByScope(search.term, filters, range, signal),
     [search?.term, String(filters), range],
   );
-  const counts = counted.loading ? undefined : counted.value;
+  const { counts, spelling = search?.spelling } = (counted.loading ? undefined : counted.value) ?? {};
   useEffect(() => {
     if (search?.scope !== "text" || search.term !== guessedPhrase.current || total === undefined || !counts) return;
-    guessedPhrase.current = "";
-    if (total === 0 && counts.q) replaceQuery(replaceSearch(search, { ...search, scope: "q" }));
+    // While neither finds anything, the guess stays open for a wider range.
+    if (total > 0 || counts.q) guessedPhrase.current = "";
+    if (total === 0 && counts.q) replaceQuery(replaceSearch(search, { ...search, scope: "q", spelling }));
   }, [total, counts]);
 
   return (
@@ -80,7 +82,7 @@ export function SearchBox({ range, total }: Props) {
         onKeyDown={(event) => event.key === "Enter" && !event.isComposing && submit(event.currentTarget.value.trim())}
       />
       {error && <ErrorMessage error={error} />}
-      {search && <ScopeLinks search={search} counts={{ ...counts, [search.scope]: total }} />}
+      {search && <ScopeLinks search={{ ...search, spelling }} counts={{ ...counts, [search.scope]: total }} />}
     </>
   );
 }
@@ -121,9 +123,10 @@ async function countByScope(term: string, filters: URLSearchParams, range: Range
   const scopes = (["user", "conversation", "q"] as const).filter((scope) => scope === "q" || kinds[scope]);
   const countIn = async (scope: Scope) => {
     const query = new URLSearchParams(filters);
-    query.set(scope, term);
+    query.set(scope, filterValue({ scope, term, spelling: kinds.spelling }));
     const { total } = await get<RunList>(`runs?${query}&from=${range.from}&to=${range.to}&limit=1`, signal);
     return [scope, total] as const;
   };
-  return Object.fromEntries(await Promise.all(scopes.map(countIn))) as Partial<Record<Scope, number>>;
+  const counts = Object.fromEntries(await Promise.all(scopes.map(countIn))) as Partial<Record<Scope, number>>;
+  return { counts, spelling: kinds.spelling };
 }

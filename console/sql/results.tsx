@@ -1,14 +1,17 @@
-import { useState } from "preact/hooks";
 import type { SqlResult } from "../../collector/api/schemas/sql.ts";
+import { isNumericType } from "../../src/output/column-types.ts";
 import { csvOf } from "../../src/output/csv.ts";
 import { ScrollBox } from "../components/scroll-box.tsx";
 import { Empty } from "../components/status-messages.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
 import { downloadCsv } from "../download.ts";
 import { duration, plural } from "../format.ts";
-import { runHref } from "../state/location.ts";
+import { useEntryState } from "../state/history-entry.ts";
+import { idHref } from "./id-links.ts";
 
 const ROWS_AT_A_TIME = 200;
+/** A longer list of ids is shown as text, which is cheaper to draw. */
+const MAX_LINKS_IN_CELL = 100;
 
 function download({ columns, rows }: SqlResult): void {
   const names = columns.map(({ name }) => name);
@@ -17,24 +20,35 @@ function download({ columns, rows }: SqlResult): void {
     csvOf(
       names,
       rows.map((row) => names.map((name) => row[name])),
+      columns.map(({ type }) => isNumericType(type)),
     ),
   );
 }
 
-const isNumeric = (type: string): boolean => /^(Nullable\()?(U?Int|Float|Decimal)/.test(type);
-
-function Value({ name, row }: { name: string; row: Record<string, unknown> }) {
+function Value({ name, type, row }: { name: string; type: string; row: Record<string, unknown> }) {
   const value = row[name];
   if (value === null) return <span class="faint">NULL</span>;
+  const items = [value].flat();
+  const hrefs =
+    items.length > MAX_LINKS_IN_CELL || isNumericType(type) ? [] : items.map((item) => idHref(name, item, row));
+  if (hrefs.some(Boolean)) {
+    return (
+      <div class="ids">
+        {items.map((item, index) => (
+          <a key={index} href={hrefs[index]}>
+            {shortText(String(item))}
+          </a>
+        ))}
+      </div>
+    );
+  }
   const text = typeof value === "object" ? JSON.stringify(value) : String(value);
-  if (/(^|_)run(_id)?$/.test(name) && typeof value === "string" && value !== "")
-    return <a href={runHref(text, String(row.step_id ?? ""))}>{shortText(text)}</a>;
-  return text.length > 60 ? <TextBlock text={text} /> : shortText(text);
+  return text.length > 60 && !isNumericType(type) ? <TextBlock text={text} /> : shortText(text);
 }
 
 export function Results({ result, ms }: { result: SqlResult; ms: number }) {
   const { columns, rows, truncated } = result;
-  const [shown, setShown] = useState(ROWS_AT_A_TIME);
+  const [shown = ROWS_AT_A_TIME, setShown] = useEntryState<number>("shownRows");
   return (
     <section class="card results" aria-label="Results">
       <div class="toolbar">
@@ -51,7 +65,7 @@ export function Results({ result, ms }: { result: SqlResult; ms: number }) {
           <thead>
             <tr>
               {columns.map(({ name, type }) => (
-                <th key={name} class={isNumeric(type) ? "number" : ""} title={type}>
+                <th key={name} class={isNumericType(type) ? "number" : ""} title={type}>
                   {shortText(name)}
                 </th>
               ))}
@@ -61,8 +75,8 @@ export function Results({ result, ms }: { result: SqlResult; ms: number }) {
             {rows.slice(0, shown).map((row, index) => (
               <tr key={index}>
                 {columns.map(({ name, type }) => (
-                  <td key={name} class={isNumeric(type) ? "number" : ""}>
-                    <Value name={name} row={row} />
+                  <td key={name} class={isNumericType(type) ? "number" : ""}>
+                    <Value name={name} type={type} row={row} />
                   </td>
                 ))}
               </tr>

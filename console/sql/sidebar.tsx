@@ -1,17 +1,16 @@
 import { useState } from "preact/hooks";
-import type { QueryLibrary } from "../../collector/api/schemas/sql.ts";
-import { select } from "../api.ts";
+import type { QueryLibrary, ViewList } from "../../collector/api/schemas/sql.ts";
+import { get, select } from "../api.ts";
 import { ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { type RequestState, useRequest } from "../hooks/use-request.ts";
 import { appLocation, hrefOf } from "../state/location.ts";
-
-const VIEWS = ["runs", "steps", "steps_by_run", "findings", "spans", "logs"];
 
 export type Library = RequestState<QueryLibrary>;
 
 /** The library's queries and the views' columns, beside the editor. */
 export function Sidebar({ library }: { library: Library }) {
   const { query } = appLocation.value;
+  const views = useRequest((signal) => get<ViewList>("views", signal), []);
   const range = { from: query.getAll("from"), to: query.getAll("to") };
   return (
     <aside class="card sidebar">
@@ -28,8 +27,9 @@ export function Sidebar({ library }: { library: Library }) {
         </a>
       ))}
       <h2>Views</h2>
-      {VIEWS.map((view) => (
-        <View key={view} view={view} />
+      {views.error && <ErrorMessage {...views} />}
+      {views.value?.views.map(({ name }) => (
+        <View key={name} view={name} />
       ))}
     </aside>
   );

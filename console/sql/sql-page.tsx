@@ -1,144 +1,120 @@
-import { useLayoutEffect, useState } from "preact/hooks";
-import type { LibraryQuery, LibraryResult, SqlResult } from "../../collector/api/schemas/sql.ts";
+import type { LibraryResult, SqlResult } from "../../collector/api/schemas/sql.ts";
+import { quoteLongNumbers } from "../../src/input/exact-numbers.ts";
+import { parseRange } from "../../src/input/time.ts";
 import { parseJson } from "../../src/otlp/attributes.ts";
-import { get, post, select } from "../api.ts";
-import { CopyLink } from "../components/copy-button.tsx";
+import { BASE_URL, get, post } from "../api.ts";
+import { Notes } from "../breakdown/figures.tsx";
+import { CopyButton } from "../components/copy-button.tsx";
 import { PageHeader } from "../components/page-header.tsx";
-import { ErrorMessage, Loading } from "../components/status-messages.tsx";
+import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { useRequest } from "../hooks/use-request.ts";
+import { absoluteRange } from "../state/filters.ts";
+import { useEntryState } from "../state/history-entry.ts";
 import { appLocation, hrefOf, navigate, type QueryChanges } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
+import { QueryForm } from "./query-form.tsx";
+import {
+  inputFromUrl,
+  parametersIn,
+  type QueryInput,
+  type Template,
+  templateOf,
+  urlOf,
+  valuesOf,
+} from "./query-input.ts";
 import { Results } from "./results.tsx";
 import { type Library, Sidebar } from "./sidebar.tsx";
 
-const EXAMPLE_QUERY = `SELECT agent, first_cause, blame, count() AS runs, any(run_id) AS example_run
-FROM runs
-WHERE failed AND ended_at > now() - INTERVAL 1 DAY
-GROUP BY agent, first_cause, blame
-ORDER BY runs DESC`;
-
 type QueryResult = SqlResult & Partial<LibraryResult>;
 
-/** The values in the URL for a library query's parameters. */
-function paramsFromUrl({ parameters }: LibraryQuery): Record<string, string> {
-  return Object.fromEntries(
-    [...appLocation.value.query].filter(([key]) => parameters.some(({ name }) => name === key)),
-  );
+async function execute(input: QueryInput, template: Template | undefined, signal: AbortSignal): Promise<QueryResult> {
+  if (template) {
+    const params = parametersIn(input, template).map((parameter) => {
+      const values = valuesOf(input, parameter);
+      return [parameter.name, parameter.type === "terms" ? values : values[0]];
+    });
+    const body = { sql: input.sql, params: Object.fromEntries(params), zone: preferences.value.zone };
+    return post(`queries/${template.query.name}`, { ...body, exact_numbers: true }, signal);
+  }
+  const params = parseJson(quoteLongNumbers(input.params.trim() || "{}"));
+  if (typeof params !== "object" || !params || Array.isArray(params))
+    throw new Error('The parameters must be a JSON object, such as {"agent": "support"}.');
+  return post("sql", { sql: input.sql, params, exact_numbers: true }, signal);
 }
 
-async function execute(saved: LibraryQuery | undefined, signal: AbortSignal): Promise<QueryResult> {
-  const { query } = appLocation.value;
-  if (saved)
-    return post(`queries/${saved.name}`, { params: paramsFromUrl(saved), zone: preferences.value.zone }, signal);
-  if (query.has("query")) throw new Error(`The library has no query named ${query.get("query")}.`);
-  const params = parseJson(query.get("params") ?? "{}");
-  if (typeof params !== "object" || !params) throw new Error("The parameters must be a JSON object.");
-  return select(query.get("sql") ?? EXAMPLE_QUERY, params, signal);
+/** What the reader has yet to enter before the query can run. */
+function missingFrom(input: QueryInput, template: Template | undefined): string | undefined {
+  if (input.sql.trim() === "") return "Write a query, or choose one from the library.";
+  const empty = parametersIn(input, template).find((each) => each.default === null && !valuesOf(input, each)[0]);
+  return empty && `Fill in "${empty.name}" and press Run. ${empty.description}.`;
 }
 
-/** The URL holds the query that was run: either `sql` and `params`, or the name of a library query in `query`. */
+/** A library query's range as fixed times, so that a link shows the same data tomorrow. */
+function fixedRange(input: QueryInput, template: Template | undefined, shown: QueryResult | undefined): QueryChanges {
+  const parameters = parametersIn(input, template);
+  const [from, to] = ["from", "to"].map((time) => parameters.find(({ name }) => name === time));
+  if (!from || !to) return {};
+  if (shown) return { from: shown.from, to: shown.to };
+  try {
+    const clock = { now: Date.now(), zone: preferences.value.zone };
+    return absoluteRange(parseRange(valuesOf(input, from).join(), valuesOf(input, to).join(), clock));
+  } catch {
+    // The link then has the times as they were typed.
+    return {};
+  }
+}
+
+/** The URL holds the query that was run. What was typed since is a draft, which stays with the entry of the history. */
 export function SqlPage() {
-  const { query } = appLocation.value;
+  const { query: url } = appLocation.value;
   const library: Library = useRequest((signal) => get("queries", signal), []);
-  const saved = library.value?.queries.find(({ name }) => name === query.get("query"));
-  const isReady = !query.has("query") || !library.loading;
+  const template = templateOf(library.value?.queries ?? [], url.get("query"));
+  const lacksTemplate = url.has("query") && !template;
+  const submitted = inputFromUrl(url, template);
+  const missing = missingFrom(submitted, template);
   const request = useRequest(
     async (signal) => {
+      if (lacksTemplate || missing) return undefined;
       const startedAt = performance.now();
-      return isReady && { result: await execute(saved, signal), ms: performance.now() - startedAt };
+      return { result: await execute(submitted, template, signal), ms: performance.now() - startedAt };
     },
-    [String(query), isReady],
+    [String(url), lacksTemplate],
   );
-  const response = request.loading ? undefined : request.value || undefined;
-  const run = (changes: QueryChanges) => {
-    navigate(hrefOf("/sql", changes));
+  const response = request.loading || request.error ? undefined : request.value;
+
+  const [draft, setDraft] = useEntryState<QueryInput>("draft");
+  const input = draft ?? submitted;
+  const href = hrefOf("/sql", urlOf(input, template));
+  const isChanged = href !== hrefOf("/sql", urlOf(submitted, template));
+  const current = isChanged ? undefined : response?.result;
+  const run = () => {
+    setDraft(undefined);
+    navigate(href);
     request.retry();
   };
+  const link = () => BASE_URL + hrefOf("/sql", { ...urlOf(input, template), ...fixedRange(input, template, current) });
 
   return (
     <div class="page">
       <PageHeader title="SQL" note="Run read-only ClickHouse SQL on your runs, steps and spans.">
-        <CopyLink changes={saved && response && { from: response.result.from, to: response.result.to }} />
+        <CopyButton label="Copy link" text={link} />
       </PageHeader>
       <div class="sql">
         <div class="query-area">
-          {saved && <Parameters key={saved.name} saved={saved} run={run} />}
-          <Editor sql={saved ? (response?.result.sql ?? saved.sql) : (query.get("sql") ?? EXAMPLE_QUERY)} run={run} />
-          {request.loading ? <Loading /> : request.error && <ErrorMessage error={request.error} />}
+          <QueryForm input={input} template={template} onChange={setDraft} onRun={run}>
+            {current?.sql && <CopyButton label="Copy SQL with its values" text={() => current.sql ?? ""} />}
+            {isChanged && response && <span class="warning">The results are from before your changes.</span>}
+          </QueryForm>
+          {request.loading || library.loading ? <Loading /> : request.error && <ErrorMessage error={request.error} />}
+          {lacksTemplate && library.value && (
+            <ErrorMessage error={`The library has no query named "${url.get("query")}". Choose one from its list.`} />
+          )}
+          {missing && !lacksTemplate && <Empty>{missing}</Empty>}
+          <Notes warnings={response?.result.warnings} />
           {response && <Results {...response} />}
         </div>
         <Sidebar library={library} />
       </div>
     </div>
-  );
-}
-
-function Parameters({ saved, run }: { saved: LibraryQuery; run(changes: QueryChanges): void }) {
-  const given = paramsFromUrl(saved);
-  return (
-    <form
-      class="card parameters"
-      key={JSON.stringify(given)}
-      onSubmit={(event) => {
-        event.preventDefault();
-        run({ query: saved.name, ...(Object.fromEntries(new FormData(event.currentTarget)) as QueryChanges) });
-      }}
-    >
-      <p>
-        <strong>{saved.name}</strong> <span class="faint">{saved.description}</span>
-      </p>
-      {saved.parameters.map(({ name, description, default: fallback }) => (
-        <label key={name} class="field" title={description}>
-          {name}
-          <input name={name} required={fallback === null} defaultValue={given[name] ?? String(fallback ?? "")} />
-        </label>
-      ))}
-      <button type="submit" class="primary">
-        Apply
-      </button>
-    </form>
-  );
-}
-
-function Editor({ sql, run }: { sql: string; run(changes: QueryChanges): void }) {
-  const given = appLocation.value.query.get("params") ?? undefined;
-  const [text, setText] = useState(sql);
-  const [params, setParams] = useState(given);
-  useLayoutEffect(() => setText(sql), [sql]);
-  useLayoutEffect(() => setParams(given), [given]);
-  const submit = (event: Event) => {
-    event.preventDefault();
-    run({ sql: text, params: params || undefined });
-  };
-
-  return (
-    <form class="card editor" onSubmit={submit}>
-      <textarea
-        aria-label="Query"
-        spellcheck={false}
-        autocapitalize="off"
-        rows={Math.min(appLocation.value.query.has("query") ? 6 : 16, Math.max(6, text.split("\n").length + 1))}
-        value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
-        onKeyDown={(event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit(event)}
-      />
-      <div class="toolbar">
-        <button type="submit" class="primary">
-          Run
-        </button>
-        <span class="faint">
-          <kbd>Ctrl</kbd> <kbd>Enter</kbd>
-        </span>
-        {(params || /\{\w+:/.test(text)) && (
-          <input
-            class="wide"
-            aria-label="Parameters, as JSON"
-            placeholder='Parameters, such as {"agent": "support"}'
-            value={params ?? ""}
-            onInput={(event) => setParams(event.currentTarget.value)}
-          />
-        )}
-      </div>
-    </form>
   );
 }

@@ -1,4 +1,6 @@
 /** Hash routing. The URL holds all of a page's state, so a shared link opens the same view. */
+import { enterEntry, markEntry } from "./history-entry.ts";
+import { hasSavedPosition, restorePosition, savePosition } from "./scroll-position.ts";
 import { Store } from "./store.ts";
 
 export interface AppLocation {
@@ -23,11 +25,40 @@ function parseHash(hash: string): AppLocation {
 
 export const appLocation = new Store(parseHash(location.hash));
 
-let pendingWrite: number | undefined;
-addEventListener("hashchange", () => {
-  clearTimeout(pendingWrite);
-  appLocation.set(parseHash(location.hash));
-});
+let pendingWrite: { href: string; timer: number } | undefined;
+
+function dropWrite(): void {
+  clearTimeout(pendingWrite?.timer);
+  pendingWrite = undefined;
+}
+
+function flushWrite(): void {
+  if (pendingWrite) history.replaceState(history.state, "", pendingWrite.href);
+  dropWrite();
+}
+
+function isShown(hash: string): boolean {
+  const { path, query } = parseHash(hash);
+  return path === appLocation.value.path && String(query) === String(appLocation.value.query);
+}
+
+/** Another page, or another page of a list, starts at the top. A change of filters leaves the reader where they are. */
+function showEntry(): void {
+  const [previous, next] = [appLocation.value, parseHash(location.hash)];
+  dropWrite();
+  savePosition();
+  enterEntry();
+  appLocation.set(next);
+  if (hasSavedPosition()) restorePosition();
+  else if (next.path !== previous.path || next.query.get("offset") !== previous.query.get("offset")) scrollTo(0, 0);
+}
+
+enterEntry();
+addEventListener("hashchange", showEntry);
+// A link leaves the entry before `hashchange` fires, so its URL must be complete by the time of the click.
+addEventListener("click", flushWrite, { capture: true });
+// A link to the page that is shown keeps the entry, but clears its state.
+addEventListener("popstate", () => history.state === null && isShown(location.hash) && markEntry());
 
 export function queryOf(changes: QueryChanges, base?: URLSearchParams): URLSearchParams {
   const query = new URLSearchParams(base);
@@ -48,17 +79,18 @@ export const currentHref = (changes: QueryChanges): string =>
   hrefOf(appLocation.value.path, changes, appLocation.value.query);
 
 export function navigate(href: string): void {
-  clearTimeout(pendingWrite);
-  if (href !== location.hash) history.pushState(null, "", href);
-  appLocation.set(parseHash(href));
+  flushWrite();
+  if (isShown(href)) return;
+  history.pushState(null, "", href);
+  showEntry();
 }
 
 /** Changes query parameters without adding an entry to the browser's history. */
 export function replaceQuery(changes: QueryChanges): void {
   const href = currentHref(changes);
   appLocation.set(parseHash(href));
-  clearTimeout(pendingWrite);
-  pendingWrite = window.setTimeout(() => history.replaceState(null, "", href), DEBOUNCE_MS);
+  clearTimeout(pendingWrite?.timer);
+  pendingWrite = { href, timer: window.setTimeout(flushWrite, DEBOUNCE_MS) };
 }
 
 export const runHref = (runId: string, stepId = ""): string => hrefOf(`/runs/${runId}`, { step: stepId || undefined });
