@@ -4,13 +4,13 @@ import { defineConfig } from "vitest/config";
 /** These test pure functions, so their files can share the modules that they load. */
 const PURE =
   "test/{contract,detectors,dialects,input,otlp,pricing,problems,redaction,runs,search,transcripts}/**/*.test.ts";
-/** These inject faults, or start servers and migrate databases by the dozen. Together they take as long as all the others. */
+/** These inject faults, start servers by the dozen, or query by the thousand. Together they take as long as all the others. */
 const SLOW = [
   "test/store/{backup,cluster,failed-writes,grants,migrate,partitioning,restore}.test.ts",
   "test/collector/{durability,failures,late-erasure,serve,health/conditions,analysis/large-traces}.test.ts",
   "test/sdk/{coexistence,sampling}.test.ts",
   "test/console/{all-pages,lists,outages}.test.ts",
-  "test/{bench/*,cli/drain}.test.ts",
+  "test/{bench/*,cli/drain,dashboards/links}.test.ts",
 ];
 const runsSlow = Boolean(process.env.CI || process.env.TEST_SLOW);
 /** These only end a test that hangs. The long forms in CI can take a minute on a busy machine. */

@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { BLAMES, CLUSTERS, VERDICTS } from "../src/runs/finding.ts";
 import { ENDINGS, SOURCES } from "../src/runs/run.ts";
 import { RUN_FILTERS } from "../src/runs/run-filter.ts";
+import { TERM_FILTERS, type TermFilter, termMistake } from "../src/runs/term-filters.ts";
 import { whereOption } from "./flag-parsers.ts";
 import { zoneOption } from "./report-output.ts";
 
@@ -48,7 +49,13 @@ const FILTER_HELP: Record<Filter, string> = {
   response_model: "in which this model answered, or was requested and gave no answer",
 };
 
-const flagOf = (name: Filter): string => `--${name.replace("_", "-")} <name>`;
+const TERM_HELP: Record<TermFilter, string> = {
+  with: 'that satisfy all such terms, as in "retry_ms>0"',
+  with_step: "in which one step satisfies all such terms, as in outcome=error",
+  with_finding: "in which one finding satisfies all such terms, as in blame=tool",
+};
+
+const flagOf = (name: Filter | TermFilter, value = "name"): string => `--${name.replace("_", "-")} <${value}>`;
 
 interface Wording {
   verb: "list" | "count" | "match";
@@ -81,12 +88,19 @@ export function withRunFilters(command: Command, { verb, byEnd = false }: Wordin
       return [...earlier, value];
     });
   }
+  for (const name of TERM_FILTERS) {
+    command.option(flagOf(name, "term"), `${only} ${TERM_HELP[name]}`, (term: string, earlier: string[] = []) => {
+      const mistake = termMistake(name, term);
+      if (mistake) throw new InvalidArgumentError(`${mistake.charAt(0).toUpperCase()}${mistake.slice(1)}.`);
+      return [...earlier, term];
+    });
+  }
   return command.addOption(whereOption(only));
 }
 
 const PARAMETER_NAMES = new Map<string, string>([
   ["search", "q"],
-  ...RUN_FILTERS.map((name) => [new Option(flagOf(name)).attributeName(), name] as const),
+  ...[...RUN_FILTERS, ...TERM_FILTERS].map((name) => [new Option(flagOf(name)).attributeName(), name] as const),
 ]);
 
 /** Renames the flags to the API's parameters. Other flags pass through. */

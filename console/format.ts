@@ -66,6 +66,10 @@ export function format(value: unknown, unit: Unit, zone = "UTC"): string {
   return typeof value === "object" ? JSON.stringify(value) : nameOrNone(String(value));
 }
 
+/** `isLowerBound` says that unpriced calls are left out, which concerns only a known cost. */
+export const formatFigure = (value: unknown, unit: Unit, isLowerBound: unknown, zone?: string): string =>
+  (isLowerBound && unit === "usd" && typeof value === "number" ? "≥ " : "") + format(value, unit, zone);
+
 /** The CSS class for the worst threshold that the value has reached. */
 export function levelOf(value: unknown, thresholds: Thresholds | undefined): "critical" | "warning" | "" {
   if (typeof value !== "number" || !thresholds) return "";

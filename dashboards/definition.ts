@@ -4,6 +4,8 @@
  * In every result NULL means unknown and is shown as such, never as 0. A name that is `""` is shown as `(none)`.
  */
 
+import type { TermFilter } from "../src/runs/term-filters.ts";
+
 /** `ratio` runs from 0 to 1 and is shown as a percentage; `times` is a multiple, as in 14×; `time` is an instant. */
 export type Unit = "count" | "number" | "ratio" | "times" | "ms" | "usd" | "time" | "text";
 
@@ -20,6 +22,9 @@ export type Filter = "environment" | "service" | "agent" | "model" | "release" |
 /** The filters of the list of runs. `failed` is `true`, `false` or `suspect`. `status` filters only problems. */
 export type RunsParameter =
   | Filter
+  | TermFilter
+  | "ended"
+  | "cause"
   | "label"
   | "blame"
   | "cluster"
@@ -34,13 +39,25 @@ export type RunsParameter =
   | "status"
   | "q";
 
-/** A link to the list of runs. It keeps the time range and the filters, except those that it sets itself. */
+export type RunFilters = Partial<Record<RunsParameter, string[]>>;
+
+/**
+ * A link to the list of runs. It keeps the time range and the filters, except those that it sets itself. A panel's link
+ * must open exactly the runs that the clicked figure counts, so `OTHER` has none.
+ */
 export interface RunsLink {
   to: "runs";
   /** Fixed filter values. An empty list clears that filter. */
-  where?: Partial<Record<RunsParameter, string[]>>;
-  /** For each filter, the column of the clicked row, series or bar that gives its value. `OTHER` gives no value. */
+  where?: RunFilters;
+  /** For each filter, the column of the clicked row, series or bar that gives its value. */
   columns?: Partial<Record<RunsParameter, string>>;
+  /** Further terms for each filter: the start of a term, such as `name=`, and the column that gives its value. */
+  terms?: Partial<Record<TermFilter, Record<string, string>>>;
+  /**
+   * What replaces `where` for each named series of a chart or column of a table. If it is given, other series have no
+   * link. A table's first column always has the link with `where`.
+   */
+  figures?: Record<string, RunFilters>;
 }
 
 /** A link to the run in the row's `run_id`. If the row has a `step_id`, that step is opened. */
@@ -53,6 +70,10 @@ export type Link = RunsLink | RunLink;
 /** The series that sums all but the largest few. */
 export const OTHER = "(other)";
 
+/** A chart draws at most this many series, besides `OTHER`. */
+export const MAX_SERIES = 8;
+
+/** A row whose `at_least` is true leaves out unpriced calls, so its figures in US dollars are lower bounds. */
 interface PanelBase {
   /** Unique in its dashboard. */
   id: string;
@@ -155,6 +176,8 @@ export interface QueryReply {
   columns: { name: string; type: string }[];
   rows: Record<string, unknown>[];
   truncated: boolean;
+  /** The most rows that the panel shows. If there are more, `truncated` is true. */
+  limit?: number;
   /** The width of a bucket. Buckets start at multiples of it since the epoch. */
   interval_ms: number;
   sql: string;

@@ -1,6 +1,7 @@
 import { Command, Option } from "commander";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { samplingNote } from "../../src/output/figures.ts";
 import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
 import type { RunSummary } from "../../src/reports/run-list.ts";
 import { RUN_FILTERS, RUN_ORDERS } from "../../src/runs/run-filter.ts";
@@ -22,7 +23,7 @@ withRunFilters(runsCommand, { verb: "list" })
       .default("newest"),
   )
   .option("--limit <count>", "the maximum number of runs to list", wholeNumber(1, 10_000), 50)
-  .option("--json", "print the list as JSON: {runs, total}")
+  .option("--json", "print the list as JSON: {runs, total, estimated_total}")
   .action(async ({ json, ...flags }: RunFilterFlags) => {
     const filter = queryOf(flags);
     const client = new Client();
@@ -71,6 +72,7 @@ withRunFilters(runsCommand, { verb: "list" })
     print(lines.join("\n"));
     if (list.total > rows.length)
       print(`Showing ${rows.length} of ${plural(list.total, "run")}. Raise --limit to see more.`);
+    if (samplingNote(list)) print(samplingNote(list));
   });
 
 /** Sums up the columns `failed`, `suspect`, `ending` and `verdict` in one word. */

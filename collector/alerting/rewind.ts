@@ -24,7 +24,7 @@ const BARE_CLOCKS = ["current_timestamp", "localtimestamp", "current_date"];
 /** For each view, the time from which a row exists. */
 const ROW_TIMES = new Map(
   Object.entries({
-    ended_at: ["runs", "runs_by_model", "runs_by_request_model", "run_times", "spans"],
+    ended_at: ["runs", "runs_with_calls", "runs_by_model", "runs_by_request_model", "run_times", "spans"],
     run_ended_at: ["steps", "steps_by_run", "findings"],
     started_at: ["messages"],
     time: ["logs"],

@@ -69,14 +69,18 @@ export function PanelCard({ panel, context }: { panel: Panel; context: PanelCont
         <Loading />
       )}
       {data?.truncated && (
-        <p class="faint">Some rows are missing, because the result is too large. Choose a shorter time range.</p>
+        <p class="faint caveat">
+          {data.rows.length === data.limit
+            ? `Only the first ${data.limit} are shown. Add a filter or shorten the time range to see others.`
+            : "Some rows are missing, because the result is too large. Choose a shorter time range."}
+        </p>
       )}
     </article>
   );
 }
 
 function Body({ panel, data, context }: { panel: Panel; data: PanelData; context: PanelContext }) {
-  const hrefFor: HrefFor = (row, range) => linkHref(panel.link, row, { ...context.scope, ...range });
+  const hrefFor: HrefFor = (row, click) => linkHref(panel.link, data, row, click);
   switch (panel.kind) {
     case "stat":
       return <Stat panel={panel} row={data.rows[0] ?? {}} hrefFor={hrefFor} />;

@@ -1,7 +1,7 @@
 /** Turns a time panel's rows into what a chart draws. */
 
 import type { DashboardQuery, DashboardResult } from "../../collector/api/schemas/dashboards.ts";
-import type { OTHER as QUERIES_OTHER } from "../../dashboards/definition.ts";
+import type { MAX_SERIES as QUERIES_MAX_SERIES, OTHER as QUERIES_OTHER } from "../../dashboards/definition.ts";
 
 /** A panel's rows, together with the request that they answer. */
 export type PanelData = DashboardResult & DashboardQuery;
@@ -9,11 +9,15 @@ export type PanelData = DashboardResult & DashboardQuery;
 /** The series that sums all but the largest few. Its type keeps it equal to the name that the queries give. */
 export const OTHER: typeof QUERIES_OTHER = "(other)";
 
+export const MAX_SERIES: typeof QUERIES_MAX_SERIES = 8;
+
 export interface Series {
   name: string;
   colour: string;
   /** One for each bucket; null is a gap. */
   values: (number | null)[];
+  /** The buckets whose cost leaves out unpriced calls. */
+  partial: Set<number>;
 }
 
 export interface Chart {
@@ -27,7 +31,8 @@ const PALETTE = ["#4c7ef3", "#19a7a0", "#a36ae8", "#e58a3a", "#dd62a8", "#8aa52c
 const STATUS_COLOURS: [RegExp, string][] = [
   [/^(failed|fail|failure rate|errors?|exhausted|refused)$/i, "#e5484d"],
   [/^(suspect|fallback|fell back)$/i, "#f0a524"],
-  [/^(succeeded|pass|passed|approved)$/i, "#5fb58a"],
+  [/^(pass|passed|passed checks|approved)$/i, "#5fb58a"],
+  [/^did not fail, unchecked$/i, "#7fa3d9"],
   [/^(undecided|unchecked|unknown|)$/i, "#9aa3b2"],
 ];
 
@@ -57,8 +62,11 @@ export function chartOf({ columns, rows, interval_ms, from, to }: PanelData): Ch
   const lines = columns.map(({ name }) => name).filter((name) => name !== "time");
 
   const byName = new Map<string, Series["values"]>();
+  const partial = new Map<string, Set<number>>();
   for (const row of rows) {
     const bucket = Math.round((Date.parse(String(row.time)) - first) / interval_ms);
+    if (row.at_least)
+      partial.set(String(row.series), (partial.get(String(row.series)) ?? new Set<number>()).add(bucket));
     const points = isLong ? [[row.series, row.value]] : lines.map((name) => [name, row[name]]);
     for (const [name, value] of points) {
       const values = byName.get(String(name)) ?? times.map((): number | null => null);
@@ -71,7 +79,12 @@ export function chartOf({ columns, rows, interval_ms, from, to }: PanelData): Ch
   const colours = coloursOf(names);
   return {
     times,
-    series: names.map((name, i) => ({ name, colour: colours[i] ?? "", values: byName.get(name) ?? [] })),
+    series: names.map((name, i) => ({
+      name,
+      colour: colours[i] ?? "",
+      values: byName.get(name) ?? [],
+      partial: partial.get(name) ?? new Set(),
+    })),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { BarsPanel, StatPanel } from "../../collector/api/schemas/dashboards.ts";
 import { Empty } from "../components/status-messages.tsx";
 import { shortText } from "../components/text.tsx";
-import { format, levelOf } from "../format.ts";
+import { format, formatFigure, levelOf } from "../format.ts";
 import { preferences } from "../state/preferences.ts";
 import type { HrefFor, Row } from "./links.ts";
 
@@ -9,12 +9,12 @@ export function Stat({ panel, row, hrefFor }: { panel: StatPanel; row: Row; href
   const value = row.value ?? null;
   const note = shortText(String(row.note ?? ""));
   return (
-    <a class="stat" href={hrefFor(row)}>
-      <span class={`figure clip ${value === null ? "unknown" : levelOf(value, panel.thresholds)}`}>
-        {value === null ? "unknown" : shortText(format(value, panel.unit, preferences.value.zone))}
-      </span>
+    <div class="stat">
+      <a class={`figure clip ${value === null ? "unknown" : levelOf(value, panel.thresholds)}`} href={hrefFor(row)}>
+        {value === null ? "unknown" : shortText(formatFigure(value, panel.unit, row.at_least, preferences.value.zone))}
+      </a>
       <span class="faint">{note}</span>
-    </a>
+    </div>
   );
 }
 

@@ -4,7 +4,7 @@ import { rowLink } from "../components/row-link.ts";
 import { ScrollBox } from "../components/scroll-box.tsx";
 import { Empty } from "../components/status-messages.tsx";
 import { shortText, TextWithCode } from "../components/text.tsx";
-import { format, levelOf } from "../format.ts";
+import { formatFigure, levelOf } from "../format.ts";
 import { preferences } from "../state/preferences.ts";
 import type { HrefFor, Row } from "./links.ts";
 
@@ -29,6 +29,13 @@ export function PanelTable({ panel, rows, hrefFor }: { panel: TablePanel; rows: 
     setOrder({ name: column.name, direction: isDescending ? "descending" : "ascending" });
   };
 
+  const { link } = panel;
+  /** The cells of a row count different runs, so each has a link of its own or none. */
+  const cellHref = (row: Row, { name }: Column, index: number) => {
+    if (index === 0) return hrefFor(row);
+    return link?.to === "runs" && link.figures && row[name] ? hrefFor(row, { figure: name }) : undefined;
+  };
+
   return (
     <ScrollBox>
       <table>
@@ -49,14 +56,9 @@ export function PanelTable({ panel, rows, hrefFor }: { panel: TablePanel; rows: 
         </thead>
         <tbody>
           {(order ? sorted(rows, order) : rows).map((row, position) => (
-            <tr key={position} {...rowLink(hrefFor(row))}>
+            <tr key={position} {...rowLink(link?.to === "run" ? hrefFor(row) : undefined)}>
               {panel.columns.map((column, index) => (
-                <Cell
-                  key={column.name}
-                  column={column}
-                  value={row[column.name]}
-                  href={index ? undefined : hrefFor(row)}
-                />
+                <Cell key={column.name} column={column} row={row} href={cellHref(row, column, index)} />
               ))}
             </tr>
           ))}
@@ -66,8 +68,9 @@ export function PanelTable({ panel, rows, hrefFor }: { panel: TablePanel; rows: 
   );
 }
 
-function Cell({ column, value, href }: { column: Column; value: unknown; href: string | undefined }) {
-  const text = shortText(format(value, column.unit, preferences.value.zone));
+function Cell({ column, row, href }: { column: Column; row: Row; href: string | undefined }) {
+  const value = row[column.name];
+  const text = shortText(formatFigure(value, column.unit, row.at_least, preferences.value.zone));
   const shape = isNumeric(column) ? "number" : text.length > 40 ? "prose" : "";
   const tone = value === null || value === "" || value === 0 ? "faint" : "";
   return (

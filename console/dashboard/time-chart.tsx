@@ -3,13 +3,13 @@ import type { TimePanel } from "../../collector/api/schemas/dashboards.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { Empty } from "../components/status-messages.tsx";
 import { shortText } from "../components/text.tsx";
-import { duration, format, nameOrNone } from "../format.ts";
+import { duration, formatFigure, nameOrNone } from "../format.ts";
 import { absoluteRange } from "../state/filters.ts";
 import { currentHref, navigate } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
 import type { HrefFor } from "./links.ts";
 import { type Marker, type Pointer, plot } from "./plot.ts";
-import { chartOf, type PanelData, type Series } from "./series.ts";
+import { chartOf, MAX_SERIES, type PanelData, type Series } from "./series.ts";
 
 interface Props {
   panel: TimePanel;
@@ -25,7 +25,7 @@ const Name = ({ series }: { series: Series }) => (
   </>
 );
 
-/** A click opens the runs of that time bucket. A drag zooms the whole page to the selected time range. */
+/** A click opens the runs of that series and time bucket. A drag zooms the whole page to the selected time range. */
 export function TimeChart({ panel, data, markers, hrefFor }: Props) {
   const { theme, zone } = preferences.value;
   const { interval_ms: intervalMs } = data;
@@ -45,8 +45,8 @@ export function TimeChart({ panel, data, markers, hrefFor }: Props) {
       onHover: setPointer,
       onZoom: (range) => navigate(currentHref(absoluteRange(range))),
       onClick({ bucket, series }) {
-        const from = chart.times[bucket] ?? 0;
-        const href = hrefFor({ series: chart.series[series]?.name }, absoluteRange({ from, to: from + intervalMs }));
+        const name = chart.series[series]?.name;
+        const href = name !== undefined && hrefFor({ series: name }, { figure: name, bucket: chart.times[bucket] });
         if (href) navigate(href);
       },
     });
@@ -56,7 +56,10 @@ export function TimeChart({ panel, data, markers, hrefFor }: Props) {
     };
   }, [chart, theme, zone]);
 
-  if (chart.series.every(({ values }) => values.every((value) => value === null)))
+  const isPartial = chart.series.some(({ partial }) => partial.size > 0);
+  const isEmpty = chart.series.every(({ values }) => values.every((value) => value === null));
+  if (isEmpty && isPartial) return <Empty>The cost is unknown, because no call has a price.</Empty>;
+  if (isEmpty)
     return (
       <Empty>
         {panel.draw === "bars" ? "There are none in this time range." : "Nothing was measured in this time range."}
@@ -79,7 +82,9 @@ export function TimeChart({ panel, data, markers, hrefFor }: Props) {
               isInTooltip(series.values[pointer.bucket]) && (
                 <p key={series.name} class={index === pointer.series ? "nearest" : ""}>
                   <Name series={series} />
-                  <span class="number">{format(series.values[pointer.bucket], panel.unit)}</span>
+                  <span class="number">
+                    {formatFigure(series.values[pointer.bucket], panel.unit, series.partial.has(pointer.bucket))}
+                  </span>
                 </p>
               ),
           )}
@@ -95,11 +100,15 @@ export function TimeChart({ panel, data, markers, hrefFor }: Props) {
       )}
       <div class="legend">
         {chart.series.map((series) => (
-          <a key={series.name} href={hrefFor({ series: series.name })}>
+          <a key={series.name} href={hrefFor({ series: series.name }, { figure: series.name })}>
             <Name series={series} />
           </a>
         ))}
       </div>
+      {isPartial && <p class="faint caveat">The cost is at least this much, because some calls have no price.</p>}
+      {panel.draw === "lines" && chart.series.length >= MAX_SERIES && (
+        <p class="faint caveat">At most the {MAX_SERIES} busiest are drawn. Add a filter to see others.</p>
+      )}
     </div>
   );
 }

@@ -6,6 +6,7 @@ import { ScrollBox } from "../components/scroll-box.tsx";
 import { shortText } from "../components/text.tsx";
 import { format } from "../format.ts";
 import { hrefOf } from "../state/location.ts";
+import { DifferencesLimit } from "./differences-limit.tsx";
 
 type Query = IncidentReport["cause_query"];
 type Candidate = IncidentReport["candidates"][number];
@@ -102,6 +103,7 @@ export function DifferenceTable({
           ))}
         </tbody>
       </table>
+      <DifferencesLimit shown={rows.length} />
     </ScrollBox>
   );
 }

@@ -63,7 +63,7 @@ export function IncidentCard({
 
 function Objectives({ agents }: Impact) {
   const rows = agents.flatMap(({ agent, success, latency }) => [
-    { agent, ...success, goal: "succeed" },
+    { agent, ...success, goal: "do not fail" },
     { agent, ...latency, goal: `end within ${duration(latency.limit_ms)}` },
   ]);
   return (

@@ -5,6 +5,7 @@ import { byAttribute, dimensionTitle, groupFilter } from "../../src/runs/dimensi
 import { ScrollBox } from "../components/scroll-box.tsx";
 import { shortText } from "../components/text.tsx";
 import { count, format, plural } from "../format.ts";
+import { DifferencesLimit } from "../incidents/differences-limit.tsx";
 import { sharedQuery } from "../state/filters.ts";
 import { hrefOf } from "../state/location.ts";
 import { problemRunsHref } from "./links.ts";
@@ -81,6 +82,7 @@ export function Contrasts(props: Props) {
           </tbody>
         </table>
       </ScrollBox>
+      <DifferencesLimit shown={contrasts.length} />
       <p class="faint">The comparison is with {healthy}. A difference is a lead, and does not prove a cause.</p>
     </>
   );

@@ -8,6 +8,7 @@ import { FilterPicker } from "../components/filter-picker.tsx";
 import { optionsOf } from "../dashboard/queries.ts";
 import { humanize } from "../format.ts";
 import { appLocation, currentHref, navigate, type QueryChanges } from "../state/location.ts";
+import { TERM_TITLES, TermTags } from "./term-tags.tsx";
 
 const BUILT_IN_LABELS = Object.keys(LABELS).sort();
 
@@ -60,6 +61,7 @@ export const filterHref = (changes: QueryChanges): string => currentHref({ ...ch
 export function apiFilters(): URLSearchParams {
   const known = [
     ...Object.keys(FILTERS),
+    ...Object.keys(TERM_TITLES),
     "where",
     "failed",
     "suspect",
@@ -103,6 +105,7 @@ export function RunFilters({
         />
       ))}
       <AttributeFilters scope={suggestionScope(range)} />
+      <TermTags />
       {query.has("ended") && (
         <a class="tag active" href={filterHref({ ended: undefined })} title="Remove this filter">
           Ended in the time range ×

@@ -1,6 +1,7 @@
 import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
 import type { Range } from "../../src/input/time.ts";
+import { samplingNote } from "../../src/output/figures.ts";
 import { select } from "../api.ts";
 import { PageHeader } from "../components/page-header.tsx";
 import { Pagination } from "../components/pagination.tsx";
@@ -88,6 +89,7 @@ export function RunsPage({ overview }: { overview: Dashboard }) {
       {shown?.warnings?.map((error) => (
         <ErrorMessage key={error} error={error} />
       ))}
+      {shown && samplingNote(shown) && <p class="faint">{samplingNote(shown)}</p>}
       {progress && <SearchProgress {...progress} />}
       {!list.loading && isPartial && shown.coverage && <SearchStopped coverage={shown.coverage} retry={list.retry} />}
       {!shown && list.loading && <Loading />}

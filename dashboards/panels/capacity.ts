@@ -1,8 +1,9 @@
 import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
-import { labelled } from "../links.ts";
+import { byStep, CAPACITY_ERRORS, endedRuns, HAS_FAILED, runsWithStep } from "../links.ts";
 import {
   CAPACITY_ERROR,
+  CHAIN,
   count,
   HEADROOM,
   HEADROOM_COLUMNS,
@@ -19,8 +20,17 @@ const ROUTES = steps("route", ["outcome"]);
 const LOW: Thresholds = { worse: "below", warning: 0.2, critical: 0.1 };
 
 const RUN_DECIDED = "(run_failed OR run_ending = 'normal')";
-/** Among the routes whose first choice failed, the share in which a fallback answered and the run succeeded. */
-const SAVED = share("outcome = 'fallback' AND NOT run_failed", `outcome != 'first_choice' AND ${RUN_DECIDED}`);
+/**
+ * Among the routes that fell back, the share in which a fallback answered and the run did not fail. A `stopped` route
+ * gave up on an error that no other model would cure, so it says nothing about the fallbacks.
+ */
+const SAVED = share(
+  "outcome = 'fallback' AND NOT run_failed",
+  `outcome IN ('fallback', 'exhausted') AND ${RUN_DECIDED}`,
+);
+
+const RETRIED = { with: ["retry_ms>0"] };
+const stepWith = (...terms: string[]) => ({ with_step: terms });
 
 const STATS: Panel[] = [
   {
@@ -37,7 +47,7 @@ const STATS: Panel[] = [
       steps("model", ["error_class"]),
       outOf(count(CAPACITY_ERROR), count(), "calls"),
     ),
-    link: labelled("capacity_error"),
+    link: runsWithStep("model", CAPACITY_ERRORS),
   },
   {
     id: "runs-lost",
@@ -47,7 +57,7 @@ const STATS: Panel[] = [
     width: 6,
     unit: "count",
     sql: singleValue(count("failed AND first_cause = 'capacity_error'"), runs()),
-    link: { to: "runs", where: { label: ["capacity_error"], failed: ["true"] } },
+    link: endedRuns({ ...HAS_FAILED, cause: ["capacity_error"] }),
   },
   {
     id: "retry-time",
@@ -57,18 +67,21 @@ const STATS: Panel[] = [
     width: 6,
     unit: "ms",
     sql: singleValue(total("retry_ms"), runs(), outOf(count("retry_ms > 0"), count(), "runs retried")),
-    link: labelled("capacity_error", "model_error"),
+    link: endedRuns(RETRIED),
   },
   {
     id: "saved",
     kind: "stat",
     title: "Saved by a fallback",
     description:
-      "When the first-choice model failed, this is how often a fallback model answered and the run succeeded.",
+      "Among the routes that fell back or were exhausted, the share in which a fallback answered and the run did not fail.",
     width: 6,
     unit: "ratio",
     sql: singleValue(SAVED, ROUTES),
-    link: labelled("capacity_error", "model_error"),
+    link: {
+      to: "runs",
+      where: { ...stepWith("kind=route", "outcome=fallback"), ending: ["normal"], with: ["result!=failed"] },
+    },
   },
 ];
 
@@ -87,7 +100,7 @@ const LIMITS: Panel[] = [
       value: count(),
       rows: steps("model", ["error_class"], "error_class != ''"),
     }),
-    link: { to: "runs", columns: { error_class: "series" } },
+    link: runsWithStep("model", [], byStep("error_class")),
   },
   {
     id: "rate-by-provider",
@@ -103,7 +116,7 @@ const LIMITS: Panel[] = [
       value: share(CAPACITY_ERROR),
       rows: steps("model", ["provider", "error_class"]),
     }),
-    link: { ...labelled("capacity_error"), columns: { provider: "series" } },
+    link: runsWithStep("model", CAPACITY_ERRORS, byStep("provider")),
   },
   {
     id: "models",
@@ -129,7 +142,16 @@ GROUP BY provider, requested, gateway
 ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
     ),
     empty: "No model calls in this range.",
-    link: { to: "runs", columns: { provider: "provider", model: "requested" } },
+    link: runsWithStep("model", [], {
+      terms: { with_step: { "provider=": "provider", "request_model=": "requested", "gateway=": "gateway" } },
+      figures: {
+        calls: {},
+        rate_limited: stepWith("error_class=rate_limit"),
+        out_of_quota: stepWith("error_class=quota_exhausted"),
+        overloaded: stepWith("error_class=overloaded"),
+        other_errors: stepWith("error_class!=", ...CAPACITY_ERRORS.map((term) => term.replace("=", "!="))),
+      },
+    }),
   },
   {
     id: "headroom",
@@ -147,7 +169,7 @@ ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
       value: percentile(50, `assumeNotNull(${HEADROOM})`),
       rows: steps("model", [...MODEL_COLUMNS, ...HEADROOM_COLUMNS], `${HEADROOM} IS NOT NULL`),
     }),
-    link: { to: "runs", columns: { model: "series" } },
+    link: runsWithStep("model", ["headroom>=0"], byStep("request_model")),
   },
   {
     id: "retry-time-by-agent",
@@ -158,7 +180,7 @@ ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
     width: 12,
     unit: "ms",
     sql: stackedSeries({ time: "ended_at", by: "agent", value: total("retry_ms"), rows: `${runs()} AND retry_ms > 0` }),
-    link: { ...labelled("capacity_error", "model_error"), columns: { agent: "series" } },
+    link: endedRuns(RETRIED, { columns: { agent: "series" } }),
   },
 ];
 
@@ -181,17 +203,23 @@ const ROUTING: Panel[] = [
       },
       ROUTES,
     ),
-    link: { to: "runs" },
+    link: runsWithStep("route", [], {
+      figures: {
+        "First choice": stepWith("outcome=first_choice"),
+        Fallback: stepWith("outcome=fallback"),
+        Exhausted: stepWith("outcome=exhausted"),
+      },
+    }),
   },
   {
     id: "chains",
     title: "Fallback chains",
-    description: "This shows how often each chain of models used a fallback, and how often the run then succeeded.",
+    description: "This shows how often each chain of models used a fallback, and how often the run then did not fail.",
     width: 14,
     ...table(
       {
         agent: ["Agent", "text"],
-        chain: ["Chain", "text", "arrayStringConcat(JSONExtract(detail, 'candidates', 'Array(String)'), ' → ')"],
+        chain: ["Chain", "text", CHAIN],
         uses: ["Uses", "count", count()],
         fallbacks: ["Fell back", "count", count("outcome = 'fallback'")],
         exhausted: ["Exhausted", "count", count("outcome = 'exhausted'")],
@@ -200,7 +228,11 @@ const ROUTING: Panel[] = [
       `${steps("route", ["outcome", "detail"])}\nGROUP BY agent, chain\nORDER BY fallbacks + exhausted DESC, uses DESC, agent, chain`,
     ),
     empty: "No routes were reported in this range.",
-    link: { to: "runs", columns: { agent: "agent" } },
+    link: runsWithStep("route", [], {
+      ...byStep("chain", "chain"),
+      columns: { agent: "agent" },
+      figures: { uses: {}, fallbacks: stepWith("outcome=fallback"), exhausted: stepWith("outcome=exhausted") },
+    }),
   },
 ];
 

@@ -1,6 +1,8 @@
 /**
  * The figures of `runlight consistency`, for each release. Unlike that command, these panels do not weight trials for
  * sampling. That matters only if one task's trials have different weights, so the table counts such tasks.
+ *
+ * They have no links, because a trial takes its agent from other trials, which no filter on runs can express.
  */
 import type { Panel } from "../definition.ts";
 import { has } from "../sql/placeholders.ts";
@@ -71,7 +73,6 @@ export const CONSISTENCY: Panel[] = [
       `${TASKS}\nGROUP BY agent, release, source\nORDER BY agent, source, max(last_ended_at) DESC`,
     ),
     empty: "No run in this range has a task id. Use runlight trials to make such runs.",
-    link: { to: "runs", columns: { agent: "agent", release: "release", source: "source" } },
   },
   {
     id: "flaky",
@@ -93,6 +94,5 @@ export const CONSISTENCY: Panel[] = [
       20,
     ),
     empty: "No task both passed and failed.",
-    link: { to: "runs", columns: { agent: "agent", release: "release", source: "source", task: "task_id" } },
   },
 ];

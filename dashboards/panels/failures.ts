@@ -1,7 +1,7 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
-import { FAILED } from "../links.ts";
-import { count, DECIDED, FAILURE_RATE, ratio, share } from "../sql/aggregates.ts";
+import { endedRuns, HAS_FAILED } from "../links.ts";
+import { CALLS, count, DECIDED, FAILURE_RATE, ratio, share } from "../sql/aggregates.ts";
 import { FROM } from "../sql/placeholders.ts";
 import { lineSeries, ranking, subquery, table } from "../sql/queries.ts";
 import { findings, PREVIOUS_RANGE_START, runs } from "../sql/scope.ts";
@@ -43,7 +43,7 @@ const BY_LABEL: Panel[] = [
     width: 8,
     unit: "count",
     sql: ranking("first_cause", count(), `${runs()} AND failed`),
-    link: { ...FAILED, columns: { label: "name" } },
+    link: endedRuns(HAS_FAILED, { columns: { cause: "name" } }),
   },
   {
     id: "rising",
@@ -65,7 +65,7 @@ WHERE label != '' AND compared >= 20 AND share_now > share_before
 ORDER BY share_now - share_before DESC, label`,
     ),
     empty: "No label is new or rising, or the previous range has fewer than 20 runs to compare with.",
-    link: { to: "runs", columns: { label: "label" } },
+    link: endedRuns({}, { columns: { label: "label" }, figures: { runs_now: {} } }),
   },
   {
     id: "steps",
@@ -87,7 +87,14 @@ GROUP BY label, agent, step_kind, step_name
 ORDER BY failures DESC, suspects DESC, label, agent, step_name`,
     ),
     empty: "No run failed or is suspect.",
-    link: { to: "runs", columns: { label: "label", agent: "agent" } },
+    link: endedRuns(
+      { with_finding: ["is_first_cause=true"] },
+      {
+        columns: { agent: "agent" },
+        terms: { with_finding: { "label=": "label", "step_kind=": "step_kind", "step_name=": "step_name" } },
+        figures: { failures: HAS_FAILED, suspects: { with: ["result!=failed"] } },
+      },
+    ),
   },
 ];
 
@@ -102,7 +109,7 @@ const BY_AGENT: Panel[] = [
     width: 16,
     unit: "ratio",
     sql: lineSeries({ time: "ended_at", by: "agent", value: FAILURE_RATE, rows: `${runs()} AND ${DECIDED}` }),
-    link: { ...FAILED, columns: { agent: "series" } },
+    link: endedRuns(HAS_FAILED, { columns: { agent: "series" } }),
   },
   {
     id: "rate-by-length",
@@ -115,13 +122,18 @@ const BY_AGENT: Panel[] = [
         calls: ["Length", "text", `[${lengthNames.join(", ")}][band]`],
         runs: ["Runs", "count", count()],
         failure_rate: ["Failure rate", "ratio", FAILURE_RATE],
+        fewest: ["", "count", `min(${CALLS})`],
+        most: ["", "count", `max(${CALLS})`],
       },
       `${runs()} AND ${DECIDED}
-GROUP BY arrayCount(bound -> model_calls + tool_calls >= bound, [${LENGTHS.join(", ")}]) AS band
+GROUP BY arrayCount(bound -> ${CALLS} >= bound, [${LENGTHS.join(", ")}]) AS band
 ORDER BY band`,
     ),
     empty: "No run failed or ended normally in this range.",
-    link: FAILED,
+    link: endedRuns(
+      { with: ["decided=true"] },
+      { terms: { with: { "calls>=": "fewest", "calls<=": "most" } }, figures: { runs: {}, failure_rate: HAS_FAILED } },
+    ),
   },
   {
     id: "releases",
@@ -141,7 +153,13 @@ ORDER BY band`,
       `${runs()}\nGROUP BY agent, release\nORDER BY agent, first_run DESC`,
     ),
     empty: "No runs in this range.",
-    link: { to: "runs", columns: { agent: "agent", release: "release" } },
+    link: endedRuns(
+      {},
+      {
+        columns: { agent: "agent", release: "release" },
+        figures: { runs: {}, failure_rate: HAS_FAILED, suspect_rate: { failed: ["suspect"] } },
+      },
+    ),
   },
   latestFindings(
     {

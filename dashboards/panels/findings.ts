@@ -1,6 +1,6 @@
 /** Panels about labels and findings that several dashboards share. */
 import type { Panel, StatPanel, TimePanel } from "../definition.ts";
-import { labelled } from "../links.ts";
+import { endedRuns } from "../links.ts";
 import { count } from "../sql/aggregates.ts";
 import { singleValue, stackedSeries, table } from "../sql/queries.ts";
 import { findings, runs } from "../sql/scope.ts";
@@ -14,7 +14,7 @@ export const runsLabelled = (label: string, heading: Heading & Pick<StatPanel, "
   kind: "stat",
   unit: "count",
   sql: singleValue(count(`has(labels, '${label}')`), runs()),
-  link: labelled(label),
+  link: endedRuns({ label: [label] }),
 });
 
 /** Without `labels`, the panel shows every label. */
@@ -29,7 +29,7 @@ export const labelsOverTime = (heading: Heading, labels?: string[]): TimePanel =
     value: count(),
     rows: runs(),
   }),
-  link: { to: "runs", columns: { label: "series" } },
+  link: endedRuns({}, { columns: { label: "series" } }),
 });
 
 export const latestFindings = (heading: Heading, condition: string, empty: string): Panel => ({

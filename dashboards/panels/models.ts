@@ -1,44 +1,54 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
-import { FAILED } from "../links.ts";
+import { byStep, endedRuns, HAS_COST, HAS_FAILED, runsWithStep } from "../links.ts";
 import {
   ANSWERED,
+  atLeast,
+  BILLABLE,
   CACHE_HITS,
   CHECKED,
   COMPLETE,
-  COST_PER_SUCCESS,
+  COST_PER_UNFAILED_RUN,
   count,
   DECIDED,
   FAILURE_RATE,
+  FRESH_INPUT,
   mean,
   percentile,
   percentiles,
+  REQUESTED_MODELS,
   share,
   total,
-  UNPRICED_NOTE,
+  UNPRICED_CALLS,
   WORKING_MS,
 } from "../sql/aggregates.ts";
-import { lineSeries, overTime, singleValue, stackedSeries, table } from "../sql/queries.ts";
-import { runs, STEP_TIME, steps } from "../sql/scope.ts";
+import { costValue, lineSeries, overTime, singleValue, stackedSeries, table } from "../sql/queries.ts";
+import { STEP_TIME, steps, usage } from "../sql/scope.ts";
 
-const SUCCESSFUL_CALLS = steps(
+const BILLABLE_CALLS = steps(
   "model",
   ["provider", "model", "error_class", "input_tokens", "cached_input_tokens", "output_tokens", "cost_usd"],
-  "error_class = ''",
+  BILLABLE,
 );
+const UNPRICED = count("cost_usd IS NULL");
 /** Open runs are left out, because their cost is still growing. */
 const COST_PER_RUN = mean("cost_usd", DECIDED);
+
+const DECIDED_WITH_COST = endedRuns({ with: ["decided=true", "cost_usd>=0"] });
+const ANSWERED_TERMS = ["outcome!=error", "outcome!=cancelled"];
+const BY_PROVIDER_AND_MODEL = { with_step: { "provider=": "provider", "model=": "model" } };
 
 const STATS: Panel[] = [
   {
     id: "cost",
     kind: "stat",
     title: "Cost",
-    description: "The total cost of the runs' model calls. Calls with an unknown price are left out.",
+    description:
+      "The total cost of the runs' model calls, or of the calls to the chosen models. Unpriced calls are left out.",
     width: 4,
     unit: "usd",
-    sql: singleValue(total("cost_usd"), runs(), UNPRICED_NOTE),
-    link: { to: "runs" },
+    sql: costValue(usage()),
+    link: endedRuns(HAS_COST),
   },
   {
     id: "cost-per-run",
@@ -47,18 +57,18 @@ const STATS: Panel[] = [
     description: "The mean cost of the runs that failed or ended normally. Runs with an unknown cost are left out.",
     width: 4,
     unit: "usd",
-    sql: singleValue(COST_PER_RUN, runs()),
-    link: { to: "runs" },
+    sql: singleValue(COST_PER_RUN, usage()),
+    link: DECIDED_WITH_COST,
   },
   {
     id: "cost-per-success",
     kind: "stat",
-    title: "Cost per success",
-    description: "The cost of all successful and failed runs, divided by the number of successful runs.",
+    title: "Per non-failed run",
+    description: "The cost of the runs that failed or ended normally, divided by the number of them that did not fail.",
     width: 4,
     unit: "usd",
-    sql: singleValue(COST_PER_SUCCESS, runs()),
-    link: { to: "runs" },
+    sql: singleValue(COST_PER_UNFAILED_RUN, usage()),
+    link: DECIDED_WITH_COST,
   },
   {
     id: "wasted",
@@ -67,8 +77,12 @@ const STATS: Panel[] = [
     description: "The total cost of the runs that failed. Calls with an unknown price are left out.",
     width: 4,
     unit: "usd",
-    sql: singleValue(`if(countIf(failed) = 0 AND count() > 0, 0, ${total("cost_usd", "failed")})`, runs()),
-    link: FAILED,
+    sql: costValue(
+      usage(),
+      `if(countIf(failed) = 0 AND count() > 0, 0, ${total("cost_usd", "failed")})`,
+      "sumIf(unpriced_calls * sample_weight, failed)",
+    ),
+    link: endedRuns({ ...HAS_FAILED, ...HAS_COST }),
   },
   {
     id: "cache-hits",
@@ -78,8 +92,8 @@ const STATS: Panel[] = [
       "The share of input tokens that were read from the provider's cache, in the runs that report cache use.",
     width: 4,
     unit: "ratio",
-    sql: singleValue(CACHE_HITS, runs()),
-    link: { to: "runs" },
+    sql: singleValue(CACHE_HITS, usage()),
+    link: endedRuns({ with: ["input_tokens>0", "cached_input_tokens>0"] }),
   },
   {
     id: "unpriced-calls",
@@ -89,7 +103,7 @@ const STATS: Panel[] = [
     width: 4,
     unit: "count",
     thresholds: { worse: "above", warning: 1 },
-    sql: singleValue("sum(unpriced_calls * sample_weight)", runs()),
+    sql: singleValue(UNPRICED_CALLS, usage()),
   },
 ];
 
@@ -106,9 +120,10 @@ const SPEND: Panel[] = [
       time: STEP_TIME,
       by: "model",
       value: total("cost_usd"),
-      rows: steps("model", ["model", "cost_usd"], "cost_usd IS NOT NULL"),
+      unpriced: UNPRICED,
+      rows: steps("model", ["model", "error_class", "input_tokens", "output_tokens", "cost_usd"], BILLABLE),
     }),
-    link: { to: "runs", columns: { model: "series" } },
+    link: runsWithStep("model", ["cost_usd>=0"], byStep("model")),
   },
   {
     id: "tokens",
@@ -121,19 +136,28 @@ const SPEND: Panel[] = [
     sql: overTime(
       "ended_at",
       {
-        "Fresh input": total("(input_tokens - ifNull(cached_input_tokens, 0))"),
+        "Fresh input": total(FRESH_INPUT),
         "Cached input": total("cached_input_tokens"),
         Output: total("output_tokens"),
       },
-      runs(),
+      usage(),
     ),
-    link: { to: "runs" },
+    link: endedRuns(
+      {},
+      {
+        figures: {
+          "Fresh input": { with: ["fresh_input_tokens>0"] },
+          "Cached input": { with: ["cached_input_tokens>0"] },
+          Output: { with: ["output_tokens>0"] },
+        },
+      },
+    ),
   },
   {
     id: "usage",
     title: "Usage by model",
     description:
-      "Failed calls are left out. If a model has tokens but no cost, add it under prices in the config file.",
+      "Failed calls count only if they used tokens. If a model has tokens but no cost, add it under prices in the config file.",
     width: 24,
     ...table(
       {
@@ -144,12 +168,13 @@ const SPEND: Panel[] = [
         output: ["Output tokens", "count", total("output_tokens")],
         cache_hits: ["Cache hits", "ratio", CACHE_HITS],
         cost: ["Cost", "usd", total("cost_usd")],
-        unpriced: ["Unpriced calls", "count", count("cost_usd IS NULL"), { worse: "above", warning: 1 }],
+        unpriced: ["Unpriced calls", "count", UNPRICED, { worse: "above", warning: 1 }],
+        at_least: ["", "text", atLeast(UNPRICED)],
       },
-      `${SUCCESSFUL_CALLS}\nGROUP BY provider, model\nORDER BY unpriced DESC, cost DESC, provider, model`,
+      `${BILLABLE_CALLS}\nGROUP BY provider, model\nORDER BY unpriced DESC, cost DESC, provider, model`,
     ),
     empty: "No answered model calls in this range.",
-    link: { to: "runs", columns: { model: "model" } },
+    link: runsWithStep("model", ["billable=true"], { terms: BY_PROVIDER_AND_MODEL, figures: { calls: {} } }),
   },
 ];
 
@@ -175,7 +200,7 @@ const SPEED: Panel[] = [
     width: 12,
     unit: "ms",
     sql: p95ByModel("duration_ms"),
-    link: { to: "runs", columns: { model: "series" } },
+    link: runsWithStep("model", [...ANSWERED_TERMS, "duration_ms>=0"], byStep("model")),
   },
   {
     id: "first-token",
@@ -187,7 +212,7 @@ const SPEED: Panel[] = [
     width: 12,
     unit: "ms",
     sql: p95ByModel("time_to_first_token_ms"),
-    link: { to: "runs", columns: { model: "series" } },
+    link: runsWithStep("model", [...ANSWERED_TERMS, "time_to_first_token_ms>=0"], byStep("model")),
   },
   {
     id: "speed",
@@ -208,7 +233,7 @@ const SPEED: Panel[] = [
       `${steps("model", ["provider", "model", "outcome", "duration_ms", "time_to_first_token_ms"], ANSWERED)}\nGROUP BY provider, model\nORDER BY calls DESC, provider, model`,
     ),
     empty: "No answered model calls in this range.",
-    link: { to: "runs", columns: { model: "model" } },
+    link: runsWithStep("model", ANSWERED_TERMS, { terms: BY_PROVIDER_AND_MODEL, figures: { calls: {} } }),
   },
 ];
 
@@ -221,19 +246,25 @@ const COMPARISON: Panel = {
   ...table(
     {
       agent: ["Agent", "text"],
-      asked: ["Models", "text", "arrayStringConcat(request_models, ' + ')"],
+      asked: ["Models", "text", REQUESTED_MODELS],
       runs: ["Runs", "count", count()],
       failure_rate: ["Failure rate", "ratio", FAILURE_RATE],
       pass_rate: ["Checks passed", "ratio", share("verdict = 'pass'", CHECKED)],
       p95_ms: ["Run duration, p95", "ms", percentile(95, WORKING_MS, COMPLETE)],
       per_run: ["Cost per run", "usd", COST_PER_RUN],
-      per_success: ["Cost per success", "usd", COST_PER_SUCCESS],
-      first_model: ["", "text", "request_models[1]"],
+      per_success: ["Per non-failed run", "usd", COST_PER_UNFAILED_RUN],
     },
-    `${runs()} AND notEmpty(request_models)\nGROUP BY agent, request_models\nORDER BY agent, runs DESC, asked`,
+    `${usage()} AND notEmpty(request_models)\nGROUP BY agent, request_models\nORDER BY agent, runs DESC, asked`,
   ),
   empty: "No runs with model calls in this range.",
-  link: { to: "runs", columns: { agent: "agent", model: "first_model" } },
+  link: endedRuns(
+    {},
+    {
+      columns: { agent: "agent" },
+      terms: { with: { "request_models=": "asked" } },
+      figures: { runs: {}, failure_rate: HAS_FAILED },
+    },
+  ),
 };
 
 export const models: Dashboard = {

@@ -1,6 +1,7 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
-import { CHECKED, count, FALSE_SUCCESS, outOf, share } from "../sql/aggregates.ts";
+import { endedRuns } from "../links.ts";
+import { CHECK_DIFFERENCES, CHECKED, count, FALSE_SUCCESS, outOf, share } from "../sql/aggregates.ts";
 import { overTime, ranking, singleValue, table } from "../sql/queries.ts";
 import { runs, stepsOfRuns } from "../sql/scope.ts";
 import { CONSISTENCY } from "./consistency.ts";
@@ -11,7 +12,7 @@ const PASS_RATE = share("verdict = 'pass'", CHECKED);
 const UNCHECKED_SHARE = share(`NOT ${CHECKED}`, NORMAL);
 const FALSE_SHARE = share("verdict = 'fail'", `${NORMAL} AND ${CHECKED}`);
 
-const EFFECTS = "arrayFilter(each -> each IN ('missing_effect', 'wrong_value', 'extra_effect'), labels)";
+const FALSE_SUCCESSES = { ending: ["normal"], verdict: ["fail"] };
 
 const VERDICTS: Panel[] = [
   {
@@ -22,7 +23,7 @@ const VERDICTS: Panel[] = [
     width: 8,
     unit: "ratio",
     sql: singleValue(PASS_RATE, runs(), outOf(count("verdict = 'pass'"), count(CHECKED), "checked runs")),
-    link: { to: "runs", where: { verdict: ["fail"] } },
+    link: endedRuns({ verdict: ["pass"] }),
   },
   {
     id: "false-successes",
@@ -33,7 +34,7 @@ const VERDICTS: Panel[] = [
     unit: "count",
     thresholds: { worse: "above", warning: 1 },
     sql: singleValue(count(FALSE_SUCCESS), runs()),
-    link: { to: "runs", where: { ending: ["normal"], verdict: ["fail"] } },
+    link: endedRuns(FALSE_SUCCESSES),
   },
   {
     id: "unchecked",
@@ -43,7 +44,7 @@ const VERDICTS: Panel[] = [
     width: 8,
     unit: "ratio",
     sql: singleValue(UNCHECKED_SHARE, runs()),
-    link: { to: "runs", where: { ending: ["normal"], verdict: ["unchecked"] } },
+    link: endedRuns({ ending: ["normal"], verdict: ["unchecked"] }),
   },
   {
     id: "verdicts",
@@ -59,7 +60,16 @@ const VERDICTS: Panel[] = [
       { Passed: count("verdict = 'pass'"), Failed: count("verdict = 'fail'"), Unchecked: count(`NOT ${CHECKED}`) },
       runs(),
     ),
-    link: { to: "runs" },
+    link: endedRuns(
+      {},
+      {
+        figures: {
+          Passed: { verdict: ["pass"] },
+          Failed: { verdict: ["fail"] },
+          Unchecked: { verdict: ["unchecked"] },
+        },
+      },
+    ),
   },
   {
     id: "kinds",
@@ -68,12 +78,8 @@ const VERDICTS: Panel[] = [
     description: "A state check reports what was wrong, and a plain check does not. A run can have several kinds.",
     width: 8,
     unit: "count",
-    sql: ranking(
-      `arrayJoin(if(empty(${EFFECTS}), ['plain check'], ${EFFECTS}))`,
-      count(),
-      `${runs()} AND ${FALSE_SUCCESS}`,
-    ),
-    link: { to: "runs", where: { ending: ["normal"], verdict: ["fail"] } },
+    sql: ranking(`arrayJoin(${CHECK_DIFFERENCES})`, count(), `${runs()} AND ${FALSE_SUCCESS}`),
+    link: endedRuns(FALSE_SUCCESSES, { terms: { with: { "check_difference=": "name" } } }),
   },
   {
     id: "agents",
@@ -92,7 +98,18 @@ const VERDICTS: Panel[] = [
       `${runs()} AND ${NORMAL}\nGROUP BY agent\nORDER BY runs DESC, agent`,
     ),
     empty: "No run ended normally in this range.",
-    link: { to: "runs", columns: { agent: "agent" } },
+    link: endedRuns(
+      { ending: ["normal"] },
+      {
+        columns: { agent: "agent" },
+        figures: {
+          runs: {},
+          unchecked: { verdict: ["unchecked"] },
+          false_share: { verdict: ["fail"] },
+          claims: { label: ["unverified_claim"] },
+        },
+      },
+    ),
   },
   {
     id: "checks",
@@ -110,7 +127,14 @@ const VERDICTS: Panel[] = [
       `${stepsOfRuns("check", ["name", "outcome"])}\nGROUP BY agent, name\nORDER BY failures DESC, checks DESC, agent, name`,
     ),
     empty: "No checks in this range. Add one with verify() or POST /api/v1/checks.",
-    link: { to: "runs", where: { verdict: ["fail"] }, columns: { agent: "agent" } },
+    link: endedRuns(
+      { with_step: ["kind=check"] },
+      {
+        columns: { agent: "agent" },
+        terms: { with_step: { "name=": "name" } },
+        figures: { checks: {}, failures: { with_step: ["outcome=fail"] } },
+      },
+    ),
   },
   latestFindings(
     {

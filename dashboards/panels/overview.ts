@@ -1,9 +1,11 @@
 import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
-import { FAILED } from "../links.ts";
+import { byStep, endedRuns, HAS_COST, HAS_FAILED, runsWithStep } from "../links.ts";
 import type { DashboardSettings, Objectives } from "../settings.ts";
 import {
+  atLeast,
   CAPACITY_ERROR,
+  CHECKED,
   COMPLETE,
   count,
   DECIDED,
@@ -11,17 +13,32 @@ import {
   ifAny,
   outOf,
   percentile,
-  SUCCEEDED,
+  RESULT,
+  share,
   total,
-  UNPRICED_NOTE,
+  UNPRICED_CALLS,
   WORKING_MS,
 } from "../sql/aggregates.ts";
 import { burnRate, latencyObjective, successObjective, target } from "../sql/objectives.ts";
 import { is } from "../sql/placeholders.ts";
-import { overTime, ranking, singleValue, stackedSeries, table } from "../sql/queries.ts";
-import { runs, STEP_TIME, steps } from "../sql/scope.ts";
+import { costValue, overTime, ranking, singleValue, stackedSeries, table } from "../sql/queries.ts";
+import { runs, STEP_TIME, steps, usage } from "../sql/scope.ts";
 
 const BUDGET: Thresholds = { worse: "below", warning: 0.25, critical: 0 };
+
+const FAILED = endedRuns(HAS_FAILED);
+const TIMED = endedRuns({ ending: ["normal", "error", "limit"], with: ["duration_ms>=0"] });
+
+/** The series of each result. */
+const RESULTS = {
+  "Passed checks": "passed",
+  "Did not fail, unchecked": "unchecked",
+  Suspect: "suspect",
+  Failed: "failed",
+  Undecided: "undecided",
+};
+const forEachResult = <Value>(valueFor: (result: string) => Value): Record<string, Value> =>
+  Object.fromEntries(Object.entries(RESULTS).map(([series, result]) => [series, valueFor(result)]));
 
 const overAllowance = ({ success }: Objectives): Thresholds => ({
   worse: "above",
@@ -41,7 +58,7 @@ const stats = (objectives: Objectives): Panel[] => [
       runs({ without: ["source"] }),
       ifAny(count(`NOT (${is("source")})`), "Runs from other sources"),
     ),
-    link: { to: "runs" },
+    link: endedRuns(),
   },
   {
     id: "failure-rate",
@@ -64,7 +81,6 @@ const stats = (objectives: Objectives): Panel[] => [
     unit: "ratio",
     thresholds: BUDGET,
     sql: singleValue(`1 - ${burnRate(successObjective(objectives))}`, runs()),
-    link: FAILED,
   },
   {
     id: "suspect",
@@ -75,7 +91,7 @@ const stats = (objectives: Objectives): Panel[] => [
     width: 4,
     unit: "count",
     sql: singleValue(count("suspect"), runs()),
-    link: { to: "runs", where: { failed: ["suspect"] } },
+    link: endedRuns({ failed: ["suspect"] }),
   },
   {
     id: "latency-p95",
@@ -85,18 +101,18 @@ const stats = (objectives: Objectives): Panel[] => [
     width: 4,
     unit: "ms",
     sql: singleValue(percentile(95, WORKING_MS, COMPLETE), runs()),
-    link: { to: "runs" },
+    link: TIMED,
   },
   {
     id: "cost",
     kind: "stat",
     title: "Cost",
     description:
-      "The total cost of the runs' model calls. Calls with an unknown price are left out, so it may be too low.",
+      "The total cost of the runs' model calls, or of the calls to the chosen models. Unpriced calls are left out.",
     width: 4,
     unit: "usd",
-    sql: singleValue(total("cost_usd"), runs(), UNPRICED_NOTE),
-    link: { to: "runs" },
+    sql: costValue(usage()),
+    link: endedRuns(HAS_COST),
   },
 ];
 
@@ -106,20 +122,16 @@ const health = (objectives: Objectives): Panel[] => [
     kind: "time",
     draw: "bars",
     title: "Runs by result",
-    description: "Undecided runs are open, waiting or cancelled. They count as neither a success nor a failure.",
+    description:
+      "An unchecked run ended normally, but no check confirmed its result. Undecided runs are open, waiting or cancelled.",
     width: 12,
     unit: "count",
     sql: overTime(
       "ended_at",
-      {
-        Succeeded: count(`${SUCCEEDED} AND NOT suspect`),
-        Suspect: count("suspect"),
-        Failed: count("failed"),
-        Undecided: count(`NOT ${DECIDED} AND NOT suspect`),
-      },
+      forEachResult((result) => count(`${RESULT} = '${result}'`)),
       runs(),
     ),
-    link: { to: "runs" },
+    link: endedRuns({}, { figures: forEachResult((result) => ({ with: [`result=${result}`] })) }),
   },
   {
     id: "failure-rate-over-time",
@@ -147,7 +159,7 @@ const CAUSES: Panel[] = [
     width: 12,
     unit: "count",
     sql: stackedSeries({ time: "ended_at", by: "blame", value: count(), rows: `${runs()} AND failed` }),
-    link: { ...FAILED, columns: { blame: "series" } },
+    link: endedRuns(HAS_FAILED, { columns: { blame: "series" } }),
   },
   {
     id: "failures-by-cluster",
@@ -157,7 +169,7 @@ const CAUSES: Panel[] = [
     width: 6,
     unit: "count",
     sql: ranking("first_cause_cluster", count(), `${runs()} AND failed`),
-    link: { ...FAILED, columns: { cluster: "name" } },
+    link: endedRuns(HAS_FAILED, { columns: { cluster: "name" } }),
   },
   {
     id: "labels",
@@ -167,7 +179,7 @@ const CAUSES: Panel[] = [
     width: 6,
     unit: "count",
     sql: ranking("arrayJoin(labels)", count(), runs()),
-    link: { to: "runs", columns: { label: "name" } },
+    link: endedRuns({}, { columns: { label: "name" } }),
   },
 ];
 
@@ -175,24 +187,26 @@ const agents = (objectives: Objectives): Panel => ({
   id: "agents",
   title: "Agents against their objectives",
   description:
-    "This shows each agent's success rate, latency and remaining budgets in this range. The worst agent comes first.",
+    "The worst agent comes first. Both shares are of the runs that failed or ended normally. An unchecked run may be wrong.",
   width: 24,
   ...table(
     {
       agent: ["Agent", "text"],
       runs: ["Runs", "count", count()],
       failures: ["Failed", "count", count("failed")],
-      success: ["Success", "ratio", `1 - ${FAILURE_RATE}`],
+      success: ["Did not fail", "ratio", `1 - ${FAILURE_RATE}`],
+      checked: ["Checked", "ratio", share(CHECKED, DECIDED)],
       objective: ["Objective", "ratio", target(objectives, "success")],
       budget_left: ["Error budget left", "ratio", `1 - ${burnRate(successObjective(objectives))}`, BUDGET],
       p95_ms: ["Run duration, p95", "ms", percentile(95, WORKING_MS, COMPLETE)],
       latency_budget_left: ["Latency budget left", "ratio", `1 - ${burnRate(latencyObjective(objectives))}`, BUDGET],
       cost: ["Cost", "usd", total("cost_usd")],
+      at_least: ["", "text", atLeast()],
     },
-    `${runs()}\nGROUP BY agent\nORDER BY budget_left, runs DESC, agent`,
+    `${usage()}\nGROUP BY agent\nORDER BY budget_left, runs DESC, agent`,
   ),
   empty: "No runs in this range.",
-  link: { to: "runs", columns: { agent: "agent" } },
+  link: endedRuns({}, { columns: { agent: "agent" }, figures: { runs: {}, failures: HAS_FAILED } }),
 });
 
 const LOAD: Panel[] = [
@@ -211,7 +225,7 @@ const LOAD: Panel[] = [
       value: count(),
       rows: steps("model", ["error_class"], CAPACITY_ERROR),
     }),
-    link: { to: "runs", columns: { error_class: "series" } },
+    link: runsWithStep("model", [], byStep("error_class")),
   },
   {
     id: "latency",
@@ -226,7 +240,7 @@ const LOAD: Panel[] = [
       { p50: percentile(50, WORKING_MS), p95: percentile(95, WORKING_MS), p99: percentile(99, WORKING_MS) },
       `${runs()} AND ${COMPLETE}`,
     ),
-    link: { to: "runs" },
+    link: TIMED,
   },
   {
     id: "tokens",
@@ -237,8 +251,8 @@ const LOAD: Panel[] = [
       "Tokens are counted when their run ended. Input includes cached tokens, and output includes reasoning tokens.",
     width: 12,
     unit: "count",
-    sql: overTime("ended_at", { Input: total("input_tokens"), Output: total("output_tokens") }, runs()),
-    link: { to: "runs" },
+    sql: overTime("ended_at", { Input: total("input_tokens"), Output: total("output_tokens") }, usage()),
+    link: endedRuns({}, { figures: { Input: { with: ["input_tokens>0"] }, Output: { with: ["output_tokens>0"] } } }),
   },
   {
     id: "cost-by-agent",
@@ -248,8 +262,14 @@ const LOAD: Panel[] = [
     description: "The known cost is counted when each run ended.",
     width: 12,
     unit: "usd",
-    sql: stackedSeries({ time: "ended_at", by: "agent", value: total("cost_usd"), rows: runs() }),
-    link: { to: "runs", columns: { agent: "series" } },
+    sql: stackedSeries({
+      time: "ended_at",
+      by: "agent",
+      value: total("cost_usd"),
+      unpriced: UNPRICED_CALLS,
+      rows: usage(),
+    }),
+    link: endedRuns(HAS_COST, { columns: { agent: "series" } }),
   },
 ];
 

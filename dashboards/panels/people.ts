@@ -1,10 +1,22 @@
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
+import { byStep, endedRuns, runsWithStep } from "../links.ts";
 import type { DashboardSettings } from "../settings.ts";
-import { COST_PER_SUCCESS, count, DECIDED, mean, outOf, percentile, share, total } from "../sql/aggregates.ts";
+import {
+  BY_PERSON,
+  COST_PER_UNFAILED_RUN,
+  count,
+  DECIDED,
+  DID_NOT_FAIL,
+  mean,
+  outOf,
+  percentile,
+  share,
+  total,
+} from "../sql/aggregates.ts";
 import { overTime, singleValue, table } from "../sql/queries.ts";
-import { runs, steps } from "../sql/scope.ts";
+import { runs, steps, usage } from "../sql/scope.ts";
 
 const WORK_MS = "(ifNull(review_ms, 0) + ifNull(fix_ms, 0) + ifNull(switch_ms, 0))";
 const ALL_MS = `(${WORK_MS} + waiting_ms)`;
@@ -15,13 +27,13 @@ const OVERRIDE_RATE = share("ifNull(overridden, false)", "overridden IS NOT NULL
 
 /** Automatic approvals are left out, because they say nothing about whether people trust the agent. */
 const approvalsByPeople = (...columns: StepColumn[]): string =>
-  steps("approval", ["outcome", "detail", ...columns], "JSONExtractBool(detail, 'by_person')");
+  steps("approval", ["outcome", "detail", ...columns], BY_PERSON);
 const ACCEPTANCE = share("outcome = 'approved'", "outcome != 'pending'");
 
 function costWith(time: string, rate: number | undefined): string {
   const price = rate ?? "CAST(NULL, 'Nullable(Float64)')";
-  const successes = count("NOT failed AND ending = 'normal' AND cost_usd IS NOT NULL");
-  return `${total(`(cost_usd + ${time} / 3600000 * ${price})`, DECIDED)} / nullIf(${successes}, 0)`;
+  const unfailed = count(`${DID_NOT_FAIL} AND cost_usd IS NOT NULL`);
+  return `${total(`(cost_usd + ${time} / 3600000 * ${price})`, DECIDED)} / nullIf(${unfailed}, 0)`;
 }
 
 const time = (rate: number | undefined): Panel[] => [
@@ -37,23 +49,24 @@ const time = (rate: number | undefined): Panel[] => [
   {
     id: "model-cost",
     kind: "stat",
-    title: "Cost per success, models only",
-    description: "The model cost of all successful and failed runs, divided by the number of successful runs.",
+    title: "Cost per non-failed run, models only",
+    description:
+      "The model cost of the runs that failed or ended normally, divided by the number of them that did not fail.",
     width: 6,
     unit: "usd",
-    sql: singleValue(COST_PER_SUCCESS, runs()),
+    sql: singleValue(COST_PER_UNFAILED_RUN, usage()),
   },
   {
     id: "full-cost",
     kind: "stat",
-    title: "Cost per success, with people",
+    title: "Cost per non-failed run, with people",
     description:
       "This adds people's reported time to the model cost, at the rate people.hourly_rate_usd in the config file.",
     width: 6,
     unit: "usd",
     sql: singleValue(
       costWith(ALL_MS, rate),
-      runs(),
+      usage(),
       rate === undefined ? "'Set people.hourly_rate_usd in the config file'" : `'at ${rate} USD an hour'`,
     ),
   },
@@ -85,13 +98,23 @@ const time = (rate: number | undefined): Panel[] => [
       },
       `${runs()} AND ${REPORTS_TIME}`,
     ),
-    link: { to: "runs" },
+    link: endedRuns(
+      {},
+      {
+        figures: {
+          Reviewing: { with: ["review_ms>0"] },
+          Fixing: { with: ["fix_ms>0"] },
+          "Switching tools": { with: ["switch_ms>0"] },
+          "Waiting for approval": { with: ["waiting_ms>0"] },
+        },
+      },
+    ),
   },
   {
     id: "agents",
     title: "Agents",
     description:
-      "Waiting for an approval may take nobody's time, so the cost per success is shown with and without it.",
+      "Waiting for an approval may take nobody's time, so the cost per non-failed run is shown with and without it.",
     width: 24,
     ...table(
       {
@@ -102,14 +125,14 @@ const time = (rate: number | undefined): Panel[] => [
         waiting: ["Waiting", "ms", WAITING],
         override_rate: ["Overridden", "ratio", OVERRIDE_RATE],
         mean_rating: ["Rating", "ratio", mean("rating")],
-        model_cost: ["Cost per success", "usd", COST_PER_SUCCESS],
+        model_cost: ["Cost per non-failed run", "usd", COST_PER_UNFAILED_RUN],
         work_cost: ["With work", "usd", costWith(WORK_MS, rate)],
         full_cost: ["With work and waits", "usd", costWith(ALL_MS, rate)],
       },
-      `${runs()}\nGROUP BY agent\nORDER BY ${total(ALL_MS)} DESC, agent`,
+      `${usage()}\nGROUP BY agent\nORDER BY ${total(ALL_MS)} DESC, agent`,
     ),
     empty: "No runs in this range.",
-    link: { to: "runs", columns: { agent: "agent" } },
+    link: endedRuns({}, { columns: { agent: "agent" } }),
   },
 ];
 
@@ -152,7 +175,7 @@ const TRUST: Panel[] = [
     width: 12,
     unit: "ratio",
     sql: overTime("ended_at", { Overridden: OVERRIDE_RATE, Rating: mean("rating") }, `${runs()} AND ${HAS_FEEDBACK}`),
-    link: { to: "runs" },
+    link: endedRuns({}, { figures: { Overridden: { with: ["overridden=true"] }, Rating: { with: ["rating>=0"] } } }),
   },
   {
     id: "approvals",
@@ -171,7 +194,10 @@ const TRUST: Panel[] = [
       `${approvalsByPeople("name", "duration_ms")}\nGROUP BY name\nORDER BY requests DESC, name`,
     ),
     empty: "Nobody was asked for an approval.",
-    link: { to: "runs", columns: { tool: "name" } },
+    link: runsWithStep("approval", ["by_person=true"], {
+      ...byStep("name", "name"),
+      figures: { requests: {}, pending: { with_step: ["outcome=pending"] } },
+    }),
   },
 ];
 

@@ -1,5 +1,6 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
+import { endedRuns } from "../links.ts";
 import { count, percentile, ratio, share } from "../sql/aggregates.ts";
 import { FROM, TO } from "../sql/placeholders.ts";
 import { overTime, ranking, singleValue, subquery, table } from "../sql/queries.ts";
@@ -45,7 +46,7 @@ const COMPLETENESS: Panel[] = [
     width: 4,
     unit: "count",
     sql: singleValue(count("ending = 'open'"), runs()),
-    link: { to: "runs", where: { ending: ["open"] } },
+    link: endedRuns({ ending: ["open"] }),
   },
   {
     id: "no-usage",
@@ -111,7 +112,12 @@ const COMPLETENESS: Panel[] = [
       },
       runs(),
     ),
-    link: { to: "runs", where: { ending: ["open", "waiting", "abandoned"] } },
+    link: endedRuns(
+      {},
+      {
+        figures: { Open: { ending: ["open"] }, Waiting: { ending: ["waiting"] }, Abandoned: { ending: ["abandoned"] } },
+      },
+    ),
   },
 ];
 
@@ -144,7 +150,7 @@ const SENDERS: Panel[] = [
       `${runs()}\nGROUP BY service\nORDER BY stored DESC, service`,
     ),
     empty: "No runs in this range.",
-    link: { to: "runs", columns: { service: "service" } },
+    link: endedRuns({}, { columns: { service: "service" }, figures: { stored: {} } }),
   },
   {
     id: "dialects",

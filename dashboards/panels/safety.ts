@@ -1,5 +1,6 @@
 import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
+import { endedRuns } from "../links.ts";
 import { count } from "../sql/aggregates.ts";
 import { ranking, table } from "../sql/queries.ts";
 import { findings, newestSteps } from "../sql/scope.ts";
@@ -51,7 +52,10 @@ const INCIDENTS: Panel[] = [
     width: 8,
     unit: "count",
     sql: ranking("step_name", count(), `${findings()} AND label = 'injection_exposure'`),
-    link: { to: "runs", where: { label: ["injection_exposure"] }, columns: { tool: "name" } },
+    link: endedRuns(
+      { with_finding: ["label=injection_exposure"] },
+      { terms: { with_finding: { "step_name=": "name" } } },
+    ),
   },
   latestFindings(
     { id: "latest", title: "Latest findings", description: "These are the newest findings about safety.", width: 24 },

@@ -1,6 +1,6 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
-import { labelled } from "../links.ts";
+import { byStep, endedRuns, HAS_FAILED, runsWithStep } from "../links.ts";
 import { count, outOf, percentile, share } from "../sql/aggregates.ts";
 import { lineSeries, singleValue, stackedSeries, table } from "../sql/queries.ts";
 import { findings, STEP_TIME, steps } from "../sql/scope.ts";
@@ -20,7 +20,7 @@ const TRAFFIC: Panel[] = [
     width: 6,
     unit: "count",
     sql: singleValue(count(), steps("tool", [])),
-    link: { to: "runs" },
+    link: runsWithStep("tool"),
   },
   {
     id: "error-rate",
@@ -31,7 +31,7 @@ const TRAFFIC: Panel[] = [
     width: 6,
     unit: "ratio",
     sql: singleValue(ERROR_RATE, steps("tool", ["outcome"]), outOf(ERRORS, count(ANSWERED), "answered calls")),
-    link: labelled("tool_error", "invalid_arguments", "unknown_tool"),
+    link: runsWithStep("tool", ["outcome=error"]),
   },
   runsLabelled("invalid_arguments", {
     id: "invalid-arguments",
@@ -55,7 +55,7 @@ const TRAFFIC: Panel[] = [
     width: 8,
     unit: "count",
     sql: stackedSeries({ time: STEP_TIME, by: "name", value: count(), rows: steps("tool", ["name"]) }),
-    link: { to: "runs", columns: { tool: "series" } },
+    link: runsWithStep("tool", [], byStep("name")),
   },
   {
     id: "errors-by-tool",
@@ -71,7 +71,7 @@ const TRAFFIC: Panel[] = [
       value: count(),
       rows: steps("tool", ["name", "outcome"], "outcome = 'error'"),
     }),
-    link: { ...labelled("tool_error", "invalid_arguments", "unknown_tool"), columns: { tool: "series" } },
+    link: runsWithStep("tool", ["outcome=error"], byStep("name")),
   },
   {
     id: "latency",
@@ -88,7 +88,7 @@ const TRAFFIC: Panel[] = [
       value: percentile(95, "duration_ms"),
       rows: steps("tool", ["name", "duration_ms"], "duration_ms IS NOT NULL"),
     }),
-    link: { to: "runs", columns: { tool: "series" } },
+    link: runsWithStep("tool", ["duration_ms>=0"], byStep("name")),
   },
   {
     id: "tools",
@@ -109,7 +109,14 @@ const TRAFFIC: Panel[] = [
       `${steps("tool", ["name", "outcome", "duration_ms"])}\nGROUP BY name\nORDER BY errors DESC, calls DESC, name`,
     ),
     empty: "No tool calls in this range.",
-    link: { to: "runs", columns: { tool: "name" } },
+    link: runsWithStep("tool", [], {
+      ...byStep("name", "name"),
+      figures: {
+        calls: {},
+        errors: { with_step: ["outcome=error"] },
+        unanswered: { with_step: ["outcome=unanswered"] },
+      },
+    }),
   },
 ];
 
@@ -138,7 +145,13 @@ GROUP BY step_name, label, blame
 ORDER BY calls DESC, step_name, label`,
     ),
     empty: "No tool call has a label.",
-    link: { to: "runs", columns: { tool: "step_name", label: "label" } },
+    link: endedRuns(
+      { with_finding: ["cluster=tool_use", "step_kind=tool"] },
+      {
+        terms: { with_finding: { "step_name=": "step_name", "label=": "label", "blame=": "blame" } },
+        figures: { calls: {}, in_failures: HAS_FAILED },
+      },
+    ),
   },
   latestFindings(
     { id: "latest", title: "Latest faults", description: "These are the newest findings about tool use.", width: 24 },

@@ -1,11 +1,20 @@
 /** The Grafana dashboard that groups runs. The console has its own page for this. */
 import type { Panel } from "../definition.ts";
 import { FILTERS, namesIn, oneOf } from "../filters.ts";
-import { CACHE_HITS, COMPLETE, count, FAILURE_RATE, percentile, total, WORKING_MS } from "../sql/aggregates.ts";
-import { singleValue, stackedSeries, subquery, table } from "../sql/queries.ts";
-import { runs, runsByModel, runsEnded } from "../sql/scope.ts";
+import {
+  CACHE_HITS,
+  COMPLETE,
+  count,
+  FAILURE_RATE,
+  percentile,
+  total,
+  UNPRICED_CALLS,
+  WORKING_MS,
+} from "../sql/aggregates.ts";
+import { costValue, singleValue, stackedSeries, subquery, table } from "../sql/queries.ts";
+import { runs, runsByModel, runsEnded, usage, usageByChosenModel } from "../sql/scope.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
-import { chosenNames, ifChosen } from "./macros.ts";
+import { chosenNames, ifChosen, noneChosen } from "./macros.ts";
 
 const MAX_GROUPS = 1000;
 
@@ -30,14 +39,18 @@ const BY = `${chosenNames("by")}[1]`;
 const READ =
   "ended_at, sample_weight, failed, ending, duration_ms, waiting_ms, input_tokens, cached_input_tokens, output_tokens, cost_usd, unpriced_calls";
 
-/** One of the two halves has a condition that is always false, so ClickHouse does not read it. */
+/** All but one of the parts have a condition that is always false, so ClickHouse does not read them. */
 const GROUPED = `FROM ${subquery(`SELECT ${dimensionValue(BY)} AS group_name, ${READ}
-${runs()}
+${usage()}
   AND ${BY} != 'model'
 UNION ALL
 SELECT model AS group_name, ${READ}
 ${runsByModel()}
-  AND ${BY} = 'model'`)}`;
+  AND ${BY} = 'model' AND ${noneChosen("model")}
+UNION ALL
+SELECT model AS group_name, ${READ}
+${usageByChosenModel()}
+  AND ${BY} = 'model' AND NOT (${noneChosen("model")})`)}`;
 
 const TERM = `${chosenNames("group")}[1]`;
 const TERM_BY = `splitByChar('=', ${TERM})[1]`;
@@ -49,8 +62,6 @@ export const IN_GROUP = ifChosen(
   "group",
   `${runsEnded()} AND if(${TERM_BY} = 'model', (trace_id, run_id) IN (${WITH_MODEL}), ${dimensionValue(TERM_BY)} = ${TERM_VALUE})`,
 );
-
-const UNPRICED = "sum(unpriced_calls * sample_weight)";
 
 const stat = (id: string, title: string, description: string, unit: "count" | "usd", sql: string): Panel => ({
   id,
@@ -77,19 +88,13 @@ const totals: Panel[] = [
     "count",
     singleValue(count(), runs()),
   ),
-  stat(
-    "cost",
-    "Known cost",
-    "If there are unpriced calls, the cost is at least this much.",
-    "usd",
-    singleValue(total("cost_usd"), runs()),
-  ),
+  stat("cost", "Known cost", "If there are unpriced calls, the cost is at least this much.", "usd", costValue(usage())),
   stat(
     "unpriced",
     "Unpriced calls",
     "These model calls have no price or no token counts.",
     "count",
-    singleValue(UNPRICED, runs()),
+    singleValue(UNPRICED_CALLS, usage()),
   ),
 ];
 
@@ -115,7 +120,7 @@ const groups: Panel = {
       cost_status: [
         "Cost is",
         "text",
-        `multiIf(cost IS NULL, if(${UNPRICED} > 0, 'unknown', 'none reported'), ${UNPRICED} > 0, 'at least', run_count != count(), 'estimated', 'complete')`,
+        `multiIf(cost IS NULL, if(${UNPRICED_CALLS} > 0, 'unknown', 'none reported'), ${UNPRICED_CALLS} > 0, 'at least', run_count != count(), 'estimated', 'complete')`,
       ],
       listed_runs: ["Stored runs", "count", "count()"],
     },

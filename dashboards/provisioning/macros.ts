@@ -25,9 +25,12 @@ export const chosen = (variable: string): string => `\${${variable}:singlequote}
 export const ifChosen = (variable: RunsParameter | "group", condition: string): string =>
   `$__conditionalAll(${condition}, $${variable})`;
 
+export const noneChosen = (variable: RunsParameter): string => ifChosen(variable, "false");
+
+export const nameOf = (key: string): string => `if(startsWith(${key}, '~'), unhex(substring(${key}, 2)), ${key})`;
+
 /** Decodes the selected keys to names. The result is a constant, so no stored value needs to be encoded. */
-export const chosenNames = (variable: string): string =>
-  `arrayMap(key -> if(startsWith(key, '~'), unhex(substring(key, 2)), key), [${chosen(variable)}])`;
+export const chosenNames = (variable: string): string => `arrayMap(key -> ${nameOf("key")}, [${chosen(variable)}])`;
 
 export const withMacros = (sql: string): string =>
   expand(sql, {
@@ -39,6 +42,10 @@ export const withMacros = (sql: string): string =>
     matches: (variable, column) => ifChosen(variable, satisfies(column, chosenNames(variable))),
     // The plugin has no macro that can leave out part of a list.
     alsoIfChosen: (_, column) => `, ${column}`,
+    // One of the two halves has a condition that is always false, so ClickHouse does not read it.
+    either: (variable, chosenRows, otherRows) =>
+      `(SELECT * FROM ${chosenRows} WHERE NOT (${noneChosen(variable)})\nUNION ALL SELECT * FROM ${otherRows} WHERE ${noneChosen(variable)})`,
+    limit: (rows) => rows,
   });
 
 const FORMATS = { timeseries: 0, table: 1, traces: 3 };

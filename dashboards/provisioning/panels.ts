@@ -3,7 +3,8 @@ import * as grafana from "@grafana/grafana-foundation-sdk/dashboard";
 import { PanelBuilder as StatBuilder } from "@grafana/grafana-foundation-sdk/stat";
 import { PanelBuilder as TableBuilder } from "@grafana/grafana-foundation-sdk/table";
 import { PanelBuilder as TimeBuilder } from "@grafana/grafana-foundation-sdk/timeseries";
-import type { Column, Panel, StatPanel, TablePanel, TimePanel } from "../definition.ts";
+import { type Column, OTHER, type Panel, type StatPanel, type TablePanel, type TimePanel } from "../definition.ts";
+import { limitOf } from "../sql/placeholders.ts";
 import { hasSeriesColumn, urlOf, withKeys } from "./links.ts";
 import { type DataSource, query } from "./macros.ts";
 import { COLOURS, NONE, thresholdsOf, UNITS, UNKNOWN } from "./styles.ts";
@@ -14,6 +15,8 @@ export interface TracePanel extends Pick<Panel, "id" | "title" | "description" |
 }
 
 const HEIGHTS = { stat: 4, time: 8, bars: 8, table: 8, trace: 16 };
+
+const OTHER_SERIES = `/${OTHER.replace(/[()]/g, "\\$&")}/`;
 
 function stat({ unit, thresholds, sql }: StatPanel) {
   const builder = new StatBuilder()
@@ -69,6 +72,15 @@ function table({ columns, empty }: Pick<TablePanel, "columns" | "empty">) {
   return builder;
 }
 
+/** Grafana cannot mark one cell from another, so `at_least` is shown as a column. */
+function tableWithCostStatus({ columns, empty }: TablePanel) {
+  const options = { true: { text: "at least" }, false: { text: "complete" } };
+  return table({ columns: [...columns, { name: "at_least", title: "Cost is", unit: "text" }], empty }).overrideByName(
+    "at_least",
+    [{ id: "mappings", value: [{ type: "value", options }] }],
+  );
+}
+
 function columnOverrides({ title, unit, thresholds }: Column): grafana.DynamicConfigValue[] {
   const properties = {
     displayName: title,
@@ -83,7 +95,7 @@ function columnOverrides({ title, unit, thresholds }: Column): grafana.DynamicCo
 function visualization(panel: Panel) {
   if (panel.kind === "stat") return stat(panel);
   if (panel.kind === "time") return time(panel);
-  if (panel.kind === "table") return table(panel);
+  if (panel.kind === "table") return /\bAS at_least\b/.test(panel.sql) ? tableWithCostStatus(panel) : table(panel);
   // Unlike a bar gauge, a table can give each row a link made from a hidden column.
   const columns: Column[] = [
     { name: "name", title: "Name", unit: "text" },
@@ -101,15 +113,31 @@ function visualization(panel: Panel) {
 function linked(panel: Panel, datasource: DataSource) {
   const builder = visualization(panel);
   builder.withTarget(query(withKeys(panel), panel.kind === "time" ? "timeseries" : "table", datasource));
-  if (!panel.link) return builder;
+  const { link } = panel;
+  if (!link) return builder;
 
+  // Grafana cannot pass on the end of a point's time bucket, so a chart's link covers the whole range.
+  const listing = panel.kind === "time" ? "List this series' runs in the whole time range" : "List these runs";
+  const title = link.to === "run" ? "Open this run" : listing;
   // The SDK's builder makes a link for a dashboard's header, with a `placement` and other fields that a data link lacks.
-  const title = panel.link.to === "run" ? "Open this run" : "List these runs";
-  const link = { title, url: urlOf(panel.link, panel.kind) } as grafana.DashboardLink;
-  if (panel.kind === "stat" || panel.kind === "time") return builder.dataLinks([{ build: () => link }]);
-  // As a default, the link would be on every cell of a row, although it opens the same runs from each.
-  const column = panel.kind === "table" ? (panel.columns[0] as Column).name : "name";
-  return builder.overrideByName(column, [{ id: "links", value: [link] }]);
+  const dataLink = (figure?: string) => ({ title, url: urlOf(link, panel.kind, figure) }) as grafana.DashboardLink;
+  const figures = link.to === "runs" ? Object.keys(link.figures ?? {}) : [];
+  for (const figure of figures) builder.overrideByName(figure, [{ id: "links", value: [dataLink(figure)] }]);
+
+  if (panel.kind === "table" || panel.kind === "bars") {
+    // As a default, the link would be on every cell of a row, although the cells count different runs.
+    const column = panel.kind === "table" ? (panel.columns[0] as Column).name : "name";
+    return builder.overrideByName(column, [{ id: "links", value: [dataLink()] }]);
+  }
+  if (hasSeriesColumn(panel)) builder.overrideByRegexp(OTHER_SERIES, [{ id: "links", value: [] }]);
+  return figures.length > 0 ? builder : builder.dataLinks([{ build: () => dataLink() }]);
+}
+
+/** Grafana cannot say whether rows or unpriced calls were left out, so the title always says that they may be. */
+function titleOf({ title, kind, sql }: Panel | TracePanel): string {
+  const rows = limitOf(sql);
+  if (kind === "time" && /\bAS at_least\b/.test(sql)) return `${title} (at least, if calls are unpriced)`;
+  return rows === undefined || rows === 1 ? title : `${title} (up to ${rows} rows)`;
 }
 
 export function panelOf(panel: Panel | TracePanel, id: number, datasource: DataSource) {
@@ -117,6 +145,6 @@ export function panelOf(panel: Panel | TracePanel, id: number, datasource: DataS
     panel.kind === "trace"
       ? new grafana.PanelBuilder().type("traces").withTarget(query(panel.sql, "traces", datasource))
       : linked(panel, datasource);
-  builder.id(id).title(panel.title).description(panel.description).datasource(datasource);
+  builder.id(id).title(titleOf(panel)).description(panel.description).datasource(datasource);
   return builder.span(panel.width).height(panel.id === "list" ? 24 : HEIGHTS[panel.kind]);
 }

@@ -1,12 +1,14 @@
 /** The Grafana dashboard that lists runs, to which the other dashboards link. The console has its own page for this. */
 import type { RunsParameter, Variable } from "../definition.ts";
 import { FILTERS, namesIn, oneOf } from "../filters.ts";
-import { has, is } from "../sql/placeholders.ts";
-import { table } from "../sql/queries.ts";
+import { count } from "../sql/aggregates.ts";
+import { has, is, TO } from "../sql/placeholders.ts";
+import { singleValue, table } from "../sql/queries.ts";
 import { all, ofRunsActive, runsActive, runsEnded, stepRows } from "../sql/scope.ts";
 import { IN_GROUP } from "./breakdown.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosen, chosenNames, ifChosen } from "./macros.ts";
+import { SATISFIES_TERMS } from "./terms.ts";
 
 const MAX_RUNS = 500;
 
@@ -35,9 +37,15 @@ function withStep(variable: StepVariable): string {
 
 const SEARCHED = "arrayStringConcat([run_id, trace_id, external_id, task_id, user_id, conversation_id], ' ')";
 
+const IS_FAILED = "multiIf(failed, 'true', suspect, 'suspect', 'false')";
+
+const SAMPLING_NOTE = `if(round(${count()}) > count(), 'Traces are sampled, so these stand for about ' || toString(round(${count()})) || ' runs', '')`;
+
 const MATCHING = all(
   runsActive(),
-  is("failed", "is_failed"),
+  ifChosen("ended", `ended_at <= ${TO}`),
+  ifChosen("failed", `has(${chosenNames("failed")}, ${IS_FAILED})`),
+  is("cause", "first_cause"),
   has("label", "labels"),
   has("problem", "problem_ids"),
   is("blame"),
@@ -48,6 +56,7 @@ const MATCHING = all(
   withStep("tool"),
   withStep("provider"),
   withStep("error_class"),
+  ...SATISFIES_TERMS,
   IN_GROUP,
   ifChosen("q", `positionCaseInsensitiveUTF8(${SEARCHED}, ${chosen("q")}) > 0`),
 );
@@ -59,6 +68,8 @@ export const runs: GrafanaDashboard = {
   variables: [
     ...FILTERS,
     choice("failed", "Failed", oneOf(["true", "suspect", "false"])),
+    choice("ended", "Ended in the range", oneOf(["true"])),
+    choice("cause", "First cause", ofRuns("first_cause")),
     choice("label", "Label", ofRuns("arrayJoin(labels)")),
     choice("problem", "Problem", ofRuns("arrayJoin(problem_ids)")),
     choice("blame", "Blame", ofRuns("blame")),
@@ -70,12 +81,28 @@ export const runs: GrafanaDashboard = {
     choice("provider", "Provider", ofSteps("provider")),
     choice("error_class", "Error class", ofSteps("error_class")),
   ],
-  textBoxes: { q: "Part of an id", group: "Breakdown group" },
+  textBoxes: {
+    q: "Part of an id",
+    group: "Breakdown group",
+    with: "Run has",
+    with_step: "A step has",
+    with_finding: "A finding has",
+  },
   annotations: [],
   sections: [
     {
       title: "Runs",
       panels: [
+        {
+          id: "total",
+          kind: "stat",
+          title: "Stored runs that match",
+          description:
+            "The other dashboards count the runs that these stand for, which are more if traces are sampled.",
+          width: 24,
+          unit: "count",
+          sql: singleValue("count()", MATCHING, SAMPLING_NOTE),
+        },
         {
           id: "list",
           title: "Runs",
@@ -86,7 +113,7 @@ export const runs: GrafanaDashboard = {
               ended_at: ["Ended", "time"],
               agent: ["Agent", "text"],
               release: ["Release", "text"],
-              is_failed: ["Failed", "text", "multiIf(failed, 'true', suspect, 'suspect', 'false')"],
+              is_failed: ["Failed", "text", IS_FAILED],
               ending: ["Ending", "text"],
               verdict: ["Verdict", "text"],
               first_cause: ["First cause", "text"],

@@ -17,7 +17,8 @@ export const UNITS: Record<Unit, string> = {
 
 /** Series whose colour has a meaning. Grafana's palette would assign green and red by position. */
 export const COLOURS = {
-  Succeeded: "green",
+  "Passed checks": "green",
+  "Did not fail, unchecked": "blue",
   Passed: "green",
   "First choice": "green",
   Suspect: "orange",

@@ -3,7 +3,11 @@ import type { StepColumn } from "../../src/store/views.ts";
 
 /** Open, waiting, cancelled and abandoned runs are neither successes nor failures, unless they are known to have failed. */
 export const DECIDED = "(failed OR ending = 'normal')";
-export const SUCCEEDED = "(NOT failed AND ending = 'normal')";
+/** Only a check can show that such a run did its job, so no panel calls it a success. */
+export const DID_NOT_FAIL = "(NOT failed AND ending = 'normal')";
+
+export const RESULT =
+  "multiIf(failed, 'failed', suspect, 'suspect', ending != 'normal', 'undecided', verdict = 'pass', 'passed', 'unchecked')";
 
 /** Runs that were not cancelled, abandoned or left open, so that their durations can be compared. */
 export const COMPLETE = "ending IN ('normal', 'error', 'limit')";
@@ -26,6 +30,20 @@ export const HEADROOM_COLUMNS: StepColumn[] = ["requests_headroom", "tokens_head
 
 export const FALSE_SUCCESS = "ending = 'normal' AND verdict = 'fail'";
 export const CHECKED = "verdict != 'unchecked'";
+
+const EFFECTS = "arrayFilter(each -> each IN ('missing_effect', 'wrong_value', 'extra_effect'), labels)";
+/** What the checks of a run that failed one found. */
+export const CHECK_DIFFERENCES = `if(empty(${EFFECTS}), ['plain check'], ${EFFECTS})`;
+
+export const CALLS = "model_calls + tool_calls";
+export const FRESH_INPUT = "(input_tokens - ifNull(cached_input_tokens, 0))";
+export const REQUESTED_MODELS = "arrayStringConcat(request_models, ' + ')";
+
+/** A call that fails after it has used tokens is charged for too. */
+export const BILLABLE =
+  "(error_class = '' OR ifNull(input_tokens, 0) + ifNull(output_tokens, 0) > 0 OR cost_usd IS NOT NULL)";
+export const CHAIN = "arrayStringConcat(JSONExtract(detail, 'candidates', 'Array(String)'), ' → ')";
+export const BY_PERSON = "JSONExtractBool(detail, 'by_person')";
 
 export const count = (condition?: string): string =>
   condition ? `sumIf(sample_weight, ${condition})` : "sum(sample_weight)";
@@ -71,11 +89,11 @@ export const CACHE_HITS = ratio(
 
 export const FAILURE_RATE = share("failed", DECIDED);
 
-/**
- * The cost of successful and failed runs, divided by the number of successes. Runs of unknown cost are left out of
- * both.
- */
-export const COST_PER_SUCCESS = ratio(total("cost_usd", DECIDED), count(`${SUCCEEDED} AND cost_usd IS NOT NULL`));
+/** The cost of the decided runs, divided by the number that did not fail. Runs of unknown cost are left out of both. */
+export const COST_PER_UNFAILED_RUN = ratio(
+  total("cost_usd", DECIDED),
+  count(`${DID_NOT_FAIL} AND cost_usd IS NOT NULL`),
+);
 
 const integerText = (value: string): string => `toString(toInt64(round(${value})))`;
 
@@ -85,4 +103,7 @@ export const outOf = (part: string, all: string, what: string): string =>
 export const ifAny = (amount: string, what: string): string =>
   `if(${amount} > 0, '${what}: ' || ${integerText(amount)}, '')`;
 
-export const UNPRICED_NOTE = ifAny("sum(unpriced_calls * sample_weight)", "Unpriced calls left out");
+export const UNPRICED_CALLS = "sum(unpriced_calls * sample_weight)";
+
+/** The value of a row's `at_least`. */
+export const atLeast = (unpriced = UNPRICED_CALLS): string => `toBool(${unpriced} > 0)`;

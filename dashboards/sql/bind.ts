@@ -1,5 +1,5 @@
 import type { QueryReply, QueryRequest, Variable } from "../definition.ts";
-import { expand, satisfies } from "./placeholders.ts";
+import { expand, limitOf, satisfies } from "./placeholders.ts";
 
 const MAX_BUCKETS = 150;
 const DAY = 86_400;
@@ -15,7 +15,7 @@ export function bind(
   template: string,
   { from, to, filters = {}, buckets = MAX_BUCKETS }: QueryRequest,
   variables: Variable[] = [],
-): Pick<QueryReply, "sql" | "params" | "interval_ms"> {
+): Pick<QueryReply, "sql" | "params" | "interval_ms" | "limit"> {
   const params: Record<string, unknown> = { from, to };
   const interval = bucketSeconds(to - from, buckets);
 
@@ -36,6 +36,9 @@ export function bind(
     has: (id, column) => condition(id, (names) => `hasAny(${column}, ${names})`),
     matches: (id, column) => condition(id, (terms) => satisfies(column, terms)),
     alsoIfChosen: (id, column) => (chosen(id).length > 0 ? `, ${column}` : ""),
+    either: (id, ifChosen, otherwise) => (chosen(id).length > 0 ? ifChosen : otherwise),
+    // The extra row shows that there are more.
+    limit: (rows) => rows + 1,
   });
-  return { sql, params, interval_ms: interval * 1000 };
+  return { sql, params, interval_ms: interval * 1000, limit: limitOf(template) };
 }

@@ -28,6 +28,20 @@ export const satisfies = (column: string, terms: string): string =>
 export const alsoIfChosen = (variable: RunsParameter, column: string): string =>
   `@alsoIfChosen(${variable}, ${column})`;
 
+/** One of two tables or subqueries with the same columns, depending on whether a name is chosen. */
+export const either = (variable: RunsParameter, ifChosen: string, otherwise: string): string =>
+  `@ifChosen(${variable}) ${ifChosen} @otherwise ${otherwise} @end`;
+
+/** Ends a panel's query. Whoever shows the rows must say that there may be more. */
+export const limit = (rows: number): string => `LIMIT @limit(${rows})`;
+
+const LIMIT = /@limit\((\d+)\)/;
+
+export function limitOf(sql: string): number | undefined {
+  const rows = LIMIT.exec(sql)?.[1];
+  return rows === undefined ? undefined : Number(rows);
+}
+
 export interface Expansion {
   from: string;
   to: string;
@@ -36,10 +50,16 @@ export interface Expansion {
   has(variable: RunsParameter, column: string): string;
   matches(variable: RunsParameter, column: string): string;
   alsoIfChosen(variable: RunsParameter, column: string): string;
+  either(variable: RunsParameter, ifChosen: string, otherwise: string): string;
+  limit(rows: number): number;
 }
 
 export function expand(sql: string, expansion: Expansion): string {
   return sql
+    .replace(/@ifChosen\((\w+)\) (.*?) @otherwise (.*?) @end/gs, (_, variable: RunsParameter, ifChosen, otherwise) =>
+      expansion.either(variable, ifChosen, otherwise),
+    )
+    .replace(LIMIT, (_, rows) => String(expansion.limit(Number(rows))))
     .replace(/@(from|to|interval)\b/g, (_, name: "from" | "to" | "interval") => expansion[name])
     .replace(
       /@(is|has|matches|alsoIfChosen)\((\w+), ([\w.]+)\)/g,

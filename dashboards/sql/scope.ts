@@ -5,7 +5,7 @@
 import type { StepKind } from "../../src/runs/step.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Filter } from "../definition.ts";
-import { alsoIfChosen, FROM, has, is, matches, TO } from "./placeholders.ts";
+import { alsoIfChosen, either, FROM, has, is, matches, TO } from "./placeholders.ts";
 import { subquery } from "./queries.ts";
 
 const FILTERS: Filter[] = ["environment", "service", "agent", "release", "source", "model", "where"];
@@ -15,7 +15,7 @@ export const all = (...conditions: string[]): string => conditions.join("\n  AND
 /** A failed call names only the requested model, so the model filter matches the requested or the responding one. */
 const usedModel = (prefix: string): string =>
   `(${has("model", `${prefix}request_models`)} OR ${has("model", `${prefix}models`)})`;
-const CALLED_MODEL = `(${is("model", "request_model")} OR ${is("model")})`;
+export const CALLED_MODEL = `(${is("model", "request_model")} OR ${is("model")})`;
 
 export const REQUESTED_MODEL = "if(request_model = '', model, request_model)";
 /** The step columns that `REQUESTED_MODEL` and the model filter read. */
@@ -60,6 +60,33 @@ export const STEP_TIME_COLUMNS: StepColumn[] = ["started_at", "ended_at"];
 
 export const runs = ({ without, from }: Options = {}): string =>
   `FROM runs\nWHERE ${all(runsEnded(from), ...filters("", without))}`;
+
+const CHOSEN_CALLS = `arrayMap((asked, answered) -> ${is("model", "asked")} OR ${is("model", "answered")}, call_request_models, call_models)`;
+
+/** The columns of `runs`, with the usage of only those calls for which the array `counted` is true. */
+function usageOf(counted: string): string {
+  const sum = (array: string, column = array) =>
+    `arrayReduce('sum', arrayFilter((amount, is_counted) -> is_counted, call_${array}, ${counted})) AS ${column}`;
+  const amounts = ["input_tokens", "cached_input_tokens", "output_tokens", "cost_usd"].map((column) => sum(column));
+  return `* EXCEPT ('^call_') REPLACE (\n  ${[...amounts, sum("unpriced", "unpriced_calls")].join(",\n  ")})`;
+}
+
+export const RUNS_WITH_CHOSEN_USAGE = either(
+  "model",
+  subquery(`SELECT ${usageOf(CHOSEN_CALLS)}\nFROM runs_with_calls`),
+  "runs",
+);
+
+/** As `runs`, for figures of tokens and cost. With a model filter, those cover only the calls to the chosen models. */
+export const usage = (): string => `FROM ${RUNS_WITH_CHOSEN_USAGE}\nWHERE ${all(runsEnded(), ...filters(""))}`;
+
+/** As `usage`, with a row for each chosen model that answered in a run. It has only that model's tokens and cost. */
+export function usageByChosenModel(): string {
+  const counted = `arrayMap((is_chosen, name) -> is_chosen AND name = model, ${CHOSEN_CALLS}, call_models)`;
+  const rows = `SELECT ${usageOf(counted)}, model
+FROM runs_with_calls ARRAY JOIN arrayDistinct(arrayFilter((name, is_chosen) -> is_chosen, call_models, ${CHOSEN_CALLS})) AS model`;
+  return `FROM ${subquery(rows)}\nWHERE ${all(runsEnded(), ...filters(""))}`;
+}
 
 /** As `runs`, with a row for each model of a run. The model filter still keeps whole runs. */
 export const runsByModel = (): string => `FROM runs_by_model\nWHERE ${all(runsEnded(), ...filters(""))}`;
@@ -107,13 +134,13 @@ interface StepCondition {
 }
 
 /**
- * Steps, newest first. Use it with `LIMIT count`, because older steps may be missing: if the last 2% of the time range
- * has `count` steps, the rest is not read.
+ * Steps, newest first. Use it with `limit(count)`, because older steps may be missing: if the last 2% of the time range
+ * has more than `count` steps, the rest is not read.
  */
 export function newestSteps(count: number, kind: StepKind, columns: StepColumn[], only?: StepCondition): string {
   const [conditions, tested] = only ? [[only.sql], only.columns] : [[], []];
   const recentSteps = `SELECT count() ${stepsSince(RECENT, kind, tested, ...conditions, `started_at >= ${RECENT}`)}`;
-  const since = `if(${subquery(recentSteps)} >= ${count}, ${RECENT}, ${FROM})`;
+  const since = `if(${subquery(recentSteps)} > ${count}, ${RECENT}, ${FROM})`;
   const rows = steps(kind, [...columns, ...tested], ...conditions);
   return `${all(rows, `run_started_at >= ${earliestStart(since, TO)}`)}\nORDER BY started_at DESC`;
 }

@@ -16,7 +16,7 @@ export type Difference = Cause & Shares;
 const SIGNIFICANCE = 0.01;
 /** With many runs a small difference is significant too, and explains nothing. */
 const MIN_GAP = 0.2;
-const MAX_DIFFERENCES = 8;
+export const MAX_DIFFERENCES = 8;
 
 /**
  * Keeps the values that stand out, with the largest gap first. `counts` has one stratum for each agent, because all that

@@ -12,6 +12,13 @@ interface Group {
 /** Sampling weights make a group stand for more runs than are stored. */
 export const isEstimated = ({ runs, stored_runs }: Group): boolean => runs !== stored_runs;
 
+/** Explains why a list of runs is shorter than the weighted count that led to it. It is empty without sampling. */
+export function samplingNote({ total, estimated_total = total }: { total: number; estimated_total?: number }): string {
+  if (estimated_total === total) return "";
+  const stored = total === 1 ? "this stored run stands" : `these ${total.toLocaleString("en")} stored runs stand`;
+  return `Traces are sampled, so ${stored} for about ${estimated_total.toLocaleString("en")}. Dashboards and breakdowns show that estimate.`;
+}
+
 export const estimateMark = (group: Group): string => (isEstimated(group) ? "~" : "");
 
 export const costMark = (group: Group): string => (group.unpriced_calls > 0 ? "≥ " : "") + estimateMark(group);

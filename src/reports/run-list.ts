@@ -2,9 +2,12 @@ import { parseRange, type Range } from "../input/time.ts";
 import type { Verdict } from "../runs/finding.ts";
 import type { Ending, Flaw, Run, Source } from "../runs/run.ts";
 import { RUN_FILTERS, type RunFilter, type RunFilterName, type RunSelection } from "../runs/run-filter.ts";
+import { TERM_FILTERS } from "../runs/term-filters.ts";
 import { phrasePattern } from "../search/phrase.ts";
 import type { Sql } from "../store/read-only-sql.ts";
-import { earliestStart, IS_PRODUCTION } from "./statement.ts";
+import { STEP_PASSES_MODEL_FILTER, usageOfChosenModels } from "./model-usage.ts";
+import { earliestStart, IS_PRODUCTION, type Statement } from "./statement.ts";
+import { isAboutUsage, stepColumnsOf, termsCondition } from "./term-conditions.ts";
 import { whereCondition } from "./where-condition.ts";
 
 /** A row of the view `runs`; `docs/sql.md` describes the columns. Times are ISO 8601, in UTC. */
@@ -73,6 +76,8 @@ export interface RunList {
   runs: RunSummary[];
   /** How many match, on all pages. */
   total: number;
+  /** How many runs those stand for. It is more than `total` if some of them were sampled. */
+  estimated_total?: number;
 }
 
 const FROM = "fromUnixTimestamp64Milli({from:Int64})";
@@ -151,6 +156,38 @@ const ORDERS: Record<RunFilter["sort"], string> = {
   steps: "step_count DESC",
 };
 
+function withRunTerms(terms: string[], { model }: RunSelection): Statement {
+  const { text, values } = termsCondition("with", terms);
+  if (model === undefined || !terms.some(isAboutUsage)) return { text, values };
+  const rows = usageOfChosenModels(IN_RANGE("started_at", "ended_at"));
+  return { text: `(trace_id, run_id) IN (SELECT trace_id, run_id FROM ${rows} WHERE ${text})`, values };
+}
+
+/** The time range and the model filter apply to the step itself, as they do in the panels that count steps. */
+function withStepTerms(terms: string[], { ended, model }: RunSelection): Statement {
+  const { text, values } = termsCondition("with_step", terms);
+  const [conditions, columns] = [[text], stepColumnsOf(terms)];
+  if (!ended) {
+    conditions.push("toUnixTimestamp64Milli(ifNull(ended_at, started_at)) BETWEEN {from:Int64} AND {to:Int64}");
+    columns.push("started_at", "ended_at");
+  }
+  if (model !== undefined) {
+    conditions.push(STEP_PASSES_MODEL_FILTER);
+    columns.push("kind", "request_model", "model");
+  }
+  return {
+    text: having(`steps_by_run ARRAY JOIN ${[...new Set(columns)].join(", ")}`, conditions.join(" AND ")),
+    values,
+  };
+}
+
+function withFindingTerms(terms: string[]): Statement {
+  const { text, values } = termsCondition("with_finding", terms);
+  return { text: having("findings", text), values };
+}
+
+const TERM_CONDITIONS = { with: withRunTerms, with_step: withStepTerms, with_finding: withFindingTerms };
+
 /** A condition on the view `runs`, with the values of its placeholders. */
 export interface RunCondition {
   condition: string;
@@ -173,6 +210,13 @@ export function runCondition(filter: RunSelection, now: number): RunCondition {
   const where = whereCondition(filter.where);
   conditions.push(where.text);
   Object.assign(parameters, where.values);
+  for (const name of TERM_FILTERS) {
+    const terms = [filter[name] ?? []].flat();
+    if (terms.length === 0) continue;
+    const { text, values } = TERM_CONDITIONS[name](terms, filter);
+    conditions.push(text);
+    Object.assign(parameters, values);
+  }
   for (const [name, figure] of THRESHOLDS) {
     if (filter[name] === undefined) continue;
     conditions.push(`${figure} > {${name}:Float64}`);
@@ -204,7 +248,10 @@ export async function listRuns(sql: Sql, filter: RunFilter, now: number): Promis
       `SELECT * ${matching} ORDER BY ${ORDERS[filter.sort]}, run_id LIMIT {limit:UInt32} OFFSET {offset:UInt64}`,
       parameters,
     ),
-    sql<{ total: number }>(`SELECT count() AS total ${matching}`, parameters),
+    sql<Omit<RunList, "runs">>(
+      `SELECT count() AS total, round(sum(sample_weight)) AS estimated_total ${matching}`,
+      parameters,
+    ),
   ]);
-  return { runs: page.rows, total: count.rows[0]?.total ?? 0 };
+  return { runs: page.rows, total: 0, ...count.rows[0] };
 }

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { phraseSchema } from "../search/phrase.ts";
 import { whereSchema } from "./attribute-filter.ts";
+import { termsSchema } from "./term-filters.ts";
 
 export const RUN_FILTERS = [
   "environment",
@@ -52,6 +53,9 @@ export const runFilterSchema = z.strictObject({
   zone: z.string().default("UTC").describe("The time zone for times that are given without one."),
   ...(Object.fromEntries(RUN_FILTERS.map((name) => [name, names])) as Record<RunFilterName, typeof names>),
   where: whereSchema,
+  with: termsSchema("with"),
+  with_step: termsSchema("with_step"),
+  with_finding: termsSchema("with_finding"),
   slower_than_ms: amount.describe(
     "Keeps the runs that took longer than this, without time spent waiting for a person.",
   ),

@@ -201,6 +201,23 @@ export const VIEWS: Record<string, string> = {
 
   runs: `SELECT ${WHOLE_RUN} FROM stored_runs FINAL`,
 
+  // The arrays have an element for each step. Only a model call names a model.
+  runs_with_calls: `
+    WITH arrayMap(
+      (called, class, input, output) -> called != '' AND (class = '' OR ifNull(input, 0) + ifNull(output, 0) > 0),
+      step.model, step.error_class, step.input_tokens, step.output_tokens) AS billable_calls
+    SELECT ${WHOLE_RUN},
+      step.model AS call_models,
+      arrayMap((asked, answered) -> if(asked = '', answered, asked), step.request_model, step.model) AS call_request_models,
+      step.input_tokens AS call_input_tokens,
+      step.cached_input_tokens AS call_cached_input_tokens,
+      step.output_tokens AS call_output_tokens,
+      step.cost_usd AS call_cost_usd,
+      arrayMap((billable, cost) -> billable AND cost IS NULL, billable_calls, step.cost_usd) AS call_unpriced,
+      arrayMap((billable, input, output) -> billable AND (input IS NULL OR output IS NULL),
+        billable_calls, step.input_tokens, step.output_tokens) AS call_unmetered
+    FROM stored_runs FINAL`,
+
   runs_by_model: runsByModel(WHOLE_RUN, "models", "step.model"),
 
   runs_by_request_model: runsByModel(

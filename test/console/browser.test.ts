@@ -7,6 +7,7 @@ import { hasChromium, soon, useBrowser } from "../support/browser.ts";
 import { startCollector, useCollector } from "../support/collector.ts";
 import { available, PYTHON } from "../support/programs.ts";
 import { testAlertsPages } from "./alerts-pages.ts";
+import { testDashboardFigures } from "./dashboard-figures.ts";
 import { testProblemPages } from "./problem-pages.ts";
 import { testRunPages } from "./run-pages.ts";
 import { HOSTILE, idOf, LONG_RUN_STEPS, TRACES } from "./scenario.ts";
@@ -118,7 +119,7 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     const middle = Number(TRACES.healthy[TRACES.healthy.length >> 1].endNs / 1_000_000n);
     await page.mouse.click(x + (width * (middle - from)) / (to - from), y + height - 2);
     await runRows(page).first().waitFor();
-    expect(Date.parse(queryOf(page).get("to")) - Date.parse(queryOf(page).get("from"))).toBe(60_000);
+    expect(Date.parse(queryOf(page).get("to")) - Date.parse(queryOf(page).get("from"))).toBe(59_999);
     expect(await runRows(page).count()).toBeLessThan(25);
   });
 
@@ -432,4 +433,5 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
   );
 
   testProblemPages(collector, open);
+  testDashboardFigures(collector, open);
 });

@@ -20,6 +20,21 @@ describe.each(DASHBOARDS)("$title", (dashboard) => {
     for (const { description } of panels) expect(description).toMatch(/^.{10,120}\.$/);
   });
 
+  test("cuts a table or a list of bars only at a limit that the page can report", () => {
+    for (const { id, kind, sql } of panelsOf(dashboard))
+      if (kind === "table" || kind === "bars") expect(bind(sql, { from: 0, to: 1 }).limit, id).toBeGreaterThan(0);
+  });
+
+  test("reads the usage of whole runs in no panel, because a model filter would not narrow it", () => {
+    for (const { id, sql } of panelsOf(dashboard))
+      if (/cost_usd|_tokens\b|unpriced_calls/.test(sql)) expect(sql, id).not.toMatch(/FROM runs\s/);
+  });
+
+  test("marks every total cost that may leave out unpriced calls", () => {
+    const isTotal = /sum(If)?\(toNullable\(cost_usd \* sample_weight\)(, \w+)?\)+ AS /;
+    for (const { id, sql } of panelsOf(dashboard)) if (isTotal.test(sql)) expect(sql, id).toContain(" AS at_least");
+  });
+
   test("fills each line of the page", () => {
     for (const { panels } of dashboard.sections) {
       let used = 0;

@@ -5,8 +5,8 @@ import { AWKWARD, IDS } from "./scenario.ts";
 const TEXT = expect.any(String);
 const NUMBER = expect.any(Number);
 
-const COST = [4 * 0.02 + 0.1 + 0.04 + 0.03, "Unpriced calls left out: 1"];
-const COST_PER_SUCCESS = 0.25 / 6;
+const COST = [4 * 0.02 + 0.1 + 0.04 + 0.03, "At least this much. Unpriced calls: 1"];
+const COST_PER_UNFAILED_RUN = 0.25 / 6;
 const CAPACITY_ERRORS = { rate_limit: { 10: 1 }, overloaded: { 30: 1 }, quota_exhausted: { 30: 1 } };
 const SAFETY_LABELS = { injection_exposure: { 40: 1 }, prompt_injection: { 40: 1 }, unapproved_action: { 40: 1 } };
 const ONCE = [
@@ -31,15 +31,21 @@ const overview = {
   suspect: 2,
   "latency-p95": 8000,
   cost: COST,
-  "runs-over-time": { Succeeded: { 10: 5 }, Failed: { 30: 3, 40: 1 }, Suspect: { 40: 1, 50: 1 }, Undecided: { 50: 3 } },
+  "runs-over-time": {
+    "Passed checks": { 10: 4 },
+    "Did not fail, unchecked": { 10: 1 },
+    Failed: { 30: 3, 40: 1 },
+    Suspect: { 40: 1, 50: 1 },
+    Undecided: { 50: 3 },
+  },
   "failure-rate-over-time": { "Failure rate": { 30: 1, 40: 1 / 2 } },
   "failures-by-blame": { agent: { 30: 1, 40: 1 }, provider: { 30: 1 }, tool: { 30: 1 } },
   "failures-by-cluster": ["capacity", "outcome", "safety", "tool_use"].map((cluster) => [cluster, 1]),
   labels: [["capacity_error", 2], ...ONCE.map((label) => [label, 1])],
   agents: [
-    [AWKWARD, 3, 2, 1 / 3, 0.75, 1 - 2 / (3 * 0.25), 8000, 1 - 1 / (3 * 0.5), 0.03],
+    [AWKWARD, 3, 2, 1 / 3, 0, 0.75, 1 - 2 / (3 * 0.25), 8000, 1 - 1 / (3 * 0.5), 0.03],
     // Its 12-second run waited 8 of them for a person, and so is not slow.
-    ["support", 11, 2, 5 / 7, 0.5, 1 - 2 / (7 * 0.5), 4000, 1, 0.22],
+    ["support", 11, 2, 5 / 7, 5 / 7, 0.5, 1 - 2 / (7 * 0.5), 4000, 1, 0.22],
   ],
   "capacity-errors": CAPACITY_ERRORS,
   latency: {
@@ -109,8 +115,8 @@ const capacity = {
 const models = {
   cost: COST,
   "cost-per-run": 0.25 / 7,
-  "cost-per-success": COST_PER_SUCCESS,
-  wasted: 0.04,
+  "cost-per-success": COST_PER_UNFAILED_RUN,
+  wasted: [0.04, "At least this much. Unpriced calls: 1"],
   "cache-hits": 2000 / 5000,
   "unpriced-calls": 1,
   "cost-by-model": { "alpha-1": { 10: 0.08, 30: 0.04 }, "beta-1": { 10: 0.1, 40: 0.03 } },
@@ -213,7 +219,7 @@ const safety = {
 /** A second costs a cent. */
 const people = {
   time: [(40 + 120 + 32 + 10) * 1000, "6 of 14 runs report time"],
-  "model-cost": COST_PER_SUCCESS,
+  "model-cost": COST_PER_UNFAILED_RUN,
   "full-cost": [(0.25 + 2) / 6, "at 36 USD an hour"],
   coverage: 5 / 14,
   "time-by-kind": {

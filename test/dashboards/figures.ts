@@ -21,7 +21,7 @@ export function figuresOf(panel, rows) {
     );
   }
   const lines = {};
-  for (const { time, series, ...values } of rows) {
+  for (const { time, series, at_least, ...values } of rows) {
     for (const [name, value] of Object.entries(values)) {
       if (value) lines[series ?? name] = { ...lines[series ?? name], [minuteOf(time)]: value };
     }

@@ -1,48 +1,12 @@
 /** Tests of the committed Grafana dashboards. They run from `panels.test.ts`, to share its collector and scenario. */
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { insertAlertEvents } from "../../src/store/alert-events.ts";
 import { Database } from "../../src/store/database.ts";
+import { dashboardOf, grafanaPage, rowsOf } from "./grafana-page.ts";
 import { AWKWARD, FROM, IDS, TO } from "./scenario.ts";
 
 export function testGrafanaQueries(collector) {
-  const dashboard = (uid) =>
-    JSON.parse(readFileSync(`dashboards/grafana/dashboards/${uid.replace("-", "/")}.json`, "utf8"));
-
-  /** `values` has the variables that are not on All. Like Grafana, this leaves backslashes as they are. */
-  const rowsOf = ({ rawSql }, values) =>
-    collector.sql(
-      rawSql
-        .replace(/\$__conditionalAll\((.*?), \$(\w+)\)/gs, (_, condition, name) => (values[name] ? condition : "1=1"))
-        .replace(/\$\{(\w+):singlequote\}/g, (_, name) => values[name].map((each) => `'${each}'`).join())
-        .replaceAll("$__fromTime_ms", `fromUnixTimestamp64Milli(${FROM})`)
-        .replaceAll("$__toTime_ms", `fromUnixTimestamp64Milli(${TO})`)
-        .replaceAll("$__interval_s", "60"),
-    );
-
-  const page = (uid, values = { source: ["live"] }) => ({
-    async panel(title) {
-      const panel = dashboard(uid).panels.find((each) => each.title === title && each.targets);
-      const rows = await rowsOf(panel.targets[0], values);
-      const click = (row) => {
-        const { defaults, overrides } = panel.fieldConfig;
-        const links =
-          defaults.links ?? overrides.flatMap((each) => each.properties).find(({ id }) => id === "links").value;
-        const link = links[0].url
-          .replace(/\$\{__(?:data\.fields|field\.labels)\.(\w+)\}/g, (_, column) => row[column])
-          .replace(/\$\{(\w+):queryparam\}/g, (_, name) =>
-            (values[name] ?? []).map((each) => `var-${name}=${each}`).join("&"),
-          );
-        const { pathname, searchParams } = new URL(link, "http://grafana");
-        const names = [...searchParams.keys()].filter((key) => key.startsWith("var-"));
-        return page(
-          pathname.slice(3),
-          Object.fromEntries(names.map((key) => [key.slice(4), searchParams.getAll(key)])),
-        );
-      };
-      return { rows, click };
-    },
-  });
+  const page = (uid, values) => grafanaPage(collector, uid, values);
 
   test("three clicks lead from the overview to the failing step", async () => {
     const blames = await page("runlight-overview").panel("Failures by blame");
@@ -72,8 +36,8 @@ export function testGrafanaQueries(collector) {
   });
 
   test("a name with a quote and a backslash is offered, chosen and linked by its key", async () => {
-    const variable = dashboard("runlight-overview").templating.list.find(({ name }) => name === "agent");
-    const options = await rowsOf(variable.query, {});
+    const variable = dashboardOf("runlight-overview").templating.list.find(({ name }) => name === "agent");
+    const options = await rowsOf(collector, variable.query, {});
     expect(options).toEqual([
       { value: `~${Buffer.from(AWKWARD).toString("hex").toUpperCase()}`, label: AWKWARD },
       { value: "support", label: "support" },
@@ -99,9 +63,9 @@ export function testGrafanaQueries(collector) {
       ...alert("<b>", FROM + 4000, TO + 1000),
       ...alert("", FROM + 5000),
     ]);
-    const { target } = dashboard("runlight-overview").annotations.list.find(({ name }) => name === "Pages");
+    const { target } = dashboardOf("runlight-overview").annotations.list.find(({ name }) => name === "Pages");
     const regions = async (values) =>
-      (await rowsOf(target, values)).map(({ time, timeEnd, text }) => [Date.parse(time), Date.parse(timeEnd), text]);
+      (await rowsOf(collector, target, values)).map(({ time, timeEnd, text }) => [Date.parse(time), Date.parse(timeEnd), text]);
     const [ofAll, ofSupport] = [
       [FROM + 5000, TO, "slow"],
       [FROM - 1000, FROM + 1000, "support: slow"],
@@ -111,8 +75,8 @@ export function testGrafanaQueries(collector) {
   });
 
   test("a link to a model passes a value that the model filter offers", async () => {
-    const variable = dashboard("runlight-runs").templating.list.find(({ name }) => name === "model");
-    const offered = (await rowsOf(variable.query, {})).map(({ value }) => value);
+    const variable = dashboardOf("runlight-runs").templating.list.find(({ name }) => name === "model");
+    const offered = (await rowsOf(collector, variable.query, {})).map(({ value }) => value);
     expect(offered).toEqual(expect.arrayContaining(["alpha", "alpha-1"]));
   });
 
@@ -122,6 +86,8 @@ export function testGrafanaQueries(collector) {
     [{ failed: ["suspect"], model: ["beta"] }, [IDS.injected]],
     [{ label: ["wrong_value"], verdict: ["fail"], ending: ["normal"], cluster: ["outcome"] }, [IDS.wrong]],
     [{ where: ["tenant.id=nobody", `~${Buffer.from(`tenant.id=${AWKWARD}`).toString("hex")}`] }, [IDS.exhausted]],
+    [{ with_step: ["kind=tool,outcome=error"] }, [IDS.broken]],
+    [{ with_step: ["knid=tool"] }, []],
     [{ q: ["CCCCCCCCCCCC"] }, [IDS.exhausted]],
   ])("the list of runs is narrowed by %j", async (values, ids) => {
     expect((await page("runlight-runs", values).panel("Runs")).rows.map((row) => row.run_id)).toEqual(ids);
@@ -148,6 +114,24 @@ export function testGrafanaQueries(collector) {
       expect((await click(rows[0]).panel("Runs")).rows).toHaveLength(groups[0].stored_runs);
     },
   );
+
+  test.each(["agent", "model"])("the breakdown by %s counts only the calls to a chosen model", async (by) => {
+    const { rows } = await page("runlight-breakdown", { by: [by], model: ["alpha"], source: ["live"] }).panel(
+      "Figures by group",
+    );
+    const { groups, total } = await collector.get(
+      `/api/v1/breakdown?by=${by}&model=alpha&source=live&from=${FROM}&to=${TO}`,
+    );
+    expect(total).toMatchObject({ runs: 7, input_tokens: 5000, cost_usd: expect.closeTo(0.12, 9) });
+    expect(rows.map((row) => [row.group_name, row.run_count, row.input])).toEqual(
+      groups.map((group) => [group.value, group.runs, group.input_tokens]),
+    );
+  });
+
+  test("the list of runs says how many runs its sampled ones stand for", async () => {
+    const { rows } = await page("runlight-runs").panel("Stored runs that match");
+    expect(rows).toEqual([{ value: 11, note: expect.stringContaining("about 14 runs") }]);
+  });
 
   test("a run's conversation shows each message once", async () => {
     const { rows } = await page("runlight-run", { run: [IDS.injected] }).panel("Messages");

@@ -41,17 +41,16 @@ describe("the committed files", () => {
       expect(options).toMatchObject({ textMode: "value_and_name", reduceOptions: { values: true } });
   });
 
-  test("put a table's link on one column that is shown, and keep its keys as text", () => {
+  test("put a table's links on columns that are shown, and keep its keys as text", () => {
     const tables = panels.filter((panel) => panel.type === "table" && JSON.stringify(panel).includes("_key}"));
     expect(tables.length).toBeGreaterThan(10);
     for (const panel of tables) {
-      const [[link, ...more], [hidden]] = [overridden(panel, "links"), overridden(panel, "custom.hidden")];
-      expect([Object.keys(link.value[0]), more, panel.fieldConfig.defaults.links]).toEqual([
-        ["title", "url"],
-        [],
-        undefined,
-      ]);
-      expect(link.field).not.toMatch(new RegExp(hidden.field.slice(1, -1)));
+      const [hidden] = overridden(panel, "custom.hidden");
+      expect(panel.fieldConfig.defaults.links).toBeUndefined();
+      for (const link of overridden(panel, "links")) {
+        expect(Object.keys(link.value[0])).toEqual(["title", "url"]);
+        expect(link.field).not.toMatch(new RegExp(hidden.field.slice(1, -1)));
+      }
       expect(overridden(panel, "unit")).toContainEqual({ field: hidden.field, value: "string" });
     }
   });

@@ -8,7 +8,7 @@ import { EXPECTED } from "./expected.ts";
 import { figuresOf, rounded } from "./figures.ts";
 import { testGrafanaQueries } from "./grafana-queries.ts";
 import { AWKWARD, at, CONFIG, FROM, playScenario, TO } from "./scenario.ts";
-import { call, check, HOUR, MINUTE, RATE_LIMIT, run, tool } from "./traffic.ts";
+import { call, check, HOUR, MINUTE, RATE_LIMIT, route, run, tool } from "./traffic.ts";
 
 const collector = useCollector({ config: CONFIG });
 const otherSpans = [];
@@ -141,6 +141,76 @@ describe("with twelve tools", () => {
     expect(Object.keys(stacks).sort()).toEqual(["(other)", ...largest]);
     expect(Object.values(stacks["(other)"])).toEqual([4]);
     expect(Object.keys(await figures("tools", "latency", range)).sort()).toEqual(largest);
+  });
+});
+
+describe("with a fallback, and a route that stopped at a bad request", () => {
+  const [cheap, dear] = [
+    { ms: 100, tokens: [100, 10], usd: 0.025 },
+    { ms: 100, tokens: [900, 90], usd: 0.225 },
+  ];
+  const range = otherHour(16, (start) => [
+    run({
+      start,
+      steps: [call("alpha", dear), route([call("alpha", { ms: 100, error: RATE_LIMIT }), call("beta", cheap)])],
+    }),
+    run({ start, error: "400", steps: [route([call("alpha", { ms: 100, error: "400 Bad request" })])] }),
+  ]);
+
+  test("the stopped route does not count against the fallbacks", async () => {
+    expect(await figures("capacity", "saved", range)).toBe(1);
+    expect(await figures("capacity", "chains", range)).toEqual([["support", "alpha → beta", 2, 1, 0, 1]]);
+  });
+
+  test.each(["beta", "beta-1"])("the filter %s counts the tokens and cost of only that model", async (model) => {
+    const request = { ...range, filters: { model: [model] } };
+    expect(await figures("overview", "cost", request)).toBe(0.025);
+    expect(await figures("models", "cost-per-run", request)).toBe(0.025);
+    expect(Object.values((await figures("overview", "tokens", request)).Input)).toEqual([100]);
+  });
+});
+
+describe.each([
+  [50, 22],
+  [51, 24],
+])("with %i tools", (count, daysAgo) => {
+  const range = otherHour(daysAgo, (start) => [
+    run({ start, steps: Array.from({ length: count }, (_, i) => tool(`tool_${i}`, { ms: 1 })) }),
+  ]);
+
+  test("the table has 50 rows, and says whether there are more", async () => {
+    const { rows, limit, truncated } = await ask("tools/panels/tools", range);
+    expect([rows.length, limit, truncated]).toEqual([50, 50, count > 50]);
+  });
+});
+
+describe.concurrent("the list of runs", () => {
+  const path = `/api/v1/runs?from=${FROM}&to=${TO}&source=live`;
+
+  test("says how many runs its sampled ones stand for", async () => {
+    expect(await collector.get(path)).toMatchObject({ total: 11, estimated_total: 14 });
+    const { stdout } = await collector.cli(
+      "runs",
+      "--from",
+      `${FROM}`,
+      "--to",
+      `${TO}`,
+      "--with",
+      "result=passed",
+      "--with-step",
+      "name=get_order",
+    );
+    expect(stdout).toContain("this stored run stands for about 4");
+  });
+
+  test.each([
+    ["with_step=knid=tool", "one of the fields kind, name"],
+    ["with=cost_usd=1", "compared with a number"],
+    ["with=cost_usd>1 OR 1", "compared with a number"],
+    ["with_finding=label>1", "label=VALUE"],
+  ])("refuses %s with the cause", async (term, cause) => {
+    const reply = await collector.request(`${path}&${term}`);
+    expect([reply.status, await reply.text()]).toEqual([400, expect.stringContaining(cause)]);
   });
 });
 

@@ -35,7 +35,9 @@ export const dashboardQueryRoute = route({
     const parts = { panels: sections.flatMap((section) => section.panels), variables, annotations };
     for (const name of Object.keys(request.filters)) find(variables, name, "filters", 400);
     const query = bind(find<{ id: string; sql: string }>(parts[part], id, part).sql, request, variables);
-    return { ...(await sql(query.sql, query.params)), ...query };
+    const result = await sql(query.sql, query.params);
+    const rows = result.rows.slice(0, query.limit);
+    return { ...result, ...query, rows, truncated: result.truncated || rows.length < result.rows.length };
   },
 });
 

@@ -12,7 +12,11 @@ import { route } from "../route.ts";
 import { runDetailSchema, runListSchema } from "../schemas/runs.ts";
 import { labelWarnings } from "../unknown-labels.ts";
 
-type ListReply = Omit<SearchResult, "coverage"> & { coverage?: SearchCoverage; warnings?: string[] };
+type ListReply = Omit<SearchResult, "coverage"> & {
+  estimated_total?: number;
+  coverage?: SearchCoverage;
+  warnings?: string[];
+};
 
 export const runsRoute = route({
   method: "GET",

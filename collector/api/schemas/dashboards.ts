@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { whereSchema } from "../../../src/runs/attribute-filter.ts";
+import { TERM_FILTERS } from "../../../src/runs/term-filters.ts";
 import { sqlResultSchema } from "./sql.ts";
 
 export const unitSchema = z.enum(["count", "number", "ratio", "times", "ms", "usd", "time", "text"]).meta({
@@ -17,21 +18,28 @@ export type Thresholds = z.infer<typeof thresholdsSchema>;
 const filterNameSchema = z.enum([
   "environment", "service", "agent", "model", "release", "source", "where",
   "label", "blame", "cluster", "ending", "verdict", "failed", "tool", "provider", "error_class", "task", "problem", "q",
-  "status",
+  "status", "cause", "ended", "with", "with_step", "with_finding",
 ]).meta({ id: "FilterName", description: "A filter of the list of runs." });
 export type FilterName = z.infer<typeof filterNameSchema>;
+
+const filtersSchema = z.partialRecord(filterNameSchema, z.array(z.string()));
 
 export const runsLinkSchema = z
   .object({
     to: z.literal("runs"),
-    where: z
-      .partialRecord(filterNameSchema, z.array(z.string()))
-      .optional()
-      .describe("Filters with fixed values. An empty list removes the filter."),
+    where: filtersSchema.optional().describe("Filters with fixed values. An empty list removes the filter."),
     columns: z
       .partialRecord(filterNameSchema, z.string())
       .optional()
       .describe("Filters that take their value from a column of the clicked row."),
+    terms: z
+      .partialRecord(z.enum(TERM_FILTERS), z.record(z.string(), z.string()))
+      .optional()
+      .describe("Further terms for each filter: the start of a term, and the column that gives its value."),
+    figures: z
+      .record(z.string(), filtersSchema)
+      .optional()
+      .describe("What replaces `where` for each named series or column. If it is given, other series have no link."),
   })
   .meta({ id: "RunsLink", description: "A link to the list of runs. It keeps the page's time range and filters." });
 
@@ -141,6 +149,12 @@ export type DashboardQuery = z.input<typeof dashboardQuerySchema>;
 export const dashboardResultSchema = z
   .object({
     ...sqlResultSchema.shape,
+    limit: z
+      .int()
+      .optional()
+      .describe(
+        "The most rows that the panel shows. Its query asks for one more, to learn whether to set `truncated`.",
+      ),
     interval_ms: z.number().describe("The width of a time bucket. Buckets start at multiples of it since the epoch."),
     sql: z.string().describe("The query that ran. `POST /api/v1/sql` accepts it together with `params`."),
     params: z.record(z.string(), z.unknown()),

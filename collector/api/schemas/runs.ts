@@ -107,6 +107,10 @@ export const runListSchema = z
   .object({
     runs: z.array(runSchema.extend({ match: textMatchSchema.optional().describe("Present with the filter `text`.") })),
     total: z.int().describe("How many runs match, on all pages."),
+    estimated_total: z
+      .int()
+      .optional()
+      .describe("How many runs those stand for, which is more if some were sampled. Absent with the filter `text`."),
     coverage: searchCoverageSchema.optional().describe("Present with the filter `text`."),
     warnings,
   })

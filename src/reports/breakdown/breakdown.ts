@@ -11,7 +11,7 @@ import type { Sql } from "../../store/read-only-sql.ts";
 import { plural } from "../document/numbers.ts";
 import { runCondition } from "../run-list.ts";
 import { type Figures, figuresOf, groupRuns } from "./groups.ts";
-import { figureNotes, NOT_LIVE, sourceNotes } from "./notes.ts";
+import { figureNotes, modelFilterNotes, NOT_LIVE, sourceNotes } from "./notes.ts";
 
 export interface Breakdown {
   by: string;
@@ -84,6 +84,7 @@ export async function breakdown(sql: Sql, request: BreakdownRequest, now: number
       isUnknownKey &&
         `None of these runs has the attribute "${attributeKeyOf(by)}". The built-in groupings are ${Object.keys(DIMENSIONS).join(", ")}.`,
       ...figureNotes(total),
+      ...modelFilterNotes(request),
       isByModel(by) &&
         "Each model has only its own calls' tokens and cost. A run that used several models counts in each of their rows, and once in the total.",
       ...sourceNotes(not_live, request),

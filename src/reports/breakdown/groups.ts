@@ -1,5 +1,6 @@
 /** Groups runs and computes each group's figures. The definitions are those of the dashboards. */
 import type { Sql } from "../../store/read-only-sql.ts";
+import { type ModelNames, usageOfChosenModels } from "../model-usage.ts";
 import { ReportError } from "../report-error.ts";
 import type { RunCondition } from "../run-list.ts";
 
@@ -75,6 +76,11 @@ export interface Groups<Extra> {
   total: Figures & Partial<Extra>;
 }
 
+const MODEL_NAMES: Partial<Record<string, ModelNames>> = {
+  runs_by_model: "call_models",
+  runs_by_request_model: "call_request_models",
+};
+
 /** The total comes from the same query as the groups, so they add up to it even while runs arrive. */
 export async function groupRuns<Extra>(
   sql: Sql,
@@ -82,9 +88,13 @@ export async function groupRuns<Extra>(
   { condition, parameters }: RunCondition,
 ): Promise<Groups<Extra>> {
   const aggregates = Object.entries({ ...FIGURES, ...extra }).map(([name, aggregate]) => `${aggregate} AS ${name}`);
+  const selected =
+    "model" in parameters
+      ? usageOfChosenModels(condition, MODEL_NAMES[view])
+      : `(SELECT * FROM ${view} WHERE ${condition})`;
   const { rows, truncated } = await sql<Groups<Extra>["groups"][number] & { all_rows: number }>(
     `SELECT toString(${key}) AS value, grouping(value) AS is_total, count() OVER () AS all_rows, ${aggregates.join(",\n")}
-     FROM (SELECT * FROM ${view} WHERE ${condition}) AS run
+     FROM ${selected} AS run
      GROUP BY ROLLUP(value)
      ORDER BY is_total DESC, ${order}, value
      LIMIT {rows:UInt32}`,

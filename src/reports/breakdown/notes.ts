@@ -13,6 +13,11 @@ export const figureNotes = (total: Figures): string[] =>
       `The cost leaves out ${plural(total.unpriced_calls, "model call")} without a price or token counts. A cost marked ≥ is at least that much.`,
   ].filter((note) => typeof note === "string");
 
+export const modelFilterNotes = ({ model }: Pick<RunSelection, "model">): string[] =>
+  model === undefined
+    ? []
+    : ["Tokens and cost cover only the calls to the models in the filter, and not the whole runs."];
+
 /** The aggregate that `sourceNotes` takes. */
 export const NOT_LIVE = "countIf(run.source != 'live')";
 

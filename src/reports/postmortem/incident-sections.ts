@@ -60,7 +60,7 @@ export function impactTables({ impact, symptom }: IncidentReport): Block[] {
   if (symptom === "silence") return [];
   const burn = ({ burn_rate }: ObjectiveImpact) => burn_rate?.toFixed(1) ?? "unknown";
   const objectives = impact.agents.flatMap(({ agent, success, latency }) => [
-    [stored(agent), `${percent(success.objective)} succeed`, percent(success.achieved), burn(success)],
+    [stored(agent), `${percent(success.objective)} do not fail`, percent(success.achieved), burn(success)],
     [
       stored(agent),
       `${percent(latency.objective)} end within ${formatDuration(latency.limit_ms)}`,

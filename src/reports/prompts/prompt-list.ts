@@ -1,7 +1,7 @@
 import type { EndedRuns } from "../../runs/breakdown-request.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { type Figures, figuresOf, groupRuns } from "../breakdown/groups.ts";
-import { figureNotes, NOT_LIVE, sourceNotes } from "../breakdown/notes.ts";
+import { figureNotes, modelFilterNotes, NOT_LIVE, sourceNotes } from "../breakdown/notes.ts";
 import { plural } from "../document/numbers.ts";
 import { runCondition } from "../run-list.ts";
 
@@ -73,7 +73,7 @@ export async function listPrompts(sql: Sql, request: EndedRuns & { limit: number
     return { ...version, previous: newestFirst.slice(at + 1).find(isSameAgent)?.prompt_hash ?? null };
   });
 
-  const notes = [...figureNotes(total), ...sourceNotes(total.not_live ?? 0, request)];
+  const notes = [...figureNotes(total), ...modelFilterNotes(request), ...sourceNotes(total.not_live ?? 0, request)];
   if (unhashed > 0) {
     notes.push(
       `No version is known for ${plural(unhashed, "run")}, which had no system prompt or were sent without content. With content off, the SDK needs RUNLIGHT_FINGERPRINT_KEY to tell versions apart.`,

@@ -38,6 +38,11 @@ test.each(QUERIES)("$name finds rows, and the SQL that it shows finds the same",
   expect(await collector.sql(sql)).toEqual(rows);
 });
 
+test("a result that fills its limit warns that there may be more", async () => {
+  expect((await run("first-causes", { limit: 2 })).warnings).toEqual([expect.stringContaining("limit of 2")]);
+  expect((await run("first-causes")).warnings).toBeUndefined();
+});
+
 test("sampled runs count by their weight, an unknown cost stays unknown, and replays are left out", async () => {
   const { rows } = await run("wasted-cost");
   expect(rows[0]).toMatchObject({ first_cause: "false_success", runs: 4, known_cost_usd: 4 });
