@@ -65,7 +65,11 @@ export function testGrafanaQueries(collector) {
     ]);
     const { target } = dashboardOf("runlight-overview").annotations.list.find(({ name }) => name === "Pages");
     const regions = async (values) =>
-      (await rowsOf(collector, target, values)).map(({ time, timeEnd, text }) => [Date.parse(time), Date.parse(timeEnd), text]);
+      (await rowsOf(collector, target, values)).map(({ time, timeEnd, text }) => [
+        Date.parse(time),
+        Date.parse(timeEnd),
+        text,
+      ]);
     const [ofAll, ofSupport] = [
       [FROM + 5000, TO, "slow"],
       [FROM - 1000, FROM + 1000, "support: slow"],
