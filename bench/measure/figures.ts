@@ -54,7 +54,7 @@ export function tabulate(figures: Figure[]): string[] {
     unit,
     samples.length > 1 ? `(${digits(least)} to ${digits(most)})` : "",
     target
-      ? `${target.met ? "met" : "MISSED"}: ${digits(target.ratio)}× the target of ${target.is} ${digits(target.value)}`
+      ? `${target.met ? "met" : "MISSED"}: ${target.value === 0 ? "" : `${digits(target.ratio)}× `}the target of ${target.is} ${digits(target.value)}`
       : "",
   ]);
   const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
