@@ -5,7 +5,7 @@ import { WARNING_HEADER } from "../collector/health/warning-header.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
 import { PROGRESS_TYPE, readProgressLines } from "../src/input/progress-lines.ts";
 import { parseJson } from "../src/otlp/attributes.ts";
-import type { Sql } from "../src/store/read-only-sql.ts";
+import type { SqlResult } from "../src/store/read-only-sql.ts";
 
 export const DEFAULT_URL = "http://127.0.0.1:4318";
 
@@ -79,8 +79,10 @@ export class Client {
     return this.#send("POST", path, json, { "content-type": "application/json", ...headers });
   }
 
-  /** A number that a float would round is a string in the result. */
-  readonly sql: Sql = (sql, params) => this.post("/api/v1/sql", { sql, params, exact_numbers: true });
+  /** With `exactNumbers`, a number that a float would round is a string in the result. */
+  sql(sql: string, { exactNumbers = true } = {}): Promise<SqlResult> {
+    return this.post("/api/v1/sql", { sql, exact_numbers: exactNumbers });
+  }
 
   async #send<Result>(
     method: string,

@@ -1,12 +1,14 @@
 /** The queries behind `GET /metrics/agents`. A row has `label_values`, `window_name` and a column for each metric. */
+
+import { DECIDED, REQUESTED_MODEL } from "../src/sql/expressions.ts";
 import type { StepColumn } from "../src/store/views.ts";
 import { AlertScope, HOUR, within } from "./alerts/scope.ts";
 import { OTHER } from "./definition.ts";
 import type { Objectives } from "./settings.ts";
-import { ANSWERED, COMPLETE, count, DECIDED, percentiles, total, WORKING_MS } from "./sql/aggregates.ts";
+import { ANSWERED, COMPLETE, count, percentiles, total, WORKING_MS } from "./sql/aggregates.ts";
 import { latencyObjective } from "./sql/objectives.ts";
 import { subquery } from "./sql/queries.ts";
-import { MODEL_COLUMNS, REQUESTED_MODEL, STEP_TIME } from "./sql/scope.ts";
+import { MODEL_COLUMNS, STEP_TIME } from "./sql/scope.ts";
 
 export interface MetricQuery {
   labels: string[];

@@ -49,7 +49,7 @@ export interface RunsLink {
   to: "runs";
   /** Fixed filter values. An empty list clears that filter. */
   where?: RunFilters;
-  /** For each filter, the column of the clicked row, series or bar that gives its value. */
+  /** For each filter, the column of the clicked row, series or bar that gives its value, besides any in `where`. */
   columns?: Partial<Record<RunsParameter, string>>;
   /** Further terms for each filter: the start of a term, such as `name=`, and the column that gives its value. */
   terms?: Partial<Record<TermFilter, Record<string, string>>>;
@@ -72,6 +72,9 @@ export const OTHER = "(other)";
 
 /** A chart draws at most this many series, besides `OTHER`. */
 export const MAX_SERIES = 8;
+
+/** A filter offers at most this many names. */
+export const MAX_OPTIONS = 500;
 
 /** A row whose `at_least` is true leaves out unpriced calls, so its figures in US dollars are lower bounds. */
 interface PanelBase {
@@ -100,6 +103,8 @@ export interface StatPanel extends PanelBase {
 export interface TimePanel extends PanelBase {
   kind: "time";
   draw: "lines" | "bars";
+  /** Columns of the result that are not drawn. */
+  hidden?: string[];
   unit: Unit;
   thresholds?: Thresholds;
 }

@@ -1,9 +1,8 @@
-import type { Annotation, Filter, Variable } from "./definition.ts";
+import { type Annotation, type Filter, MAX_OPTIONS, type Variable } from "./definition.ts";
 import { FROM } from "./sql/placeholders.ts";
 import { subquery } from "./sql/queries.ts";
 import { PREVIOUS_RANGE_START, runs, runsEnded } from "./sql/scope.ts";
 
-const MAX_OPTIONS = 500;
 const MAX_MARKERS = 20;
 
 /** The most common names in the time range, in alphabetical order. */

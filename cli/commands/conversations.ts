@@ -6,11 +6,12 @@ import type {
   Turn,
 } from "../../collector/api/schemas/conversations.ts";
 import { formatTime } from "../../src/input/time.ts";
-import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
+import { formatDuration } from "../../src/reports/document/numbers.ts";
 import { Client } from "../client.ts";
 import { wholeNumber } from "../flag-parsers.ts";
 import { queryOf, type RunFilterFlags, withRunFilters } from "../run-filter-flags.ts";
 import { plural, print, printable, printJson, table, warn } from "../terminal.ts";
+import { costOf } from "../totals.ts";
 import { resultLabel } from "./runs.ts";
 
 export const conversationsCommand = new Command("conversations")
@@ -63,13 +64,6 @@ function printPosition(offset: number, shown: number, total: number, noun: strin
   const next = offset + shown < total ? ` Use --offset ${offset + shown} for the next ones.` : "";
   print("", `Showing ${shown} of ${plural(total, noun)}.${next}`);
 }
-
-const costOf = ({
-  cost_usd,
-  unpriced_calls,
-  sampled,
-}: Pick<ConversationSummary, "cost_usd" | "unpriced_calls"> & { sampled?: boolean }): string =>
-  `${cost_usd !== null && (unpriced_calls > 0 || sampled) ? "at least " : ""}${dollars(cost_usd)}`;
 
 function heading(conversation: ConversationSummary): string[] {
   const { conversation_id, user_id, runs, failed_runs, sampled } = conversation;

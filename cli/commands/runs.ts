@@ -2,7 +2,7 @@ import { Command, Option } from "commander";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { samplingNote } from "../../src/output/figures.ts";
-import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
+import { formatDuration } from "../../src/reports/document/numbers.ts";
 import type { RunSummary } from "../../src/reports/run-list.ts";
 import { RUN_FILTERS, RUN_ORDERS } from "../../src/runs/run-filter.ts";
 import { Client } from "../client.ts";
@@ -10,6 +10,7 @@ import { wholeNumber } from "../flag-parsers.ts";
 import { queryOf, type RunFilterFlags, withRunFilters } from "../run-filter-flags.ts";
 import { plural, print, printJson, table, warn } from "../terminal.ts";
 import { matchLine, searchWithProgress } from "../text-search.ts";
+import { costOf } from "../totals.ts";
 
 export const runsCommand = new Command("runs")
   .summary("list agent runs")
@@ -49,7 +50,7 @@ withRunFilters(runsCommand, { verb: "list" })
       resultLabel(run),
       formatDuration(run.duration_ms),
       run.step_count,
-      dollars(run.cost_usd),
+      costOf(run),
       run.labels.join(", "),
       run.problem_id && (run.problems[0]?.title ?? ""),
     ]);

@@ -1,15 +1,18 @@
 import { Command } from "commander";
 import type { OtherSpan, OtherSpans } from "../../collector/api/schemas/spans.ts";
 import { formatTime, localZone } from "../../src/input/time.ts";
-import { isBillable, speakerOf } from "../../src/output/steps.ts";
+import { retryLoss } from "../../src/output/retries.ts";
+import { speakerOf } from "../../src/output/steps.ts";
 import { formatFrame } from "../../src/problems/stack-trace.ts";
 import { dollars, formatDuration } from "../../src/reports/document/numbers.ts";
 import type { FindingDetail, RunDetail, StepDetail } from "../../src/reports/run-detail.ts";
 import { byImportance } from "../../src/runs/attribute-limit.ts";
+import { isBillable } from "../../src/runs/billable.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
 import type { Message } from "../../src/runs/message.ts";
 import { Client } from "../client.ts";
 import { plural, print, printable, printJson } from "../terminal.ts";
+import { atLeast, costOf } from "../totals.ts";
 import { resultLabel } from "./runs.ts";
 
 const MAX_PREVIEW_LENGTH = 80;
@@ -49,16 +52,9 @@ const tokens = (...counts: (number | null)[]): string =>
 const preview = (text: string): string =>
   text.length > MAX_PREVIEW_LENGTH ? `${text.slice(0, MAX_PREVIEW_LENGTH - 1).toWellFormed()}…` : text;
 
-const atLeast = (missingCalls: number, total: number | null): string =>
-  missingCalls > 0 && total !== null ? "at least " : "";
-const cost = ({ cost_usd, unpriced_calls }: { cost_usd: number | null; unpriced_calls: number }): string =>
-  atLeast(unpriced_calls, cost_usd) + dollars(cost_usd);
-
 function retryLine(retries: RunDetail["retries"]): string {
-  if (retries.calls === 0) return "";
-  const money =
-    retries.cost_usd !== null ? ` and ${cost(retries)}` : retries.unpriced_calls > 0 ? " and an unknown cost" : "";
-  return `Lost to retries: ${formatDuration(retries.duration_ms)}${money}, in ${plural(retries.calls, "failed call")}`;
+  const loss = retryLoss(retries, { duration: formatDuration, cost: costOf, plural });
+  return loss && `Lost to retries: ${loss}`;
 }
 
 function heading({ run, findings, retries, comments }: RunDetail, zone: string): string[] {
@@ -81,8 +77,8 @@ function heading({ run, findings, retries, comments }: RunDetail, zone: string):
     joined(
       `${formatTime(run.started_at, zone)} (${zone})`,
       formatDuration(run.duration_ms),
-      `${atLeast(run.unmetered_calls, run.input_tokens ?? run.output_tokens)}${tokens(run.input_tokens, run.output_tokens)} tokens`,
-      cost(run),
+      `${atLeast(run.unmetered_calls > 0, run.input_tokens ?? run.output_tokens)}${tokens(run.input_tokens, run.output_tokens)} tokens`,
+      costOf(run),
     ),
     retryLine(retries),
     cause ? `First cause: ${cause.label}, blamed on the ${cause.blame}. ${cause.message}` : "",

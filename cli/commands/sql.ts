@@ -13,15 +13,18 @@ export const sqlCommand = new Command("sql")
   .description(`Run a read-only ClickHouse SQL query on the views ${Object.keys(VIEWS).join(", ")}.`)
   .argument("[query]", "the SQL query; leave it out, or give -, to read it from standard input")
   .option("--json", "print the result as JSON: {columns, rows, truncated}")
-  .action(async (query: string | undefined, { json }: { json?: boolean }) => {
-    if (query === undefined && process.stdin.isTTY)
-      throw new UserError('give a query, as in: runlight sql "SELECT count() FROM runs"');
-    const result = await new Client().sql(
-      query === undefined || query === "-" ? decodeText(await buffer(process.stdin)) : query,
-    );
-    if (json) printJson(result);
-    else printResult(result);
-  });
+  .option("--exact-numbers", "with --json, print a number that a 64-bit float would round as a string of its digits")
+  .action(
+    async (query: string | undefined, { json, exactNumbers = false }: { json?: boolean; exactNumbers?: boolean }) => {
+      if (query === undefined && process.stdin.isTTY)
+        throw new UserError('give a query, as in: runlight sql "SELECT count() FROM runs"');
+      const sql = query === undefined || query === "-" ? decodeText(await buffer(process.stdin)) : query;
+      // Programs that read the JSON expect a number to be a number.
+      const result = await new Client().sql(sql, { exactNumbers: exactNumbers || !json });
+      if (json) printJson(result);
+      else printResult(result);
+    },
+  );
 
 export function printResult({ columns, rows, truncated }: SqlResult): void {
   const names = columns.map((column) => column.name);

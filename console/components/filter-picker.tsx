@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { MAX_OPTIONS as QUERIES_MAX_OPTIONS } from "../../dashboards/definition.ts";
 import { spellingKey } from "../../src/input/label-spelling.ts";
 import { nameOrNone } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
@@ -6,6 +7,9 @@ import { Icon } from "./icon.tsx";
 import { Popover } from "./popover.tsx";
 import { Empty, ErrorMessage, Loading } from "./status-messages.tsx";
 import { shortText } from "./text.tsx";
+
+/** Its type keeps it equal to the limit of the queries that give the names. */
+const MAX_OPTIONS: typeof QUERIES_MAX_OPTIONS = 500;
 
 interface Props {
   title: string;
@@ -66,6 +70,11 @@ function Options({ title, selected, options, onChange }: Props) {
           matching.length === 0 && !request.error && <Empty>There are no matching values.</Empty>
         )}
       </div>
+      {request.value?.length === MAX_OPTIONS && (
+        <p class="faint">
+          Only the {MAX_OPTIONS} most common values are listed. Shorten the time range to find others.
+        </p>
+      )}
       <button type="button" class="link" onClick={() => onChange([])}>
         Clear this filter
       </button>

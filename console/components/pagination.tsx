@@ -2,6 +2,7 @@ import { count, plural } from "../format.ts";
 import { currentHref } from "../state/location.ts";
 
 interface Props {
+  /** That of the rows on the screen. The address already has the next one while a page loads. */
   offset: number;
   pageSize: number;
   shown: number;

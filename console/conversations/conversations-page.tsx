@@ -9,6 +9,7 @@ import { RangePicker } from "../components/range-picker.tsx";
 import { rowLink } from "../components/row-link.ts";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { shortText } from "../components/text.tsx";
+import { WholeRunCosts } from "../components/whole-run-costs.tsx";
 import { count, plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { costOf } from "../run/totals.ts";
@@ -24,10 +25,14 @@ export function ConversationsPage({ overview }: { overview: Dashboard }) {
   const offset = Number(appLocation.value.query.get("offset"));
   const request = useRequest(
     async (signal) =>
-      query && get<ConversationList>(`conversations?${query}&limit=${PAGE_SIZE}&offset=${offset}`, signal),
+      query && {
+        query,
+        offset,
+        list: await get<ConversationList>(`conversations?${query}&limit=${PAGE_SIZE}&offset=${offset}`, signal),
+      },
     [...inputs, offset],
   );
-  const list = request.value;
+  const list = request.value?.list;
   const open = (form: HTMLFormElement) => {
     const id = String(new FormData(form).get("id")).trim();
     if (id) navigate(conversationHref(id));
@@ -62,7 +67,7 @@ export function ConversationsPage({ overview }: { overview: Dashboard }) {
       {request.error && <ErrorMessage {...request} />}
       {!list && request.loading && <Loading />}
       <Notes {...list} />
-      {list && (
+      {request.value && list && (
         <div class="card" aria-busy={request.loading}>
           {list.conversations.length > 0 ? (
             <ConversationTable conversations={list.conversations} />
@@ -72,8 +77,9 @@ export function ConversationsPage({ overview }: { overview: Dashboard }) {
               <code>gen_ai.conversation.id</code> or <code>session.id</code>. <WidenRange />
             </Empty>
           )}
+          {list.conversations.length > 0 && <WholeRunCosts filters={request.value.query} />}
           <Pagination
-            offset={offset}
+            offset={request.value.offset}
             pageSize={PAGE_SIZE}
             shown={list.conversations.length}
             total={list.total}

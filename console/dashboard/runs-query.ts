@@ -1,5 +1,5 @@
 /** Turns a click on a panel into the filters of the list of runs. */
-import type { Link } from "../../collector/api/schemas/dashboards.ts";
+import type { FilterName, Link } from "../../collector/api/schemas/dashboards.ts";
 import { shortIso } from "../../src/input/time.ts";
 import { OTHER, type PanelData } from "./series.ts";
 
@@ -30,7 +30,8 @@ export function runsQuery(
   const [start, end] =
     bucket === undefined ? [from, to] : [Math.max(from, bucket), Math.min(to, bucket + interval_ms - 1)];
   const query: Record<string, string[]> = { from: [shortIso(start)], to: [shortIso(end)], ...filters, ...where };
-  for (const [filter, column] of Object.entries(link.columns ?? {})) query[filter] = [String(row[column])];
+  for (const [filter, column] of Object.entries(link.columns ?? {}))
+    query[filter] = [...(where[filter as FilterName] ?? []), String(row[column])];
   for (const [filter, columns] of Object.entries(link.terms ?? {})) {
     const terms = Object.entries(columns).map(([term, column]) => term + String(row[column]));
     query[filter] = [...(query[filter] ?? []), ...terms];

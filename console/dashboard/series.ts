@@ -55,11 +55,11 @@ function coloursOf(names: string[]): string[] {
   return colours as string[];
 }
 
-export function chartOf({ columns, rows, interval_ms, from, to }: PanelData): Chart {
+export function chartOf({ columns, rows, interval_ms, from, to }: PanelData, hidden: string[] = []): Chart {
   const first = Math.floor(from / interval_ms) * interval_ms;
   const times = Array.from({ length: Math.floor((to - first) / interval_ms) + 1 }, (_, i) => first + i * interval_ms);
   const isLong = columns.some(({ name }) => name === "series");
-  const lines = columns.map(({ name }) => name).filter((name) => name !== "time");
+  const lines = columns.map(({ name }) => name).filter((name) => name !== "time" && !hidden.includes(name));
 
   const byName = new Map<string, Series["values"]>();
   const partial = new Map<string, Set<number>>();

@@ -29,7 +29,7 @@ const Name = ({ series }: { series: Series }) => (
 export function TimeChart({ panel, data, markers, hrefFor }: Props) {
   const { theme, zone } = preferences.value;
   const { interval_ms: intervalMs } = data;
-  const chart = useMemo(() => chartOf(data), [data]);
+  const chart = useMemo(() => chartOf(data, panel.hidden), [data]);
   const [pointer, setPointer] = useState<Pointer>();
   const element = useRef<HTMLDivElement>(null);
   const uplot = useRef<ReturnType<typeof plot> | null>(null);

@@ -12,6 +12,7 @@ export function StaleBanner() {
   const stale = staleRequests.use();
   const latest = stale.at(-1);
   if (!latest) return null;
+  // Other parts of the page may be older still, because a list is not refreshed until the user asks.
   const since = formatTime(Math.min(...stale.map(({ loadedAt }) => loadedAt)), preferences.value.zone);
   const retry = () => {
     for (const request of stale) request.retry();
@@ -20,7 +21,7 @@ export function StaleBanner() {
     <div class="condition warning stale-banner" role="alert" aria-label="Out of date">
       <span class="tag solid warning">Out of date</span>
       <p>
-        <strong>This page shows data that has not been updated since {since}.</strong>{" "}
+        <strong>A refresh failed, so some data on this page is from {since} or earlier.</strong>{" "}
         {escapeInvisible(asSentence(latest.reason))}{" "}
         <button type="button" class="link" onClick={retry}>
           Try again

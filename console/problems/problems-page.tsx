@@ -6,6 +6,7 @@ import { PageHeader } from "../components/page-header.tsx";
 import { Pagination } from "../components/pagination.tsx";
 import { RangePicker } from "../components/range-picker.tsx";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
+import { WholeRunCosts } from "../components/whole-run-costs.tsx";
 import { plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { NameSearchBox } from "../runs/name-search-box.tsx";
@@ -41,8 +42,10 @@ export function ProblemsPage({ overview }: { overview: Dashboard }) {
     ["all", String(withRecovered)],
     ["limit", String(PAGE_SIZE)],
   ]);
+  const offset = Number(query.get("offset"));
   const request = useRequest(
-    async (signal) => selection && { selection, list: await get<ProblemList>(`problems?${selection}&${own}`, signal) },
+    async (signal) =>
+      selection && { selection, offset, list: await get<ProblemList>(`problems?${selection}&${own}`, signal) },
     [...inputs, String(own)],
   );
   const list = request.value?.list;
@@ -99,8 +102,9 @@ export function ProblemsPage({ overview }: { overview: Dashboard }) {
           ) : (
             <NoProblems list={list} />
           )}
+          {list.problems.length > 0 && <WholeRunCosts filters={request.value.selection} />}
           <Pagination
-            offset={Number(query.get("offset"))}
+            offset={request.value.offset}
             pageSize={PAGE_SIZE}
             shown={list.problems.length}
             total={list.total}

@@ -2,6 +2,7 @@ import type { DashboardQuery } from "../../collector/api/schemas/dashboards.ts";
 import type { ProblemList } from "../../collector/api/schemas/problems.ts";
 import { get } from "../api.ts";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
+import { WholeRunCosts } from "../components/whole-run-costs.tsx";
 import { plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { absoluteRange } from "../state/filters.ts";
@@ -41,7 +42,10 @@ export function TopProblems({ request: range, scope, refreshCount }: Props) {
       {!list && request.loading && <Loading />}
       {list?.total === 0 && <Empty>No run in this range has an unresolved problem as its first cause.</Empty>}
       {request.value && list?.total !== 0 && (
-        <ProblemTable {...request.value} hrefFor={(id) => problemHref(id, scope)} />
+        <>
+          <ProblemTable {...request.value} hrefFor={(id) => problemHref(id, scope)} />
+          <WholeRunCosts filters={request.value.selection} />
+        </>
       )}
       <UngroupedRuns count={list?.ungrouped_runs ?? 0} />
     </section>

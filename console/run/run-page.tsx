@@ -24,7 +24,14 @@ const FINISHED_POLL_MS = 15_000;
 export function RunPage({ id }: { id: string }) {
   const [isInProgress, setInProgress] = useState(false);
   const tick = useTick(isInProgress ? POLL_MS : FINISHED_POLL_MS);
-  const request = useRequest((signal) => get<RunDetail>(`runs/${encodeURIComponent(id)}`, signal), [id], tick);
+  // A prefix takes a scan to look up, and may come to match a second run. Refreshes therefore use the whole id.
+  const fullId = useMemo<{ value?: string }>(() => ({}), [id]);
+  const load = async (signal: AbortSignal) => {
+    const detail = await get<RunDetail>(`runs/${encodeURIComponent(fullId.value ?? id)}`, signal);
+    fullId.value = detail.run.run_id;
+    return detail;
+  };
+  const request = useRequest(load, [id], tick);
   const ending = request.value?.run.ending;
   useEffect(() => ending && setInProgress(ending === "open" || ending === "waiting"), [ending]);
 

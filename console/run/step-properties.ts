@@ -1,5 +1,6 @@
 import type { Step } from "../../collector/api/schemas/steps.ts";
-import { isBillable, speakerOf } from "../../src/output/steps.ts";
+import { speakerOf } from "../../src/output/steps.ts";
+import { isBillable } from "../../src/runs/billable.ts";
 import { duration, format, humanize } from "../format.ts";
 import type { Property } from "./properties.tsx";
 

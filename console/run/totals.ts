@@ -1,7 +1,9 @@
 /** A total that leaves some calls out is a lower bound, and is shown with "≥". */
+
 import type { Run, RunDetail } from "../../collector/api/schemas/runs.ts";
 import type { Step } from "../../collector/api/schemas/steps.ts";
-import { isBillable } from "../../src/output/steps.ts";
+import { retryLoss } from "../../src/output/retries.ts";
+import { isBillable } from "../../src/runs/billable.ts";
 import { count, duration, plural, UNKNOWN, usd } from "../format.ts";
 
 export function tokensOf({ input_tokens: input, output_tokens: output, unmetered_calls }: Run): string {
@@ -26,9 +28,4 @@ export function costOfSteps(steps: Step[]): string {
   return billable.length > 0 ? costOf({ cost_usd, unpriced_calls: billable.length - costs.length }) : "";
 }
 
-export function lossOf(retries: RunDetail["retries"]): string {
-  if (retries.calls === 0) return "";
-  const money =
-    retries.cost_usd !== null ? ` and ${costOf(retries)}` : retries.unpriced_calls > 0 ? " and an unknown cost" : "";
-  return `${duration(retries.duration_ms)}${money}, in ${plural(retries.calls, "failed call")}`;
-}
+export const lossOf = (retries: RunDetail["retries"]): string => retryLoss(retries, { duration, cost: costOf, plural });

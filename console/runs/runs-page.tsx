@@ -7,6 +7,7 @@ import { PageHeader } from "../components/page-header.tsx";
 import { Pagination } from "../components/pagination.tsx";
 import { RangePicker } from "../components/range-picker.tsx";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
+import { WholeRunCosts } from "../components/whole-run-costs.tsx";
 import { plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { useTimeRange } from "../hooks/use-time-range.ts";
@@ -53,11 +54,13 @@ export function RunsPage({ overview }: { overview: Dashboard }) {
   const filters = apiFilters();
   const search = useSearchProgress();
   const list = useRequest(
-    async (signal) => range && load(search.fetchList, filters, range, signal),
+    async (signal) => range && { ...(await load(search.fetchList, filters, range, signal)), filters },
     [String(filters), range, timeRange.refreshCount],
   );
   const progress = list.loading ? search.progress : undefined;
   const shown = progress?.soFar ?? list.value;
+  // While another page of the list loads, the old rows stay, and what is said about them must stay too.
+  const shownFilters = progress || !list.value ? filters : list.value.filters;
   const isPartial = shown !== undefined && isIncomplete(shown);
   const isSelected = ({ failed, suspect }: (typeof RESULTS)[number]) =>
     (filters.get("failed") ?? undefined) === failed && (filters.get("suspect") ?? undefined) === suspect;
@@ -106,9 +109,10 @@ export function RunsPage({ overview }: { overview: Dashboard }) {
               No run matches these filters. <WidenRange />
             </Empty>
           )}
+          {shown.runs.length > 0 && <WholeRunCosts filters={shownFilters} />}
           {!isPartial && (
             <Pagination
-              offset={Number(appLocation.value.query.get("offset"))}
+              offset={Number(shownFilters.get("offset"))}
               pageSize={PAGE_SIZE}
               shown={shown.runs.length}
               total={shown.total}

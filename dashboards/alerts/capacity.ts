@@ -1,6 +1,7 @@
+import { HEADROOM, REQUESTED_MODEL } from "../../src/sql/expressions.ts";
 import type { Alert, RunsLink } from "../definition.ts";
-import { count, HEADROOM, HEADROOM_COLUMNS, percentile, share } from "../sql/aggregates.ts";
-import { MODEL_COLUMNS, REQUESTED_MODEL, STEP_TIME } from "../sql/scope.ts";
+import { count, HEADROOM_COLUMNS, percentile, share } from "../sql/aggregates.ts";
+import { MODEL_COLUMNS, STEP_TIME } from "../sql/scope.ts";
 import { type AlertScope, firingGroups, within } from "./scope.ts";
 
 const MINUTES = 15;

@@ -1,5 +1,6 @@
+import { DECIDED } from "../../src/sql/expressions.ts";
 import type { Alert } from "../definition.ts";
-import { count, DECIDED, mean, ratio, total } from "../sql/aggregates.ts";
+import { count, mean, ratio, total } from "../sql/aggregates.ts";
 import { TO } from "../sql/placeholders.ts";
 import { subquery } from "../sql/queries.ts";
 import { type AlertScope, DAY, firingGroups, HOUR, REUSE, within } from "./scope.ts";

@@ -1,20 +1,10 @@
+import { CHAIN, HEADROOM, leastKnown, REQUESTED_MODEL } from "../../src/sql/expressions.ts";
 import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { byStep, CAPACITY_ERRORS, endedRuns, HAS_FAILED, runsWithStep } from "../links.ts";
-import {
-  CAPACITY_ERROR,
-  CHAIN,
-  count,
-  HEADROOM,
-  HEADROOM_COLUMNS,
-  leastKnown,
-  outOf,
-  percentile,
-  share,
-  total,
-} from "../sql/aggregates.ts";
+import { CAPACITY_ERROR, count, HEADROOM_COLUMNS, outOf, percentile, share, total } from "../sql/aggregates.ts";
 import { lineSeries, overTime, singleValue, stackedSeries, table } from "../sql/queries.ts";
-import { MODEL_COLUMNS, REQUESTED_MODEL, runs, STEP_TIME, steps } from "../sql/scope.ts";
+import { MODEL_COLUMNS, runs, STEP_TIME, steps } from "../sql/scope.ts";
 
 const ROUTES = steps("route", ["outcome"]);
 const LOW: Thresholds = { worse: "below", warning: 0.2, critical: 0.1 };

@@ -1,10 +1,10 @@
 /**
  * The figures of `runlight consistency`, for each release. Unlike that command, these panels do not weight trials for
  * sampling. That matters only if one task's trials have different weights, so the table counts such tasks.
- *
- * They have no links, because a trial takes its agent from other trials, which no filter on runs can express.
  */
+
 import type { Panel } from "../definition.ts";
+import { endedRuns } from "../links.ts";
 import { has } from "../sql/placeholders.ts";
 import { type Field, subquery, table } from "../sql/queries.ts";
 import { runs } from "../sql/scope.ts";
@@ -82,17 +82,23 @@ export const CONSISTENCY: Panel[] = [
     width: 24,
     ...table(
       {
+        task_id: ["Task", "text"],
         agent: ["Agent", "text"],
         release: ["Release", "text"],
         source: ["Source", "text"],
-        task_id: ["Task", "text"],
         n: ["Trials", "count"],
         c: ["Passed", "count"],
         pass_rate: ["Pass rate", "ratio", "c / n"],
+        left_out: ["Unchecked", "count"],
       },
       `${TASKS}\nWHERE c > 0 AND c < n\nORDER BY pass_rate, n DESC, agent, release, task_id`,
       20,
     ),
     empty: "No task both passed and failed.",
+    // A trial that crashed early names no agent.
+    link: endedRuns(
+      { agent: [""] },
+      { columns: { agent: "agent", release: "release", source: "source", task: "task_id" } },
+    ),
   },
 ];

@@ -1,7 +1,8 @@
+import { CALLS, DECIDED } from "../../src/sql/expressions.ts";
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { endedRuns, HAS_FAILED } from "../links.ts";
-import { CALLS, count, DECIDED, FAILURE_RATE, ratio, share } from "../sql/aggregates.ts";
+import { count, FAILURE_RATE, ratio, share } from "../sql/aggregates.ts";
 import { FROM } from "../sql/placeholders.ts";
 import { lineSeries, ranking, subquery, table } from "../sql/queries.ts";
 import { findings, PREVIOUS_RANGE_START, runs } from "../sql/scope.ts";

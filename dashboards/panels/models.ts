@@ -1,25 +1,24 @@
+import { BILLABLE, DECIDED, FRESH_INPUT, REQUESTED_MODELS } from "../../src/sql/expressions.ts";
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { byStep, endedRuns, HAS_COST, HAS_FAILED, runsWithStep } from "../links.ts";
 import {
   ANSWERED,
   atLeast,
-  BILLABLE,
   CACHE_HITS,
   CHECKED,
   COMPLETE,
   COST_PER_UNFAILED_RUN,
   count,
-  DECIDED,
   FAILURE_RATE,
-  FRESH_INPUT,
   mean,
   percentile,
   percentiles,
-  REQUESTED_MODELS,
   share,
   total,
   UNPRICED_CALLS,
+  UNPRICED_PER_RUN,
+  UNPRICED_PER_UNFAILED_RUN,
   WORKING_MS,
 } from "../sql/aggregates.ts";
 import { costValue, lineSeries, overTime, singleValue, stackedSeries, table } from "../sql/queries.ts";
@@ -57,7 +56,7 @@ const STATS: Panel[] = [
     description: "The mean cost of the runs that failed or ended normally. Runs with an unknown cost are left out.",
     width: 4,
     unit: "usd",
-    sql: singleValue(COST_PER_RUN, usage()),
+    sql: costValue(usage(), COST_PER_RUN, UNPRICED_PER_RUN),
     link: DECIDED_WITH_COST,
   },
   {
@@ -67,7 +66,7 @@ const STATS: Panel[] = [
     description: "The cost of the runs that failed or ended normally, divided by the number of them that did not fail.",
     width: 4,
     unit: "usd",
-    sql: singleValue(COST_PER_UNFAILED_RUN, usage()),
+    sql: costValue(usage(), COST_PER_UNFAILED_RUN, UNPRICED_PER_UNFAILED_RUN),
     link: DECIDED_WITH_COST,
   },
   {
@@ -123,7 +122,7 @@ const SPEND: Panel[] = [
       unpriced: UNPRICED,
       rows: steps("model", ["model", "error_class", "input_tokens", "output_tokens", "cost_usd"], BILLABLE),
     }),
-    link: runsWithStep("model", ["cost_usd>=0"], byStep("model")),
+    link: runsWithStep("model", ["billable=true", "cost_usd>=0"], byStep("model")),
   },
   {
     id: "tokens",
@@ -157,7 +156,7 @@ const SPEND: Panel[] = [
     id: "usage",
     title: "Usage by model",
     description:
-      "Failed calls count only if they used tokens. If a model has tokens but no cost, add it under prices in the config file.",
+      "Failed calls count only with tokens or a cost. If a model has tokens but no cost, add it under prices in the config.",
     width: 24,
     ...table(
       {
@@ -253,6 +252,9 @@ const COMPARISON: Panel = {
       p95_ms: ["Run duration, p95", "ms", percentile(95, WORKING_MS, COMPLETE)],
       per_run: ["Cost per run", "usd", COST_PER_RUN],
       per_success: ["Per non-failed run", "usd", COST_PER_UNFAILED_RUN],
+      at_least: ["", "text", atLeast(UNPRICED_PER_UNFAILED_RUN)],
+      // No link reads this, but the API's clients may.
+      first_model: ["", "text", "request_models[1]"],
     },
     `${usage()} AND notEmpty(request_models)\nGROUP BY agent, request_models\nORDER BY agent, runs DESC, asked`,
   ),

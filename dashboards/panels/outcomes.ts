@@ -1,7 +1,8 @@
+import { CHECK_DIFFERENCES } from "../../src/sql/expressions.ts";
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { endedRuns } from "../links.ts";
-import { CHECK_DIFFERENCES, CHECKED, count, FALSE_SUCCESS, outOf, share } from "../sql/aggregates.ts";
+import { CHECKED, count, FALSE_SUCCESS, outOf, share } from "../sql/aggregates.ts";
 import { overTime, ranking, singleValue, table } from "../sql/queries.ts";
 import { runs, stepsOfRuns } from "../sql/scope.ts";
 import { CONSISTENCY } from "./consistency.ts";

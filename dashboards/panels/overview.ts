@@ -1,3 +1,4 @@
+import { DECIDED, RESULT } from "../../src/sql/expressions.ts";
 import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { byStep, endedRuns, HAS_COST, HAS_FAILED, runsWithStep } from "../links.ts";
@@ -8,12 +9,11 @@ import {
   CHECKED,
   COMPLETE,
   count,
-  DECIDED,
+  DID_NOT_FAIL,
   FAILURE_RATE,
   ifAny,
   outOf,
   percentile,
-  RESULT,
   share,
   total,
   UNPRICED_CALLS,
@@ -128,9 +128,14 @@ const health = (objectives: Objectives): Panel[] => [
     unit: "count",
     sql: overTime(
       "ended_at",
-      forEachResult((result) => count(`${RESULT} = '${result}'`)),
+      {
+        Succeeded: count(`${DID_NOT_FAIL} AND NOT suspect`),
+        ...forEachResult((result) => count(`${RESULT} = '${result}'`)),
+      },
       runs(),
     ),
+    // The API's clients may read this column. It counts unchecked runs too, so a chart would mislead with it.
+    hidden: ["Succeeded"],
     link: endedRuns({}, { figures: forEachResult((result) => ({ with: [`result=${result}`] })) }),
   },
   {

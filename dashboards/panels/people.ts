@@ -1,21 +1,22 @@
+import { BY_PERSON, DECIDED } from "../../src/sql/expressions.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { byStep, endedRuns, runsWithStep } from "../links.ts";
 import type { DashboardSettings } from "../settings.ts";
 import {
-  BY_PERSON,
+  atLeast,
   COST_PER_UNFAILED_RUN,
   count,
-  DECIDED,
   DID_NOT_FAIL,
   mean,
   outOf,
   percentile,
   share,
   total,
+  UNPRICED_PER_UNFAILED_RUN,
 } from "../sql/aggregates.ts";
-import { overTime, singleValue, table } from "../sql/queries.ts";
+import { costValue, overTime, singleValue, table } from "../sql/queries.ts";
 import { runs, steps, usage } from "../sql/scope.ts";
 
 const WORK_MS = "(ifNull(review_ms, 0) + ifNull(fix_ms, 0) + ifNull(switch_ms, 0))";
@@ -54,7 +55,7 @@ const time = (rate: number | undefined): Panel[] => [
       "The model cost of the runs that failed or ended normally, divided by the number of them that did not fail.",
     width: 6,
     unit: "usd",
-    sql: singleValue(COST_PER_UNFAILED_RUN, usage()),
+    sql: costValue(usage(), COST_PER_UNFAILED_RUN, UNPRICED_PER_UNFAILED_RUN),
   },
   {
     id: "full-cost",
@@ -64,10 +65,11 @@ const time = (rate: number | undefined): Panel[] => [
       "This adds people's reported time to the model cost, at the rate people.hourly_rate_usd in the config file.",
     width: 6,
     unit: "usd",
-    sql: singleValue(
-      costWith(ALL_MS, rate),
+    sql: costValue(
       usage(),
-      rate === undefined ? "'Set people.hourly_rate_usd in the config file'" : `'at ${rate} USD an hour'`,
+      costWith(ALL_MS, rate),
+      UNPRICED_PER_UNFAILED_RUN,
+      rate === undefined ? "Set people.hourly_rate_usd in the config file" : `at ${rate} USD an hour`,
     ),
   },
   {
@@ -128,6 +130,7 @@ const time = (rate: number | undefined): Panel[] => [
         model_cost: ["Cost per non-failed run", "usd", COST_PER_UNFAILED_RUN],
         work_cost: ["With work", "usd", costWith(WORK_MS, rate)],
         full_cost: ["With work and waits", "usd", costWith(ALL_MS, rate)],
+        at_least: ["", "text", atLeast(UNPRICED_PER_UNFAILED_RUN)],
       },
       `${usage()}\nGROUP BY agent\nORDER BY ${total(ALL_MS)} DESC, agent`,
     ),

@@ -2,7 +2,7 @@ import type { TermFilter } from "../../src/runs/term-filters.ts";
 import type { Link, Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
 import { subquery } from "../sql/queries.ts";
-import { displayName, keyOf } from "./macros.ts";
+import { displayName, EMPTY_KEY, keyOf } from "./macros.ts";
 
 export const uidOf = (id: string): string => `runlight-${id}`;
 
@@ -23,6 +23,8 @@ export function withKeys(panel: Panel): string {
 FROM ${subquery(panel.sql)}
 ORDER BY time, name`;
   }
+  if (panel.kind === "time" && panel.hidden)
+    return `SELECT * EXCEPT ("${panel.hidden.join('", "')}")\nFROM ${subquery(panel.sql)}\nORDER BY time`;
   const keys = linkedColumns(panel.link).map((column) => `${keyOf(`toString(${column})`)} AS ${column}_key`);
   return keys.length === 0 ? panel.sql : `SELECT *, ${keys.join(", ")}\nFROM ${subquery(panel.sql)}`;
 }
@@ -39,7 +41,7 @@ export function urlOf(link: Link, kind: Panel["kind"], figure?: string): string 
   const fixed = Object.entries(where)
     .filter(([id]) => !TERM_FILTERS.includes(id as TermFilter))
     .flatMap(([id, values]) =>
-      (values.length > 0 ? values : ["$__all"]).map((value) => `var-${id}=${encodeURIComponent(value)}`),
+      (values.length > 0 ? values : ["$__all"]).map((value) => `var-${id}=${encodeURIComponent(value || EMPTY_KEY)}`),
     );
   const clicked = Object.entries(columns).map(([id, column]) => `var-${id}=${key(column)}`);
   const boxes = TERM_FILTERS.flatMap((id) => {

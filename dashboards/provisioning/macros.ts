@@ -17,6 +17,9 @@ export interface DataSource {
 export const keyOf = (name: string): string =>
   `if(${name} = '' OR match(${name}, '[^A-Za-z0-9_.:/-]'), '~' || hex(${name}), ${name})`;
 
+/** The key of the name `""`. */
+export const EMPTY_KEY = "~";
+
 export const displayName = (name: string): string => `if(${name} = '', '(none)', ${name})`;
 
 export const chosen = (variable: string): string => `\${${variable}:singlequote}`;

@@ -8,21 +8,21 @@ import {
   BY_PERSON,
   CALLS,
   CHAIN,
-  CHECK_DIFFERENCES,
+  CHECK_DIFFERENCES_IF_FAILED,
   DECIDED,
   FRESH_INPUT,
   HEADROOM,
-  HEADROOM_COLUMNS,
+  REQUESTED_MODEL,
   REQUESTED_MODELS,
   RESULT,
-} from "../sql/aggregates.ts";
+} from "../../src/sql/expressions.ts";
+import { HEADROOM_COLUMNS } from "../sql/aggregates.ts";
 import { FROM, TO } from "../sql/placeholders.ts";
 import {
   all,
   CALLED_MODEL,
   MODEL_COLUMNS,
   ofRunsActive,
-  REQUESTED_MODEL,
   RUNS_WITH_CHOSEN_USAGE,
   runsActiveIn,
   STEP_TIME,
@@ -60,7 +60,7 @@ const FIELDS: { [Filter in TermFilter]: Fields<Filter> } = {
       result: one(RESULT),
       decided: one(`toBool(${DECIDED})`),
       request_models: one(REQUESTED_MODELS),
-      check_difference: `if(verdict = 'fail', ${CHECK_DIFFERENCES}, [])`,
+      check_difference: CHECK_DIFFERENCES_IF_FAILED,
       overridden: one("overridden"),
     },
     number: {

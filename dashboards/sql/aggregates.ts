@@ -1,13 +1,9 @@
 /** Aggregates that mean the same on every dashboard and in every alert. All are weighted for sampling. */
+import { DECIDED } from "../../src/sql/expressions.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 
-/** Open, waiting, cancelled and abandoned runs are neither successes nor failures, unless they are known to have failed. */
-export const DECIDED = "(failed OR ending = 'normal')";
 /** Only a check can show that such a run did its job, so no panel calls it a success. */
 export const DID_NOT_FAIL = "(NOT failed AND ending = 'normal')";
-
-export const RESULT =
-  "multiIf(failed, 'failed', suspect, 'suspect', ending != 'normal', 'undecided', verdict = 'pass', 'passed', 'unchecked')";
 
 /** Runs that were not cancelled, abandoned or left open, so that their durations can be compared. */
 export const COMPLETE = "ending IN ('normal', 'error', 'limit')";
@@ -20,30 +16,11 @@ export const CAPACITY_ERROR = "error_class IN ('rate_limit', 'quota_exhausted', 
 /** A failure or a cancellation ends a call early, so only the others say how fast a model is. */
 export const ANSWERED = "outcome NOT IN ('error', 'cancelled')";
 
-/** The smaller of two values, ignoring a NULL. On older servers, `least` alone is NULL if either value is. */
-export const leastKnown = (one: string, other: string): string =>
-  `least(ifNull(${one}, ${other}), ifNull(${other}, ${one}))`;
-
-/** The remaining share of the request limit or the token limit, whichever is smaller. */
-export const HEADROOM = leastKnown("requests_headroom", "tokens_headroom");
+/** The step columns that `HEADROOM` reads. */
 export const HEADROOM_COLUMNS: StepColumn[] = ["requests_headroom", "tokens_headroom"];
 
 export const FALSE_SUCCESS = "ending = 'normal' AND verdict = 'fail'";
 export const CHECKED = "verdict != 'unchecked'";
-
-const EFFECTS = "arrayFilter(each -> each IN ('missing_effect', 'wrong_value', 'extra_effect'), labels)";
-/** What the checks of a run that failed one found. */
-export const CHECK_DIFFERENCES = `if(empty(${EFFECTS}), ['plain check'], ${EFFECTS})`;
-
-export const CALLS = "model_calls + tool_calls";
-export const FRESH_INPUT = "(input_tokens - ifNull(cached_input_tokens, 0))";
-export const REQUESTED_MODELS = "arrayStringConcat(request_models, ' + ')";
-
-/** A call that fails after it has used tokens is charged for too. */
-export const BILLABLE =
-  "(error_class = '' OR ifNull(input_tokens, 0) + ifNull(output_tokens, 0) > 0 OR cost_usd IS NOT NULL)";
-export const CHAIN = "arrayStringConcat(JSONExtract(detail, 'candidates', 'Array(String)'), ' → ')";
-export const BY_PERSON = "JSONExtractBool(detail, 'by_person')";
 
 export const count = (condition?: string): string =>
   condition ? `sumIf(sample_weight, ${condition})` : "sum(sample_weight)";
@@ -104,6 +81,13 @@ export const ifAny = (amount: string, what: string): string =>
   `if(${amount} > 0, '${what}: ' || ${integerText(amount)}, '')`;
 
 export const UNPRICED_CALLS = "sum(unpriced_calls * sample_weight)";
+
+const unpricedAmong = (condition: string): string => `sumIf(unpriced_calls * sample_weight, ${condition})`;
+
+/** The calls that a mean cost of decided runs leaves out. A run of unknown cost is in neither half of that mean. */
+export const UNPRICED_PER_RUN = unpricedAmong(`${DECIDED} AND cost_usd IS NOT NULL`);
+/** The same for `COST_PER_UNFAILED_RUN`, to which a failed run of unknown cost could only add. */
+export const UNPRICED_PER_UNFAILED_RUN = unpricedAmong(`${DECIDED} AND (failed OR cost_usd IS NOT NULL)`);
 
 /** The value of a row's `at_least`. */
 export const atLeast = (unpriced = UNPRICED_CALLS): string => `toBool(${unpriced} > 0)`;

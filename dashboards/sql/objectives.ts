@@ -1,6 +1,8 @@
 /** The objectives in SQL. They are written into the text, because Grafana binds no parameters. */
+
+import { DECIDED } from "../../src/sql/expressions.ts";
 import type { Objectives, Target } from "../settings.ts";
-import { COMPLETE, count, DECIDED, ratio, WORKING_MS } from "./aggregates.ts";
+import { COMPLETE, count, ratio, WORKING_MS } from "./aggregates.ts";
 
 /** Text with special characters is written as hex, which neither SQL nor Grafana's templates can misread. */
 export const literal = (text: string): string =>

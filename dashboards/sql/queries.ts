@@ -19,9 +19,15 @@ const GAPS = `WITH FILL STEP ${INTERVAL}`;
 export const singleValue = (value: string, rows: string, note?: string): string =>
   `SELECT${list([`${value} AS value`, ...(note ? [`${note} AS note`] : [])])}\n${rows}`;
 
-/** The total cost of the runs, or `value`, which says so if the calls that `unpriced` counts are left out. */
-export function costValue(rows: string, value = total("cost_usd"), unpriced = UNPRICED_CALLS): string {
-  const note = `if(at_least AND value IS NOT NULL, 'At least this much. ', '') || ${ifAny(unpriced, "Unpriced calls")}`;
+/**
+ * The total cost of the runs, or `value`, which says so if the calls that `unpriced` counts are left out. `remark` is
+ * fixed text that the note has in place of the number of those calls.
+ */
+export function costValue(rows: string, value = total("cost_usd"), unpriced = UNPRICED_CALLS, remark?: string): string {
+  const ifPartial = (text: string) => `if(at_least AND value IS NOT NULL, '${text}', '')`;
+  const note = remark
+    ? `${ifPartial("At least this much, ")} || '${remark}'`
+    : `${ifPartial("At least this much. ")} || ${ifAny(unpriced, "Unpriced calls")}`;
   return `SELECT${list([`${value} AS value`, `${note} AS note`, `${atLeast(unpriced)} AS at_least`])}\n${rows}`;
 }
 

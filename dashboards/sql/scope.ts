@@ -2,7 +2,9 @@
  * The rows that a panel reads: those in the viewer's time range that pass the viewer's filters. `runs`, `steps`,
  * `findings` and their variants return `FROM … WHERE …`, to which a panel may add conditions with `AND`.
  */
+
 import type { StepKind } from "../../src/runs/step.ts";
+import { chosenModelNames, chosenUsage, isChosenCall, type ModelNames } from "../../src/sql/chosen-usage.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Filter } from "../definition.ts";
 import { alsoIfChosen, either, FROM, has, is, matches, TO } from "./placeholders.ts";
@@ -15,9 +17,9 @@ export const all = (...conditions: string[]): string => conditions.join("\n  AND
 /** A failed call names only the requested model, so the model filter matches the requested or the responding one. */
 const usedModel = (prefix: string): string =>
   `(${has("model", `${prefix}request_models`)} OR ${has("model", `${prefix}models`)})`;
-export const CALLED_MODEL = `(${is("model", "request_model")} OR ${is("model")})`;
+const isChosen = (column: string): string => is("model", column);
+export const CALLED_MODEL = isChosenCall(isChosen);
 
-export const REQUESTED_MODEL = "if(request_model = '', model, request_model)";
 /** The step columns that `REQUESTED_MODEL` and the model filter read. */
 export const MODEL_COLUMNS: StepColumn[] = ["request_model", "model"];
 
@@ -61,30 +63,19 @@ export const STEP_TIME_COLUMNS: StepColumn[] = ["started_at", "ended_at"];
 export const runs = ({ without, from }: Options = {}): string =>
   `FROM runs\nWHERE ${all(runsEnded(from), ...filters("", without))}`;
 
-const CHOSEN_CALLS = `arrayMap((asked, answered) -> ${is("model", "asked")} OR ${is("model", "answered")}, call_request_models, call_models)`;
+/** The columns of `runs`, with the usage of only the chosen calls. */
+const usageOf = (dividedBy?: ModelNames): string =>
+  `* EXCEPT ('^call_') REPLACE (\n  ${chosenUsage(isChosen, dividedBy).join(",\n  ")})`;
 
-/** The columns of `runs`, with the usage of only those calls for which the array `counted` is true. */
-function usageOf(counted: string): string {
-  const sum = (array: string, column = array) =>
-    `arrayReduce('sum', arrayFilter((amount, is_counted) -> is_counted, call_${array}, ${counted})) AS ${column}`;
-  const amounts = ["input_tokens", "cached_input_tokens", "output_tokens", "cost_usd"].map((column) => sum(column));
-  return `* EXCEPT ('^call_') REPLACE (\n  ${[...amounts, sum("unpriced", "unpriced_calls")].join(",\n  ")})`;
-}
-
-export const RUNS_WITH_CHOSEN_USAGE = either(
-  "model",
-  subquery(`SELECT ${usageOf(CHOSEN_CALLS)}\nFROM runs_with_calls`),
-  "runs",
-);
+export const RUNS_WITH_CHOSEN_USAGE = either("model", subquery(`SELECT ${usageOf()}\nFROM runs_with_calls`), "runs");
 
 /** As `runs`, for figures of tokens and cost. With a model filter, those cover only the calls to the chosen models. */
 export const usage = (): string => `FROM ${RUNS_WITH_CHOSEN_USAGE}\nWHERE ${all(runsEnded(), ...filters(""))}`;
 
 /** As `usage`, with a row for each chosen model that answered in a run. It has only that model's tokens and cost. */
 export function usageByChosenModel(): string {
-  const counted = `arrayMap((is_chosen, name) -> is_chosen AND name = model, ${CHOSEN_CALLS}, call_models)`;
-  const rows = `SELECT ${usageOf(counted)}, model
-FROM runs_with_calls ARRAY JOIN arrayDistinct(arrayFilter((name, is_chosen) -> is_chosen, call_models, ${CHOSEN_CALLS})) AS model`;
+  const rows = `SELECT ${usageOf("call_models")}, model
+FROM runs_with_calls ARRAY JOIN ${chosenModelNames(isChosen, "call_models")} AS model`;
   return `FROM ${subquery(rows)}\nWHERE ${all(runsEnded(), ...filters(""))}`;
 }
 

@@ -9,15 +9,3 @@ interface Spoken {
 /** The name that a transcript gives to the speaker of a reply. It tells more than the model, which all speakers share. */
 export const speakerOf = ({ kind, span_id, content }: Spoken): string | undefined =>
   kind === "model" && span_id === "" ? content?.reply?.name : undefined;
-
-interface Spending {
-  kind: string;
-  outcome: string;
-  input_tokens: number | null;
-  output_tokens: number | null;
-  cost_usd: number | null;
-}
-
-/** Whether the step adds to the run's cost, by a known amount or not. A failed call without tokens is taken to be free. */
-export const isBillable = ({ kind, outcome, input_tokens, output_tokens, cost_usd }: Spending): boolean =>
-  (kind === "model" && outcome !== "error") || Boolean(input_tokens || output_tokens || cost_usd);

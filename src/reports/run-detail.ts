@@ -1,8 +1,8 @@
 import type { Difference } from "../contract/state.ts";
 import { parseJson } from "../otlp/attributes.ts";
-import { isBillable } from "../output/steps.ts";
 import { type ExceptionDetail, splitEvidence } from "../problems/exception-detail.ts";
 import { isFromAgent } from "../runs/agent-chat.ts";
+import { isBillable } from "../runs/billable.ts";
 import { excerptOf } from "../runs/excerpt.ts";
 import type { Blame, Cluster, Severity } from "../runs/finding.ts";
 import type { Message, ToolDefinition } from "../runs/message.ts";

@@ -1,30 +1,40 @@
 /** The SQL of the filters `with`, `with_step` and `with_finding`. `dashboards/provisioning/terms.ts` is Grafana's. */
+
 import { isTextOperator, type NumberField, parseTerm, type TermFilter, type TextField } from "../runs/term-filters.ts";
+import {
+  BILLABLE,
+  BY_PERSON,
+  CALLS,
+  CHAIN,
+  CHECK_DIFFERENCES_IF_FAILED,
+  DECIDED,
+  FRESH_INPUT,
+  HEADROOM,
+  REQUESTED_MODEL,
+  REQUESTED_MODELS,
+  RESULT,
+} from "../sql/expressions.ts";
 import type { StepColumn } from "../store/views.ts";
 import type { Statement, Values } from "./statement.ts";
 
 type Field<Filter extends TermFilter> = TextField<Filter> | NumberField<Filter>;
 
-const EFFECTS = "arrayFilter(each -> each IN ('missing_effect', 'wrong_value', 'extra_effect'), labels)";
-
 /** The fields that are not a column of the same name. */
 const COMPUTED: { [Filter in TermFilter]: Partial<Record<Field<Filter>, string>> } = {
   with: {
-    result: `multiIf(failed, 'failed', suspect, 'suspect', ending != 'normal', 'undecided',
-      verdict = 'pass', 'passed', 'unchecked')`,
-    decided: "toBool(failed OR ending = 'normal')",
-    request_models: "arrayStringConcat(request_models, ' + ')",
-    check_difference: `multiIf(verdict != 'fail', [], empty(${EFFECTS}), ['plain check'], ${EFFECTS})`,
-    fresh_input_tokens: "input_tokens - ifNull(cached_input_tokens, 0)",
-    calls: "model_calls + tool_calls",
+    result: RESULT,
+    decided: `toBool(${DECIDED})`,
+    request_models: REQUESTED_MODELS,
+    check_difference: CHECK_DIFFERENCES_IF_FAILED,
+    fresh_input_tokens: FRESH_INPUT,
+    calls: CALLS,
   },
   with_step: {
-    request_model: "if(request_model = '', model, request_model)",
-    billable:
-      "toBool(error_class = '' OR ifNull(input_tokens, 0) + ifNull(output_tokens, 0) > 0 OR cost_usd IS NOT NULL)",
-    chain: "arrayStringConcat(JSONExtract(detail, 'candidates', 'Array(String)'), ' → ')",
-    by_person: "toBool(JSONExtractBool(detail, 'by_person'))",
-    headroom: "least(ifNull(requests_headroom, tokens_headroom), ifNull(tokens_headroom, requests_headroom))",
+    request_model: REQUESTED_MODEL,
+    billable: `toBool(${BILLABLE})`,
+    chain: CHAIN,
+    by_person: `toBool(${BY_PERSON})`,
+    headroom: HEADROOM,
   },
   with_finding: {},
 };

@@ -1,4 +1,5 @@
 import type { Prices } from "../pricing/prices.ts";
+import { isBillable } from "./billable.ts";
 import { usageFrom } from "./model-steps.ts";
 import { providerOf } from "./normalize.ts";
 import type { Run } from "./run.ts";
@@ -22,8 +23,14 @@ const sum = (a: Usage, b: Usage): Usage => ({
 const isUnmetered = ({ usage, operation }: ModelStep): boolean =>
   usage.input === null || (usage.output === null && operation === "chat");
 
-/** A call that fails in mid-stream is billed for the tokens that it used. */
-const isBillable = ({ error, usage }: ModelStep): boolean => !error || Boolean(usage.input || usage.output);
+const isBillableCall = ({ kind, error, usage, cost }: ModelStep): boolean =>
+  isBillable({
+    kind,
+    outcome: error ? "error" : "ok",
+    input_tokens: usage.input,
+    output_tokens: usage.output,
+    cost_usd: cost?.usd ?? null,
+  });
 
 export function totalsOf(steps: Step[]): Totals {
   const models = steps.filter((step) => step.kind === "model");
@@ -34,7 +41,7 @@ export function totalsOf(steps: Step[]): Totals {
     usage = sum(usage, spending.usage);
     costUsd = plus(costUsd, spending.cost?.usd ?? null);
   }
-  const billable = models.filter(isBillable);
+  const billable = models.filter(isBillableCall);
   return {
     usage,
     costUsd,

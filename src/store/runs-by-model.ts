@@ -1,4 +1,5 @@
 /** Builds the views that divide each run's tokens and cost among its models. */
+import { BILLABLE_STEPS } from "../sql/expressions.ts";
 
 const AMOUNTS = [
   "input_tokens",
@@ -60,9 +61,7 @@ export const runsByModel = (runColumns: string, runModels: string, stepModels: s
       WITH arrayFilter(called -> called != '', step_models) AS named_calls
       SELECT ${runColumns},
         ${stepModels} AS step_models,
-        arrayMap(
-          (class, input, output) -> class = '' OR ifNull(input, 0) + ifNull(output, 0) > 0,
-          step.error_class, step.input_tokens, step.output_tokens) AS step_billable,
+        ${BILLABLE_STEPS} AS step_billable,
         ${AMOUNTS.map((name) => `step.${name} AS step_${name}`).join(", ")},
         arrayResize(CAST(${runModels}, 'Array(String)'), length(${runModels}) + (${HAS_REMAINDER})) AS row_models
       FROM stored_runs FINAL

@@ -1,4 +1,5 @@
 /** The public SQL interface. A released view or column is never removed. `docs/sql.md` describes each one. */
+import { BILLABLE_STEPS } from "../sql/expressions.ts";
 import { TRANSCRIPT_OFFSET, TRANSCRIPT_SCOPE } from "../transcripts/transcript.ts";
 import { FINDING_PROBLEM_COLUMNS, FIRST_CAUSE_PROBLEM, PROBLEM_VIEWS, RUN_PROBLEM_COLUMNS } from "./problem-views.ts";
 import { runsByModel } from "./runs-by-model.ts";
@@ -203,9 +204,7 @@ export const VIEWS: Record<string, string> = {
 
   // The arrays have an element for each step. Only a model call names a model.
   runs_with_calls: `
-    WITH arrayMap(
-      (called, class, input, output) -> called != '' AND (class = '' OR ifNull(input, 0) + ifNull(output, 0) > 0),
-      step.model, step.error_class, step.input_tokens, step.output_tokens) AS billable_calls
+    WITH arrayMap((called, billable) -> called != '' AND billable, step.model, ${BILLABLE_STEPS}) AS billable_calls
     SELECT ${WHOLE_RUN},
       step.model AS call_models,
       arrayMap((asked, answered) -> if(asked = '', answered, asked), step.request_model, step.model) AS call_request_models,

@@ -30,6 +30,7 @@ export function testDashboardFigures(collector, open) {
     it("calls no unchecked run a success, and explains the shorter list behind a sampled count", async () => {
       const page = await open(`/?${range}`);
       await panel(page, "Runs by result").getByRole("link", { name: "Did not fail, unchecked" }).waitFor();
+      expect(await panel(page, "Runs by result").textContent()).not.toContain("Succeeded");
       expect(await page.locator("main").textContent()).not.toMatch(/succeeded/i);
       await panel(page, "Agents against their objectives").getByRole("link", { name: "4", exact: true }).click();
       await page.getByText("1 run found").waitFor();

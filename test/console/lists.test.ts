@@ -56,6 +56,39 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
   });
 
   describe("a list", () => {
+    it.each(["runs", "problems", "conversations"])(
+      "of %s numbers the old rows until the next page arrives",
+      async (list) => {
+        const page = await open(`/${list}`);
+        const footer = () => page.locator("footer.pagination").textContent();
+        await soon(footer).toContain("1 to 50 ");
+        const held = [];
+        await page.route(/api\/v1\/.*offset=50/, (route) => held.push(route));
+        await page.getByRole("link", { name: "Next", exact: true }).click();
+        await soon(() => held.length).toBe(1);
+        expect(await footer()).toMatch(/^1 to 50 /);
+        await held[0].continue();
+        await soon(footer).toMatch(/^51 to 100 /);
+      },
+    );
+
+    it("says that its costs are of whole runs only while a model is chosen", async () => {
+      const [{ name }] = await collector.sql("SELECT models[1] AS name FROM runs WHERE failed AND notEmpty(models)");
+      const note = (page) => page.getByText("These costs are of whole runs");
+      for (const list of ["runs", "problems", ""]) await note(await open(`/${list}?model=${name}`)).waitFor();
+      const page = await open("/runs");
+      await rows(page).first().waitFor();
+      expect(await note(page).count()).toBe(0);
+    });
+
+    it("opens a run by a prefix, and then refreshes it by its whole id", async () => {
+      const page = await open("/runs/Order-ABC");
+      const refresh = page.getByRole("button", { name: "Refresh" });
+      await refresh.waitFor();
+      const [request] = await Promise.all([page.waitForRequest(/api\/v1\/runs\/Order[^/]*$/), refresh.click()]);
+      expect(request.url()).toContain(ORDER);
+    });
+
     it.each(["runs", "problems", "conversations", "prompts", "breakdown"])(
       "of %s keeps every filter when its range is widened",
       async (list) => {

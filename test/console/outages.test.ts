@@ -57,7 +57,7 @@ describe.runIf(hasChromium())("the console during a failure", () => {
     const page = await healthyOverview(collector);
 
     process.kill(collector.pid, "SIGSTOP");
-    await expectOldFigures(page, /has not been updated since .*The collector is not answering/);
+    await expectOldFigures(page, /some data on this page is from .* or earlier.*The collector is not answering/);
     await page.getByRole("navigation").getByRole("link", { name: "Alerts unknown" }).click();
     await page.getByText("The state of the alerts is unknown").waitFor();
     expect(await text(page)).not.toContain("No alert is firing");

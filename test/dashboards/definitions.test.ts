@@ -30,9 +30,9 @@ describe.each(DASHBOARDS)("$title", (dashboard) => {
       if (/cost_usd|_tokens\b|unpriced_calls/.test(sql)) expect(sql, id).not.toMatch(/FROM runs\s/);
   });
 
-  test("marks every total cost that may leave out unpriced calls", () => {
-    const isTotal = /sum(If)?\(toNullable\(cost_usd \* sample_weight\)(, \w+)?\)+ AS /;
-    for (const { id, sql } of panelsOf(dashboard)) if (isTotal.test(sql)) expect(sql, id).toContain(" AS at_least");
+  test("marks every cost that may leave out unpriced calls", () => {
+    for (const { id, sql, columns = [], unit } of panelsOf(dashboard))
+      if (unit === "usd" || columns.some((column) => column.unit === "usd")) expect(sql, id).toContain(" AS at_least");
   });
 
   test("fills each line of the page", () => {

@@ -6,7 +6,7 @@ const TEXT = expect.any(String);
 const NUMBER = expect.any(Number);
 
 const COST = [4 * 0.02 + 0.1 + 0.04 + 0.03, "At least this much. Unpriced calls: 1"];
-const COST_PER_UNFAILED_RUN = 0.25 / 6;
+const PER_UNFAILED_RUN = [0.25 / 6, "At least this much. Unpriced calls: 1"];
 const CAPACITY_ERRORS = { rate_limit: { 10: 1 }, overloaded: { 30: 1 }, quota_exhausted: { 30: 1 } };
 const SAFETY_LABELS = { injection_exposure: { 40: 1 }, prompt_injection: { 40: 1 }, unapproved_action: { 40: 1 } };
 const ONCE = [
@@ -32,6 +32,7 @@ const overview = {
   "latency-p95": 8000,
   cost: COST,
   "runs-over-time": {
+    Succeeded: { 10: 5 },
     "Passed checks": { 10: 4 },
     "Did not fail, unchecked": { 10: 1 },
     Failed: { 30: 3, 40: 1 },
@@ -115,7 +116,7 @@ const capacity = {
 const models = {
   cost: COST,
   "cost-per-run": 0.25 / 7,
-  "cost-per-success": COST_PER_UNFAILED_RUN,
+  "cost-per-success": PER_UNFAILED_RUN,
   wasted: [0.04, "At least this much. Unpriced calls: 1"],
   "cache-hits": 2000 / 5000,
   "unpriced-calls": 1,
@@ -189,7 +190,7 @@ const outcomes = {
   consistency: [
     ["support", "v2", "trial", 2, 8, 1, 3 / 4, (1 + 1 / 6) / 2, 1 / 2, null, (1 + 5 / 6) / 2, 1, null, 1, 0],
   ],
-  flaky: [["support", "v2", "trial", "flaky", 4, 2, 1 / 2]],
+  flaky: [["flaky", "support", "v2", "trial", 4, 2, 1 / 2, 1]],
 };
 
 const safety = {
@@ -219,8 +220,8 @@ const safety = {
 /** A second costs a cent. */
 const people = {
   time: [(40 + 120 + 32 + 10) * 1000, "6 of 14 runs report time"],
-  "model-cost": COST_PER_UNFAILED_RUN,
-  "full-cost": [(0.25 + 2) / 6, "at 36 USD an hour"],
+  "model-cost": PER_UNFAILED_RUN,
+  "full-cost": [(0.25 + 2) / 6, "At least this much, at 36 USD an hour"],
   coverage: 5 / 14,
   "time-by-kind": {
     Reviewing: { 10: 40_000 },

@@ -22,6 +22,12 @@ export function testGrafanaQueries(collector) {
     expect(call.tags).toContainEqual({ key: "error_class", value: "overloaded" });
   });
 
+  test("a hidden column is not drawn", async () => {
+    const { rows } = await page("runlight-overview").panel("Runs by result");
+    expect(rows[0]).toHaveProperty("Failed");
+    expect(rows[0]).not.toHaveProperty("Succeeded");
+  });
+
   test("the list of problems has the API's figures, and each row leads to exactly its runs", async () => {
     const list = await page("runlight-problems", { source: ["live"], status: ["open"] }).panel("Problems");
     const { problems } = await collector.get(`/api/v1/problems?from=${FROM}&to=${TO}&source=live`);

@@ -1,6 +1,6 @@
 /**
- * Every figure that can be clicked opens exactly the runs that it counts, in the console and in Grafana. Nothing here
- * knows a panel. Which runs a figure counts is found by running its panel on each run alone.
+ * Every figure that can be clicked opens exactly the runs that it counts, in the console and in Grafana. Which runs a
+ * figure counts is found by running its panel on each run alone.
  */
 import { beforeAll, describe, expect, test } from "vitest";
 import { runsQuery } from "../../console/dashboard/runs-query.ts";
@@ -14,6 +14,7 @@ import { at, CONFIG, FROM, playScenario, TO } from "./scenario.ts";
 import { approval, call, check, MINUTE, RATE_LIMIT, route, run, tool } from "./traffic.ts";
 
 const paid = { tokens: [100, 10], usd: 0.01 };
+const TRIAL = { start: at(20), source: "trial", release: "v9", task: "shared" };
 
 /** Runs that a link which is nearly right would open by mistake, or miss. */
 const NEAR_MISSES = [
@@ -36,6 +37,10 @@ const NEAR_MISSES = [
   }),
   run({ start: at(20), error: "400", steps: [route([call("alpha", { ms: 100, error: "400 Bad request" })])] }),
   run({ start: at(25), steps: [call("alpha", paid), call("beta"), approval("wipe", "approved", 100)] }),
+  // A flaky task, with a trial that crashed before naming its agent. Another agent has a task of the same name.
+  ...[true, false].map((passed) => run({ ...TRIAL, agent: "first", steps: [check(passed)] })),
+  run({ ...TRIAL, agent: "", service: "", error: "crashed", steps: [] }),
+  run({ ...TRIAL, agent: "second", steps: [check(true)] }),
   // Enough to compare the range with the one before.
   ...Array.from({ length: 20 }, () => run({ start: at(-40) })),
 ];
@@ -74,7 +79,7 @@ const grafanaListOf = cached(async (page) => (await page.panel("Runs")).rows.map
 
 /** All that can be clicked in a panel's rows. `id` names the same figure in the result for other runs. */
 function figuresIn(panel, rows) {
-  const { kind, unit, link, columns } = panel;
+  const { kind, unit, link, columns, hidden = [] } = panel;
   if (kind === "stat") return [{ id: "value", row: rows[0], field: "value", value: rows[0].value, unit }];
   if (kind === "bars") return rows.map((row) => ({ id: row.name, row, field: "name", value: row.value, unit }));
   if (kind === "table") {
@@ -104,13 +109,15 @@ function figuresIn(panel, rows) {
     });
   }
   const points = rows.flatMap(({ time, at_least, ...row }) =>
-    ("series" in row ? [[row.series, row.value]] : Object.entries(row)).map(([series, value]) => ({
-      id: `${series} at ${time}`,
-      row: { series },
-      click: { figure: series, bucket: Date.parse(time) },
-      value,
-      unit,
-    })),
+    ("series" in row ? [[row.series, row.value]] : Object.entries(row).filter(([name]) => !hidden.includes(name))).map(
+      ([series, value]) => ({
+        id: `${series} at ${time}`,
+        row: { series },
+        click: { figure: series, bucket: Date.parse(time) },
+        value,
+        unit,
+      }),
+    ),
   );
   const legend = [...new Set(points.map(({ row }) => row.series))].map((series) => {
     const values = points.filter(({ row, value }) => row.series === series && value !== null).map(({ value }) => value);
@@ -136,61 +143,86 @@ const LINKED = dashboards({ objectives: objectivesSchema.parse({}), people: {} }
     .map((panel) => [id, panel.id, panel]),
 );
 
+// No trial is flaky alone, and trials pass the source filter, so this table cannot be checked in the way of the others.
+const isFlakyTasks = ([, id]) => id === "flaky";
+
+test("a flaky task opens its trials", async () => {
+  const [dashboard, id, panel] = LINKED.find(isFlakyTasks);
+  const request = { from: FROM, to: TO, filters: { source: ["live"] } };
+  const data = { ...request, ...(await collector.api(`/api/v1/dashboards/${dashboard}/panels/${id}`, request)) };
+  expect(data.rows.map((row) => [row.task_id, row.n, row.left_out])).toEqual([
+    ["shared", 3, 0],
+    ["flaky", 4, 1],
+  ]);
+  const grafana = await grafanaPage(collector, `runlight-${dashboard}`).panel(panel.title);
+  for (const [index, row] of data.rows.entries()) {
+    const listed = await listOf(runsQuery(panel.link, data, row));
+    expect(listed.map((each) => each.task_id)).toEqual(Array(row.n + row.left_out).fill(row.task_id));
+    const page = grafana.click(grafana.rows[index]);
+    expect(await grafanaListOf(page, JSON.stringify(page.values))).toEqual(listed.map(({ run_id }) => run_id).sort());
+  }
+});
+
 describe.each([
   ["no filter", { source: ["live"] }],
   ["a model filter", { source: ["live"], model: ["beta"] }],
 ])("with %s", (_, filters) => {
-  test.each(LINKED)("each figure of %s/%s opens the runs that it counts", async (dashboard, id, panel) => {
-    const ask = async (tags) => {
-      const where = tags?.map((tag) => `${TAG}=${tag}`);
-      const request = { from: FROM, to: TO, filters: { ...filters, ...(where && { where }) } };
-      return { ...request, ...(await collector.api(`/api/v1/dashboards/${dashboard}/panels/${id}`, request)) };
-    };
-    const tags = (await listOf({ from: [FROM], to: [TO], ...filters })).map(tagOf).sort();
-    expect(new Set(tags).size).toBe(tags.length);
-    const figuresAmong = cached(async (some) => figuresIn(panel, (await ask(some)).rows));
-    const valuesOf = (figure, choose) =>
-      Promise.all(
-        tags.map(async (tag) => (await figuresAmong(choose(tag))).find(({ id }) => id === figure.id)?.value ?? null),
+  test.each(LINKED.filter((each) => !isFlakyTasks(each)))(
+    "each figure of %s/%s opens the runs that it counts",
+    async (dashboard, id, panel) => {
+      const ask = async (tags) => {
+        const where = tags?.map((tag) => `${TAG}=${tag}`);
+        const request = { from: FROM, to: TO, filters: { ...filters, ...(where && { where }) } };
+        return { ...request, ...(await collector.api(`/api/v1/dashboards/${dashboard}/panels/${id}`, request)) };
+      };
+      const tags = (await listOf({ from: [FROM], to: [TO], ...filters })).map(tagOf).sort();
+      expect(new Set(tags).size).toBe(tags.length);
+      const figuresAmong = cached(async (some) => figuresIn(panel, (await ask(some)).rows));
+      const valuesOf = (figure, choose) =>
+        Promise.all(
+          tags.map(async (tag) => (await figuresAmong(choose(tag))).find(({ id }) => id === figure.id)?.value ?? null),
+        );
+
+      /** A zero counts in a mean, and not in a sum. Some figures need several runs, and count those that change them. */
+      async function expectCounted(figure, listed) {
+        const alone = await valuesOf(figure, (tag) => [tag]);
+        const counted = tags.filter((_, i) => alone[i]);
+        const measured = tags.filter((_, i) => alone[i] !== null);
+        // A share must open its numerator. Only a mean or a percentile asks which values are known.
+        if (figure.unit === "ratio" && !panel.sql.includes("IS NOT NULL"))
+          return expect.soft(listed, figure.id).toEqual(counted);
+        if (figure.unit !== "count" && String(listed) === String(measured)) return;
+        if (String(listed) === String(counted) && (counted.length > 0 || !figure.value)) return;
+        const without = await valuesOf(figure, (tag) => [EARLIER, ...tags.filter((other) => other !== tag)]);
+        const changing = tags.filter((_, i) => String(rounded(without[i])) !== String(rounded(figure.value)));
+        expect.soft(listed, `${figure.id}, which has a value for each of ${counted}`).toEqual(changing);
+      }
+
+      const data = await ask();
+      const figures = figuresIn(panel, data.rows).filter(({ isSkipped }) => !isSkipped);
+      if (!filters.model) expect(figures, "add a run that this panel shows to the scenario").not.toEqual([]);
+      const grafana = await grafanaPage(collector, `runlight-${dashboard}`, filters).panel(
+        panel.title,
+        GRAFANA_TYPES[panel.kind],
       );
 
-    /** A zero counts in a mean, and not in a sum. Some figures need several runs, and count those that change them. */
-    async function expectCounted(figure, listed) {
-      const alone = await valuesOf(figure, (tag) => [tag]);
-      const counted = tags.filter((_, i) => alone[i]);
-      const measured = tags.filter((_, i) => alone[i] !== null);
-      // A share must open its numerator. Only a mean or a percentile asks which values are known.
-      if (figure.unit === "ratio" && !panel.sql.includes("IS NOT NULL"))
-        return expect.soft(listed, figure.id).toEqual(counted);
-      if (figure.unit !== "count" && String(listed) === String(measured)) return;
-      if (String(listed) === String(counted) && (counted.length > 0 || !figure.value)) return;
-      const without = await valuesOf(figure, (tag) => [EARLIER, ...tags.filter((other) => other !== tag)]);
-      const changing = tags.filter((_, i) => String(rounded(without[i])) !== String(rounded(figure.value)));
-      expect.soft(listed, `${figure.id}, which has a value for each of ${counted}`).toEqual(changing);
-    }
-
-    const data = await ask();
-    const figures = figuresIn(panel, data.rows).filter(({ isSkipped }) => !isSkipped);
-    if (!filters.model) expect(figures, "add a run that this panel shows to the scenario").not.toEqual([]);
-    const grafana = await grafanaPage(collector, `runlight-${dashboard}`, filters).panel(
-      panel.title,
-      GRAFANA_TYPES[panel.kind],
-    );
-
-    for (const figure of figures) {
-      const query = runsQuery(panel.link, data, figure.row, figure.click);
-      const page =
-        figure.field === undefined ? undefined : grafana.click(grafanaRowOf(panel, grafana.rows, figure), figure.field);
-      if (figure.row.series === OTHER) {
-        expect([query, page]).toEqual([undefined, undefined]);
-        continue;
+      for (const figure of figures) {
+        const query = runsQuery(panel.link, data, figure.row, figure.click);
+        const page =
+          figure.field === undefined
+            ? undefined
+            : grafana.click(grafanaRowOf(panel, grafana.rows, figure), figure.field);
+        if (figure.row.series === OTHER) {
+          expect([query, page]).toEqual([undefined, undefined]);
+          continue;
+        }
+        const listed = await listOf(query);
+        await expectCounted(figure, listed.map(tagOf).sort());
+        // Grafana's points have the link of their series.
+        if (figure.field === undefined || listed.length === 0) continue;
+        const inGrafana = await grafanaListOf(page, JSON.stringify(page.values));
+        expect.soft(inGrafana, `${figure.id}, in Grafana`).toEqual(listed.map(({ run_id }) => run_id).sort());
       }
-      const listed = await listOf(query);
-      await expectCounted(figure, listed.map(tagOf).sort());
-      // Grafana's points have the link of their series.
-      if (figure.field === undefined || listed.length === 0) continue;
-      const inGrafana = await grafanaListOf(page, JSON.stringify(page.values));
-      expect.soft(inGrafana, `${figure.id}, in Grafana`).toEqual(listed.map(({ run_id }) => run_id).sort());
-    }
-  });
+    },
+  );
 });

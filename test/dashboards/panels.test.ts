@@ -55,6 +55,11 @@ describe.concurrent("in an hour of known traffic", () => {
     expect(await collector.sql(`SELECT * FROM steps_by_run ARRAY JOIN ${arrays} ${order}`)).toEqual(steps);
   });
 
+  test("the model comparison returns the column first_model, which it does not show", async () => {
+    const { rows } = await ask("models/panels/side-by-side");
+    expect(rows.map((row) => row.first_model)).toEqual(["beta", "gamma", "alpha", "alpha"]);
+  });
+
   test("the lag is the time since the median run ended", async () => {
     const lag = await figures("pipeline", "lag");
     expect(lag / (Date.now() - at(30))).toBeCloseTo(1, 1);
@@ -124,7 +129,7 @@ test("people's time has no price until the config file gives one", async () => {
   const people = dashboards({ objectives: objectivesSchema.parse({}), people: {} }).find(({ id }) => id === "people");
   const { sql, params } = bind(panelsOf(people).find(({ id }) => id === "full-cost").sql, { from: FROM, to: TO });
   expect(await collector.sql(sql, params)).toEqual([
-    { value: null, note: "Set people.hourly_rate_usd in the config file" },
+    { value: null, note: "Set people.hourly_rate_usd in the config file", at_least: true },
   ]);
 });
 
@@ -337,4 +342,22 @@ test.each([
 ])("%s with %j is refused with the cause", async (path, request, status, cause) => {
   const reply = await collector.post(`/api/v1/dashboards/${path}`, { from: FROM, to: TO, ...request });
   expect([reply.status, await reply.text()]).toEqual([status, expect.stringContaining(cause)]);
+});
+
+describe("with failed calls that have no token counts", () => {
+  const range = otherHour(27, (start) => [
+    run({ start, agent: "billed", steps: [0.5, 0, undefined].map((usd) => call("alpha", { error: RATE_LIMIT, usd })) }),
+  ]);
+
+  test("the run, the views and the panels all take only the one with a cost to be billable", async () => {
+    expect(await figures("models", "usage", range)).toEqual([["acme", "alpha", 1, null, null, null, 0.5, 0]]);
+    for (const [view, calls] of [
+      ["runs", "unmetered_calls"],
+      ["runs_by_model", "unmetered_calls"],
+      ["runs_with_calls", "arraySum(call_unmetered)"],
+    ])
+      expect(await collector.sql(`SELECT ${calls} AS calls FROM ${view} WHERE agent = 'billed'`), view).toEqual([
+        { calls: 1 },
+      ]);
+  });
 });

@@ -16,6 +16,7 @@ const ALLOWED = [
   "collector/writer import collector/spool",
   "collector/writer import src/store",
   "dashboards/sql type src/runs",
+  "dashboards/sql import src/sql",
   "sdk/src/export import src/contract",
   "src/reports import src/store",
   "src/store import src/runs",

@@ -31,7 +31,7 @@ export const runsLinkSchema = z
     columns: z
       .partialRecord(filterNameSchema, z.string())
       .optional()
-      .describe("Filters that take their value from a column of the clicked row."),
+      .describe("Filters that take their value from a column of the clicked row, besides any values in `where`."),
     terms: z
       .partialRecord(z.enum(TERM_FILTERS), z.record(z.string(), z.string()))
       .optional()
@@ -66,7 +66,13 @@ const statPanelSchema = z.object({ kind: z.literal("stat"), ...panel, ...measure
 export type StatPanel = z.infer<typeof statPanelSchema>;
 
 const timePanelSchema = z
-  .object({ kind: z.literal("time"), ...panel, ...measured, draw: z.enum(["lines", "bars"]) })
+  .object({
+    kind: z.literal("time"),
+    ...panel,
+    ...measured,
+    draw: z.enum(["lines", "bars"]),
+    hidden: z.array(z.string()).optional().describe("Columns of the result that are not drawn."),
+  })
   .meta({
     id: "TimePanel",
     description: "A time series. Its query gives `time, series, value`, or `time` and a column for each line.",

@@ -1,6 +1,8 @@
 /** Groups runs and computes each group's figures. The definitions are those of the dashboards. */
+
+import type { ModelNames } from "../../sql/chosen-usage.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
-import { type ModelNames, usageOfChosenModels } from "../model-usage.ts";
+import { usageOfChosenModels } from "../model-usage.ts";
 import { ReportError } from "../report-error.ts";
 import type { RunCondition } from "../run-list.ts";
 

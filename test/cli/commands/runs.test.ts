@@ -148,3 +148,19 @@ it("runlight show does not repeat a step's kind as its name", async () => {
   await collector.flush();
   expect((await collector.cli("show", agent.traceId)).stdout).toMatch(/└─ route {2}\d/);
 });
+
+it("runlight sql --json keeps a long number a number, unless it is asked for every digit", async () => {
+  const printed = async (...flags) => (await collector.cli("sql", "SELECT 2603192927274642682 AS id", ...flags)).stdout;
+  expect(JSON.parse(await printed("--json")).rows).toEqual([{ id: expect.any(Number) }]);
+  expect(JSON.parse(await printed("--json", "--exact-numbers")).rows).toEqual([{ id: "2603192927274642682" }]);
+  expect(await printed()).toContain("2603192927274642682");
+});
+
+it("runlight runs marks a cost that leaves out an unpriced call", async () => {
+  const agent = agentSpan({ agent: "partly-priced", start });
+  const call = (model) =>
+    chatSpan({ traceId: agent.traceId, parent: agent.spanId, start, attributes: { "gen_ai.request.model": model } });
+  await collector.send([agent, call("gpt-4o"), call("unlisted")]);
+  await collector.flush();
+  expect((await collector.cli("runs", "--agent", "partly-priced")).stdout).toContain("at least $");
+});
