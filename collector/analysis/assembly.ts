@@ -16,7 +16,7 @@ export interface ReadTrace extends StoredTrace {
   observations: (Observation | undefined)[];
   /** Present if these records are only a part of a large trace. */
   page?: Page;
-  /** Present if records were left out, because an earlier erasure covers them. `lastArrival` includes them. */
+  /** Present if an erasure applies to the trace, and can have left records out. `lastArrival` includes those. */
   erased?: { recordIds: string[]; tombstones: Tombstone[]; lastArrival: number };
 }
 

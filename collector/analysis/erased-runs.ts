@@ -1,25 +1,29 @@
 /** Applies erasures to the traces that the analysis has loaded. */
 import { findErased, type Tombstone, tombstoneOf } from "../../src/runs/erased-records.ts";
+import { isPrompt } from "../../src/runs/session-turns.ts";
 import { ERASURE_DAYS, type PassErasures } from "../../src/store/erasure-log.ts";
 import { lastArrival, observationsOf, type ReadTrace, recordOwners } from "./assembly.ts";
 
 const DAY_MS = 86_400_000;
 
-/** Returns the trace without the records that an earlier erasure covers. Those are then listed in `erased`. */
+/** Returns the trace without the records that an earlier erasure covers or may cover. `erased` lists the former. */
 export function withoutErased(trace: ReadTrace, { tombstones, users, lastUserErasure }: PassErasures): ReadTrace {
   const own = tombstones.get(trace.id);
   const firstArrival = trace.records.reduce((first, { receivedAt }) => Math.min(first, receivedAt), Infinity);
-  if (!own && firstArrival > lastUserErasure) return trace;
+  const firstStart = trace.records.reduce((first, { startedAt }) => Math.min(first, startedAt), firstArrival);
+  if (!own && (users.size === 0 || firstStart > lastUserErasure)) return trace;
   const found = findErased(
     trace.id,
     observationsOf(trace),
     { tombstones: own ?? [], users },
     { firstArrival, isWhole: !trace.page },
   );
-  if (found.ids.size === 0) return trace;
+  // A trace with tombstones always gets `erased`: its runs can have changed ids, so their old rows must be looked up.
+  if (!own && found.ids.size === 0 && found.held.size === 0) return trace;
 
   const isErased = (_: unknown, index: number) => found.ids.has(trace.observations[index]?.id ?? "");
-  const isKept = (_: unknown, index: number) => !isErased(_, index);
+  const isKept = (_: unknown, index: number) =>
+    !isErased(_, index) && !found.held.has(trace.observations[index]?.id ?? "");
   return {
     ...trace,
     records: trace.records.filter(isKept),
@@ -33,14 +37,15 @@ export function withoutErased(trace: ReadTrace, { tombstones, users, lastUserEra
 }
 
 /**
- * The tombstones for erasing these runs or, without any, the whole trace. A trace that has long been quiet expects no
- * more records, and an import is sent again only on purpose, so neither leaves any.
+ * The tombstones for erasing these runs or, without any, the whole trace. An import is sent again only on purpose, so it
+ * leaves none. A trace that has long been quiet expects no more records, and leaves only its prompts for `tookOverId`.
  */
 export function tombstonesOf(trace: ReadTrace, runIds: string[], now: number): Tombstone[] {
-  if (lastArrival(trace) < now - ERASURE_DAYS * DAY_MS) return [];
+  const isRecent = lastArrival(trace) >= now - ERASURE_DAYS * DAY_MS;
   const owners = recordOwners(trace);
   const wanted = new Set<string | undefined>(runIds.filter((id) => trace.page?.hasRun(id) ?? true));
-  return trace.observations.flatMap((one, index) =>
-    one && one.facts.source !== "import" && (runIds.length === 0 || wanted.has(owners[index])) ? tombstoneOf(one) : [],
-  );
+  return trace.observations.flatMap((one, index) => {
+    if (!one || one.facts.source === "import" || !(isRecent || isPrompt(one))) return [];
+    return runIds.length === 0 || wanted.has(owners[index]) ? tombstoneOf(one) : [];
+  });
 }

@@ -36,10 +36,8 @@ export class RunWriter {
   /** Removes the rows of the trace or page, except those of `runs` and `kept`. Returns the function that adds a run's new row. */
   replace(trace: ReadTrace, runs: Run[], kept: Set<string | undefined>): (evaluated: EvaluatedRun) => void {
     const { erased } = trace;
-    if (erased) {
-      this.#lateRecords.push({ traceId: trace.id, recordIds: erased.recordIds });
-      this.#lateTombstones.set(trace.id, erased.tombstones);
-    }
+    if (erased?.recordIds.length) this.#lateRecords.push({ traceId: trace.id, recordIds: erased.recordIds });
+    if (erased?.tombstones.length) this.#lateTombstones.set(trace.id, erased.tombstones);
     const [receivedAt, traceRecords] = [erased?.lastArrival ?? lastArrival(trace), countOwnRecords(trace)];
     const handled = new Set(runs.map(({ id, startedAt }) => sortKey(id, startedAt)));
     const removeRow = this.#tombstoneWriter(handled, kept, new Set(runs.map(({ id }) => id)), trace.page, receivedAt);

@@ -2,7 +2,8 @@ import { isAnnotation } from "./annotations.ts";
 import { groupBy } from "./group-by.ts";
 import type { Node } from "./tree.ts";
 
-const makesRun = ({ observation: { kind } }: Node): boolean => kind === "agent" || kind === "model" || kind === "tool";
+export const makesRun = ({ observation: { kind } }: Node): boolean =>
+  kind === "agent" || kind === "model" || kind === "tool";
 
 /** The nodes of each run in a trace, by run id. Nodes in no run are left out. */
 export function partitionByRun(traceId: string, nodes: Node[]): Map<string, Node[]> {

@@ -7,7 +7,7 @@ import { isAnnotation } from "./annotations.ts";
 import { shortHash } from "./hash.ts";
 import type { Observation } from "./observation.ts";
 
-const isPrompt = ({ kind, log }: Observation): boolean => kind === "agent" && log === true;
+export const isPrompt = ({ kind, log }: Observation): boolean => kind === "agent" && log === true;
 
 /** Orders events by when they were emitted. A step's start is derived from its duration, and may precede its prompt. */
 const byEmitTime = (a: Observation, b: Observation): number =>

@@ -3,7 +3,7 @@
  * in `stored_state`, whose TTL removes it after `ERASURE_DAYS`. It holds no content, and users only as hashes.
  */
 import { randomUUID } from "node:crypto";
-import { type Erasures, type Tombstone, userHashOf } from "../runs/erased-records.ts";
+import { type Erasures, type Tombstone, tookOverId, userHashOf } from "../runs/erased-records.ts";
 import type { Database } from "./database.ts";
 import { inGroups } from "./records.ts";
 import { State } from "./state.ts";
@@ -33,6 +33,19 @@ export const saveTombstones = (database: Database, tombstones: Map<string, Tombs
 
 export const saveErasedUser = (database: Database, user: string): Promise<void> =>
   new State<true>(database, USERS).set(userHashOf(user), true, AUTHOR);
+
+/** Whether a run with this id was erased, and a later run of its trace has the id now. Only a trace's id moves so. */
+export async function isIdTakenOver(database: Database, runId: string): Promise<boolean> {
+  const tombstones = (await new ErasureLog(database).load([runId])).tombstones.get(runId);
+  if (!tombstones) return false;
+  const rows = await database.rows<{ startedAt: number }>(
+    `SELECT toUnixTimestamp64Milli(started_at) AS startedAt
+     FROM stored_runs FINAL
+     WHERE trace_id = {runId:String} AND run_id = {runId:String}`,
+    { runId },
+  );
+  return rows.some(({ startedAt }) => tookOverId(runId, tombstones, Number(startedAt)));
+}
 
 /** The erasures that can apply to the traces of one analysis pass. */
 export interface PassErasures {

@@ -135,6 +135,13 @@ export class Eraser {
     if (user !== undefined) await this.#remove("stored_records", NAMES_USER, { user, keys: USER_KEYS });
   }
 
+  /** `records` are each a trace id plus a record id. The condition on `traceIds` lets ClickHouse skip other parts. */
+  async recordsIn(traceIds: string[], records: string[]): Promise<void> {
+    const condition = "trace_id IN {traceIds:Array(String)} AND concat(trace_id, record_id) IN {values:Array(String)}";
+    for (const values of inParameterSizedGroups(records, String))
+      await this.#remove("stored_records", condition, { traceIds, values });
+  }
+
   runs(affected: AffectedTrace[]): Promise<void> {
     const ids = affected.flatMap(({ traceId, runIds }) => runIds.map((runId) => traceId + runId));
     return inEveryRunTable(this.#database, this.#layout, (table) =>

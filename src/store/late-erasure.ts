@@ -4,6 +4,7 @@ import { type AffectedTrace, Eraser, eraseRuns, pendingOriginals } from "./erasu
 import { lateRecordQueue } from "./erasure-log.ts";
 import { inGroups } from "./records.ts";
 import type { Storage } from "./storage.ts";
+import { PENDING_TRACE } from "./views.ts";
 
 /** Any collector may do this. An entry leaves the queue last, so an interrupted deletion is repeated. */
 export async function eraseLateRecords(storage: Storage): Promise<void> {
@@ -13,10 +14,15 @@ export async function eraseLateRecords(storage: Storage): Promise<void> {
   if (entries.length === 0) return;
 
   const traceIds = [...new Set(entries.map(({ value }) => value.traceId))];
-  const traces = traceIds.map((traceId) => ({ traceId, runIds: [], shared: true }));
-  const late = [...new Set(entries.flatMap(({ value }) => value.recordIds.map((id) => value.traceId + id)))];
-  const records = [...late, ...(await pendingOriginals(database, traces, late))];
-  await storage.onEveryNode((node, layout) => new Eraser(node, layout).records([], records, undefined));
+  for (const group of inGroups(traceIds)) {
+    const traces = group.map((traceId) => ({ traceId, runIds: [], shared: true }));
+    const inGroup = new Set(group);
+    const own = entries.flatMap(({ value }) => (inGroup.has(value.traceId) ? value : []));
+    const late = [...new Set(own.flatMap(({ traceId, recordIds }) => recordIds.map((id) => traceId + id)))];
+    const originals = await pendingOriginals(database, traces, late);
+    const holders = originals.length > 0 ? [...group, PENDING_TRACE] : group;
+    await storage.onEveryNode((node, layout) => new Eraser(node, layout).recordsIn(holders, [...late, ...originals]));
+  }
   await eraseRuns(storage, await removedRuns(database, traceIds));
   await queue.write(new Map(entries.map(({ key }) => [key, null])), "collector");
 }

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { Database } from "../../src/store/database.ts";
 import { newDatabase, startCollector } from "../support/collector.ts";
-import { agentSpan, chatSpan } from "../support/records.ts";
+import { agentSpan, chatSpan, log } from "../support/records.ts";
 
 /** A run's first call, and the call and the root that are still to come. */
 function openRun(name, attributes = {}, place = {}) {
@@ -58,4 +58,20 @@ it("keeps runs erased when their remaining spans reach another collector, or com
   await other.flush();
   expect(await other.sql("SELECT count() AS n FROM runs WHERE user_id = 'gone-b-user'")).toEqual([{ n: 1 }]);
   await Promise.all([other.stop("SIGKILL"), restarted.stop("SIGKILL")]);
+});
+
+it("does not erase a session's next turn when the erasure of its first is repeated", async () => {
+  const collector = await startCollector({ address: newDatabase() });
+  const run = "cd".repeat(16);
+  const start = Date.now() - 60_000;
+  const prompt = (at) =>
+    log({ traceId: run, eventName: "codex.user_prompt", time: start + at, attributes: { prompt: "Hi" } });
+  const count = async () => (await collector.sql("SELECT run_id FROM runs")).length;
+  await collector.send([prompt(0), prompt(1000), prompt(2000)]);
+  await collector.api("/api/v1/delete", { run });
+  expect((await collector.cli("delete", "--run", run)).stderr).toContain("was already erased");
+  expect(await count()).toBe(2);
+  expect((await collector.cli("delete", "--run", run, "--force")).stdout).toContain("Erased 1 run");
+  expect(await count()).toBe(1);
+  await collector.stop("SIGKILL");
 });

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { ReportError } from "../../../src/reports/report-error.ts";
 import { Eraser, eraseRuns, findAffectedTraces, pendingOriginals } from "../../../src/store/erasure.ts";
-import { saveErasedUser } from "../../../src/store/erasure-log.ts";
+import { isIdTakenOver, saveErasedUser } from "../../../src/store/erasure-log.ts";
 import { inGroups } from "../../../src/store/records.ts";
 import { route } from "../route.ts";
 import { deleteResultSchema } from "../schemas/maintenance.ts";
@@ -15,13 +16,19 @@ export const deleteRoute = route({
       user: z.string().min(1).optional(),
       run: z.string().min(1).optional(),
       dry_run: z.boolean().default(false),
+      force: z.boolean().default(false).describe("Also erase a run that took over the id of an erased run."),
     })
     .refine(({ user, run }) => (user === undefined) !== (run === undefined), "give either user or run"),
   output: deleteResultSchema,
-  async handle({ user, run = "", dry_run }, { pipeline, storage, markerCache }) {
+  async handle({ user, run = "", dry_run, force }, { pipeline, storage, markerCache }) {
     // What is still in the spool would otherwise arrive after the deletion.
     await pipeline.flush(false);
     const database = await storage.database();
+    if (user === undefined && !force && (await isIdTakenOver(database, run))) {
+      throw new ReportError(
+        `run ${run} was already erased, and a later run of its trace now has that id. Nothing was deleted. To erase that run too, add --force (in the API, "force": true)`,
+      );
+    }
     const affected = await findAffectedTraces(database, user === undefined ? { run } : { user });
     const counts = { runs: affected.flatMap((trace) => trace.runIds).length, traces: affected.length };
     if (dry_run) return counts;

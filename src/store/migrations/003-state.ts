@@ -20,7 +20,7 @@ const STATE: TableDefinition = {
   keys: `
     ORDER BY (kind, key, change_id)
     TTL toDateTime(changed_at) + INTERVAL 400 DAY WHERE is_deleted = 1 AND change_id = 0,
-      toDateTime(changed_at) + INTERVAL 7 DAY WHERE kind IN ('erased_records', 'erased_user')
+      toDateTime(changed_at) + INTERVAL 7 DAY WHERE kind IN ('erased_records', 'erased_user', 'late_records')
     SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`,
   shardBy: "kind, key",
 };
