@@ -9,10 +9,13 @@ import type { Part } from "./part.ts";
 
 const BAD_RELEASE = "9.9.9";
 
-/** For an hour, one service runs a release that fails a third of its runs. */
+/** For an hour, one service runs a release that fails a third of its runs. A failed run always has a first cause. */
 const PLANT = `
   INSERT INTO runlight.stored_runs
-  SELECT * REPLACE (version + 1 AS version, '${BAD_RELEASE}' AS release, failed OR cityHash64(run_id) % 3 = 0 AS failed)
+  WITH cityHash64(run_id) % 3 = 0 AS is_planted
+  SELECT * REPLACE (
+    version + 1 AS version, '${BAD_RELEASE}' AS release, failed OR is_planted AS failed,
+    if(is_planted AND first_cause = '', 'unexplained_failure', first_cause) AS first_cause)
   FROM runlight.stored_runs
   WHERE service = 'service-1' AND toUnixTimestamp64Milli(ended_at) BETWEEN {from:Int64} AND {from:Int64} + 3600000`;
 

@@ -1,5 +1,6 @@
 /** Fits the start and the end of an incident to the runs that were exposed to it. */
 import type { Range } from "../input/time.ts";
+import { groupBy } from "../runs/group-by.ts";
 import { sum } from "../statistics/sums.ts";
 import { isDuring } from "./evidence.ts";
 import { isHit, type Signal } from "./signals.ts";
@@ -31,14 +32,20 @@ function levelCounts({ levels, hitLevel }: Signal, runs: Run[]): number[] {
   return counts;
 }
 
-/** The log-likelihood that is gained by giving `affected` and `others` each their own shares of the levels. */
+/**
+ * The log-likelihood that is gained by giving `affected` and `others` each their own shares of the levels. Each agent is
+ * fitted alone, or a change that reached only the least reliable agents would seem to predict their everyday failures.
+ */
 export function likelihoodOf(signal: Signal, affected: Run[], others: Run[]): number {
   const fit = (counts: number[]) => {
     const total = sum(counts, Number);
     return sum(counts, (count) => (count > 0 ? count * Math.log(count / total) : 0));
   };
-  const [a, b] = [levelCounts(signal, affected), levelCounts(signal, others)];
-  return fit(a) + fit(b) - fit(a.map((count, level) => count + (b[level] as number)));
+  const othersOf = groupBy(others, ({ agentIndex }) => agentIndex);
+  return sum([...groupBy(affected, ({ agentIndex }) => agentIndex)], ([agent, own]) => {
+    const [a, b] = [levelCounts(signal, own), levelCounts(signal, othersOf.get(agent) ?? [])];
+    return fit(a) + fit(b) - fit(a.map((count, level) => count + (b[level] as number)));
+  });
 }
 
 /** For each run, the logarithm of how much likelier its level is inside the period than outside it. */

@@ -22,6 +22,8 @@ export interface Rise extends Range {
 
 /** `bench/diagnosis.ts` measures the false reports that this level allows. */
 const MIN_STRENGTH = 11.5;
+/** Every everyday hit can begin a chance cluster. That level allows for this many, and rises with more. */
+const EVERYDAY_HITS = 50;
 /** The search for a period tries these factors on the odds of a hit. */
 const ODDS_RATIOS = [2, 6, 40];
 const MIN_PERIOD_SCORE = 2.5;
@@ -124,7 +126,8 @@ function test(signal: Signal, all: Run[], { slice, agent, from, to, penalty }: P
   const evidence = evidenceOf(runs, reference, hit) * (1 - 1 / hits.length);
   const anonymous = sum(hits, ({ person, failed }) => failed && person === "") / hits.length;
   const dispersion = anonymous > 0 ? anonymousDispersion(outside) : 1;
-  const strength = evidence / (1 + anonymous * (dispersion - 1)) - penalty;
+  const chances = Math.max(1, sum(outside, hit) / EVERYDAY_HITS);
+  const strength = evidence / (1 + anonymous * (dispersion - 1)) - penalty - Math.log(chances);
   return strength >= MIN_STRENGTH ? { signal, slice, agents: [], from, to, strength, runs, reference } : undefined;
 }
 

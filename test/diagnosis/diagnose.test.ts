@@ -5,6 +5,8 @@ import { causePhrase } from "../../src/diagnosis/cause.ts";
 import { contextOf, diagnose } from "../../src/diagnosis/diagnose.ts";
 import { differencesOf } from "../../src/diagnosis/differences.ts";
 import { explainFailures } from "../../src/diagnosis/known-trouble.ts";
+import { likelihoodOf } from "../../src/diagnosis/period.ts";
+import { signalOf } from "../../src/diagnosis/signals.ts";
 import { partition } from "../../src/diagnosis/slices.ts";
 
 const PER_HOUR = 200;
@@ -56,6 +58,16 @@ describe("rivals", () => {
       if (request.chance(0.5)) crash(request);
     });
     expect([cause, candidates.map(({ kind }) => kind).sort()]).toEqual([null, ["model", "prompt"]]);
+  });
+
+  test("a change gets no credit for reaching only the least reliable agent", () => {
+    const isUnreliable = (name) => name === "booking";
+    const change = (request) => isUnreliable(request.agent.name) && request.chance(0.5) && crash(request);
+    const { runs } = contextOf(simulate(1, PER_HOUR, { change })).dataset;
+    const signal = signalOf("failure", runs, (run) => run.failed);
+    const isChanged = (run) => isUnreliable(run.agent) && run.endedAt > timeAt(0);
+    expect(likelihoodOf(signal, ...partition(runs, isChanged))).toBeLessThan(4);
+    expect(likelihoodOf(signal, ...partition(runs, (run) => run.failed))).toBeGreaterThan(100);
   });
 
   test("an attribute that records the outcome explains nothing", async () => {
