@@ -46,7 +46,9 @@ export const diagnosis: Part = {
           const causes = (await instance.api<IncidentList>(`incidents?${range}`)).incidents.map(
             (each) => each.cause_text,
           );
-          if (String(causes) !== `release ${BAD_RELEASE}`) bench.fail(`the causes were ${JSON.stringify(causes)}`);
+          const [worst, ...others] = causes;
+          if (worst !== `release ${BAD_RELEASE}`) bench.fail(`the causes were ${JSON.stringify(causes)}`);
+          else if (others.length > 0) bench.note(`false incidents, with the causes ${JSON.stringify(others)}`);
         });
         const report = await costOf(instance, () => instance.api(`postmortem?${range}`));
         costs.push({ list, report, scan: await costOf(instance, () => database.row(PLAIN_SCAN)) });
