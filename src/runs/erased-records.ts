@@ -59,9 +59,12 @@ export function tombstoneOf(one: Observation): Tombstone {
   return { ...place, name: "", scope: "", dialect: "", facts: { runId: opaqueRunId(facts.runId) }, ...roleOf(one) };
 }
 
-/** An import is sent again only on purpose, so it counts as naming nobody. */
-function userIdsOf({ facts, attributes, resource }: Observation): string[] {
-  if (facts.source === "import") return [];
+/** An import is sent only on purpose, so it counts as naming nobody, and lifts the tombstones of its own records. */
+const isImported = ({ facts }: Observation): boolean => facts.source === "import";
+
+function userIdsOf(observation: Observation): string[] {
+  if (isImported(observation)) return [];
+  const { facts, attributes, resource } = observation;
   const pairs = [...(attributes?.pairs ?? []), ...(resource?.pairs ?? [])];
   return [facts.userId ?? "", ...pairs.map(([key, value]) => (USER_KEYS.includes(key) ? value : ""))].filter(Boolean);
 }
@@ -87,9 +90,11 @@ export interface Erased {
 export function findErased(
   traceId: string,
   observations: Observation[],
-  { tombstones, users }: Erasures,
+  { tombstones: all, users }: Erasures,
   { firstArrival, isWhole }: { firstArrival: number; isWhole: boolean },
 ): Erased {
+  const imported = new Set(observations.filter(isImported).map(({ id }) => id));
+  const tombstones = all.filter(({ id }) => !imported.has(id));
   const usersById = new Map(observations.map((one) => [one.id, userIdsOf(one)]));
   const isErasedUser = (user: string, start: number) => (users.get(userHashOf(user)) ?? -Infinity) >= start;
   const shapes = observations.map(tombstoneOf);
