@@ -50,6 +50,7 @@ export function useBrowser() {
     for (const [event, listener] of listeners) page.on(event, listener);
     onTestFinished(async () => {
       for (const [event, listener] of listeners) page.off(event, listener);
+      await page.unrouteAll();
       await (isShared ? unload() : page.close());
       expect(problems.filter((problem) => !tolerate?.test(problem))).toEqual([]);
     });

@@ -218,7 +218,7 @@ describe("a check or feedback from outside the trace", () => {
   it.each([
     ["/api/v1/checks", { name: "x", passed: true }, /run_id/],
     ["/api/v1/checks", { run_id: "r", name: "x", before: {}, after: {} }, /either passed, or all of/],
-    ["/api/v1/checks", { run_id: "r", name: "x", passed: "yes" }, /passed: .*boolean/],
+    ["/api/v1/checks", { run_id: "r", name: "x", passed: "yes" }, /passed: must be true or false/],
     ["/api/v1/feedback", { run_id: "r", rating: 5 }, /rating: .*1/],
     ["/api/v1/feedback", { run_id: "r", reviewMs: 5 }, /reviewMs/],
   ])("is refused by %s as %j, with the cause", (path, body, cause) =>
