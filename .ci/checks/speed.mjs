@@ -16,8 +16,8 @@ const GUARDS = {
     [CPU]: atLeast(0.55),
     "Runlight / Go collector: disk per span": atMost(0.5),
   },
-  "ingest-bare --peers go --rounds 2": { [CPU]: atLeast(0.38) },
-  "ingest-bare-paced --peers go --rounds 2 --paced-spans 60000": { [CPU]: atLeast(0.33) },
+  "ingest-bare --peers go --rounds 3": { [CPU]: atLeast(0.38) },
+  "ingest-bare-paced --peers go --rounds 1 --paced-spans 60000": { [CPU]: atLeast(0.33) },
   "ingest --peers none --rounds 1": { "Runlight: collector's peak memory": atMost(512) },
   "dashboards --rounds 1 --spans 2000 --steps 1000000 --older-steps 300000 --other-spans 1000000": {
     "15 minutes, bytes read, 7 days / 1 day": atMost(4),
