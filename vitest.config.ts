@@ -4,13 +4,19 @@ import { defineConfig } from "vitest/config";
 /** These test pure functions, so their files can share the modules that they load. */
 const PURE =
   "test/{contract,detectors,dialects,input,otlp,pricing,problems,redaction,runs,search,transcripts}/**/*.test.ts";
-/** These inject faults, start servers by the dozen, or query by the thousand. Together they take as long as all the others. */
+/**
+ * These inject faults, drive a browser, start many processes or query by the thousand. They run in CI and with
+ * `TEST_SLOW=true`, which keeps a plain `npm test` under four minutes on two cores.
+ */
 const SLOW = [
-  "test/store/{backup,cluster,failed-writes,grants,migrate,partitioning,restore}.test.ts",
-  "test/collector/{durability,failures,late-erasure,serve,health/conditions,analysis/large-traces}.test.ts",
-  "test/sdk/{coexistence,sampling}.test.ts",
-  "test/console/{all-pages,lists,outages}.test.ts",
-  "test/{bench/*,cli/drain,dashboards/links}.test.ts",
+  "test/store/{backup,baselines,cluster,failed-writes,formats,grants,migrate,partitioning,records,restore}.test.ts",
+  "test/collector/{durability,failures,history,late-erasure,serve}.test.ts",
+  "test/collector/{alerting/alerting,analysis/{analysis,busy,large-traces},health/conditions,ingest/grpc}.test.ts",
+  "test/sdk/{coexistence,export,package,process,sampling}.test.ts",
+  "test/console/{all-pages,browser,lists,outages}.test.ts",
+  "test/reports/{postmortem/postmortem,problems/problems,text-search}.test.ts",
+  "test/cli/{demo/demo,drain,trials/trials}.test.ts",
+  "test/{bench/*,dashboards/links,examples/examples}.test.ts",
 ];
 const runsSlow = Boolean(process.env.CI || process.env.TEST_SLOW);
 /** These only end a test that hangs. The long forms in CI can take a minute on a busy machine. */
