@@ -1,13 +1,11 @@
 import type { TermFilter } from "../../src/runs/term-filters.ts";
+import { TERM_FILTERS } from "../../src/sql/term-fields.ts";
 import type { Link, Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
 import { subquery } from "../sql/queries.ts";
 import { displayName, EMPTY_KEY, keyOf } from "./macros.ts";
 
 export const uidOf = (id: string): string => `runlight-${id}`;
-
-/** These filters are text boxes, which hold all their terms with commas between them. */
-const TERM_FILTERS: TermFilter[] = ["with", "with_step", "with_finding"];
 
 function linkedColumns(link?: Link): string[] {
   if (link?.to === "run") return ["run_id"];
@@ -44,6 +42,7 @@ export function urlOf(link: Link, kind: Panel["kind"], figure?: string): string 
       (values.length > 0 ? values : ["$__all"]).map((value) => `var-${id}=${encodeURIComponent(value || EMPTY_KEY)}`),
     );
   const clicked = Object.entries(columns).map(([id, column]) => `var-${id}=${key(column)}`);
+  // These filters are text boxes, which hold all their terms with commas between them.
   const boxes = TERM_FILTERS.flatMap((id) => {
     const ofRow = Object.entries(terms[id] ?? {}).map(([start, column]) => encodeURIComponent(start) + key(column));
     const text = [...(where[id] ?? []).map(encodeURIComponent), ...ofRow].join(",");
