@@ -4,8 +4,9 @@
  *
  *     groupWhere(["tenant.id=acme", "tenant.id=globex"]) // Map { "tenant.id" => ["acme", "globex"] }
  */
-import { z } from "zod";
+
 import { MAX_KEY_LENGTH, MAX_VALUE_LENGTH } from "../contract/run-attributes.ts";
+import { termListSchema } from "../input/term-list.ts";
 
 export const MAX_WHERE_TERMS = 50;
 
@@ -27,20 +28,9 @@ export function whereMistake(term: string): string | undefined {
 export type Where = string | string[] | undefined;
 
 /** The field `where` of a request: one term or several. */
-export const whereSchema = z
-  .union([z.string(), z.array(z.string())])
-  .superRefine((given, context) => {
-    const terms = [given].flat();
-    const message =
-      terms.length > MAX_WHERE_TERMS
-        ? `expected at most ${MAX_WHERE_TERMS} terms`
-        : terms.map(whereMistake).find(Boolean);
-    if (message) context.addIssue({ code: "custom", message });
-  })
-  .optional()
-  .describe(
-    "KEY=VALUE: an exact value of a run's attribute, such as tenant.id=acme. Different keys must all hold, and a key that is given several times may have any of its values. KEY= selects the runs without that key.",
-  );
+export const whereSchema = termListSchema(MAX_WHERE_TERMS, whereMistake).describe(
+  "KEY=VALUE: an exact value of a run's attribute, such as tenant.id=acme. Different keys must all hold, and a key that is given several times may have any of its values. KEY= selects the runs without that key.",
+);
 
 /** The values that each key may have. */
 export function groupWhere(where: Where): Map<string, string[]> {

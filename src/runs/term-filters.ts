@@ -4,7 +4,7 @@
  *
  *     parseTerm("duration_ms>=500") // { field: "duration_ms", operator: ">=", value: "500" }
  */
-import { z } from "zod";
+import { termListSchema } from "../input/term-list.ts";
 
 /** A `text` field takes `=` and `!=`. A `number` takes the other operators, and an unknown number satisfies none. */
 export const TERM_FIELDS = {
@@ -75,18 +75,7 @@ const MEANINGS: Record<TermFilter, string> = {
 export function termsSchema(filter: TermFilter) {
   const { text, number } = TERM_FIELDS[filter];
   const numbers = number.length > 0 ? ` These take <, <=, > or >=: ${number.join(", ")}.` : "";
-  return z
-    .union([z.string(), z.array(z.string())])
-    .superRefine((given, context) => {
-      const terms = [given].flat();
-      const message =
-        terms.length > MAX_TERMS
-          ? `expected at most ${MAX_TERMS} terms`
-          : terms.map((term) => termMistake(filter, term)).find(Boolean);
-      if (message) context.addIssue({ code: "custom", message });
-    })
-    .optional()
-    .describe(
-      `${MEANINGS[filter]} Of several = on one field, any may hold. These fields take = or !=: ${text.join(", ")}.${numbers}`,
-    );
+  return termListSchema(MAX_TERMS, (term) => termMistake(filter, term)).describe(
+    `${MEANINGS[filter]} Of several = on one field, any may hold. These fields take = or !=: ${text.join(", ")}.${numbers}`,
+  );
 }
