@@ -1,5 +1,5 @@
 /** Applies erasures to the traces that the analysis has loaded. */
-import { findErased, type Tombstone, tombstoneOf } from "../../src/runs/erased-records.ts";
+import { findErased, isImported, type Tombstone, tombstoneOf } from "../../src/runs/erased-records.ts";
 import { isPrompt } from "../../src/runs/session-turns.ts";
 import { ERASURE_DAYS, type PassErasures } from "../../src/store/erasure-log.ts";
 import { lastArrival, observationsOf, type ReadTrace, recordOwners } from "./assembly.ts";
@@ -9,9 +9,10 @@ const DAY_MS = 86_400_000;
 /** Returns the trace without the records that an earlier erasure covers or may cover. `erased` lists the former. */
 export function withoutErased(trace: ReadTrace, { tombstones, users, lastUserErasure }: PassErasures): ReadTrace {
   const own = tombstones.get(trace.id);
+  if (!own && users.size === 0) return trace;
   const firstArrival = trace.records.reduce((first, { receivedAt }) => Math.min(first, receivedAt), Infinity);
   const firstStart = trace.records.reduce((first, { startedAt }) => Math.min(first, startedAt), firstArrival);
-  if (!own && (users.size === 0 || firstStart > lastUserErasure)) return trace;
+  if (!own && firstStart > lastUserErasure) return trace;
   const found = findErased(
     trace.id,
     observationsOf(trace),
@@ -45,7 +46,7 @@ export function tombstonesOf(trace: ReadTrace, runIds: string[], now: number): T
   const owners = recordOwners(trace);
   const wanted = new Set<string | undefined>(runIds.filter((id) => trace.page?.hasRun(id) ?? true));
   return trace.observations.flatMap((one, index) => {
-    if (!one || one.facts.source === "import" || !(isRecent || isPrompt(one))) return [];
+    if (!one || isImported(one) || !(isRecent || isPrompt(one))) return [];
     return runIds.length === 0 || wanted.has(owners[index]) ? tombstoneOf(one) : [];
   });
 }

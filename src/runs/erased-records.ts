@@ -60,7 +60,7 @@ export function tombstoneOf(one: Observation): Tombstone {
 }
 
 /** An import is sent only on purpose, so it counts as naming nobody, and lifts the tombstones of its own records. */
-const isImported = ({ facts }: Observation): boolean => facts.source === "import";
+export const isImported = ({ facts }: Observation): boolean => facts.source === "import";
 
 function userIdsOf(observation: Observation): string[] {
   if (isImported(observation)) return [];
