@@ -19,9 +19,10 @@ export async function warnOfUnknownLabels(
   policy: Policy,
   sql: Sql,
 ): Promise<{ warnings?: string[] }> {
+  const defined = definedLabels(policy);
   const warnings: string[] = [];
   for (const label of new Set(labels)) {
-    const meant = labelMeant(label, definedLabels(policy));
+    const meant = labelMeant(label, defined);
     if (label === "" || label === meant) continue;
     const { rows } = await sql("SELECT 1 FROM runs WHERE has(labels, {label:String}) LIMIT 1", { label });
     if (rows.length > 0) continue;

@@ -19,6 +19,7 @@ import {
   UNPRICED_CALLS,
   UNPRICED_PER_RUN,
   UNPRICED_PER_UNFAILED_RUN,
+  unpricedAmong,
   WORKING_MS,
 } from "../sql/aggregates.ts";
 import { costValue, lineSeries, overTime, singleValue, stackedSeries, table } from "../sql/queries.ts";
@@ -79,7 +80,7 @@ const STATS: Panel[] = [
     sql: costValue(
       usage(),
       `if(countIf(failed) = 0 AND count() > 0, 0, ${total("cost_usd", "failed")})`,
-      "sumIf(unpriced_calls * sample_weight, failed)",
+      unpricedAmong("failed"),
     ),
     link: endedRuns({ ...HAS_FAILED, ...HAS_COST }),
   },

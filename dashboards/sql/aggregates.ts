@@ -82,7 +82,7 @@ export const ifAny = (amount: string, what: string): string =>
 
 export const UNPRICED_CALLS = "sum(unpriced_calls * sample_weight)";
 
-const unpricedAmong = (condition: string): string => `sumIf(unpriced_calls * sample_weight, ${condition})`;
+export const unpricedAmong = (condition: string): string => `sumIf(unpriced_calls * sample_weight, ${condition})`;
 
 /** The calls that a mean cost of decided runs leaves out. A run of unknown cost is in neither half of that mean. */
 export const UNPRICED_PER_RUN = unpricedAmong(`${DECIDED} AND cost_usd IS NOT NULL`);

@@ -1,5 +1,6 @@
 /** Says from a name, such as `DB_PASSWORD` or `nextPageToken`, whether its value is a secret. */
 import { memoizeByName } from "../memoize.ts";
+import { anyWord } from "./rule.ts";
 
 export interface SecretName {
   /** The word in the mask. */
@@ -16,25 +17,24 @@ export interface SecretName {
 /** Every secret name contains one of these. */
 export const NAME_HINTS = "pass pwd _pw secret token key auth credential creds signature sessid".split(" ");
 
-const anyOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
 const endingIn = (pattern: string): RegExp => new RegExp(`(?:^|_)${pattern}$`);
 
 /** Words that may follow the telling one, as in `API_KEY_2`, `SECRET_KEY_BASE` and `client-key-data`. */
 const SUFFIX = new RegExp(
-  `(?:_?\\d{1,4}|_${anyOf(`v b base hex value data string str raw plain plaintext text old new previous confirm
+  `(?:_?\\d{1,4}|_${anyWord(`v b base hex value data string str raw plain plaintext text old new previous confirm
     confirmation prod production dev development staging test live local primary secondary`)}){1,3}$`,
 );
 
-const SECRET_KEYS = anyOf(`api secret access private priv signing encryption encrypt crypto master license licence
+const SECRET_KEYS = anyWord(`api secret access private priv signing encryption encrypt crypto master license licence
   account subscription auth app application client consumer admin service service_role functions hmac jwt aes shared
   preshared deploy webhook integration write ingest openai anthropic gemini azure stripe sendgrid mailgun datadog cohere mistral groq`);
-const SECRET_TOKENS = anyOf(`access refresh auth oauth api id identity session security bearer bot private secret
+const SECRET_TOKENS = anyWord(`access refresh auth oauth api id identity session security bearer bot private secret
   personal admin service app deploy registry webhook jwt github gh gitlab npm slack vault hf`);
 /** Cursors, request ids and the tokens of a language model. Detectors compare the first two to tell calls apart. */
-const PLAIN_TOKENS = anyOf(`page paging pagination next prev previous continuation continue cursor sync delta resume
+const PLAIN_TOKENS = anyWord(`page paging pagination next prev previous continuation continue cursor sync delta resume
   resumption scroll marker start starting end forward backward change idempotency idempotence request progress task
   cancel cancellation lock fencing first last per max min num eos bos pad unk sep cls mask stop special`);
-const PLAIN_KEYS = anyOf(`public pub publishable site primary foreign unique cache partition sort hash range row shard
+const PLAIN_KEYS = anyWord(`public pub publishable site primary foreign unique cache partition sort hash range row shard
   idempotency dedup object s3 file redis lock project issue metadata config context state gpg host`);
 
 const ONE_WORD = /^\S+$/;
@@ -52,7 +52,7 @@ const NAMES: [RegExp, SecretName | false][] = [
   [/pass_?(?:word|wd|phrase|code)$/, { kind: "password", isSecret: "always" }],
   [
     endingIn(
-      `(?:${anyOf("db database mysql pg redis smtp mail ftp ssh admin root user auth proxy require store key")}_?(?:pass|pwd|pw)|pwd|masterauth)`,
+      `(?:${anyWord("db database mysql pg redis smtp mail ftp ssh admin root user auth proxy require store key")}_?(?:pass|pwd|pw)|pwd|masterauth)`,
     ),
     { kind: "password", isSecret: "always" },
   ],
@@ -69,7 +69,7 @@ const NAMES: [RegExp, SecretName | false][] = [
   [/signature$|^(?:sig|key|code)$/, { kind: "key", isSecret: "in a query" }],
 ];
 
-const NOT_ACCOUNTS = anyOf("first second single multi last should must to tests lint check checks");
+const NOT_ACCOUNTS = anyWord("first second single multi last should must to tests lint check checks");
 
 /** In the name of an environment variable, these words mean a secret after nearly any other. */
 const VARIABLES: [RegExp, SecretName | false][] = [
@@ -81,7 +81,7 @@ const VARIABLES: [RegExp, SecretName | false][] = [
 ];
 
 /** The telling word may also come first, as in `API_KEY_OPENAI`, unless the last word names a property. */
-const PROPERTIES = anyOf(`id ids name arn file path dir url uri endpoint hash hasher type header length version limit
+const PROPERTIES = anyWord(`id ids name arn file path dir url uri endpoint hash hasher type header length version limit
   timeout ttl expiry at address policy method algorithm encoder encryption prefix ref format mode
   uuid arns names hashes count digest sha fingerprint etag hint link mint contract`);
 const QUALIFIED_VARIABLES: [RegExp, SecretName | false][] = [

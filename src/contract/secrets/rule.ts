@@ -44,3 +44,6 @@ export const inEachCase = (word: string): string[] => [
   word.charAt(0).toUpperCase() + word.slice(1),
   word.toUpperCase(),
 ];
+
+/** The source of a pattern for any of these words, which are separated by white space. */
+export const anyWord = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;

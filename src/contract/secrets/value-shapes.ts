@@ -1,5 +1,6 @@
 /** Tells literal secrets from the other things that stand after a name: references, code, words and sentences. */
 import { NOT_ASCII } from "./escapes.ts";
+import { anyWord } from "./rule.ts";
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
 
@@ -32,9 +33,8 @@ const KEYWORDS = new Set(
 export const isPlaceholder = (text: string): boolean =>
   KEYWORDS.has(text.toLowerCase()) || isReference(text) || LOCATION.test(text) || INSTRUCTION.test(text);
 
-const alternatives = (words: string): string => `(?:${words.split(/\s+/).join("|")})`;
-const AUXILIARY = alternatives("is was has must can't cannot can does doesn't not too be been already yet");
-const STATE = alternatives(`set found configured provided present loaded defined specified available unavailable valid
+const AUXILIARY = anyWord("is was has must can't cannot can does doesn't not too be been already yet");
+const STATE = anyWord(`set found configured provided present loaded defined specified available unavailable valid
   invalid incorrect wrong correct missing required empty blank short long weak common taken match expired revoked rotated
   refreshed changed updated saved accepted rejected denied refused forbidden unauthorized unauthorised unauthenticated
   malformed mismatch timeout canceled cancelled failed failure error success succeeded passed completed skipped pending

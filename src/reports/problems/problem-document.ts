@@ -1,6 +1,7 @@
 /** A problem as a summary for a ticket. */
 import type { Cause } from "../../diagnosis/cause.ts";
 import { formatTime } from "../../input/time.ts";
+import { splitWhere } from "../../runs/attribute-filter.ts";
 import {
   type Block,
   type Document,
@@ -30,7 +31,7 @@ const NAMES_USER = /user[._-]?(?:full[._-]?)?(?:id|name|hash)$|(?:^|\.)user$|e-?
 const ONE_USER = "(one user)";
 
 function withoutUser<Named extends Cause>(cause: Named): Named {
-  const [key = ""] = cause.subject.split("=", 1);
+  const [key] = splitWhere(cause.subject);
   return cause.kind === "attribute" && NAMES_USER.test(key) ? { ...cause, subject: `${key}=${ONE_USER}` } : cause;
 }
 
