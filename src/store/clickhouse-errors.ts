@@ -56,6 +56,8 @@ export const SERVER_FAULT_CODES = {
   ASYNC_LOAD_FAILED: 695,
   ASYNC_LOAD_CANCELED: 696,
   ASYNC_LOAD_WAIT_FAILED: 722,
+  // The statement overlapped the exchange of two tables' names.
+  TABLE_UUID_MISMATCH: 741,
   SERVER_OVERLOADED: 745,
   KEEPER_EXCEPTION: 999,
   POCO_EXCEPTION: 1000,

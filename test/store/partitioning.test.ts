@@ -1,5 +1,7 @@
+import { ClickHouseError } from "@clickhouse/client";
 import { describe, expect, it } from "vitest";
 import { createBackup } from "../../src/store/backup.ts";
+import { isBadData } from "../../src/store/clickhouse-errors.ts";
 import { Database } from "../../src/store/database.ts";
 import { Eraser } from "../../src/store/erasure.ts";
 import { SINGLE_SERVER } from "../../src/store/layout.ts";
@@ -335,11 +337,18 @@ describe("partitioning stored runs", () => {
   itInCi("loses no row of inserts that never pause", async () => {
     const runs = await upgraded();
     let [isDone, next] = [false, 0];
+    const rejections = [];
+    // ClickHouse can reject an insert that overlaps the exchange or a drop. The analysis sends it again, as here.
+    const write = (run) =>
+      runs.write(run).catch((error) => {
+        if (!(error instanceof ClickHouseError) || isBadData(error) || rejections.push(error) > 9) throw error;
+        return write(run);
+      });
     const writers = [1, 2, 3].map(async () => {
-      while (!isDone) await runs.write({ id: `busy-${next++}`, start: START });
+      while (!isDone) await write({ id: `busy-${next++}`, start: START });
     });
-    await partition(runs.address, { settleMs: 1000, graceMs: 500 }).finally(() => (isDone = true));
-    await Promise.all(writers);
+    const partitioned = partition(runs.address, { settleMs: 1000, graceMs: 500 }).finally(() => (isDone = true));
+    await Promise.all([partitioned, ...writers]);
     // These rows have no records from which they could be analysed again.
     const retried = await runs.database.rows("SELECT trace_id FROM failed_analyses");
     for (const { trace_id } of retried) await runs.write({ id: trace_id, start: START });
