@@ -21,6 +21,13 @@ export const GEN_AI = {
   cacheWriteTokens: "gen_ai.usage.cache_write.input_tokens",
   outputTokens: "gen_ai.usage.output_tokens",
   reasoningTokens: "gen_ai.usage.reasoning.output_tokens",
+  /** Parts of the input, of its cache reads and of the output. The rest of each count is text. */
+  audioInputTokens: "gen_ai.usage.audio.input_tokens",
+  audioCacheReadTokens: "gen_ai.usage.audio.cache_read.input_tokens",
+  audioOutputTokens: "gen_ai.usage.audio.output_tokens",
+  imageInputTokens: "gen_ai.usage.image.input_tokens",
+  imageCacheReadTokens: "gen_ai.usage.image.cache_read.input_tokens",
+  imageOutputTokens: "gen_ai.usage.image.output_tokens",
   inputMessages: "gen_ai.input.messages",
   outputMessages: "gen_ai.output.messages",
   systemInstructions: "gen_ai.system_instructions",
@@ -68,6 +75,13 @@ export const RUNLIGHT = {
   cancelled: "runlight.cancelled",
   /** The part of the cache writes that is kept for an hour, which costs more. */
   cacheWriteHourTokens: "runlight.usage.cache_write_1h.input_tokens",
+  /** The conventions name no video tokens. */
+  videoInputTokens: "runlight.usage.video.input_tokens",
+  videoOutputTokens: "runlight.usage.video.output_tokens",
+  /** A JSON object of `HostedToolUses`, such as `{"web_search":3}`. */
+  hostedTools: "runlight.usage.hosted_tools",
+  /** The tier that served the call, in the provider's own word, such as `flex`, `priority` or `batch`. */
+  serviceTier: "runlight.service_tier",
   /** The sender's own estimate of the cost. */
   costUsd: "runlight.cost.usd",
   /** What the provider or gateway said that it charged. */

@@ -1,8 +1,9 @@
 import type { ErrorReport } from "../contract/error-classes.ts";
 import type { Difference } from "../contract/state.ts";
+import type { HostedToolUses, TokenUsage } from "../contract/usage.ts";
 import type { Message, ToolDefinition } from "./message.ts";
 import type { Feedback, Flaw, Source } from "./run.ts";
-import type { AgentStep, ApprovalStep, CheckStep, Limits, Usage } from "./step.ts";
+import type { AgentStep, ApprovalStep, CheckStep, Limits } from "./step.ts";
 
 /**
  * One span or log record in canonical form. Fields that the record does not have are left out.
@@ -100,7 +101,7 @@ export type KindFields =
   | HistoryFields;
 
 /** The sender's `total` is only used to normalise the other counts, and is not stored. */
-export type TokenCounts = { [Key in keyof Usage | "total"]?: number };
+export type TokenCounts = TokenUsage & { total?: number };
 export type AssistantMessage = Extract<Message, { role: "assistant" }>;
 
 interface AgentAttribution {
@@ -145,6 +146,10 @@ export interface ModelFields extends AgentAttribution {
   model?: string;
   responseId?: string;
   usage?: TokenCounts;
+  /** The tier that served the call, as the provider gave it. */
+  serviceTier?: string;
+  hostedTools?: HostedToolUses;
+  /** What the provider or gateway charged. It wins over the list price, which `estimatedUsd` does not. */
   billedUsd?: number;
   estimatedUsd?: number;
   timeToFirstTokenMs?: number;

@@ -1,15 +1,8 @@
 import type { ErrorReport } from "../../../src/contract/error-classes.ts";
+import type { HostedToolUses, TokenUsage } from "../../../src/contract/usage.ts";
 import type { Part, TextPart, ToolCallPart } from "./messages.ts";
 
-/** Input includes cache reads and writes, and output includes reasoning. */
-export interface Usage {
-  input?: number;
-  cacheRead?: number;
-  cacheWrite?: number;
-  cacheWriteHour?: number;
-  output?: number;
-  reasoning?: number;
-}
+export type Usage = TokenUsage;
 
 /** Adds the parts of a count. It is unknown if its main part is. */
 export const total = (main: number | undefined, ...others: (number | undefined)[]): number | undefined =>
@@ -43,6 +36,8 @@ export class Reply {
   id: string | undefined;
   model: string | undefined;
   usage: Usage = {};
+  serviceTier: string | undefined;
+  hostedTools: HostedToolUses | undefined;
   billedUsd: number | undefined;
   /** An error inside a reply whose status was 200. */
   failure: ErrorReport | undefined;

@@ -33,6 +33,16 @@ export function writeReply(span: Span, reply: Reply): void {
   span.set(RUNLIGHT.cacheWriteHourTokens, asAmount(usage.cacheWriteHour));
   span.set(GEN_AI.outputTokens, asAmount(usage.output));
   span.set(GEN_AI.reasoningTokens, asAmount(usage.reasoning));
+  span.set(GEN_AI.audioInputTokens, asAmount(usage.audioInput));
+  span.set(GEN_AI.audioCacheReadTokens, asAmount(usage.audioCacheRead));
+  span.set(GEN_AI.audioOutputTokens, asAmount(usage.audioOutput));
+  span.set(GEN_AI.imageInputTokens, asAmount(usage.imageInput));
+  span.set(GEN_AI.imageCacheReadTokens, asAmount(usage.imageCacheRead));
+  span.set(GEN_AI.imageOutputTokens, asAmount(usage.imageOutput));
+  span.set(RUNLIGHT.videoInputTokens, asAmount(usage.videoInput));
+  span.set(RUNLIGHT.videoOutputTokens, asAmount(usage.videoOutput));
+  span.set(RUNLIGHT.serviceTier, asName(reply.serviceTier));
+  span.set(RUNLIGHT.hostedTools, reply.hostedTools && JSON.stringify(reply.hostedTools));
   span.set(RUNLIGHT.billedUsd, asAmount(reply.billedUsd));
 
   const messages: Message[] = [];

@@ -43,7 +43,7 @@ const USAGE_PATHS = {
     "thoughtsTokenCount",
     "thoughts_token_count",
   ],
-} satisfies Record<keyof TokenCounts, string[]>;
+} satisfies { [Count in keyof TokenCounts]: string[] };
 
 export function providerUsage(usage: unknown): TokenCounts | undefined {
   const counts: TokenCounts = {};

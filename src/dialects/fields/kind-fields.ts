@@ -22,7 +22,7 @@ import { type AttributeNames, firstNonNegative, firstText, firstValue, oneOf } f
 import { agentName, providerName } from "./placeholder-names.ts";
 import { stringListOf } from "./run-metadata.ts";
 import { attributesOf, readMessageEvents } from "./span-events.ts";
-import { usageOf } from "./usage.ts";
+import { hostedToolsOf, usageOf } from "./usage.ts";
 
 function headroom(attributes: Attributes, remainingKey: string, limitKey: string): number | undefined {
   const remaining = firstNonNegative(attributes, [remainingKey]);
@@ -51,6 +51,8 @@ export function readModel(
   call.model = firstText(attributes, names.model);
   call.responseId = firstText(attributes, names.responseId);
   call.usage = usageOf(attributes, names);
+  call.serviceTier = firstText(attributes, names.serviceTier);
+  call.hostedTools = hostedToolsOf(attributes);
   call.billedUsd = firstNonNegative(attributes, names.billedUsd);
   call.estimatedUsd = firstNonNegative(attributes, names.estimatedUsd);
   call.attempt = firstNonNegative(attributes, names.attempt);

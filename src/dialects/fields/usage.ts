@@ -1,15 +1,20 @@
+import { RUNLIGHT } from "../../contract/attributes.ts";
+import { type HostedToolUses, MEDIA_COUNTS } from "../../contract/usage.ts";
 import type { Attributes } from "../../otlp/attributes.ts";
 import type { TokenCounts } from "../../runs/observation.ts";
+import { parseIfJson } from "../content/json.ts";
 import { type AttributeNames, firstNumber } from "./names.ts";
 
 /** This limit is far above any context window, and small enough that no sum overflows. */
 const MAX_TOKENS = 1e9;
 
+const MEDIA_FIELDS = MEDIA_COUNTS.map((part) => [part, `${part}Tokens`] as const);
+
 export function usageOf(attributes: Attributes, names: AttributeNames): TokenCounts | undefined {
   const input = firstNumber(attributes, names.inputTokens);
   const output = firstNumber(attributes, names.outputTokens);
   if (input === undefined && output === undefined) return undefined;
-  return {
+  const usage: TokenCounts = {
     input,
     output,
     cacheRead: firstNumber(attributes, names.cacheReadTokens),
@@ -18,6 +23,18 @@ export function usageOf(attributes: Attributes, names: AttributeNames): TokenCou
     reasoning: firstNumber(attributes, names.reasoningTokens),
     total: firstNumber(attributes, names.totalTokens),
   };
+  for (const [part, field] of MEDIA_FIELDS) {
+    const count = firstNumber(attributes, names[field]);
+    if (count) usage[part] = count;
+  }
+  return usage;
+}
+
+export function hostedToolsOf(attributes: Attributes): HostedToolUses | undefined {
+  const stated = attributes.text(RUNLIGHT.hostedTools);
+  if (stated === undefined) return undefined;
+  const uses = Object.entries(parseIfJson(stated) ?? {}).filter(([, count]) => Number.isInteger(count) && count > 0);
+  return uses.length > 0 ? Object.fromEntries(uses) : undefined;
 }
 
 const cached = (usage: TokenCounts): number => Math.max(0, usage.cacheRead ?? 0) + Math.max(0, usage.cacheWrite ?? 0);
