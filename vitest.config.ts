@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
+import { resolveFrom } from "./test/support/resolve-from.ts";
 
 /** These test pure functions, so their files can share the modules that they load. */
 const PURE =
@@ -30,6 +31,8 @@ export default defineConfig({
     projects: [
       { test: { name: "pure", include: [PURE], isolate: false, ...TIMEOUTS } },
       {
+        // `.ci/check-current-clients` sets this.
+        plugins: process.env.TEST_CLIENTS ? [resolveFrom(process.env.TEST_CLIENTS)] : [],
         test: {
           name: "whole",
           include: ["test/**/*.test.ts"],

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { context, trace } from "@opentelemetry/api";
+import { VERSION } from "openai/version";
 import { describe, expect, test } from "vitest";
 import { flush } from "../../sdk/src/index.ts";
 import { CLIENTS } from "./support/clients.ts";
@@ -9,6 +10,10 @@ import { say } from "./support/script.ts";
 const sdk = useSdk();
 const totals = (run) => [run.model_calls, run.tool_calls, run.input_tokens, run.ending];
 const messagesOf = (span, side) => JSON.parse(span.attributes[`gen_ai.${side}.messages`]);
+
+test("the clients under test are of the major that was asked for", () => {
+  expect(VERSION).toMatch(process.env.TEST_CLIENTS ? /^7\./ : /^6\./);
+});
 
 describe.concurrent.each(Object.entries(CLIENTS))("%s", (name, { agent, provider }) => {
   test("gives one whole run for each of two concurrent tool loops, one plain and one streamed", async () => {
@@ -115,8 +120,9 @@ describe.concurrent("failures", () => {
   });
 
   test("the client's own deadline is a timeout, and its caller's abort is no error", async () => {
-    const timedOut = await sdk.record(() => sdk.ask("slow", {}, { timeout: 50, maxRetries: 0 }));
-    expect(timedOut.calls).toMatchObject([{ error_class: "timeout" }]);
+    const ask = (signal) => sdk.ask("slow", {}, { timeout: 50, maxRetries: 0, signal });
+    const timedOut = await sdk.record(() => Promise.allSettled([ask(), ask(new AbortController().signal)]));
+    expect(timedOut.calls).toMatchObject([{ error_class: "timeout" }, { error_class: "timeout" }]);
 
     const aborted = await sdk.record(() => {
       const controller = new AbortController();

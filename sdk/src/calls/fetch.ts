@@ -6,6 +6,7 @@ import { now } from "../tracing/span.ts";
 import { safely } from "../warn.ts";
 import { type Attempt, ModelCall } from "./call.ts";
 import { loadPrices } from "./cost.ts";
+import { watchDeadline } from "./deadline.ts";
 import { attemptIn, type FetchArguments, registerCredentials, signalIn } from "./request.ts";
 import { endByError, recordResponse } from "./response.ts";
 import { stopWatchingForUntracedCalls, watchForUntracedCalls } from "./untraced-warning.ts";
@@ -71,20 +72,4 @@ async function trace(attempt: Attempt, scope: Scope | undefined, args: FetchArgu
     });
     throw error;
   }
-}
-
-/**
- * OpenAI's and Anthropic's clients abort in the same way for their own deadline and for their caller's signal. Only the
- * stack differs: the deadline comes straight from a timer, the caller's signal through an event. It must be read at the
- * abort, because `fetch` overwrites it. The signal is the client's own, made for this one request.
- */
-function watchDeadline({ header }: Attempt, signal: AbortSignal | undefined): () => boolean {
-  let isPassed = false;
-  if (header("x-stainless-retry-count")) {
-    signal?.addEventListener("abort", () => {
-      const stack = String(signal.reason?.stack);
-      isPassed = stack.includes("listOnTimeout") && !stack.includes("EventTarget");
-    });
-  }
-  return () => isPassed;
 }
