@@ -33,8 +33,8 @@ export interface Fault {
 }
 
 export interface Report {
-  /** The traces that were analysed, with how many records each has and how many of its runs were replaced. */
-  traces: Map<string, { records: number; runs: number; open: boolean }>;
+  /** The traces that were analysed, with how many records each has and how many of its runs were replaced or had expired. */
+  traces: Map<string, { records: number; runs: number; expired: number; open: boolean }>;
   /** The traces that are too large to load whole. Nothing was done for them. */
   largeTraces: Set<string>;
   /** The exceptions that were caught. Each costs only the results of the part that threw. */

@@ -245,10 +245,15 @@ export class TraceAnalyser {
       }
       const open = runs.some((run) => run.ending === "open");
       if (!open) this.#cache.finish(trace.id);
-      const { runs: earlierRuns = 0, open: wasOpen = false } = report.traces.get(trace.id) ?? {};
+      const {
+        runs: earlierRuns = 0,
+        expired: earlierExpired = 0,
+        open: wasOpen = false,
+      } = report.traces.get(trace.id) ?? {};
       report.traces.set(trace.id, {
         records: trace.records.length,
         runs: earlierRuns + current.length,
+        expired: earlierExpired + runs.length - current.length,
         open: wasOpen || open,
       });
     }

@@ -91,6 +91,37 @@ const CONTENT: Record<string, string[]> = {
   strands: ["message", "tool.result"],
   google: ["llm_request", "llm_response", "tool_call_args", "tool_response"].map((name) => `gcp.vertex.agent.${name}`),
   codingAgents: ["tool_input", "tool_parameters", "function_args", "request_text", "response_text", "user_prompt"],
+  mlflow: [
+    "mlflow.spanInputs",
+    "mlflow.spanOutputs",
+    "mlflow.chat.tools",
+    "mlflow.chunk",
+    "mlflow.trace.intermediate_outputs",
+    "invocation_params",
+  ],
+  langsmith: ["langsmith.request.headers", "gen_ai.request.extra_body", "gen_ai.serialized.doc"],
+  sentry: [
+    "gen_ai.request.available_tools",
+    "gen_ai.request.schema",
+    "gen_ai.response.text",
+    "gen_ai.response.object",
+    "gen_ai.response.tool_calls",
+    "gen_ai.system.message",
+    "gen_ai.user.message",
+    "gen_ai.tool.message",
+  ],
+  springAi: ["spring.ai.tool.definition.description", "spring.ai.tool.definition.schema", "db.vector.query.response"],
+  livekit: [
+    "lk.pii",
+    "lk.chat_ctx",
+    "lk.user_input",
+    "lk.user_transcript",
+    "lk.input_text",
+    "lk.response.text",
+    "lk.response.function_calls",
+    "lk.amd.transcript",
+  ],
+  pipecat: ["text", "text_output", "transcript", "tools", "context_messages", "param.system_instruction"],
   runlight: ["runlight.check.differences", "runlight.feedback.comment"],
 };
 
@@ -98,7 +129,7 @@ const CONTENT: Record<string, string[]> = {
  * These endings count under any prefix, which covers unknown emitters: `mastra.agent_run.input`, `llm.openai.messages`.
  */
 const CONTENT_ENDING =
-  /(?:^|\.)(?:input|output|prompt|completion|messages|choices|content|contents|instructions|arguments|result|response|body|system_prompt)$/;
+  /(?:^|\.)(?:input|output|prompt|completion|messages|choices|content|contents|instructions|arguments|result|response|body|system_prompt)$|^system$/;
 
 /** These attributes are not content, although they are under a content name or end like one. */
 const NOT_CONTENT = [

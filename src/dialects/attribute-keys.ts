@@ -16,7 +16,9 @@ const REDUNDANT = words(`
   runlight service.name service.version deployment.environment exception event.name event.sequence event.timestamp
   gen_ai.operation gen_ai.usage gen_ai.aggregated_usage gen_ai.response gen_ai.tool gen_ai.event
   openinference input output llm.token_count llm.input_messages llm.output_messages ai.usage ai.response ai.operationId
-  traceloop.span mastra.span litellm.cost logfire langfuse.internal langfuse.observation`);
+  traceloop.span mastra.span litellm.cost logfire langfuse.internal langfuse.observation
+  mlflow.traceRequestId mlflow.spanType mlflow.spanLogLevel mlflow.message mlflow.llm langsmith.span.kind spring.ai.kind
+  sentry.op span.type span.level`);
 
 /** These can quote a user or a model, and a run is kept far longer than content. */
 const QUOTING = words(`

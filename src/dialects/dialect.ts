@@ -1,3 +1,4 @@
+import type { Attributes } from "../otlp/attributes.ts";
 import type { LogRecord, SpanRecord, TelemetryRecord } from "../otlp/record.ts";
 import type { KindFields, Observation } from "../runs/observation.ts";
 import { type AttributeNames, STANDARD_NAMES } from "./fields/names.ts";
@@ -13,6 +14,8 @@ export interface Dialect<Record extends TelemetryRecord = TelemetryRecord> {
   name: string;
   /** Whether a record is in this dialect. It is called for every record, so it must be cheap. */
   matches(record: Record): boolean;
+  /** Undoes an encoding that the emitter gives to all its attributes. Everything below reads the result. */
+  decode?(record: Record): Attributes;
   /** The attribute names to read for each field. They are tried before the standard names. */
   names: AttributeNames;
   kind?(record: Record): Kind | undefined;

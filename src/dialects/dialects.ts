@@ -9,18 +9,26 @@ import { geminiCli } from "./gemini-cli.ts";
 import { genai } from "./genai.ts";
 import { genaiEvents } from "./genai-events.ts";
 import { langfuse } from "./langfuse.ts";
+import { langsmith } from "./langsmith.ts";
 import { litellm } from "./litellm.ts";
+import { livekit } from "./livekit.ts";
 import { logfire } from "./logfire.ts";
 import { mastra } from "./mastra.ts";
 import { mcp } from "./mcp.ts";
+import { mlflow } from "./mlflow.ts";
 import { openinference } from "./openinference.ts";
 import { openlit } from "./openlit.ts";
 import { openllmetry } from "./openllmetry.ts";
+import { openrouter } from "./openrouter.ts";
+import { pipecat } from "./pipecat.ts";
 import { pydanticAi } from "./pydantic-ai.ts";
 import { runlight } from "./runlight.ts";
+import { sentry } from "./sentry.ts";
+import { springAi } from "./spring-ai.ts";
 import { strands } from "./strands.ts";
 import { transcript } from "./transcript.ts";
 import { vercel } from "./vercel.ts";
+import { vllm } from "./vllm.ts";
 
 /**
  * The first dialect that matches a record reads it. A record that matches none is read by the GenAI conventions. A
@@ -39,11 +47,19 @@ export const SPAN_DIALECTS: Dialect<SpanRecord>[] = [
   mcp,
   openinference,
   adk,
+  livekit,
+  pipecat,
   langfuse,
   openlit,
   openllmetry,
   logfire,
   anyAgent,
+  springAi,
+  vllm,
+  openrouter,
+  mlflow,
+  langsmith,
+  sentry,
 ];
 
 export const LOG_DIALECTS: Dialect<LogRecord>[] = [runlight, evaluation, claudeCode, codex, geminiCli, openlit];

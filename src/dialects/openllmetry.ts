@@ -30,7 +30,9 @@ export const openllmetry = spanDialect({
     attributes.has("traceloop.workflow.name") ||
     scope.name.startsWith("@traceloop/"),
   names: {
-    conversationId: ["session_id", "thread_id"].map((key) => `traceloop.association.properties.${key}`),
+    conversationId: ["session_id", "thread_id", "conversation_id"].map(
+      (key) => `traceloop.association.properties.${key}`,
+    ),
     userId: ["traceloop.association.properties.user_id"],
     finish: ["llm.response.finish_reason"],
     totalTokens: ["llm.usage.total_tokens"],

@@ -33,8 +33,9 @@ export const READER_VERSION = 2;
  * This never throws. If a record's content cannot be read, the record is read without it. If that fails too, only the
  * common fields are kept, so that the record still connects the trace's tree.
  */
-export function read(record: TelemetryRecord, depth: Depth): Observation {
-  const dialect = dialectOf(record);
+export function read(sent: TelemetryRecord, depth: Depth): Observation {
+  const dialect = dialectOf(sent);
+  const record = dialect.decode ? { ...sent, attributes: dialect.decode(sent) } : sent;
   const observation = tryRead(record, dialect, depth);
   if (observation) return observation;
 

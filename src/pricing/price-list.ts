@@ -10,7 +10,7 @@ const LIST_IDS = new Map([
 ]);
 
 /** These servers run on the operator's own machines, so a vendor's price for the same model does not apply. */
-const SELF_HOSTED = /^(?:ollama|lm_?studio|llama[._]?cpp|hosted_vllm)/;
+const SELF_HOSTED = /^(?:ollama|lm_?studio|llama[._]?cpp|(?:hosted_)?vllm)/;
 
 const listed = (model: string, providerId?: string): ModelInfo | undefined =>
   calcPrice({}, model, { providerId, timestamp: new Date(0) })?.model;

@@ -5,6 +5,7 @@ import { mergeDuplicates } from "./duplicates.ts";
 import { groupBy } from "./group-by.ts";
 import { mergeErrors, withDefaults } from "./merge.ts";
 import { type CallReport, type ModelCall, mergeCallReports, type PartialReport } from "./model-call.ts";
+import { isNextInStream, withoutRunningTotals } from "./running-totals.ts";
 import { byOrder, type Node, type NodeOf, ofKind } from "./tree.ts";
 
 /** `nodes` are those of one run, in order. */
@@ -14,7 +15,9 @@ export function modelCallsOf(nodes: Node[]): ModelCall[] {
   const innersOf = groupBy(models, (node) => outerOf.get(node));
   const lastIn = new Map<Node | undefined, Node>();
   for (const node of models) lastIn.set(node.parent, node);
-  const ownReport = (node: NodeOf<"model">) => withEvents(node, lastIn.get(node.parent) === node);
+  const corrected = withoutRunningTotals(nodes);
+  const ownReport = (node: NodeOf<"model">) =>
+    withEvents(node, corrected?.get(node) ?? node.observation, lastIn.get(node.parent) === node);
   /** The reports of inner calls, after the fields of their outer span were merged in. */
   const enriched = new Map<Node, CallReport>();
 
@@ -89,15 +92,15 @@ function enclosingCalls(nodes: Node[]): Map<Node, Node> {
       observation.kind === "model" &&
       outer?.observation.kind === "model" &&
       observation.embeddings !== outer.observation.embeddings;
-    if (outer && !isOtherOperation && !observation.log) outerOf.set(node, outer);
+    if (outer && !isOtherOperation && !observation.log && !isNextInStream(outer, node)) outerOf.set(node, outer);
   }
   return outerOf;
 }
 
 /** Completes a call's report from the log records written in its span, and from a reply on its parent span. */
-function withEvents(node: NodeOf<"model">, isLastInParent: boolean): CallReport {
+function withEvents(node: NodeOf<"model">, own: CallReport, isLastInParent: boolean): CallReport {
   const container = node.parent?.observation;
-  let report = node.observation;
+  let report = own;
   if (isLastInParent && container?.kind === "frame" && container.reply && !report.error) {
     report = withDefaults(report, { output: container.reply });
   }

@@ -135,6 +135,8 @@ export interface ModelFields extends AgentAttribution {
   embeddings?: true;
   /** The record reports the end of a call that an earlier record opened. */
   continues?: true;
+  /** `usage` may include that of the earlier calls of the same tool loop. */
+  runningTotal?: true;
   /** The input was put together from log events whose order is not known. */
   unordered?: true;
   provider?: string;
@@ -168,6 +170,10 @@ export interface ModelFields extends AgentAttribution {
 
 export interface ToolFields extends AgentAttribution {
   kind: "tool";
+  /** The record reports the result of a call that an earlier record with the same call id opened. */
+  continues?: true;
+  /** The emitter that ran the tool is a version that reports running totals on the calls around it. */
+  runningTotal?: true;
   tool: string;
   callId?: string;
   arguments?: string;

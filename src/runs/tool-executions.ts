@@ -51,6 +51,7 @@ export function toolExecutionsOf(nodes: Node[]): ToolExecution[] {
 }
 
 function isSiblingDuplicate({ node, duplicates, report: other }: ToolExecution, report: Report): boolean {
+  if (report.continues) return sameId(other, report);
   if (sameSource(node.observation, report) || duplicates.some((duplicate) => sameSource(duplicate.observation, report)))
     return false;
   return sameId(other, report) || (!idsDiffer(other, report) && oneContainsOther(other, report));

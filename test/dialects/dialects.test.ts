@@ -15,7 +15,7 @@ const ERROR_CLASSES = { ratelimit: "rate_limit", overloaded: "overloaded", fallb
 // A request that a gateway refuses never reaches the provider, whose log is the truth here.
 const cases = [...recordings(), ...writtenCases()].filter(({ scenario }) => scenario !== "refused");
 
-describe.each(cases)("$name", ({ records, scenario, truth, visible = {} }) => {
+describe.each(cases)("$name", ({ name, records, scenario, truth, visible = {} }) => {
   const runs = runsOf(records);
   const models = runs.flatMap((run) => stepsOf(run, "model"));
   const tools = runs.flatMap((run) => stepsOf(run, "tool"));
@@ -36,7 +36,9 @@ describe.each(cases)("$name", ({ records, scenario, truth, visible = {} }) => {
     expect(runs.at(-1).ending).toBe(ENDINGS[scenario] ?? "normal");
     expect(runs.flatMap((run) => run.flaws)).toEqual([]);
     const classes = new Set(models.flatMap((call) => call.error?.class ?? []));
-    expect([...classes]).toEqual(ERROR_CLASSES[scenario] ? [ERROR_CLASSES[scenario]] : []);
+    // Sentry's span says only "internal_error".
+    const expected = name === "sentry-openai/ratelimit" ? "unknown" : ERROR_CLASSES[scenario];
+    expect([...classes]).toEqual(expected ? [expected] : []);
     for (const use of tools) {
       expect(use.name).toBe(scenario === "unknowntool" ? "get_forecast" : "get_weather");
       if (visible.tool_arguments) expect(JSON.parse(use.arguments)).toEqual({ city: "Lisbon" });
@@ -68,5 +70,6 @@ describe.each(cases)("$name", ({ records, scenario, truth, visible = {} }) => {
 it("has a case for every emitter's dialect", () => {
   const met = new Set(cases.flatMap(({ records }) => records.map((record) => read(record, "recent").dialect)));
   const unmet = [...SPAN_DIALECTS, ...LOG_DIALECTS].map(({ name }) => name).filter((name) => !met.has(name));
-  expect(new Set(unmet)).toEqual(new Set(["runlight", "evaluation", "transcript"]));
+  // These report no tool call or no agent, so they have tests of their own.
+  expect(new Set(unmet)).toEqual(new Set(["runlight", "evaluation", "transcript", "vllm"]));
 });

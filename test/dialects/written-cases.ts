@@ -256,6 +256,38 @@ const EMITTERS = {
       "ai.response.toolCalls": turn ? undefined : [{ toolCallId: "t", toolName: "get_weather", args: ARGS }],
     }),
   }),
+  "spring-ai-2-anthropic": spans({
+    scope: "org.springframework.boot",
+    failed: { "gen_ai.operation.name": "chat", "gen_ai.request.model": "gpt-4o", "gen_ai.response.model": "none" },
+    call: () => ({
+      "gen_ai.operation.name": "chat",
+      "gen_ai.system": "anthropic",
+      "gen_ai.request.model": "claude-sonnet-4-5",
+      ...COUNTS,
+      "gen_ai.usage.input_tokens": 476,
+      "gen_ai.usage.total_tokens": 536,
+    }),
+    tool: {
+      attributes: {
+        "gen_ai.operation.name": "execute_tool",
+        "spring.ai.kind": "tool_call",
+        "spring.ai.tool.definition.name": "get_weather",
+      },
+    },
+  }),
+  openrouter: spans({
+    scope: "openrouter",
+    name: "LLM Generation",
+    failed: { "gen_ai.operation.name": "chat", "gen_ai.request.model": "openai/gpt-4o" },
+    call: (turn) => ({
+      "gen_ai.operation.name": "chat",
+      "gen_ai.request.model": "openai/gpt-4o",
+      "gen_ai.completion": turn
+        ? { completion: ANSWER, reasoning: null }
+        : { completion: "", toolCalls: [{ id: "c", function: { name: "get_weather", arguments: ARGS } }] },
+      ...COUNTS,
+    }),
+  }),
   "never-seen": spans({
     name: "acme.llm",
     failed: { "gen_ai.request.model": "gpt-4o" },

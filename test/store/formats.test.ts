@@ -37,6 +37,17 @@ async function asWriter({ url, username, password, database }, query, body = "")
   return Buffer.from(await reply.arrayBuffer());
 }
 
+const fixtureAt = (...path) => JSON.parse(gunzipSync(readFileSync(join(...path))));
+
+async function databaseOf({ migrations, history, tables }) {
+  const address = newDatabase();
+  await asWriter({ ...address, database: "system" }, `CREATE DATABASE ${address.database}`);
+  for (const statement of [...migrations, history]) await asWriter(address, "", statement);
+  for (const table of TABLES)
+    await asWriter(address, `INSERT INTO ${table} FORMAT Native`, Buffer.from(tables[table], "base64"));
+  return address;
+}
+
 it.runIf(process.env.RECORD_FORMATS && !existsSync(join(FOLDER, CURRENT)))("records today's formats", async () => {
   const offline = await startCollector({ address: { ...newDatabase(), password: "wrong" } });
   const call = toolCalls(["call-1", "refund", { order: "A-17" }]);
@@ -84,7 +95,7 @@ it.each([
 });
 
 describe.each(readdirSync(FOLDER))("%s", (version) => {
-  const stored = JSON.parse(gunzipSync(readFileSync(join(FOLDER, version, "database.json.gz"))));
+  const stored = fixtureAt(FOLDER, version, "database.json.gz");
 
   it("was made by migrations that are still as they were", () => {
     const tablesOf = (statements) => statements.filter((each) => !each.startsWith("CREATE OR REPLACE VIEW"));
@@ -96,11 +107,7 @@ describe.each(readdirSync(FOLDER))("%s", (version) => {
   });
 
   it("has a database that opens whole", async () => {
-    const address = newDatabase();
-    await asWriter({ ...address, database: "system" }, `CREATE DATABASE ${address.database}`);
-    for (const statement of [...stored.migrations, stored.history]) await asWriter(address, "", statement);
-    for (const table of TABLES)
-      await asWriter(address, `INSERT INTO ${table} FORMAT Native`, Buffer.from(stored.tables[table], "base64"));
+    const address = await databaseOf(stored);
 
     // ClickHouse 25.8 infers another key type for schema 1's maps. No release with that schema ran on it.
     const type = process.env.TEST_OLDEST_CLICKHOUSE
@@ -142,4 +149,31 @@ describe.each(readdirSync(FOLDER))("%s", (version) => {
     expect({ spans, logs }).toMatchObject({ spans: stored.views.spans, logs: stored.views.logs });
     expect(runs).toMatchObject([{ model_calls: 3, verdict: "fail", user_id: "user-1" }]);
   });
+});
+
+// The fixture has the tables of the release with schema 2, after it received spans in dialects that it did not know.
+it("relabels what an earlier release misread, or did not recognise at all", async () => {
+  const tables = fixtureAt("test/fixtures/misread-by-schema-2.json.gz");
+  const address = await databaseOf({ ...fixtureAt(FOLDER, "schema-2-spool-2", "database.json.gz"), tables });
+  const collector = await startCollector({ address, config });
+  const runs = async () =>
+    Object.fromEntries((await collector.sql("SELECT * FROM runs")).map((run) => [run.service, run]));
+  const before = await runs();
+  expect(before).toMatchObject({ "running-totals": { input_tokens: 3200 }, "setup-only": { model_calls: 1 } });
+  expect(before["no-run"]).toBeUndefined();
+
+  const { stdout } = await collector.cli("relabel", "--from", "2024-01-01", "--json");
+  expect(JSON.parse(stdout)).toMatchObject({ relabelled: 6, expired: 0, faulty: 0 });
+  const after = await runs();
+  expect(after).toMatchObject({
+    "no-run": { model_calls: 1, tool_calls: 1, input_tokens: 1000, ending: "normal" },
+    "not-a-model-call": { model_calls: 1, unmetered_calls: 0 },
+    "running-totals": { input_tokens: 2200, tool_calls: 1 },
+    "conversation-id": { conversation_id: "thread-7" },
+    "cache-count-name": { cache_write_tokens: 9000 },
+    "gateway-bill": { cost_usd: 0.0112 },
+  });
+  expect(after["setup-only"]).toBeUndefined();
+  const { steps } = await collector.get(`/api/v1/runs/${after["no-run"].run_id}`);
+  expect(steps.map((step) => step.content.output)).toContain('{"status":"sent"}');
 });

@@ -51,3 +51,6 @@ export const recordings = () =>
         ({ signal, encoding, body }) => decode(signal, encoding, Buffer.from(body, "latin1")).records,
       ),
     }));
+
+/** The one run of a recording, such as `strands/ok`. */
+export const recordedRun = (name) => runOf(recordings().find((recording) => recording.name === name).records);

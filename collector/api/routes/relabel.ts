@@ -32,9 +32,11 @@ export const relabelRoute = route({
       next: traces[TRACES_PER_PAGE - 1]?.traceId ?? null,
     };
     for (const { traceId, runs } of traces) {
-      const replaced = done.get(traceId)?.runs ?? 0;
+      // A stored run can also be gone because today's readers find no run there, and that one was not skipped.
+      const { runs: replaced = 0, expired = runs } = done.get(traceId) ?? {};
       page.relabelled += replaced;
-      page[threw.has(traceId) ? "faulty" : "expired"] += Math.max(0, runs - replaced);
+      if (threw.has(traceId)) page.faulty += Math.max(0, runs - replaced);
+      else page.expired += Math.min(runs, expired);
     }
     return page;
   },

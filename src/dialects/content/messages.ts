@@ -139,7 +139,7 @@ function listedCalls(message: JsonObject, extra: JsonObject): AssistantMessage["
     ...asArray(message.invalid_tool_calls),
   ];
   const calls = parsed.length > 0 ? parsed : [...asArray(extra.tool_calls), message.function_call];
-  return calls.filter(isObject).map(toolCallOf);
+  return calls.map(parseIfJson).filter(isObject).map(toolCallOf);
 }
 
 /** Joins several assistant messages into one reply. The Responses API and some emitters send each part separately. */

@@ -36,6 +36,7 @@ export const STANDARD_NAMES = {
     "gen_ai.usage.cache_creation_input_tokens",
     "gen_ai.usage.cache_write_input_tokens",
     "gen_ai.usage.cache_write_tokens",
+    "gen_ai.usage.input_tokens.cache_write",
   ],
   cacheWriteHourTokens: [RUNLIGHT.cacheWriteHourTokens, "anthropic.usage.cache_creation.ephemeral_1h_input_tokens"],
   reasoningTokens: [GEN_AI.reasoningTokens, "gen_ai.usage.reasoning_tokens", "gen_ai.usage.output_tokens.reasoning"],

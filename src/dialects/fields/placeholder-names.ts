@@ -7,5 +7,8 @@ const FRAMEWORK =
 export const agentName = (name: string | undefined): string | undefined =>
   name === undefined || DEFAULT_AGENT.test(name) ? undefined : name;
 
+/** LangChain names a chain after its class unless the application gives it a name. */
+export const isGenericChain = (name: string): boolean => name.startsWith("Runnable");
+
 export const providerName = (name: string | undefined): string | undefined =>
   name === undefined || FRAMEWORK.test(name) ? undefined : name;
