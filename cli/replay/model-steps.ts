@@ -50,6 +50,9 @@ export function modelStepOf(span: SpanRecord, modelIds: ReadonlySet<string>) {
   const isCancelled = attributes.boolean(RUNLIGHT.cancelled) === true;
   if (request.messages.length === 0) throw new Error(`its request is missing: ${NO_CONTENT}`);
   if (reply.choices.length === 0 && !failure && !isCancelled) throw new Error("its reply was not recorded");
+  if (reply.choices[0]?.finish_reason === "cancelled") {
+    throw new Error("it was cancelled while it ran in the background, and a replay answers at once");
+  }
   const lost = reply.choices.flatMap(({ parts }) => parts).find(({ type }) => !REPLAYABLE_PARTS.includes(type));
   if (lost)
     throw new Error(`its reply contains ${"name" in lost ? lost.name : "a file"}, whose content is not recorded`);

@@ -1,10 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import Anthropic from "@anthropic-ai/sdk";
 import { context, trace } from "@opentelemetry/api";
 import { VERSION } from "openai/version";
 import { describe, expect, test } from "vitest";
 import { flush } from "../../sdk/src/index.ts";
 import { CLIENTS } from "./support/clients.ts";
 import { API_KEY, user, useSdk } from "./support/recording.ts";
+import {
+  APPROVING_APP,
+  BACKGROUND_APPS,
+  CANCELLING_APP,
+  COMPACTING_APP,
+  FAILING_SHELL,
+  runAgainstServer,
+  TOOL_APPS,
+} from "./support/responses-apps.ts";
 import { say } from "./support/script.ts";
 
 const sdk = useSdk();
@@ -21,8 +31,8 @@ describe.concurrent.each(Object.entries(CLIENTS))("%s", (name, { agent, provider
       () => Promise.all([agent(sdk.provider.url, "lookup 100", false), agent(sdk.provider.url, "lookup 300", true)]),
       { close: false },
     );
-    // A Responses call that names its predecessor repeats no prompt, so it gets the default of 100 tokens.
-    const streamedInput = name === "OpenAI Responses" ? 400 : 600;
+    // A call that names its predecessor repeats no prompt, so it gets the default of 100 tokens.
+    const streamedInput = ["OpenAI Responses", "Gemini Interactions"].includes(name) ? 400 : 600;
     expect(value).toEqual(["Hello.", "Hello."]);
     expect(runs.map(totals)).toEqual([
       [2, 1, 200, "normal"],
@@ -46,7 +56,14 @@ describe.concurrent.each(Object.entries(CLIENTS))("%s", (name, { agent, provider
 });
 
 describe.concurrent("failures", () => {
-  const RETRYING = ["OpenAI chat", "Anthropic", "Bedrock", "Vercel AI SDK on Responses", "LangChain"];
+  const RETRYING = [
+    "OpenAI chat",
+    "Anthropic",
+    "Gemini Interactions",
+    "Bedrock",
+    "Vercel AI SDK on Responses",
+    "LangChain",
+  ];
   test.each(RETRYING)("a retry by %s is a second attempt in the same run", async (name) => {
     const { runs, calls } = await sdk.record(() => CLIENTS[name].agent(sdk.provider.url, `busy ${name}`, false));
     expect(calls.map((call) => [call.attempt, call.error_class])).toEqual([
@@ -57,7 +74,7 @@ describe.concurrent("failures", () => {
   });
 
   test("an error inside a 200 stream fails the call, in every API", async () => {
-    const names = ["OpenAI chat", "OpenAI Responses", "Anthropic", "Gemini", "Bedrock"];
+    const names = ["OpenAI chat", "OpenAI Responses", "Anthropic", "Gemini", "Gemini Interactions", "Bedrock"];
     const { runs, calls } = await sdk.record(() =>
       Promise.allSettled(names.map((name) => CLIENTS[name].agent(sdk.provider.url, "midstream", true))),
     );
@@ -161,6 +178,56 @@ describe.concurrent("what a span records", () => {
       await (await fetch(new URL(chat), { ...init, body: Buffer.from(init.body) })).json();
     });
     expect(calls.map((call) => [call.request_model, call.input_tokens])).toEqual(Array(3).fill(["gpt-4o", 100]));
+  });
+});
+
+describe.concurrent("more than a function loop", () => {
+  const record = (app) => sdk.record(() => runAgainstServer(app), { close: false });
+
+  test.each(Object.keys(TOOL_APPS))("the tool %s is a step of one run, and is no unknown tool", async (name) => {
+    const { error, runs, tools } = await record(TOOL_APPS[name]);
+    expect(error).toBeUndefined();
+    expect(runs).toMatchObject([{ model_calls: 2, ending: "normal", labels: [] }]);
+    expect(tools).toMatchObject([{ name, outcome: "ok" }]);
+  });
+
+  test("a shell command that exits with an error is a failed tool call", async () => {
+    expect((await record(FAILING_SHELL)).tools).toMatchObject([{ name: "shell", outcome: "error" }]);
+  });
+
+  test.each(Object.keys(BACKGROUND_APPS))("%s counts once, with its final usage", async (name) => {
+    const { value, runs } = await record(BACKGROUND_APPS[name]);
+    expect(value).toBe("Done.");
+    expect(runs).toMatchObject([
+      { model_calls: 1, input_tokens: 100, output_tokens: 20, ending: "normal", labels: [] },
+    ]);
+  });
+
+  test("a background response that is cancelled keeps its usage", async () => {
+    const { runs } = await record(CANCELLING_APP);
+    expect(runs).toMatchObject([{ model_calls: 1, input_tokens: 100, ending: "cancelled", failed: false }]);
+  });
+
+  test("a compaction in the middle of a loop is a call of that run, and the loop goes on after it", async () => {
+    const { value, runs } = await record(COMPACTING_APP);
+    expect(value).toBe("Done.");
+    expect(runs).toMatchObject([{ model_calls: 3, tool_calls: 1, input_tokens: 300, ending: "normal", labels: [] }]);
+    expect(runs[0].cost_usd).toBeGreaterThan(0);
+  });
+
+  test("the approval of a hosted MCP call continues the run that asked for it", async () => {
+    expect((await record(APPROVING_APP)).runs).toMatchObject([{ model_calls: 2, ending: "normal", labels: [] }]);
+  });
+
+  test("the tokens of Anthropic's compaction are counted", async () => {
+    const answer = { input_tokens: 23_000, output_tokens: 1000 };
+    const compaction = { type: "compaction", input_tokens: 180_000, output_tokens: 3500 };
+    const usage = { ...answer, iterations: [compaction, { type: "message", ...answer }] };
+    const body = { type: "message", content: [{ type: "text", text: "Done." }], stop_reason: "end_turn", usage };
+    const { beta } = new Anthropic({ baseURL: sdk.provider.url, apiKey: API_KEY });
+    const request = { model: "claude-sonnet-4-6", max_tokens: 50, messages: user(say({ body })) };
+    const { calls } = await sdk.record(() => beta.messages.create(request));
+    expect(calls).toMatchObject([{ input_tokens: 203_000, output_tokens: 4500 }]);
   });
 });
 

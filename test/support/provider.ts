@@ -57,7 +57,9 @@ function askedIn({ url: path = "", headers }: IncomingMessage, raw: string, form
     stream: body.stream === true || /stream/i.test(path),
     prompt: typeof content === "string" ? content : (content[0]?.text ?? ""),
     results:
-      raw.match(/"role": ?"tool"|"function_call_output"|"tool_result"|"functionResponse"|"toolResult"/g)?.length ?? 0,
+      raw.match(
+        /"role": ?"tool"|"function_call_output"|"tool_result"|"functionResponse"|"function_result"|"toolResult"/g,
+      )?.length ?? 0,
   };
 }
 

@@ -1,9 +1,10 @@
 /** Anthropic's Messages API, also as Vertex serves it. */
+import { readUsage, type WireUsage } from "./anthropic-usage.ts";
 import type { Api } from "./api.ts";
 import { errorIn } from "./error-body.ts";
 import { modelInPath } from "./gemini.ts";
 import { blob, media, type Part, text, textParts, toolResult } from "./messages.ts";
-import { type Reply, total } from "./reply.ts";
+import type { Reply } from "./reply.ts";
 
 interface Block {
   type: string;
@@ -30,16 +31,7 @@ interface Body {
   tool_choice?: { type?: string };
   system?: Content;
   messages?: { role: string; content: Content }[];
-  tools?: { type?: string; name: string; description?: string; input_schema?: unknown }[];
-}
-
-interface WireUsage {
-  input_tokens?: number;
-  cache_read_input_tokens?: number;
-  cache_creation_input_tokens?: number;
-  cache_creation?: { ephemeral_1h_input_tokens?: number };
-  output_tokens?: number;
-  output_tokens_details?: { thinking_tokens?: number };
+  tools?: { type?: string; name?: string; description?: string; input_schema?: unknown }[];
 }
 
 interface Payload {
@@ -72,7 +64,8 @@ export const anthropic: Api = {
     messages: body.messages?.map(({ role, content }) => ({ role, parts: partsOf(content) })) ?? [],
     tools: body.tools?.map(({ type, name, description, input_schema }) => ({
       type: input_schema ? "function" : (type ?? "function"),
-      name,
+      // A toolset has no name, and does not list its members.
+      name: name ?? type ?? "",
       description,
       parameters: input_schema,
     })),
@@ -90,7 +83,10 @@ export const anthropic: Api = {
       reply.failure = errorIn(payload);
     } else if (payload.message) {
       // The opening event's output count is a placeholder, and would be wrong for a stream that is cut.
-      readMessage(reply, { ...payload.message, usage: { ...payload.message.usage, output_tokens: undefined } });
+      readMessage(reply, {
+        ...payload.message,
+        usage: { ...payload.message.usage, output_tokens: undefined, iterations: undefined },
+      });
     } else {
       readMessage(reply, payload);
     }
@@ -102,20 +98,7 @@ function readMessage(reply: Reply, { id, model, content, stop_reason, delta, usa
   reply.model ||= model;
   if (content) reply.choice().add(partsOf(content));
   reply.finish(stop_reason ?? delta?.stop_reason);
-  if (!usage) return;
-
-  // A stream's counts are cumulative, and a later event may repeat only some of them.
-  const earlier = reply.usage;
-  const cacheRead = usage.cache_read_input_tokens ?? earlier.cacheRead;
-  const cacheWrite = usage.cache_creation_input_tokens ?? earlier.cacheWrite;
-  reply.usage = {
-    input: total(usage.input_tokens, cacheRead, cacheWrite) ?? earlier.input,
-    cacheRead,
-    cacheWrite,
-    cacheWriteHour: usage.cache_creation?.ephemeral_1h_input_tokens ?? earlier.cacheWriteHour,
-    output: usage.output_tokens ?? earlier.output,
-    reasoning: usage.output_tokens_details?.thinking_tokens ?? earlier.reasoning,
-  };
+  if (usage) readUsage(reply, usage);
 }
 
 const partsOf = (content: Content): Part[] => (Array.isArray(content) ? content.map(partOf) : textParts(content));

@@ -4,6 +4,8 @@ import type { Reply } from "./reply.ts";
 export interface ModelRequest {
   model?: string;
   stream?: boolean;
+  /** The provider goes on working after it has replied, and the application asks for the result later. */
+  isBackground?: boolean;
   maxTokens?: number;
   temperature?: number;
   topP?: number;
@@ -13,6 +15,8 @@ export interface ModelRequest {
   system?: Part[];
   messages: Message[];
   tools?: ToolDefinition[];
+  /** The `continuation` of the reply that this request takes up. */
+  continuation?: string;
 }
 
 /**
@@ -26,5 +30,5 @@ export interface Api {
   provider: string;
   request(body: object, path: string): ModelRequest;
   /** Takes a whole reply or one event of a stream. */
-  read(reply: Reply, payload: object): void;
+  read(reply: Reply, payload: object, request: ModelRequest): void;
 }

@@ -28,13 +28,17 @@ interface Body {
   messages?: { role: string; content?: Block[] }[];
   toolConfig?: {
     toolChoice?: { tool?: object };
-    tools?: { toolSpec?: { name: string; description?: string; inputSchema?: { json?: unknown } } }[];
+    tools?: {
+      toolSpec?: { name: string; description?: string; inputSchema?: { json?: unknown } };
+      systemTool?: { name: string };
+    }[];
   };
 }
 
 interface Payload {
   output?: { message?: { content?: Block[] } };
   stopReason?: string;
+  serviceTier?: { type?: string };
   usage?: {
     inputTokens?: number;
     outputTokens?: number;
@@ -48,7 +52,7 @@ interface Payload {
     delta?: { text?: string; toolUse?: { input?: string }; reasoningContent?: { text?: string } };
   };
   messageStop?: { stopReason?: string };
-  metadata?: Pick<Payload, "usage">;
+  metadata?: Pick<Payload, "usage" | "serviceTier">;
 }
 
 /** What the next handler in the AWS client's middleware stack returns. */
@@ -73,11 +77,10 @@ export const converse: Api = {
     forcesTool: Boolean(toolConfig?.toolChoice?.tool),
     system: partsOf(system),
     messages: messages?.map(({ role, content }) => ({ role, parts: partsOf(content) })) ?? [],
-    tools: toolConfig?.tools?.flatMap(({ toolSpec: tool }) =>
-      tool
-        ? { type: "function", name: tool.name, description: tool.description, parameters: tool.inputSchema?.json }
-        : [],
-    ),
+    tools: toolConfig?.tools?.flatMap(({ toolSpec: tool, systemTool }) => {
+      if (!tool) return systemTool ? { type: systemTool.name, name: systemTool.name } : [];
+      return { type: "function", name: tool.name, description: tool.description, parameters: tool.inputSchema?.json };
+    }),
   }),
 
   read(reply, payload: Payload) {
@@ -93,6 +96,7 @@ export const converse: Api = {
 
     const usage = payload.usage ?? payload.metadata?.usage;
     if (!usage) return;
+    reply.serviceTier = (payload.metadata ?? payload).serviceTier?.type;
     reply.usage = {
       input: total(usage.inputTokens, usage.cacheReadInputTokens, usage.cacheWriteInputTokens),
       cacheRead: usage.cacheReadInputTokens,

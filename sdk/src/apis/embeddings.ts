@@ -2,11 +2,12 @@
 import type { Api } from "./api.ts";
 import { errorIn } from "./error-body.ts";
 import { modelInPath } from "./gemini.ts";
+import { billOf, type WireBill } from "./openai-parts.ts";
 
 interface Payload {
   model?: string;
   error?: unknown;
-  usage?: { prompt_tokens?: number; total_tokens?: number };
+  usage?: WireBill & { prompt_tokens?: number; total_tokens?: number };
   usageMetadata?: { promptTokenCount?: number };
 }
 
@@ -21,6 +22,7 @@ export const openaiEmbeddings: Api = {
     if (error) reply.failure = errorIn(error);
     const input = usage?.prompt_tokens ?? usage?.total_tokens ?? usageMetadata?.promptTokenCount;
     if (input !== undefined) reply.usage = { input, output: 0 };
+    reply.billedUsd = usage && billOf(usage);
     reply.model = model;
     reply.complete = true;
   },

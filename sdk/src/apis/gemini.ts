@@ -1,8 +1,9 @@
 /** Google's generateContent, on the Gemini API and on Vertex. */
 import type { Api } from "./api.ts";
 import { errorIn } from "./error-body.ts";
+import { type ByModality, mediaUsage } from "./gemini-usage.ts";
 import { blob, type Message, media, type Part, type ToolDefinition, text } from "./messages.ts";
-import { type Choice, total } from "./reply.ts";
+import { type Choice, total, usesOf } from "./reply.ts";
 
 interface WirePart {
   text?: string;
@@ -34,7 +35,12 @@ interface Payload {
   responseId?: string;
   modelVersion?: string;
   error?: unknown;
-  candidates?: { index?: number; content?: Content; finishReason?: string }[];
+  candidates?: {
+    index?: number;
+    content?: Content;
+    finishReason?: string;
+    groundingMetadata?: { webSearchQueries?: string[] };
+  }[];
   promptFeedback?: { blockReason?: string };
   usageMetadata?: {
     promptTokenCount?: number;
@@ -42,6 +48,12 @@ interface Payload {
     cachedContentTokenCount?: number;
     candidatesTokenCount?: number;
     thoughtsTokenCount?: number;
+    promptTokensDetails?: ByModality;
+    cacheTokensDetails?: ByModality;
+    candidatesTokensDetails?: ByModality;
+    /** The Gemini API names the tier in the first field, and Vertex in the second. */
+    serviceTier?: string;
+    trafficType?: string;
   };
 }
 
@@ -73,9 +85,12 @@ export const gemini: Api = {
     reply.id ||= responseId;
     reply.model ||= modelVersion;
     if (promptFeedback?.blockReason) reply.finish("content_filter");
-    for (const { index, content, finishReason } of candidates) {
+    for (const { index, content, finishReason, groundingMetadata } of candidates) {
       for (const part of content?.parts ?? []) readPart(reply.choice(index), part);
       reply.finish(finishReason, index);
+      const queries = groundingMetadata?.webSearchQueries?.filter(Boolean).length;
+      // Before Gemini 3, a grounded prompt is charged once, however many queries it takes.
+      if (queries) reply.hostedTools = usesOf({ web_search: /gemini-[12]\./.test(reply.model ?? "") ? 1 : queries });
     }
     if (usage?.promptTokenCount === undefined) return;
     reply.usage = {
@@ -84,7 +99,9 @@ export const gemini: Api = {
       // The API leaves out a count of zero.
       output: reply.complete ? total(usage.candidatesTokenCount ?? 0, usage.thoughtsTokenCount) : undefined,
       reasoning: usage.thoughtsTokenCount,
+      ...mediaUsage(usage.promptTokensDetails, usage.cacheTokensDetails, usage.candidatesTokensDetails),
     };
+    reply.serviceTier = usage.serviceTier ?? usage.trafficType;
   },
 };
 
@@ -113,14 +130,14 @@ function partOf(part: WirePart): Part {
   return { type: "server_tool_call", name: Object.keys(part)[0] ?? "" };
 }
 
-function definitionsOf(tool: WireTool): ToolDefinition[] {
-  if (!tool.functionDeclarations) return Object.keys(tool).map((name) => ({ type: name, name }));
-  return tool.functionDeclarations.map(({ name, description, parameters, parametersJsonSchema }) => ({
+function definitionsOf({ functionDeclarations, ...builtIn }: WireTool): ToolDefinition[] {
+  const functions = (functionDeclarations ?? []).map(({ name, description, parameters, parametersJsonSchema }) => ({
     type: "function",
     name,
     description,
     parameters: parametersJsonSchema ?? jsonSchemaOf(parameters),
   }));
+  return [...functions, ...Object.keys(builtIn).map((name) => ({ type: name, name }))];
 }
 
 /** Google's schemas spell types in capitals, which no JSON Schema validator reads. */

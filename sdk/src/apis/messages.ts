@@ -11,6 +11,9 @@ export interface ToolCallPart {
   name: string;
   /** JSON text where the API gives text, since a model's JSON may be broken. */
   arguments: unknown;
+  /** What a replay needs to rebuild an item of OpenAI's Responses API that is not a plain function call. */
+  namespace?: string;
+  item_type?: string;
 }
 
 export interface ToolResultPart {

@@ -45,6 +45,7 @@ interface Body {
 interface Payload {
   id?: string;
   model?: string;
+  service_tier?: string;
   error?: unknown;
   choices?: { index?: number; message?: WireMessage; delta?: WireMessage; finish_reason?: string; error?: unknown }[];
   usage?: WireUsage;
@@ -72,6 +73,7 @@ export const openaiChat: Api = {
     if (payload.error) reply.failure = errorIn(payload);
     reply.id ||= payload.id;
     reply.model ||= payload.model;
+    reply.serviceTier = payload.service_tier ?? reply.serviceTier;
     readUsage(reply, payload.usage ?? payload.x_groq?.usage);
     for (const { index, message, delta, finish_reason, error } of payload.choices ?? []) {
       if (error) reply.failure = errorIn(error);

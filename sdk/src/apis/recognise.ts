@@ -4,8 +4,9 @@ import type { Api } from "./api.ts";
 import { converse } from "./converse.ts";
 import { geminiEmbeddings, openaiEmbeddings } from "./embeddings.ts";
 import { gemini } from "./gemini.ts";
+import { geminiInteractions } from "./gemini-interactions.ts";
 import { openaiChat } from "./openai-chat.ts";
-import { openaiResponses } from "./openai-responses.ts";
+import { openaiCompaction, openaiResponses } from "./openai-responses.ts";
 
 export type Body = Record<string, unknown>;
 
@@ -18,6 +19,9 @@ export interface Endpoint {
 
 const hasModel = (body: Body): boolean => typeof body.model === "string";
 const hasMessages = (body: Body): boolean => Array.isArray(body.messages);
+/** A request may leave its input to a conversation that the provider has stored. */
+const hasInput = (body: Body): boolean =>
+  ["input", "previous_response_id", "conversation", "previous_interaction_id"].some((key) => key in body);
 
 const ENDPOINTS: Endpoint[] = [
   { path: /\/chat\/completions\/?$/, api: openaiChat, matchesBody: hasMessages },
@@ -25,7 +29,13 @@ const ENDPOINTS: Endpoint[] = [
   {
     path: /\/responses\/?$/,
     api: openaiResponses,
-    matchesBody: (body) => (hasModel(body) && "input" in body) || Boolean((body.prompt as { id?: unknown } | null)?.id),
+    matchesBody: (body) => (hasModel(body) && hasInput(body)) || Boolean((body.prompt as { id?: unknown } | null)?.id),
+  },
+  { path: /\/responses\/compact\/?$/, api: openaiCompaction, matchesBody: (body) => "model" in body },
+  {
+    path: /\/interactions\/?$/,
+    api: geminiInteractions,
+    matchesBody: (body) => (hasModel(body) || typeof body.agent === "string") && hasInput(body),
   },
   { path: /\/embeddings\/?$/, api: openaiEmbeddings, matchesBody: (body) => "input" in body },
   { path: /:(?:streamG|g)enerateContent$/, api: gemini, matchesBody: (body) => "contents" in body },

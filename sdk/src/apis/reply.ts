@@ -8,6 +8,12 @@ export type Usage = TokenUsage;
 export const total = (main: number | undefined, ...others: (number | undefined)[]): number | undefined =>
   typeof main === "number" ? others.reduce<number>((sum, other) => sum + (other ?? 0), main) : undefined;
 
+/** Leaves out the tools that were not used, and is undefined if none was. */
+export function usesOf(counts: Record<string, number | undefined>): HostedToolUses | undefined {
+  const used = Object.entries(counts).filter(([, count]) => typeof count === "number" && count > 0);
+  return used.length > 0 ? (Object.fromEntries(used) as HostedToolUses) : undefined;
+}
+
 /** One of a reply's alternative answers. A stream fills its parts piece by piece, each under a key of the API's own. */
 export class Choice {
   readonly parts = new Map<string | number, Part>();
@@ -39,6 +45,10 @@ export class Reply {
   serviceTier: string | undefined;
   hostedTools: HostedToolUses | undefined;
   billedUsd: number | undefined;
+  /** How long the provider worked, by its own clock, which counts whole seconds. */
+  workSeconds: number | undefined;
+  /** An id that the loop's next request will carry, where the reply is no answer and asks for no tool either. */
+  continuation: string | undefined;
   /** An error inside a reply whose status was 200. */
   failure: ErrorReport | undefined;
   /** The provider said that it was done, so a stream that stops now was not cut. */

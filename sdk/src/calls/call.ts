@@ -12,9 +12,10 @@ import { type OpenSpan, trackOpenSpan, untrackOpenSpan } from "../tracing/open-s
 import { now, Span } from "../tracing/span.ts";
 import { safely } from "../warn.ts";
 import { asName, writeReply, writeRequest } from "./attributes.ts";
+import { BackgroundCalls } from "./background.ts";
 import { estimateUsd } from "./cost.ts";
-import { attemptOf, type HeaderReader, recordRateLimits, retryAfterMs } from "./headers.ts";
-import { joinLoop, type LoopMembership } from "./join-loop.ts";
+import { attemptOf, billedUsd, type HeaderReader, recordRateLimits, retryAfterMs } from "./headers.ts";
+import { continuationCall, joinLoop, type LoopMembership } from "./join-loop.ts";
 
 /** One attempt at a model call, as it was sent. */
 export interface Attempt {
@@ -27,6 +28,8 @@ export interface Attempt {
   /** The request only looked like a model call. Unless the reply does too, it leaves no span. */
   isGuess?: boolean;
 }
+
+export const backgroundCalls = new BackgroundCalls<ModelCall>();
 
 /** The span of one attempt, from the request to the last of the reply. */
 export class ModelCall implements OpenSpan {
@@ -42,6 +45,8 @@ export class ModelCall implements OpenSpan {
   #expectsRetry = false;
   #hasOutput = false;
   #isEnded = false;
+  /** For a background call that is not over: when the provider last said so. */
+  #pendingAt: number | undefined;
 
   constructor(attempt: Attempt, scope: Scope | undefined, startedAt = now()) {
     const { api, url, header, body } = attempt;
@@ -49,9 +54,10 @@ export class ModelCall implements OpenSpan {
     this.request = safely(() => api.request(body, url.pathname)) ?? { messages: [] };
     this.#scope = scope;
     this.#provider = providerAt(url.hostname, url.pathname);
-    const { messages, model } = this.request;
+    const { messages, model, continuation } = this.request;
     this.#membership = joinLoop(scope, parentOfCall(scope), {
       messages,
+      continuation,
       startedAt,
       attempt: attemptOf(header),
       retryKey: (context) => retryKey(context, url.href, attempt.retryIdentity),
@@ -80,6 +86,7 @@ export class ModelCall implements OpenSpan {
     this.#status = status;
     this.#span.set("http.response.status_code", status);
     recordRateLimits(this.#span, header);
+    this.#span.set(RUNLIGHT.billedUsd, billedUsd(header));
     if (status < 400) return;
     this.#retryAfterMs = retryAfterMs(header);
     // The client may try again before the error's body has been read.
@@ -87,8 +94,12 @@ export class ModelCall implements OpenSpan {
   }
 
   read(payload: unknown, isStreamed: boolean): void {
-    if (typeof payload !== "object" || payload === null) return;
-    this.attempt.api.read(this.reply, payload);
+    if (typeof payload !== "object" || payload === null || this.#isEnded) return;
+    this.attempt.api.read(this.reply, payload, this.request);
+    if (this.request.isBackground && typeof this.reply.id === "string") {
+      this.#pendingAt = now();
+      backgroundCalls.keep(this.reply.id, this);
+    }
     if (!isStreamed || this.#hasOutput || !this.reply.hasOutput) return;
     this.#hasOutput = true;
     this.#span.set(GEN_AI.timeToFirstChunk, (now() - this.#span.startedAt) / 1000);
@@ -119,8 +130,16 @@ export class ModelCall implements OpenSpan {
     this.#finish(this.reply.failure, !this.reply.complete && !this.reply.failure, endedAt);
   }
 
+  /** Ends a background call whose end this process has not seen. Its usage and its outcome stay unknown. */
+  giveUp(crash?: ErrorReport): void {
+    const lastSeenAt = this.#pendingAt;
+    this.#pendingAt = undefined;
+    this.#finish(this.reply.failure, false, lastSeenAt ?? now(), crash);
+  }
+
   interrupt(crash: Error | undefined): void {
-    if (this.#status !== null && this.#status >= 400) this.fail({ type: "", message: "", status: this.#status });
+    if (this.#pendingAt !== undefined) this.giveUp(crash && errorReportOf(crash));
+    else if (this.#status !== null && this.#status >= 400) this.fail({ type: "", message: "", status: this.#status });
     else if (this.#status !== null && !this.request.stream) this.end();
     else this.#finish(this.reply.failure, !this.reply.complete, now(), crash && errorReportOf(crash));
   }
@@ -133,6 +152,20 @@ export class ModelCall implements OpenSpan {
 
   #finish(reported: ErrorReport | undefined, isCancelled: boolean, endedAt: number, crash?: ErrorReport): void {
     if (this.#isEnded) return;
+    const { id, complete, failure, workSeconds = Number.POSITIVE_INFINITY } = this.reply;
+    if (this.request.isBackground && id) {
+      // Whatever became of this request, the provider is still at work.
+      if (this.#pendingAt !== undefined && !complete && !failure) return;
+      backgroundCalls.remove(id);
+      // The time until the application came back for the result is not the provider's.
+      const doneAt = Math.min(endedAt, this.#span.startedAt + (workSeconds + 1) * 1000);
+      this.#close(failure, this.reply.choice().finishReason === "cancelled", doneAt, crash);
+    } else {
+      this.#close(reported, isCancelled, endedAt, crash);
+    }
+  }
+
+  #close(reported: ErrorReport | undefined, isCancelled: boolean, endedAt: number, crash?: ErrorReport): void {
     this.#isEnded = true;
     untrackOpenSpan(this);
     const { loop, parent } = this.#membership;
@@ -168,7 +201,8 @@ export class ModelCall implements OpenSpan {
 
   #successOutcome(isCancelled: boolean, crash: ErrorReport | undefined): Outcome {
     const { loop } = this.#membership;
-    const calls = isCancelled ? [] : this.reply.toolCalls;
+    const { toolCalls, continuation } = this.reply;
+    const calls = isCancelled ? [] : continuation ? [...toolCalls, continuationCall(continuation)] : toolCalls;
     const requests = calls.length > 0 ? safely(() => toolRequests.add(loop, this.request.messages, calls)) : [];
     loop.expectResults(requests ?? []);
     const waitMs = calls.length === 0 ? 0 : this.request.forcesTool ? retryWindowMs(0) : TOOL_WAIT_MS;

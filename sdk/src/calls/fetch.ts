@@ -4,11 +4,11 @@ import { type Scope, scopes } from "../context/scope.ts";
 import { interceptor } from "../interceptor.ts";
 import { now } from "../tracing/span.ts";
 import { safely } from "../warn.ts";
-import { type Attempt, ModelCall } from "./call.ts";
+import { type Attempt, backgroundCalls, ModelCall } from "./call.ts";
 import { loadPrices } from "./cost.ts";
 import { watchDeadline } from "./deadline.ts";
-import { attemptIn, type FetchArguments, registerCredentials, signalIn } from "./request.ts";
-import { endByError, recordResponse } from "./response.ts";
+import { attemptIn, type FetchArguments, followUpIn, registerCredentials, signalIn } from "./request.ts";
+import { endByError, recordFollowUp, recordResponse } from "./response.ts";
 import { stopWatchingForUntracedCalls, watchForUntracedCalls } from "./untraced-warning.ts";
 
 export function hookFetch(): void {
@@ -20,7 +20,7 @@ export function hookFetch(): void {
     apply(target, self, args: FetchArguments) {
       const send = () => Reflect.apply(target, self, args) as Promise<Response>;
       const attempt = safely(() => attemptIn(args));
-      if (!attempt) return send();
+      if (!attempt) return backgroundCalls.size > 0 || !interceptor.isLive ? traceFollowUp(args, send) : send();
       stopWatchingForUntracedCalls();
       const scope = scopes.getStore();
       return attempt instanceof Promise
@@ -31,6 +31,19 @@ export function hookFetch(): void {
 }
 
 type Send = () => Promise<Response>;
+
+/** For a request that is no model call, but may be about one that runs in the background. */
+function traceFollowUp(args: FetchArguments, send: Send): Promise<Response> {
+  const followUp = safely(() => followUpIn(args));
+  if (!followUp) return send();
+  const replying = interceptor.storedReply?.(followUp) ?? send();
+  const call = backgroundCalls.get(followUp.id);
+  if (!call) return replying;
+  return replying.then((response) => {
+    safely(() => recordFollowUp(call, response, signalIn(args), scopes.getStore()?.run));
+    return response;
+  });
+}
 
 /**
  * For a body that must be read asynchronously. The request is sent meanwhile, unless a limit or a replay may stop it.

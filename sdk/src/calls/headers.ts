@@ -9,7 +9,6 @@ const RATE_LIMITS = Object.entries({
   [RUNLIGHT.requestsRemaining]: ["x-ratelimit-remaining-requests", "anthropic-ratelimit-requests-remaining"],
   [RUNLIGHT.tokensLimit]: ["x-ratelimit-limit-tokens", "anthropic-ratelimit-tokens-limit"],
   [RUNLIGHT.tokensRemaining]: ["x-ratelimit-remaining-tokens", "anthropic-ratelimit-tokens-remaining"],
-  [RUNLIGHT.billedUsd]: ["x-litellm-response-cost"],
 });
 
 const amount = (value: string | null | undefined): number | undefined =>
@@ -20,6 +19,10 @@ export function recordRateLimits(span: Span, header: HeaderReader): void {
     span.set(attribute, amount(header(first) ?? (second && header(second))));
   }
 }
+
+/** LiteLLM sends 0 when it does not know the cost: at the start of a stream, or for a model without a price. */
+export const billedUsd = (header: HeaderReader): number | undefined =>
+  amount(header("x-litellm-response-cost")) || undefined;
 
 export function retryAfterMs(header: HeaderReader): number | undefined {
   const after = header("retry-after");

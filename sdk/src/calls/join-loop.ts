@@ -1,10 +1,11 @@
-import type { Message } from "../apis/messages.ts";
+import { type Message, type ToolCallPart, toolResult } from "../apis/messages.ts";
 import type { Scope, SpanPosition } from "../context/scope.ts";
 import { failedAttempts, Loop, toolRequests } from "../loops/loop.ts";
 import type { Parent } from "../tracing/span.ts";
 
 interface JoiningCall {
   messages: Message[];
+  continuation: string | undefined;
   startedAt: number;
   attempt: number | undefined;
   retryKey(context: string): string;
@@ -28,7 +29,8 @@ export function joinLoop(scope: Scope | undefined, current: Parent | undefined, 
   // An identical request in another trace is another user's.
   const retryKey = () => call.retryKey(`${owner} ${enclosing?.traceId}`);
   const retried = failedAttempts.take(retryKey, call.attempt);
-  const linked = retried?.loop ?? toolRequests.loopAnsweredBy(owner, call.messages);
+  const linked =
+    retried?.loop ?? toolRequests.loopAnsweredBy(owner, call.messages) ?? loopContinuedBy(owner, call.continuation);
 
   const staysWithParent =
     (current as Partial<SpanPosition> | undefined)?.isGenAi && linked?.traceId !== current?.traceId;
@@ -49,6 +51,12 @@ export function joinLoop(scope: Scope | undefined, current: Parent | undefined, 
     isLatest: () => loop.calls === number,
   };
 }
+
+/** A loop waits for a reply's continuation as it does for the result of a tool call with that id. */
+export const continuationCall = (id: string): ToolCallPart => ({ type: "tool_call", id, name: "", arguments: {} });
+
+const loopContinuedBy = (owner: string, id: string | undefined): Loop | undefined =>
+  id ? toolRequests.loopAnsweredBy(owner, [{ role: "tool", parts: [toolResult(id, [])] }]) : undefined;
 
 /** Runlight may never receive this parent, so the loop keeps it and exports a root span of its own. */
 function directParent(current: Parent, loop: Loop): Parent | undefined {

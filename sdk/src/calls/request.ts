@@ -1,6 +1,7 @@
 /** Reads the arguments of a `fetch` without changing them or using them up. */
 import { apiByShape, type Body, mayBeChat } from "../apis/recognise.ts";
 import { registerCredential } from "../privacy/error-text.ts";
+import { type FollowUp, followUpAt } from "./background.ts";
 import type { Attempt } from "./call.ts";
 import { type HeaderReader, headerReaderOf } from "./headers.ts";
 import { type ParsedUrl, parseUrl } from "./url-cache.ts";
@@ -29,6 +30,12 @@ export function attemptIn([input, init]: FetchArguments): Attempt | Promise<Atte
     (text) => recognise(parsed, header, text),
     () => undefined,
   );
+}
+
+export function followUpIn([input, init]: FetchArguments): FollowUp | undefined {
+  const request = typeof input === "object" && "method" in input ? input : undefined;
+  const parsed = parseUrl(request?.url ?? String(input));
+  return parsed && followUpAt((init?.method ?? request?.method ?? "GET").toUpperCase(), parsed.url);
 }
 
 export const signalIn = ([input, init]: FetchArguments): AbortSignal | undefined =>

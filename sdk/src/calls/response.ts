@@ -42,6 +42,19 @@ export function recordResponse(
   }
 }
 
+/** Reads the reply to a poll, a resumed stream or a cancellation. If that request fails, the call itself has not. */
+export function recordFollowUp(
+  call: ModelCall,
+  response: Response,
+  signal: AbortSignal | undefined,
+  run?: ActiveRun,
+): void {
+  const { ok, headers, body } = response;
+  if (!ok || typeof body?.getReader !== "function" || body.locked) return;
+  const isEvents = headers.get("content-type")?.includes("event-stream") === true;
+  observeStream(body, releasingObserver(recorderOf(call, isEvents, signal), run));
+}
+
 /** Ends a call by the error that `fetch` or a read gave. */
 export function endByError(call: ModelCall, error: unknown, signal: AbortSignal | undefined): void {
   const report = errorReportOf(error);

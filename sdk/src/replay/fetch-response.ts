@@ -9,6 +9,7 @@ import type { ModelStep } from "./recording.ts";
 export type WaitForAbort = () => Promise<never>;
 
 const JSON_TYPE = { "content-type": "application/json" };
+const EVENTS_TYPE = { "content-type": "text/event-stream" };
 
 export async function responseOf(
   step: ModelStep,
@@ -16,7 +17,7 @@ export async function responseOf(
   isStreamed: boolean,
   waitForAbort: WaitForAbort,
 ): Promise<Response> {
-  const { status, failure, reply } = step;
+  const { status, failure } = step;
   const format = FORMATS.get(api.name) as Format;
   if (status === undefined) throw failure ? errorOf(failure) : await waitForAbort();
   if (failure && status >= 400) {
@@ -32,7 +33,7 @@ export async function responseOf(
   if (failure?.type === "invalid_reply") pieces.push("The recorded reply was not JSON.");
   else if (isEvents) pieces.push(...eventsOf(step, format));
   else if (!isBroken && !step.isCancelled) {
-    const body = failure ? format.error(failure, status) : format.body(reply);
+    const body = bodyOf(step, format);
     pieces.push(JSON.stringify(isStreamed ? [body] : body));
   }
 
@@ -43,8 +44,23 @@ export async function responseOf(
     else if (step.isCancelled) await waitForAbort();
     else body.close();
   };
-  const headers = isEvents ? { "content-type": "text/event-stream" } : JSON_TYPE;
+  const headers = isEvents ? EVENTS_TYPE : JSON_TYPE;
   return new Response(new ReadableStream({ pull }, { highWaterMark: 0 }), { status, headers });
+}
+
+/** Answers a poll or a resumed stream. In a replay, a background call is over as soon as it is made. */
+export function storedResponseOf(step: ModelStep, { searchParams: query }: URL): Response {
+  const format = FORMATS.get((step.input as { api: string }).api) as Format;
+  if (query.get("stream") !== "true") return new Response(JSON.stringify(bodyOf(step, format)), { headers: JSON_TYPE });
+  const lastSeen = Number(query.get("starting_after") ?? query.get("last_event_id") ?? -1);
+  const events = eventsOf(step, format).slice(lastSeen + 1);
+  return new Response(events.join(""), { headers: EVENTS_TYPE });
+}
+
+/** A response that failed inside a 200 reply keeps its id and status, by which an application knows to stop polling. */
+function bodyOf({ reply, failure, status = 200 }: ModelStep, format: Format): object {
+  if (!failure) return format.body(reply);
+  return { ...(reply.choices[0]?.finish_reason === "failed" && format.body(reply)), ...format.error(failure, status) };
 }
 
 function eventsOf({ reply, failure }: ModelStep, format: Format): string[] {

@@ -12,8 +12,9 @@ export function blockUninstrumentedCalls(session: ReplaySession): void {
   const inspect = (method: string, target: string, headers: unknown) => {
     const path = target.replace(/\?.*/, "");
     if (method !== "POST" || !endpointAt(path) || liveCallContext.getStore()) return;
-    // Many APIs other than Anthropic's also have a path that ends in /messages.
+    // Many APIs other than Anthropic's and Google's also have a path that ends in /messages or /interactions.
     if (/\/messages\/?$/.test(path) && !/anthropic-version/i.test(JSON.stringify(headers))) return;
+    if (/\/interactions\/?$/.test(path) && !/x-goog-/i.test(JSON.stringify(headers))) return;
     const advice = "Import @runlight/sdk/register before the client is built, and let the client use the global fetch";
     session.refuse(`the command called a model (${path}) without the SDK, and was stopped. ${advice}`);
   };

@@ -1,11 +1,12 @@
 /** Supplies the SDK with results from a recording. It never calls a tool's function or an approval callback. */
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import type { BedrockResult } from "../apis/converse.ts";
+import type { FollowUp } from "../calls/background.ts";
 import type { ModelCall } from "../calls/call.ts";
 import type { Span } from "../tracing/span.ts";
 import { bedrockResponseOf } from "./bedrock-response.ts";
 import { CompletionQueue } from "./completion-queue.ts";
-import { responseOf } from "./fetch-response.ts";
+import { responseOf, storedResponseOf } from "./fetch-response.ts";
 import { isStop, playedSteps } from "./journal.ts";
 import { parseIfJson } from "./json-diff.ts";
 import { Matcher } from "./matcher.ts";
@@ -50,6 +51,11 @@ export class Player implements Interceptor {
     if (this.#session.recording.liveModel) return this.#callLiveModel(call, send);
     const step = await this.#playModelCall(call);
     return responseOf(step, call.attempt, call.request.stream === true, () => this.#waitForAbort(step, signal));
+  }
+
+  storedReply({ id, url }: FollowUp): Promise<Response> | undefined {
+    const step = this.#session.recording.liveModel ? undefined : this.#modelSteps.find(({ reply }) => reply.id === id);
+    return step && Promise.resolve(storedResponseOf(step, url));
   }
 
   async answer(call: ModelCall, send: () => Promise<BedrockResult>): Promise<BedrockResult> {

@@ -4,6 +4,7 @@
  */
 import type { Difference } from "../../../src/contract/state.ts";
 import type { BedrockResult } from "../apis/converse.ts";
+import type { FollowUp } from "../calls/background.ts";
 import type { ModelCall } from "../calls/call.ts";
 import type { Span } from "../tracing/span.ts";
 
@@ -27,6 +28,8 @@ export interface Interceptor {
   isLive: boolean;
   /** A model call through `fetch`. */
   reply(call: ModelCall, send: () => Promise<Response>, signal?: AbortSignal): Promise<Response>;
+  /** A request for the reply to an earlier model call. If it returns undefined, the request is sent. */
+  storedReply?(followUp: FollowUp): Promise<Response> | undefined;
   /** A model call through the Bedrock client. */
   answer(call: ModelCall, send: () => Promise<BedrockResult>): Promise<BedrockResult>;
   /** The approval of a tool call. */
@@ -53,7 +56,7 @@ export type PlayerFactory = (encoders: ValueEncoders) => Interceptor;
 export const REPLAY_VARIABLE = "RUNLIGHT_REPLAY";
 /**
  * The SDK and the player may be of different releases. Raise the number whenever a member of `Interceptor` or
- * `ValueEncoders` changes, so that an SDK never runs with a player that it does not fit.
+ * `ValueEncoders` changes, so that an SDK never runs with a player that it does not fit. A new optional one fits both.
  */
 export const PLAYER_KEY = Symbol.for("@runlight/replay.1");
 

@@ -1,6 +1,13 @@
 import { ValidationException } from "@aws-sdk/client-bedrock-runtime";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CLIENTS } from "../../sdk/support/clients.ts";
+import {
+  BACKGROUND_APPS,
+  CANCELLING_APP,
+  COMPACTING_APP,
+  runAgainstServer,
+  TOOL_APPS,
+} from "../../sdk/support/responses-apps.ts";
 import { startProvider } from "../../support/provider.ts";
 import { replay, useRecorder } from "./in-process.ts";
 
@@ -14,6 +21,7 @@ const STREAM_ERRORS = {
     error: { type: "server_error", code: "server_error", message: "Lost" },
   },
   anthropic: { type: "error", error: { type: "overloaded_error", message: "Overloaded" } },
+  interactions: { event_type: "error", error: { code: "unavailable", message: "Overloaded" } },
   converse: { modelStreamErrorException: { message: "Lost" } },
 };
 
@@ -40,7 +48,7 @@ const SCENARIOS = {
 const STREAMED = ["uses a tool", "gets an error in its stream", "loses its stream"];
 const PLAIN = ["uses a tool", "is refused", "is limited once"];
 
-const PROVIDER_APIS = ["OpenAI chat", "OpenAI Responses", "Anthropic", "Gemini", "Bedrock"];
+const PROVIDER_APIS = ["OpenAI chat", "OpenAI Responses", "Anthropic", "Gemini", "Gemini Interactions", "Bedrock"];
 const FRAMEWORKS = [
   "Vercel AI SDK on Responses",
   "Vercel AI SDK on Anthropic",
@@ -60,9 +68,13 @@ for (const client of [...PROVIDER_APIS, ...FRAMEWORKS]) {
   }
 }
 
+const REPLAYABLE_APPS = { ...TOOL_APPS, ...BACKGROUND_APPS };
+const APPS = { ...REPLAYABLE_APPS, cancelling: CANCELLING_APP, compacting: COMPACTING_APP };
+
 beforeAll(async () => {
   provider = await startProvider((asked) => SCENARIOS[asked.prompt.split(", ").at(-1) || "uses a tool"](asked));
-  recorded = await record(agents);
+  const apps = Object.entries(APPS).map(([name, app]) => [name, () => runAgainstServer(app)]);
+  recorded = await record({ ...agents, ...Object.fromEntries(apps) });
 });
 afterAll(() => provider.stop());
 
@@ -89,6 +101,23 @@ test.for([...PROVIDER_APIS, ...FRAMEWORKS])(
     await expect(replaying).rejects.toThrow("not wrapped and would really run: lookup.");
   },
 );
+
+test.for(Object.keys(REPLAYABLE_APPS))(
+  "%s: the application gets the same, from a server with no answers",
+  async (name) => {
+    const verdict = await replay(recorded[name], () => runAgainstServer(APPS[name], []), { allowLiveTools: true });
+    expect(verdict.divergence).toBeUndefined();
+    expect(verdict.outcome).toEqual({ value: recorded[name].outcome.value ?? expect.unreachable() });
+    expect(verdict.result).toBe("same");
+  },
+);
+
+test.for([
+  ["cancelling", "it was cancelled while it ran in the background"],
+  ["compacting", 'cannot replay responses of the API "openai.responses.compact"'],
+])("a %s application is refused before the start", async ([name, reason]) => {
+  await expect(replay(recorded[name], () => expect.unreachable(), { allowLiveTools: true })).rejects.toThrow(reason);
+});
 
 test("Bedrock's client knows a replayed exception as its own", async () => {
   const name = "Bedrock, plain, is refused";

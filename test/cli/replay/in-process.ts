@@ -15,8 +15,8 @@ import { ReplaySession } from "../../../sdk/src/replay/session.ts";
 import { decode } from "../../../src/otlp/decode.ts";
 import { cleanEnv, scratch, useCollector } from "../../support/collector.ts";
 
-const INTERCEPTOR_METHODS = ["reply", "answer", "decision", "result", "verdict", "wrapped", "ended"];
-const LIVE = { ...interceptor, wrapped: undefined, ended: undefined };
+const INTERCEPTOR_METHODS = ["reply", "storedReply", "answer", "decision", "result", "verdict", "wrapped", "ended"];
+const LIVE = { ...interceptor, storedReply: undefined, wrapped: undefined, ended: undefined };
 
 const outcomeOf = (work) =>
   run({ agent: "tested" }, async (context) => work(context)).then(

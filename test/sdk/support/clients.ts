@@ -71,6 +71,29 @@ const google = (vertexai) => async (baseUrl, prompt, stream) => {
   }
 };
 
+async function streamedSteps(events) {
+  let [id, text, call] = ["", ""];
+  for await (const { interaction, step, delta, error } of events) {
+    if (error) throw new Error(error.message);
+    id ||= interaction?.id;
+    call ??= step?.type === "function_call" ? step : undefined;
+    text += delta?.text ?? "";
+  }
+  return { id, steps: [call ?? { content: [{ text }] }] };
+}
+
+async function interactions(baseUrl, prompt, stream) {
+  const client = new GoogleGenAI({ apiKey, httpOptions: { baseUrl } }).interactions;
+  const request = { model: "gemini-2.5-flash", input: prompt, stream, tools: [{ type: "function", name, parameters }] };
+  for (;;) {
+    const reply = await client.create(request);
+    const { id, steps } = stream ? await streamedSteps(reply) : reply;
+    if (steps[0].type !== "function_call") return steps[0].content[0].text;
+    request.previous_interaction_id = id;
+    request.input = [{ type: "function_result", call_id: steps[0].id, name, result: RESULT }];
+  }
+}
+
 async function streamedContent({ stream }) {
   let [text, input, toolUse] = ["", ""];
   for await (const { contentBlockStart, contentBlockDelta } of stream) {
@@ -143,6 +166,7 @@ export const CLIENTS = {
   "OpenAI Responses": { provider: "openai", agent: responses },
   Anthropic: { provider: "anthropic", agent: anthropic },
   Gemini: { provider: "gcp.gemini", agent: google(false) },
+  "Gemini Interactions": { provider: "gcp.gemini", agent: interactions },
   Vertex: { provider: "gcp.vertex_ai", agent: google(true) },
   Bedrock: { provider: "aws.bedrock", agent: bedrock },
   "Vercel AI SDK on Responses": { provider: "openai", agent: vercel((options) => createOpenAI(options)("gpt-4o")) },

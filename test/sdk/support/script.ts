@@ -20,6 +20,7 @@ const OVERLOADED_IN_STREAM = {
   responses: { type: "response.failed", response: { status: "failed", error: OVERLOADED } },
   anthropic: { type: "error", error: { type: "overloaded_error", message: "Overloaded" } },
   gemini: { error: { code: 503, status: "UNAVAILABLE", message: "The model is overloaded" } },
+  interactions: { event_type: "error", error: { code: "unavailable", message: "The model is overloaded" } },
   converse: { serviceUnavailableException: { message: "Bedrock is unable to process your request" } },
 };
 

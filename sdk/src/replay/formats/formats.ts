@@ -2,6 +2,7 @@ import { anthropic } from "./anthropic.ts";
 import { converse } from "./converse.ts";
 import type { Format } from "./format.ts";
 import { gemini } from "./gemini.ts";
+import { geminiInteractions } from "./gemini-interactions.ts";
 import { openaiChat } from "./openai-chat.ts";
 import { openaiResponses } from "./openai-responses.ts";
 
@@ -11,5 +12,6 @@ export const FORMATS = new Map<string, Format>([
   ["openai.responses", openaiResponses],
   ["anthropic.messages", anthropic],
   ["gemini.generate_content", gemini],
+  ["gemini.interactions", geminiInteractions],
   ["bedrock.converse", converse],
 ]);

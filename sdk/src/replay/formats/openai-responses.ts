@@ -10,17 +10,30 @@ interface Item {
   events: { type: string; [field: string]: unknown }[];
 }
 
+/** Where the calls of the application's own tools have their arguments. */
+const TEXT_FIELDS: Record<string, string> = { function_call: "arguments", custom_tool_call: "input" };
+
 function callItem(part: ToolCallPart, id: string): Item {
+  const { item_type: type = "function_call", name, namespace } = part;
+  const field = TEXT_FIELDS[type];
+  if (!field) return builtInCallItem(part, id);
   const text = argumentText(part);
-  const call = { type: "function_call", id, call_id: part.id, name: part.name };
+  const call = { type, id, call_id: part.id, name, namespace };
   return {
-    begun: { ...call, arguments: "", status: "in_progress" },
-    done: { ...call, arguments: text, status: "completed" },
+    begun: { ...call, [field]: "", status: "in_progress" },
+    done: { ...call, [field]: text, status: "completed" },
     events: [
-      { type: "function_call_arguments.delta", delta: text },
-      { type: "function_call_arguments.done", name: part.name, arguments: text },
+      { type: `${type}_${field}.delta`, delta: text },
+      { type: `${type}_${field}.done`, name, [field]: text },
     ],
   };
+}
+
+/** The arguments of a shell, patch or computer call are the item's own fields. */
+function builtInCallItem({ item_type: type, id: call_id, arguments: given }: ToolCallPart, id: string): Item {
+  const fields = type === "tool_search_call" ? { arguments: given, execution: "client" } : (given as object);
+  const call = { ...fields, type, id, call_id };
+  return { begun: { ...call, status: "in_progress" }, done: { ...call, status: "completed" }, events: [] };
 }
 
 function reasoningItem({ content: text }: TextPart, id: string): Item {
@@ -66,9 +79,9 @@ function responseOf(reply: RecordedReply) {
   const isComplete = reason === "stop" || reason === "tool_calls";
   return {
     ...{ id: reply.id, object: "response", model: reply.model, created_at: Math.floor(Date.now() / 1000) },
-    status: isComplete ? "completed" : "incomplete",
+    status: isComplete ? "completed" : reason === "failed" ? reason : "incomplete",
     error: null,
-    incomplete_details: isComplete ? null : { reason },
+    incomplete_details: isComplete || reason === "failed" ? null : { reason },
     output: itemsOf(reply).map(({ done }) => done),
     usage: openaiUsage(reply, "input", "output"),
   };
