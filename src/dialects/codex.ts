@@ -1,5 +1,8 @@
 /** Codex CLI's log events. They name no turn, so a conversation is one trace and each prompt opens a run in it. */
+import type { ErrorReport } from "../contract/error-classes.ts";
 import type { LogRecord } from "../otlp/record.ts";
+import type { ToolFields } from "../runs/observation.ts";
+import { asObject, parseIfJson } from "./content/json.ts";
 import { eventNameOf, type Kind, logDialect } from "./dialect.ts";
 import { promptFields, readOutcome, turnKey } from "./fields/log-events.ts";
 
@@ -16,6 +19,31 @@ function kind(log: LogRecord): Kind {
   return STREAM_EVENTS.includes(name) && endsCall ? "model" : "frame";
 }
 
+/** The lines that Codex puts before a command's output, up to the line `Output:`. */
+const HEADER =
+  /^(?:(?:Chunk ID|Wall time|Process |Exit code|Original token|Total output|Script |Warning)[^\n]*\n){1,8}Output:/;
+/** These differ between two runs of one command, and would hide a loop. */
+const VARYING_LINES = /^(?:Chunk ID|Wall time)[^\n]*\n/gm;
+const FAILURE_LINE = /^(?:(?:Process exited with code|Exit code:) -?[1-9]\d*|Script failed)$/m;
+
+/** The tool `shell` gives as JSON what the other tools write in a header. */
+function withHeader(result: string): string {
+  const { output, metadata } = asObject(result.startsWith('{"output"') ? parseIfJson(result) : undefined);
+  const { exit_code: code } = asObject(metadata);
+  return typeof output === "string" && typeof code === "number" ? `Exit code: ${code}\nOutput:\n${output}` : result;
+}
+
+/** Codex reports success for any command that it could start. The exit code is only in the text for the model. */
+function readCommandResult(tool: ToolFields & { error?: ErrorReport }): void {
+  const result = withHeader(tool.result ?? "");
+  const header = HEADER.exec(result)?.[0];
+  if (!header) return;
+  const output = result.slice(header.length);
+  tool.result = header.replace(VARYING_LINES, "") + output;
+  const failure = FAILURE_LINE.exec(header)?.[0];
+  if (failure) tool.error = { type: "", message: `${failure}${output}`.trim().slice(0, 4000), status: null };
+}
+
 export const codex = logDialect({
   name: "codex",
   matches: (log) => eventNameOf(log).startsWith("codex."),
@@ -26,6 +54,7 @@ export const codex = logDialect({
     inputTokens: ["input_token_count"],
     outputTokens: ["output_token_count"],
     cacheReadTokens: ["cached_token_count"],
+    cacheWriteTokens: ["cache_write_token_count"],
     reasoningTokens: ["reasoning_token_count"],
     tool: ["tool_name"],
     callId: ["call_id"],
@@ -37,6 +66,7 @@ export const codex = logDialect({
     const isChunk = STREAM_EVENTS.includes(eventNameOf(log)) && kind(log) === "frame";
     return isChunk ? undefined : turnKey(log.attributes, "conversation.id");
   },
+  splitsTurns: true,
   kind,
   read(log) {
     const { attributes } = log;
@@ -56,6 +86,7 @@ export const codex = logDialect({
   },
   refine(observation, log) {
     if (observation.kind === "frame") return;
+    if (observation.kind === "tool") readCommandResult(observation);
     readOutcome(observation, log);
     if (observation.kind === "model" && STREAM_EVENTS.includes(observation.name)) observation.continues = true;
   },

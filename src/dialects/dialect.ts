@@ -25,6 +25,8 @@ export interface Dialect<Record extends TelemetryRecord = TelemetryRecord> {
   refine?(observation: Observation, record: Record, depth: Depth): void;
   /** The key of the session turn that a log record belongs to. It is used when the record has no trace id. */
   turnKeyOf?(record: Record): string | undefined;
+  /** The sender starts several traces within one turn, so the turn's key wins over a record's trace id. */
+  splitsTurns?: true;
 }
 
 type Definition<Record extends TelemetryRecord> = Omit<Dialect<Record>, "names"> & { names?: Partial<AttributeNames> };
@@ -41,4 +43,6 @@ export const spanDialect = define<SpanRecord>;
 export const logDialect = define<LogRecord>;
 export const anyDialect = define<TelemetryRecord>;
 
-export const eventNameOf = (log: LogRecord): string => log.eventName || (log.attributes.text("event.name") ?? "");
+/** Rust's `tracing` names each event after its place in the source, as in `event src/main.rs:12`. */
+export const eventNameOf = ({ eventName, attributes }: LogRecord): string =>
+  eventName === "" || eventName.startsWith("event ") ? (attributes.text("event.name") ?? eventName) : eventName;

@@ -44,6 +44,7 @@ export const SPAN_DIALECTS: Dialect<SpanRecord>[] = [
   strands,
   litellm,
   claudeCode,
+  geminiCli,
   mcp,
   openinference,
   adk,

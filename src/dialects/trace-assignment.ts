@@ -9,11 +9,14 @@ import { evaluation } from "./evaluation.ts";
  * record that has neither.
  */
 export function assignTraceId(record: TelemetryRecord): string {
-  if (record.traceId !== "") return record.traceId;
+  if (record.traceId !== "" && record.signal === "span") return record.traceId;
   const dialect = dialectOf(record);
-  const turn = dialect.turnKeyOf?.(record);
-  return turn === undefined ? "" : shortHash(`${dialect.name}\n${turn}`, 32);
+  const turn = record.traceId === "" || dialect.splitsTurns ? dialect.turnKeyOf?.(record) : undefined;
+  return turn === undefined ? record.traceId : shortHash(`${dialect.name}\n${turn}`, 32);
 }
+
+/** The starts of the names of the log events that an earlier release stored under another trace, or under none. */
+export const REASSIGNED_EVENTS = ["codex.", "gemini_cli.", "loop_detected"];
 
 /** The run that a check, feedback or score belongs to, if it was sent from outside that run's trace. */
 export function annotationTargetOf(record: TelemetryRecord): { runId: string } | { responseId: string } | null {

@@ -112,6 +112,8 @@ export interface ToolStep extends StepBase {
   answered: boolean;
   arguments: string | null;
   result: string | null;
+  /** Present if the sender reports the result's size. */
+  resultBytes?: number;
   effect: "read" | "write" | "";
   needsApproval: boolean;
   /** Field paths that broke a schema which the sender checked itself. */
@@ -157,6 +159,9 @@ export interface ApprovalStep extends StepBase {
   /** The id of the tool step that needed this approval, if known. */
   toolStepId: string;
 }
+
+/** The name of the step by which an agent reports that it found itself in a loop. Its output is the kind of loop. */
+export const LOOP_DETECTED = "loop_detected";
 
 export interface PlainStep extends StepBase {
   kind: "retrieval" | "other";

@@ -42,12 +42,13 @@ export function* repeatedCalls(context: DetectorContext): Iterable<RawFinding> {
     const { first, count } = cycle.head;
     const tools = [...cycle.tools];
     const recovered = distinctResults > cycle.distinctResults && (context.ending === "normal" || context.unfinished);
+    const got = first.step.result === null && !first.step.error ? "a result of the same size" : "the same result";
     const repeatedWrite = first.effect === "write" && first.succeeded;
     yield {
       label: "loop",
       step: first.step,
       severity: recovered && !repeatedWrite && context.verdict !== "fail" ? "warning" : "error",
-      message: `The agent called ${quotedList(tools)} ${count} times with the same arguments and got the same result each time`,
+      message: `The agent called ${quotedList(tools)} ${count} times with the same arguments and got ${got} each time`,
       evidence: {
         tools: tools.slice(0, 20),
         count,
@@ -62,16 +63,22 @@ function streaksOf({ toolCalls }: DetectorContext): { streaks: Streak[]; distinc
   const streaks: Streak[] = [];
   const current = new Map<string, Streak>();
   const results = new Set<string>();
+  let previous: ToolCallInfo | undefined;
   for (const call of toolCalls) {
     const { step } = call;
-    const outcome = step.result ?? step.error?.message;
+    const size = step.resultBytes === undefined ? undefined : `${step.resultBytes} bytes`;
+    const outcome = step.result ?? step.error?.message ?? size;
+    const before = previous;
+    previous = call;
     if (step.arguments === null || outcome === undefined) continue;
     const result = mapKey(outcome);
     const key = `${step.agent}\0${call.turn}\0${call.signature}`;
     const streak = current.get(key);
     // Each distinct write counts as progress, even if all of them return "ok".
     results.add(call.effect === "write" && call.succeeded ? `${call.signature}\0${result}` : result);
-    if (streak?.result === result && results.size - streak.distinctResults <= MAX_NEW_RESULTS) {
+    // An equal size is weak evidence of an equal result, so it counts only if nothing was called in between.
+    const isComparable = outcome !== size || streak?.last === before;
+    if (streak?.result === result && isComparable && results.size - streak.distinctResults <= MAX_NEW_RESULTS) {
       Object.assign(streak, { last: call, count: streak.count + 1, distinctResults: results.size });
       continue;
     }
