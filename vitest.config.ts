@@ -11,7 +11,7 @@ const PURE =
  */
 const SLOW = [
   "test/store/{backup,baselines,cluster,failed-writes,formats,grants,migrate,partitioning,records,restore}.test.ts",
-  "test/collector/{durability,failures,history,late-erasure,serve}.test.ts",
+  "test/collector/{durability,failures,history,late-erasure,linked-traces,serve}.test.ts",
   "test/collector/{alerting/alerting,analysis/{analysis,busy,large-traces},health/conditions,ingest/grpc}.test.ts",
   "test/sdk/{coexistence,export,package,process,sampling}.test.ts",
   "test/console/{all-pages,browser,lists,outages}.test.ts",

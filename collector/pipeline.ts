@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import { Redactor } from "../src/redaction/redactor.ts";
+import { SETTLE_MS } from "../src/store/changed-runs.ts";
 import type { Address } from "../src/store/database.ts";
 import { eraseLateRecords } from "../src/store/late-erasure.ts";
 import { ProblemRollup } from "../src/store/problem-rollup.ts";
@@ -8,6 +9,7 @@ import { AnnotationLinker } from "./analysis/annotation-linker.ts";
 import { Dispatcher } from "./analysis/dispatcher.ts";
 import { closeQuietRuns, retryFailedTraces } from "./analysis/periodic-jobs.ts";
 import { AnalysisQueue } from "./analysis/queue.ts";
+import { TraceLinker } from "./analysis/trace-linker.ts";
 import type { Config } from "./config.ts";
 import { Receiver } from "./ingest/receiver.ts";
 import type { Metrics } from "./runtime/metrics.ts";
@@ -51,6 +53,7 @@ export class Pipeline {
   flushedAt = 0;
   readonly receiver: Receiver;
   readonly dispatcher: Dispatcher;
+  readonly traceLinker: TraceLinker;
   readonly #linker: AnnotationLinker;
   readonly #writer: Writer;
   readonly #queue: AnalysisQueue;
@@ -68,11 +71,13 @@ export class Pipeline {
       onAnalysed: (report) => {
         this.#queue.noteResults(report);
         this.#linker.include({ runVersionSince: report.version });
+        this.traceLinker.include(report.version);
       },
       metrics,
       log,
     });
     this.#linker = new AnnotationLinker(storage, this.dispatcher);
+    this.traceLinker = new TraceLinker(storage, this.dispatcher);
     this.#queue = new AnalysisQueue(this.dispatcher, this.#linker);
     const onInserted = (stored: number, setAside: number) => observer?.noteSegment(stored, setAside);
     this.#writer = new Writer({ spool, storage, consumer: this.#queue, onInserted, metrics, log });
@@ -93,6 +98,8 @@ export class Pipeline {
       await closeQuietRuns(await storage.database(), this.dispatcher, this.#quietSince());
       await this.#linker.link();
     });
+    every("linking traces", SWEEP_INTERVAL_MS, () => this.traceLinker.link());
+    every("linking earlier traces", SETTLE_MS, () => this.traceLinker.catchUp());
     every("erasing late records", SWEEP_INTERVAL_MS, () => eraseLateRecords(storage));
     every("rolling up problems", ROLLUP_INTERVAL_MS, async () =>
       new ProblemRollup(await storage.database()).maintain(),
@@ -114,6 +121,7 @@ export class Pipeline {
     await this.dispatcher.analyseLargeTraces(ALL_DUE);
     await closeQuietRuns(database, this.dispatcher, close ? null : this.#quietSince());
     await this.dispatcher.analyseLargeTraces(ALL_DUE);
+    await this.traceLinker.link(close);
     await this.#linker.link();
     await this.dispatcher.analyseLargeTraces(ALL_DUE);
     await eraseLateRecords(this.#options.storage);

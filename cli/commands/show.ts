@@ -57,7 +57,7 @@ function retryLine(retries: RunDetail["retries"]): string {
   return loss && `Lost to retries: ${loss}`;
 }
 
-function heading({ run, findings, retries, comments }: RunDetail, zone: string): string[] {
+function heading({ run, findings, retries, comments, same_id_traces }: RunDetail, zone: string): string[] {
   const cause = findings.find((finding) => finding.is_first_cause);
   const gaps = [
     run.unmetered_calls > 0 && `${plural(run.unmetered_calls, "model call")} without token counts`,
@@ -81,6 +81,9 @@ function heading({ run, findings, retries, comments }: RunDetail, zone: string):
       costOf(run),
     ),
     retryLine(retries),
+    same_id_traces.length > 0
+      ? `Other runs have this id too. Show them by their traces: ${same_id_traces.join(", ")}`
+      : "",
     cause ? `First cause: ${cause.label}, blamed on the ${cause.blame}. ${cause.message}` : "",
     ...run.problems.slice(0, MAX_PROBLEMS).map(({ problem_id, title }) => `Problem ${problem_id}: ${title}`),
     run.problems.length > MAX_PROBLEMS ? `And ${plural(run.problems.length - MAX_PROBLEMS, "more problem")}.` : "",

@@ -97,7 +97,7 @@ export const TOOLS: Record<string, Tool> = {
       ),
     }),
     async read({ id, offset, limit }, client) {
-      const { run, steps, findings, retries, closing_messages, comments } = await client.get<RunDetail>(
+      const { run, steps, findings, retries, closing_messages, comments, same_id_traces } = await client.get<RunDetail>(
         `/api/v1/runs/${encodeURIComponent(id)}`,
       );
       const offsets = new Map(steps.map(({ step_id }, index) => [step_id, index]));
@@ -105,6 +105,7 @@ export const TOOLS: Record<string, Tool> = {
         run: withoutEmptyFields(run),
         ...(retries.calls > 0 && { retries }),
         ...(comments.length > 0 && { comments }),
+        ...(same_id_traces.length > 0 && { same_id_traces }),
         findings: findings.map(({ exception, ...finding }) => ({
           ...finding,
           // Many whole stack traces would leave no room in the reply for the steps.

@@ -10,12 +10,17 @@ import type { Run } from "../../src/runs/run.ts";
 import type { RunScope } from "../../src/runs/trace-split.ts";
 import type { Database } from "../../src/store/database.ts";
 import { loadRecords, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
+import { linkedTraceOf } from "../../src/store/trace-links.ts";
 
 /** A stored trace with one observation for each record, in order. A record that has not been read yet has none. */
 export interface ReadTrace extends StoredTrace {
   observations: (Observation | undefined)[];
   /** Present if these records are only a part of a large trace. */
   page?: Page;
+  /** The traces that may hold other parts of its runs, if there are any. */
+  links?: string[];
+  /** Present once records were moved between it and those traces. It describes the trace before that. */
+  beforeJoin?: Pick<Page, "ownRecords" | "lastArrival">;
   /** Present if an erasure applies to the trace, and can have left records out. `lastArrival` includes those. */
   erased?: { recordIds: string[]; tombstones: Tombstone[]; lastArrival: number };
 }
@@ -27,11 +32,13 @@ export interface Page extends RunScope {
 }
 
 /** Parses the stored observations. It skips those of another reader version, and with `reread` all of them. */
-export function withObservations({ id, records }: StoredTrace, reread: boolean): ReadTrace {
+export function withObservations({ id, records: rows }: StoredTrace, reread: boolean): ReadTrace {
+  const links = rows.some(linkedTraceOf) ? rows.flatMap((row) => linkedTraceOf(row) ?? []) : undefined;
+  const records = links ? rows.filter((row) => !linkedTraceOf(row)) : rows;
   const observations = records.map(({ reader, observation }) =>
     reread || reader !== READER_VERSION || observation === "" ? undefined : JSON.parse(observation),
   );
-  return { id, records, observations };
+  return { id, records, observations, links };
 }
 
 /** True if every record has been read and none holds content. */
@@ -81,9 +88,12 @@ export const observationsOf = (trace: ReadTrace): Observation[] =>
   trace.observations.filter((one) => one !== undefined);
 
 /** When the agent's own telemetry last arrived. A late check does not count, or it would reopen a quiet run. */
-export const lastArrival = (trace: StoredTrace & { page?: Page }): number =>
+export const lastArrival = (trace: StoredTrace & Pick<ReadTrace, "page" | "beforeJoin">): number =>
   trace.page?.lastArrival ??
-  trace.records.reduce((latest, record) => (record.attached ? latest : Math.max(latest, record.receivedAt)), 0);
+  trace.records.reduce(
+    (latest, record) => (record.attached ? latest : Math.max(latest, record.receivedAt)),
+    trace.beforeJoin?.lastArrival ?? 0,
+  );
 
 export function runsOf(trace: ReadTrace, prices: Prices, quiet: boolean): Run[] {
   const runs = assemble(trace.id, observationsOf(trace), { prices, quiet, arrivedAt: lastArrival(trace) });
@@ -107,5 +117,5 @@ export function expiredRuns(trace: ReadTrace): Set<string | undefined> {
 }
 
 /** Linked annotations are not counted, so that a late check cannot hide that a span has expired. */
-export const countOwnRecords = (trace: StoredTrace & { page?: Page }): number =>
-  trace.page?.ownRecords ?? trace.records.filter((record) => !record.attached).length;
+export const countOwnRecords = (trace: StoredTrace & Pick<ReadTrace, "page" | "beforeJoin">): number =>
+  trace.page?.ownRecords ?? trace.beforeJoin?.ownRecords ?? trace.records.filter((record) => !record.attached).length;

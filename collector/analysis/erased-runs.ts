@@ -40,13 +40,20 @@ export function withoutErased(trace: ReadTrace, { tombstones, users, lastUserEra
 /**
  * The tombstones for erasing these runs or, without any, the whole trace. An import is sent again only on purpose, so it
  * leaves none. A trace that has long been quiet expects no more records, and leaves only its prompts for `tookOverId`.
+ * Each tombstone comes with the trace that its record is stored under.
  */
-export function tombstonesOf(trace: ReadTrace, runIds: string[], now: number): Tombstone[] {
+export function tombstonesOf(
+  trace: ReadTrace,
+  runIds: string[],
+  now: number,
+): { traceId: string; tombstone: Tombstone }[] {
   const isRecent = lastArrival(trace) >= now - ERASURE_DAYS * DAY_MS;
   const owners = recordOwners(trace);
   const wanted = new Set<string | undefined>(runIds.filter((id) => trace.page?.hasRun(id) ?? true));
   return trace.observations.flatMap((one, index) => {
     if (!one || isImported(one) || !(isRecent || isPrompt(one))) return [];
-    return runIds.length === 0 || wanted.has(owners[index]) ? tombstoneOf(one) : [];
+    return runIds.length === 0 || wanted.has(owners[index])
+      ? { traceId: one.joined?.traceId ?? trace.id, tombstone: tombstoneOf(one) }
+      : [];
   });
 }

@@ -43,7 +43,7 @@ export class RunWriter {
     const removeRow = this.#tombstoneWriter(handled, kept, new Set(runs.map(({ id }) => id)), trace.page, receivedAt);
     for (const row of likelyRowKeys(trace, runs)) removeRow(row);
     // Earlier run ids cannot be computed if the trace declares its own run ids, was read by other rules or lost a run.
-    if (this.#reread || erased || trace.page || runs.some((run) => run.id !== trace.id))
+    if (this.#reread || erased || trace.links || trace.page || runs.some((run) => run.id !== trace.id))
       this.#needingLookup.set(trace.id, removeRow);
 
     return (evaluated) => {

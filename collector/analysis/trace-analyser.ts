@@ -28,6 +28,7 @@ import {
 } from "./assembly.ts";
 import { tombstonesOf, withoutErased } from "./erased-runs.ts";
 import { emptyReport, type Job, type Pass, type Report } from "./job.ts";
+import { joinTraces, loadGroups } from "./linked-traces.ts";
 import { loadOtherSpans } from "./other-spans.ts";
 import { RecordCache, type RingSlice } from "./record-cache.ts";
 import type { RingBuffer } from "./ring-buffer.ts";
@@ -47,6 +48,8 @@ export interface AnalysisOptions {
 const BATCH_CHARACTERS = 2 ** 20;
 /** The size that is assumed for a record whose observation has not been read yet. */
 const MIN_RECORD_CHARACTERS = 500;
+/** For traces to which the erasures were already applied. */
+const NO_ERASURES: PassErasures = { tombstones: new Map(), users: new Map(), lastUserErasure: 0 };
 
 /**
  * Loads traces, assembles and labels their runs, and replaces their rows. It reads what ClickHouse holds, so the result
@@ -83,6 +86,7 @@ export class TraceAnalyser {
       const isQuiet = (trace: ReadTrace) => jobs.get(trace.id)?.close || lastArrival(trace) <= pass.quietSince;
       const erasures = await this.#erasureLog.load([...jobs.keys()]);
       const label = (traces: ReadTrace[]) => this.#label(traces, erasures, isQuiet, writer, report);
+      const linked: string[] = [];
       let batch: ReadTrace[] = [];
       let characters = 0;
       const labelBatch = async () => {
@@ -97,7 +101,9 @@ export class TraceAnalyser {
         const trace = withObservations(stored, pass.reread);
         // A trace without content needs no query and adds nothing to the baseline. It is labelled at once, so that its
         // objects die young and cost the garbage collector nothing.
-        if (hasNoContent(trace)) {
+        if (trace.links) {
+          linked.push(trace.id);
+        } else if (hasNoContent(trace)) {
           label([trace]);
         } else {
           batch.push(trace);
@@ -108,7 +114,36 @@ export class TraceAnalyser {
         if (writer.full) await writer.save();
       }
       await labelBatch();
+      if (linked.length > 0) await this.#analyseLinked(linked, jobs, pass, writer, report);
     });
+  }
+
+  /** Replaces the runs of these traces and of all that are linked with them, because a run can move between them. */
+  async #analyseLinked(
+    ids: string[],
+    jobs: Map<string, Job>,
+    pass: Pass,
+    writer: RunWriter,
+    report: Report,
+  ): Promise<void> {
+    for await (const groups of loadGroups(this.#database, ids, pass.reread)) {
+      const erasures = await this.#erasureLog.load(groups.flatMap(({ traces }) => traces.map(({ id }) => id)));
+      for (const { traces, hasGap } of groups) {
+        const [first] = traces;
+        // The stored runs are better than what the rest of their records could give.
+        const hasExpired = traces.some(({ records }) => records.some(({ observation }) => observation === ""));
+        if (!first || hasExpired || (hasGap && pass.reread)) continue;
+        const close = traces.some(({ id }) => jobs.get(id)?.close);
+        const isQuiet = (trace: ReadTrace) => close || lastArrival(trace) <= pass.quietSince;
+        const join = () =>
+          joinTraces(
+            traces.map((trace) => withoutErased(trace, erasures)),
+            this.#prices,
+          );
+        this.#label(catchFault(report, "assemble", first, join) ?? [], NO_ERASURES, isQuiet, writer, report);
+      }
+      if (writer.full) await writer.save();
+    }
   }
 
   /** Analyses the runs of a large trace that the job's change affects. */
@@ -177,14 +212,16 @@ export class TraceAnalyser {
     const wanted = new Map(erased.map(({ traceId, runIds }) => [traceId, runIds]));
     const byTrace = new Map<string, Tombstone[]>();
     for await (const trace of this.#read(wanted, false)) {
-      const tombstones = tombstonesOf(trace, wanted.get(trace.id) ?? [], Date.now());
-      if (tombstones.length > 0) byTrace.set(trace.id, tombstones.concat(byTrace.get(trace.id) ?? []));
+      const all = tombstonesOf(trace, wanted.get(trace.id) ?? [], Date.now());
+      for (const [traceId, own] of groupBy(all, (one) => one.traceId))
+        byTrace.set(traceId, own.map(({ tombstone }) => tombstone).concat(byTrace.get(traceId) ?? []));
     }
     await saveTombstones(this.#database, byTrace);
   }
 
-  /** Takes run ids by trace. Yields a trace whole if it is small, and otherwise the pages that hold its wanted runs. */
+  /** Takes run ids by trace. Yields a small trace whole and joined, and of a large one the pages that hold its wanted runs. */
   async *#read(wanted: Map<string, string[]>, allLeaves: boolean): AsyncGenerator<ReadTrace> {
+    const linked: string[] = [];
     let batch: ReadTrace[] = [];
     let characters = 0;
     for await (const stored of loadTraces(this.#database, [...wanted.keys()])) {
@@ -192,7 +229,12 @@ export class TraceAnalyser {
         yield* loadPages(this.#database, stored.id, { change: { runIds: wanted.get(stored.id) ?? [] }, allLeaves });
         continue;
       }
-      batch.push(withObservations(stored, false));
+      const trace = withObservations(stored, false);
+      if (trace.links) {
+        linked.push(trace.id);
+        continue;
+      }
+      batch.push(trace);
       for (const { observation } of stored.records) characters += Math.max(observation.length, MIN_RECORD_CHARACTERS);
       if (characters < BATCH_CHARACTERS) continue;
       await readMissing(this.#database, batch);
@@ -201,6 +243,9 @@ export class TraceAnalyser {
     }
     await readMissing(this.#database, batch);
     yield* batch;
+    for await (const groups of loadGroups(this.#database, linked, false)) {
+      for (const { traces } of groups) yield* joinTraces(traces, this.#prices).filter(({ id }) => wanted.has(id));
+    }
   }
 
   async #inPass({ reread }: Pass, task: (writer: RunWriter, report: Report) => Promise<void>): Promise<Report> {

@@ -18,11 +18,11 @@ export type SpansRequest = RequestState<OtherSpans | undefined>;
 export const areSpansShown = (): boolean => appLocation.value.query.get("spans") === "true";
 export const toggleSpans = (): void => replaceQuery({ spans: areSpansShown() ? undefined : "true" });
 
-export function useOtherSpans({ run_id, analysed_at }: Run): SpansRequest {
+export function useOtherSpans({ analysed_at }: Run, id: string): SpansRequest {
   const isShown = areSpansShown();
   const request = useRequest(
-    async (signal) => (isShown ? get<OtherSpans>(`runs/${encodeURIComponent(run_id)}/spans`, signal) : undefined),
-    [run_id, analysed_at, isShown],
+    async (signal) => (isShown ? get<OtherSpans>(`runs/${encodeURIComponent(id)}/spans`, signal) : undefined),
+    [id, analysed_at, isShown],
   );
   return isShown ? request : { loading: false, retry: request.retry };
 }

@@ -24,7 +24,13 @@ function rangeAround(run: Run): QueryChanges {
 export const similarRunsHref = (run: Run, filter: string, value: string): string =>
   hrefOf("/runs", { ...rangeAround(run), [filter]: value });
 
-export function RunHeader({ detail: { run, retries }, refresh }: { detail: RunDetail; refresh(): void }) {
+export function RunHeader({
+  detail: { run, retries, same_id_traces },
+  refresh,
+}: {
+  detail: RunDetail;
+  refresh(): void;
+}) {
   const agent = shortText(run.agent || "Unnamed agent");
   useTitle(`${agent} ${run.run_id.slice(0, 8)}`);
   const link = (title: string, value: string, href: string): Property => [
@@ -33,7 +39,7 @@ export function RunHeader({ detail: { run, retries }, refresh }: { detail: RunDe
   ];
   const filterLink = (title: string, value: string) =>
     link(title, value, similarRunsHref(run, title.toLowerCase(), value));
-  const waited = run.waiting_ms > 0 ? `, ${duration(run.waiting_ms)} waiting for approval` : "";
+  const waited = run.waiting_ms > 0 ? `, ${duration(run.waiting_ms)} waiting for a person` : "";
 
   return (
     <>
@@ -71,6 +77,17 @@ export function RunHeader({ detail: { run, retries }, refresh }: { detail: RunDe
             ? filterLink("Conversation", run.conversation_id)
             : link("Conversation", run.conversation_id, conversationHref(run.conversation_id, run.run_id)),
           link("Prompt version", run.prompt_hash, hrefOf(`/prompts/${run.prompt_hash}`, rangeAround(run))),
+          ["Traces", run.linked_trace_ids.length > 0 && format(new Set(run.linked_trace_ids).size + 1, "count")],
+          [
+            "Other runs with this id",
+            same_id_traces.length > 0 &&
+              same_id_traces.map((traceId, index) => [
+                index > 0 && ", ",
+                <a key={traceId} href={hrefOf(`/runs/${traceId}`)}>
+                  {traceId.slice(0, 8)}
+                </a>,
+              ]),
+          ],
           ["Sampled", run.sample_weight > 1 && `1 in ${format(run.sample_weight, "number")}`],
           ["Rating", run.rating !== null && format(run.rating, "ratio")],
           ["Overridden", run.overridden && "by a person"],

@@ -28,7 +28,7 @@ export function RunPage({ id }: { id: string }) {
   const fullId = useMemo<{ value?: string }>(() => ({}), [id]);
   const load = async (signal: AbortSignal) => {
     const detail = await get<RunDetail>(`runs/${encodeURIComponent(fullId.value ?? id)}`, signal);
-    fullId.value = detail.run.run_id;
+    fullId.value = uniqueIdOf(detail, id);
     return detail;
   };
   const request = useRequest(load, [id], tick);
@@ -39,7 +39,7 @@ export function RunPage({ id }: { id: string }) {
     const { query } = appLocation.value;
     return (
       <MarkedWords.Provider value={query.get("find") || (query.get("mark") ?? "")}>
-        <RunView detail={request.value} refresh={request.retry} />
+        <RunView detail={request.value} id={uniqueIdOf(request.value, id)} refresh={request.retry} />
       </MarkedWords.Provider>
     );
   }
@@ -51,11 +51,15 @@ export function RunPage({ id }: { id: string }) {
   );
 }
 
-function RunView({ detail, refresh }: { detail: RunDetail; refresh(): void }) {
+/** Of several runs with one id, the id finds the newest, so a run that was opened by its trace keeps that address. */
+const uniqueIdOf = ({ run, same_id_traces }: RunDetail, openedBy: string): string =>
+  same_id_traces.length > 0 && run.trace_id === openedBy ? run.trace_id : run.run_id;
+
+function RunView({ detail, id, refresh }: { detail: RunDetail; id: string; refresh(): void }) {
   const { query } = appLocation.value;
   const { run, findings } = detail;
   const wanted = query.get("step") ?? "";
-  const otherSpans = useOtherSpans(run);
+  const otherSpans = useOtherSpans(run, id);
   const spans = otherSpans.value?.spans;
   const plain = useMemo(() => buildStepTree(detail, "", spans), [detail, spans]);
   const hidden = plain.byId.has(wanted) ? "" : wanted;

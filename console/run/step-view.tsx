@@ -16,7 +16,10 @@ import { type StepNode, type StepTree, titleOf } from "./step-tree.ts";
 const ATTRIBUTES = `SELECT attribute.1 AS attribute_name, attribute.2 AS value
 FROM spans
 ARRAY JOIN attributes AS attribute
-WHERE trace_id = {trace:String} AND span_id = {span:String}`;
+WHERE trace_id IN splitByChar(',', {trace:String}) AND span_id = {span:String}`;
+
+/** The ids travel in the link's address. */
+const MAX_TRACES = 200;
 
 export const Section = ({ title, children }: { title: string; children: ComponentChildren }) => (
   <section>
@@ -35,7 +38,10 @@ export const errorOf = ({ http_status, error_type, error_message }: Step): strin
     .replace(/:$/, "");
 
 export function SpanAttributesLink({ run, spanId }: { run: Run; spanId: string }) {
-  const params = JSON.stringify({ trace: run.trace_id, span: spanId });
+  const params = JSON.stringify({
+    trace: [run.trace_id, ...run.linked_trace_ids.slice(0, MAX_TRACES)].join(),
+    span: spanId,
+  });
   return <a href={hrefOf("/sql", { sql: ATTRIBUTES, params })}>All attributes of span {spanId}</a>;
 }
 

@@ -2,6 +2,7 @@
  * Google's Agent Development Kit follows the conventions, but has content in Gemini's shape under its own attributes.
  */
 import { spanDialect } from "./dialect.ts";
+import { readAdkConfirmation } from "./native-approvals.ts";
 
 const key = (name: string) => `gcp.vertex.agent.${name}`;
 
@@ -27,6 +28,7 @@ export const adk = spanDialect({
     if (observation.kind === "tool" && observation.result === "{}" && observation.arguments === "{}") {
       observation.result = observation.arguments = undefined;
     }
+    if (observation.kind === "tool") readAdkConfirmation(observation);
     if (observation.kind === "model" && observation.output?.text === "{}") observation.output = undefined;
   },
 });

@@ -3,8 +3,9 @@ import type { Attributes } from "../otlp/attributes.ts";
 import type { TelemetryRecord } from "../otlp/record.ts";
 import type { KindFields } from "../runs/observation.ts";
 import { anyDialect, eventNameOf, type Kind } from "./dialect.ts";
+import { millisecondsOf } from "./fields/common.ts";
 import { promptFields, readOutcome, turnKey } from "./fields/log-events.ts";
-import { firstText } from "./fields/names.ts";
+import { firstNonNegative, firstText } from "./fields/names.ts";
 import { includeCache } from "./fields/usage.ts";
 
 const PREFIX = "claude_code.";
@@ -42,6 +43,12 @@ function decision(attributes: Attributes): KindFields {
     decider,
     byPerson: decider.startsWith("user"),
   };
+}
+
+/** One span covers a call and its retries. It has an event for each attempt, which does not say how the attempt went. */
+function attemptStartsOf(record: TelemetryRecord): number[] | undefined {
+  const events = record.signal === "span" ? record.events.filter(({ name }) => name === "gen_ai.request.attempt") : [];
+  return events.length > 1 ? events.flatMap(({ timeNs }) => millisecondsOf(timeNs) ?? []) : undefined;
 }
 
 export const claudeCode = anyDialect({
@@ -82,9 +89,11 @@ export const claudeCode = anyDialect({
     readOutcome(observation, record);
     if (observation.kind === "model") {
       observation.provider = "anthropic";
+      observation.attemptStarts = attemptStartsOf(record);
       includeCache(observation.usage);
       if (bareName(record) === "api_refusal") observation.finish = "refusal";
     } else if (observation.kind === "tool") {
+      observation.resultBytes = firstNonNegative(record.attributes, ["tool_result_size_bytes"]);
       // The execution span has no tool name. Its parent span has the name.
       if (bareName(record) === "tool.execution") observation.tool = "";
       if (firstText(record.attributes, ["decision_type", "decision"]) === "reject") observation.error = undefined;

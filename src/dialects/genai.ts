@@ -1,4 +1,12 @@
 /** The GenAI conventions, which is also how the spans of an unknown emitter are read. */
+import { GEN_AI } from "../contract/attributes.ts";
 import { spanDialect } from "./dialect.ts";
+import { readApprovalRequests } from "./native-approvals.ts";
 
-export const genai = spanDialect({ name: "genai", matches: () => true });
+export const genai = spanDialect({
+  name: "genai",
+  matches: () => true,
+  refine(observation, { attributes }) {
+    if (observation.kind === "agent") readApprovalRequests(observation, attributes.get(GEN_AI.outputMessages));
+  },
+});

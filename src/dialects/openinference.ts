@@ -1,4 +1,5 @@
 /** Arize's OpenInference: `openinference.span.kind`, `llm.*`, and messages spread over numbered attributes. */
+import type { Attributes } from "../otlp/attributes.ts";
 import type { SpanRecord } from "../otlp/record.ts";
 import type { ObservationOf } from "../runs/observation.ts";
 import { readResponse } from "./content/bodies.ts";
@@ -8,6 +9,7 @@ import { unwrapToolCall } from "./content/tool-wrappers.ts";
 import { type Depth, type Kind, spanDialect } from "./dialect.ts";
 import { readInput, readOutput, readParameters } from "./fields/conversation.ts";
 import { includeCache } from "./fields/usage.ts";
+import { readOpenAiAgentsApproval } from "./native-approvals.ts";
 
 const KIND = "openinference.span.kind";
 
@@ -28,11 +30,20 @@ const KINDS = new Map<string | undefined, Kind>([
  */
 const LANGCHAIN_INTERNALS = /^(?:agent$|Runnable|ChannelWrite|Branch<)|Parser$/;
 
+/**
+ * Whether the span is a graph that was invoked with `Command(resume=…)`. It may finish without another step, and must
+ * still make a run, or its pause would never end.
+ */
+function resumesGraph(attributes: Attributes): boolean {
+  const input = attributes.get("input.value")?.slice(0, 200).toString() ?? "";
+  return /^(?:Command\(resume=|\{"graph": null, .*"resume": (?!null))/.test(input);
+}
+
 function kind({ attributes, name, scope }: SpanRecord): Kind | undefined {
   const spanKind = attributes.text(KIND)?.toUpperCase();
   if (spanKind === undefined) return undefined;
   if (scope.name.endsWith("langchain") && spanKind !== "LLM" && spanKind !== "TOOL") {
-    if (name === "LangGraph") return "agent";
+    if (name === "LangGraph" || resumesGraph(attributes)) return "agent";
     if (LANGCHAIN_INTERNALS.test(name)) return "frame";
   }
   // LlamaIndex marks every method of a model's class as a call, even one that only builds the request.
@@ -89,7 +100,13 @@ export const openinference = spanDialect({
   kind,
   refine(observation, span, depth) {
     if (observation.kind === "model") refineCall(observation, span, depth);
-    if (observation.kind === "tool") unwrapToolCall(observation);
+    if (observation.kind === "tool") {
+      unwrapToolCall(observation);
+      if (span.scope.name.endsWith("openai_agents")) readOpenAiAgentsApproval(observation);
+    }
+    // Before its pause the graph's span was no agent, so naming one now would give the run a second agent.
+    if (observation.kind === "agent" && span.name !== "LangGraph" && span.attributes.text(KIND) === "CHAIN")
+      observation.agent = observation.input = observation.output = undefined;
     if (observation.kind !== "retrieval") return;
     const documents = itemsAt(span.attributes, ["retrieval.documents."]).map((item) => toText(objectOf(item).content));
     if (documents.length > 0) observation.output = documents.join("\n\n");

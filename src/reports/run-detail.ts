@@ -91,6 +91,8 @@ export interface RunDetail {
   /** The messages at the end of a transcript that no step holds. */
   closing_messages: Message[];
   comments: { at: string; text: string }[];
+  /** The traces of the other runs that declare the same id, newest first. The id itself finds only the newest run. */
+  same_id_traces: string[];
 }
 
 /** The failed model calls that were retried or followed by a fallback, and what they took of the run's time and cost. */
@@ -112,12 +114,13 @@ const startsInAnyCase = (column: string): string => `positionCaseInsensitiveUTF8
 const equalsInAnyCase = (column: string): string =>
   `(${startsInAnyCase(column)} AND lengthUTF8(${column}) = lengthUTF8(${ID}))`;
 
-/** Each lookup lists the ways in which an id can match, closest first. The first two use an index, and the last reads every run. */
+/** Each lookup lists the ways in which an id can match, closest first. The first three use an index, and the last reads every run. */
 const LOOKUPS = [
   [`run_id = ${ID}`],
   [`trace_id = lower(${ID})`],
+  [`has(linked_run_ids, ${ID})`],
   [
-    `external_id = ${ID}`,
+    `external_id = ${ID} OR has(linked_trace_ids, lower(${ID}))`,
     `${IS_PREFIX} AND startsWith(run_id, ${ID})`,
     `${equalsInAnyCase("run_id")} OR ${equalsInAnyCase("external_id")}`,
     `${IS_PREFIX} AND ${startsInAnyCase("run_id")}`,
@@ -167,6 +170,16 @@ type WithRunStart = { run_started_at: string };
 type StepRow = WithRunStart & Omit<StepDetail, "detail" | "content"> & { detail: string };
 type FindingRow = WithRunStart & Omit<FindingDetail, "evidence" | "exception"> & { evidence: string };
 
+const SAME_ID_TRACES = `
+  SELECT trace_id FROM runs WHERE run_id = {runId:String} AND trace_id != {traceId:String}
+  ORDER BY started_at DESC LIMIT 10`;
+
+async function sameIdTraces(sql: Sql, { trace_id: traceId, run_id: runId }: RunSummary): Promise<string[]> {
+  if (runId === traceId) return [];
+  const { rows } = await sql<{ trace_id: string }>(SAME_ID_TRACES, { traceId, runId }, "lookup");
+  return rows.map((row) => row.trace_id);
+}
+
 const TRACE_ID = /^[0-9a-f]{32}$/;
 
 /** The stored figures and findings of a run, with content from `reassemble`, which builds it again from its spans. */
@@ -209,6 +222,7 @@ export async function describeRun(
       (message) => message.role !== "tool" && !isFromAgent(message, hasSpeakers),
     ),
     comments: (assembled?.comments ?? []).map(({ at, text }) => ({ at: new Date(at).toISOString(), text })),
+    same_id_traces: await sameIdTraces(sql, run),
   };
 }
 

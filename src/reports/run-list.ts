@@ -66,6 +66,8 @@ export interface RunSummary {
   has_tool_definitions: boolean;
   prompt_hash: string;
   tools_hash: string;
+  linked_trace_ids: string[];
+  linked_run_ids: string[];
   dialects: string[];
   flaws: Flaw[];
   received_at: string;

@@ -2,10 +2,14 @@ import { groupBy } from "./group-by.ts";
 import { pair } from "./pairing.ts";
 import type { ApprovalStep, ToolStep } from "./step.ts";
 import { elapsed, type StepEntry, stepBase, stepEntry } from "./step-base.ts";
+import { stoppedToolStep } from "./tool-steps.ts";
 import { type Node, type NodeOf, ofKind } from "./tree.ts";
 
-/** Builds the approval steps. The record that starts a wait and the record with the decision make one step. */
-export function approvalSteps(nodes: Node[], tools: StepEntry<ToolStep>[]): StepEntry<ApprovalStep>[] {
+/**
+ * Builds the approval steps, and a step for each tool call that only its approval reports. The record that starts a wait
+ * and the record with the decision make one step.
+ */
+export function approvalSteps(nodes: Node[], tools: StepEntry<ToolStep>[]): StepEntry<ApprovalStep | ToolStep>[] {
   const waits = groupBy(ofKind(nodes, "approval"), ({ observation }) => observation.approvalId ?? observation.id);
   if (waits.size === 0 && !nodes.some(({ observation }) => observation.kind === "tool" && observation.approval))
     return [];
@@ -31,6 +35,14 @@ export function approvalSteps(nodes: Node[], tools: StepEntry<ToolStep>[]): Step
     return { ...stepEntry(step, node), order: first.order, callId };
   });
   linkToTools(approvals, tools);
+  const stoppedCalls = approvals.flatMap(({ step, node, callId }) => {
+    const record = node as NodeOf<"approval">;
+    const wasStopped = (step.decision === "refused" && callId !== "") || record.observation.arguments !== undefined;
+    if (step.toolStepId !== "" || !wasStopped) return [];
+    const call = stoppedToolStep(record);
+    step.toolStepId = call.step.id;
+    return call;
+  });
 
   const reportedByTools = tools.flatMap(({ step: tool, node, ownNodes }) => {
     const decision = ownNodes
@@ -46,6 +58,7 @@ export function approvalSteps(nodes: Node[], tools: StepEntry<ToolStep>[]): Step
   return [
     ...approvals.filter(({ step }) => step.spanId !== "" || !reportedBySpan.has(step.toolStepId)),
     ...reportedByTools,
+    ...stoppedCalls,
   ];
 }
 

@@ -2,7 +2,8 @@
  * The entry point of this folder. `assemble` turns the observations of one trace into its runs, in five stages:
  *
  * 1. Drop repeated records, and add the steps that a transcript or log events imply (history.ts, session-turns.ts).
- * 2. Link the observations into a tree (tree.ts), and split the tree into runs (partition.ts).
+ * 2. Link the observations into a tree (tree.ts), and split the tree into runs (partition.ts). Find the retries
+ *    inside model spans (attempts.ts), and connect what came before a pause with what came after it (pauses.ts).
  * 3. Merge the records that report the same model call (model-calls.ts) or tool execution (tool-executions.ts).
  * 4. Match tool requests with their executions and results (tool-uses.ts), and build the steps (steps.ts).
  * 5. Work out how each run ended (ending.ts), and add up its tokens and cost (totals.ts).
@@ -13,14 +14,18 @@
  */
 import type { Prices } from "../pricing/prices.ts";
 import { commentsOf, feedbackOf, isAnnotation } from "./annotations.ts";
+import { addAttempts } from "./attempts.ts";
 import { AttributeResolver } from "./attributes.ts";
 import { endOf, runEndOf } from "./ending.ts";
 import { promptHashOf, systemPromptOf } from "./excerpt.ts";
 import { shortHash } from "./hash.ts";
+import { withJoinedRuns } from "./joins.ts";
 import { runMetadataOf } from "./metadata.ts";
 import type { Observation } from "./observation.ts";
 import { partitionByRun, workNodesOf } from "./partition.ts";
+import { pausesOf, resolvePauses, sinceLastResumption } from "./pauses.ts";
 import type { Run } from "./run.ts";
+import { linksOf } from "./run-links.ts";
 import { withSessionTurns } from "./session-turns.ts";
 import type { Step } from "./step.ts";
 import { elapsed } from "./step-base.ts";
@@ -67,10 +72,15 @@ export function nodesByRun(
   const records = deduplicate(observations).map((record) => withoutFuture(record, (arrivedAt ?? Infinity) + DAY_MS));
   const earliest = records.reduce((min, one) => (isAnnotation(one) ? min : Math.min(min, one.start ?? min)), Infinity);
   const nodes = buildTree(
-    withSessionTurns(traceId, withHistorySteps(records)),
+    withSessionTurns(traceId, withHistorySteps(withJoinedRuns(records))),
     earliest === Infinity ? (arrivedAt ?? 0) : earliest,
   );
-  return partitionByRun(traceId, nodes);
+  const runs = partitionByRun(traceId, nodes);
+  for (const members of runs.values()) {
+    addAttempts(members);
+    resolvePauses(members);
+  }
+  return runs;
 }
 
 function withoutFuture(observation: Observation, latest: number): Observation {
@@ -91,9 +101,10 @@ function runOf(
   const metadata = runMetadataOf(nodes, workNodes);
   const steps = stepsOf(nodes, metadata, prices).map(({ step }) => step);
   addAgentSpending(nodes, steps, prices);
+  const latest = sinceLastResumption(nodes);
   const runEnd = runEndOf(
-    nodes,
-    workNodes,
+    latest,
+    latest === nodes ? workNodes : workNodesOf(latest),
     steps,
     quiet || workNodes.some(({ observation }) => observation.superseded),
   );
@@ -115,7 +126,7 @@ function runOf(
   const flaws = new Set(activity.filter(({ flaws }) => flaws).flatMap(({ flaws }) => flaws ?? []));
   const { closingMessages, agentChat } = transcriptFieldsOf(activity);
   if (isCut) flaws.add("cut_attributes");
-  return {
+  const run: Run = {
     id,
     traceId,
     externalId: metadata.externalId ?? "",
@@ -133,7 +144,7 @@ function runOf(
     startedAt,
     endedAt,
     durationMs: isOver && isTimed ? elapsed(startedAt, endedAt) : null,
-    waitingMs: waitingMs(steps),
+    waitingMs: waitingMs(steps, latest === nodes ? [] : pausesOf(workNodes)),
     ending: runEnd.ending,
     error: runEnd.error,
     hasRoot: runEnd.hasRoot,
@@ -148,17 +159,21 @@ function runOf(
     comments: commentsOf(nodes),
     dialects: [...new Set(stepRecords.map(({ dialect }) => dialect))].sort(),
     flaws: [...flaws].sort(),
+    links: undefined,
   };
+  run.links = linksOf(run, nodes);
+  return run;
 }
 
-/** The time spent waiting for a person's approval. Waits that overlap count once. */
-function waitingMs(steps: Step[]): number {
+/** The time spent paused or waiting for a person's approval. Waits that overlap count once. */
+function waitingMs(steps: Step[], pauses: [from: number, to: number][]): number {
+  const waits = [...pauses];
+  for (const step of steps) if (step.kind === "approval" && step.byPerson) waits.push([step.startedAt, endOf(step)]);
   let total = 0;
   let covered = 0;
-  for (const step of steps) {
-    if (step.kind !== "approval" || !step.byPerson) continue;
-    total += Math.max(0, elapsed(Math.max(covered, step.startedAt), endOf(step)));
-    covered = Math.max(covered, endOf(step));
+  for (const [from, to] of waits.sort(([a], [b]) => a - b)) {
+    total += Math.max(0, elapsed(Math.max(covered, from), to));
+    covered = Math.max(covered, to);
   }
   return total;
 }

@@ -48,7 +48,8 @@ const lastAction = (steps: Step[]): ModelStep | ToolStep | undefined =>
   ) ?? steps.findLast((step) => step.kind === "model");
 
 /**
- * `workNodes` are the nodes of the run's steps and their ancestors. `quiet` means that no more records are expected.
+ * `nodes` are those since the run last resumed, and `workNodes` those of them that are steps or their ancestors.
+ * `quiet` means that no more records are expected.
  */
 export function runEndOf(nodes: Node[], workNodes: Node[], steps: Step[], quiet: boolean): RunEnd {
   const roots = nodes.filter((node) => isRoot(node, workNodes[0]));
@@ -93,7 +94,9 @@ export function runEndOf(nodes: Node[], workNodes: Node[], steps: Step[], quiet:
 
 /** A run waits on a pending approval, or on an interrupt that no model call has followed. */
 function isWaiting(nodes: Node[], steps: Step[]): boolean {
-  if (steps.some((step) => step.kind === "approval" && step.decision === "pending")) return true;
+  const since = nodes[0]?.start ?? 0;
+  if (steps.some((step) => step.kind === "approval" && step.decision === "pending" && step.startedAt >= since))
+    return true;
   const interrupt = nodes.findLast((node) => node.observation.stopped === "waiting");
   const pausedAt = interrupt?.observation.end ?? interrupt?.start;
   return pausedAt !== undefined && !steps.some((step) => step.kind === "model" && step.startedAt > pausedAt);

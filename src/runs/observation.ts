@@ -31,6 +31,8 @@ export interface CommonFields {
   inferred?: true;
   /** A later prompt has ended the turn that this prompt opened. */
   superseded?: true;
+  /** Present if the record is from another trace than its run. The analysis sets it, and it is never stored. */
+  joined?: Join;
   /** Orders records that have the same time. */
   sequence?: number;
   name: string;
@@ -55,6 +57,18 @@ export interface CommonFields {
   flaws?: Flaw[];
   /** Content was left out that depth `whole` would read. */
   partial?: true;
+}
+
+/** Says that a run of one trace is part of a run of another. */
+export interface Join {
+  /** The run that the record would be in by itself. */
+  traceId: string;
+  runId: string;
+  into: { traceId: string; runId: string };
+  /** How many times the run had resumed by then. */
+  resumptions: number;
+  /** For a gateway's report of a call, the caller's record of that call. */
+  below?: string;
 }
 
 /** An empty value stands for one that was too long. It still hides the value of a span that is farther away. */
@@ -120,6 +134,8 @@ export interface ToolSet {
 
 export interface AgentFields extends AgentAttribution {
   kind: "agent";
+  /** The tool calls that the agent stopped to have approved, and that have no span. */
+  heldCalls?: { callId: string; tool: string }[];
   input?: string;
   output?: string;
   offer?: ToolSet;
@@ -164,6 +180,8 @@ export interface ModelFields extends AgentAttribution {
   offer?: ToolSet;
   wantsJson?: true;
   attempt?: number;
+  /** When each attempt began, if the record covers several. */
+  attemptStarts?: number[];
   requestsHeadroom?: number;
   tokensHeadroom?: number;
 }
@@ -178,6 +196,7 @@ export interface ToolFields extends AgentAttribution {
   callId?: string;
   arguments?: string;
   result?: string;
+  resultBytes?: number;
   effect?: "read" | "write";
   needsApproval?: true;
   invalidArguments?: string[];
@@ -222,6 +241,8 @@ export interface ApprovalFields extends ApprovalDecision {
   tool: string;
   approvalId?: string;
   callId?: string;
+  /** Present if the record is the span of a tool that the framework held back. */
+  arguments?: string;
 }
 
 export interface PlainFields extends AgentAttribution {

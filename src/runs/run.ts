@@ -28,6 +28,18 @@ export const FLAWS = [
 ] as const;
 export type Flaw = (typeof FLAWS)[number];
 
+/** What ties a run to the runs of other traces. */
+export interface RunLinks {
+  /** A run that has resumed and ended seeks a `missing_part`: a trace from within its time that has not arrived yet. */
+  seeks: "resumption" | "missing_part" | "caller" | "";
+  /** The keys that it seeks. */
+  keys: string[];
+  /** The keys of the calls and approvals that it completes, and that began before it. */
+  carried: string[];
+  /** The runs of other traces that are part of this one. */
+  joined: { traceId: string; runId: string }[];
+}
+
 /**
  * One run of an agent as ordered steps, before the detectors see it. Null means unknown, as does `""` in a name or id.
  */
@@ -52,7 +64,7 @@ export interface Run {
   startedAt: number;
   endedAt: number;
   durationMs: number | null;
-  /** Time spent waiting for a person's approval. */
+  /** Time spent paused, or waiting for a person's approval. */
   waitingMs: number;
   /** The ending that the spans show. A detector that finds a framework's limit signal changes it to `limit`. */
   ending: Ending;
@@ -84,4 +96,6 @@ export interface Run {
   comments: { at: number; text: string }[];
   dialects: string[];
   flaws: Flaw[];
+  /** Absent if nothing ties the run to another trace. */
+  links?: RunLinks;
 }

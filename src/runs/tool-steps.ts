@@ -1,9 +1,11 @@
+import { parseJson } from "../otlp/attributes.ts";
 import { dependencyOf } from "./dependencies.ts";
 import type { ModelCall } from "./model-call.ts";
 import type { ToolStep } from "./step.ts";
 import { type StepEntry, stepBase, stepEntry } from "./step-base.ts";
 import type { ToolUse } from "./tool-uses.ts";
 import { errorFromResult } from "./transcript-steps.ts";
+import type { NodeOf } from "./tree.ts";
 
 type Request = NonNullable<ToolUse["request"]>;
 
@@ -33,10 +35,11 @@ export function toolStep(
     name: request?.toolCall.name || report?.tool || "",
     callId: request?.toolCall.id || report?.callId || "",
     requestedBy: request?.call.node.observation.id ?? "",
-    answered: execution !== undefined || result !== undefined,
+    answered: (execution !== undefined && report?.stopped !== "waiting") || result !== undefined,
     arguments: args,
     // When content capture is off, a result still arrives as an empty message.
-    result: resultMessage?.text || (report?.result ?? (resultMessage && args !== null ? "" : null)),
+    result: resultMessage?.text || (unquoted(report?.result) ?? (resultMessage && args !== null ? "" : null)),
+    resultBytes: report?.resultBytes,
     error: report?.error ?? (resultMessage?.failed && !report?.stopped ? errorFromResult(resultMessage.text) : null),
     effect: report?.effect ?? "",
     needsApproval: report?.needsApproval ?? false,
@@ -47,6 +50,36 @@ export function toolStep(
   if (isReported) return stepEntry(step, execution.node, execution.duplicates);
   const { node } = (request as Request).call;
   return { step, node, ownNodes: [], order: node.order };
+}
+
+/** Some spans hold every result as JSON, while the model gets a string as it is. */
+function unquoted(result: string | undefined): string | undefined {
+  const value = result?.startsWith('"') ? parseJson(result) : undefined;
+  return typeof value === "string" ? value : result;
+}
+
+/** The tool call that an approval stopped, where nothing else shows that the model made it. */
+export function stoppedToolStep(node: NodeOf<"approval">): StepEntry<ToolStep> {
+  const { id, tool, callId = "", arguments: args = null } = node.observation;
+  const step: ToolStep = {
+    ...stepBase(node),
+    kind: "tool",
+    id: `${id}.call`,
+    spanId: "",
+    durationMs: null,
+    name: tool,
+    error: null,
+    callId,
+    requestedBy: "",
+    answered: false,
+    arguments: args,
+    result: null,
+    effect: "",
+    needsApproval: false,
+    invalidArguments: [],
+    invalidResult: [],
+  };
+  return { step, node, ownNodes: [], order: node.order - 0.5 };
 }
 
 /** A tool step that has no span is placed between the call that requested it and the next call. */

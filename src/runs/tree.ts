@@ -112,6 +112,14 @@ function blankNode(observation: Observation): Node {
   };
 }
 
+/** Gives a node a child that has no record of its own. */
+export function addChild(parent: Node, observation: Observation, order: number): Node {
+  const child = { ...blankNode(observation), parent, order };
+  inheritFromParent(child, undefined, parent.start);
+  parent.children.push(child);
+  return child;
+}
+
 function breakCycles(nodes: Node[]): void {
   const reachedFrom = new Map<Node, Node>();
   for (const origin of nodes) {

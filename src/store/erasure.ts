@@ -17,6 +17,8 @@ export interface AffectedTrace {
   runIds: string[];
   /** Other runs are in it too, and must stay. */
   shared: boolean;
+  /** The subject's runs also have records in other traces. */
+  linked?: boolean;
 }
 
 const NAMES_USER =
@@ -33,10 +35,11 @@ export async function findAffectedTraces(database: Database, subject: Subject): 
   // In a trace that names the user, a run is theirs unless it names another.
   const isSubject =
     "run" in subject
-      ? "run_id = {run:String}"
+      ? "(run_id = {run:String} OR has(linked_run_ids, {run:String}))"
       : `(user_id = {user:String} OR (trace_id GLOBAL IN (${named}) AND (user_id = '' OR user_id GLOBAL IN (${ALIASES}))))`;
   const withRuns = await database.rows<AffectedTrace>(
-    `SELECT trace_id AS traceId, groupArrayIf(run_id, ${isSubject}) AS runIds, toBool(count() > length(runIds)) AS shared
+    `SELECT trace_id AS traceId, groupArrayIf(run_id, ${isSubject}) AS runIds, toBool(count() > length(runIds)) AS shared,
+       toBool(countIf(${isSubject} AND notEmpty(linked_trace_ids)) > 0) AS linked
      FROM stored_runs FINAL
      WHERE trace_id GLOBAL IN (SELECT trace_id FROM stored_runs FINAL WHERE ${isSubject})
      GROUP BY trace_id`,

@@ -10,6 +10,7 @@ import { analysisState } from "./migrations/003-analysis-state.ts";
 import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
 import { problems } from "./migrations/003-problems.ts";
 import { runAttributes } from "./migrations/003-run-attributes.ts";
+import { runLinks } from "./migrations/003-run-links.ts";
 import { runLookups } from "./migrations/003-run-lookups.ts";
 import { runTexts } from "./migrations/003-run-texts.ts";
 import { state } from "./migrations/003-state.ts";
@@ -35,7 +36,18 @@ import { VIEWS } from "./views.ts";
 const MIGRATIONS: ((layout: Layout) => string[])[][] = [
   [recordsAndRuns],
   [contentPieces],
-  [analysisState, monthlyRuns, runAttributes, runLookups, runTexts, state, toolDependencies, problems, alertEvents],
+  [
+    analysisState,
+    monthlyRuns,
+    runAttributes,
+    runLinks,
+    runLookups,
+    runTexts,
+    state,
+    toolDependencies,
+    problems,
+    alertEvents,
+  ],
 ];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;

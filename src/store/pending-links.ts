@@ -50,7 +50,9 @@ const IS_PENDING = `trace_id = '${PENDING_TRACE}' AND received_at > now() - INTE
 const STATE = `${WENT_QUIET} AS closed, max(trace_records) AS records`;
 
 const NEW_RUN_TARGETS = `
-  SELECT arrayJoin(arrayPushFront(arrayMap(id -> concat('response:', id), step.response_id), concat('run:', run_id)))
+  SELECT arrayJoin(arrayConcat(
+    arrayMap(id -> concat('response:', id), step.response_id),
+    arrayMap(id -> concat('run:', id), arrayPushFront(linked_run_ids, run_id))))
   FROM ${runsWrittenSince("{runVersionSince:UInt64}")}`;
 
 /** Yields, a page at a time, the pending records in the scope whose run is stored, each with that run's trace. */
@@ -103,6 +105,14 @@ async function lookUp(database: Database, targets: string[]): Promise<LinkTarget
      WHERE run_id IN {wanted:Array(String)}
      GROUP BY run_id`,
   );
+  const byLinkedRun = await found(
+    ids(RUN_TARGET_PREFIX),
+    `SELECT concat('run:', arrayJoin(arrayIntersect(linked_run_ids, {wanted:Array(String)}))) AS target,
+       argMax(run_id, started_at) AS runId, argMax(trace_id, started_at) AS traceId, ${STATE}
+     FROM stored_runs FINAL
+     WHERE hasAny(linked_run_ids, {wanted:Array(String)})
+     GROUP BY target`,
+  );
   const byResponse = await found(
     ids("response:"),
     `SELECT concat('response:', arrayJoin(arrayIntersect(step.response_id, {wanted:Array(String)}))) AS target,
@@ -111,7 +121,7 @@ async function lookUp(database: Database, targets: string[]): Promise<LinkTarget
      WHERE hasAny(step.response_id, {wanted:Array(String)})
      GROUP BY target`,
   );
-  return [...byRun, ...byResponse];
+  return [...byLinkedRun, ...byRun, ...byResponse];
 }
 
 const rewrite = (replacements: string): string => `

@@ -98,6 +98,7 @@ const WHOLE_RUN = `
       received_at,
       fromUnixTimestamp64Micro(toInt64(version), 'UTC') AS analysed_at,
       ${RUN_ATTRIBUTES} AS attributes,
+      linked_trace_ids, linked_run_ids,
       ${RUN_PROBLEM_COLUMNS}`;
 
 /** The columns of the view `conversations`, from runs that go by the name `run` and are grouped by conversation. */

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
+import { joinTraces } from "../../collector/analysis/linked-traces.ts";
 import { read } from "../../src/dialects/read.ts";
 import { assignTraceId } from "../../src/dialects/trace-assignment.ts";
 import { decode } from "../../src/otlp/decode.ts";
@@ -13,6 +14,19 @@ const listPrices = new Prices();
  * Reads and assembles records as the collector does: at depth `recent`, through JSON, and again in full where needed.
  */
 export function runsOf(records, { quiet = true, prices = listPrices, arrivedAt = undefined } = {}) {
+  return tracesOf(records).flatMap(({ id, observations }) => assemble(id, observations, { prices, quiet, arrivedAt }));
+}
+
+/** The runs that the collector stores once it has linked all these records' traces. */
+export function joinedRunsOf(records, { quiet = true } = {}) {
+  const summary = { receivedAt: Date.now(), attached: false };
+  const traces = tracesOf(records).map((trace) => ({ ...trace, records: trace.observations.map(() => summary) }));
+  return joinTraces(traces, listPrices)
+    .flatMap(({ id, observations }) => assemble(id, observations, { prices: listPrices, quiet }))
+    .sort((a, b) => a.startedAt - b.startedAt);
+}
+
+function tracesOf(records) {
   const traces = new Map();
   for (const record of records) {
     const traceId = assignTraceId(record);
@@ -22,11 +36,11 @@ export function runsOf(records, { quiet = true, prices = listPrices, arrivedAt =
         .get(traceId)
         .push(record);
   }
-  return [...traces].flatMap(([traceId, members]) => {
+  return [...traces].map(([id, members]) => {
     const stored = members.map((record) => JSON.parse(JSON.stringify(read(record, "recent"))));
     const needed = new Set(needingFullRead(stored));
     const observations = stored.map((one, index) => (needed.has(one) ? read(members[index], "whole") : one));
-    return assemble(traceId, observations, { prices, quiet, arrivedAt });
+    return { id, observations };
   });
 }
 

@@ -35,9 +35,9 @@ export const deleteRoute = route({
 
     const shared = affected.filter(({ shared, traceId }) => shared && traceId !== "");
     const members: string[] = [];
-    for (const { traceId, runIds } of shared) {
-      for (const { recordId } of await pipeline.dispatcher.worker.recordsOfRuns(traceId, runIds))
-        members.push(traceId + recordId);
+    for (const { traceId, runIds } of new Set([...shared, ...affected.filter(({ linked }) => linked)])) {
+      for (const record of await pipeline.dispatcher.worker.recordsOfRuns(traceId, runIds))
+        members.push(record.traceId + record.recordId);
     }
     // The tombstones come before any deletion, so that no late record can find neither them nor its run.
     if (user !== undefined) await saveErasedUser(database, user);

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { parseRange } from "../../../src/input/time.ts";
+import { reassignLogs } from "../../../src/store/reassigned-logs.ts";
 import { tracesBetween } from "../../../src/store/runs.ts";
 import { route } from "../route.ts";
 import { type RelabelPage, relabelPageSchema } from "../schemas/maintenance.ts";
@@ -20,9 +21,18 @@ export const relabelRoute = route({
   output: relabelPageSchema,
   async handle({ from, to, zone, after }, { storage, pipeline }): Promise<RelabelPage> {
     const range = parseRange(from, to, { now: Date.now(), zone });
-    const traces = await tracesBetween(await storage.database(), { ...range, after, limit: TRACES_PER_PAGE });
+    const database = await storage.database();
+    if (after === "") {
+      const changed = await reassignLogs(database, range);
+      await pipeline.dispatcher.analyse(
+        changed.map((traceId) => ({ traceId })),
+        true,
+      );
+    }
+    const traces = await tracesBetween(database, { ...range, after, limit: TRACES_PER_PAGE });
     const jobs = traces.map(({ traceId, closed, records }) => ({ traceId, close: closed, minRecords: records }));
     const { traces: done, faults } = await pipeline.dispatcher.analyse(jobs, true);
+    await pipeline.traceLinker.link();
 
     const threw = new Set(faults.map((fault) => fault.traceId));
     const page: RelabelPage = {

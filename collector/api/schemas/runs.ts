@@ -65,6 +65,12 @@ export const runSchema = z
     content: z.enum(["text", "fingerprints", "none"]).describe("How much of the content the detectors could see."),
     has_tool_definitions: z.boolean(),
     prompt_hash: z.string().describe("A hash of the first system prompt."),
+    linked_trace_ids: z
+      .array(z.string())
+      .describe("The other traces that hold a part of it: resumptions, and a gateway's requests."),
+    linked_run_ids: z
+      .array(z.string())
+      .describe("The id that each of those parts had as a run. It also finds this run."),
     tools_hash: z.string().describe("A hash of the first tool definitions."),
     dialects: z.array(z.string()).describe("The telemetry conventions in which the run's records were written."),
     flaws: z.array(z.enum(FLAWS)).describe("What was wrong with the telemetry itself."),
@@ -136,6 +142,9 @@ export const runDetailSchema = z
     comments: z
       .array(z.object({ at: timestamp, text: z.string() }))
       .describe("The comments that came with feedback, oldest first."),
+    same_id_traces: z
+      .array(z.string())
+      .describe("The traces of up to 10 other runs with the same id, newest first. A trace's id finds its run."),
   })
   .meta({ id: "RunDetail", description: "A run with its steps and findings." });
 export type RunDetail = z.infer<typeof runDetailSchema>;

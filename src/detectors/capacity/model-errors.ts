@@ -1,4 +1,5 @@
 import type { ErrorClass } from "../../contract/error-classes.ts";
+import { UNEXPLAINED_RETRY } from "../../runs/attempts.ts";
 import type { Blame } from "../../runs/finding.ts";
 import type { Label } from "../catalogue.ts";
 import type { Detector } from "../detector.ts";
@@ -19,17 +20,26 @@ const BY_ERROR_CLASS: Record<ErrorClass, readonly [Label, Blame, string]> = {
   content_filter: ["refusal", "provider", "was blocked by a content filter"],
 };
 
+/** The step's class stays `unknown`, so that no count of rate limits or overloads includes a guess. */
+const LIKELY_CAPACITY = [
+  "capacity_error",
+  "provider",
+  "failed and was retried. The sender gives no reason, and the usual one is a rate limit or an overload",
+] as const;
+
 /** Every failed model call gets the label of its error's class. */
 export const modelErrors: Detector = function* (context) {
   for (const step of context.modelCalls) {
     if (!step.error || step.finishReason === "cancelled") continue;
     const { class: errorClass, retryable, status, message, retryAfterMs } = step.error;
-    const [label, blame, what] = BY_ERROR_CLASS[errorClass];
+    const isUnexplained = step.error.type === UNEXPLAINED_RETRY.type;
+    const [label, blame, what] = isUnexplained ? LIKELY_CAPACITY : BY_ERROR_CLASS[errorClass];
     const retryNote = label === "capacity_error" && retryable === false ? ", and retrying will not help" : "";
     yield {
       label,
       step,
       severity: context.severityOfModelError(step),
+      basis: isUnexplained ? "inference" : undefined,
       blame: step.failedAtGateway && blame === "provider" ? "gateway" : blame,
       message: `The call to the model ${quoted(step.model)} ${what}${retryNote}`,
       evidence: {

@@ -40,8 +40,11 @@ const LIMIT_ANSWERS: readonly (readonly [string, RegExp])[] = [
   ],
 ];
 
-/** CrewAI does not stop at its limit. It sends this prompt, which tells the model to answer at once. */
-const FORCED_ANSWER = "Now it's time you MUST give your absolute best final answer";
+/** These frameworks do not stop at their limit. They send a prompt that tells the model to answer at once. */
+const FORCED_ANSWERS: readonly (readonly [string, string])[] = [
+  ["CrewAI", "Now it's time you MUST give your absolute best final answer"],
+  ["smolagents", "Based on the above, please provide an answer to the following user task"],
+];
 
 const sourceOf = (table: typeof LIMIT_ERRORS, text: string | null): string | undefined =>
   text ? table.find(([, signal]) => signal.test(text.slice(0, 500)))?.[0] : undefined;
@@ -53,7 +56,7 @@ export function findLimitSignals(run: Run): LimitSignal[] {
   const source =
     sourceOf(LIMIT_ERRORS, run.error && `${run.error.type} ${run.error.message}`) ??
     sourceOf(LIMIT_ANSWERS, run.answer) ??
-    (wasForcedToAnswer(last) ? "CrewAI" : undefined) ??
+    sourceOfForcedAnswer(last) ??
     (stoppedMidway(run) ? "Vercel AI" : undefined);
   if (source && run.ending !== "open") return [{ step: last, source, endedRun: true }];
 
@@ -73,8 +76,9 @@ export function findLimitSignals(run: Run): LimitSignal[] {
   return signals;
 }
 
-function wasForcedToAnswer(step: Step): boolean {
-  return step.kind === "model" && (step.input?.slice(-2).some(({ text }) => text.includes(FORCED_ANSWER)) ?? false);
+function sourceOfForcedAnswer(step: Step): string | undefined {
+  const latest = step.kind === "model" ? step.input?.slice(-2) : undefined;
+  return latest && FORCED_ANSWERS.find(([, prompt]) => latest.some(({ text }) => text.includes(prompt)))?.[0];
 }
 
 /**
