@@ -3,15 +3,22 @@ import { readdirSync, readFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { Compressor, compressSync } from "snappy";
 import { describe, expect, it } from "vitest";
 import { encodeJson } from "../../../src/otlp/encode-json.ts";
 import { useCollector } from "../../support/collector.ts";
 import { fromProtobuf, toProtobuf } from "../../support/protobuf.ts";
 import { chatSpan, log, newTraceId, span } from "../../support/records.ts";
+import { zstdFrame, zstdOfZeros } from "../../support/zstd.ts";
 
 const collector = useCollector({ args: ["--request-timeout", "3s"] });
 const PROTOBUF = { "content-type": "application/x-protobuf" };
 const GZIP = { "content-encoding": "gzip" };
+const encoded = (encoding) => ({ "content-encoding": encoding });
+async function framedSnappy(bytes) {
+  const compressor = new Compressor();
+  return Buffer.concat([compressor.update(bytes), await compressor.finish()]);
+}
 const stored = async (traceId, columns = "count() AS n", view = "spans") => {
   await collector.flush();
   return collector.sql(`SELECT ${columns} FROM ${view} WHERE trace_id = '${traceId}'`);
@@ -40,6 +47,25 @@ it("takes traces and logs as protobuf or JSON, plain or gzipped, and replies in 
     ]);
   }
   expect([await stored(traceId), await stored(traceId, "count() AS n", "logs")]).toEqual([[{ n: 8 }], [{ n: 4 }]]);
+});
+
+it("takes zstd and snappy, as the OpenTelemetry Collector's libraries write them", async () => {
+  for (const [file, encoding] of [
+    ["request.zstd", "zstd"],
+    ["request.snappy", "snappy"],
+    ["request.snappy-framed", "x-snappy-framed"],
+    ["request.snappy-framed", "snappy"],
+  ]) {
+    const reply = await collector.post(
+      "/v1/traces",
+      readFileSync(`test/fixtures/compressed/${file}`),
+      encoded(encoding),
+    );
+    expect([file, reply.status, await reply.text()]).toEqual([file, 200, "{}"]);
+  }
+  expect(await stored("c0".repeat(16), "name, length(attributes['filler']) AS size")).toEqual(
+    expect.arrayContaining(["zstd", "snappy", "x-snappy-framed"].map((name) => ({ name, size: 150_000 }))),
+  );
 });
 
 it("shows in SQL what was sent", async () => {
@@ -131,15 +157,25 @@ it("flags absurd times and counts, and keeps them out of the totals", async () =
   }
 });
 
-describe("refuses with a Status", () => {
+describe("refuses with a Status", async () => {
   const good = toProtobuf(encodeJson("span", [span()]));
   const logs = toProtobuf(encodeJson("log", [log()]));
   const bomb = Buffer.concat(Array(20).fill(gzipSync(Buffer.alloc(4 << 20))));
+  const snappyBomb = Buffer.concat(Array(17).fill(await framedSnappy(Buffer.alloc(4 << 20))));
+  const damagedZstd = readFileSync("test/fixtures/compressed/request.zstd").fill(0, 40, 44);
 
   it.each([
     ["protobuf that is cut off", good.subarray(0, -9), {}, 400, /not valid OTLP protobuf/],
     ["logs on the route for traces", logs, {}, 400, /post it to \/v1\/logs/],
     ["broken gzip", good, GZIP, 400, /not valid gzip/],
+    ["what is not zstd", good, encoded("zstd"), 400, /not valid zstd: the frame header/],
+    ["zstd that is cut off", zstdFrame(good).subarray(0, -9), encoded("zstd"), 400, /not valid zstd: .*cut short/],
+    ["damaged zstd", damagedZstd, encoded("zstd"), 400, /not valid zstd: .*damaged/],
+    ["snappy that is cut off", compressSync(good).subarray(0, -9), encoded("snappy"), 400, /not valid snappy/],
+    ["cut-off framed snappy", (await framedSnappy(good)).subarray(0, -9), encoded("x-snappy-framed"), 400, /not valid/],
+    ["more than 64 MiB of zstd", zstdOfZeros(65 << 20), encoded("zstd"), 413, /larger than 64 MiB/],
+    ["snappy that states 1 GiB", Buffer.from([128, 128, 128, 128, 4, 0]), encoded("snappy"), 413, /larger than 64/],
+    ["more than 64 MiB of framed snappy", snappyBomb, encoded("x-snappy-framed"), 413, /larger than 64 MiB/],
     ["an unknown compression", good, { "content-encoding": "br" }, 415, /gzip/],
     ["more than 64 MiB once decompressed", bomb, GZIP, 413, /larger than 64 MiB/],
   ])("%s", async (_, body, headers, status, message) => {

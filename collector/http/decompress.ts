@@ -1,0 +1,95 @@
+/**
+ * Decompresses the encodings that Node 20 lacks. Each function takes a whole body, and calls `reserve` with the size of
+ * what it yields, which throws at the limit. The libraries are loaded by the first request that needs them.
+ */
+import { MAX_REQUEST_BYTES, tooLarge } from "./memory-budget.ts";
+
+export type Decompress = (body: Buffer, reserve: (bytes: number) => void) => Promise<Buffer>;
+
+const ZSTD_MAGIC = 0xfd2fb528;
+const ZSTD_SKIPPABLE_MAGIC = 0x184d2a5;
+const ZSTD_BLOCK_BYTES = 128 * 1024;
+const SNAPPY_STREAM_HEADER = Buffer.from("\xff\x06\0\0sNaPpY", "latin1");
+/** Snappy expands data about twenty times at most, so a piece of this size cannot go far past the limit. */
+const SNAPPY_PIECE_BYTES = 64 * 1024;
+
+export const decompressZstd: Decompress = async (body, reserve) => {
+  const most = largestZstdSize(body);
+  if (most === 0) return Buffer.alloc(0);
+  const { ZSTDDecoder } = await import("zstddec");
+  const decoder = new ZSTDDecoder();
+  await decoder.init();
+  // The library returns nothing both for damaged data and for data that does not fit.
+  const { buffer, byteOffset, length } = decoder.decode(body, Math.min(most, MAX_REQUEST_BYTES));
+  if (length === 0) throw most > MAX_REQUEST_BYTES ? tooLarge() : new Error("the data is damaged");
+  reserve(length);
+  return Buffer.from(buffer, byteOffset, length);
+};
+
+/**
+ * The most that the frames can hold, by their block headers (RFC 8878, section 3.1). The decoder needs a size, and the
+ * OpenTelemetry Collector does not state one for a large request.
+ */
+function largestZstdSize(body: Buffer): number {
+  let [at, size] = [0, 0];
+  const next = (bytes: number): number => {
+    at += bytes;
+    if (at > body.length) throw new Error("the data is cut short");
+    return at - bytes;
+  };
+  while (at < body.length) {
+    const magic = body.readUInt32LE(next(4));
+    if (magic >>> 4 === ZSTD_SKIPPABLE_MAGIC) {
+      next(body.readUInt32LE(next(4)));
+      continue;
+    }
+    if (magic !== ZSTD_MAGIC) throw new Error("the frame header is missing");
+    const flags = body.readUInt8(next(1));
+    const [sizeField, isOneSegment, hasChecksum, dictionaryField] = [flags >> 6, flags & 32, flags & 4, flags & 3];
+    next((isOneSegment ? 0 : 1) + ((1 << dictionaryField) >> 1) + (sizeField || isOneSegment ? 1 << sizeField : 0));
+    for (let isLast = false; !isLast; ) {
+      const header = body.readUIntLE(next(3), 3);
+      const [type, length] = [(header >> 1) & 3, header >> 3];
+      isLast = (header & 1) === 1;
+      size += type === 2 ? ZSTD_BLOCK_BYTES : length;
+      next(type === 1 ? 1 : length);
+    }
+    next(hasChecksum ? 4 : 0);
+  }
+  return size;
+}
+
+/** Earlier versions of the OpenTelemetry Collector send the framed format under the block format's name. */
+export const decompressSnappy: Decompress = async (body, reserve) => {
+  if (SNAPPY_STREAM_HEADER.equals(body.subarray(0, SNAPPY_STREAM_HEADER.length)))
+    return decompressFramedSnappy(body, reserve);
+  // A block begins with its decompressed size, as a varint.
+  let size = 0;
+  for (const [index, byte] of body.subarray(0, 5).entries()) {
+    size += (byte & 127) * 128 ** index;
+    if (byte < 128) break;
+  }
+  reserve(size);
+  const { uncompress } = await import("snappy");
+  return (await uncompress(body, { asBuffer: true })) as Buffer;
+};
+
+export const decompressFramedSnappy: Decompress = async (body, reserve) => {
+  const { Decompressor } = await import("snappy");
+  const decompressor = new Decompressor();
+  const parts: Buffer[] = [];
+  const keep = (part: Buffer) => {
+    reserve(part.length);
+    parts.push(part);
+  };
+  try {
+    for (let at = 0; at < body.length; at += SNAPPY_PIECE_BYTES)
+      keep(decompressor.update(body.subarray(at, at + SNAPPY_PIECE_BYTES)));
+  } catch (error) {
+    // This ends the decompressor's thread.
+    await decompressor.finish().catch(() => {});
+    throw error;
+  }
+  keep(await decompressor.finish());
+  return Buffer.concat(parts);
+};
