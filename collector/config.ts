@@ -4,6 +4,7 @@ import { z } from "zod";
 import { objectivesSchema, peopleSchema } from "../dashboards/settings.ts";
 import { policySchema } from "../src/detectors/policy.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
+import { parseFileValue } from "../src/input/file-values.ts";
 import { decodeText } from "../src/input/text-encoding.ts";
 import { validationMessage } from "../src/input/validation.ts";
 import { expandVariables } from "../src/input/variables.ts";
@@ -38,14 +39,16 @@ export type Config = z.infer<typeof configSchema>;
 export async function loadConfig(path: string | undefined, { notifies = false } = {}): Promise<Config> {
   let content: unknown;
   try {
-    content = path === undefined ? {} : parse(decodeText(await readFile(path)), { merge: true });
+    content =
+      path === undefined ? {} : parse(decodeText(await readFile(path)).replace(/\r\n?/g, "\n"), { merge: true });
   } catch (error) {
     throw new UserError(
       `cannot read the config file ${path}: ${errorMessage(error).split("\n")[0]?.replace(/:$/, "")}`,
     );
   }
   try {
-    const config = configSchema.parse(
+    const config = parseFileValue(
+      configSchema,
       expandVariables(notifies ? content : withoutReceivers(content), process.env) ?? {},
     );
     const issues = namingErrors(config).map((issue) => ({ code: "custom" as const, ...issue }));

@@ -53,6 +53,7 @@ export const plainWording: z.core.$ZodErrorMap = (issue) => {
     case "invalid_key":
       return "is not allowed as a name";
     case "invalid_union":
+      if (Array.isArray(issue.options)) return `must be one of ${issue.options.join(", ")}`;
       // The first alternative is the usual form.
       return issue.errors[0]?.[0]?.message ?? "is not one of the allowed values";
     default:
