@@ -1,109 +1,166 @@
-import { isUtf8 } from "node:buffer";
-import { pipeline, Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
+/** Finds the values in a file, through its compression, encoding and layout. `formats/` turns each into records. */
+import { isObject } from "../../src/dialects/content/json.ts";
 import { errorMessage } from "../../src/input/errors.ts";
 import { encodingOf } from "../../src/input/text-encoding.ts";
-import { validationMessage } from "../../src/input/validation.ts";
-import type { Batch } from "../../src/otlp/batch.ts";
-import { decode } from "../../src/otlp/decode.ts";
-import { signalOfProtobuf } from "../../src/otlp/decode-protobuf.ts";
-import type { TelemetryRecord } from "../../src/otlp/record.ts";
-import { recordsOfTranscript, transcriptSchema } from "../../src/transcripts/transcript.ts";
-import { jsonValues } from "./json-values.ts";
-import { looksLikeProtobuf, protobufMessages } from "./protobuf-messages.ts";
+import { decodeProtobuf, signalOfProtobuf } from "../../src/otlp/decode-protobuf.ts";
+import { binaryMessages, holdsBinaryMessages, isJsonMessage, MAX_MESSAGE_BYTES } from "./binary-messages.ts";
+import { type CsvLayout, csvLayoutOf, csvRows } from "./csv-rows.ts";
+import { type Chunks, gunzip, isGzip, isZstd, unzstd } from "./decompress.ts";
+import { type Format, type Reading, readingOf } from "./formats/format.ts";
+import { createFormats } from "./formats/formats.ts";
+import { type JsonSlice, jsonValues } from "./json-values.ts";
+import { JsonSyntaxError, parseJsonValue } from "./parse-json.ts";
 
-/** One transcript or OTLP export request in a file, with the records that were read and any error. */
-export interface Entry {
+/** One value in a file, such as a transcript, an OTLP export request or a row, with what was read from it. */
+export interface Entry extends Reading {
   /** The position in the file, such as `line 12`. It is `""` for the file as a whole. */
   place: string;
-  isTranscript?: boolean;
-  records: TelemetryRecord[];
-  problem?: string;
 }
 
-type Chunks = AsyncIterable<Buffer>;
+/** This is enough to hold a table's header. */
+const PEEK_BYTES = 16 * 1024;
+const UNKNOWN_FORMAT =
+  "neither a transcript (no messages), OTLP (no resourceSpans or resourceLogs) nor another format that runlight import --help lists";
+const NOT_JSON = "this has no JSON object, and is not CSV with the columns of Phoenix or Langfuse";
+const OTHER_FILES: [RegExp, string][] = [
+  [/^PAR1/, "this is a Parquet file: export JSON Lines or CSV instead"],
+  [/^PK..\W\0/s, "this is a zip archive or an Excel workbook: unpack it, or save it as CSV"],
+  [/\0/, "this is neither OTLP, JSON nor CSV, plain or compressed with gzip or zstd"],
+];
+/** Every record that Python's console exporter prints has this. */
+const CONSOLE_RECORD = '"trace_id": "0x';
+/** If no record has come after this many lines, they are taken for errors. */
+const MAX_LINES_BEFORE_RECORDS = 100_000;
 
-/** Reads OTLP or transcripts, plain or gzipped. The format is detected from the content, not from the file's name. */
-export async function* entriesOf(source: Chunks): AsyncGenerator<Entry> {
+/** The format is detected from the content, not from the file's name. */
+export async function* entriesOf(source: Chunks, formats = createFormats()): AsyncGenerator<Entry> {
   try {
     let [start, chunks] = await peek(source);
-    if (start[0] === 0x1f && start[1] === 0x8b)
-      [start, chunks] = await peek(pipeline(Readable.from(chunks), createGunzip(), () => {}));
-    if (looksLikeProtobuf(start)) yield* protobufEntries(chunks);
-    else if (encodingOf(start) !== "utf-8") yield* jsonEntries(asUtf8(chunks, encodingOf(start)));
-    else if (start.subarray(0, 512).includes(0)) throw new Error("this is neither OTLP nor JSON, plain or gzipped");
-    else yield* jsonEntries(chunks);
+    if (isGzip(start)) [start, chunks] = await peek(gunzip(chunks));
+    if (isZstd(start)) [start, chunks] = await peek(unzstd(chunks));
+    if (holdsBinaryMessages(start)) return yield* binaryEntries(chunks, formats);
+    if (encodingOf(start) !== "utf-8") [start, chunks] = await peek(asUtf8(chunks, encodingOf(start)));
+
+    const other = OTHER_FILES.find(([pattern]) => pattern.test(start.toString("latin1", 0, 512)));
+    if (other) throw new Error(other[1]);
+    const layout = csvLayoutOf(start);
+    yield* layout ? csvEntries(chunks, layout, formats) : jsonEntries(chunks, formats);
   } catch (error) {
-    const isGzip = (error as NodeJS.ErrnoException).code?.startsWith("Z_");
-    yield {
-      place: "",
-      records: [],
-      problem: `${isGzip ? "the gzip data is damaged or cut short: " : ""}${errorMessage(error)}`,
-    };
+    yield failed("", error);
   }
 }
 
-async function* protobufEntries(chunks: Chunks): AsyncGenerator<Entry> {
+async function* binaryEntries(chunks: Chunks, formats: Format[]): AsyncGenerator<Entry> {
   let count = 0;
-  for await (const message of protobufMessages(chunks)) {
-    yield tryEntry(`message ${++count}`, () => ofBatch(decode(signalOfProtobuf(message), "protobuf", message)));
+  for await (const stored of binaryMessages(chunks)) {
+    const place = `message ${++count}`;
+    try {
+      const message = isZstd(stored) ? await collect(unzstd([stored])) : stored;
+      const reading = isJsonMessage(message)
+        ? readValue(parseJsonValue(message), formats)
+        : readingOf(decodeProtobuf(signalOfProtobuf(message), message));
+      yield { place, ...reading };
+    } catch (error) {
+      yield failed(place, error);
+    }
   }
 }
 
-async function* jsonEntries(chunks: Chunks): AsyncGenerator<Entry> {
+async function* csvEntries(chunks: Chunks, layout: CsvLayout, formats: Format[]): AsyncGenerator<Entry> {
+  for await (const row of csvRows(chunks, layout)) {
+    const place = `row ${row.row}`;
+    try {
+      if ("problem" in row) throw new Error(row.problem);
+      yield { place, ...readValue(row.cells, formats, "the row lacks the ids of a span from Phoenix or Langfuse") };
+    } catch (error) {
+      yield failed(place, error);
+    }
+  }
+}
+
+/**
+ * The console exporter's records stand among whatever else the application printed, which is no error. What comes before
+ * the first record is therefore held back until the format is known.
+ */
+async function* jsonEntries(chunks: Chunks, formats: Format[]): AsyncGenerator<Entry> {
   let [count, lastLine] = [0, 0];
+  let isConsole: boolean | undefined;
+  let hasObject = false;
+  const held: Entry[] = [];
   for await (const slice of jsonValues(chunks)) {
     count++;
-    const place = slice.line === lastLine ? `line ${slice.line}, item ${count}` : `line ${slice.line}`;
+    const entry = jsonEntry(slice, slice.line === lastLine ? `, item ${count}` : "", formats);
     lastLine = slice.line;
-    yield "problem" in slice
-      ? { place, records: [], problem: slice.problem }
-      : tryEntry(place, () => ofJson(slice.bytes));
+    hasObject ||= "problem" in slice || isJsonMessage(slice.bytes);
+    const mayBePrinted =
+      entry.problem !== undefined &&
+      entry.records.length === 0 &&
+      !("bytes" in slice && slice.bytes.includes(CONSOLE_RECORD));
+    if (isConsole === undefined) {
+      if (mayBePrinted && held.length < MAX_LINES_BEFORE_RECORDS) {
+        held.push(entry);
+        continue;
+      }
+      isConsole = entry.isPrinted === true;
+      if (!isConsole) yield* held;
+      held.length = 0;
+    }
+    if (!(isConsole && mayBePrinted)) yield entry;
   }
+  yield* hasObject || held.length === 0 ? held : [failed("", NOT_JSON)];
 }
 
-function tryEntry(place: string, read: () => Omit<Entry, "place">): Entry {
+function jsonEntry(slice: JsonSlice, item: string, formats: Format[]): Entry {
   try {
-    return { place, ...read() };
+    if ("problem" in slice) throw new Error(slice.problem);
+    return { place: `line ${slice.line}${item}`, ...readValue(parseJsonValue(slice.bytes), formats) };
   } catch (error) {
-    return {
-      place,
-      records: [],
-      problem: `${error instanceof SyntaxError ? "not valid JSON: " : ""}${errorMessage(error)}`,
-    };
+    const linesDown = error instanceof JsonSyntaxError ? error.linesDown : 0;
+    return failed(`line ${slice.line + linesDown}${linesDown > 0 ? "" : item}`, error);
   }
 }
 
-function ofJson(bytes: Buffer): Omit<Entry, "place"> {
-  if (!isUtf8(bytes)) throw new Error("this is not UTF-8: save the file in that encoding");
-  const value = JSON.parse(bytes.toString());
-  if (typeof value !== "object" || value === null) throw new Error("expected a JSON object");
-  if (value.resourceLogs || value.resource_logs) return ofBatch(decode("log", "json", bytes));
-  if (value.resourceSpans || value.resource_spans) return ofBatch(decode("span", "json", bytes));
-  if (value.resourceMetrics) return { records: [] };
-  if (!("messages" in value))
-    throw new Error("neither a transcript (no messages) nor OTLP (no resourceSpans or resourceLogs)");
-  const transcript = transcriptSchema.safeParse(value);
-  if (!transcript.success) throw new Error(validationMessage(transcript.error));
-  return { isTranscript: true, records: recordsOfTranscript(transcript.data, Date.now()) };
+function readValue(value: unknown, formats: Format[], unknownFormat = UNKNOWN_FORMAT): Reading {
+  if (!isObject(value)) throw new Error("expected a JSON object");
+  for (const format of formats) {
+    const reading = format.read(value);
+    if (reading) return reading;
+  }
+  // Several APIs give this for a search that finds nothing.
+  if (Array.isArray(value.data) && value.data.length === 0) return { records: [] };
+  throw new Error(unknownFormat);
 }
 
-function ofBatch({ records, rejected, reasons }: Batch): Omit<Entry, "place"> {
-  const more = rejected > reasons.length ? [`and ${rejected - reasons.length} more`] : [];
-  return { records, problem: [...reasons, ...more].join("; ") || undefined };
+const failed = (place: string, error: unknown): Entry => ({ place, records: [], problem: errorMessage(error) });
+
+async function collect(chunks: Chunks): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of chunks) {
+    size += chunk.length;
+    if (size > MAX_MESSAGE_BYTES) throw new Error("the message is larger than 256 MiB");
+    parts.push(chunk);
+  }
+  return Buffer.concat(parts);
 }
 
-/** Returns the first bytes of a stream, and a stream that yields all of it from the start. */
+/** Returns the first bytes of a stream, and a stream that yields all of it from the start, with any error in its place. */
 async function peek(source: Chunks): Promise<[Buffer, Chunks]> {
   const iterator = source[Symbol.asyncIterator]();
   let start = Buffer.alloc(0);
-  while (start.length < 512) {
-    const { done, value } = await iterator.next();
-    if (done) break;
-    start = Buffer.concat([start, value]);
+  let failure: unknown;
+  try {
+    while (start.length < PEEK_BYTES) {
+      const { done, value } = await iterator.next();
+      if (done) break;
+      start = Buffer.concat([start, value]);
+    }
+  } catch (error) {
+    failure = error;
   }
   async function* whole(): AsyncGenerator<Buffer> {
     yield start;
+    if (failure) throw failure;
     yield* { [Symbol.asyncIterator]: () => iterator };
   }
   return [start, whole()];

@@ -19,11 +19,24 @@ export async function* jsonValues(chunks: AsyncIterable<Buffer>): AsyncGenerator
   yield* splitter.end();
 }
 
+interface OpenValue {
+  line: number;
+  indent: number;
+  /** Whether its second line is indented further than its first. */
+  isIndented?: boolean;
+  isObject: boolean;
+  parts: Buffer[];
+  size: number;
+}
+
 class Splitter {
   #line = 1;
   #previous = LF;
   #openArrays = 0;
-  #value: { line: number; parts: Buffer[]; size: number; isObject: boolean } | undefined;
+  /** The blanks that the line begins with, and whether it has had anything else yet. */
+  #indent = 0;
+  #isLineBlank = true;
+  #value: OpenValue | undefined;
   #depth = 0;
   #inString = false;
   #escaped = false;
@@ -36,8 +49,7 @@ class Splitter {
       if (this.#value && this.#endsBefore(byte)) slices.push(this.#finish(chunk.subarray(start, at)));
       if (!this.#value && this.#begins(byte)) start = at;
       if (this.#value && this.#endsWith(byte)) slices.push(this.#finish(chunk.subarray(start, at + 1)));
-      if (byte === CR || (byte === LF && this.#previous !== CR)) this.#line++;
-      this.#previous = byte;
+      this.#advance(byte);
     }
     this.#keep(chunk.subarray(start));
     return slices;
@@ -50,21 +62,40 @@ class Splitter {
       : [];
   }
 
+  #advance(byte: number): void {
+    if (byte === CR || byte === LF) {
+      if (byte === CR || this.#previous !== CR) this.#line++;
+      this.#indent = 0;
+      this.#isLineBlank = true;
+      // No string has a line break, so a quote is missing. The rest of the value is still a part of it.
+      this.#inString = this.#escaped = false;
+    } else if (this.#isLineBlank && (byte === SPACE || byte === TAB)) {
+      this.#indent++;
+    } else if (this.#isLineBlank) {
+      this.#isLineBlank = false;
+      const value = this.#value;
+      if (value && value.line < this.#line) value.isIndented ??= this.#indent > value.indent;
+    }
+    this.#previous = byte;
+  }
+
   #begins(byte: number): boolean {
     if (byte === OPEN_ARRAY) this.#openArrays++;
     else if (byte === CLOSE_ARRAY && this.#openArrays > 0) this.#openArrays--;
     else if (!SEPARATORS.has(byte))
-      this.#value = { line: this.#line, parts: [], size: 0, isObject: byte === OPEN_OBJECT };
+      this.#value = { line: this.#line, indent: this.#indent, isObject: byte === OPEN_OBJECT, parts: [], size: 0 };
     return this.#value !== undefined;
   }
 
   #endsBefore(byte: number): boolean {
     const isBreak = byte === LF || byte === CR;
-    if (this.#inString) return isBreak;
+    if (this.#inString) return isBreak && !this.#value?.isIndented;
     if (!this.#value?.isObject) return isBreak || (this.#openArrays > 0 && (byte === COMMA || byte === CLOSE_ARRAY));
-    // Pretty-printing indents the objects within, so a brace in the first column begins the next value.
-    const startsLine = this.#previous === LF || this.#previous === CR;
-    return byte === OPEN_OBJECT && startsLine;
+    if (byte !== OPEN_OBJECT || !this.#isLineBlank) return false;
+    // Pretty-printing indents the objects within, so a brace that is no further in than the first begins the next value.
+    // A value that goes on without indentation gives no such sign.
+    const { isIndented, indent } = this.#value;
+    return isIndented === undefined ? this.#indent === 0 : isIndented && this.#indent <= indent;
   }
 
   #endsWith(byte: number): boolean {

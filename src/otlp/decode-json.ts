@@ -12,20 +12,24 @@ const KINDS = ["UNSPECIFIED", "INTERNAL", "SERVER", "CLIENT", "PRODUCER", "CONSU
 );
 const STATUS_CODES = ["UNSET", "OK", "ERROR"].map((code) => `STATUS_CODE_${code}`);
 
-export function decodeJson(signal: Signal, body: Buffer): Batch {
+export const decodeJson = (signal: Signal, body: Buffer): Batch => decodeParsedJson(signal, parseRequest(body));
+
+export function decodeParsedJson(signal: Signal, json: unknown): Batch {
   const names = SIGNALS[signal];
   const readRecord = signal === "span" ? readSpan : readLog;
   const batch = new Batch();
   const objects = (value: unknown, name: string) => field.list(value, name).map((each) => field.object(each, name));
   try {
-    const request = field.object(parseRequest(body), "the request");
+    const request = field.object(json, "the request");
     if (request[names.resources] == null) rejectMisdirected(request, signal);
     for (const resourceGroup of objects(request[names.resources], names.resources)) {
       const resource = field.attributes(field.object(resourceGroup.resource, "resource").attributes, batch);
-      for (const scopeGroup of objects(resourceGroup[names.scopes], names.scopes)) {
-        const { name, version } = field.object(scopeGroup.scope, "scope");
+      const scopeGroups = objects(resourceGroup[names.scopes], names.scopes);
+      const formerGroups = () => objects(resourceGroup[names.formerScopes], names.formerScopes);
+      for (const scopeGroup of scopeGroups.length > 0 ? scopeGroups : formerGroups()) {
+        const { name, version } = field.object(scopeGroup.scope ?? scopeGroup.instrumentationLibrary, "scope");
         const scope = { name: field.string(name, "scope.name"), version: field.string(version, "scope.version") };
-        for (const record of field.list(scopeGroup[names.records], names.records)) {
+        for (const record of field.list(scopeGroup[names.records] ?? scopeGroup[names.formerRecords], names.records)) {
           batch.add(() => readRecord(field.object(record, "a record"), resource, scope, batch));
         }
       }
@@ -39,6 +43,7 @@ export function decodeJson(signal: Signal, body: Buffer): Batch {
 /** Unknown fields are ignored, so these mistakes would otherwise be accepted as empty requests. */
 function rejectMisdirected(request: field.Fields, signal: Signal): void {
   if (request[SIGNALS[otherSignal(signal)].resources]) throw new WrongSignalError(signal);
+  if (request.batches) throw new DecodeError("this is a trace from Tempo or Grafana: load it with runlight import");
   if (request.resourceMetrics) throw new DecodeError("this request holds metrics: post it to /v1/metrics");
   if (request.resource_spans || request.resource_logs) {
     throw new DecodeError(`OTLP JSON keys are lowerCamelCase, as in ${SIGNALS[signal].resources}`);

@@ -1,7 +1,7 @@
 import { DecodeError } from "./batch.ts";
 import type { Signal } from "./record.ts";
 
-/** The URL path and the JSON field names that OTLP uses for each signal. */
+/** The URL path and the JSON field names that OTLP uses for each signal, with the names from before OTLP 0.15. */
 export const SIGNALS = {
   span: {
     plural: "traces",
@@ -9,6 +9,8 @@ export const SIGNALS = {
     resources: "resourceSpans",
     scopes: "scopeSpans",
     records: "spans",
+    formerScopes: "instrumentationLibrarySpans",
+    formerRecords: "spans",
   },
   log: {
     plural: "logs",
@@ -16,6 +18,8 @@ export const SIGNALS = {
     resources: "resourceLogs",
     scopes: "scopeLogs",
     records: "logRecords",
+    formerScopes: "instrumentationLibraryLogs",
+    formerRecords: "logs",
   },
 } as const;
 

@@ -6,6 +6,7 @@
  */
 import { z } from "zod";
 import { GEN_AI, RUNLIGHT } from "../contract/attributes.ts";
+import { epochNanoseconds } from "../input/epoch-time.ts";
 import { Attributes } from "../otlp/attributes.ts";
 import { blankSpan, SPAN_KIND, type SpanRecord, type TelemetryRecord } from "../otlp/record.ts";
 import { shortHash } from "../runs/hash.ts";
@@ -24,15 +25,25 @@ const messageSchema = z.looseObject({
   tool_calls: z.array(z.looseObject({})).nullish(),
 });
 
-/** ISO 8601, in UTC unless it names a zone, or epoch seconds or milliseconds. */
+/** ISO 8601, in UTC unless it names a zone, or an epoch time. */
 const timeSchema = z
   .union([z.string(), z.number()], "expected an ISO 8601 time")
   .transform((time) => {
-    if (typeof time === "number") return time < 1e11 ? time * 1000 : time;
-    const iso = time.trim().replace(" ", "T");
-    return /^\d{4}-\d\d-\d\d/.test(iso) ? Date.parse(/T[\d:.]+$/.test(iso) ? `${iso}Z` : iso) : Number.NaN;
+    if (typeof time === "number" && time < 1e14) return time < 1e11 ? time * 1000 : time;
+    const nanoseconds = epochNanoseconds(time);
+    return nanoseconds === undefined ? Number.NaN : Number(nanoseconds / 1_000_000n);
   })
   .refine((ms) => ms >= Date.UTC(2000, 0) && ms < Date.UTC(2200, 0), "expected an ISO 8601 time after the year 2000");
+
+/** A table that was converted to JSON has empty text where a value is missing. */
+const optional = <Schema extends z.ZodType>(schema: Schema) =>
+  z.preprocess((value) => (value === "" ? null : value), schema.nullish()).optional();
+
+/** Benchmarks often write success as a reward of 1 or 0. */
+const successSchema = z.preprocess(
+  (value) => (typeof value !== "object" && /^[01](\.0+)?$/.test(String(value)) ? Number(value) === 1 : value),
+  z.boolean(),
+);
 
 export const transcriptSchema = z.object({
   id: identifier,
@@ -40,11 +51,11 @@ export const transcriptSchema = z.object({
   model: z.string().nullish(),
   messages: z.array(messageSchema),
   tools: z.array(z.union([z.string(), z.looseObject({})])).nullish(),
-  task_id: identifier.nullish(),
-  trial: z.int().nonnegative().nullish(),
-  release: identifier.nullish(),
-  success: z.boolean().nullish(),
-  started_at: timeSchema.nullish(),
+  task_id: optional(identifier),
+  trial: optional(z.int().nonnegative()),
+  release: optional(identifier),
+  success: optional(successSchema),
+  started_at: optional(timeSchema),
   // Files that were written for an earlier release may use this name for something else.
   attributes: z.record(z.string(), z.unknown()).optional().catch(undefined),
 });

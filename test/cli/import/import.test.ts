@@ -70,6 +70,26 @@ it("reads OTLP in every file form, and marks it as imported", async () => {
   ]);
 });
 
+it("joins Langfuse's traces and observations from two files, and names their service", async () => {
+  const times = { startTime: "2026-01-15T10:00:00.000Z", endTime: "2026-01-15T10:00:02.000Z" };
+  const call = {
+    id: "call",
+    traceId: "t-1",
+    type: "GENERATION",
+    model: "gpt-4.1",
+    usageDetails: { input: 9 },
+    ...times,
+  };
+  const files = [
+    file("observations.json", JSON.stringify([call])),
+    file("traces.csv", `id,timestamp,name,userId,sessionId,tags\nt-1,${times.startTime},triage,u-7,s-1,[]\n`),
+  ];
+  expect(await collector.cli("import", "--service", "moved", ...files)).toMatchObject({ code: 0 });
+  expect(
+    await collector.sql("SELECT agent, user_id, has_root, duration_ms, input_tokens FROM runs WHERE service = 'moved'"),
+  ).toEqual([{ agent: "triage", user_id: "u-7", has_root: true, duration_ms: 2000, input_tokens: 9 }]);
+});
+
 it("names each bad line and its cause, keeps the good ones, and exits with 1", async () => {
   const good = (id) => transcript(id, "mixed");
   const text = lines([
@@ -95,7 +115,7 @@ it("names each bad line and its cause, keeps the good ones, and exits with 1", a
       .map((line) => line.replace(/^.*mixed.jsonl, /, "")),
   ).toEqual([
     expect.stringMatching(/^line 2: not valid JSON/),
-    expect.stringMatching(/^line 4: messages: .*array/),
+    expect.stringMatching(/^line 4: messages: must be a list/),
     expect.stringMatching(/^line 5: neither a transcript/),
     expect.stringMatching(/^line 6: not valid JSON/),
     expect.stringMatching(/^line 7: record 1: the trace id/),
@@ -112,12 +132,16 @@ describe("exits with 2 when nothing could be imported", () => {
       folder,
       file("empty", ""),
       file("cut.gz", gzipSync("{}").subarray(0, 12)),
-      file("a.zip", "PK\x03\x04\0"),
+      file("a.zip", "PK\x03\x04\x14\0"),
+      file("a.png", "\x89PNG\0"),
+      file("metrics.json", '{"resourceMetrics":[]}\n{"resourceSpans":[{"scopeSpans":[]}]}'),
     ];
     const { code, stderr } = await collector.cli("import", ...files);
     expect([code, stderr]).toEqual([
       2,
-      expect.stringMatching(/no such file.*a folder.*is empty.*cut short.*neither OTLP nor JSON/s),
+      expect.stringMatching(
+        /no such file.*a folder.*is empty.*cut short.*a zip archive.*neither OTLP.*holds no spans/s,
+      ),
     ]);
   });
 
