@@ -30,6 +30,7 @@ const SIZES = {
   soakSeconds: [60, "soak: how long the traffic and the faults of a round last. Each round takes the next seed"],
   collectors: [3, "soak: collectors that share the database"],
   calls: [5000, "sdk-cpu: short calls timed in a round, with a tenth as many long ones and a fiftieth streamed"],
+  pythonCalls: [2000, "sdk-python-cpu: the same, with a fifth as many long ones and a tenth streamed"],
 } as const;
 
 const PEERS = ["go", "phoenix", "otel", "openinference", "openllmetry"];

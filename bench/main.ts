@@ -29,7 +29,7 @@ import { paging } from "./parts/paging.ts";
 import type { Bench, Part } from "./parts/part.ts";
 import { problems } from "./parts/problems.ts";
 import { scaling } from "./parts/scaling.ts";
-import { sdkCpu } from "./parts/sdk-cpu.ts";
+import { sdkCpu, sdkPythonCpu } from "./parts/sdk-cpu.ts";
 import { sdkWeight } from "./parts/sdk-weight.ts";
 import { search } from "./parts/search.ts";
 import { soak } from "./parts/soak.ts";
@@ -56,6 +56,7 @@ const PARTS: Part[] = [
   nonAi,
   soak,
   sdkCpu,
+  sdkPythonCpu,
   sdkWeight,
 ];
 

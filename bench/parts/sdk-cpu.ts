@@ -2,27 +2,10 @@ import { prose } from "../input/prose.ts";
 import { Random } from "../input/random.ts";
 import { type Figure, figure, ratios, under } from "../measure/figures.ts";
 import { type Application, startApplication } from "../sdk/application.ts";
+import { type Language, NODE, type Pace, PYTHON } from "../sdk/languages.ts";
 import { onOneCore } from "../sdk/one-core.ts";
-import { type Installation, install, orSkip } from "../systems/install.ts";
-import type { Part } from "./part.ts";
-
-/** The official instrumentation's later releases need Node 22. */
-const PEERS = {
-  otel: ["OpenTelemetry", "@opentelemetry/instrumentation-openai", "0.21.0"],
-  openinference: ["OpenInference", "@arizeai/openinference-instrumentation-openai", "4.4.6"],
-  openllmetry: ["OpenLLMetry", "@traceloop/instrumentation-openai", "0.27.0"],
-} as const;
-
-const PACKAGES = {
-  openai: "6.49.0",
-  "@opentelemetry/sdk-node": "0.223.3",
-  ...Object.fromEntries(Object.values(PEERS).map(([, id, version]) => [id, version])),
-};
-const INSTALLATION: Installation = {
-  folder: `instrumentations-${Object.values(PACKAGES).join("-")}`,
-  files: { "package.json": JSON.stringify({ dependencies: PACKAGES }) },
-  commands: [["npm", "install", "--ignore-scripts"]],
-};
+import { install, orSkip } from "../systems/install.ts";
+import type { Bench, Part } from "./part.ts";
 
 const random = new Random(0);
 const turns = (count: number, characters: number) =>
@@ -34,21 +17,12 @@ const turns = (count: number, characters: number) =>
 const ANSWER = prose(random, 360);
 const STREAM = { stream: true, stream_options: { include_usage: true } };
 
-interface Shape {
-  request: object;
-  /** How many calls are made for each of `--calls`. */
-  share: number;
-  /** Calls in a turn, about 10 ms of work. The machine's speed changes within a second, and all must meet the same. */
-  turn: number;
-  /** Node goes on compiling `fetch` and the client for the first few thousand calls of a process. */
-  warmUp: number;
-}
-
-const SHAPES: Record<string, Shape> = {
-  short: { request: { messages: turns(2, 100) }, share: 1, turn: 10, warmUp: 3500 },
-  long: { request: { messages: turns(40, 1200) }, share: 1 / 10, turn: 4, warmUp: 150 },
-  streamed: { request: { messages: turns(2, 100), ...STREAM }, share: 1 / 50, turn: 1, warmUp: 40 },
+const REQUESTS = {
+  short: { messages: turns(2, 100) },
+  long: { messages: turns(40, 1200) },
+  streamed: { messages: turns(2, 100), ...STREAM },
 };
+const SHAPES = ["short", "long", "streamed"] as const;
 
 interface Entry {
   key: string;
@@ -59,34 +33,46 @@ interface Entry {
 
 export const sdkCpu: Part = {
   name: "sdk-cpu",
-  title: "The SDK: CPU that it adds to an openai call, content captured and exported",
-  async measure(bench) {
-    const wanted = Object.entries(PEERS).filter(([key]) => bench.flags.peers.includes(key));
-    const home = wanted.length > 0 ? await orSkip(install(bench.flags.cache, INSTALLATION), bench.note) : undefined;
-    const entries: Entry[] = [
-      { key: "bare", name: "bare call", cpu: {} },
-      { key: "runlight", name: "Runlight", cpu: {} },
-    ];
-    for (const [key, [name, , version]] of home ? wanted : []) {
-      entries.push({ key, name, cpu: {} });
-      bench.versions[`${name} for openai`] = version;
-    }
-
-    for (let round = 0; round < bench.flags.rounds; round++) {
-      await runRound(entries, home ?? process.cwd(), bench.flags.calls);
-    }
-    bench.note("short: 2 messages; long: 40 messages, 50 KB; streamed: short, answered in about 100 events");
-    bench.note("every call's first message, last message and answer were found in the export");
-    return Object.keys(SHAPES).flatMap((title) => compare(title, entries));
-  },
+  title: "The Node SDK: CPU that it adds to an openai call, content captured and exported",
+  measure: (bench) => measureLanguage(bench, NODE, bench.flags.calls),
 };
 
+export const sdkPythonCpu: Part = {
+  name: "sdk-python-cpu",
+  title: "The Python SDK: CPU that it adds to an openai call, content captured and exported",
+  measure: (bench) => measureLanguage(bench, PYTHON, bench.flags.pythonCalls),
+};
+
+async function measureLanguage(bench: Bench, language: Language, calls: number): Promise<Figure[]> {
+  const { peers, installation, folderWithoutPeers } = language;
+  const wanted = Object.entries(peers).filter(([key]) => bench.flags.peers.includes(key));
+  const mustInstall = wanted.length > 0 || !folderWithoutPeers;
+  const home = mustInstall ? await orSkip(install(bench.flags.cache, installation), bench.note) : undefined;
+  const folder = home ?? folderWithoutPeers;
+  if (!folder) return [];
+  const entries: Entry[] = [
+    { key: "bare", name: "bare call", cpu: {} },
+    { key: "runlight", name: "Runlight", cpu: {} },
+  ];
+  for (const [key, [name, , version]] of home ? wanted : []) {
+    entries.push({ key, name, cpu: {} });
+    bench.versions[`${name} for openai in ${language.name}`] = version;
+  }
+
+  for (let round = 0; round < bench.flags.rounds; round++) await runRound(language, entries, folder, calls);
+  bench.note("short: 2 messages; long: 40 messages, 50 KB; streamed: short, answered in about 100 events");
+  bench.note("every call's first message, last message and answer were found in the export");
+  return SHAPES.flatMap((title) => compare(title, entries));
+}
+
 /** Each round has new processes, because one keeps its luck with the compiler and the heap's size for life. */
-async function runRound(entries: Entry[], peersFolder: string, calls: number): Promise<void> {
-  const apps = await Promise.all(entries.map(({ key, name }) => startApplication(key, name, peersFolder, ANSWER)));
+async function runRound(language: Language, entries: Entry[], peersFolder: string, calls: number): Promise<void> {
+  const apps = await Promise.all(
+    entries.map(({ key, name }) => startApplication(language, key, name, peersFolder, ANSWER)),
+  );
   try {
-    for (const [title, shape] of Object.entries(SHAPES)) {
-      const perCall = await measureInterleaved(apps, shape, calls);
+    for (const title of SHAPES) {
+      const perCall = await measureInterleaved(apps, REQUESTS[title], language.paces[title], calls);
       for (const [i, { cpu }] of entries.entries()) cpu[title] = [...(cpu[title] ?? []), perCall[i] as number];
     }
   } finally {
@@ -97,7 +83,8 @@ async function runRound(entries: Entry[], peersFolder: string, calls: number): P
 /** Counts one unbroken stretch, with its full garbage collections: a median of shorter ones would leave those out. */
 async function measureInterleaved(
   apps: Application[],
-  { request, share, turn, warmUp }: Shape,
+  request: object,
+  { share, turn, warmUp }: Pace,
   calls: number,
 ): Promise<number[]> {
   const all = <Result>(order: (app: Application) => Promise<Result>) => Promise.all(apps.map(order));

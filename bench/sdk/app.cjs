@@ -2,7 +2,9 @@
 const { writeSync } = require("node:fs");
 const { createRequire } = require("node:module");
 const { join } = require("node:path");
+const { createInterface } = require("node:readline");
 
+const REPLY_FD = 3;
 const [name, folder] = process.argv.slice(2);
 const peer = (id) => createRequire(join(folder, "package.json"))(id);
 
@@ -64,9 +66,11 @@ const ORDERS = {
 };
 
 // The count is of all threads since the start, so that exports and garbage collection between orders are paid for.
-process.on("message", async ({ order, given }) => {
-  await ORDERS[order](given);
-  const { user, system } = process.cpuUsage();
-  process.send(user + system);
-});
-process.on("disconnect", () => process.exit());
+createInterface({ input: process.stdin })
+  .on("close", () => process.exit())
+  .on("line", async (line) => {
+    const [order, given] = JSON.parse(line);
+    await ORDERS[order](given);
+    const { user, system } = process.cpuUsage();
+    writeSync(REPLY_FD, `${user + system}\n`);
+  });

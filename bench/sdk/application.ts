@@ -1,13 +1,24 @@
-import { type ChildProcess, fork } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
+import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 import { cleanEnvironment } from "../measure/processes.ts";
 import { startBackend } from "./backend.ts";
+import type { Language } from "./languages.ts";
 
 export type Application = Awaited<ReturnType<typeof startApplication>>;
 
-/** Runs `app.cjs` with one instrumentation, and gives it a backend of its own, so that no other's export counts. */
-export async function startApplication(key: string, name: string, peersFolder: string, answer: string) {
+/**
+ * Runs an application with one instrumentation, and gives it a backend of its own, so that no other's export counts. It
+ * reads an order from each line of its input, and answers on a fourth stream.
+ */
+export async function startApplication(
+  language: Language,
+  key: string,
+  name: string,
+  peersFolder: string,
+  answer: string,
+) {
   const backend = await startBackend(answer, () => once(child.stdout as Readable, "data"));
   const env = cleanEnvironment({
     OPENAI_BASE_URL: `${backend.url}/v1`,
@@ -19,23 +30,23 @@ export async function startApplication(key: string, name: string, peersFolder: s
     OTEL_METRICS_EXPORTER: "none",
     OTEL_BLRP_MAX_QUEUE_SIZE: "100000",
     OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT: "1000",
+    ...language.env,
   });
-  const child: ChildProcess = fork(new URL("app.cjs", import.meta.url), [key, peersFolder], {
-    env,
-    // Helper threads of the garbage collector spin while they wait for each other, the longer the busier the machine is.
-    execArgv: ["--single-threaded-gc"],
-    stdio: ["ignore", "pipe", "inherit", "ipc"],
-  });
+  const [program, ...words] = language.command(key, peersFolder);
+  const child: ChildProcess = spawn(program, words, { env, stdio: ["pipe", "pipe", "inherit", "pipe"] });
+  const replies = createInterface({ input: child.stdio[3] as Readable });
+  // Writing to a process that has crashed fails, and `ask` has the better error.
+  child.stdin?.on("error", () => {});
   const exited = once(child, "exit");
   let made = 0;
   let counted = 0;
 
   /** Resolves to the CPU microseconds that the process has used so far. */
   async function ask(order: "prepare" | "call" | "flush", given?: unknown): Promise<number> {
-    child.send({ order, given }, () => {});
-    const [used] = (await Promise.race([once(child, "message"), exited.then(() => null)])) ?? [];
+    child.stdin?.write(`${JSON.stringify([order, given])}\n`);
+    const [used] = (await Promise.race([once(replies, "line"), exited.then(() => null)])) ?? [];
     if (used === undefined) throw new Error(`the application crashed with ${name}`);
-    return used;
+    return Number(used);
   }
 
   return {
