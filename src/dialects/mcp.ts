@@ -14,6 +14,7 @@ export const mcp = spanDialect({
   names: { tool: ["mcp.tool.name"], errorType: ["error.type", "rpc.jsonrpc.error_code"] },
   kind: ({ attributes }) => KINDS.get(attributes.text(METHOD)) ?? "frame",
   refine(observation) {
-    if (observation.kind === "tool") observation.tool = observation.tool.replace(/^tools\/call /, "");
+    // The Python SDK of MCP puts its own words before the conventional name.
+    if (observation.kind === "tool") observation.tool = observation.tool.replace(/^(?:MCP \w+ )?tools\/call /, "");
   },
 });

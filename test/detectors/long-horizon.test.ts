@@ -76,6 +76,12 @@ describe("step_limit", () => {
     expect(result).toMatchObject({ ending: "limit", failed: true, firstCause: { label: "step_limit" } });
   });
 
+  test("is not given for Pydantic AI's exception when the SDK says that the limit was on tokens", () => {
+    const error = failure("Exceeded the total_tokens_limit of 10", "UsageLimitExceeded");
+    const steps = [agent("support", { limitReached: "tokens", error }), same];
+    expect(labels(steps, { ending: "limit", error })).toEqual(["budget_exceeded!"]);
+  });
+
   test("is read from the SDK, from LangChain's placeholder answer and from CrewAI's prompt to finish", () => {
     const forced = reply("42", { input: [user("Now it's time you MUST give your absolute best final answer.")] });
     expect(labels([agent("support", { limitReached: "steps" }), same], { ending: "limit" })).toEqual(["step_limit!"]);

@@ -49,12 +49,17 @@ const FORCED_ANSWERS: readonly (readonly [string, string])[] = [
 const sourceOf = (table: typeof LIMIT_ERRORS, text: string | null): string | undefined =>
   text ? table.find(([, signal]) => signal.test(text.slice(0, 500)))?.[0] : undefined;
 
+/** Pydantic AI has one exception for all its limits, so the limit that the sender names decides. */
+const reachedBudget = (step: Step): boolean =>
+  step.kind === "agent" && (step.limitReached === "tokens" || step.limitReached === "cost");
+
 /** Finds the signs that a step limit stopped the run or one of its agents. */
 export function findLimitSignals(run: Run): LimitSignal[] {
   const last = run.steps.findLast((step) => step.kind === "model" || step.kind === "tool") ?? run.steps.at(-1);
   if (!last) return [];
+  const error = run.steps.some((step) => !step.parentId && reachedBudget(step)) ? null : run.error;
   const source =
-    sourceOf(LIMIT_ERRORS, run.error && `${run.error.type} ${run.error.message}`) ??
+    sourceOf(LIMIT_ERRORS, error && `${error.type} ${error.message}`) ??
     sourceOf(LIMIT_ANSWERS, run.answer) ??
     sourceOfForcedAnswer(last) ??
     (stoppedMidway(run) ? "Vercel AI" : undefined);
@@ -62,7 +67,7 @@ export function findLimitSignals(run: Run): LimitSignal[] {
 
   const signals: LimitSignal[] = [];
   for (const step of run.steps) {
-    if (step.kind !== "agent") continue;
+    if (step.kind !== "agent" || reachedBudget(step)) continue;
     const setBy =
       (step.limitReached === "steps" ? "the SDK" : undefined) ??
       sourceOf(LIMIT_ERRORS, step.error && `${step.error.type} ${step.error.message}`) ??

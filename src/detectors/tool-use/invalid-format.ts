@@ -21,7 +21,8 @@ const PARSER_ERROR = anyOf(
 );
 
 export function hasUnparsableArguments(call: ToolCallInfo, { hasText, run, unfinished }: DetectorContext): boolean {
-  if (call.failure?.kind === "unparsable") return true;
+  // OpenAI Agents calls a schema violation "invalid JSON", so a sender that names the invalid fields knows better.
+  if (call.failure?.kind === "unparsable") return call.step.invalidArguments.length === 0;
   if (!hasText || call.succeeded || run.flaws.includes("cut_content") || (unfinished && !call.failure)) return false;
   // Some tools take free text, and some emitters record a Python dictionary.
   return /^\s*\{(?!')/.test(call.step.arguments ?? "") && call.arguments === undefined;
