@@ -52,6 +52,9 @@ export function selectSpans(records: TelemetryRecord[]): ReplaySpans {
       `it was recorded by ${origin}, and only runs recorded by ${SDK_SCOPE} can be replayed`,
     );
   }
+  if (sdkSpans.some(({ resource }) => resource.text("telemetry.sdk.language") === "python")) {
+    throw new NotReplayableError("it was recorded by the Python SDK, and only Node.js agents can be replayed");
+  }
   if (sdkSpans.some(({ resource }) => resource.text(RUNLIGHT.content) === "fingerprints")) {
     throw new NotReplayableError(
       "it was recorded with content off, so only hashes of its model responses and tool results were stored",

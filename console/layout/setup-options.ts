@@ -57,6 +57,20 @@ export const SETUP_OPTIONS: SetupOption[] = [
     title: "Python",
     steps: [
       {
+        advice: "The SDK is not on PyPI, so install it from your clone of Runlight.",
+        command: "pip install path/to/runlight/sdk/python",
+      },
+      { advice: "Add one import to your code. Every model call is then traced.", command: "import runlight.auto" },
+      {
+        advice: "Name your application, and point it at this collector.",
+        command: `OTEL_SERVICE_NAME=my-agent RUNLIGHT_URL=${ENDPOINT} python agent.py`,
+      },
+    ],
+  },
+  {
+    title: "Python without the SDK",
+    steps: [
+      {
         advice: "Install OpenTelemetry's own packages, and point them at this collector.",
         command: `pip install opentelemetry-sdk opentelemetry-exporter-otlp-proto-http\n${OTLP_VARIABLES}`,
       },

@@ -128,11 +128,11 @@ const CONTENT: Record<string, string[]> = {
 /**
  * These endings count under any prefix, which covers unknown emitters: `mastra.agent_run.input`, `llm.openai.messages`.
  */
-const CONTENT_ENDING =
+export const CONTENT_ENDING =
   /(?:^|\.)(?:input|output|prompt|completion|messages|choices|content|contents|instructions|arguments|result|response|body|system_prompt)$|^system$/;
 
 /** These attributes are not content, although they are under a content name or end like one. */
-const NOT_CONTENT = [
+export const NOT_CONTENT = [
   /^gen_ai\.(?:prompt\.(?:name|version)|output\.type)$/,
   /^(?:input|output)\.mime_type$/,
   /^metadata\.user_api_key_/,
@@ -148,7 +148,7 @@ const ERROR_TEXTS = new Set([
   "exception.message",
   "exception.stacktrace",
 ]);
-const NAMES = new Set(Object.values(CONTENT).flat());
+export const CONTENT_NAMES = new Set(Object.values(CONTENT).flat());
 
 export const isContent = memoizeByName(
   (key) => (CONTENT_ENDING.test(key) || isUnderContentName(key)) && !NOT_CONTENT.some((pattern) => pattern.test(key)),
@@ -162,7 +162,7 @@ export const isErrorText = (key: string): boolean => ERROR_TEXTS.has(key);
 
 function isUnderContentName(key: string): boolean {
   for (let dot = key.indexOf("."); dot !== -1; dot = key.indexOf(".", dot + 1)) {
-    if (NAMES.has(key.slice(0, dot))) return true;
+    if (CONTENT_NAMES.has(key.slice(0, dot))) return true;
   }
-  return NAMES.has(key);
+  return CONTENT_NAMES.has(key);
 }

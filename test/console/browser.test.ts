@@ -417,7 +417,7 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
     async () => {
       const empty = await startCollector();
       const page = await visit(`${empty.url}/#/runs`, { tolerate: /ERR_CONNECTION/ });
-      const blocks = page.getByRole("region", { name: "Python" }).locator("pre");
+      const blocks = page.getByRole("region", { name: "Python without the SDK" }).locator("pre");
       await blocks.first().waitFor();
       const [shell, setUp] = await blocks.allTextContents();
       const agent = `trace.get_tracer("app").start_span("a", attributes={"gen_ai.operation.name": "invoke_agent"}).end()`;

@@ -1,7 +1,7 @@
 import { memoizeByName } from "../../../src/contract/memoize.ts";
 
 /** Providers by host, with the conventions' name and, where it differs, the price list's. */
-const PROVIDERS: { host: RegExp; name: string; priceList?: string }[] = [
+export const PROVIDERS: { host: RegExp; name: string; priceList?: string }[] = [
   { host: /(?:^|\.)openai\.com$/, name: "openai" },
   { host: /(?:^|\.)anthropic\.com$/, name: "anthropic" },
   { host: /\.(?:openai|cognitiveservices)\.azure\.com$/, name: "azure.ai.openai", priceList: "azure" },
@@ -23,7 +23,7 @@ const PROVIDERS: { host: RegExp; name: string; priceList?: string }[] = [
 ];
 
 /** Behind a proxy the host does not identify the provider, but these two can be told by their paths. */
-const PATHS = [
+export const PATHS = [
   { path: "/openai/deployments/", name: "azure.ai.openai" },
   { path: "/publishers/", name: "gcp.vertex_ai" },
 ];

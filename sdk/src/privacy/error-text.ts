@@ -9,7 +9,7 @@ const MAX_LENGTH = 4000;
 const MAX_CREDENTIALS = 100;
 
 /** With content off, these take a message's place. The collector classes each as it would have classed the original. */
-const PHRASES: Record<ErrorClass, string> = {
+export const PHRASES: Record<ErrorClass, string> = {
   rate_limit: "Rate limit reached per minute",
   quota_exhausted: "Insufficient quota",
   overloaded: "Overloaded",
@@ -24,7 +24,7 @@ const PHRASES: Record<ErrorClass, string> = {
   unknown: "Failed",
 };
 /** Phrases for a permanent failure in a class that is usually retryable. */
-const PERMANENT: Partial<Record<ErrorClass, string>> = {
+export const PERMANENT: Partial<Record<ErrorClass, string>> = {
   rate_limit: "Request too large for the limit per minute",
   server_error: "Not implemented",
   connection: "Unable to verify the server",

@@ -9,7 +9,7 @@ const base64 = (least: number): string => String.raw`[A-Za-z\d+/]{${least}}[\w+/
 const HEX = String.raw`[\da-f]{32}[\w-]*`;
 
 /** Prefixes, and the pattern of what follows them. Each pattern accepts a key whose end was cut off. */
-const KEYS: [prefixes: string, rest: string][] = [
+export const KEY_SHAPES: [prefixes: string, rest: string][] = [
   // Model providers, and the services that agents use beside them.
   ["sk- gsk_ xai- pplx- csk- nvapi- tvly- pcsk_ lsv2_pt_ lsv2_sk_", slug(20)],
   // Shortened in an error message or a log.
@@ -68,7 +68,7 @@ function infixRule(hint: string, before: string, rest: string, kind: string): Se
 }
 
 export const KNOWN_KEYS: SecretRule[] = [
-  ...KEYS.map(keyRule),
+  ...KEY_SHAPES.map(keyRule),
   // A JSON web token, with or without its signature.
   infixRule(
     ".eyJ",

@@ -143,6 +143,11 @@ test.for([
   ["embeddings", () => recorded.embeds, "vectors of an embeddings call"],
   ["a binary result", () => recorded.binary, "binary or circular data was left out"],
   ["content off", altered(() => ({ resource: Attributes.of({ "runlight.content": "fingerprints" }) })), "content off"],
+  [
+    "a Python agent",
+    altered(() => ({ resource: Attributes.of({ "telemetry.sdk.language": "python" }) })),
+    "Python SDK",
+  ],
   ["another instrumentation", altered(() => ({ scope: { name: "openlit", version: "" } })), "recorded by openlit"],
   ["no reply", withOutput(undefined), "its reply was not recorded"],
   [

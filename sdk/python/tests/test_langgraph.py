@@ -1,0 +1,144 @@
+import asyncio
+
+import pydantic
+import pytest
+from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware, ModelCallLimitMiddleware
+from langchain.agents.structured_output import ToolStrategy
+from langchain_core.tools import tool
+from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.types import Command, interrupt
+from provider import Turn, call, say
+from tools import PARALLEL, get_weather, refund
+
+import runlight
+
+QUESTION = {"messages": [("user", "Weather?")]}
+
+
+def thread(request):
+    return {"configurable": {"thread_id": request.node.name}}
+
+
+def agent(name="forecaster", tools=(get_weather,), **options):
+    return create_agent(ChatOpenAI(model="gpt-4o", stream_usage=True), list(tools), name=name, **options)
+
+
+async def drain(stream):
+    return [item async for item in stream]
+
+
+WAYS = {
+    "invoke": lambda graph, *args: graph.invoke(*args),
+    "messages": lambda graph, *args: list(graph.stream(*args, stream_mode="messages")),
+    "ainvoke": lambda graph, *args: asyncio.run(graph.ainvoke(*args)),
+    "events": lambda graph, *args: asyncio.run(drain(graph.astream_events(*args, version="v2"))),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_create_agent_with_parallel_tools(provider, stored, request, way):
+    provider.plays(PARALLEL, say())
+    WAYS[way](agent(), QUESTION, thread(request))
+    [run] = stored()
+    assert (run.summary, run.conversation_id) == (("forecaster", "normal", 2, 2, []), request.node.name)
+    assert all(run.of("tool", "span_id"))
+
+
+def test_a_named_subgraph_is_a_sub_agent_and_a_nameless_one_is_not(provider, stored):
+    builder = StateGraph(MessagesState).add_sequence([("first", agent()), ("second", agent(None))])
+    provider.plays(say(), say("Enjoy."))
+    builder.add_edge(START, "first").compile(name="planner").invoke(QUESTION)
+    [run] = stored()
+    assert (run.of("agent", "name"), run.of("model", "step_agent")) == (
+        ["planner", "forecaster"],
+        ["forecaster", "planner"],
+    )
+
+
+def test_a_handoff_by_command_is_no_error(provider, stored):
+    @tool
+    def transfer() -> Command:
+        """Hands over to the forecaster."""
+        return Command(goto="forecaster", graph=Command.PARENT)
+
+    builder = (
+        StateGraph(MessagesState).add_node("planner", agent("planner", [transfer])).add_node("forecaster", agent())
+    )
+    provider.plays(call("transfer"), say())
+    builder.add_edge(START, "planner").compile(name="team").invoke(QUESTION)
+    assert [run.summary for run in stored()] == [("team", "normal", 2, 1, [])]
+
+
+def test_invalid_arguments_and_structured_output(provider, stored):
+    class Forecast(pydantic.BaseModel):
+        sky: str
+
+    provider.plays(call(town="Paris"), call(city="Paris"), call("Forecast", sky="clear"))
+    assert agent(response_format=ToolStrategy(Forecast)).invoke(QUESTION)["structured_response"].sky == "clear"
+    assert [run.summary for run in stored()] == [("forecaster", "normal", 3, 3, ["invalid_arguments"])]
+
+
+def test_a_limit_of_a_middleware(provider, stored):
+    provider.plays(call(city="Paris"))
+    with pytest.raises(Exception, match="limit"):
+        agent(middleware=[ModelCallLimitMiddleware(run_limit=1, exit_behavior="error")]).invoke(QUESTION)
+    assert [run.summary for run in stored()] == [("forecaster", "limit", 1, 1, ["step_limit"])]
+
+
+@tool("refund")
+def refund_if_approved(order: str) -> str:
+    """Refunds an order."""
+    return refund(order) if interrupt("Refund?") else "Declined"
+
+
+@pytest.mark.parametrize(
+    ("way", "options", "resumption"),
+    [
+        ("ainvoke", {"tools": [refund_if_approved]}, Command(resume=True)),
+        ("messages", {"tools": [refund], "interrupt_before": ["tools"]}, None),
+        (
+            "invoke",
+            {"tools": [refund], "middleware": [HumanInTheLoopMiddleware({"refund": True})]},
+            Command(resume={"decisions": [{"type": "approve"}]}),
+        ),
+    ],
+)
+def test_a_pause_and_its_resumption(provider, stored, request, way, options, resumption):
+    support = agent("support", checkpointer=InMemorySaver(), **options)
+    provider.plays(call("refund", order="A"), say("Refunded."))
+    WAYS[way](support, QUESTION, thread(request))
+    assert [run.summary for run in stored()] == [("support", "waiting", 1, 1, [])]
+    WAYS[way](support, resumption, thread(request))
+    assert [run.summary for run in stored()] == [("support", "normal", 2, 1, [])]
+
+
+def test_an_abandoned_stream(provider, stored):
+    async def main():
+        async for _ in agent().astream(QUESTION, stream_mode="messages"):
+            break
+
+    provider.plays(Turn("It is", stalls=True))
+    asyncio.run(main())
+    assert [run.summary for run in stored()] == [("forecaster", "cancelled", 1, 0, [])]
+
+
+def test_a_pause_inside_a_run_makes_that_run_wait(provider, stored, request):
+    provider.plays(call("refund", order="A"))
+    with runlight.run("support"):
+        agent(None, [refund_if_approved], checkpointer=InMemorySaver()).invoke(QUESTION, thread(request))
+    [run] = stored()
+    assert (run.summary, run.conversation_id) == (("support", "waiting", 1, 1, []), request.node.name)
+
+
+def test_a_loop_by_hand_with_langchains_tools(provider, stored):
+    weather = tool(get_weather)
+    model, messages = ChatOpenAI(model="gpt-4o").bind_tools([weather]), [("user", "Weather?")]
+    provider.plays(call(city="Paris"), say())
+    weather.invoke({"city": "Oslo"})
+    reply = model.invoke(messages)
+    model.invoke([*messages, reply, weather.invoke(reply.tool_calls[0])])
+    [run] = stored()
+    assert run.summary == ("app", "normal", 2, 1, []) and all(run.of("tool", "span_id"))
