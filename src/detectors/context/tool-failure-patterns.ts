@@ -33,7 +33,7 @@ export const FAILURE_PATTERNS: readonly (readonly [ToolFailureKind, RegExp])[] =
     "stopped",
     anyOf(
       "(?:Graph|Node)Interrupt|ParentCommand|ApprovalRequired|CallDeferred|Cancell?edError|AbortError",
-      "LimitError|ToolNotAllowedError|ApprovalRefusedError",
+      "LimitError|ToolNotAllowedError|ApprovalRefusedError|the tool call was denied",
       "(?:rejected|denied|declined|cancell?ed|interrupted) by (?:the )?user|user (?:rejected|denied|declined|doesn't want)",
     ),
   ],
