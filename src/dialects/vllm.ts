@@ -1,4 +1,5 @@
 /** vLLM's server: one `llm_request` span for each request, with usage and latency, and often without the model. */
+import { GEN_AI } from "../contract/attributes.ts";
 import { spanDialect } from "./dialect.ts";
 
 const REQUEST_SPAN = "llm_request";
@@ -14,10 +15,9 @@ export const vllm = spanDialect({
     firstTokenSeconds: ["gen_ai.latency.time_to_first_token"],
   },
   kind({ name, attributes }) {
-    const id = attributes.text(REQUEST_ID);
-    // The other spans time the start of the server and the loading of its weights.
-    if (name !== REQUEST_SPAN && id === undefined) return "frame";
-    return id?.startsWith("embd-") ? "embeddings" : "model";
+    // The other spans time the server's start, or one stage of a request.
+    if (name !== REQUEST_SPAN && !attributes.has(GEN_AI.operation)) return "frame";
+    return attributes.text(REQUEST_ID)?.startsWith("embd-") ? "embeddings" : "model";
   },
   refine(observation) {
     if (observation.kind === "model") observation.provider = "vllm";
