@@ -19,6 +19,7 @@ const KINDS = new Map<string | undefined, Kind>([
 ]);
 
 function kind({ attributes, name }: SpanRecord): Kind | undefined {
+  if (name === "conversation") return "agent";
   const operation = attributes.text(GEN_AI.operation) ?? name;
   if (operation === "llm_tool_result") return attributes.has(CALL_ID) ? "tool" : "frame";
   return KINDS.get(operation);
@@ -67,5 +68,7 @@ export const pipecat = spanDialect({
   refine(observation, span) {
     if (observation.kind === "model") refineCall(observation, span.attributes);
     else if (observation.kind === "tool") refineTool(observation, span);
+    // Every conversation's span has the same name, so the service names the agent.
+    else if (observation.kind === "agent") observation.agent = span.attributes.text(GEN_AI.agentName);
   },
 });

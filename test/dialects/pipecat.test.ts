@@ -9,7 +9,8 @@ const service = (name, attributes = {}, at = 0) =>
 
 it("finds a tool call in the next call's messages", () => {
   const run = recordedRun("pipecat/ok");
-  expect(run).toMatchObject({ conversationId: "thread-1", answer: "It is sunny in Lisbon." });
+  expect(run).toMatchObject({ agent: "weather-agent", conversationId: "thread-1", answer: "It is sunny in Lisbon." });
+  expect(run.attributes).toEqual({ "conversation.type": "voice" });
   expect(stepsOf(run, "tool")).toMatchObject([{ name: "get_weather", result: expect.stringContaining("sunny") }]);
 });
 
@@ -35,7 +36,9 @@ it("adds Gemini's reasoning to the output of an older release", () => {
 it("takes only the response of a realtime model for a call", () => {
   const others = ["stt", "tts", "llm_setup", "llm_request", "llm_tool_result"].map((name) => service(name, NO_USAGE));
   const response = service("llm_response", { ...NO_USAGE, "tokens.prompt": 70, "tokens.completion": 7 });
-  expect(runOf([conversation, ...others, response]).steps).toMatchObject([{ usage: { input: 70, output: 7 } }]);
+  expect(runOf([conversation, ...others, response]).steps.slice(1)).toMatchObject([
+    { usage: { input: 70, output: 7 } },
+  ]);
 });
 
 it("joins the two spans of an older realtime tool call", () => {
@@ -45,7 +48,7 @@ it("joins the two spans of an older realtime tool call", () => {
     service("llm_tool_call", { ...call, "tool.arguments": "{}" }),
     service("llm_tool_result", result, 200),
   ];
-  expect(runOf([conversation, ...spans]).steps).toMatchObject([
+  expect(runOf([conversation, ...spans]).steps.slice(1)).toMatchObject([
     { kind: "tool", name: "book", arguments: "{}", error: { message: '{"error":"full"}' } },
   ]);
 });
