@@ -9,11 +9,14 @@ import { documentsText } from "./content/documents.ts";
 import { asObject, parseIfJson, toText } from "./content/json.ts";
 import { unwrapToolCall } from "./content/tool-wrappers.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
+import { firstText } from "./fields/names.ts";
 import { isGenericChain } from "./fields/placeholder-names.ts";
 
 const KIND = "langsmith.span.kind";
 const [INPUT, OUTPUT] = ["gen_ai.prompt", "gen_ai.completion"];
 const metadata = (...keys: string[]) => keys.map((key) => `langsmith.metadata.${key}`);
+/** These remain when the application hides its outputs, which the other counts are read from. */
+const USAGE = ["langsmith.usage_metadata", ...metadata("usage_metadata")];
 
 /** A prompt template has the operation `chat` and a retriever has `embeddings`, but neither calls a model. */
 const KINDS = new Map<string | undefined, Kind>([
@@ -31,7 +34,7 @@ function kind({ attributes, name, parentSpanId }: SpanRecord): Kind {
 
 /** The details are JSON from JavaScript, and a printed dictionary from Python. A service tier prefixes their keys. */
 function readTokenDetails(call: ObservationOf<"model">, attributes: Attributes): void {
-  call.usage ??= providerUsage(attributes.json("langsmith.metadata.usage_metadata"));
+  call.usage ??= providerUsage(parseIfJson(firstText(attributes, USAGE)));
   const { usage } = call;
   if (!usage) return;
   const count = (side: string, name: string) => {

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { recordedRun, runOf, stepsOf } from "../support/runs.ts";
-import { chat } from "../support/trace-builder.ts";
+import { chat, NO_USAGE } from "../support/trace-builder.ts";
 
 const llm = (attributes) => chat("call", { parent: "", attributes: { "langsmith.span.kind": "llm", ...attributes } });
 
@@ -42,4 +42,9 @@ it("prefers the real provider to the one guessed from the model's name", () => {
 
 it("reads a cancellation from the run's status", () => {
   expect(runOf([llm({ "langsmith.metadata.ls_run_status": "cancelled" })]).ending).toBe("cancelled");
+});
+
+it.each(["langsmith.usage_metadata", "langsmith.metadata.usage_metadata"])("falls back on the usage in %s", (key) => {
+  const usage = { input_tokens: 70, output_tokens: 7, input_token_details: { cache_read: 50 } };
+  expect(runOf([llm({ ...NO_USAGE, [key]: usage })]).usage).toMatchObject({ input: 70, output: 7, cacheRead: 50 });
 });
