@@ -23,15 +23,13 @@ def start(name: str) -> Callable[[], object]:
         return lambda: None
     if name == "runlight":
         load("runlight.auto")
-        flush: Callable[[], object] = load("runlight").flush
-        return flush
+        return lambda: load("runlight").flush()
     # The set-up that both peers document: a provider that batches, and exports as its variables say.
     provider = load("opentelemetry.sdk.trace").TracerProvider()
     exporter = load("opentelemetry.exporter.otlp.proto.http.trace_exporter").OTLPSpanExporter()
     provider.add_span_processor(load("opentelemetry.sdk.trace.export").BatchSpanProcessor(exporter))
     load(PEERS[name]).OpenAIInstrumentor().instrument(tracer_provider=provider)
-    flush = provider.force_flush
-    return flush
+    return lambda: provider.force_flush()
 
 
 def call(client: Any, request: dict[str, Any], serial: int) -> None:

@@ -51,6 +51,7 @@ export interface Message {
 export interface ToolDefinition {
   type: string;
   name: string;
+  namespace?: string;
   description?: string;
   parameters?: unknown;
 }

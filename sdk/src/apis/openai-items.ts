@@ -119,8 +119,8 @@ export function toolsIn({ type, tools }: Item): WireTool[] {
 
 /** A built-in tool gets the name that `callOf` gives to its calls. */
 export const definitionsOf = (tools: WireTool[]): ToolDefinition[] =>
-  tools.flatMap(({ type, name, description, parameters, tools: members }) => {
-    if (members) return definitionsOf(members);
+  tools.flatMap(({ type, name, description, parameters, tools: members }): ToolDefinition | ToolDefinition[] => {
+    if (members) return definitionsOf(members).map((member) => ({ ...member, namespace: name }));
     return {
       type,
       name: name ?? (type === "computer_use_preview" ? "computer" : type),

@@ -118,7 +118,7 @@ def definitions_of(tools: list[Json]) -> list[Json]:
     for tool in tools:
         kind = tool.get("type")
         if tool.get("tools") is not None:
-            definitions += definitions_of(tool["tools"])
+            definitions += [each | {"namespace": tool.get("name")} for each in definitions_of(tool["tools"])]
         else:
             definitions.append(
                 definition(kind, "computer" if kind == "computer_use_preview" else tool.get("name"), tool)

@@ -42,10 +42,12 @@ def followed_up_by(method: str, path: str) -> ModelCall | None:
 
 
 def settle(call: ModelCall) -> None:
-    """Called when a request for the call is over. Whatever became of that request, the provider may be at work."""
+    """Ends the call if the provider is done. Otherwise it waits, whatever became of the latest request."""
     reply = call.reply
     if known := pending.get(reply.id):
         known.forget()
+    if call.is_ended:
+        return
     if reply.is_complete or reply.failure:
         # The time until the application came back for the result is not the provider's.
         done_at = time.time_ns()

@@ -125,6 +125,9 @@ class Exchange:
             if data.startswith(b"{"):
                 with safely:
                     call.read(_parse(data), is_streamed=True)
+                    # The application may cancel or poll the call while this stream is still open.
+                    if call.request.is_background and isinstance(call.reply.id, str):
+                        background.settle(call)
             # Some clients stop reading at the last event or at an error, and do not close the stream.
             if data == b"[DONE]" or call.reply.failure:
                 self._finish(None)

@@ -6,6 +6,7 @@ from typing import Any
 from .._apis.messages import Json
 from .._json import dumps, map_strings
 from .._settings import options, settings
+from .lists import scrubbed_list
 from .text import fingerprint, redacted, redacted_value, scrub
 
 _CONTENT_FIELDS = ("content", "arguments", "response", "uri")
@@ -19,6 +20,8 @@ def sanitize_messages(items: list[Json] | None) -> str | None:
         return dumps([_transform(item, lambda value: value and fingerprint(value)) for item in items])
     if options.redact:
         items = [_transform(item, redacted_value) for item in items]
+    if whole := scrubbed_list(items):
+        return whole
     text, limit = dumps(items), settings().max_length
     if len(text) > limit:
         # Cutting the longest texts keeps the JSON whole, and with it the newest messages.
@@ -32,7 +35,8 @@ def sanitize_tools(tools: list[Json] | None) -> str | None:
         return None
     if not settings().content:
         return dumps([{"type": tool.get("type"), "name": tool.get("name")} for tool in tools])
-    return scrub(dumps(_redact_descriptions(tools) if options.redact else tools))
+    described = _redact_descriptions(tools) if options.redact else tools
+    return scrubbed_list(described) or scrub(dumps(described))
 
 
 def _transform(item: Json, change: Callable[[Any], Any]) -> Json:

@@ -119,4 +119,9 @@ class Span(Parent):
 
 def _well_formed(text: str) -> str:
     """Protobuf refuses a lone surrogate, which JSON can hold."""
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    try:
+        if not text.isascii():
+            text.encode()
+    except UnicodeEncodeError:
+        return text.encode(errors="replace").decode()
+    return text
