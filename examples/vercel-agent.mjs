@@ -25,8 +25,6 @@ const { text } = await run({ agent: "order-desk", limits: { steps: 8, costUsd: 0
       stopWhen: stepCountIs(10),
       maxRetries: 0,
       abortSignal: signal,
-      // Adds the AI SDK's own spans, and with them the time that each tool takes.
-      experimental_telemetry: { isEnabled: true },
     }),
   ),
 );

@@ -2,7 +2,7 @@
 import { parseIfJson } from "../../sdk/src/replay/json-diff.ts";
 import type { ApprovalStep, CheckStep, EndStep, Failure, ToolStep } from "../../sdk/src/replay/recording.ts";
 import { endingOf } from "../../sdk/src/replay/recording.ts";
-import { GEN_AI, RUNLIGHT } from "../../src/contract/attributes.ts";
+import { GEN_AI, MCP_TOOL_ERROR, RUNLIGHT } from "../../src/contract/attributes.ts";
 import type { SpanRecord } from "../../src/otlp/record.ts";
 import { failureOf } from "./model-steps.ts";
 import { completeJson, completeText, NO_CONTENT } from "./not-replayable.ts";
@@ -18,8 +18,9 @@ export function toolStepOf(span: SpanRecord, resultsSentToModel: string) {
   const type = attributes.text(RUNLIGHT.toolResultType);
   const result = (type === "json" ? completeJson : completeText)(attributes, GEN_AI.toolResult, "replayed");
   if (type === "json" && result === undefined) throw new Error(`its result is missing: ${NO_CONTENT}`);
-  // The SDK will reject an invalid result again by itself.
-  const thrown = attributes.has(RUNLIGHT.toolInvalidResult) ? undefined : failureOf(span);
+  // The SDK will reject an invalid result again by itself, and an MCP tool returns its error.
+  const hasReturned = attributes.has(RUNLIGHT.toolInvalidResult) || attributes.text("error.type") === MCP_TOOL_ERROR;
+  const thrown = hasReturned ? undefined : failureOf(span);
   return {
     kind: "tool",
     name: attributes.text(GEN_AI.toolName) ?? "",

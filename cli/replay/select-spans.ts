@@ -16,10 +16,12 @@ export interface ReplaySpans {
   observedTools: string[];
 }
 
-const isFromSdk = (span: SpanRecord): boolean => span.scope.name === SDK_SCOPE;
+/** A framework's agents, tools and pauses were only observed, so a replay treats them like another instrumentation's. */
+const isFromSdk = (span: SpanRecord): boolean =>
+  span.scope.name === SDK_SCOPE && !span.attributes.has(RUNLIGHT.framework);
 const isTool = (span: SpanRecord): boolean =>
   isFromSdk(span) && span.attributes.text(GEN_AI.operation) === "execute_tool";
-const isRun = (span: SpanRecord): boolean => isFromSdk(span) && span.name.startsWith("invoke_agent ");
+const isRun = (span: SpanRecord): boolean => span.scope.name === SDK_SCOPE && span.name.startsWith("invoke_agent ");
 const nameOf = (span: SpanRecord): string => span.attributes.text(GEN_AI.toolName) ?? "";
 
 export function selectSpans(records: TelemetryRecord[]): ReplaySpans {

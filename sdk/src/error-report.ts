@@ -15,6 +15,7 @@ interface Thrown {
 }
 
 const MAX_CAUSES = 5;
+const STEP_LIMIT_ERRORS = ["GraphRecursionError", "ModelCallLimitMiddlewareError", "ToolCallLimitExceededError"];
 
 /** Describes whatever was thrown, with its causes: wrappers such as "fetch failed" say little by themselves. */
 export function errorReportOf(error: unknown): ErrorReport {
@@ -45,6 +46,12 @@ export function isAbort(error: unknown): boolean {
   const [thrown] = causesOf(error);
   // A minifier renames the class of OpenAI's and Anthropic's abort error, and only its message is left to tell it by.
   return ["AbortError", "APIUserAbortError"].includes(nameOf(thrown)) || thrown?.message === "Request was aborted.";
+}
+
+/** Whether a framework threw the error at its limit on steps. A minifier leaves only the message of OpenAI's. */
+export function isStepLimit(error: unknown): boolean {
+  const [thrown] = causesOf(error);
+  return STEP_LIMIT_ERRORS.includes(nameOf(thrown)) || /^Max turns \(\d+\) exceeded/.test(String(thrown?.message));
 }
 
 function causesOf(error: unknown): Thrown[] {

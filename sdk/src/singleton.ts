@@ -10,6 +10,10 @@ import { bedrockMiddleware } from "./calls/bedrock.ts";
 import { hookFetch } from "./calls/fetch.ts";
 import { ApprovalRefusedError, LimitError, SchemaError, ToolNotAllowedError } from "./errors.ts";
 import { flush } from "./flush.ts";
+import { aiSdkTelemetry } from "./frameworks/ai-sdk-7.ts";
+import { hookFrameworks } from "./frameworks/hooks.ts";
+import { langGraphHandler } from "./frameworks/langgraph.ts";
+import { instrumentOpenAiAgents } from "./frameworks/openai-agents.ts";
 import { interceptor } from "./interceptor.ts";
 import { configure, isDisabled } from "./settings.ts";
 import { feedback } from "./steps/feedback.ts";
@@ -26,10 +30,12 @@ function register(): void {
   isRegistered = true;
   safely(hookFetch);
   safely(installFallbackProvider);
+  hookFrameworks();
 }
 
 const own = {
   ...{ register, configure, flush, spanProcessor, bedrockMiddleware },
+  ...{ aiSdkTelemetry, instrumentOpenAiAgents, langGraphHandler },
   ...{ run, tool, route, verify, feedback },
   ...{ ApprovalRefusedError, LimitError, SchemaError, ToolNotAllowedError },
 };

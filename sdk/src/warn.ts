@@ -19,3 +19,10 @@ export function safely<Result>(record: () => Result): Result | undefined {
     return undefined;
   }
 }
+
+/** Makes a callback for a framework that runs `safely`. */
+export const guarded =
+  <Args extends unknown[]>(callback: (...args: Args) => unknown) =>
+  (...args: Args): void => {
+    safely(() => callback(...args));
+  };

@@ -38,6 +38,9 @@ export const GEN_AI = {
   toolResult: "gen_ai.tool.call.result",
 } as const;
 
+/** The `error.type` that OpenTelemetry's conventions give an MCP result with `isError`. */
+export const MCP_TOOL_ERROR = "tool_error";
+
 /** Runlight's own attributes, for what the GenAI conventions do not define. */
 export const RUNLIGHT = {
   // On a run's agent span, or on the resource.
@@ -62,6 +65,9 @@ export const RUNLIGHT = {
   limitReached: "runlight.limit.reached",
   /** `fingerprints`: messages, arguments and results keep their shape, but each text is a keyed hash. */
   content: "runlight.content",
+
+  /** On a span that a hook of the SDK made, and not one of its helpers: the agent framework's name. */
+  framework: "runlight.framework",
 
   /** `route`, `check`, `approval` or `feedback`: the kinds of step that `gen_ai.operation.name` has no value for. */
   kind: "runlight.kind",

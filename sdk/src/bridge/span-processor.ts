@@ -1,9 +1,10 @@
 import type { Span as ApiSpan, Context } from "@opentelemetry/api";
 import { RUNLIGHT } from "../../../src/contract/attributes.ts";
 import { maskSecrets } from "../../../src/contract/masking.ts";
-import { currentParent, isGenAi, positions, scopes } from "../context/scope.ts";
+import { currentParent, isGenAi, positions, scopeOfLibrarySpan } from "../context/scope.ts";
 import { exportSpan } from "../export/exporter.ts";
 import { flush } from "../flush.ts";
+import { Framework } from "../frameworks/framework.ts";
 import { SpanStatusCode, trace } from "../otel/library.ts";
 import type { ReadableSpan } from "../otel/readable-span.ts";
 import { sanitizeAttributes, sanitizeStatus } from "../privacy/forwarded.ts";
@@ -40,12 +41,18 @@ export class ForwardingSpanProcessor implements SpanProcessor {
 
   onStart(span: ApiSpan & ReadableSpan, parentContext: Context): void {
     safely(() => {
-      const scope = scopes.getStore();
+      const above = trace.getSpan(parentContext);
+      const scope = scopeOfLibrarySpan(span, above);
       const context = span.spanContext();
-      const parent = currentParent(scope, trace.getSpan(parentContext) ?? null);
-      const traceId = parent?.traceId ?? context.traceId;
-      const { resource } = span;
-      positions.set(span, { traceId, spanId: context.spanId, resource, parent, scope, isGenAi: isGenAi(span) });
+      const parent = currentParent(scope, above ?? null);
+      positions.set(span, {
+        // A framework's agent can take the span below it, or move to the trace of a run that it resumes.
+        get traceId(): string {
+          return this.parent?.traceId ?? context.traceId;
+        },
+        ...{ spanId: context.spanId, resource: span.resource, parent, scope, isGenAi: isGenAi(span) },
+      });
+      Framework.noteInstrumentation(span.instrumentationScope?.name);
       if (!this.#open) return;
       const work = { interrupt: (crash: Error | undefined) => interrupt(span, crash) };
       this.#open.set(span, work);
@@ -78,6 +85,7 @@ function forward(span: ReadableSpan): void {
   const position = positions.get(span);
   const { shouldSample, traceState } = samplerFor(span.attributes, position?.scope?.run !== undefined);
   if (!position || position.isSuperseded || !shouldSample(position.traceId)) return;
+  if (Framework.isRepeatedBy(span.instrumentationScope?.name)) return;
   const { traceId, spanId, parent } = position;
   const context = { traceId, spanId, traceFlags: 1, traceState };
   installExitHandler();

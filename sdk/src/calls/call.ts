@@ -40,6 +40,7 @@ export class ModelCall implements OpenSpan {
   readonly #scope: Scope | undefined;
   readonly #membership: LoopMembership;
   readonly #provider: string | undefined;
+  readonly #onEnd: (() => void) | undefined;
   #status: number | null = null;
   #retryAfterMs: number | undefined;
   #expectsRetry = false;
@@ -78,6 +79,7 @@ export class ModelCall implements OpenSpan {
     span.set(RUNLIGHT.api, api.name);
     span.set(RUNLIGHT.attempt, this.#membership.attempt);
     this.#span = span;
+    this.#onEnd = scope?.onCall?.(header);
     trackOpenSpan(this);
   }
 
@@ -168,6 +170,7 @@ export class ModelCall implements OpenSpan {
   #close(reported: ErrorReport | undefined, isCancelled: boolean, endedAt: number, crash?: ErrorReport): void {
     this.#isEnded = true;
     untrackOpenSpan(this);
+    this.#onEnd?.();
     const { loop, parent } = this.#membership;
     const span = this.#span;
     const status = this.#status !== null && this.#status >= 400 ? this.#status : null;

@@ -18,7 +18,8 @@ const MAX_DELAY_MS = 2 ** 31 - 1;
 
 /** A run in progress: what it has spent, and whether it may go on. A sub-agent is bound by the runs above it too. */
 export class ActiveRun {
-  readonly id: string;
+  /** It changes if a framework's agent turns out to resume another run. */
+  id: string;
   /** Attributes that every step carries, so that the collector can assign steps to the run before its span arrives. */
   readonly stepAttributes: Attributes;
   readonly controller = new AbortController();

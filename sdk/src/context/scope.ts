@@ -5,14 +5,16 @@
  */
 import { AsyncLocalStorage } from "node:async_hooks";
 import type { Span as ApiSpan } from "@opentelemetry/api";
+import { GEN_AI } from "../../../src/contract/attributes.ts";
 import type { PendingRoute } from "../loops/loop.ts";
 import { appContextManager } from "../otel/global-registry.ts";
 import { SpanKind, trace } from "../otel/library.ts";
 import type { ReadableSpan } from "../otel/readable-span.ts";
 import type { Parent, Span } from "../tracing/span.ts";
+import { safely } from "../warn.ts";
 import type { ActiveRun } from "./active-run.ts";
 
-/** The SDK's context inside a `run`, a `tool` or a `route`. */
+/** The SDK's context inside a `run`, a `tool` or a `route`, or inside a framework's agent or tool. */
 export interface Scope {
   span: Span;
   run: ActiveRun | undefined;
@@ -20,6 +22,14 @@ export interface Scope {
   owner: string;
   /** Set for a route outside any run, which joins the loop of its first call. */
   pendingRoute?: PendingRoute;
+
+  // Only the scope of a framework has these.
+  /** The framework's context can outlive its step. `outer` applies from then on. */
+  isEnded?: boolean;
+  outer?: Scope;
+  /** A model call begins. The result is called when it ends. */
+  onCall?(header: (name: string) => string | null | undefined): (() => void) | undefined;
+  onWrappedTool?(name: string): void;
 }
 
 /** The trace and parent that a span of the application or of a library gets in the copy that the SDK exports. */
@@ -36,13 +46,61 @@ type AppSpan = ApiSpan & Partial<ReadableSpan>;
 
 const GEN_AI_KEY = /^(?:gen_ai|ai|llm|openinference|traceloop|langfuse|mastra)\./;
 
-export const scopes = new AsyncLocalStorage<Scope>();
+const storage = new AsyncLocalStorage<Scope>();
+/** Each reads the context of a framework that the application has loaded. */
+const finders: (() => Scope | undefined)[] = [];
+let announced: Scope | undefined;
+
+export const scopes = {
+  run: <Result, Args extends unknown[]>(scope: Scope, work: (...args: Args) => Result, ...args: Args): Result =>
+    storage.run(scope, work, ...args),
+
+  getStore(): Scope | undefined {
+    let scope = nearestOpen(storage.getStore());
+    for (const find of finders) scope = innermost(scope, safely(find));
+    return scope;
+  },
+};
+
+export function addScopeFinder(find: () => Scope | undefined): void {
+  if (!finders.includes(find)) finders.push(find);
+}
+
+function nearestOpen(scope: Scope | undefined): Scope | undefined {
+  return scope?.isEnded ? nearestOpen(scope.outer) : scope;
+}
+
+/** Of two scopes that are both current, the one that began later is inside the other. */
+export function innermost(a: Scope | undefined, b: Scope | undefined): Scope | undefined {
+  const [first, second] = [nearestOpen(a), nearestOpen(b)];
+  return first && second && second.span.number > first.span.number ? second : (first ?? second);
+}
+
+/** A framework calls its listeners in turn, so a later one may now open a span of its own for this agent. */
+export function announceAgent(agent: Scope): void {
+  announced = agent;
+  queueMicrotask(() => {
+    announced = undefined;
+  });
+}
+
+function frameworkScopeOf(span: object): Scope | undefined {
+  const scope = positions.get(span)?.scope;
+  return scope?.onCall ? scope : undefined;
+}
+
+/** The scope of a span that a library begins. `parent` is the span that the library names as its parent. */
+export function scopeOfLibrarySpan(span: Partial<ReadableSpan>, parent: object | undefined): Scope | undefined {
+  const isAgent = announced && (span.attributes?.[GEN_AI.operation] === "invoke_agent" || span.name?.startsWith("ai."));
+  return innermost(scopes.getStore(), isAgent ? announced : parent && frameworkScopeOf(parent));
+}
+
 export const positions = new WeakMap<object, SpanPosition>();
 
 export const isGenAi = (span: Partial<ReadableSpan>): boolean =>
   Object.keys(span.attributes ?? {}).some((key) => GEN_AI_KEY.test(key));
 
-function activeSpan(): AppSpan | null {
+export function activeSpan(): AppSpan | null {
   const active = appContextManager()?.active();
   return (active && trace.getSpan(active)) ?? null;
 }

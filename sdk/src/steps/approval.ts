@@ -9,17 +9,27 @@ import { type Parent, randomId, Span } from "../tracing/span.ts";
 /** Only `true`, or `approved: true`, lets the tool run. */
 export type Decision = boolean | { approved: boolean; decider?: string };
 
+export interface Approval {
+  id: string;
+  tool?: string;
+  callId?: string;
+}
+
+export function describeApproval(span: Span, { id, tool, callId }: Approval, decision: string): void {
+  span.set(RUNLIGHT.kind, "approval");
+  span.set(RUNLIGHT.approvalId, id);
+  span.set(RUNLIGHT.approvalDecision, decision);
+  span.set(GEN_AI.toolName, tool);
+  span.set(GEN_AI.toolCallId, callId);
+}
+
 /** Waits for a person's decision, and throws unless it is yes. */
 export async function awaitApproval(use: ToolUse, ask: () => unknown, parent: Parent | undefined, run?: ActiveRun) {
   const id = randomId(8);
   const newSpan = (decision: string) => {
     const span = new Span(`approve ${use.name}`, parent);
     span.setAll(run?.stepAttributes);
-    span.set(RUNLIGHT.kind, "approval");
-    span.set(RUNLIGHT.approvalId, id);
-    span.set(RUNLIGHT.approvalDecision, decision);
-    span.set(GEN_AI.toolName, use.name);
-    span.set(GEN_AI.toolCallId, use.callId);
+    describeApproval(span, { id, tool: use.name, callId: use.callId }, decision);
     return span;
   };
 

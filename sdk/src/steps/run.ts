@@ -4,6 +4,7 @@ import { ActiveRun } from "../context/active-run.ts";
 import { sendableAttributes } from "../context/run-attributes.ts";
 import { checkRunArguments, LIMIT_ATTRIBUTES, type RunOptions } from "../context/run-options.ts";
 import { currentParent, type Scope, scopes } from "../context/scope.ts";
+import { isStepLimit } from "../error-report.ts";
 import { ApprovalRefusedError, LimitError } from "../errors.ts";
 import { interceptor } from "../interceptor.ts";
 import { defaultRunId, resourceFor } from "../tracing/resource.ts";
@@ -62,6 +63,7 @@ export function run<Value>(options: RunOptions, work: (run: RunContext) => Value
     if (error instanceof LimitError && error === active.controller.signal.reason)
       span.set(RUNLIGHT.limitReached, error.limit);
     if (error instanceof LimitError && !outer) span.set(RUNLIGHT.ending, "limit");
+    if (isStepLimit(error)) span.set(RUNLIGHT.limitReached, "steps");
     step.fail(error);
   }) as Returned<Value>;
 }
@@ -76,7 +78,7 @@ function untilStopped(start: () => unknown, stop: AbortSignal): unknown {
   return result;
 }
 
-function identifyingAttributes(options: RunOptions, given: Attributes): Attributes {
+export function identifyingAttributes(options: Partial<RunOptions>, given: Attributes): Attributes {
   const { agent, taskId, trial, release, userId, conversationId } = options;
   // A trial is found again by what its runner put in the environment, so there that wins over the code.
   const isTrialOrReplay = given[RUNLIGHT.source] === "trial" || given[RUNLIGHT.source] === "replay";

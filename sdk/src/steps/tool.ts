@@ -10,6 +10,7 @@ import { now, type Parent, Span } from "../tracing/span.ts";
 import { safely } from "../warn.ts";
 import { awaitApproval, type Decision } from "./approval.ts";
 import { andThen, isThenable, type Returned, whenSettled } from "./maybe-async.ts";
+import { mcpErrorIn } from "./mcp-error.ts";
 import { isSchema, type Schema, type Validated, validate } from "./schema.ts";
 import { StepSpan } from "./step.ts";
 
@@ -60,6 +61,7 @@ export function tool(name: string, second: ToolOptions | Work, third?: Work): Wo
 
 function call(name: string, options: ToolOptions, args: unknown[], work: (parsed: unknown) => unknown): unknown {
   const scope = scopes.getStore();
+  scope?.onWrappedTool?.(name);
   // The Vercel AI SDK passes the call's id in a second argument.
   const statedId = (args[1] as { toolCallId?: unknown } | undefined)?.toolCallId;
   const request = safely(() => toolRequests.take(scope?.owner ?? "", name, textOf(args[0]), statedId));
@@ -116,6 +118,8 @@ function execute(
       GEN_AI.toolResult,
       safely(() => sanitizeValue(result)),
     );
+    const failure = safely(() => mcpErrorIn(result));
+    if (failure) span.fail(failure);
     if (result !== undefined) span.set(RUNLIGHT.toolResultType, typeof result === "string" ? "text" : "json");
     return andThen(validate(options.returns, result), (verdict) => {
       recordIssues("result", RUNLIGHT.toolInvalidResult, verdict);

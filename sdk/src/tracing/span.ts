@@ -28,12 +28,16 @@ const SCOPE = { name: SDK_SCOPE, version: manifest.version };
 const NONE: never[] = [];
 const UNSET = { code: SpanStatusCode.UNSET };
 
+let spanCount = 0;
+
 /**
  * A span of the SDK. No OpenTelemetry tracer creates it, because the application's provider must not see it, and
  * because its parent may be known only at its end: a model call may turn out to be a step of a loop or a whole run.
  */
 export class Span implements Parent {
   readonly spanId = randomId(8);
+  /** Spans are numbered in the order in which they began. */
+  readonly number = ++spanCount;
   traceId: string;
   parent: Parent | undefined;
   kind = SpanKind.INTERNAL;
@@ -43,7 +47,7 @@ export class Span implements Parent {
   /** For a check, whether it shares the sampling decision of a `run` around it. */
   isInsideRun = false;
   readonly attributes: Attributes = {};
-  readonly name: string;
+  name: string;
   #status: SpanStatus = UNSET;
   #events: ReadableSpan["events"] = NONE;
 

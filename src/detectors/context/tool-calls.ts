@@ -68,6 +68,9 @@ export function toolCallsOf(run: Run, rules: Rules): ToolCallInfo[] {
       const call = new ToolCallInfo(step, modelCalls.get(step.requestedBy), effectOf(step, rules), turn);
       call.definition = call.requester?.tools ? definitionsByName(call.requester.tools).get(step.name) : undefined;
       call.failure = toolFailureOf(step, call.effect, run.content);
+      // OpenAI Agents also says "Invalid JSON input" of valid JSON that does not match the tool's schema.
+      if (call.failure?.kind === "unparsable" && call.failure.text.includes("Invalid JSON input") && call.arguments)
+        call.failure = { ...call.failure, kind: "invalid_arguments" };
       call.approval = approvals.get(step.id);
       // A call that was denied approval and has no span never ran. Its result only tells the model of the denial.
       if (call.approval?.decision === "refused" && (call.failure || !step.spanId)) call.failure = STOPPED;

@@ -44,6 +44,8 @@ const BEHAVIOURS = {
   cut: () => ({ interruption: "close" }),
   reset: () => ({ interruption: "reset" }),
   midstream: ({ api }) => ({ interruption: OVERLOADED_IN_STREAM[api] }),
+  /** The rest of the prompt lists the replies, by the number of tool results so far. Then comes an answer. */
+  turns: ({ prompt, results }) => JSON.parse(prompt.slice("turns ".length))[results] ?? {},
   /** The rest of the prompt is the reply. */
   say: ({ prompt }) => JSON.parse(prompt.slice("say ".length)),
 };
@@ -53,5 +55,10 @@ export function script(asked) {
   const usage = { input: Number(/ (\d+)$/.exec(asked.prompt)?.[1] ?? 100), cached: 40, output: 20, reasoning: 5 };
   return { usage, ...BEHAVIOURS[asked.prompt.split(" ")[0]]?.(asked) };
 }
+
+export const turns = (...replies) => `turns ${JSON.stringify(replies)}`;
+
+/** A reply that asks for one tool. */
+export const call = (name, args = { query: "a" }) => ({ calls: [{ name, args }] });
 
 export const say = (reply) => `say ${JSON.stringify(reply)}`;

@@ -1,0 +1,25 @@
+/** OpenAI Agents drops the flag `isError` of an MCP result before any hook sees it, so it is read at the server's client. */
+import { scopes } from "../context/scope.ts";
+import { mcpErrorIn } from "../steps/mcp-error.ts";
+import { safely } from "../warn.ts";
+import { FrameworkTool } from "./tool.ts";
+
+type Method = (...args: unknown[]) => Promise<unknown>;
+
+const wrappers = new WeakSet<Method>();
+
+/** `server` is an `MCPServer`, or the prototype of a class of them. */
+export function watchMcpServer(server: Partial<Record<"callTool" | "callToolResult", Method>> | undefined): void {
+  for (const name of ["callTool", "callToolResult"] as const) {
+    const original = server?.[name];
+    if (!server || !original || wrappers.has(original)) continue;
+    async function wrapper(this: unknown, ...args: unknown[]) {
+      const tool = scopes.getStore();
+      const result = await (original as Method).apply(this, args);
+      if (tool instanceof FrameworkTool) tool.failure = safely(() => mcpErrorIn(result));
+      return result;
+    }
+    wrappers.add(wrapper);
+    Reflect.set(server, name, wrapper);
+  }
+}
