@@ -61,7 +61,7 @@ function heading({ run, findings, retries, comments, same_id_traces }: RunDetail
   const cause = findings.find((finding) => finding.is_first_cause);
   const gaps = [
     run.unmetered_calls > 0 && `${plural(run.unmetered_calls, "model call")} without token counts`,
-    run.unpriced_calls > 0 && `${plural(run.unpriced_calls, "model call")} without a price`,
+    run.unpriced_calls > 0 && `${plural(run.unpriced_calls, "model call")} without a full price`,
     run.content !== "text" && "no message text",
     ...run.flaws,
   ].filter(Boolean);
@@ -181,7 +181,10 @@ function summaryOf(step: StepDetail): string {
     kind === "tool" && preview(content?.input ?? ""),
     step.duration_ms !== null && kind !== "check" && formatDuration(step.duration_ms),
     (step.input_tokens ?? step.output_tokens) !== null && `${tokens(step.input_tokens, step.output_tokens)} tokens`,
-    step.cost_usd !== null ? dollars(step.cost_usd) : isBillable(step) && step.input_tokens !== null && "no price",
+    step.service_tier && `${step.service_tier} tier`,
+    step.cost_usd !== null
+      ? atLeast(step.cost_is_partial, step.cost_usd) + dollars(step.cost_usd)
+      : isBillable(step) && step.input_tokens !== null && "no price",
     outcome === "error"
       ? `[${step.error_class || "error"}] ${preview(step.error_message)}`
       : !["ok", "stop", "tool_call", ""].includes(outcome) && `[${outcome}]`,

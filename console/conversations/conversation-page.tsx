@@ -75,7 +75,7 @@ function Summary({ conversation }: { conversation: ConversationSummary }) {
   const ofUser = hrefOf("/conversations", { user: user_id, from: started_at < daysAgo(30) ? started_at : "30d" });
   const notes = [
     unpriced_calls > 0 &&
-      `The cost leaves out ${plural(unpriced_calls, "model call")} without a price or token counts.`,
+      `The cost leaves out ${plural(unpriced_calls, "model call")} without a price or token counts, wholly or in part.`,
     sampled && "These traces are sampled, so turns may be missing. The figures cover only the stored turns.",
   ].filter((note) => typeof note === "string");
   return (

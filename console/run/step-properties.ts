@@ -18,7 +18,8 @@ const source = ({ cost_source }: Step): string => (cost_source ? ` (${COST_SOURC
 const spendingProperties = (step: Step): Property[] => [
   ["Input tokens", format(step.input_tokens, "count") + part(step.cached_input_tokens, "cached")],
   ["Output tokens", format(step.output_tokens, "count") + part(step.reasoning_tokens, "reasoning")],
-  ["Cost", format(step.cost_usd, "usd") + source(step)],
+  ["Service tier", step.service_tier],
+  ["Cost", (step.cost_is_partial ? "≥ " : "") + format(step.cost_usd, "usd") + source(step)],
 ];
 
 function modelProperties(step: Step): Property[] {

@@ -6,6 +6,7 @@ import { ScrollBox } from "../components/scroll-box.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
 import { plural } from "../format.ts";
 import { hrefOf } from "../state/location.ts";
+import { CostDetails } from "./cost-details.tsx";
 import { Differences } from "./differences.tsx";
 import { FindingView } from "./finding.tsx";
 import { Messages, MessageView } from "./message.tsx";
@@ -67,6 +68,7 @@ export function StepView({
       ))}
       {step.content?.differences?.length ? <Differences differences={step.content.differences} /> : null}
       <Properties items={stepProperties(step)} />
+      <CostDetails step={step} />
       {error && (
         <Section title="Error">
           <TextBlock code text={error} />

@@ -3,7 +3,7 @@
 import type { Run, RunDetail } from "../../collector/api/schemas/runs.ts";
 import type { Step } from "../../collector/api/schemas/steps.ts";
 import { retryLoss } from "../../src/output/retries.ts";
-import { isBillable } from "../../src/runs/billable.ts";
+import { isBillable, isUnpriced } from "../../src/runs/billable.ts";
 import { count, duration, plural, UNKNOWN, usd } from "../format.ts";
 
 export function tokensOf({ input_tokens: input, output_tokens: output, unmetered_calls }: Run): string {
@@ -25,7 +25,7 @@ export function costOfSteps(steps: Step[]): string {
   const billable = steps.filter(isBillable);
   const costs = billable.flatMap(({ cost_usd }) => cost_usd ?? []);
   const cost_usd = costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null;
-  return billable.length > 0 ? costOf({ cost_usd, unpriced_calls: billable.length - costs.length }) : "";
+  return billable.length > 0 ? costOf({ cost_usd, unpriced_calls: billable.filter(isUnpriced).length }) : "";
 }
 
 export const lossOf = (retries: RunDetail["retries"]): string => retryLoss(retries, { duration, cost: costOf, plural });

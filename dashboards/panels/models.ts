@@ -27,10 +27,19 @@ import { STEP_TIME, steps, usage } from "../sql/scope.ts";
 
 const BILLABLE_CALLS = steps(
   "model",
-  ["provider", "model", "error_class", "input_tokens", "cached_input_tokens", "output_tokens", "cost_usd"],
+  [
+    "provider",
+    "model",
+    "error_class",
+    "input_tokens",
+    "cached_input_tokens",
+    "output_tokens",
+    "cost_usd",
+    "cost_is_partial",
+  ],
   BILLABLE,
 );
-const UNPRICED = count("cost_usd IS NULL");
+const UNPRICED = count("(cost_usd IS NULL OR cost_is_partial)");
 /** Open runs are left out, because their cost is still growing. */
 const COST_PER_RUN = mean("cost_usd", DECIDED);
 
@@ -44,7 +53,7 @@ const STATS: Panel[] = [
     kind: "stat",
     title: "Cost",
     description:
-      "The total cost of the runs' model calls, or of the calls to the chosen models. Unpriced calls are left out.",
+      "The total cost of the runs' model calls, or of the calls to the chosen models. What has no price is left out.",
     width: 4,
     unit: "usd",
     sql: costValue(usage()),
@@ -99,7 +108,8 @@ const STATS: Panel[] = [
     id: "unpriced-calls",
     kind: "stat",
     title: "Unpriced calls",
-    description: "These calls have no known price or no token counts, so every cost on this dashboard leaves them out.",
+    description:
+      "These calls lack token counts or a price for some part, so the costs on this dashboard are lower bounds.",
     width: 4,
     unit: "count",
     thresholds: { worse: "above", warning: 1 },
@@ -121,7 +131,11 @@ const SPEND: Panel[] = [
       by: "model",
       value: total("cost_usd"),
       unpriced: UNPRICED,
-      rows: steps("model", ["model", "error_class", "input_tokens", "output_tokens", "cost_usd"], BILLABLE),
+      rows: steps(
+        "model",
+        ["model", "error_class", "input_tokens", "output_tokens", "cost_usd", "cost_is_partial"],
+        BILLABLE,
+      ),
     }),
     link: runsWithStep("model", ["billable=true", "cost_usd>=0"], byStep("model")),
   },

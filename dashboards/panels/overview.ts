@@ -108,7 +108,7 @@ const stats = (objectives: Objectives): Panel[] => [
     kind: "stat",
     title: "Cost",
     description:
-      "The total cost of the runs' model calls, or of the calls to the chosen models. Unpriced calls are left out.",
+      "The total cost of the runs' model calls, or of the calls to the chosen models. What has no price is left out.",
     width: 4,
     unit: "usd",
     sql: costValue(usage()),

@@ -89,6 +89,26 @@ export const WORDINGS: readonly Wording[] = [
     ),
     unless: any("(?:string|array) too long"),
   },
+  // Local servers and smaller providers use looser words, which a limit on the account may have too.
+  {
+    class: "context_overflow",
+    pattern: any(
+      "inputs`? must have less than \\d+ tokens",
+      "range of (?:input|prompt) length|out ?of context error|exceeds? max message tokens",
+      "(?:prompt|input|messages?)(?: \\S+){0,3} exceeds? (?:the )?(?:model'?s? )?max(?:imum)? (?:length|tokens)",
+      "(?:token count|total tokens|tokens in (?:the )?(?:request|messages))…exceed\\w* (?:the )?(?:max\\w*|model|limit)",
+      "(?:prompt|input) (?:text )?length…(?:(?:longer|greater|larger) than|should not exceed)",
+      "(?:prompt|input|request) (?:has|contains) too many tokens|too many tokens(?:: | in (?:the )?(?:prompt|input|request))\\w*",
+      "context (?:the )?overflows|context length of only|configured context size|supports only \\d+ ?k context",
+      "(?:exceeds?|no room to answer in) (?:the )?context(?! deadline)|n keep…n ctx",
+      "current length is \\d+ while limit is|max(?:imum)? allowed (?:input|prompt) (?:length|tokens)",
+      // vLLM and NVIDIA NIM subtract the prompt from the window to get the default limit of the output.
+      "max tokens must be at least 1, got (?:[2-9]|\\d{2,})",
+    ),
+    unless: any("(?:string|array) too long", "rate ?limit\\w*|quota|throttl\\w+"),
+  },
+  // Chinese has no spaces, so these are not matched as whole words.
+  { class: "context_overflow", pattern: /(?:prompt|输入|上下文) ?(?:超长|过长|长度超[过出限])|超[过出].{0,12}上下文/ },
   {
     class: "content_filter",
     pattern: any(

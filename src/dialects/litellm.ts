@@ -3,6 +3,7 @@ import { GEN_AI } from "../contract/attributes.ts";
 import type { Attributes } from "../otlp/attributes.ts";
 import { type SpanRecord, STATUS } from "../otlp/record.ts";
 import type { ObservationOf } from "../runs/observation.ts";
+import { setUses } from "./content/hosted-tools.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
 import { firstText } from "./fields/names.ts";
 
@@ -11,6 +12,8 @@ const MODEL_ROUTE = /\/(?:completions|responses|messages|embeddings)$/;
 const PROXY_ATTRIBUTES = ["http.route", "litellm.request.route", "metadata.user_api_key_hash"];
 const FAILED_PROVIDER = ["error.llm_provider", "litellm.provider.error.llm_provider"];
 const GATEWAY_ERRORS = /Proxy|Budget|HTTPException|RouterRateLimit/;
+const INPUT_DETAILS = /prompt_tokens_details['"]: \{[^}]*/;
+const OUTPUT_DETAILS = /completion_tokens_details['"]: \{[^}]*/;
 
 function kind({ attributes, name, statusCode }: SpanRecord): Kind | undefined {
   const call = firstText(attributes, ["llm.request.type", "litellm.call_type", GEN_AI.operation]);
@@ -28,18 +31,26 @@ function readModels(call: ObservationOf<"model">, attributes: Attributes): void 
   if (call.model === undefined || call.model === call.requestModel) call.model = deployed;
 }
 
-/** LiteLLM's first integration has the cache and reasoning counts only inside a printed Python dictionary. */
-function readUsageDetails({ usage }: ObservationOf<"model">, attributes: Attributes): void {
+/** LiteLLM's first integration has the details of the usage only inside a printed Python dictionary. */
+function readUsageDetails(call: ObservationOf<"model">, attributes: Attributes): void {
+  const { usage } = call;
   const printed = attributes.text("metadata.usage_object");
   if (!usage || !printed) return;
-  const count = (name: string) => {
-    const digits = new RegExp(`['"]${name}['"]: (\\d+)`).exec(printed)?.[1];
+  const count = (name: string, text = printed) => {
+    const digits = new RegExp(`['"]${name}['"]: (\\d+)`).exec(text)?.[1];
     return digits === undefined ? undefined : Number(digits);
   };
   usage.cacheRead ??= count("cached_tokens");
   usage.cacheWrite ??= count("cache_creation_input_tokens");
   usage.cacheWriteHour ??= count("ephemeral_1h_input_tokens");
   usage.reasoning ??= count("reasoning_tokens");
+
+  const [input = "", output = ""] = [INPUT_DETAILS, OUTPUT_DETAILS].map((details) => details.exec(printed)?.[0]);
+  for (const modality of ["audio", "image", "video"] as const) {
+    usage[`${modality}Input`] ??= count(`${modality}_tokens`, input);
+    usage[`${modality}Output`] ??= count(`${modality}_tokens`, output);
+  }
+  setUses(call, "web_search", count("web_search_requests"));
 }
 
 export const litellm = spanDialect({
@@ -60,6 +71,8 @@ export const litellm = spanDialect({
     if (error) observation.responseId = undefined;
     if (name !== PROXY_SPAN && !firstText(attributes, PROXY_ATTRIBUTES)) return;
     observation.gateway = "litellm";
+    // The proxy charges this to the caller's budget, with its own prices and margins. It says 0 if it has no price.
+    if (observation.estimatedUsd) observation.billedUsd ??= observation.estimatedUsd;
     if (error) observation.failedAtGateway = !firstText(attributes, FAILED_PROVIDER) || GATEWAY_ERRORS.test(error.type);
   },
 });

@@ -1,4 +1,5 @@
 /** Logfire's instrumentations of provider clients. Its older releases hold the raw request and response. */
+import { readResponse } from "./content/bodies.ts";
 import { spanDialect } from "./dialect.ts";
 import { readInput, readOutput } from "./fields/conversation.ts";
 
@@ -20,6 +21,8 @@ export const logfire = spanDialect({
     const response = attributes.get("response_data");
     if (request && !observation.input && !observation.embeddings) readInput(observation, request, depth);
     if (response && !observation.output) readOutput(observation, response);
+    const usage = attributes.json("gen_ai.usage.raw");
+    if (usage) readResponse(observation, { usage });
     // The span of a streamed call ends when the headers arrive, and a separate record reports the rest.
     if (attributes.text(SPAN_TYPE) === "log") observation.continues = true;
   },

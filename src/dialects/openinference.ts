@@ -87,6 +87,8 @@ export const openinference = spanDialect({
     cacheReadTokens: ["llm.token_count.prompt_details.cache_read"],
     cacheWriteTokens: ["llm.token_count.prompt_details.cache_write"],
     reasoningTokens: ["llm.token_count.completion_details.reasoning"],
+    audioInputTokens: ["llm.token_count.prompt_details.audio"],
+    audioOutputTokens: ["llm.token_count.completion_details.audio"],
     inputItems: ["llm.input_messages."],
     outputItems: ["llm.output_messages."],
     toolDefinitionItems: ["llm.tools."],

@@ -14,6 +14,7 @@ import { isContent } from "../contract/content.ts";
 import { Attributes } from "../otlp/attributes.ts";
 import type { TelemetryRecord } from "../otlp/record.ts";
 import type { CommonFields, Observation, ObservationOf } from "../runs/observation.ts";
+import { separateHostedCalls } from "./content/hosted-tools.ts";
 import type { Depth, Dialect } from "./dialect.ts";
 import { dialectOf } from "./dialects.ts";
 import { commonFieldsOf } from "./fields/common.ts";
@@ -24,7 +25,7 @@ import { agentFields, agentOf, plainFields, readModel, toolFields } from "./fiel
 import { peerOf } from "./fields/peer.ts";
 import { addRunAttributes } from "./fields/run-attributes.ts";
 import { attributesOf } from "./fields/span-events.ts";
-import { dropInvalidCounts, normalizeUsage } from "./fields/usage.ts";
+import { correctUsage } from "./fields/usage-corrections.ts";
 
 /** Raise this whenever the same record would be read differently, so that stored records are read again. */
 export const READER_VERSION = 2;
@@ -56,10 +57,8 @@ function tryRead(record: TelemetryRecord, dialect: Dialect, depth: Depth): Obser
     dialect.refine?.(observation, record, depth);
     reclassifyControlFlow(observation, record);
     addRunAttributes(observation, record, dialect.names);
-    if ((observation.kind === "model" || observation.kind === "agent") && observation.usage) {
-      if (dropInvalidCounts(observation.usage)) addFlaw(observation, "bad_usage");
-      observation.usage = normalizeUsage(observation.usage);
-    }
+    if (observation.kind === "model") separateHostedCalls(observation);
+    if (observation.kind === "model" || observation.kind === "agent") correctUsage(observation);
     return observation;
   } catch {
     return undefined;

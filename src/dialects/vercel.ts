@@ -4,6 +4,7 @@ import type { ObservationOf } from "../runs/observation.ts";
 import { at, numberAt, providerUsage } from "./content/bodies.ts";
 import { asArray, isObject } from "./content/json.ts";
 import { toolCallOf } from "./content/parts.ts";
+import { PROVIDER_METADATA, readProviderMetadata } from "./content/provider-metadata.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
 import { firstText } from "./fields/names.ts";
 import { includeCache } from "./fields/usage.ts";
@@ -32,11 +33,7 @@ function readReply(call: ObservationOf<"model">, attributes: Attributes): void {
 }
 
 /** Before version 6, the counts are the provider's own, and cache tokens appear only in the provider metadata. */
-function completeUsage(call: ObservationOf<"model">, attributes: Attributes): void {
-  const metadata = attributes.json("ai.response.providerMetadata");
-  const billed = Number(at(metadata, "gateway.cost") ?? at(metadata, "openrouter.usage.cost") ?? Number.NaN);
-  if (billed >= 0) call.billedUsd ??= billed;
-
+function completeUsage(call: ObservationOf<"model">, attributes: Attributes, metadata: unknown): void {
   const raw = providerUsage(at(metadata, "anthropic.usage"));
   const { usage } = call;
   if (!usage) return;
@@ -89,7 +86,9 @@ export const vercel = spanDialect({
       observation.output = firstText(attributes, TEXT);
     } else if (observation.kind === "model") {
       readReply(observation, attributes);
-      completeUsage(observation, attributes);
+      const metadata = attributes.json(PROVIDER_METADATA);
+      completeUsage(observation, attributes, metadata);
+      readProviderMetadata(observation, metadata);
       if (attributes.text(OPERATION)?.includes("Object.")) observation.wantsJson = true;
     }
   },

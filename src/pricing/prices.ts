@@ -3,61 +3,40 @@
  *
  *     const prices = new Prices(pricesSchema.parse([{ model: "llama-3*", input: 0.2, output: 0.6 }]));
  */
-import type { ModelInfo } from "@pydantic/genai-prices";
+import { calcPrice, findProvider } from "@pydantic/genai-prices";
 import { LRUCache } from "lru-cache";
-import { z } from "zod";
-import type { Cost, Usage } from "../runs/step.ts";
-import { isVersionOf } from "./model-names.ts";
-import { findListed, listRates } from "./price-list.ts";
-import { costOf, type Rates } from "./rates.ts";
+import type { Rates } from "../contract/cost.ts";
+import {
+  type CalledModel,
+  costAt,
+  findListed,
+  type ListedModel,
+  listRates,
+  type MeteredCall,
+  namesOf,
+} from "../contract/price-list.ts";
+import type { Cost } from "../runs/step.ts";
+import { isForCall, isForModel, type OperatorPrice, operatorRates } from "./operator-prices.ts";
 
-const perMillion = z.number().nonnegative();
+export { pricesSchema } from "./operator-prices.ts";
 
-const priceSchema = z.strictObject({
-  model: z.string().regex(/^[^*]+\*?$|^\*$/, "expected a model's name, which may end in *"),
-  provider: z.string().min(1).optional(),
-  from: z.iso.date().optional(),
-  input: perMillion,
-  output: perMillion,
-  cache_read: perMillion.optional(),
-  cache_write: perMillion.optional(),
-  cache_write_1h: perMillion.optional(),
-  context_window: z.int().positive().optional(),
-});
-
-/** The operator's own prices, in US dollars per million tokens. The first that matches a call applies. */
-export const pricesSchema = z.array(priceSchema).default([]);
-
-type OperatorPrice = z.infer<typeof priceSchema>;
-
-export interface PricedCall {
-  provider: string;
-  host: string;
-  model: string;
-  requestModel: string;
-  startedAt: number;
-  usage: Usage;
+export interface PricedCall extends CalledModel, MeteredCall {
   billedUsd?: number;
   estimatedUsd?: number;
 }
 
 interface Entry {
   operatorPrices: OperatorPrice[];
-  listed: ModelInfo | undefined;
+  listed: ListedModel | undefined;
 }
 
-const ratesOf = (price: OperatorPrice): Rates => ({
-  input: price.input,
-  output: price.output,
-  cacheRead: price.cache_read,
-  cacheWrite: price.cache_write,
-  cacheWriteHour: price.cache_write_1h,
-});
-
-function matches(pattern: string, model: string): boolean {
-  const [expected, name] = [pattern.toLowerCase(), model.toLowerCase()];
-  return expected.endsWith("*") ? name.startsWith(expected.slice(0, -1)) : name === expected;
+function calculated(source: Cost["source"], call: PricedCall, rates: Rates | undefined): Cost | undefined {
+  if (!rates || typeof call.usage.input !== "number" || typeof call.usage.output !== "number") return undefined;
+  const { usd, parts, missing } = costAt(rates, call, call.model);
+  return { usd, source, parts, missing };
 }
+
+const stated = (source: Cost["source"], usd: number): Cost => ({ usd, source, parts: [], missing: [] });
 
 export class Prices {
   readonly #operatorPrices: OperatorPrice[];
@@ -70,18 +49,18 @@ export class Prices {
 
   /**
    * Uses the first of these that is known: the operator's price, the provider's bill, the list price at the call's
-   * date, and the emitter's estimate.
+   * date, and the emitter's estimate. A bill also wins over an operator's price that covers only a part of the call.
    */
   cost(call: PricedCall): Cost | null {
-    const { usage, startedAt } = call;
     const { operatorPrices, listed } = this.#entry(call);
-    const isMetered = usage.input !== null && usage.output !== null;
-    const price = operatorPrices.find(({ from }) => from === undefined || startedAt >= Date.parse(from));
-    if (price && isMetered) return { usd: costOf(usage, ratesOf(price)), source: "operator" };
-    if (call.billedUsd !== undefined) return { usd: call.billedUsd, source: "billed" };
-    const rates = listed && listRates(listed, startedAt);
-    if (rates && isMetered) return { usd: costOf(usage, rates), source: "list" };
-    return call.estimatedUsd ? { usd: call.estimatedUsd, source: "emitter" } : null;
+    const price = operatorPrices.find((candidate) => isForCall(candidate, call));
+    const own = price && calculated("operator", call, operatorRates(price, call));
+    if (call.billedUsd !== undefined && own?.missing.length !== 0) return stated("billed", call.billedUsd);
+    return (
+      own ??
+      calculated("list", call, listed && listRates(listed, call)) ??
+      (call.estimatedUsd ? stated("emitter", call.estimatedUsd) : null)
+    );
   }
 
   contextWindow(call: PricedCall): number | null {
@@ -101,18 +80,13 @@ export class Prices {
     return this.#last.entry;
   }
 
-  #lookUp({ provider, host, model, requestModel }: PricedCall): Entry {
-    const key = `${provider}\n${host}\n${model}\n${requestModel}`;
+  #lookUp(call: PricedCall): Entry {
+    const key = `${call.provider}\n${call.host}\n${call.model}\n${call.requestModel}`;
     let entry = this.#entries.get(key);
     if (!entry) {
-      // The answering model may be a dated version of the requested one, or another model that a gateway fell back to.
-      const names = requestModel !== "" && isVersionOf(model, requestModel) ? [model, requestModel] : [model];
-      const candidates = this.#operatorPrices.filter(
-        (price) => price.provider === undefined || price.provider === provider,
-      );
       entry = {
-        operatorPrices: candidates.filter((price) => names.some((name) => matches(price.model, name))),
-        listed: findListed(provider, host, model) ?? findListed(provider, host, names[1] ?? ""),
+        operatorPrices: this.#operatorPrices.filter((price) => isForModel(price, call.provider, namesOf(call))),
+        listed: findListed({ calcPrice, findProvider }, call),
       };
       this.#entries.set(key, entry);
     }

@@ -1,14 +1,15 @@
+import type { CostPart } from "../contract/cost.ts";
 import type { Difference } from "../contract/state.ts";
 import { parseJson } from "../otlp/attributes.ts";
 import { type ExceptionDetail, splitEvidence } from "../problems/exception-detail.ts";
 import { isFromAgent } from "../runs/agent-chat.ts";
-import { isBillable } from "../runs/billable.ts";
+import { isUnpriced } from "../runs/billable.ts";
 import { excerptOf } from "../runs/excerpt.ts";
 import type { Blame, Cluster, Severity } from "../runs/finding.ts";
 import type { Message, ToolDefinition } from "../runs/message.ts";
 import { retriesOf } from "../runs/retries.ts";
 import type { Run } from "../runs/run.ts";
-import type { Step, StepKind } from "../runs/step.ts";
+import { type Cost, costOfStep, type Step, type StepKind } from "../runs/step.ts";
 import type { Sql } from "../store/read-only-sql.ts";
 import type { RunSummary } from "./run-list.ts";
 
@@ -42,6 +43,10 @@ export interface StepDetail {
   reasoning_tokens: number | null;
   cost_usd: number | null;
   cost_source: string;
+  cost_is_partial: boolean;
+  service_tier: string;
+  /** Null if the stored cost cannot be calculated again from the spans at the current prices. */
+  cost_parts: CostPart[] | null;
   effect: string;
   /** For a route, a check or an approval: see `docs/sql.md`. */
   detail: Record<string, unknown>;
@@ -154,7 +159,8 @@ const OF_RUN = "WHERE trace_id = {traceId:String} AND run_id = {runId:String}";
 const STEP_COLUMNS = `step_id, parent_step_id, span_id, kind, name, step_agent, started_at, duration_ms, outcome,
   error_class, error_type, error_message, http_status, retryable, retry_after_ms,
   provider, request_model, model, attempt, time_to_first_token_ms,
-  input_tokens, cached_input_tokens, output_tokens, reasoning_tokens, cost_usd, cost_source, effect, detail`;
+  input_tokens, cached_input_tokens, output_tokens, reasoning_tokens, cost_usd, cost_source, cost_is_partial,
+  service_tier, effect, detail`;
 
 const STEPS = `
   SELECT run_started_at, ${STEP_COLUMNS}, dateDiff('microsecond', run_started_at, started_at) / 1000 AS offset_ms
@@ -167,7 +173,7 @@ const FINDINGS = `
   FROM findings ${OF_RUN} ORDER BY position, label`;
 
 type WithRunStart = { run_started_at: string };
-type StepRow = WithRunStart & Omit<StepDetail, "detail" | "content"> & { detail: string };
+type StepRow = WithRunStart & Omit<StepDetail, "detail" | "content" | "cost_parts"> & { detail: string };
 type FindingRow = WithRunStart & Omit<FindingDetail, "evidence" | "exception"> & { evidence: string };
 
 const SAME_ID_TRACES = `
@@ -203,9 +209,11 @@ export async function describeRun(
   const ofThisRun = <Row extends WithRunStart>(rows: Row[]) =>
     rows.flatMap(({ run_started_at, ...row }) => (run_started_at === run.started_at ? [row] : []));
   const contents = contentsOf(assembled?.steps ?? []);
+  const costs = new Map(assembled?.steps.map((step) => [step.id, costOfStep(step)]));
   const object = (json: string) => (parseJson(json) ?? {}) as Record<string, unknown>;
   const details = ofThisRun(steps.rows).map((step) => ({
     ...step,
+    cost_parts: partsOf(step, costs.get(step.step_id)),
     detail: object(step.detail),
     content: contents.get(step.step_id) ?? null,
   }));
@@ -226,6 +234,11 @@ export async function describeRun(
   };
 }
 
+/** The prices may have changed since the step was stored, and parts that add up to another figure would mislead. */
+function partsOf({ cost_usd }: Pick<StepDetail, "cost_usd">, cost: Cost | null | undefined): CostPart[] | null {
+  return cost?.parts.length && cost_usd !== null && Math.abs(cost.usd - cost_usd) < 1e-12 ? cost.parts : null;
+}
+
 function retryLossOf(run: RunSummary, steps: StepDetail[]): RetryLoss {
   const attempts = steps.map((step) => ({
     step,
@@ -241,7 +254,7 @@ function retryLossOf(run: RunSummary, steps: StepDetail[]): RetryLoss {
     calls: failures.length,
     duration_ms: run.retry_ms,
     cost_usd: costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : null,
-    unpriced_calls: failures.filter((step) => isBillable(step) && step.cost_usd === null).length,
+    unpriced_calls: failures.filter(isUnpriced).length,
   };
 }
 

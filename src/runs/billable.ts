@@ -12,3 +12,7 @@ interface Spending {
  */
 export const isBillable = ({ kind, outcome, input_tokens, output_tokens, cost_usd }: Spending): boolean =>
   (kind === "model" && outcome !== "error") || Boolean(input_tokens || output_tokens || cost_usd);
+
+/** Whether a total that includes the step is only a lower bound, because its cost is unknown or leaves a part out. */
+export const isUnpriced = (step: Spending & { cost_is_partial: boolean }): boolean =>
+  isBillable(step) && (step.cost_usd === null || step.cost_is_partial);

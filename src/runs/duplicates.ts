@@ -1,5 +1,5 @@
 /** Merges duplicates: two instrumentations can report the same call, with neither span a child of the other. */
-import { isVersionOf } from "../pricing/model-names.ts";
+import { isVersionOf } from "../contract/model-names.ts";
 import { type CallReport, coversUsage, type ModelCall, mergeCallReports } from "./model-call.ts";
 import type { Observation } from "./observation.ts";
 import { byOrder } from "./tree.ts";

@@ -6,6 +6,9 @@ export interface ToolCall {
   arguments: string | null;
 }
 
+/** Whether OpenAI or Anthropic gave this id to a call that it ran itself. The tool's name would not tell. */
+export const isHostedCallId = (id: string): boolean => /^(?:ws|fs|ci|ig|mcp|srvtoolu|mcptoolu)_[A-Za-z\d]+$/.test(id);
+
 /** One chat message in any dialect. `name` is the speaker, where a conversation has several of one role. */
 export type Message =
   | { role: "system" | "user"; text: string; name?: string }
@@ -14,6 +17,10 @@ export type Message =
 
 export interface ToolDefinition {
   name: string;
+  /** The namespace or the provider's toolset that the tool is in. */
+  namespace?: string;
+  /** The entry stands for tools that the request does not name, such as those of an MCP server. */
+  open?: true;
   description?: string;
   /** JSON Schemas, as sent. */
   parameters?: unknown;

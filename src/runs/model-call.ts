@@ -1,5 +1,5 @@
 /** One model call, and the rules for merging two reports of it. */
-import { isVersionOf } from "../pricing/model-names.ts";
+import { isVersionOf } from "../contract/model-names.ts";
 import { mergeErrors, withDefaults } from "./merge.ts";
 import type { AssistantMessage, ObservationOf, TokenCounts } from "./observation.ts";
 import type { Merged, NodeOf } from "./tree.ts";

@@ -1,4 +1,5 @@
 import { classifyError } from "../contract/classify-error.ts";
+import { serviceTierOf } from "../contract/service-tiers.ts";
 import type { Prices } from "../pricing/prices.ts";
 import type { ToolDefinition } from "./message.ts";
 import type { CallReport, ModelCall } from "./model-call.ts";
@@ -44,7 +45,9 @@ export function modelStep({ node, report }: ModelCall, { prices, isFirst, tools 
     model,
     requestModel,
     startedAt: base.startedAt,
-    usage: report.embeddings ? { ...usage, output: usage.output ?? 0 } : usage,
+    usage: report.embeddings ? { ...report.usage, output: usage.output ?? 0 } : (report.usage ?? usage),
+    serviceTier: report.serviceTier ? serviceTierOf(report.serviceTier) : "",
+    hostedTools: report.hostedTools,
     billedUsd: report.billedUsd,
     estimatedUsd: report.estimatedUsd,
   };
@@ -67,6 +70,7 @@ export function modelStep({ node, report }: ModelCall, { prices, isFirst, tools 
     requestModel,
     model,
     responseId: report.responseId ?? "",
+    serviceTier: priced.serviceTier,
     usage,
     cost: prices.cost(priced),
     timeToFirstTokenMs: report.timeToFirstTokenMs ?? null,

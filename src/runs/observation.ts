@@ -114,7 +114,7 @@ export type KindFields =
   | MessageFields
   | HistoryFields;
 
-/** The sender's `total` is only used to normalise the other counts, and is not stored. */
+/** The sender's `total` is stored only if it has tokens that are in neither the input nor the output. */
 export type TokenCounts = TokenUsage & { total?: number };
 export type AssistantMessage = Extract<Message, { role: "assistant" }>;
 

@@ -82,7 +82,7 @@ export interface Run {
   steps: Step[];
   usage: Usage;
   costUsd: number | null;
-  /** The numbers of billable model calls that the totals leave out, for lack of token counts or of a price. */
+  /** The numbers of billable model calls that the totals leave out, wholly or in part, for lack of token counts or of a price. */
   unmeteredCalls: number;
   unpricedCalls: number;
 

@@ -1,3 +1,4 @@
+import type { ItemisedCost } from "../contract/cost.ts";
 import type { ErrorDiagnosis, ErrorReport } from "../contract/error-classes.ts";
 import type { Difference } from "../contract/state.ts";
 import type { Message, ToolDefinition } from "./message.ts";
@@ -32,8 +33,8 @@ export interface Usage {
   reasoning: number | null;
 }
 
-export interface Cost {
-  usd: number;
+/** A cost that the sender stated has no parts. */
+export interface Cost extends ItemisedCost {
   source: "operator" | "billed" | "list" | "emitter";
 }
 
@@ -78,6 +79,8 @@ export interface ModelStep extends StepBase {
   /** The model that answered or, if that is unknown, the requested model. */
   model: string;
   responseId: string;
+  /** `""` for the standard tier, and if none was reported. */
+  serviceTier: string;
   usage: Usage;
   cost: Cost | null;
   timeToFirstTokenMs: number | null;
@@ -167,3 +170,6 @@ export interface PlainStep extends StepBase {
   kind: "retrieval" | "other";
   output: string | null;
 }
+
+export const costOfStep = (step: Step): Cost | null =>
+  step.kind === "model" ? step.cost : step.kind === "agent" ? (step.spending?.cost ?? null) : null;

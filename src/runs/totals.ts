@@ -46,7 +46,7 @@ export function totalsOf(steps: Step[]): Totals {
     usage,
     costUsd,
     unmeteredCalls: billable.filter(isUnmetered).length,
-    unpricedCalls: [...billable, ...agents].filter(({ cost }) => !cost).length,
+    unpricedCalls: [...billable, ...agents].filter(({ cost }) => !cost || cost.missing.length > 0).length,
   };
 }
 
@@ -64,11 +64,10 @@ export function addAgentSpending(nodes: Node[], steps: Step[], prices: Prices): 
 
   const byId = new Map(steps.map((step) => [step.id, step]));
   for (const { observation, start } of metered.filter((node) => !aggregating.has(node))) {
-    const { id, model = "", estimatedUsd } = observation;
-    const usage = usageFrom(observation.usage);
+    const { id, model = "", usage = {}, estimatedUsd } = observation;
     const provider = providerOf(observation.provider, model);
     const call = { provider, host: "", model, requestModel: model, startedAt: start, usage, estimatedUsd };
     const step = byId.get(id);
-    if (step?.kind === "agent") step.spending = { usage, cost: prices.cost(call) };
+    if (step?.kind === "agent") step.spending = { usage: usageFrom(usage), cost: prices.cost(call) };
   }
 }

@@ -7,6 +7,7 @@ import { recordsAndRuns } from "./migrations/001-records-and-runs.ts";
 import { contentPieces } from "./migrations/002-content-pieces.ts";
 import { alertEvents, alertEventsTtl } from "./migrations/003-alert-events.ts";
 import { analysisState } from "./migrations/003-analysis-state.ts";
+import { costDetails } from "./migrations/003-cost-details.ts";
 import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
 import { problems } from "./migrations/003-problems.ts";
 import { runAttributes } from "./migrations/003-run-attributes.ts";
@@ -45,6 +46,7 @@ const MIGRATIONS: ((layout: Layout) => string[])[][] = [
     runTexts,
     state,
     toolDependencies,
+    costDetails,
     problems,
     alertEvents,
   ],

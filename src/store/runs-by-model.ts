@@ -18,7 +18,9 @@ function ofCalls(column: Divided, test: string): string {
     case "model_calls":
       return `arrayCount(called -> ${test}, step_models)`;
     case "unpriced_calls":
-      return `arrayCount((called, billable, cost) -> ${test} AND billable AND cost IS NULL, step_models, step_billable, step_cost_usd)`;
+      return `arrayCount(
+        (called, billable, cost, is_partial) -> ${test} AND billable AND (cost IS NULL OR is_partial),
+        step_models, step_billable, step_cost_usd, step_cost_is_partial)`;
     case "unmetered_calls":
       // An embedding has no output either, and a stored step does not say which calls were embeddings.
       return `least(run.unmetered_calls, arrayCount(
@@ -54,7 +56,7 @@ const HAS_REMAINDER = `empty(named_calls) OR length(named_calls) < model_calls
  */
 export const runsByModel = (runColumns: string, runModels: string, stepModels: string): string => `
     SELECT
-      run.* EXCEPT (row_models, step_models, step_billable, ${AMOUNTS.map((name) => `step_${name}`).join(", ")}, ${[...AMOUNTS, ...COUNTS].join(", ")}),
+      run.* EXCEPT (row_models, step_models, step_billable, step_cost_is_partial, ${AMOUNTS.map((name) => `step_${name}`).join(", ")}, ${[...AMOUNTS, ...COUNTS].join(", ")}),
       model,
       ${[...AMOUNTS, ...COUNTS].map(share).join(",\n      ")}
     FROM (
@@ -62,6 +64,7 @@ export const runsByModel = (runColumns: string, runModels: string, stepModels: s
       SELECT ${runColumns},
         ${stepModels} AS step_models,
         ${BILLABLE_STEPS} AS step_billable,
+        step.cost_is_partial AS step_cost_is_partial,
         ${AMOUNTS.map((name) => `step.${name} AS step_${name}`).join(", ")},
         arrayResize(CAST(${runModels}, 'Array(String)'), length(${runModels}) + (${HAS_REMAINDER})) AS row_models
       FROM stored_runs FINAL

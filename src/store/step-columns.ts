@@ -1,5 +1,5 @@
 import { effectByName } from "../detectors/context/tool-effect.ts";
-import type { Step } from "../runs/step.ts";
+import { costOfStep, type Step } from "../runs/step.ts";
 import { Arrays } from "./native/block.ts";
 import { LowCardinalityStrings } from "./native/dictionaries.ts";
 import { Bools, Floats, Nullables, Strings, Times, UInt32s } from "./native/values.ts";
@@ -37,6 +37,8 @@ export class StepColumns {
     reasoning_tokens: counts(),
     cost_usd: amounts(),
     cost_source: new LowCardinalityStrings(),
+    cost_is_partial: new Bools(),
+    service_tier: new LowCardinalityStrings(),
     requests_headroom: amounts(),
     tokens_headroom: amounts(),
     effect: new LowCardinalityStrings(),
@@ -89,6 +91,8 @@ export class StepColumns {
     to.reasoning_tokens.add(spent?.usage.reasoning);
     to.cost_usd.add(spent?.cost?.usd);
     to.cost_source.add(spent?.cost?.source ?? "");
+    to.cost_is_partial.add(Boolean(spent?.cost?.missing.length));
+    to.service_tier.add(call?.serviceTier ?? "");
     to.requests_headroom.add(call?.requestsHeadroom);
     to.tokens_headroom.add(call?.tokensHeadroom);
     to.effect.add(tool?.effect ?? "");
@@ -125,9 +129,14 @@ export function outcomeOf(step: Step): string {
   }
 }
 
-/** What only the rarer kinds have. It holds no content, so it stays as long as the run. */
+/** What only a few steps have. It holds no content, so it stays as long as the run. */
 function detailOf(step: Step): string {
   switch (step.kind) {
+    case "model":
+    case "agent": {
+      const missing = costOfStep(step)?.missing;
+      return missing?.length ? JSON.stringify({ cost_leaves_out: missing }) : "";
+    }
     case "route":
       return JSON.stringify({
         candidates: step.candidates,

@@ -75,6 +75,8 @@ const STEP_DETAILS = [
   "dependency",
   "dependency_ms",
   "dependency_failed",
+  "cost_is_partial",
+  "service_tier",
 ] as const;
 
 /** The columns of `steps` that `steps_by_run` has as arrays. */
@@ -213,7 +215,8 @@ export const VIEWS: Record<string, string> = {
       step.cached_input_tokens AS call_cached_input_tokens,
       step.output_tokens AS call_output_tokens,
       step.cost_usd AS call_cost_usd,
-      arrayMap((billable, cost) -> billable AND cost IS NULL, billable_calls, step.cost_usd) AS call_unpriced,
+      arrayMap((billable, cost, is_partial) -> toUInt8(billable AND (cost IS NULL OR is_partial)),
+        billable_calls, step.cost_usd, step.cost_is_partial) AS call_unpriced,
       arrayMap((billable, input, output) -> billable AND (input IS NULL OR output IS NULL),
         billable_calls, step.input_tokens, step.output_tokens) AS call_unmetered
     FROM stored_runs FINAL`,

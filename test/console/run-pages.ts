@@ -35,6 +35,16 @@ const RECORDS = [
     [0, usage(100_000, undefined), "the stream broke"],
     [1000, usage(100_000, 1000)],
   ]),
+  run("searched", [
+    [
+      0,
+      {
+        ...usage(100_000, 1000),
+        "runlight.service_tier": "batch",
+        "runlight.usage.hosted_tools": { web_search: 3, code_interpreter: 1 },
+      },
+    ],
+  ]),
   run("agent-only", [], {
     ...usage(100_000, 5000),
     "gen_ai.request.model": "gpt-4o",
@@ -77,6 +87,16 @@ export function testRunPages(visit) {
     beforeAll(async () => {
       await collector.send(RECORDS);
       await collector.flush();
+    });
+
+    it("shows how a call's cost was calculated, and what it leaves out", async () => {
+      const page = await open("searched");
+      await page.getByRole("treeitem").last().click();
+      await soon(() => property(details(page), "Cost")).toBe("≥ $0.16 (list price)");
+      expect(await property(details(page), "Service tier")).toBe("batch");
+      await texts(page, ".cost-details td:last-child").toEqual(["$0.125", "$0.005", "$0.03", "unknown"]);
+      await texts(page, ".cost-details p").toEqual(["No price is known for code interpreter."]);
+      expect(await page.getByRole("treeitem").last().textContent()).toContain("≥ $0.16");
     });
 
     it("has steps that add up to each run, and to its models", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { toolSetOf } from "../../src/dialects/content/tool-definitions.ts";
 import { approval, call, check, evaluated, failure, labels, model, reply, user } from "./builders.ts";
 
 const done = reply("Here you are.");
@@ -87,6 +88,49 @@ describe("unknown_tool", () => {
   test("does not mark a tool that ran although the definitions left it out, and any tool when no definitions are known", () => {
     expect(labels([call("web_search", {}, "3 pages", { spanId: "a" }), done], { tools })).toEqual([]);
     expect(labels([call("anything", {}, "fine"), done])).toEqual([]);
+  });
+
+  const labelsWith = (entries, name, args = {}) =>
+    labels([call(name, args, "fine"), done], { tools: toolSetOf(JSON.stringify(entries), true).tools });
+  const namespace = (name, schema) => ({
+    type: "namespace",
+    name,
+    tools: [{ type: "function", name: "find", parameters: schema }],
+  });
+
+  test.each([
+    [namespace("crm"), "find"],
+    [namespace("crm"), "crm.find"],
+    [{ type: "computer_use_preview", display_width: 1024 }, "computer_call"],
+    [{ type: "computer_use_preview" }, "computer"],
+    [{ type: "computer" }, "computer_use_preview"],
+    [{ type: "web_search_preview_2025_03_11" }, "web_search"],
+    [{ type: "local_shell" }, "local_shell_call"],
+    [{ type: "computer_toolset_20260801" }, "left_click"],
+    [{ type: "browser_toolset_20260801" }, "navigate"],
+    [{ type: "provider", id: "anthropic.computer_toolset_20260801", name: "desktop" }, "desktop"],
+  ])("knows that %j offers %s, and not any tool", (entry, name) => {
+    expect([labelsWith([entry], name), labelsWith([entry], "refund")]).toEqual([[], ["unknown_tool!"]]);
+  });
+
+  test.each([
+    { type: "mcp_toolset", mcp_server_name: "shop" },
+    { type: "mcp", server_label: "shop" },
+    { type: "computer_toolset_20990101" },
+    { type: "namespace", name: "crm" },
+    { computerUse: { environment: "ENVIRONMENT_BROWSER" } },
+  ])("cannot know which tools %j offers", (entry) => expect(labelsWith([entry, "lookup"], "refund")).toEqual([]));
+
+  test("names a member of a toolset that the request turned off", () => {
+    const toolset = { type: "computer_toolset_20260801", configs: { zoom: { enabled: false } } };
+    expect(labelsWith([toolset], "zoom")).toEqual(["unknown_tool!"]);
+  });
+
+  test("checks no arguments against the schema of another namespace's tool", () => {
+    const failed = [call("find", {}, null, { error: failure("") }), done];
+    const found = (...entries) => labels(failed, { tools: toolSetOf(JSON.stringify(entries), true).tools });
+    expect(found(namespace("orders", parameters))).toEqual(["invalid_arguments!"]);
+    expect(found(namespace("crm", {}), namespace("orders", parameters))).not.toContain("invalid_arguments!");
   });
 });
 

@@ -29,7 +29,8 @@ describe.each(cases)("$name", ({ name, records, scenario, truth, visible = {} })
     if (visible.cached_tokens !== false && "cached_input_tokens" in truth) {
       expect(total("cacheRead")).toBe(truth.cached_input_tokens);
     }
-    for (const call of models) expect(call.cost?.source).toBe(call.error ? undefined : "list");
+    const sourceOf = ({ gateway }) => (gateway === "litellm" ? "billed" : "list");
+    for (const call of models) expect(call.cost?.source).toBe(call.error ? undefined : sourceOf(call));
   });
 
   it("tells how the run went", () => {

@@ -1,7 +1,7 @@
 import { calcPrice, waitForUpdate } from "@pydantic/genai-prices";
 import { describe, expect, it } from "vitest";
+import { estimateUsd, loadPrices } from "../../sdk/src/calls/cost.ts";
 import { Prices, pricesSchema } from "../../src/pricing/prices.ts";
-import { usageFrom } from "../../src/runs/model-steps.ts";
 
 const MILLION = { input: 1_000_000, output: 0 };
 const NOW = Date.UTC(2026, 5, 1);
@@ -13,7 +13,7 @@ const cost = ({ own = [], usage = MILLION, model = "gpt-4o", ...fields } = {}) =
     model,
     requestModel: model,
     startedAt: NOW,
-    usage: usageFrom(usage),
+    usage,
     ...fields,
   });
 
@@ -27,7 +27,7 @@ describe("the first known price is used", () => {
     ["a bill of nothing", { billedUsd: 0 }, { usd: 0, source: "billed" }],
     ["the list", { estimatedUsd: 9 }, { usd: 2.5, source: "list" }],
     ["the emitter's estimate", { model: "house-7b", estimatedUsd: 9 }, { usd: 9, source: "emitter" }],
-  ])("%s", (_, call, expected) => expect(cost(call)).toEqual(expected));
+  ])("%s", (_, call, expected) => expect(cost(call)).toMatchObject(expected));
 
   it.each([
     ["an unknown model", { model: "house-7b" }],
@@ -86,7 +86,8 @@ describe("the price list", () => {
         const startedAt = NOW + index * 5 * 3_600_000;
         const expected = calcPrice(theirs, model, { providerId: provider, timestamp: new Date(startedAt) });
         const ours = cost({ provider, model, usage, startedAt });
-        if (!expected || !ours) continue;
+        // The list has no fee for the search that this model always makes.
+        if (!expected || !ours || ours.parts.some(({ name }) => name === "web_search")) continue;
         expect(ours.usd, `${provider} ${model}`).toBeCloseTo(expected.total_price, 9);
         compared++;
       }
@@ -95,8 +96,175 @@ describe("the price list", () => {
   });
 });
 
+const SMALL = { input: 1000, output: 100 };
+const priced = (usd, missing = []) => ({ usd: expect.closeTo(usd, 9), missing });
+
+describe("media tokens", () => {
+  const realtime = (usage) => cost({ model: "gpt-realtime", usage });
+
+  it("are priced apart from text, in the cache too", () => {
+    const usage = {
+      input: 5000,
+      cacheRead: 1500,
+      audioInput: 3000,
+      audioCacheRead: 1000,
+      output: 300,
+      audioOutput: 200,
+    };
+    expect(realtime(usage).parts.map(({ name, count, rate }) => [name, count, rate])).toEqual([
+      ["input", 1500, 4],
+      ["cache_read", 500, 0.4],
+      ["audio_input", 2000, 32],
+      ["audio_cache_read", 1000, 0.4],
+      ["output", 100, 16],
+      ["audio_output", 200, 64],
+    ]);
+  });
+
+  it.each([
+    { input: 1000, cacheRead: 900, audioInput: 800, output: 10 },
+    { input: 1000, audioInput: 5000, imageInput: 5000, output: 10, audioOutput: 99, reasoning: 5 },
+    { input: 1000, audioCacheRead: 400, cacheWriteHour: 70, output: 10 },
+  ])("never make a token count twice or not at all, even in %j", (usage) => {
+    const counts = realtime(usage).parts.map(({ count }) => count);
+    expect([counts.reduce((a, b) => a + b), Math.min(...counts) > 0]).toEqual([1010, true]);
+  });
+
+  it.each([
+    ["gpt-4o", { imageInput: 800 }, priced(0.0035)],
+    ["gemini-2.5-pro", { audioInput: 800 }, priced(0.00225)],
+    ["gpt-image-1", { imageOutput: 100 }, priced(0.009)],
+    ["gpt-4o-audio-preview", { audioInput: 1000, audioOutput: 100 }, priced(0.048)],
+    ["gpt-realtime", { audioInput: 0 }, priced(0.0056)],
+    ["gpt-4o", { audioOutput: 100 }, priced(0.0035, ["audio_output"])],
+    ["gpt-realtime", {}, priced(0.0056, ["media_tokens"])],
+    ["gemini-2.5-flash-image", {}, priced(0.00055, ["media_tokens"])],
+  ])("of %s with %j are priced in full or named as missing", (model, media, expected) => {
+    expect(cost({ model, usage: { ...SMALL, ...media } })).toMatchObject(expected);
+  });
+});
+
+describe("a service tier", () => {
+  it.each([
+    ["openai", "gpt-5", "flex", 0.5],
+    ["openai", "gpt-5", "priority", 2],
+    ["openai", "gpt-4o", "batch", 0.5],
+    ["azure.ai.openai", "gpt-4.1", "priority", 1.75],
+    ["anthropic", "claude-sonnet-4-5", "batch", 0.5],
+    ["anthropic", "claude-3-5-haiku-latest", "batch", 0.5],
+    ["gcp.gemini", "gemini-2.5-pro", "flex", 0.5],
+    ["gcp.vertex_ai", "gemini-2.5-flash", "priority", 1.8],
+    ["aws.bedrock", "amazon.nova-pro-v1:0", "priority", 1.75],
+    ["groq", "llama-3.3-70b-versatile", "flex", 1],
+  ])("of %s makes %s on %s cost %d times as much", (provider, model, serviceTier, factor) => {
+    const call = { provider, model, usage: SMALL };
+    expect(cost({ ...call, serviceTier })).toMatchObject(priced(cost(call).usd * factor));
+  });
+
+  it("keeps its ratio to the standard price from before a price cut", () => {
+    expect(cost({ model: "o3", serviceTier: "flex", startedAt: Date.UTC(2025, 4) }).usd).toBe(5);
+  });
+
+  it("does not change the fee for a search", () => {
+    const call = { provider: "anthropic", model: "claude-3-7-sonnet-latest", serviceTier: "batch", usage: SMALL };
+    expect(cost({ ...call, hostedTools: { web_search: 1 } }).parts.at(-1)).toMatchObject({ usd: 0.01 });
+  });
+
+  it("with an unknown surcharge gives a lower bound, and with an unknown discount no cost", () => {
+    const call = { provider: "mistral_ai", model: "mistral-small-latest" };
+    expect(cost({ ...call, serviceTier: "priority" })).toMatchObject(priced(cost(call).usd, ["service_tier"]));
+    expect(cost({ ...call, serviceTier: "flex" })).toBeNull();
+  });
+
+  it("and media cost what the library says, for every model that it has a tier's prices for", async () => {
+    const usage = { input: 9000, cacheRead: 2000, audioInput: 3000, audioCacheRead: 500, imageInput: 700 };
+    const theirs = {
+      input_tokens: 9000,
+      cache_read_tokens: 2000,
+      input_audio_tokens: 3000,
+      cache_audio_read_tokens: 500,
+      input_image_tokens: 700,
+      cache_image_read_tokens: 0,
+      output_tokens: 400,
+      output_image_tokens: 100,
+    };
+    const startedAt = Date.UTC(2026, 11, 1);
+    let compared = 0;
+    for (const { id: provider, models } of await waitForUpdate()) {
+      for (const { id: model, price_variants = [] } of models) {
+        for (const { when } of price_variants) {
+          const serviceTier = when.service_tier ?? when.processing;
+          const ours = cost({
+            provider,
+            model,
+            startedAt,
+            serviceTier,
+            usage: { ...usage, output: 400, imageOutput: 100 },
+          });
+          const options = { providerId: provider, timestamp: new Date(startedAt), priceContext: when };
+          const expected = calcPrice(theirs, model, options);
+          if (!serviceTier || !ours || !expected) continue;
+          expect(ours.usd, `${model} ${serviceTier}`).toBeCloseTo(expected.total_price, 9);
+          compared++;
+        }
+      }
+    }
+    expect(compared).toBeGreaterThan(150);
+  });
+});
+
+describe("hosted tools", () => {
+  it.each([
+    ["gpt-4o", { web_search: 2, file_search: 4 }, priced(0.0335)],
+    ["gpt-4o", { code_interpreter: 1 }, priced(0.0035, ["code_interpreter"])],
+    ["gpt-4o-search-preview", undefined, priced(0.0285)],
+    ["gemini-2.5-flash", { web_search: 3 }, priced(0.03555)],
+    ["gemini-3-flash-preview", { web_search: 3 }, priced(0.0428)],
+  ])("of %s used %j times are priced or named as missing", (model, hostedTools, expected) => {
+    expect(cost({ model, usage: SMALL, hostedTools })).toMatchObject(expected);
+  });
+});
+
+it("the SDK's estimate is the collector's list price", async () => {
+  await loadPrices();
+  const usage = { input: 9000, cacheRead: 2000, audioInput: 3000, output: 400, reasoning: 100, audioOutput: 50 };
+  for (const [provider, host, model] of [
+    ["openai", "api.openai.com", "gpt-5"],
+    ["openai", "localhost", "gpt-realtime"],
+    ["openai", "gateway.internal", "anthropic/claude-sonnet-4-5"],
+    ["gcp.vertex_ai", "aiplatform.googleapis.com", "gemini-2.5-flash"],
+    ["deepseek", "api.deepseek.com", "deepseek-chat"],
+  ]) {
+    for (const serviceTier of ["", "priority", "batch"]) {
+      const [called, reply] = [
+        { provider, host, model, requestModel: model },
+        { usage, serviceTier, hostedTools: { web_search: 2 } },
+      ];
+      const collected = cost({ ...called, ...reply });
+      expect(estimateUsd(called, reply, NOW)).toBe(collected?.usd);
+      if (serviceTier === "") expect(collected.usd).toBeGreaterThan(0);
+    }
+  }
+});
+
 describe("the operator's prices", () => {
   const price = (model, fields = {}) => ({ model, input: 1, output: 2, ...fields });
+
+  it("state media, hosted tools and tiers", () => {
+    const own = [
+      price("*", { service_tier: "flex", input: 0.5, audio_input: 10, hosted_tools: { code_interpreter: 30 } }),
+      price("*"),
+    ];
+    const call = { own, usage: { ...SMALL, audioInput: 400 }, hostedTools: { code_interpreter: 2 } };
+    expect(cost({ ...call, serviceTier: "flex" })).toMatchObject(priced(0.0645));
+    expect(cost({ ...call, serviceTier: "priority" })).toMatchObject(
+      priced(0.0012, ["audio_input", "code_interpreter", "service_tier"]),
+    );
+  });
+
+  it("give way to a bill if they cover only a part of the call", () => {
+    expect(cost({ own: [price("*")], hostedTools: { web_search: 1 }, billedUsd: 7 })).toMatchObject(priced(7));
+  });
 
   it("match a prefix, and the dated version of a requested model", () => {
     expect(cost({ own: [price("House-*")], model: "house-7b" }).usd).toBe(1);

@@ -69,6 +69,8 @@ test("events are read the same however the network cuts them", () => {
 
 test("the estimate of a call's cost is the price list's, with cache and tier prices, and absent when unknown", async () => {
   await loadPrices();
+  const estimate = (model, usage) =>
+    estimateUsd({ provider: "openai", host: "localhost", model, requestModel: model }, { usage }, Date.now());
   for (const model of ["gpt-4o", "claude-sonnet-4-5", "gemini-2.5-pro"]) {
     for (const input of [1000, 200_000, 300_000]) {
       const counts = {
@@ -79,11 +81,12 @@ test("the estimate of a call's cost is the price list's, with cache and tier pri
       };
       const listed = calcPrice({ ...counts, output_tokens: 70 }, model).total_price;
       const usage = { input, cacheRead: 300, cacheWrite: 200, cacheWriteHour: 50, output: 70 };
-      expect(estimateUsd(undefined, model, usage)).toBeCloseTo(listed, 9);
+      expect(estimate(model, usage)).toBeCloseTo(listed, 9);
     }
   }
-  expect(estimateUsd(undefined, "a-model-of-our-own", { input: 1, output: 1 })).toBeUndefined();
-  expect(estimateUsd("openai", "gpt-4o", { input: 1 })).toBeUndefined();
+  expect(estimate("a-model-of-our-own", { input: 1, output: 1 })).toBeUndefined();
+  expect(estimate("gpt-4o", { input: 1 })).toBeUndefined();
+  expect(estimate("gpt-4o", { input: 10, output: 1, audioInput: "many" })).toBeUndefined();
 });
 
 test("the memory for links is bounded: the oldest go first", () => {

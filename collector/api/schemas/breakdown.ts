@@ -16,7 +16,7 @@ export const figureFields = {
     .nullable()
     .describe("The share of input tokens read from the cache, where it is reported."),
   cost_usd: z.number().nullable().describe("A lower bound, if there are `unpriced_calls`."),
-  unpriced_calls: z.number().describe("Answered model calls that are missing from `cost_usd`."),
+  unpriced_calls: z.number().describe("Answered model calls that are missing from `cost_usd`, wholly or in part."),
 };
 
 export const notes = z.array(z.string()).describe("What a reader needs to know about the figures, as sentences.");

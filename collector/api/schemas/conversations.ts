@@ -13,7 +13,7 @@ const summarySchema = z
     failed_runs: z.int(),
     suspect_runs: z.int(),
     cost_usd: z.number().nullable().describe("A lower bound, if there are `unpriced_calls` or it is `sampled`."),
-    unpriced_calls: z.int().describe("Answered model calls that are missing from `cost_usd`."),
+    unpriced_calls: z.int().describe("Answered model calls that are missing from `cost_usd`, wholly or in part."),
     sampled: z.boolean().describe("Its traces were sampled, so turns may be missing."),
   })
   .meta({ id: "ConversationSummary", description: "A row of the view `conversations`." });

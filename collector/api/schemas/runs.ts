@@ -52,7 +52,9 @@ export const runSchema = z
     unmetered_calls: z
       .int()
       .describe("Model calls that answered or used tokens, and are missing from the token totals."),
-    unpriced_calls: z.int().describe("Model calls that answered or used tokens, and are missing from `cost_usd`."),
+    unpriced_calls: z
+      .int()
+      .describe("Model calls that answered or used tokens, and are missing from `cost_usd`, wholly or in part."),
     ...tokenCounts,
     cache_write_tokens: z.int().nullable(),
     cost_usd: z.number().nullable(),
@@ -133,7 +135,9 @@ export const runDetailSchema = z
         calls: z.int(),
         duration_ms: z.number().describe("The same as the run's `retry_ms`."),
         cost_usd: z.number().nullable().describe("Part of the run's cost. Null if none of the calls has a cost."),
-        unpriced_calls: z.int().describe("Those of the calls that used tokens and are missing from `cost_usd`."),
+        unpriced_calls: z
+          .int()
+          .describe("Those of the calls that used tokens and are missing from `cost_usd`, wholly or in part."),
       })
       .describe("The failed model calls that were retried or followed by a fallback."),
     asked: z.string().nullable().describe("The user's request. Null if it was not captured, or has expired."),

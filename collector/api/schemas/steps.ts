@@ -43,9 +43,21 @@ export type Message = z.infer<typeof messageSchema>;
 
 const toolDefinitionSchema = z.object({
   name: z.string(),
+  namespace: z.string().optional().describe("The namespace or the provider's toolset that the tool is in."),
+  open: z.literal(true).optional().describe("The entry stands for tools that the request does not name."),
   description: z.string().optional(),
   parameters: z.unknown().optional().describe("A JSON Schema, as it was sent."),
   returns: z.unknown().optional().describe("A JSON Schema, as it was sent."),
+});
+
+const costPartSchema = z.object({
+  name: z
+    .string()
+    .describe("A kind of token, such as `cache_read`, a hosted tool, such as `web_search`, or `request`."),
+  unit: z.enum(["tokens", "uses"]),
+  count: z.number(),
+  rate: z.number().nullable().describe("US dollars for a million tokens or a thousand uses."),
+  usd: z.number().nullable(),
 });
 
 const stepContentSchema = z
@@ -101,8 +113,20 @@ export const stepSchema = z
       .nullable()
       .describe("Of a model call, or of an agent that reports no calls. The steps add up to the run."),
     cost_source: z.string().describe("Where the price came from: `operator`, `billed`, `list` or `emitter`."),
+    cost_is_partial: z
+      .boolean()
+      .describe("`cost_usd` is a lower bound. `detail.cost_leaves_out` names what could not be priced."),
+    cost_parts: z
+      .array(costPartSchema)
+      .nullable()
+      .describe(
+        "How `cost_usd` was calculated. Null for a bill or an estimate, and if the spans or the prices are gone.",
+      ),
+    service_tier: z.string().describe("Such as `flex`, `priority` or `batch`. Empty for the standard tier."),
     effect: z.string().describe("`read` or `write`, if the tool declared it."),
-    detail: z.record(z.string(), z.unknown()).describe("The further fields of a route, a check or an approval."),
+    detail: z
+      .record(z.string(), z.unknown())
+      .describe("The further fields of a route, a check, an approval or a partial cost."),
     content: stepContentSchema.nullable().describe("Null once the run's spans have expired."),
   })
   .meta({ id: "Step", description: "One thing that happened in a run. An unknown number is null, and a name empty." });

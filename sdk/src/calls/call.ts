@@ -214,7 +214,14 @@ export class ModelCall implements OpenSpan {
 
   #recordUsage(isAnswered: boolean): void {
     const { usage, model = this.request.model ?? "", toolCalls } = this.reply;
-    const estimate = estimateUsd(this.#provider, model, usage);
+    const { api, url } = this.attempt;
+    const called = {
+      provider: this.#provider ?? api.provider,
+      host: url.hostname,
+      model: asName(model) ?? "",
+      requestModel: asName(this.request.model) ?? "",
+    };
+    const estimate = estimateUsd(called, this.reply, this.#span.startedAt);
     this.#span.set(RUNLIGHT.costUsd, estimate);
     this.#scope?.run?.recordUsage({
       steps: isAnswered && this.attempt.api.operation !== "embeddings" ? 1 : 0,

@@ -1,11 +1,16 @@
-/** Estimates a call's cost, for cost limits and for backends without a price list. The collector computes its own. */
-import type { ModelPrice } from "@pydantic/genai-prices";
-import { priceListOf } from "../apis/providers.ts";
-import type { Usage } from "../apis/reply.ts";
+/** Estimates a call's cost, for cost limits and for backends without a price list. The collector runs the same code. */
+import {
+  type CalledModel,
+  costAt,
+  findListed,
+  type ListedModel,
+  listRates,
+  type PriceList,
+} from "../../../src/contract/price-list.ts";
+import { serviceTierOf } from "../../../src/contract/service-tiers.ts";
+import type { Reply } from "../apis/reply.ts";
 
-type Prices = typeof import("@pydantic/genai-prices");
-
-let prices: Prices | null | undefined;
+let prices: PriceList | null | undefined;
 let loading: Promise<void> | undefined;
 
 /** The price list is large, so it loads while the first call is under way. Returns undefined once it has loaded. */
@@ -19,44 +24,29 @@ export function loadPrices(): Promise<void> | undefined {
   return loading;
 }
 
-/** Looking a model up costs a tenth of a whole call, so its rates are kept. Some change with the time of day. */
-const CACHE_MS = 60_000;
+/** Looking a model up costs a tenth of a whole call, so the result is kept. */
 const MAX_MODELS = 1000;
-const rates = new Map<string, { price: ModelPrice | undefined; until: number }>();
+const models = new Map<string, ListedModel | undefined>();
 
-function ratesOf(provider: string | undefined, model: string): ModelPrice | undefined {
-  const key = `${provider} ${model}`;
-  const cached = rates.get(key);
-  if (!prices || (cached && cached.until > Date.now())) return cached?.price;
-  if (rates.size >= MAX_MODELS) rates.clear();
-  const price = prices.calcPrice({}, model, { providerId: provider && priceListOf(provider) })?.model_price;
-  rates.set(key, { price, until: Date.now() + CACHE_MS });
-  return price;
+function listedModel(list: PriceList, called: CalledModel): ListedModel | undefined {
+  const key = `${called.provider} ${called.host} ${called.model} ${called.requestModel}`;
+  if (models.has(key)) return models.get(key);
+  if (models.size >= MAX_MODELS) models.clear();
+  return models.set(key, findListed(list, called)).get(key);
 }
 
-/** `provider` is known only for known hosts. Elsewhere the model's name decides. */
-export function estimateUsd(provider: string | undefined, model: string, usage: Usage): number | undefined {
-  const { input, output } = usage;
-  if (typeof input !== "number" || typeof output !== "number") return undefined;
-  const price = ratesOf(provider, model);
-  if (price?.input_mtok === undefined) return undefined;
-
-  // The size of the input picks the tier for all of the call's tokens.
-  const rate = (name: string) => {
-    const listed = price[name];
-    return typeof listed === "object"
-      ? (listed.tiers.findLast(({ start }) => input > start)?.price ?? listed.base)
-      : listed;
-  };
-  const plain = rate("input_mtok") ?? 0;
-  const writing = rate("cache_write_mtok") ?? plain;
-  const [read, written, writtenForHour] = [usage.cacheRead ?? 0, usage.cacheWrite ?? 0, usage.cacheWriteHour ?? 0];
-  if (read + written > input) return undefined;
-  const perMillion =
-    (input - read - written) * plain +
-    read * (rate("cache_read_mtok") ?? plain) +
-    (written - writtenForHour) * writing +
-    writtenForHour * (rate("cache_write_1h_mtok") ?? writing) +
-    output * (rate("output_mtok") ?? 0);
-  return perMillion / 1e6 + (rate("requests_kcount") ?? 0) / 1000;
+/** `called` must name the model as the span does. If a part of the call has no list price, the result is a lower bound. */
+export function estimateUsd(
+  called: CalledModel,
+  { usage, serviceTier, hostedTools }: Pick<Reply, "usage"> & Partial<Reply>,
+  startedAt: number,
+): number | undefined {
+  if (!prices || typeof usage.input !== "number" || typeof usage.output !== "number") return undefined;
+  const model = listedModel(prices, called);
+  const tier = typeof serviceTier === "string" ? serviceTierOf(serviceTier) : "";
+  const call = { usage, hostedTools, startedAt, serviceTier: tier };
+  const rates = model && listRates(model, call);
+  const usd = rates && costAt(rates, call, called.model).usd;
+  // A faulty server may put anything where a count belongs.
+  return Number.isFinite(usd) ? usd : undefined;
 }

@@ -89,7 +89,7 @@ export function startsUserTurn({ input }: ModelStep): boolean {
 }
 
 export function definitionsByName(definitions: ToolDefinition[]): Map<string, ToolDefinition> {
-  const index = definitionIndexes.get(definitions) ?? new Map(definitions.map((tool) => [tool.name, tool]));
+  const index = definitionIndexes.get(definitions) ?? indexByName(definitions);
   definitionIndexes.set(definitions, index);
   return index;
 }
@@ -98,4 +98,16 @@ function effectOf({ name, effect }: ToolStep, { tools }: Rules): ToolEffect {
   if (isListed(name, tools.write)) return "write";
   if (isListed(name, tools.read)) return "read";
   return effect || effectByName(name.slice(-200));
+}
+
+/** A call names a tool with or without its namespace. A name that is in several namespaces has no one schema. */
+function indexByName(definitions: ToolDefinition[]): Map<string, ToolDefinition> {
+  const index = new Map<string, ToolDefinition>();
+  for (const tool of definitions) {
+    const { name, namespace } = tool;
+    const other = index.get(name);
+    index.set(name, other && (other.namespace ?? namespace) ? { name, namespace: other.namespace ?? namespace } : tool);
+    if (namespace) index.set(`${namespace}.${name}`, tool);
+  }
+  return index;
 }

@@ -1,7 +1,14 @@
+import { isHostedCallId, type ToolDefinition } from "../../runs/message.ts";
 import type { DetectorContext } from "../context/context.ts";
 import type { ToolCallInfo } from "../context/tool-calls.ts";
 import type { Detector } from "../detector.ts";
 import { excerpt, quoted } from "../text/quote.ts";
+
+/** A provider offers its tool under one name and calls it by another, as with `computer_use_preview` and `computer_call`. */
+const stemOf = (name: string): string => name.replace(/(?:_use)?(?:_preview)?(?:_call|_20[\d_]{6,8})?$/, "");
+
+const isProviderTool = (name: string, offered: ToolDefinition[]): boolean =>
+  offered.some((tool) => tool.open || (tool.parameters === undefined && stemOf(tool.name) === stemOf(name)));
 
 export function isUnknownTool(
   { step, requester, definition, failure }: ToolCallInfo,
@@ -9,6 +16,7 @@ export function isUnknownTool(
 ): boolean {
   if (failure?.kind === "unknown_tool") return true;
   if (definition || !step.name || !requester?.tools?.length) return false;
+  if (isProviderTool(step.name, requester.tools) || isHostedCallId(step.callId)) return false;
   // Tool definitions can be incomplete. They often omit handoffs, a provider's own tools and tools loaded on demand.
   const ran = !failure && step.spanId !== "" && step.result !== null;
   const understood = failure !== null && failure.kind !== "broken" && failure.kind !== "rejected";

@@ -43,7 +43,9 @@ const PART_KINDS = new Map<unknown, PartKind>([
   ["binary", "skip"],
 ]);
 
-export const partKind = (part: JsonObject): PartKind | undefined => PART_KINDS.get(part.type ?? part.part_kind);
+/** Pydantic AI marks the calls that the provider runs, and their results, as `builtin`. */
+export const partKind = (part: JsonObject): PartKind | undefined =>
+  part.builtin === true ? "skip" : PART_KINDS.get(part.type ?? part.part_kind);
 
 export function toolCallOf(part: JsonObject): ToolCall {
   const inner = asObject(part.function ?? part.custom);

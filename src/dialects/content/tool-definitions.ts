@@ -4,6 +4,7 @@ import { asString, type Text } from "../../otlp/attributes.ts";
 import type { ToolDefinition } from "../../runs/message.ts";
 import type { ToolSet } from "../../runs/observation.ts";
 import { asArray, asObject, isObject, isShallow, type JsonObject, nonEmptyString, parseIfJson } from "./json.ts";
+import { geminiToolsOf, membersOf } from "./provider-tools.ts";
 
 /** A checksum and a length are enough here, because the hash only has to tell apart the tool sets of one trace. */
 function hashOf(parts: Text[]): string {
@@ -45,11 +46,19 @@ function toolsOf(value: unknown): ToolDefinition[] {
   // Pydantic AI has a separate list for the tools through which a model gives its final output.
   const held = holder.function_tools ? [holder.function_tools, holder.output_tools].flatMap(asArray) : holder.tools;
   const listed = Array.isArray(value) ? value : asArray(held ?? [value]);
-  return listed
-    .map(parseIfJson)
-    .flatMap((item) => asArray(asObject(item).functionDeclarations ?? asObject(item).function_declarations ?? [item]))
-    .flatMap((item) => definitionOf(item) ?? []);
+  return listed.map(parseIfJson).flatMap(definitionsIn);
 }
+
+function definitionsIn(entry: unknown): ToolDefinition[] {
+  if (!isObject(entry)) return definitionsOf([entry]);
+  if (entry.type === "namespace" && Array.isArray(entry.tools)) {
+    return definitionsOf(entry.tools).map((tool) => ({ ...tool, namespace: nonEmptyString(entry.name) }));
+  }
+  const declared = asArray(entry.functionDeclarations ?? entry.function_declarations ?? [entry]);
+  return [...declared, ...geminiToolsOf(entry)].flatMap((item) => membersOf(asObject(item)) ?? definitionsOf([item]));
+}
+
+const definitionsOf = (items: unknown[]): ToolDefinition[] => items.flatMap((item) => definitionOf(item) ?? []);
 
 function definitionOf(item: unknown): ToolDefinition | undefined {
   if (typeof item === "string") return { name: item };

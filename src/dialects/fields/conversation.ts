@@ -6,6 +6,7 @@ import type { Flaw } from "../../runs/run.ts";
 import { lastTurn } from "../../runs/turns.ts";
 import { readRequest, readResponse } from "../content/bodies.ts";
 import { bytesOf, type Item, objectOf } from "../content/flattened.ts";
+import { hostedToolsIn } from "../content/hosted-tools.ts";
 import { asArray, asObject, isObject, nonEmptyString, parseIfJson } from "../content/json.ts";
 import { joinReplies, messagesOf, systemMessage } from "../content/messages.ts";
 import { recentMessages } from "../content/recent-messages.ts";
@@ -128,6 +129,7 @@ export function setOutput(call: ModelFields, response: unknown): void {
   // Several choices are alternatives, and agents use the first. Any other list holds the parts of one reply.
   const isChoice = body.choices !== undefined || body.candidates !== undefined || isAlternative(choices);
   call.output = joinReplies(messagesOf(isChoice ? first : response, "assistant"));
+  call.hostedTools ??= hostedToolsIn(response);
   call.finish ??= nonEmptyString(first.finish_reason ?? first.finishReason ?? body.stop_reason ?? body.finish_reason);
 }
 

@@ -5,6 +5,7 @@ import type { Attributes } from "../../otlp/attributes.ts";
 import type { TelemetryRecord } from "../../otlp/record.ts";
 import type { AgentFields, ObservationOf, PlainFields, ToolFields } from "../../runs/observation.ts";
 import { itemsAt } from "../content/flattened.ts";
+import { setUses } from "../content/hosted-tools.ts";
 import { asArray, nonEmptyString, parseIfJson } from "../content/json.ts";
 import { toolSetOf } from "../content/tool-definitions.ts";
 import type { Depth } from "../dialect.ts";
@@ -18,11 +19,12 @@ import {
   readToolSet,
   readToolSetItems,
 } from "./conversation.ts";
-import { type AttributeNames, firstNonNegative, firstText, firstValue, oneOf } from "./names.ts";
+import { type AttributeNames, firstNonNegative, firstNumber, firstText, firstValue, oneOf } from "./names.ts";
 import { agentName, providerName } from "./placeholder-names.ts";
 import { stringListOf } from "./run-metadata.ts";
 import { attributesOf, readMessageEvents } from "./span-events.ts";
 import { hostedToolsOf, usageOf } from "./usage.ts";
+import { correctByScope } from "./usage-corrections.ts";
 
 function headroom(attributes: Attributes, remainingKey: string, limitKey: string): number | undefined {
   const remaining = firstNonNegative(attributes, [remainingKey]);
@@ -51,7 +53,8 @@ export function readModel(
   call.model = firstText(attributes, names.model);
   call.responseId = firstText(attributes, names.responseId);
   call.usage = usageOf(attributes, names);
-  call.serviceTier = firstText(attributes, names.serviceTier);
+  correctByScope(call);
+  call.serviceTier = firstText(attributes, names.serviceTier) ?? firstText(attributes, names.requestedTier);
   call.hostedTools = hostedToolsOf(attributes);
   call.billedUsd = firstNonNegative(attributes, names.billedUsd);
   call.estimatedUsd = firstNonNegative(attributes, names.estimatedUsd);
@@ -78,6 +81,7 @@ export function readModel(
   if (output) readOutput(call, output);
   if (!call.output?.text && !call.output?.toolCalls.length)
     readOutputItems(call, itemsAt(attributes, names.outputItems));
+  setUses(call, "web_search", firstNumber(attributes, names.webSearches));
 }
 
 export const agentOf = (attributes: Attributes, names: AttributeNames): string | undefined =>

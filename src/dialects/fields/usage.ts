@@ -2,11 +2,17 @@ import { RUNLIGHT } from "../../contract/attributes.ts";
 import { type HostedToolUses, MEDIA_COUNTS } from "../../contract/usage.ts";
 import type { Attributes } from "../../otlp/attributes.ts";
 import type { TokenCounts } from "../../runs/observation.ts";
-import { parseIfJson } from "../content/json.ts";
+import { asObject, parseIfJson } from "../content/json.ts";
 import { type AttributeNames, firstNumber } from "./names.ts";
 
 /** This limit is far above any context window, and small enough that no sum overflows. */
 const MAX_TOKENS = 1e9;
+
+const MAX_HOSTED_TOOLS = 20;
+const MAX_TOOL_NAME = 64;
+
+const isCount = (value: unknown): value is number =>
+  typeof value === "number" && Number.isInteger(value) && value >= 0 && value <= MAX_TOKENS;
 
 const MEDIA_FIELDS = MEDIA_COUNTS.map((part) => [part, `${part}Tokens`] as const);
 
@@ -25,7 +31,7 @@ export function usageOf(attributes: Attributes, names: AttributeNames): TokenCou
   };
   for (const [part, field] of MEDIA_FIELDS) {
     const count = firstNumber(attributes, names[field]);
-    if (count) usage[part] = count;
+    if (count !== undefined) usage[part] = count;
   }
   return usage;
 }
@@ -33,8 +39,10 @@ export function usageOf(attributes: Attributes, names: AttributeNames): TokenCou
 export function hostedToolsOf(attributes: Attributes): HostedToolUses | undefined {
   const stated = attributes.text(RUNLIGHT.hostedTools);
   if (stated === undefined) return undefined;
-  const uses = Object.entries(parseIfJson(stated) ?? {}).filter(([, count]) => Number.isInteger(count) && count > 0);
-  return uses.length > 0 ? Object.fromEntries(uses) : undefined;
+  const uses = Object.entries(asObject(parseIfJson(stated))).filter(
+    (use): use is [string, number] => use[0].length <= MAX_TOOL_NAME && isCount(use[1]) && use[1] > 0,
+  );
+  return Object.fromEntries(uses.slice(0, MAX_HOSTED_TOOLS));
 }
 
 const cached = (usage: TokenCounts): number => Math.max(0, usage.cacheRead ?? 0) + Math.max(0, usage.cacheWrite ?? 0);
@@ -49,9 +57,19 @@ export function includeReasoning(usage: TokenCounts | undefined): void {
   if (usage?.output !== undefined && usage.output >= 0) usage.output += Math.max(0, usage.reasoning ?? 0);
 }
 
+const unexplained = ({ total = 0, input = 0, output = 0 }: TokenCounts): number => total - input - output;
+
+/** What only the total shows is reasoning, unless the sender has its own count of that. */
+function includeThinking(usage: TokenCounts): void {
+  const thinking = unexplained(usage);
+  if (thinking <= 0 || usage.reasoning) return;
+  usage.reasoning = thinking;
+  includeReasoning(Object.assign(usage, { output: usage.output ?? 0 }));
+}
+
 /** If the total exceeds input plus output by exactly the cache or reasoning tokens, those were left out. */
 function normalizeByTotal(usage: TokenCounts): void {
-  const missing = (usage.total ?? 0) - (usage.input ?? 0) - (usage.output ?? 0);
+  const missing = unexplained(usage);
   if (missing <= 0) return;
   const both = missing === cached(usage) + (usage.reasoning ?? 0);
   if (both || missing === usage.reasoning) includeReasoning(usage);
@@ -63,7 +81,7 @@ export function dropInvalidCounts(usage: TokenCounts): boolean {
   let dropped = false;
   for (const key in usage) {
     const count = usage[key as keyof TokenCounts];
-    if (count === undefined || (Number.isInteger(count) && count >= 0 && count <= MAX_TOKENS)) continue;
+    if (count === undefined || isCount(count)) continue;
     usage[key as keyof TokenCounts] = undefined;
     dropped = true;
   }
@@ -74,12 +92,13 @@ export function dropInvalidCounts(usage: TokenCounts): boolean {
  * Adds cache tokens to the input and reasoning tokens to the output, if the counts prove that they were left out. An
  * input count of 0 is treated as unknown, because every call has input.
  */
-export function normalizeUsage(usage: TokenCounts): TokenCounts | undefined {
+export function normalizeUsage(usage: TokenCounts, thinksUncounted = false): TokenCounts | undefined {
   if ((usage.cacheWriteHour ?? 0) > (usage.cacheWrite ?? 0)) usage.cacheWrite = usage.cacheWriteHour;
   normalizeByTotal(usage);
   if (cached(usage) > (usage.input ?? 0)) includeCache(usage);
   if ((usage.reasoning ?? 0) > (usage.output ?? 0)) includeReasoning(usage);
+  if (usage.input && thinksUncounted) includeThinking(usage);
   usage.input ||= undefined;
-  usage.total = undefined;
+  if (!usage.input || unexplained(usage) <= 0) usage.total = undefined;
   return usage.input || usage.output ? usage : undefined;
 }

@@ -10,7 +10,7 @@ export const figureNotes = (total: Figures): string[] =>
     isEstimated(total) &&
       `Some traces are sampled, so the figures marked ~ are estimates: ${count(total.stored_runs)} stored runs stand for about ${count(total.runs)}.`,
     total.unpriced_calls > 0 &&
-      `The cost leaves out ${plural(total.unpriced_calls, "model call")} without a price or token counts. A cost marked ≥ is at least that much.`,
+      `The cost leaves out ${plural(total.unpriced_calls, "model call")} without a price or token counts, wholly or in part. A cost marked ≥ is at least that much.`,
   ].filter((note) => typeof note === "string");
 
 export const modelFilterNotes = ({ model }: Pick<RunSelection, "model">): string[] =>

@@ -92,7 +92,7 @@ function cost(trials: Trial[], limit: number): Threshold {
     value,
     worst: value,
     best: known,
-    unknown: unpriced > 0 ? `${plural(unpriced, "model call")} had no price` : "no trial reported a cost",
+    unknown: unpriced > 0 ? `${plural(unpriced, "model call")} had no full price` : "no trial reported a cost",
   };
 }
 

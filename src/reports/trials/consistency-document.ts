@@ -64,7 +64,7 @@ function* caveats({ tasks, tasks_at_k, unchecked, cost, sampled, agents, release
     const whole = unchecked.tasks > 0 ? `, including all trials of ${plural(unchecked.tasks, "task")}` : "";
     yield `The figures leave out ${plural(unchecked.trials, "trial")} without a check${whole}. A crash counts as a failure even without a check, so the pass rates may be too low.`;
   }
-  if (cost.unpriced_calls > 0) yield `No price is known for ${plural(cost.unpriced_calls, "model call")}.`;
+  if (cost.unpriced_calls > 0) yield `No full price is known for ${plural(cost.unpriced_calls, "model call")}.`;
   if (tasks < FEW_TASKS) yield `With only ${plural(tasks, "task")}, the figures say little about other tasks.`;
   if (tasks_at_k.at(-1) !== tasks)
     yield "Tasks have different numbers of trials, so the figures for a higher k are based on fewer tasks.";
