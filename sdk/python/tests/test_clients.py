@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
@@ -181,6 +182,18 @@ def test_an_echoed_key_and_a_lone_surrogate_are_harmless(provider, stored):
     with pytest.raises(openai.AuthenticationError):
         openai.OpenAI(api_key="correct-horse").chat.completions.create(**CHAT)
     assert stored()[0].of("model", "error_message") == ["Bad key [masked:key] ?"]
+
+
+def test_a_repeated_prompt_is_masked_each_time_and_a_huge_one_is_cut(provider, spans):
+    client, key = openai.OpenAI(), "sk-Zq7f3A9c1B8e2D4a6C0b5E7d9F1a3c5e"
+    for text in (f"Use {key}", f"Use {key}", "word " * 500_000):
+        provider.plays(say())
+        client.chat.completions.create(model="gpt-4o", messages=[{"role": "user", "content": text}, *HELLO])
+    sent = [
+        [each["parts"][0]["content"] for each in json.loads(span.attributes["gen_ai.input.messages"])] for span in spans
+    ]
+    assert sent[:2] == [["Use [masked:key]", "Hello"]] * 2
+    assert sent[2][0].endswith("… [cut]") and sent[2][1] == "Hello"
 
 
 def test_events_are_split_at_any_chunk_boundary():

@@ -8,7 +8,7 @@ the rest of it. JSON stays valid, since no mask covers a quote.
 import re
 import string
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from .._contract import CONTRACT
 
@@ -40,7 +40,13 @@ _SECRET_NAME = re.compile(
     r"|(?P<token>(?:access|refresh|auth|api|bot|session|github|gitlab|npm|slack)[_-]?token))$",
     re.IGNORECASE,
 )
-_NAME_HINTS = (b"passw", b"secret", b"key", b"token")
+# Each hint has the pattern that starts there, and the kind of mask, unless the name decides that.
+_HINTS = (
+    (b"bearer ", _BEARER, "token"),
+    (b"://", _URL_PASSWORD, "password"),
+    (b"-----begin ", _PRIVATE_KEY, "private_key"),
+    *((word, _NAMED_VALUE, None) for word in (b"passw", b"secret", b"key", b"token")),
+)
 _LITERAL = re.compile(r"(?![$%/~.*-])(?![\w.]*\.\w*$)(?=.*[A-Za-z])(?=.*\d)(?!.*[_-](?:secret|key|token)\d?$)")
 
 
@@ -54,6 +60,10 @@ def _known_keys() -> re.Pattern[str]:
 def mask_secrets(text: str) -> str:
     if len(text) < 12:
         return text
+    return _mask_short(text) if len(text) <= 64 else _mask(text)
+
+
+def _mask(text: str) -> str:
     # Each character becomes one byte, so a position in the bytes is the same position in the text.
     raw = text.encode("ascii", "replace")
     secrets = sorted([*_keys(text, raw), *_hinted(text, raw.lower())], key=lambda found: (found[0], -found[1]))
@@ -65,6 +75,10 @@ def mask_secrets(text: str) -> str:
             pieces += [text[copied:start], f"[masked:{kind}]"]
         copied = max(copied, end)
     return "".join([*pieces, text[copied:]])
+
+
+# Names of models, agents and tools come again with every span.
+_mask_short = lru_cache(maxsize=1024)(_mask)
 
 
 def is_secret_name(name: str) -> bool:
@@ -81,16 +95,14 @@ def _keys(text: str, raw: bytes) -> Iterator[Secret]:
 
 
 def _hinted(text: str, lowered: bytes) -> Iterator[Secret]:
-    for hint, pattern, kind in ((b"bearer ", _BEARER, "token"), (b"://", _URL_PASSWORD, "password")):
-        for at in _positions(lowered, hint):
-            if match := pattern.match(text, at):
-                yield *match.span(1), kind
-    for at in _positions(lowered, b"-----begin "):
-        if match := _PRIVATE_KEY.match(text, at):
-            yield *match.span(), "private_key"
-    for hint in _NAME_HINTS:
-        for at in _positions(lowered, hint):
-            if (match := _NAMED_VALUE.match(text, at)) and (secret := _named(text, match)):
+    for hint, pattern, kind in _HINTS:
+        at = -1
+        while (at := lowered.find(hint, at + 1)) >= 0:
+            if not (match := pattern.match(text, at)):
+                continue
+            if kind:
+                yield *match.span(match.lastindex or 0), kind
+            elif secret := _named(text, match):
                 yield secret
 
 
@@ -104,9 +116,3 @@ def _named(text: str, match: re.Match[str]) -> Secret | None:
     # Without quotes, only an environment variable is certain not to be source code.
     is_certain = match[1] or re.search(r"[A-Z]{3}$", name)
     return (*match.span(group), meaning.lastgroup or "key") if meaning and is_certain else None
-
-
-def _positions(text: bytes, hint: bytes) -> Iterator[int]:
-    at = -1
-    while (at := text.find(hint, at + 1)) >= 0:
-        yield at
