@@ -70,7 +70,12 @@ const integration = {
 
   onAbort: guarded((event: Event<{ reason?: unknown }>) => generationOf(event)?.agent.abort(event.reason)),
 
-  onError: guarded((event: Event<{ error?: unknown }>) => generationOf(event)?.agent.fail(event.error)),
+  onError: guarded((event: Event<{ error?: unknown }>) => {
+    const agent = generationOf(event)?.agent;
+    // `generateText` throws the reason of the caller's signal, which is often a text.
+    if (typeof event.error === "string") agent?.cancel();
+    else agent?.fail(event.error);
+  }),
 };
 
 /** The AI SDK publishes this when a function has returned. */

@@ -22,10 +22,15 @@ interface Trace {
   groupId?: string | null;
 }
 
+interface SpanError {
+  message?: string;
+  data?: { error?: string };
+}
+
 interface AgentsSpan {
   spanData: { type: string; name: string; tools?: string[]; input?: string; output?: string };
   start(): void;
-  setError(error: { data?: { error?: string } }): void;
+  setError(error: SpanError): void;
 }
 
 interface Provider {
@@ -41,7 +46,7 @@ interface RunItem {
 
 interface RunResult {
   interruptions?: RunItem[];
-  state?: { _conversationId?: string; _currentTurn?: number; _maxTurns?: number | null };
+  state?: { _conversationId?: string };
   error?: unknown;
   cancelled?: boolean;
   _getStreamLoopPromise?(): Promise<void> | undefined;
@@ -136,7 +141,21 @@ function watchSpan(span: AgentsSpan, provider: Provider): void {
   };
 }
 
-function startAgent(frame: Frame, { spanData: { name, tools } }: AgentsSpan, trace: Trace | null): void {
+/** While tracing is off, a span does not keep its error. */
+function onError(span: AgentsSpan, listener: (error: SpanError | undefined) => void): void {
+  const { setError } = span;
+  span.setError = (error) => {
+    safely(() => listener(error));
+    setError.call(span, error);
+  };
+}
+
+function startAgent(frame: Frame, span: AgentsSpan, trace: Trace | null): void {
+  const { name, tools } = span.spanData;
+  // With an error handler, a run that reaches the limit throws nothing.
+  onError(span, (error) => {
+    if (error?.message === "Max turns exceeded") runners.get(frame)?.first.markAtLimit();
+  });
   const known = runners.get(frame);
   if (known) {
     handOff(known, name);
@@ -183,9 +202,6 @@ function endRunner({ first, current }: Runner, outcome: Outcome): void {
 }
 
 function endWithResult(agent: FrameworkAgent, result: RunResult): void {
-  const { _currentTurn = 0, _maxTurns } = result.state ?? {};
-  // With an error handler, a run that reaches the limit returns that handler's answer.
-  if (_currentTurn > (_maxTurns ?? Infinity)) agent.markAtLimit();
   for (const { rawItem: { type, name, callId } = {} } of result.interruptions ?? []) {
     if (type === "function_call" && callId) agent.pause(callId, [{ id: callId, tool: name, callId }]);
     // The decision on a shell command or a hosted tool cannot be seen, so it gets no approval step.
@@ -205,11 +221,9 @@ function startTool(frame: Frame, span: AgentsSpan): void {
 
   // An exception that the framework hands to the model reaches the span only as text.
   let errorText: string | undefined;
-  const { setError } = span;
-  span.setError = (error) => {
+  onError(span, (error) => {
     errorText = error?.data?.error;
-    setError.call(span, error);
-  };
+  });
 
   frame.onSettled((outcome) => {
     tool.setArguments(span.spanData.input || undefined);

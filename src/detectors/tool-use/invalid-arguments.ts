@@ -21,7 +21,8 @@ export function argumentViolations(call: ToolCallInfo, context: DetectorContext)
   const found = checkable ? schemaViolations(call.arguments, definition?.parameters, step.arguments?.length ?? 0) : [];
   if (failure?.kind === "invalid_arguments") return found;
   // If the tool ran and gave another error, it had accepted its arguments, unless that error names the field.
-  const reason = failure && failure.text !== step.error?.type ? failure.text.split(/\W+/) : null;
+  const isExplained = failure && failure.text !== step.error?.type && !failure.text.endsWith("details are redacted.");
+  const reason = isExplained ? failure.text.split(/\W+/) : null;
   const blamed = found.filter(({ path }) => !reason || reason.includes(path.split(".")[0] ?? ""));
   return blamed.length > 0 ? blamed : null;
 }

@@ -22,7 +22,7 @@ export const outline = ({ steps }) =>
  * `ask(prompt, { name, tools, thread, stream, maxSteps, signal })` runs an agent and gives its answer. `tools` maps names
  * to functions. `pause(prompt, options)` runs one whose tool `refund` needs approval, and gives a function that decides.
  */
-export function testCommonUses(sdk, { ask, pause }) {
+export function testCommonUses(sdk, { ask, pause, redactsErrors = false, endsStreamsSilently = false }) {
   const finder = (prompt, options) => ask(prompt, { name: "finder", tools: { lookup: found }, ...options });
 
   for (const stream of [false, true]) {
@@ -35,7 +35,9 @@ export function testCommonUses(sdk, { ask, pause }) {
         { agent: "finder", conversation_id: "thread-7", ending: "normal", labels: [], input_tokens: 200 },
       ]);
       expect(outline(result)).toEqual(["agent finder", "model by finder", "tool lookup", "model by finder"]);
-      const span = result.spans.find(({ name }) => name === "execute_tool lookup");
+      const span = result.spans.find(
+        ({ attributes }) => attributes["runlight.framework"] && attributes["gen_ai.tool.name"],
+      );
       expect(span.attributes).toMatchObject({
         "gen_ai.tool.call.arguments": '{"query":"a"}',
         "gen_ai.tool.call.result": "found a",
@@ -75,7 +77,7 @@ export function testCommonUses(sdk, { ask, pause }) {
       const tools = { lookup: () => controller.abort(reason) ?? "too late" };
       const { runs } = await sdk.record(() => finder(LOOKUPS, { stream, tools, signal: controller.signal }));
       // OpenAI Agents ends a stream without an error, whatever the reason.
-      const isSilent = stream && ask.endsStreamsSilently;
+      const isSilent = stream && endsStreamsSilently;
       expect(runs).toMatchObject([{ ending: isSilent ? "cancelled" : ending, model_calls: 1 }]);
     });
 
@@ -116,7 +118,8 @@ export function testCommonUses(sdk, { ask, pause }) {
   test("a tool's exception is on its step, also if the model is told of it", async () => {
     const { runs, tools } = await sdk.record(() => finder("lookup", { tools: { lookup: broken } }));
     expect(runs).toMatchObject([{ ending: "normal", labels: ["tool_error"] }]);
-    expect(tools).toMatchObject([{ error_type: "RangeError", error_message: "the index is corrupt" }]);
+    const thrown = { error_type: "RangeError", error_message: "the index is corrupt" };
+    expect(tools).toMatchObject([redactsErrors ? { error_message: expect.stringContaining("redacted") } : thrown]);
   });
 
   test.each([

@@ -8,6 +8,8 @@ import { call, say, turns } from "../support/script.ts";
 import { MCP_FAILURE, outline, QUERY, REFUND, testCommonUses } from "./common.ts";
 
 const sdk = useSdk();
+/** The current release hides the exceptions that its default `errorFunction` handles. */
+const QUIRKS = { endsStreamsSilently: true, redactsErrors: Boolean(process.env.TEST_CLIENTS) };
 
 beforeAll(() => {
   // The default processor would upload the traces.
@@ -31,7 +33,6 @@ async function ask(prompt, { name, tools, ...options }) {
   const result = await runOf(agent, prompt, options);
   return result.cancelled ? undefined : result.finalOutput;
 }
-ask.endsStreamsSilently = true;
 
 const support = () => agentOf("support", { tools: [toolOf("refund", () => "done", { needsApproval: true })] });
 
@@ -47,7 +48,7 @@ async function pause(prompt, options, agent = support()) {
 describe.each(["on", "off"])("with the framework's tracing %s", (tracing) => {
   beforeAll(() => agents.setTracingDisabled(tracing === "off"));
 
-  describe.concurrent("common uses", () => testCommonUses(sdk, { ask, pause }));
+  describe.concurrent("common uses", () => testCommonUses(sdk, { ask, pause, ...QUIRKS }));
 
   test.concurrent("a handoff is a tool call, and the next agent has the later steps", async () => {
     const billing = agentOf("billing", { tools: [toolOf("lookup", () => "paid")] });
