@@ -1,6 +1,7 @@
 /** Reads the ways in which frameworks show that a tool call is held for a person's approval, or was refused. */
 import type { Text } from "../otlp/attributes.ts";
-import type { ObservationOf } from "../runs/observation.ts";
+import type { SpanRecord } from "../otlp/record.ts";
+import type { Observation, ObservationOf } from "../runs/observation.ts";
 import { at } from "./content/bodies.ts";
 import { asArray, asObject, nonEmptyString, parseIfJson } from "./content/json.ts";
 
@@ -34,6 +35,14 @@ export function readOpenAiAgentsApproval(tool: Tool): void {
   if (error || tool.arguments === undefined) return;
   if (result === undefined || (result.startsWith("FunctionToolResult(") && result.includes("ToolApprovalItem(")))
     hold(tool);
+}
+
+/** LangChain's middleware interrupts the graph with the calls to review, which the exception prints as Python values. */
+export function readLangChainReview(observation: Observation, { name, events }: SpanRecord): void {
+  if (!name.startsWith("HumanInTheLoopMiddleware")) return;
+  const printed = events.findLast((event) => event.name === "exception")?.attributes.text("exception.message") ?? "";
+  const calls = Array.from(printed.matchAll(/\{'name': '([^']{1,200})', 'args':/g), ([, tool = ""]) => ({ tool }));
+  if (calls.length > 0) observation.heldCalls = calls;
 }
 
 /** The AI SDK lists its requests for approval in the agent's output. One that a rule decided has its response there too. */

@@ -9,7 +9,7 @@ import { unwrapToolCall } from "./content/tool-wrappers.ts";
 import { type Depth, type Kind, spanDialect } from "./dialect.ts";
 import { readInput, readOutput, readParameters } from "./fields/conversation.ts";
 import { includeCache } from "./fields/usage.ts";
-import { readOpenAiAgentsApproval } from "./native-approvals.ts";
+import { readLangChainReview, readOpenAiAgentsApproval } from "./native-approvals.ts";
 
 const KIND = "openinference.span.kind";
 
@@ -106,6 +106,7 @@ export const openinference = spanDialect({
       unwrapToolCall(observation);
       if (span.scope.name.endsWith("openai_agents")) readOpenAiAgentsApproval(observation);
     }
+    if (observation.kind === "frame") readLangChainReview(observation, span);
     // Before its pause the graph's span was no agent, so naming one now would give the run a second agent.
     if (observation.kind === "agent" && span.name !== "LangGraph" && span.attributes.text(KIND) === "CHAIN")
       observation.agent = observation.input = observation.output = undefined;

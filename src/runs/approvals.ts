@@ -35,6 +35,9 @@ export function approvalSteps(nodes: Node[], tools: StepEntry<ToolStep>[]): Step
     return { ...stepEntry(step, node), order: first.order, callId };
   });
   linkToTools(approvals, tools);
+  // The result of a refused call only tells the model of the refusal.
+  const refused = new Set(approvals.flatMap(({ step }) => (step.decision === "refused" ? step.toolStepId : [])));
+  for (const { step, ownNodes } of tools) if (ownNodes.length === 0 && refused.has(step.id)) step.answered = false;
   const stoppedCalls = approvals.flatMap(({ step, node, callId }) => {
     const record = node as NodeOf<"approval">;
     const wasStopped = (step.decision === "refused" && callId !== "") || record.observation.arguments !== undefined;

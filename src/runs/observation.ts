@@ -46,6 +46,8 @@ export interface CommonFields {
   logged?: ErrorReport;
   /** The operation stopped early without failing: its caller cancelled it, or it paused for a person. */
   stopped?: "cancelled" | "waiting";
+  /** The tool calls that it paused to have approved, and that have no span. */
+  heldCalls?: { callId?: string; tool: string }[];
   /** The run's metadata, as far as this record and its resource give it. */
   facts: RunMetadata;
   /** The record's own attributes that can become attributes of a run. */
@@ -134,8 +136,6 @@ export interface ToolSet {
 
 export interface AgentFields extends AgentAttribution {
   kind: "agent";
-  /** The tool calls that the agent stopped to have approved, and that have no span. */
-  heldCalls?: { callId: string; tool: string }[];
   input?: string;
   output?: string;
   offer?: ToolSet;

@@ -58,16 +58,16 @@ export function resolvePauses(nodes: Node[]): void {
 }
 
 function approvalsOfHeldCalls(nodes: Node[]): Node[] {
-  return ofKind(nodes, "agent").flatMap((agent) => {
-    const { version, id, scope, dialect, facts, joined, heldCalls = [] } = agent.observation;
+  return nodes.flatMap((holder) => {
+    const { version, id, scope, dialect, facts, joined, heldCalls = [] } = holder.observation;
     if (heldCalls.length === 0) return [];
-    const start = endOf(agent);
-    const order = (nodes.findLast((node) => node.start < start) ?? agent).order + 0.75;
+    const start = endOf(holder);
+    const order = (nodes.findLast((node) => node.start < start) ?? holder).order + 0.75;
     const shared = { version, parent: id, scope, dialect, facts, joined, start, inferred: true as const };
     const pending: ApprovalDecision = { decision: "pending", decider: "", byPerson: true };
     return heldCalls.map((call, index) =>
       addChild(
-        agent,
+        holder,
         { ...shared, ...pending, ...call, kind: "approval", id: `${id}.approval${index}`, name: call.tool },
         order,
       ),

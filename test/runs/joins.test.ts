@@ -167,6 +167,28 @@ describe.each([
     ],
   },
   {
+    name: "LangChain",
+    paused: asking(
+      {},
+      plainSpan("review", {
+        name: "HumanInTheLoopMiddleware.after_model",
+        at: 200,
+        attributes: { "openinference.span.kind": "CHAIN" },
+        events: [
+          {
+            name: "exception",
+            attributes: {
+              "exception.type": "langgraph.errors.GraphInterrupt",
+              "exception.message": "(Interrupt(value={'action_requests': [{'name': 'refund', 'args': {}}]}),)",
+            },
+          },
+        ],
+      }),
+    ),
+    approved: [refund({ callId: CALL, result: "refunded" }), answer()],
+    refused: [answer("User rejected the tool call")],
+  },
+  {
     name: "the AI SDK",
     paused: asking(aiSdkOutput(approvalRequest)),
     approved: [refund({ callId: CALL, result: "refunded" }), answer()],
@@ -195,7 +217,9 @@ describe.each([
   });
 
   it("is refused if the model is told so", () => {
-    expect(summary(onlyRun([...paused, ...resuming({}, refused)]))).toEqual(expected("normal", "refused", "ask1.0"));
+    const run = onlyRun([...paused, ...resuming({}, refused)]);
+    expect(summary(run)).toEqual(expected("normal", "refused", "ask1.0"));
+    expect(stepsOf(run, "tool")[0].answered).toBe(false);
   });
 
   it("is read the same way when the run resumes within its trace", () => {
