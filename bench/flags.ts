@@ -20,6 +20,7 @@ const SIZES = {
   otherSpans: [10_000_000, "dashboards: spans stored over those days, among which a run is looked up"],
   days: [7, "dashboards: days stored in the end"],
   searchSpans: [1_000_000, "search: spans with content in the day that is searched"],
+  senderSpans: [5_000_000, "senders: spans that arrived in the last day"],
   ruleDays: [30, "alert-rules: days stored, each with as many runs as `--steps` gives"],
   quietDays: [30, "paging: days without an incident"],
   diagnosisRuns: [1_000_000, "diagnosis: runs in the day that is diagnosed"],

@@ -32,6 +32,7 @@ import { scaling } from "./parts/scaling.ts";
 import { sdkCpu, sdkPythonCpu } from "./parts/sdk-cpu.ts";
 import { sdkWeight } from "./parts/sdk-weight.ts";
 import { search } from "./parts/search.ts";
+import { senders } from "./parts/senders.ts";
 import { soak } from "./parts/soak.ts";
 import { runlight } from "./systems/runlight.ts";
 
@@ -45,6 +46,7 @@ const PARTS: Part[] = [
   dashboards,
   problems,
   search,
+  senders,
   breakdown,
   alertRules,
   paging,

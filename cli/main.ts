@@ -9,6 +9,7 @@ import { warn } from "./terminal.ts";
 const COMMANDS = new Map<string, () => Promise<Command>>([
   ["serve", async () => (await import("./commands/serve.ts")).serveCommand],
   ["demo", async () => (await import("./commands/demo.ts")).demoCommand],
+  ["doctor", async () => (await import("./commands/doctor.ts")).doctorCommand],
   ["drain", async () => (await import("./commands/drain.ts")).drainCommand],
   ["import", async () => (await import("./commands/import.ts")).importCommand],
   ["sql", async () => (await import("./commands/sql.ts")).sqlCommand],

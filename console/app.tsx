@@ -22,6 +22,7 @@ import { PromptPage } from "./prompts/prompt-page.tsx";
 import { PromptsPage } from "./prompts/prompts-page.tsx";
 import { RunPage } from "./run/run-page.tsx";
 import { RunsPage } from "./runs/runs-page.tsx";
+import { SendersPage } from "./senders/senders-page.tsx";
 import { SqlPage } from "./sql/sql-page.tsx";
 import { appLocation } from "./state/location.ts";
 import { preferences } from "./state/preferences.ts";
@@ -115,6 +116,7 @@ function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
   if (section === "alerts") return <AlertsPage alerts={alerts} />;
   if (section === "incidents" && id === "report") return <ReportPage />;
   if (section === "incidents" && overview) return <IncidentsPage overview={overview} />;
+  if (section === "senders") return <SendersPage />;
   if (section === "sql") return <SqlPage />;
   return (
     <Empty>

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Pipeline } from "../../collector/pipeline.ts";
 import { conversations } from "./conversations.ts";
+import { otherSenderSpans } from "./other-senders.ts";
 import { recordRun } from "./run-spans.ts";
 import type { Script } from "./script.ts";
 import type { SpanRecorder } from "./span-recorder.ts";
@@ -33,6 +34,7 @@ export class Simulation {
       this.#pipeline.flush(false).catch(() => {});
     }
     runs += await this.#sendEnded();
+    await this.#pipeline.receiver.accept(otherSenderSpans(this.#demoStartedAt));
     await this.#pipeline.flush(true);
     return runs;
   }

@@ -4,6 +4,7 @@ import type { Conversation } from "../../collector/api/schemas/conversations.ts"
 import type { ProblemDetail, ProblemList } from "../../collector/api/schemas/problems.ts";
 import type { PromptComparison } from "../../collector/api/schemas/prompts.ts";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
+import type { SenderList } from "../../collector/api/schemas/senders.ts";
 import type { SilenceList } from "../../collector/api/schemas/silences.ts";
 import type { OtherSpans } from "../../collector/api/schemas/spans.ts";
 import { problemFilterSchema } from "../../src/problems/problem-filter.ts";
@@ -15,6 +16,7 @@ import type { RunDetail } from "../../src/reports/run-detail.ts";
 import { breakdownRequestSchema, endedRunsSchema } from "../../src/runs/breakdown-request.ts";
 import { runFilterSchema } from "../../src/runs/run-filter.ts";
 import { phraseSchema } from "../../src/search/phrase.ts";
+import { senderRequestSchema } from "../../src/senders/request.ts";
 import { VIEWS } from "../../src/store/views.ts";
 import type { Client } from "../client.ts";
 
@@ -285,6 +287,12 @@ export const TOOLS: Record<string, Tool> = {
     description: "Lists when alerts began to fire and were resolved, newest first.",
     input: alertHistoryFilterSchema.extend({ limit }),
     read: (filter, client) => client.get<AlertHistory>("/api/v1/alerts/history", filter),
+  }),
+  list_senders: tool({
+    description:
+      "Says what each service and instrumentation has sent lately, what was understood, what is missing (such as usage, content or a price) and the setting that fixes it. Use it when runs, tokens, cost or content are absent or look wrong.",
+    input: senderRequestSchema,
+    read: (request, client) => client.get<SenderList>("/api/v1/senders", request),
   }),
   list_queries: tool({
     description:

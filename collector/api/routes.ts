@@ -18,6 +18,7 @@ import { relabelRoute } from "./routes/relabel.ts";
 import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./routes/reports.ts";
 import { ruleCheckRoute } from "./routes/rule-check.ts";
 import { runRoute, runsRoute } from "./routes/runs.ts";
+import { sendersRoute } from "./routes/senders.ts";
 import { createSilenceRoute, endSilenceRoute, silencesRoute } from "./routes/silences.ts";
 import { otherSpansRoute } from "./routes/spans.ts";
 import { sqlRoute, viewsRoute } from "./routes/sql.ts";
@@ -56,6 +57,7 @@ export const ROUTES: Route[] = [
   createSilenceRoute,
   endSilenceRoute,
   healthRoute,
+  sendersRoute,
   relabelRoute,
   deleteRoute,
   backupRoute,

@@ -46,6 +46,7 @@ export function Navigation({ dashboards, alerts }: { dashboards: Dashboard[]; al
       <NavLink path="/conversations">Conversations</NavLink>
       <NavLink path="/breakdown">Breakdown</NavLink>
       <NavLink path="/prompts">Prompts</NavLink>
+      <NavLink path="/senders">Senders</NavLink>
       <NavLink path="/sql">SQL</NavLink>
       <span class="group">Dashboards</span>
       {dashboards.slice(1).map(({ id, title }) => (

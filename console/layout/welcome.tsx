@@ -9,12 +9,13 @@ import { SETUP_OPTIONS, type SetupOption } from "./setup-options.ts";
 
 const HAS_DATA = `SELECT
   (SELECT count() FROM (SELECT run_id FROM runs LIMIT 1)) AS runs,
-  (SELECT count() FROM (SELECT span_id FROM spans LIMIT 1)) AS spans`;
+  (SELECT count() FROM (SELECT span_id FROM spans LIMIT 1))
+    + (SELECT count() FROM (SELECT trace_id FROM logs LIMIT 1)) AS records`;
 
-function statusText(isBlocked: boolean, hasSpans: boolean): string {
+function statusText(isBlocked: boolean, hasRecords: boolean): string {
   if (isBlocked) return "No run can appear until the collector stores spans. The message above says what stops it.";
-  return hasSpans
-    ? "Spans have arrived, but none of them describes an agent, a model call or a tool call, so there is no run yet."
+  return hasRecords
+    ? "Telemetry has arrived, but it has made no run yet."
     : "No runs have arrived yet. This page updates as soon as one does.";
 }
 
@@ -44,7 +45,7 @@ export function UntilFirstRun({ isBlocked, children }: { isBlocked: boolean; chi
   const tick = useTick(hasRuns ? null : 2000);
   const request = useRequest(
     async (signal) =>
-      hasRuns ? undefined : (await select<{ runs: number; spans: number }>(HAS_DATA, {}, signal)).rows[0],
+      hasRuns ? undefined : (await select<{ runs: number; records: number }>(HAS_DATA, {}, signal)).rows[0],
     [],
     tick,
   );
@@ -52,11 +53,17 @@ export function UntilFirstRun({ isBlocked, children }: { isBlocked: boolean; chi
   if (hasRuns) return <>{children}</>;
   if (!request.value) return <div class="page">{request.error ? <ErrorMessage {...request} /> : <Loading />}</div>;
 
+  const hasRecords = request.value.records > 0;
   return (
     <div class="page welcome">
       <PageHeader title="Send your first span" />
       <p class="result active" role="status">
-        {statusText(isBlocked, request.value.spans > 0)}
+        {statusText(isBlocked, hasRecords)}
+      </p>
+      <p>
+        <a href="#/senders">
+          {hasRecords ? "See what arrived, and what is missing from it" : "Already sending? Check for refused requests"}
+        </a>
       </p>
       {SETUP_OPTIONS.map((option) => (
         <Setup key={option.title} {...option} />

@@ -6,10 +6,12 @@
 import { join } from "node:path";
 import axe from "axe-core";
 import { beforeAll, describe, expect, it } from "vitest";
+import { otherSenderSpans } from "../../cli/demo/other-senders.ts";
 import { dashboards } from "../../dashboards/dashboards.ts";
 import { objectivesSchema } from "../../dashboards/settings.ts";
 import { hasChromium, soon, useBrowser } from "../support/browser.ts";
 import { useCollector } from "../support/collector.ts";
+import { log } from "../support/records.ts";
 import { idOf, TRACES } from "./scenario.ts";
 
 const DASHBOARDS = dashboards({ objectives: objectivesSchema.parse({}), people: {} });
@@ -40,6 +42,7 @@ const PAGES = {
   breakdown: () => `/breakdown?${RANGE}`,
   prompts: () => `/prompts?${RANGE}`,
   prompt: ({ prompts }) => `/prompts/${prompts[0]}?baseline=${prompts[1]}&${RANGE}`,
+  senders: () => `/senders?${RANGE}`,
   sql: () => `/sql?sql=${encodeURIComponent("SELECT * FROM runs LIMIT 5")}`,
   "not-found": () => "/nowhere",
 };
@@ -115,11 +118,25 @@ describe.runIf(hasChromium())("every page is accessible, and fits a phone", () =
     await inspect(page, "welcome");
   });
 
+  it("the senders, to which the empty console leads once a log record has arrived", async () => {
+    const page = await visit(`${collector.url}/#/`);
+    await collector.send([log({ service: "<b>billing</b>", attributes: { "invoice.id": "7" } })]);
+    await collector.flush();
+    await page.getByRole("link", { name: "See what arrived" }).click();
+    await page.getByText("none of it describes an agent").waitFor();
+    await page.getByRole("row", { name: /<b>billing<\/b>.*1 log record.*invoice\.id/ }).waitFor();
+    await inspect(page, "senders-without-ai");
+
+    await page.getByRole("textbox", { name: "Service" }).fill("absent");
+    await page.keyboard.press("Enter");
+    await page.getByText("No span or log record has arrived from absent").waitFor();
+  });
+
   describe("with runs", () => {
     const ids = {};
     beforeAll(async () => {
       const { long, ...traces } = TRACES;
-      await collector.send(Object.values(traces).flat());
+      await collector.send([...Object.values(traces).flat(), ...otherSenderSpans(Date.now())]);
       await collector.flush();
       const { alerts } = await collector.get("/api/v1/alerts");
       ids.alert = alerts.flatMap(({ instances }) => instances)[0];

@@ -63,7 +63,7 @@ describe("runlight demo", () => {
   it("gives each live run a region, and the tenant of the request above it", async () => {
     const [found] = await sql(`
       SELECT uniqExact(attributes['tenant.id']) AS tenants, uniqExact(attributes['cloud.region']) AS regions
-      FROM runs WHERE source = 'live' AND has_root`);
+      FROM runs WHERE source = 'live' AND has_root AND service != 'ticket-tagger'`);
     expect(found).toEqual({ tenants: 8, regions: 3 });
   });
 
@@ -96,6 +96,15 @@ describe("runlight demo", () => {
     expect(new Set(problems.map(({ status }) => status)).size).toBe(4);
     const crash = problems.find(({ label }) => label === "unexplained_failure");
     expect((await api(`problems/${crash.problem_id}`)).exception.stack).toContain("strip_quotes");
+  });
+
+  it("has senders for the doctor to explain", async () => {
+    const lacking = (await api("senders")).senders.filter(({ missing }) => missing.length > 0);
+    expect(lacking.map(({ service, missing }) => [service, missing.at(-1).kind])).toEqual([
+      ["checkout", "run"],
+      ["devtools", "price"],
+      ["ticket-tagger", "content"],
+    ]);
   });
 
   inCi("gives every dashboard's figures and charts something to show", async () => {

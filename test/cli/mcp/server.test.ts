@@ -57,12 +57,19 @@ test("every tool is marked read-only", async () => {
     "list_findings",
     "list_alerts",
     "alert_history",
+    "list_senders",
     "list_queries",
     "run_query",
     "sql",
     "postmortem",
   ];
   expect(tools).toMatchObject(names.map((name) => ({ name, annotations: { readOnlyHint: true } })));
+});
+
+test("the senders are listed with what they lack", async () => {
+  const { senders } = await call("list_senders", { from: "1h" });
+  expect(senders[0].understood.tool).toBe(30);
+  expect((await call("list_senders", { service: "absent" })).missing).toMatchObject([{ kind: "telemetry" }]);
 });
 
 test("an alert shows with its text, and in the history", async () => {
