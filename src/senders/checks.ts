@@ -37,6 +37,11 @@ const modelCalls: Check = ({ sender, runs, known }) => {
 const usage: Check = ({ calls, known }) => {
   const { faulty, subject, recovery } = share(calls, "model call", ({ input }) => input === null);
   if (faulty.length === 0) return undefined;
+  const isFinished = ({ outcome }: SampledCall) => outcome !== "";
+  if (faulty.length * 2 < calls.length && calls.some(isFinished) && !faulty.some(isFinished))
+    return {
+      note: `There is no usage and no finish reason in ${subject}, which suggests a stream that was cut short.`,
+    };
   const keys = faulty.length === calls.length ? faulty.flatMap(({ keys }) => keys).filter(isTokenCount) : [];
   const seen = keys.length > 0 ? ` No count could be read from ${codeList(keys)}.` : "";
   return {
@@ -93,9 +98,10 @@ const content: Check = ({ runsWithCalls, known, dropsContent }) => {
 };
 
 /** A few runs lose their root whenever a process is killed, so only a majority points to the set-up. */
-const lostRoot: Check = ({ runsWithCalls, sender }) => {
-  if (sender.spans === 0) return undefined;
-  const ended = runsWithCalls.filter(isOver);
+const lostRoot: Check = ({ runsWithCalls }) => {
+  // A run that is made of log events has no root to lose.
+  const traced = runsWithCalls.filter(({ calls }) => calls.some(({ isSpan }) => isSpan));
+  const ended = traced.filter(isOver);
   const { faulty, subject, recovery } = share(ended, "run", ({ hasRoot }) => !hasRoot);
   if (faulty.length * 2 > ended.length) {
     return {
@@ -104,13 +110,13 @@ const lostRoot: Check = ({ runsWithCalls, sender }) => {
       fix: "End the outermost span, and flush the exporter before the process exits. If that span is in another service or is filtered out, send it here too, or set `runlight.run.id` on a span around the agent.",
     };
   }
-  if (ended.length > 0 || !runsWithCalls.some(({ ending }) => ending === "open")) return undefined;
+  if (ended.length > 0 || !traced.some(({ ending }) => ending === "open")) return undefined;
   return { note: "No run has ended yet. A run ends when its root span arrives, or else after the quiet period." };
 };
 
 /** Calls that only ever request a tool are structured output. A loop also has a call that answers. */
 const splitLoop: Check = ({ calls, known }) => {
-  const { faulty, subject, recovery } = share(calls, "model call", ({ isParentless }) => isParentless);
+  const { faulty, subject, recovery } = share(calls, "model call", ({ isAlone }) => isAlone);
   const requests = faulty.filter(({ outcome }) => outcome === "tool_call").length;
   if (requests === 0 || requests === faulty.length) return undefined;
   return {

@@ -43,7 +43,7 @@ export interface SenderEvidence extends Arrivals {
 
 export interface SampledTrace {
   /** The sender's own records of model calls. `id` is the start of the id that their step would have. */
-  calls: { id: string; isParentless: boolean }[];
+  calls: { id: string; isSpan: boolean; isParentless: boolean }[];
   /** The attribute keys of those records, and whether the sender dropped some to stay within its limits. */
   callKeys: string[];
   droppedAttributes: boolean;
@@ -52,6 +52,8 @@ export interface SampledTrace {
 }
 
 export interface SampledRun {
+  /** A run can have several traces, and has the same key in each. */
+  key: string;
   startedAt: number;
   ending: Ending;
   hasRoot: boolean;

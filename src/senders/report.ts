@@ -80,7 +80,8 @@ function describe(sender: SenderEvidence, serviceHasCalls: boolean, { dropsConte
   const { service, scope, version, spans, logs, model, tool, agent, other } = sender;
   const known = instrumentationOf(scope, version);
   const sample = sampleOf(sender.traces);
-  const unread = unreadCallsOf(sender, serviceHasCalls);
+  // A known instrumentation may repeat its calls in records that its dialect ignores, as Gemini CLI does with its spans.
+  const unread = known && sender.model > 0 ? undefined : unreadCallsOf(sender, serviceHasCalls);
   const results = CHECKS.flatMap((check) => check({ ...sample, sender, known, dropsContent }) ?? []);
   const gaps = results.filter((result) => "kind" in result);
   // The unread calls explain why the runs have none.

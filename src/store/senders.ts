@@ -34,7 +34,8 @@ const SERVICE = "resource['service.name']";
 const SENDER = `toString(cityHash64(${SERVICE}, scope_name))`;
 const KEYS = "arrayConcat(attributes.keys, content.keys)";
 const SINCE = "received_at >= fromUnixTimestamp64Milli({from:Int64})";
-const IN_RANGE = `${SINCE} AND received_at <= fromUnixTimestamp64Milli({to:Int64}) AND is_deleted = 0`;
+const IN_RANGE = `${SINCE} AND received_at <= fromUnixTimestamp64Milli({to:Int64})
+  AND is_deleted = 0 AND signal IN ('span', 'log')`;
 const CHOSEN = `${IN_RANGE} AND ({allServices:Bool} OR ${SERVICE} = {service:String})`;
 /** A log record outside any trace has no kind. */
 const IS_UNREAD = "(observed_kind = 'frame' OR trace_id = '')";
@@ -91,6 +92,7 @@ const CALL_RECORDS = `
     trace_id AS traceId,
     groupUniqArray(500)((
       if(signal = 'span', record_id, leftPad(lower(hex(toUnixTimestamp64Nano(started_at))), 16, '0')),
+      signal = 'span',
       signal = 'span' AND parent_span_id = '')) AS calls,
     arrayFilter(key -> length(key) <= ${MAX_KEY_LENGTH} AND key ILIKE '%token%',
       groupUniqArrayArray(500)(attributes.keys)) AS callKeys,
@@ -125,11 +127,11 @@ const SUSPECTED_CALLS = `
 /** A run's `received_at` is that of its trace's last record, so the runs of the range's records are all after `from`. */
 const RUNS = `
   SELECT
-    trace_id AS traceId, toUnixTimestamp64Milli(started_at) AS startedAt, ending, has_root AS hasRoot,
+    traceId, concat(trace_id, run_id) AS key, toUnixTimestamp64Milli(started_at) AS startedAt, ending, has_root AS hasRoot,
     hasAgent, hasTokens, content, dialects, calls
   FROM (
     SELECT
-      trace_id, started_at, is_deleted, ending, has_root, content, dialects,
+      trace_id, linked_trace_ids, run_id, started_at, is_deleted, ending, has_root, content, dialects,
       toBool(has(step.kind, 'agent')) AS hasAgent,
       toBool(input_tokens IS NOT NULL OR output_tokens IS NOT NULL) AS hasTokens,
       arraySlice(arrayFilter((call, kind) -> kind = 'model',
@@ -137,17 +139,21 @@ const RUNS = `
           step.input_tokens, step.cached_input_tokens, step.output_tokens, step.cost_source),
         step.kind), 1, ${CALLS_PER_RUN}) AS calls
     FROM stored_runs
-    WHERE ${SINCE} AND trace_id IN {traceIds:Array(String)}
-    ORDER BY version DESC, is_deleted DESC
+    WHERE ${SINCE}
+      AND (trace_id IN {traceIds:Array(String)} OR arrayExists(linked -> linked IN {traceIds:Array(String)}, linked_trace_ids))
+    ORDER BY version DESC, is_deleted
     LIMIT 1 BY toStartOfHour(started_at), trace_id, run_id)
+  ARRAY JOIN arrayPushFront(linked_trace_ids, trace_id) AS traceId
   WHERE is_deleted = 0
   ORDER BY started_at DESC
-  LIMIT ${RUNS_PER_TRACE} BY trace_id`;
+  LIMIT ${RUNS_PER_TRACE} BY traceId`;
 
 type Query = <Row>(sql: string, parameters?: Parameters) => Promise<Row[]>;
 type OfSender<Row> = Row & { sender: string };
 type OfTrace<Row> = Row & { traceId: string };
-type CallRecords = Omit<SampledTrace, "calls" | "runs"> & { calls: [id: string, isParentless: number][] };
+type CallRecords = Omit<SampledTrace, "calls" | "runs"> & {
+  calls: [id: string, isSpan: number, isParentless: number][];
+};
 type CallTuple = [string, string, string, number | null, number | null, number | null, string];
 type SuspectedRow = Omit<SuspectedCalls, "traces"> & { traceIds: string[] };
 
@@ -177,7 +183,7 @@ export async function loadSenderEvidence(
   function sampledTrace({ sender, traceId }: (typeof latest)[number]): SampledTrace {
     const own = records.get(traceId)?.find((row) => row.sender === sender);
     return {
-      calls: own?.calls.map(([id, isParentless]) => ({ id, isParentless: Boolean(isParentless) })) ?? [],
+      calls: own?.calls.map(([id, span, top]) => ({ id, isSpan: span === 1, isParentless: top === 1 })) ?? [],
       callKeys: own?.callKeys ?? [],
       droppedAttributes: own?.droppedAttributes ?? false,
       runs: runsOf(traceId),

@@ -143,6 +143,7 @@ describe("recordings of real instrumentations", () => {
     await collector.flush();
     const { senders } = await collector.get("/api/v1/senders");
     const gaps = senders.flatMap(({ service, missing }) => missing.map(({ kind }) => `${service}: ${kind}`));
+    expect(senders.flatMap(({ notes }) => notes).join()).not.toContain("not been analysed");
     expect(gaps).toEqual(
       ["otel-openai", "otel-openai-responses", "traceloop-openai"].map((name) => `${name}: cached_tokens`),
     );

@@ -1,15 +1,17 @@
+import { randomUUID } from "node:crypto";
 import { describe, expect, it } from "vitest";
 import { senderReport } from "../../src/senders/report.ts";
 import { isCachedTokenCount, isModelName, isTokenCount } from "../../src/senders/signs.ts";
 
 /** One trace with one run of one call. */
 const trace = (call = {}, run = {}, record = {}) => ({
-  calls: [{ id: "a", isParentless: false, ...record }],
+  calls: [{ id: "a", isSpan: true, isParentless: false, ...record }],
   callKeys: [],
   droppedAttributes: false,
   runs: [
     {
       ...{ startedAt: 0, ending: "normal", hasRoot: true, hasAgent: false, hasTokens: true, content: "text" },
+      key: randomUUID(),
       dialects: [],
       calls: [{ id: "a", model: "m", outcome: "stop", input: 2000, cached: 0, output: 9, costSource: "list", ...call }],
       ...run,
@@ -75,13 +77,13 @@ describe("content", () => {
 });
 
 describe("a root", () => {
-  const rootless = trace({}, { hasRoot: false });
+  const rootless = (record) => trace({}, { hasRoot: false }, record);
 
   it("is missing only from a majority of ended runs that came as spans", () => {
-    expect(kinds([rootless, rootless, trace()])).toEqual(["root"]);
-    expect(kinds([rootless, trace()])).toEqual([]);
+    expect(kinds([rootless(), rootless(), trace()])).toEqual(["root"]);
+    expect(kinds([rootless(), trace()])).toEqual([]);
     expect(kinds([trace({}, { hasRoot: false, ending: "open" })])).toEqual([]);
-    expect(kinds([rootless], { spans: 0, logs: 1 })).toEqual([]);
+    expect(kinds([rootless({ isSpan: false })])).toEqual([]);
   });
 
   it("is not expected above single calls, even if they use a tool for structured output", () => {
@@ -106,10 +108,25 @@ describe("records that look like calls, in a service that also has calls which a
     expect(kindsWith({})).toEqual(["run"]);
   });
 
+  it("are not reported for a known instrumentation, whose dialect ignores them on purpose", () => {
+    expect(kinds([trace()], { scope: "gemini-cli", suspectedCalls: [{ ...suspected, traces: [[]] }] })).toEqual([]);
+  });
+
   it.each([{ isSettled: false }, { sign: "request" }, { hasTrace: false }, { traces: [trace().runs] }])(
     "are not reported with %j",
     (fields) => expect(kindsWith(fields)).toEqual([]),
   );
+});
+
+it("does not blame the set-up for the usage of a stream that was cut short", () => {
+  const unmetered = (outcome) => trace({ outcome, input: null, output: null });
+  expect(kinds([trace(), trace(), unmetered("")])).toEqual([]);
+  expect(kinds([trace(), trace(), unmetered("stop")])).toEqual(["usage"]);
+});
+
+it("counts a run with two traces once", () => {
+  const joined = trace();
+  expect(describeOne([joined, { ...joined, calls: [] }]).sample).toMatchObject({ runs: 1, model_calls: 1 });
 });
 
 it("says that nothing is about AI only if it has read everything", () => {
