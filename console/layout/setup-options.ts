@@ -77,7 +77,7 @@ export const SETUP_OPTIONS: SetupOption[] = [
       { advice: "Set up a tracer provider once, before your agent starts.", command: TRACER_PROVIDER },
       {
         advice:
-          "Then turn on your framework's instrumentation, such as `Agent.instrument_all()` in Pydantic AI. Google ADK and Strands need nothing more. `docs/frameworks.md` covers LangChain, OpenAI Agents, the `openai` client and your own loop.",
+          "Then turn on your framework's instrumentation, such as `Agent.instrument_all()` in Pydantic AI. `docs/frameworks.md` has a recipe for each framework and client.",
       },
     ],
   },
