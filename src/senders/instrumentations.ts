@@ -26,7 +26,7 @@ const USE_SDK = "Use Runlight's SDK for the model calls instead. It reads the co
 const INSTRUMENTATIONS: Instrumentation[] = [
   {
     name: "Runlight SDK",
-    scope: new RegExp(`^(?:${SDK_SCOPE}|runlight)$`),
+    scope: new RegExp(`^${SDK_SCOPE}$`),
     cachedTokens: "sent",
     fixes: { content: "Set `RUNLIGHT_CONTENT=on`.", root: "Wrap the agent's loop in the SDK's `run`." },
   },
