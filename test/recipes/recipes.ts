@@ -92,7 +92,6 @@ export const RECIPES = [
       for _ in $(seq 30); do curl --silent $OTEL_EXPORTER_OTLP_ENDPOINT/api/v1/senders | grep '"model":2' && break; sleep 1; done`,
     // The application sends no trace context, so each of its calls is a run.
     runs: 2,
-    missing: ["root"],
   },
   {
     heading: "Claude Code",
