@@ -6,6 +6,9 @@ import type { Scope, SpanRecord, TelemetryRecord } from "../../../src/otlp/recor
 
 const LANGCHAIN_METADATA = /"(?:langgraph_node|ls_provider|ls_integration)"/;
 
+const hasPrefix = ({ attributes }: SpanRecord, prefix: string): boolean =>
+  [...attributes.keys()].some((key) => key.startsWith(prefix));
+
 const SCOPES: [string, (span: SpanRecord) => boolean][] = [
   [
     "openinference.instrumentation.langchain",
@@ -20,7 +23,15 @@ const SCOPES: [string, (span: SpanRecord) => boolean][] = [
     ({ attributes }) =>
       (attributes.text("gen_ai.system") ?? attributes.text("gen_ai.provider.name")) === "strands-agents",
   ],
-  ["litellm", ({ attributes }) => [...attributes.keys()].some((key) => key.startsWith("litellm."))],
+  ["litellm", (span) => hasPrefix(span, "litellm.")],
+  ["livekit-agents", (span) => span.name === "llm_request" || hasPrefix(span, "lk.")],
+  [
+    "pipecat",
+    ({ attributes, name }) =>
+      attributes.has("conversation.type") ||
+      attributes.has("turn.number") ||
+      (name === "llm" && attributes.has("stream") && attributes.has("gen_ai.request.model")),
+  ],
   [
     "pydantic-ai",
     ({ attributes }) => ["pydantic_ai.all_messages", "model_request_parameters"].some((key) => attributes.has(key)),
