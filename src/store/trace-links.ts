@@ -3,7 +3,7 @@
  * analysis load the traces together. `src/runs/joins.ts` then decides, so a needless link does no harm.
  */
 import { MAX_CLOCK_SKEW_MS, MAX_PAUSE_DAYS } from "../runs/run-links.ts";
-import { GIVEN_HOURS, type Hour, RUN_HOUR } from "./changed-runs.ts";
+import { type Hour, RUN_HOUR } from "./changed-runs.ts";
 import type { Database } from "./database.ts";
 import { inGroups, type RecordSummary } from "./records.ts";
 
@@ -35,44 +35,43 @@ export async function saveLinks(database: Database, all: TracePair[]): Promise<v
   }
 }
 
-/** The current rows that meet a condition. Under FINAL, only the sort key keeps a query from reading far more. */
-const current = (condition: string): string => `
-  SELECT * FROM stored_runs FINAL
-  WHERE (${RUN_HOUR}, trace_id) GLOBAL IN (SELECT ${RUN_HOUR}, trace_id FROM stored_runs WHERE ${condition})
-    AND ${condition}`;
-
-/** An aggregate of the times of the rows that meet a condition. It is in 1970 if there are none. */
-const timeOf = (aggregate: string, condition: string): string =>
-  `assumeNotNull((SELECT ${aggregate} FROM stored_runs WHERE ${condition}))`;
-
 const PAUSE = `INTERVAL ${MAX_PAUSE_DAYS} DAY`;
 const SKEW = `INTERVAL ${MAX_CLOCK_SKEW_MS / 1000} SECOND`;
+/** The first start and the last end of the new runs that a query looks from. */
+const [FROM, TO] = ["toDateTime({from:UInt32}, 'UTC')", "toDateTime({to:UInt32}, 'UTC')"];
 
-/** One kind of link. `seekers` and `candidates` are conditions on `stored_runs`. */
+/** One kind of link. All but `pairs` are conditions on `stored_runs`. */
 interface LinkKind {
   seekers: string;
-  /** The candidates that can match some seekers, and the seekers that can match some candidates. */
-  candidatesNear(seekers: string): string;
-  seekersNear(candidates: string): string;
+  candidates: string;
+  /** The candidates that can match the new seekers, and the seekers that can match the new candidates. */
+  candidatesNear: string;
+  seekersNear: string;
   pairs(seekers: string, candidates: string): string;
 }
 
-const soughtKeys = (seekers: string): string => `
-  SELECT trace_id, run_id, started_at, ended_at, seeks, arrayJoin(sought_keys) AS key FROM (${current(seekers)})`;
+/** Selects from the current rows that meet a condition. Under FINAL, only the sort key keeps it from reading far more. */
+const current = (columns: string, condition: string): string => `
+  SELECT ${columns} FROM stored_runs FINAL
+  WHERE (${RUN_HOUR}, trace_id) GLOBAL IN (SELECT ${RUN_HOUR}, trace_id FROM stored_runs WHERE ${condition})
+    AND ${condition}`;
 
-/** The keys repeat `runKey` and `conversationKey`. Runs that began before the pause can come first, so several are taken. */
+const soughtKeys = (seekers: string): string =>
+  current("trace_id, run_id, started_at, ended_at, seeks, arrayJoin(sought_keys) AS key", seekers);
+
+/** These repeat `runKey` and `conversationKey`. */
+const RESUMING_KEYS = `arrayConcat(carried_keys, [
+  concat('run:', run_id), concat('conversation:', service, '\\n', agent, '\\n', conversation_id)])`;
+
+/** Runs that began before the pause can come first, so several are taken for each key. */
 const RESUMPTIONS: LinkKind = {
   seekers: "seeks IN ('resumption', 'missing_part')",
-  candidatesNear: (seekers) =>
-    `started_at BETWEEN ${timeOf("min(started_at)", seekers)} AND ${timeOf("max(ended_at)", seekers)} + ${PAUSE}`,
-  seekersNear: (candidates) => `ended_at + ${PAUSE} >= ${timeOf("min(started_at)", candidates)}`,
+  candidates: "seeks != 'caller'",
+  candidatesNear: `started_at BETWEEN ${FROM} AND ${TO} + ${PAUSE}`,
+  seekersNear: `ended_at >= ${FROM} - ${PAUSE}`,
   pairs: (seekers, candidates) => `
     SELECT seeker.trace_id AS seeker_trace, candidate.trace_id AS found_trace
-    FROM (
-      SELECT trace_id, started_at, arrayJoin(arrayConcat(carried_keys, [
-        concat('run:', run_id), concat('conversation:', service, '\\n', agent, '\\n', conversation_id)])) AS key
-      FROM (${current(candidates)})
-    ) AS candidate
+    FROM (${current(`trace_id, started_at, arrayJoin(${RESUMING_KEYS}) AS key`, candidates)}) AS candidate
     INNER JOIN (${soughtKeys(seekers)}) AS seeker ON candidate.key = seeker.key
     WHERE candidate.trace_id != seeker.trace_id AND candidate.started_at >= seeker.started_at
       AND candidate.started_at <= if(seeker.seeks = 'resumption', seeker.ended_at + ${PAUSE}, seeker.ended_at)
@@ -80,23 +79,22 @@ const RESUMPTIONS: LinkKind = {
     LIMIT 4 BY seeker.trace_id, seeker.run_id, seeker.key`,
 };
 
-/** A gateway without callers can have millions of seekers, so they are narrowed to the hours of the candidates' calls. */
+/** The key and the start of each call that no gateway has reported yet. */
+const OWN_CALLS = `arrayMap(
+  call -> (concat('response:', call.1), call.2),
+  arrayFilter(call -> call.1 != '' AND call.3 = '', arrayZip(step.response_id, step.started_at, step.gateway)))`;
+
+/** A gateway without callers can have millions of seekers, so they are narrowed to the hours of the new runs' steps. */
 const CALLERS: LinkKind = {
   seekers: "seeks = 'caller'",
-  candidatesNear: (seekers) => `seeks != 'caller'
-    AND ended_at + ${SKEW} >= ${timeOf("min(started_at)", seekers)}
-    AND started_at <= ${timeOf("max(started_at)", seekers)} + ${SKEW}`,
-  seekersNear: (candidates) => `${RUN_HOUR} GLOBAL IN (
-    SELECT DISTINCT toStartOfHour(arrayJoin([called_at - ${SKEW}, called_at + ${SKEW}]))
-    FROM stored_runs ARRAY JOIN step.started_at AS called_at
-    WHERE seeks != 'caller' AND ${candidates})`,
+  candidates: "seeks != 'caller'",
+  candidatesNear: `ended_at >= ${FROM} - ${SKEW} AND started_at <= ${TO} + ${SKEW}`,
+  seekersNear: `${RUN_HOUR} IN {stepHours:Array(UInt32)}`,
   pairs: (seekers, candidates) => `
     SELECT seeker.trace_id AS seeker_trace, candidate.trace_id AS found_trace
     FROM (
-      SELECT trace_id, called_at, concat('response:', response_id) AS key
-      FROM (${current(`seeks != 'caller' AND ${candidates}`)})
-      ARRAY JOIN \`step.response_id\` AS response_id, \`step.started_at\` AS called_at, \`step.gateway\` AS gateway
-      WHERE response_id != '' AND gateway = ''
+      SELECT trace_id, own_call.1 AS key, own_call.2 AS called_at
+      FROM (${current(`trace_id, arrayJoin(${OWN_CALLS}) AS own_call`, candidates)})
     ) AS candidate
     INNER JOIN (${soughtKeys(seekers)}) AS seeker ON candidate.key = seeker.key
     WHERE candidate.trace_id != seeker.trace_id
@@ -105,21 +103,38 @@ const CALLERS: LinkKind = {
     LIMIT 1 BY seeker.trace_id, seeker.run_id`,
 };
 
+/** When the runs that meet a condition took place, in epoch seconds. It is undefined if there are none. */
+async function timesOf(database: Database, condition: string, runs: NewRuns) {
+  const [times] = await database.rows<{ rows: number; from: number; to: number; stepHours: Hour[] }>(
+    `SELECT count() AS rows, toUInt32(min(started_at)) AS "from", toUInt32(max(ended_at)) + 1 AS "to",
+       groupUniqArrayArray(arrayMap(at -> toUInt32(toStartOfHour(at)), arrayConcat(
+         arrayMap(at -> at - ${SKEW}, step.started_at), arrayMap(at -> at + ${SKEW}, step.started_at)))) AS stepHours
+     FROM stored_runs
+     WHERE is_deleted = 0 AND ${condition}`,
+    runs,
+  );
+  return times?.rows ? times : undefined;
+}
+
 /** Returns the pairs in which at least one run is new. Where no run seeks another, it costs one lookup in an index. */
 export async function findTracePairs(database: Database, runs: NewRuns): Promise<TracePair[]> {
-  const isNew = "version" in runs ? "version >= {version:UInt64}" : `${RUN_HOUR} GLOBAL IN ${GIVEN_HOURS}`;
+  const isNew = "version" in runs ? "version >= {version:UInt64}" : `${RUN_HOUR} IN {hours:Array(UInt32)}`;
   const exists = async (condition: string) =>
-    (await database.rows(`SELECT 1 FROM stored_runs WHERE ${condition} LIMIT 1`, runs)).length > 0;
+    (await database.rows(`SELECT 1 FROM stored_runs WHERE ${condition} LIMIT 1`)).length > 0;
   if (!(await exists("seeks != ''"))) return [];
 
   const pairs = new Map<string, TracePair>();
-  for (const kind of [RESUMPTIONS, CALLERS]) {
-    if (!(await exists(kind.seekers))) continue;
-    const newSeekers = `${kind.seekers} AND ${isNew}`;
-    const queries = [kind.pairs(`${kind.seekers} AND ${kind.seekersNear(isNew)}`, isNew)];
-    if (await exists(newSeekers)) queries.push(kind.pairs(newSeekers, kind.candidatesNear(newSeekers)));
-    for (const query of queries) {
-      const rows = await database.rows<{ seeker_trace: string; found_trace: string }>(query, runs);
+  for (const { seekers, candidates, ...kind } of [RESUMPTIONS, CALLERS]) {
+    if (!(await exists(seekers))) continue;
+    const [newSeekers, newCandidates] = [`${seekers} AND ${isNew}`, `${candidates} AND ${isNew}`];
+    const searches = [
+      { origin: newSeekers, query: kind.pairs(newSeekers, `${candidates} AND ${kind.candidatesNear}`) },
+      { origin: newCandidates, query: kind.pairs(`${seekers} AND ${kind.seekersNear}`, newCandidates) },
+    ];
+    for (const { origin, query } of searches) {
+      const times = await timesOf(database, origin, runs);
+      if (!times) continue;
+      const rows = await database.rows<{ seeker_trace: string; found_trace: string }>(query, { ...runs, ...times });
       for (const { seeker_trace: seeker, found_trace: found } of rows) pairs.set(seeker + found, { seeker, found });
     }
   }

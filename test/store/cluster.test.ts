@@ -8,7 +8,7 @@ import { ProblemRollup } from "../../src/store/problem-rollup.ts";
 import { DEFAULT_RETENTION, EXPIRING_TABLES, ttlDays, ttlStatements } from "../../src/store/retention.ts";
 import { State } from "../../src/store/state.ts";
 import { scratch, startCollector, urlOf } from "../support/collector.ts";
-import { runSpans } from "../support/records.ts";
+import { chatSpan, runSpans } from "../support/records.ts";
 import { createSchema2, open, ttlsOf } from "../support/schema-2.ts";
 
 async function twoShards() {
@@ -94,6 +94,24 @@ it("shards by trace id over two servers, and reads, checks and erases across the
   await collector.api("/api/v1/delete", { user: "user-0" });
   expect(await collector.sql(problems)).toMatchObject([{ runs: 12, users: 1 }]);
   expect(await collector.sql(totals)).toEqual([{ runs: 12, calls: 24, checked: 12 }]);
+
+  const start = Date.now() - 60_000;
+  for (const id of "abcdef") {
+    const response = { "gen_ai.response.id": id };
+    const [paused, resumed] = [{ "runlight.run.ending": "waiting" }, {}].map((ending, i) =>
+      runSpans({
+        calls: 1,
+        service: "split",
+        start: start + 1000 * i,
+        attributes: { "runlight.run.id": id, ...ending },
+      }),
+    );
+    resumed[0].attributes.set("gen_ai.response.id", id);
+    const proxy = chatSpan({ scope: "litellm", start, attributes: { ...response, "http.route": "/chat/completions" } });
+    await collector.send([...paused, ...resumed, proxy]);
+  }
+  await collector.flush();
+  expect(await collector.sql(totals)).toEqual([{ runs: 18, calls: 36, checked: 12 }]);
   await collector.stop();
 }, 120_000);
 
