@@ -101,6 +101,7 @@ describe("unknown_tool", () => {
   test.each([
     [namespace("crm"), "find"],
     [namespace("crm"), "crm.find"],
+    [{ type: "function", name: "find", namespace: "crm" }, "crm.find"],
     [{ type: "computer_use_preview", display_width: 1024 }, "computer_call"],
     [{ type: "computer_use_preview" }, "computer"],
     [{ type: "computer" }, "computer_use_preview"],

@@ -80,6 +80,7 @@ function definitionOf(item: unknown): ToolDefinition | undefined {
   const returns = parseIfJson(tool.returns ?? tool.outputSchema ?? tool.output_schema);
   return {
     name,
+    ...(typeof tool.namespace === "string" && { namespace: tool.namespace }),
     ...(description && { description }),
     ...(isObject(parameters) && isShallow(parameters) && { parameters }),
     ...(isObject(returns) && isShallow(returns) && { returns }),
