@@ -1,7 +1,7 @@
 """The span of an agent, a tool or a route, which ends once: when its work ends, or when the process exits."""
 
 from collections.abc import AsyncGenerator, Callable, Generator
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from .._failure import is_cancellation
 from .._safety import safely
@@ -21,7 +21,7 @@ class Step:
         self.scope = scope
         open_work[self] = None
 
-    def __enter__(self) -> Self:
+    def __enter__(self: StepT) -> StepT:
         self._using = using(self.scope)
         self._using.__enter__()
         return self
