@@ -243,6 +243,12 @@ describe("web searches", () => {
     }),
   )("are counted from %s", (_, record) => expect(partsOf(record)).toEqual({ input: 100, output: 10, web_search: 2 }));
 
+  it("have no fee if the SDK counted none, but do in the spans of a release that did not count", () => {
+    const sent = { "runlight.api": "openai.responses", ...reply({ ...serverCall, name: "web_search_call" }) };
+    expect(partsOf(standard("gpt-5", sent)).web_search).toBe(1);
+    expect(partsOf(standard("gpt-5", { ...sent, "runlight.service_tier": "default" })).web_search).toBeUndefined();
+  });
+
   it("are no tool steps, and have no fee if the body shows that a page was only opened", () => {
     const record = openinference("gpt-5", {
       ...listed("ws_a", 0),

@@ -38,7 +38,12 @@ export function usageOf(attributes: Attributes, names: AttributeNames): TokenCou
 
 export function hostedToolsOf(attributes: Attributes): HostedToolUses | undefined {
   const stated = attributes.text(RUNLIGHT.hostedTools);
-  if (stated === undefined) return undefined;
+  if (stated === undefined) {
+    // An SDK that states the tier counts the tools too, so the web calls in its reply were all free page views.
+    return attributes.has(RUNLIGHT.serviceTier) && attributes.text(RUNLIGHT.api) === "openai.responses"
+      ? {}
+      : undefined;
+  }
   const uses = Object.entries(asObject(parseIfJson(stated))).filter(
     (use): use is [string, number] => use[0].length <= MAX_TOOL_NAME && isCount(use[1]) && use[1] > 0,
   );
