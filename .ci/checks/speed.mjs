@@ -38,6 +38,11 @@ const GUARDS = {
     "long: call with Runlight / with OpenLLMetry": atMost(1),
     "streamed: call with Runlight / with OpenLLMetry": atMost(1.05),
   },
+  "sdk-python-cpu --peers openinference,openllmetry --python-calls 400": Object.fromEntries(
+    ["short", "long", "streamed"].flatMap((call) =>
+      ["OpenInference", "OpenLLMetry"].map((peer) => [`${call}: call with Runlight / with ${peer}`, atMost(1)]),
+    ),
+  ),
 };
 
 const MAX_ROUNDS = 3;
