@@ -2,6 +2,7 @@
  * Decompresses the encodings that Node 20 lacks. Each function takes a whole body, and calls `reserve` with the size of
  * what it yields, which throws at the limit. The libraries are loaded by the first request that needs them.
  */
+import { ApiError } from "./api-error.ts";
 import { MAX_REQUEST_BYTES, tooLarge } from "./memory-budget.ts";
 
 export type Decompress = (body: Buffer, reserve: (bytes: number) => void) => Promise<Buffer>;
@@ -59,6 +60,12 @@ function largestZstdSize(body: Buffer): number {
   return size;
 }
 
+/** The library needs a binary for the platform. If that is not installed, the request is not at fault. */
+const loadSnappy = () =>
+  import("snappy").catch(() => {
+    throw new ApiError(415, "this collector cannot load the package snappy on its platform: send gzip or zstd instead");
+  });
+
 /** Earlier versions of the OpenTelemetry Collector send the framed format under the block format's name. */
 export const decompressSnappy: Decompress = async (body, reserve) => {
   if (SNAPPY_STREAM_HEADER.equals(body.subarray(0, SNAPPY_STREAM_HEADER.length)))
@@ -70,12 +77,12 @@ export const decompressSnappy: Decompress = async (body, reserve) => {
     if (byte < 128) break;
   }
   reserve(size);
-  const { uncompress } = await import("snappy");
+  const { uncompress } = await loadSnappy();
   return (await uncompress(body, { asBuffer: true })) as Buffer;
 };
 
 export const decompressFramedSnappy: Decompress = async (body, reserve) => {
-  const { Decompressor } = await import("snappy");
+  const { Decompressor } = await loadSnappy();
   const decompressor = new Decompressor();
   const parts: Buffer[] = [];
   const keep = (part: Buffer) => {
