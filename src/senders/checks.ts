@@ -126,14 +126,14 @@ const splitLoop: Check = ({ calls, known }) => {
   };
 };
 
-const price: Check = ({ calls }) => {
+const price: Check = ({ calls, known }) => {
   const metered = calls.filter(({ input }) => input !== null);
   const { faulty, subject } = share(metered, "model call", ({ costSource }) => costSource === "");
   if (faulty.length === 0) return undefined;
   const models = faulty.map(({ model }) => model).filter((model) => model !== "");
   if (models.length === 0) {
     const message = `No model is named in ${subject}, so no price applies.`;
-    return { kind: "price", message, fix: "Set `gen_ai.request.model` on each call's span." };
+    return { kind: "price", message, fix: known?.fixes.price ?? "Set `gen_ai.request.model` on each call's span." };
   }
   return {
     kind: "price",

@@ -1,6 +1,6 @@
 /**
  * What is known about each instrumentation, by the name of its scope. An entry states only what a recording or the
- * package's source has shown. `test/recipes/` checks the entries against the newest packages.
+ * sender's source or documentation has shown. `test/recipes/` checks those with a recipe against the newest packages.
  */
 import { SDK_SCOPE } from "../contract/attributes.ts";
 import type { Gap } from "./gap.ts";
@@ -12,7 +12,7 @@ export interface Instrumentation {
   version?: RegExp;
   /** `sent` means whenever there are some. A later version than `notSentUpTo` is treated as unknown. */
   cachedTokens?: "sent" | { notSentUpTo: string; fix: string };
-  /** These replace the general advice. */
+  /** These replace the general advice. That for `price` is for calls that name no model. */
   fixes: Partial<Record<Gap["kind"], string>>;
 }
 
@@ -21,6 +21,7 @@ const LATEST_CONVENTIONS = `Set \`OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_ex
 const SHOW_CONTENT = "Unset `OPENINFERENCE_HIDE_INPUTS` and `OPENINFERENCE_HIDE_OUTPUTS`.";
 const TRACELOOP_CONTENT = "Set `TRACELOOP_TRACE_CONTENT=true`.";
 const USE_SDK = "Use Runlight's SDK for the model calls instead. It reads the count from the provider's reply.";
+const TRACE_CALLER = "Trace the application that calls it too, and send its `traceparent` header with each request.";
 
 /** The first entry that matches is used. */
 const INSTRUMENTATIONS: Instrumentation[] = [
@@ -134,6 +135,56 @@ const INSTRUMENTATIONS: Instrumentation[] = [
       root: "Open a span around the agent's loop in the application, and send its `traceparent` header to the proxy.",
     },
   },
+  {
+    name: "OpenRouter",
+    scope: /^openrouter$/,
+    fixes: {
+      content: "Turn off Privacy Mode for this destination in OpenRouter's settings.",
+      root: "Give all requests of a run the same `trace.trace_id` in their body.",
+    },
+  },
+  {
+    name: "vLLM",
+    scope: /^vllm\b/,
+    fixes: {
+      content: `vLLM has no setting that sends messages. ${TRACE_CALLER}`,
+      price: `vLLM does not send the model's name. ${TRACE_CALLER} Then add the model under \`prices\` in the collector's config file.`,
+    },
+  },
+  {
+    name: "Spring Boot",
+    scope: /^org\.springframework\.boot$/,
+    fixes: {
+      content:
+        "Set `spring.ai.tools.observations.include-content=true` for tools' arguments and results. Spring AI has no setting that puts messages on spans, so add an `ObservationFilter` that sets `gen_ai.input.messages` and `gen_ai.output.messages`.",
+    },
+  },
+  {
+    name: "Sentry",
+    scope: /^@sentry\//,
+    fixes: { content: "Pass `recordInputs: true` and `recordOutputs: true` to Sentry's AI integration." },
+  },
+  {
+    name: "LangSmith",
+    scope: /^langsmith$/,
+    fixes: {
+      content: "Unset `LANGSMITH_HIDE_INPUTS` and `LANGSMITH_HIDE_OUTPUTS`.",
+      root: "Wrap the agent's loop in LangSmith's `traceable`.",
+    },
+  },
+  {
+    name: "MLflow Tracing",
+    scope: /^mlflow\./,
+    fixes: { root: "Wrap the agent's loop in `mlflow.trace`." },
+  },
+  {
+    name: "LiveKit Agents",
+    scope: /^livekit-agents$/,
+    fixes: {
+      content: `Unset \`LIVEKIT_TELEMETRY_ALLOW_PII\` and \`${CAPTURE}\`, and remove \`allow_pii=False\` from \`set_tracer_provider\`. Redaction in the LiveKit project also removes content.`,
+    },
+  },
+  { name: "Pipecat", scope: /^pipecat(?:\.turn)?$/, fixes: {} },
   {
     name: "Claude Code",
     scope: /^com\.anthropic\.claude_code\b/,

@@ -76,6 +76,22 @@ describe("content", () => {
   });
 });
 
+it.each([
+  ["vllm.llm_engine", /^vLLM has no setting/],
+  ["org.springframework.boot", /spring\.ai\.tools\.observations\.include-content/],
+  ["@sentry/node", /recordInputs/],
+  ["langsmith", /LANGSMITH_HIDE_INPUTS/],
+  ["livekit-agents", /LIVEKIT_TELEMETRY_ALLOW_PII/],
+  ["openrouter", /Privacy Mode/],
+])("gives %s its own advice on content", (scope, fix) => {
+  expect(describeOne([trace({}, { content: "none" })], { scope }).missing[0].fix).toMatch(fix);
+});
+
+it("does not ask for an attribute on the spans of a server that the user cannot change", () => {
+  const { missing } = describeOne([trace({ model: "", costSource: "" })], { scope: "vllm.llm_engine" });
+  expect(missing).toMatchObject([{ kind: "price", fix: expect.stringContaining("traceparent") }]);
+});
+
 describe("a root", () => {
   const rootless = (record) => trace({}, { hasRoot: false }, record);
 
