@@ -1,14 +1,16 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 
 import pydantic
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, ModelCallLimitMiddleware
+from langchain.agents.middleware import HumanInTheLoopMiddleware, ModelCallLimitMiddleware, ToolCallLimitMiddleware
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import create_react_agent
 from langgraph.types import Command, interrupt
 from provider import Turn, call, say
 from tools import PARALLEL, get_weather, refund
@@ -88,6 +90,38 @@ def test_a_limit_of_a_middleware(provider, stored):
     assert [run.summary for run in stored()] == [("forecaster", "limit", 1, 1, ["step_limit"])]
 
 
+@pytest.mark.parametrize(
+    ("way", "middleware", "calls"),
+    [
+        ("invoke", ModelCallLimitMiddleware(run_limit=1), 1),
+        ("events", ModelCallLimitMiddleware(run_limit=1), 1),
+        ("messages", ToolCallLimitMiddleware(run_limit=1, exit_behavior="end"), 2),
+        ("ainvoke", None, 2),
+    ],
+)
+def test_a_limit_that_raises_nothing(provider, stored, way, middleware, calls):
+    provider.plays(*[call(city="Paris"), call(city="Oslo")][:calls])
+    if middleware:
+        WAYS[way](agent(middleware=[middleware]), QUESTION)
+    else:
+        WAYS[way](create_react_agent(ChatOpenAI(model="gpt-4o"), [get_weather]), QUESTION, {"recursion_limit": 4})
+    assert [run.summary[1:] for run in stored()] == [("limit", calls, calls, ["step_limit"])]
+
+
+def test_a_thread_pool_works_for_the_tool_that_submits_to_it(provider, stored):
+    model = ChatOpenAI(model="gpt-4o")
+
+    def research() -> str:
+        """Asks two questions at once."""
+        return str([reply.content for reply in pool.map(model.invoke, ["Paris?", "Oslo?"])])
+
+    provider.plays(call("research"), say("Sunny."), say("Cold."), say(), say())
+    with ThreadPoolExecutor(1) as pool:
+        agent(tools=[research]).invoke(QUESTION)
+        pool.submit(model.invoke, input="Hello").result()
+    assert [run.summary for run in stored()] == [("forecaster", "normal", 4, 1, []), ("app", "normal", 1, 0, [])]
+
+
 @tool("refund")
 def refund_if_approved(order: str) -> str:
     """Refunds an order."""
@@ -142,3 +176,17 @@ def test_a_loop_by_hand_with_langchains_tools(provider, stored):
     model.invoke([*messages, reply, weather.invoke(reply.tool_calls[0])])
     [run] = stored()
     assert run.summary == ("app", "normal", 2, 1, []) and all(run.of("tool", "span_id"))
+
+
+def test_an_enforcing_run_stops_a_tool_that_is_not_allowed(provider, stored):
+    refunded = []
+
+    def refund(order: str) -> None:
+        """Refunds an order."""
+        refunded.append(order)
+
+    provider.plays(call("refund", order="A"))
+    with pytest.raises(runlight.ToolNotAllowedError), runlight.run("forecaster", allowed_tools=[], enforce=True):
+        agent(tools=[refund]).invoke(QUESTION)
+    [run] = stored()
+    assert (refunded, run.ending) == ([], "error") and "forbidden_tool" in run.labels

@@ -150,3 +150,33 @@ def test_inside_a_run_with_a_wrapped_tool(provider, stored):
     [run] = stored()
     assert run.summary == ("forecaster", "normal", 2, 1, [])
     assert (run.of("agent", "name"), run.of("tool", "effect")) == (["forecaster"], ["read"])
+
+
+def test_an_enforcing_run_stops_a_tool_that_is_not_allowed(provider, stored):
+    refunded = []
+
+    def refund(order: str) -> None:
+        """Refunds an order."""
+        refunded.append(order)
+
+    provider.plays(call("refund", order="A"))
+    with pytest.raises(runlight.ToolNotAllowedError), runlight.run("forecaster", allowed_tools=[], enforce=True):
+        asyncio.run(plain(agent(tools=[function_tool(refund)])))
+    [run] = stored()
+    assert (refunded, run.ending) == ([], "error") and "forbidden_tool" in run.labels
+
+
+@both_ways
+def test_the_calls_in_one_trace_are_one_run(provider, stored, start):
+    async def main():
+        with agents.trace("Trip"):
+            await start(agent("planner"))
+            await start(agent())
+        await start(agent("support"))
+        await start(agent("support"))
+
+    provider.plays(say("Go to Paris."), say(), say("Hello."), say("Hello."))
+    asyncio.run(main())
+    runs = stored()
+    assert [run.summary for run in runs] == [("planner", "normal", 2, 0, []), *[("support", "normal", 1, 0, [])] * 2]
+    assert runs[0].of("model", "step_agent") == ["planner", "forecaster"]

@@ -14,6 +14,8 @@ from pydantic_ai import (
 )
 from tools import PARALLEL, get_weather, refund
 
+import runlight
+
 
 def agent(name="forecaster", tools=(get_weather,), **options):
     return Agent("openai-chat:gpt-4o", name=name, tools=tools, **options)
@@ -99,3 +101,17 @@ def test_an_abandoned_stream(provider, stored):
     provider.plays(Turn("It is", stalls=True))
     asyncio.run(main())
     assert [run.summary for run in stored()] == [("forecaster", "cancelled", 1, 0, [])]
+
+
+def test_an_enforcing_run_stops_a_tool_that_is_not_allowed(provider, stored):
+    refunded = []
+
+    def refund(order: str) -> None:
+        """Refunds an order."""
+        refunded.append(order)
+
+    provider.plays(call("refund", order="A"))
+    with pytest.raises(runlight.ToolNotAllowedError), runlight.run("forecaster", allowed_tools=[], enforce=True):
+        agent(tools=[refund]).run_sync("Refund A")
+    [run] = stored()
+    assert (refunded, run.ending) == ([], "error") and "forbidden_tool" in run.labels

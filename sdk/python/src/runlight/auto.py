@@ -4,12 +4,13 @@ from ._calls import aiohttp_hook, httpx_hook, requests_hook
 from ._frameworks import langgraph, mcp, openai_agents, pydantic_ai
 from ._patching import when_imported
 from ._settings import is_disabled
-from ._tracing import bridge
+from ._tracing import bridge, thread_pool
 
 __all__: list[str] = []
 
 _HOOKS = {
     "opentelemetry.sdk.trace": bridge.install,
+    "concurrent.futures.thread": thread_pool.install,
     "httpx": httpx_hook.install,
     "httpx2": httpx_hook.install,
     "requests.adapters": requests_hook.install,

@@ -3,6 +3,7 @@
 Callbacks are not used. They cannot set the context of the code that they report on, and they run for every node.
 """
 
+import re
 import sys
 from typing import Any
 
@@ -15,6 +16,10 @@ from .steps import FrameworkAgent, FrameworkTool, begin_tool
 
 _FRAMEWORK = r"langchain|langgraph"
 _DEFAULT_NAME = "LangGraph"
+# The limit middleware and `create_react_agent` end a run with one of these in place of an answer, and raise nothing.
+_LIMIT_ANSWER = re.compile(
+    r"(?:Model|Tool|'[^']+' tool) call limits? (?:exceeded|reached):|Sorry, need more steps to process this request\.$"
+)
 
 
 class _Graph(FrameworkAgent):
@@ -29,6 +34,12 @@ class _Graph(FrameworkAgent):
         data = item[-1] if isinstance(item, tuple) and item else item
         if isinstance(data, dict) and "__interrupt__" in data:
             self.pause()
+
+    def read_output(self, output: object) -> None:
+        messages = output.get("messages") if isinstance(output, dict) else None
+        answer = getattr(messages[-1], "content", None) if isinstance(messages, list) and messages else None
+        if isinstance(answer, str) and _LIMIT_ANSWER.match(answer):
+            self.reach_limit("steps")
 
 
 def install_graphs(pregel: Any) -> None:
@@ -49,16 +60,20 @@ def install_graphs(pregel: Any) -> None:
     # `invoke`, `batch` and the event streams all call these two.
     wrap(pregel.Pregel, "stream", wrapper_with(traced_generator))
     wrap(pregel.Pregel, "astream", wrapper_with(traced_async_generator))
-    # This is internal. Without it, a pause is missed in the stream modes that do not report it.
-    wrap(sys.modules["langgraph.pregel._loop"].PregelLoop, "_suppress_interrupt", _interrupt_wrapper)
+    # This is internal. Without it, a pause is missed in some stream modes, and so is a limit that raises nothing.
+    wrap(sys.modules["langgraph.pregel._loop"].PregelLoop, "_suppress_interrupt", _exit_wrapper)
 
 
-def _interrupt_wrapper(original: Any) -> Any:
+def _exit_wrapper(original: Any) -> Any:
     def on_exit(self: Any, kind: Any, error: BaseException | None, *rest: Any) -> Any:
-        scope = current_scope.get()
-        if error and "GraphInterrupt" in class_names(error) and scope and isinstance(scope.agent, _Graph):
-            scope.agent.pause()
-        return original(self, kind, error, *rest)
+        is_suppressed = original(self, kind, error, *rest)
+        with safely:
+            if (scope := current_scope.get()) and isinstance(scope.agent, _Graph):
+                if error is None:
+                    scope.agent.read_output(self.output)
+                elif "GraphInterrupt" in class_names(error):
+                    scope.agent.pause()
+        return is_suppressed
 
     return on_exit
 

@@ -7,6 +7,7 @@ from .._json import parsed
 from .._patching import wrap
 from .._safety import safely
 from .._tracing.scope import Scope, using
+from .._tracing.span import random_id
 from .steps import FrameworkAgent, begin_tool, current_tool
 
 _FRAMEWORK = r"openai[_.-]agents"
@@ -16,14 +17,16 @@ class _Run(FrameworkAgent):
     """The span of the starting agent covers the whole run. An agent that takes over by a handoff is its child."""
 
     def __init__(self, agents: Any, agent: Any, options: dict[str, Any]) -> None:
-        config = options.get("run_config")
+        config, trace = options.get("run_config"), agents.get_current_trace()
         conversation = (
             (config.get("group_id") if isinstance(config, dict) else getattr(config, "group_id", None))
-            or getattr(agents.get_current_trace(), "group_id", None)
+            or getattr(trace, "group_id", None)
             or getattr(options.get("session"), "session_id", None)
             or options.get("conversation_id")
         )
-        super().__init__(_FRAMEWORK, agent.name, conversation)
+        # All calls in one `with trace(...)` are one run. That trace has no id while the framework's tracing is off.
+        trace_id = vars(trace).setdefault("_runlight_trace_id", random_id(16)) if trace else None
+        super().__init__(_FRAMEWORK, agent.name, conversation, trace_id=trace_id)
         self._own_scope = Scope(self.scope.span, self, self.scope.owner)
         self._successor: FrameworkAgent | None = None
 

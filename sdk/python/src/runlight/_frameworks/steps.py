@@ -14,14 +14,19 @@ _OTHER_SIGNALS = {"ParentCommand", "SkipToolExecution"}
 
 class FrameworkAgent(AgentStep):
     def __init__(
-        self, framework: str, name: str | None, conversation_id: object = None, user_id: object = None
+        self,
+        framework: str,
+        name: str | None,
+        conversation_id: object = None,
+        user_id: object = None,
+        trace_id: int | None = None,
     ) -> None:
         self.framework = framework
         outer_scope = current_scope.get()
         known = outer_scope.agent.step_attributes if outer_scope and outer_scope.agent else {}
         ids = {"gen_ai.conversation.id": conversation_id, "user.id": user_id}
         identity = {key: str(value) for key, value in ids.items() if value is not None and key not in known}
-        super().__init__(name, identity)
+        super().__init__(name, identity, trace_id=trace_id)
         # A nameless graph, or an agent inside a `run` of the same name, is no second agent.
         outer = self.outer
         is_same = outer and (name is None or (name == outer.name and not outer.framework))
@@ -58,6 +63,16 @@ class FrameworkAgent(AgentStep):
 
 
 class FrameworkTool(ToolStep):
+    def __enter__(self) -> "FrameworkTool":
+        """Raises before the tool runs, if an enforcing run has stopped or does not allow it."""
+        try:
+            if self.scope.agent:
+                self.scope.agent.admit_tool(self.use.name)
+        except Exception as stop:
+            self.end(stop)
+            raise
+        return super().__enter__()
+
     def record_outcome(self, error: BaseException | None) -> None:
         names = class_names(error) if error else set()
         agent = self.scope.agent

@@ -41,7 +41,9 @@ class AgentStep(Step):
         identity: Mapping[str, Any],
         attributes: Mapping[str, Any] | None = None,
         budget: Budget | None = None,
+        trace_id: int | None = None,
     ) -> None:
+        """`trace_id` is a framework's own id for the run. Agents with the same id are in one run."""
         self.name = name
         self.outer_scope = outer_scope = current_scope.get()
         self.outer = outer = outer_scope.agent if outer_scope else None
@@ -52,9 +54,12 @@ class AgentStep(Step):
         """Says that the agent paused or reached a limit. It is withdrawn if the agent goes on to call a model."""
 
         span = Span(f"invoke_agent {name or ''}".strip(), current_parent(outer_scope))
+        if trace_id and not span.parent:
+            span.trace_id = trace_id
         # Under the application's span, the trace may hold other runs too.
         shares_trace = span.parent and not outer_scope and not span.parent.is_gen_ai
-        self.own_id: str | None = outer.own_id if outer else f"{random_id(16):032x}" if shares_trace else None
+        new_id = f"{trace_id or random_id(16):032x}" if shares_trace else None
+        self.own_id: str | None = outer.own_id if outer else new_id
         # Steps repeat these attributes, so that a run which is open or was killed has them too.
         span.set_all({} if outer else attributes or {})
         span.attributes.update(outer.step_attributes if outer else {})
