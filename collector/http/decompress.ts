@@ -11,8 +11,8 @@ const ZSTD_MAGIC = 0xfd2fb528;
 const ZSTD_SKIPPABLE_MAGIC = 0x184d2a5;
 const ZSTD_BLOCK_BYTES = 128 * 1024;
 const SNAPPY_STREAM_HEADER = Buffer.from("\xff\x06\0\0sNaPpY", "latin1");
-/** Snappy expands data about twenty times at most, so a piece of this size cannot go far past the limit. */
-const SNAPPY_PIECE_BYTES = 64 * 1024;
+/** The most that a chunk of the framed format may yield. The library rejects a larger one. */
+const SNAPPY_CHUNK_BYTES = 64 * 1024;
 
 export const decompressZstd: Decompress = async (body, reserve) => {
   const most = largestZstdSize(body);
@@ -70,33 +70,44 @@ const loadSnappy = () =>
 export const decompressSnappy: Decompress = async (body, reserve) => {
   if (SNAPPY_STREAM_HEADER.equals(body.subarray(0, SNAPPY_STREAM_HEADER.length)))
     return decompressFramedSnappy(body, reserve);
-  // A block begins with its decompressed size, as a varint.
-  let size = 0;
-  for (const [index, byte] of body.subarray(0, 5).entries()) {
-    size += (byte & 127) * 128 ** index;
-    if (byte < 128) break;
-  }
-  reserve(size);
+  reserve(snappyBlockSize(body, 0));
   const { uncompress } = await loadSnappy();
   return (await uncompress(body, { asBuffer: true })) as Buffer;
 };
 
 export const decompressFramedSnappy: Decompress = async (body, reserve) => {
+  // The library's thread works ahead without a bound, so counting its output would stop it too late.
+  reserve(framedSnappySize(body));
   const { Decompressor } = await loadSnappy();
   const decompressor = new Decompressor();
-  const parts: Buffer[] = [];
-  const keep = (part: Buffer) => {
-    reserve(part.length);
-    parts.push(part);
-  };
   try {
-    for (let at = 0; at < body.length; at += SNAPPY_PIECE_BYTES)
-      keep(decompressor.update(body.subarray(at, at + SNAPPY_PIECE_BYTES)));
+    return Buffer.concat([decompressor.update(body), await decompressor.finish()]);
   } catch (error) {
     // This ends the decompressor's thread.
     await decompressor.finish().catch(() => {});
     throw error;
   }
-  keep(await decompressor.finish());
-  return Buffer.concat(parts);
 };
+
+/** A block begins with its decompressed size, as a varint. */
+function snappyBlockSize(body: Buffer, start: number): number {
+  let size = 0;
+  for (let index = 0; index < 5; index++) {
+    const byte = body[start + index] ?? 0;
+    size += (byte & 127) * 128 ** index;
+    if (byte < 128) break;
+  }
+  return size;
+}
+
+/** Each chunk has a type and a length. Those of type 0 and 1 have a checksum, and then a block or plain bytes. */
+function framedSnappySize(body: Buffer): number {
+  let size = 0;
+  for (let at = 0; at + 8 <= body.length; ) {
+    const [type, length] = [body[at], body.readUIntLE(at + 1, 3)];
+    const stated = type === 0 ? snappyBlockSize(body, at + 8) : type === 1 ? Math.max(0, length - 4) : 0;
+    size += Math.min(stated, SNAPPY_CHUNK_BYTES);
+    at += 4 + length;
+  }
+  return size;
+}
