@@ -98,7 +98,8 @@ const INSTRUMENTATIONS: Instrumentation[] = [
   },
   {
     name: "OpenLLMetry",
-    scope: /^(?:@traceloop\/|traceloop\.|opentelemetry\.instrumentation\.(?:openai\.v1|anthropic|langchain)$)/,
+    scope:
+      /^(?:@traceloop\/|traceloop\.|opentelemetry\.instrumentation\.(?:openai\.v1|anthropic|bedrock|google_generativeai|langchain)$)/,
     fixes: { content: TRACELOOP_CONTENT },
   },
   {

@@ -83,6 +83,7 @@ it.each([
   ["langsmith", /LANGSMITH_HIDE_INPUTS/],
   ["livekit-agents", /LIVEKIT_TELEMETRY_ALLOW_PII/],
   ["openrouter", /Privacy Mode/],
+  ["opentelemetry.instrumentation.bedrock", /TRACELOOP_TRACE_CONTENT/],
 ])("gives %s its own advice on content", (scope, fix) => {
   expect(describeOne([trace({}, { content: "none" })], { scope }).missing[0].fix).toMatch(fix);
 });
