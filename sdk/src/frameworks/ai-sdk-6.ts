@@ -21,14 +21,18 @@ type StopCondition = (loop: { steps: Step[] }) => unknown;
 type Start = StartEvent & { callId?: string; stopWhen?: StopCondition | StopCondition[]; abortSignal?: AbortSignal };
 
 /** The source of `stepCountIs`, also when minified. Such a function has no side effects, so it is safe to call again. */
-const COUNTS_STEPS = /^\(\{\s*steps(?::\s*[\w$]+)?\s*\}\)\s*=>\s*[\w$]+\.length\s*(?:===|>=?)\s*[\w$]+$/;
+const COUNTS_STEPS = /^\(\{steps(?::[\w$]+)?\}\)=>(?:\{return)?[\w$]+\.length(?:===|>=?)[\w$]+;?\}?$/;
+/** The source of `hasToolCall`, which has none either. */
+const FINDS_TOOL =
+  /^\(\{steps(?::[\w$]+)?\}\)=>\{var[\w$,]+;return[^;]+\.toolCalls\)==null[^;]+\.toolName===[^;]+;?\}$/;
 
 function metStepLimit({ stopWhen = [] }: Start, steps: Step[]): boolean {
   const conditions = [stopWhen].flat();
-  const counters = conditions.filter((condition) => COUNTS_STEPS.test(String(condition)));
-  return (
-    counters.some((counter) => counter({ steps })) && (counters.length === conditions.length || repeatsTools(steps))
-  );
+  const matching = (source: RegExp) => conditions.filter((each) => source.test(String(each).replace(/\s/g, "")));
+  const [counters, finders] = [matching(COUNTS_STEPS), matching(FINDS_TOOL)];
+  const isMet = (condition: StopCondition) => condition({ steps });
+  if (!counters.some(isMet) || finders.some(isMet)) return false;
+  return counters.length + finders.length === conditions.length || repeatsTools(steps);
 }
 
 /** With its telemetry on, the AI SDK has already opened a span for the call. That span moves below the agent's. */

@@ -24,6 +24,9 @@ interface Call {
   end?: () => void;
 }
 
+/** Where a `ToolLoopAgent` stops by default. */
+const DEFAULT_STEP_LIMIT = 20;
+
 const calls = new BoundedMultiMap<Call>(MAX_STEPS);
 const callOf = ({ callId = "" }: Event): Call | undefined => calls.get(callId)[0];
 const generationOf = (event: Event): Generation | undefined => callOf(event)?.generation;
@@ -64,7 +67,8 @@ const integration = {
     const call = callOf(event);
     if (!call) return;
     // The events do not say which stop condition was met.
-    call.end = () => call.generation.end(event.steps, () => repeatsTools(event.steps));
+    const { steps } = event;
+    call.end = () => call.generation.end(steps, () => steps.length === DEFAULT_STEP_LIMIT || repeatsTools(steps));
     if (!call.parsesOutput) call.end();
   }),
 

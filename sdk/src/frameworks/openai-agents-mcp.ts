@@ -1,10 +1,12 @@
 /** OpenAI Agents drops the flag `isError` of an MCP result before any hook sees it, so it is read at the server's client. */
+import { EventEmitter } from "node:events";
 import { scopes } from "../context/scope.ts";
 import { mcpErrorIn } from "../steps/mcp-error.ts";
 import { safely } from "../warn.ts";
 import { FrameworkTool } from "./tool.ts";
 
 type Method = (...args: unknown[]) => Promise<unknown>;
+type Agent = { mcpServers?: object[] } | undefined;
 
 const wrappers = new WeakSet<Method>();
 
@@ -22,4 +24,20 @@ export function watchMcpServer(server: Partial<Record<"callTool" | "callToolResu
     wrappers.add(wrapper);
     Reflect.set(server, name, wrapper);
   }
+}
+
+let isFindingServers = false;
+
+/**
+ * Before a server's first call, only the runner's event `agent_tool_start` leads to it, and no global leads to a runner.
+ * So the event is read where every emitter passes. Call this only once the application is known to use MCP.
+ */
+export function findMcpServers(): void {
+  if (isFindingServers) return;
+  isFindingServers = true;
+  const original = EventEmitter.prototype.emit;
+  EventEmitter.prototype.emit = function emit(this: EventEmitter, ...args: [string | symbol, ...unknown[]]) {
+    if (args[0] === "agent_tool_start") safely(() => (args[2] as Agent)?.mcpServers?.forEach(watchMcpServer));
+    return Reflect.apply(original, this, args);
+  };
 }

@@ -13,7 +13,7 @@ import { FrameworkAgent } from "./agent.ts";
 import { currentFrame, type Frame, frameCallsOf } from "./frames.ts";
 import { Framework } from "./framework.ts";
 import { whenAssigned } from "./globals.ts";
-import { watchMcpServer } from "./openai-agents-mcp.ts";
+import { findMcpServers, watchMcpServer } from "./openai-agents-mcp.ts";
 import type { Outcome } from "./step.ts";
 import { FrameworkTool } from "./tool.ts";
 
@@ -129,6 +129,7 @@ function hook(provider: Provider, storage: AsyncLocalStorage<unknown>): void {
 /** A `RunState` that is loaded creates spans too, but does not start them. */
 function watchSpan(span: AgentsSpan, provider: Provider): void {
   const { start, spanData } = span;
+  if (spanData.type === "mcp_tools") findMcpServers();
   if (spanData.type !== "agent" && spanData.type !== "function") return;
   span.start = () => {
     safely(() => {

@@ -71,6 +71,20 @@ describe.concurrent("other uses", () => {
     expect(runs).toMatchObject([{ ending: "normal", labels: [] }]);
   });
 
+  test.skipIf(IS_VERSION_7)("a step limit beside a final tool that was not called ends the run", async () => {
+    const tools = { lookup: nothing, read: nothing, submit: nothing };
+    const stopWhen = [ai.stepCountIs(2), ai.hasToolCall("submit")];
+    const { runs } = await sdk.record(() => ask(turns(call("lookup"), call("read")), { tools, stopWhen }));
+    expect(runs).toMatchObject([{ ending: "limit" }]);
+  });
+
+  test("an agent's default limit ends the run, also at a tool that is new", async () => {
+    const lookups = Array.from({ length: 19 }, (_, index) => call("lookup", { query: `q${index}` }));
+    const agent = new ai.ToolLoopAgent({ model: model(), tools: { lookup: toolOf(nothing), read: toolOf(nothing) } });
+    const { runs } = await sdk.record(() => agent.generate({ prompt: turns(...lookups, call("read")) }));
+    expect(runs).toMatchObject([{ ending: "limit", model_calls: 20 }]);
+  });
+
   test("a loop that the application runs itself is one run", async () => {
     const { runs } = await sdk.record(async () => {
       const request = { tools: { lookup: toolOf(nothing) }, maxSteps: 1 };

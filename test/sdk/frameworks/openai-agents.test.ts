@@ -142,10 +142,10 @@ describe("other uses", () => {
     }
   }
 
-  test.concurrent("an MCP server's isError is a tool error, once the server has been used", async () => {
+  test.concurrent("an MCP server's isError is a tool error, from its first call", async () => {
     const agent = agentOf("finder", { mcpServers: [new Server()] });
     const { tools } = await sdk.record(() => runOf(agent, turns(call("lookup"), call("lookup", { query: "b" }))));
-    expect(tools[1]).toMatchObject({ error_type: "tool_error", error_message: "The shelf is empty" });
+    expect(tools).toMatchObject(Array(2).fill({ error_type: "tool_error", error_message: "The shelf is empty" }));
   });
 
   test("instrumentOpenAiAgents needs no global, counts nothing twice, and sees the first MCP error too", async () => {

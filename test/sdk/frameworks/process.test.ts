@@ -1,4 +1,5 @@
 /** The frameworks under the built SDK, each time in a new process. */
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
@@ -92,6 +93,19 @@ test.concurrent("a run replays with its wrapped tool stubbed, and is refused wit
   }
   const { runs } = await start("unwrapped", app("lookup"), { env: { ONLY: "vercel" } });
   expect((await replay(runs[0], "unwrapped.cjs")).stderr).toContain("would really run: lookup");
+});
+
+test.concurrent("under runlight trials, each agent is a run of the task", async () => {
+  const [file, tasks] = ["trial.cjs", "tasks.jsonl"].map((name) => join(folder, name));
+  writeFileSync(file, app("lookup", { execute: '() => sdk.verify("found", true) && "found"' }));
+  writeFileSync(tasks, '{"id":"find"}');
+  const flags = ["-k", "1", "--wait", "1ms", "--release", "tried", "--json"];
+  const { stdout } = await runlight(["trials", tasks, ...flags, "--", process.execPath, file], {
+    env: { RUNLIGHT_URL: rig.collector.url, PROVIDER: rig.provider.url },
+  });
+  expect(JSON.parse(stdout)).toMatchObject({ trials: 1, crashed: 0, silent: 0, consistency: { always_passed: 1 } });
+  const runs = await rig.collector.sql("SELECT * FROM runs WHERE release = 'tried' ORDER BY agent");
+  expect(runs).toMatchObject(each({ source: "trial", task_id: "find", ending: "normal", model_calls: 2 }));
 });
 
 test.concurrent("LangSmith still gets its own trace", async () => {
