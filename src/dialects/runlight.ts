@@ -53,7 +53,7 @@ const route = (attributes: Attributes): KindFields => ({
 
 const approval = (attributes: Attributes, name: string): KindFields => ({
   kind: "approval",
-  tool: attributes.text(GEN_AI.toolName) ?? name.replace(/^approv(?:al|e) /, ""),
+  tool: attributes.text(GEN_AI.toolName) ?? name.replace(/^approv(?:al |e |e$)/, ""),
   callId: attributes.text(GEN_AI.toolCallId),
   approvalId: attributes.text(RUNLIGHT.approvalId),
   decision: oneOf(["approved", "refused"], attributes.text(RUNLIGHT.approvalDecision)) ?? "pending",

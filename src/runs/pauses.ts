@@ -38,6 +38,7 @@ export function resolvePauses(nodes: Node[]): void {
   const held = new Set(approvalsOfHeldCalls(nodes));
   for (const node of held) nodes.push(node);
   nodes.sort(byOrder);
+  matchUnnamedDecisions(ofKind(nodes, "approval"));
 
   const decided = new Set(
     ofKind(nodes, "approval").flatMap(({ observation }) =>
@@ -55,6 +56,35 @@ export function resolvePauses(nodes: Node[]): void {
     }
   }
   continueThreads(nodes);
+}
+
+/** A process that resumes a run may know the answers but not the questions. They go to the open approvals in order. */
+function matchUnnamedDecisions(approvals: NodeOf<"approval">[]): void {
+  const open = new Map<string, NodeOf<"approval">>();
+  const matched = new Set<string>();
+  for (const node of approvals) {
+    const { approvalId, decision, tool, callId } = node.observation;
+    if (approvalId !== undefined) {
+      if (decision === "pending") open.set(approvalId, node);
+      // The process that paused does not know of the answer, and gives the approval up at the thread's next message.
+      else if (matched.has(approvalId)) dropStep(node);
+      else open.delete(approvalId);
+      continue;
+    }
+    const [id, pending] = open.entries().next().value ?? [];
+    if (!id || !pending || tool || callId || decision === "pending") continue;
+    if (resumptionsOf(pending) >= resumptionsOf(node)) continue;
+    open.delete(id);
+    matched.add(id);
+    const asked = pending.observation;
+    // A tool that asks by itself runs again to hear the refusal, which must not look like an action without approval.
+    const runsAnyway = decision === "refused" && Boolean(asked.callId);
+    node.observation = {
+      ...node.observation,
+      approvalId: id,
+      ...(!runsAnyway && { tool: asked.tool, callId: asked.callId }),
+    };
+  }
 }
 
 function approvalsOfHeldCalls(nodes: Node[]): Node[] {

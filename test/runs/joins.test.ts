@@ -91,6 +91,27 @@ describe("a run that pauses and resumes", () => {
     expect([run.ending, labelsOf(run, { tools: { approval: ["refund"] } })]).toEqual(["normal", []]);
   });
 
+  it("gives a decision that names nothing to the pending approval, whatever the first process says later", () => {
+    const approval = (id, at, decision, named) =>
+      plainSpan(id, {
+        name: "approve",
+        at,
+        ms: 0,
+        attributes: { "runlight.kind": "approval", "runlight.approval.decision": decision, ...named },
+      });
+    const named = { "runlight.approval.id": "appr-91b2c7de", "gen_ai.tool.name": "refund" };
+    const paused = asking(
+      { attributes: WAITING },
+      approval("asked", 150, "pending", named),
+      approval("stale", 2 * HOUR, "refused", named),
+    );
+    const run = onlyRun([
+      ...paused,
+      ...resuming({}, [approval("approve", 150, "approved"), refund({ callId: CALL }), answer()]),
+    ]);
+    expect(stepsOf(run, "approval")).toMatchObject([{ name: "refund", decision: "approved", durationMs: HOUR }]);
+  });
+
   it("takes only the next run of its conversation, even if a later one arrived first", () => {
     const thread = { "gen_ai.conversation.id": "thread-1" };
     const turn = (number, attributes = {}) =>

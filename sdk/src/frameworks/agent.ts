@@ -25,7 +25,8 @@ export interface AgentOptions {
   canBeAbandoned?: boolean;
 }
 
-export type Decided = Approval & { isApproved: boolean };
+/** Without an id, it answers an approval that only another process knows. */
+export type Decided = Partial<Approval> & { isApproved: boolean };
 
 /** One invocation of a framework's agent. It is a run, or else a sub-agent of the run around it. */
 export class FrameworkAgent extends FrameworkStep {
@@ -152,7 +153,12 @@ export class FrameworkAgent extends FrameworkStep {
     for (const approval of pause.approvals) this.#recordApproval(pause, approval, "refused", this.span.startedAt);
   }
 
-  #recordApproval(place: Pick<Pause, "span" | "stepAttributes">, approval: Approval, decision: string, at: number) {
+  #recordApproval(
+    place: Pick<Pause, "span" | "stepAttributes">,
+    approval: Partial<Approval>,
+    decision: string,
+    at: number,
+  ) {
     const span = new FrameworkSpan(this.framework, `approve ${approval.tool ?? ""}`.trim(), place.span);
     span.startedAt = at;
     span.endedAt = at;

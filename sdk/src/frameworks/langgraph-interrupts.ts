@@ -21,6 +21,8 @@ type Fields = Record<string, unknown> | null | undefined;
 
 const REFUSAL = /^(?:no?|false|reject(?:ed)?|deny|denied|declined?|refused?|cancel(?:l?ed)?)$/i;
 
+const INTERRUPT_ID = /^[0-9a-f]{32}$/;
+
 const keyOf = (thread: string): string => `thread ${thread}`;
 
 /** The interrupts of one invocation of a graph. Each is thrown through every runnable above it, and counts once. */
@@ -54,13 +56,29 @@ export function resumeThread(agent: FrameworkAgent, thread: string, input: unkno
     return;
   }
   const pause = agent.resume(keyOf(thread));
-  for (const { id, tool, callId, interruptId, index } of (pause?.approvals ?? []) as InterruptApproval[]) {
+  if (!pause) {
+    for (const answer of answersIn(fields?.resume)) agent.decide({ isApproved: !isRefusal(answer) });
+    return;
+  }
+  for (const { id, tool, callId, interruptId, index } of pause.approvals as InterruptApproval[]) {
     const answer = (fields?.resume as Fields)?.[interruptId] ?? fields?.resume;
     const isApproved = !isRefusal(((answer as Fields)?.decisions as unknown[])?.[index] ?? answer);
     // A tool that asks by itself runs again to hear the refusal, which must not look like an action without approval.
     const runsAnyway = !isApproved && callId !== undefined;
     agent.decide(runsAnyway ? { id, isApproved } : { id, tool, callId, isApproved });
   }
+}
+
+/** Answers to several interrupts are keyed by their ids, in an order that need not be that of the waits. */
+function answersIn(resume: unknown): unknown[] {
+  if (resume === undefined) return [];
+  const keys = typeof resume === "object" ? Object.keys(resume ?? {}) : [];
+  const isKeyed = keys.length > 0 && keys.every((key) => INTERRUPT_ID.test(key));
+  const lists = (isKeyed ? Object.values(resume as object) : [resume]).map((answer) =>
+    Array.isArray(answer?.decisions) ? answer.decisions : [answer],
+  );
+  const answers = lists.flat();
+  return lists.length === 1 || new Set(answers.map(isRefusal)).size === 1 ? answers : [];
 }
 
 function isRefusal(answer: unknown): boolean {

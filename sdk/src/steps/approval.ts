@@ -15,7 +15,7 @@ export interface Approval {
   callId?: string;
 }
 
-export function describeApproval(span: Span, { id, tool, callId }: Approval, decision: string): void {
+export function describeApproval(span: Span, { id, tool, callId }: Partial<Approval>, decision: string): void {
   span.set(RUNLIGHT.kind, "approval");
   span.set(RUNLIGHT.approvalId, id);
   span.set(RUNLIGHT.approvalDecision, decision);
