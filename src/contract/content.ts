@@ -121,7 +121,6 @@ const CONTENT: Record<string, string[]> = {
     "lk.response.function_calls",
     "lk.amd.transcript",
   ],
-  pipecat: ["text", "text_output", "transcript", "tools", "context_messages", "param.system_instruction"],
   runlight: ["runlight.check.differences", "runlight.feedback.comment"],
 };
 
@@ -129,7 +128,7 @@ const CONTENT: Record<string, string[]> = {
  * These endings count under any prefix, which covers unknown emitters: `mastra.agent_run.input`, `llm.openai.messages`.
  */
 export const CONTENT_ENDING =
-  /(?:^|\.)(?:input|output|prompt|completion|messages|choices|content|contents|instructions|arguments|result|response|body|system_prompt)$|^system$/;
+  /(?:^|\.)(?:input|output|prompt|completion|messages|choices|content|contents|instructions|arguments|result|response|body|system_prompt)$/;
 
 /** These attributes are not content, although they are under a content name or end like one. */
 export const NOT_CONTENT = [
@@ -153,6 +152,21 @@ export const CONTENT_NAMES = new Set(Object.values(CONTENT).flat());
 export const isContent = memoizeByName(
   (key) => (CONTENT_ENDING.test(key) || isUnderContentName(key)) && !NOT_CONTENT.some((pattern) => pattern.test(key)),
 );
+
+const PIPECAT_CONTENT = new Set([
+  "text",
+  "text_output",
+  "transcript",
+  "system",
+  "tools",
+  "tools.definitions",
+  "context_messages",
+  "param.system_instruction",
+]);
+
+/** The keys that hold content only in this scope. From another sender, `system=billing` is an ordinary attribute. */
+export const contentKeysOf = (scope: string): ReadonlySet<string> | undefined =>
+  scope === "pipecat" ? PIPECAT_CONTENT : undefined;
 
 /**
  * An error's text can quote content, so it expires with content. It is not dropped with content, because a failure

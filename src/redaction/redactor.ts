@@ -9,7 +9,7 @@
  *
  *     new Redactor(redactionSchema.parse({ personal_data: ["email"] })).redact(record)
  */
-import { isContent } from "../contract/content.ts";
+import { contentKeysOf, isContent } from "../contract/content.ts";
 import { maskBytes, maskSecrets } from "../contract/masking.ts";
 import { isSecretValue, MASKED_ATTRIBUTE, readAttributeKey } from "../contract/secret-attributes.ts";
 import { type Attributes, asString, type Text } from "../otlp/attributes.ts";
@@ -43,6 +43,8 @@ export class Redactor {
 
   redact(record: TelemetryRecord): void {
     this.#redactResourceAndScope(record.resource, record.scope);
+    if (this.#settings.content === "drop")
+      for (const key of contentKeysOf(record.scope.name) ?? []) record.attributes.delete(key);
     this.#redactAttributes(record.attributes, MAX_VALUE);
     if (record.signal === "log") {
       record.body = this.#settings.content === "drop" ? "" : this.#redactText(record.body, MAX_VALUE);

@@ -1,3 +1,4 @@
+import { contentKeysOf } from "../contract/content.ts";
 import { Attributes } from "../otlp/attributes.ts";
 import { blankSpan, type TelemetryRecord } from "../otlp/record.ts";
 import { eventsJson, linksJson } from "./events-and-links.ts";
@@ -114,7 +115,7 @@ export class RecordBlock {
     columns.scope_name.add(record.scope.name);
     columns.scope_version.add(record.scope.version);
     this.#addResource(record.resource);
-    this.#addAttributes(record.attributes);
+    this.#addAttributes(record.attributes, contentKeysOf(record.scope.name));
   }
 
   #addResource(attributes: Attributes): void {
@@ -129,11 +130,11 @@ export class RecordBlock {
   }
 
   /** Content has its own column and retention. The start of a long value goes into pieces, and the map has the rest. */
-  #addAttributes(attributes: Attributes): void {
+  #addAttributes(attributes: Attributes, contentKeys: ReadonlySet<string> | undefined): void {
     let contents = 0;
     let room = MAX_BYTES_IN_PIECES;
     attributes.forEach((value, key) => {
-      if (!expiresAsContent(key)) {
+      if (!expiresAsContent(key) && !contentKeys?.has(key)) {
         this.#attributes.keys.add(key);
         this.#attributes.values.add(value);
         return;

@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
-import { isContent } from "../../src/contract/content.ts";
+import { Redactor } from "../../src/redaction/redactor.ts";
+import { redactionSchema } from "../../src/redaction/settings.ts";
 import { recordedRun, runOf, stepsOf } from "../support/runs.ts";
 import { chat, NO_USAGE, plainSpan } from "../support/trace-builder.ts";
 
@@ -53,6 +54,13 @@ it("joins the two spans of an older realtime tool call", () => {
   ]);
 });
 
-it("treats what was spoken as content", () => {
-  expect(["transcript", "text", "system", "gen_ai.system"].map(isContent)).toEqual([true, true, true, false]);
+it.each([
+  ["pipecat", { "tools.count": "2" }],
+  ["shop", { system: "billing", transcript: "on", tools: "all", "tools.count": "2" }],
+])("takes its bare names for content only in its own spans: %s", (scope, kept) => {
+  const sent = { system: "billing", transcript: "on", tools: "all", "tools.count": 2 };
+  const span = chat("call", { parent: "", scope, attributes: sent });
+  expect(runOf([span]).attributes).toEqual(kept);
+  new Redactor(redactionSchema.parse({ content: "drop" })).redact(span);
+  expect(Object.keys(sent).filter((key) => span.attributes.has(key))).toEqual(Object.keys(kept));
 });

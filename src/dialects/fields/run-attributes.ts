@@ -1,4 +1,5 @@
 /** Reads the attributes of a record and of its resource that can become attributes of a run. */
+import { contentKeysOf } from "../../contract/content.ts";
 import { MAX_KEY_LENGTH, MAX_VALUE_LENGTH } from "../../contract/run-attributes.ts";
 import { type Attributes, asString, parseJson, type Text } from "../../otlp/attributes.ts";
 import type { TelemetryRecord } from "../../otlp/record.ts";
@@ -26,13 +27,18 @@ const shortText = (value: Text): string | undefined => {
 /** A query string can hold what the user asked. */
 const withoutQuery = (url: Text): string => asString(url).split(/[?#]/, 1)[0] ?? "";
 
-function attributeSetOf(attributes: Attributes, names: AttributeNames, onlyCustom: boolean): AttributeSet | undefined {
+function attributeSetOf(
+  attributes: Attributes,
+  names: AttributeNames,
+  onlyCustom: boolean,
+  contentKeys?: ReadonlySet<string>,
+): AttributeSet | undefined {
   const keyClassOf = keyClassifier(names);
   const all: AttributePair[] = [];
   let isCut = false;
   attributes.forEach((sent, key) => {
     const keyClass = keyClassOf(key);
-    if (keyClass === "excluded" || (onlyCustom && keyClass !== "custom")) return;
+    if (keyClass === "excluded" || (onlyCustom && keyClass !== "custom") || contentKeys?.has(key)) return;
     const value = keyClass === "url" ? withoutQuery(sent) : sent;
     if (value.length === 0 || isStructured(value)) return;
     // A shortened value would be taken for another one in a filter, so a long one is left out.
@@ -67,7 +73,8 @@ export function addRunAttributes(observation: Observation, record: TelemetryReco
   // Nothing is below a log record or a database query.
   if (kind === "frame" && (record.signal === "log" || isDatabaseCall(record.attributes))) return;
   // The standard attributes of a model or tool call describe that call, and not the run.
-  const attributes = attributeSetOf(record.attributes, names, kind === "model" || kind === "tool");
+  const onlyCustom = kind === "model" || kind === "tool";
+  const attributes = attributeSetOf(record.attributes, names, onlyCustom, contentKeysOf(record.scope.name));
   if (attributes) observation.attributes = attributes;
   const { resource, resourceHash } = resourceFieldsOf(record.resource);
   if (kind === "frame" || !resource) return;

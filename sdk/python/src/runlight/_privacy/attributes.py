@@ -19,8 +19,9 @@ _COMMAND_LINE = re.compile(r"process\.(?:command|executable\.path|title)")
 _URL_KEYS = ("url.full", "url.query", "http.url", "http.target")
 # With content off, no deny list can be complete. A text is exported only if its key shows that it is a name.
 _NAME_KEY = re.compile(
-    r"(?:^|[._])(?:name|id|type|kind|model|provider|system|role|version|reasons?|method|route|address|level|code)$"
-    r"|^runlight\.|[a-z](?:Name|Id|Type|Reason)$"
+    r"(?:^|[._])(?:name|id|type|kind|model|provider|role|version|reasons?|method|route|address|level|code)$"
+    # Pipecat's bare `system` is the system prompt.
+    r"|[._]system$|^runlight\.|[a-z](?:Name|Id|Type|Reason)$"
 )
 # Under these names, an attribute would change how the collector reads every step of the run.
 _RESERVED = re.compile(r"(?:runlight|gen_ai|error|exception|llm|server|http\.response|http\.status_code)(?:\.|$)")
