@@ -83,7 +83,6 @@ export const langsmith = spanDialect({
     // `gen_ai.system` is only a guess from the model's name.
     provider: metadata("ls_provider"),
     requestModel: ["gen_ai.request.model", ...metadata("ls_model_name")],
-    serviceTier: ["gen_ai.response.service_tier"],
     agentInput: [INPUT],
     agentOutput: [OUTPUT],
     callId: metadata("lc_tool_call_id", "tool_call_id"),

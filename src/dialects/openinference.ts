@@ -106,6 +106,9 @@ export const openinference = spanDialect({
       unwrapToolCall(observation);
       if (span.scope.name.endsWith("openai_agents")) readOpenAiAgentsApproval(observation);
     }
+    // CrewAI's span is named after a method, and can quote the task. The node's id is the agent's role.
+    if (observation.kind === "agent" && span.scope.name.endsWith("crewai"))
+      observation.agent = span.attributes.text("graph.node.id")?.trim() || observation.agent;
     if (observation.kind === "frame") readLangChainReview(observation, span);
     // Before its pause the graph's span was no agent, so naming one now would give the run a second agent.
     if (observation.kind === "agent" && span.name !== "LangGraph" && span.attributes.text(KIND) === "CHAIN")

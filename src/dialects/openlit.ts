@@ -1,4 +1,5 @@
 /** OpenLIT writes the conventions, and repeats each call in a log event. */
+import { GEN_AI } from "../contract/attributes.ts";
 import { anyDialect } from "./dialect.ts";
 import { includeCache } from "./fields/usage.ts";
 import { genaiEvents } from "./genai-events.ts";
@@ -9,6 +10,11 @@ export const openlit = anyDialect({
   names: {
     firstTokenSeconds: ["gen_ai.server.time_to_first_token", "gen_ai.server.ttft"],
     userId: ["gen_ai.request.user"],
+    // Only its LangChain handler uses these.
+    cacheReadTokens: [GEN_AI.cacheReadTokens, "gen_ai.usage.prompt_tokens_details.cache_read"],
+    cacheWriteTokens: [GEN_AI.cacheWriteTokens, "gen_ai.usage.prompt_tokens_details.cache_write"],
+    reasoningTokens: [GEN_AI.reasoningTokens, "gen_ai.usage.completion_tokens_details.reasoning"],
+    audioOutputTokens: [GEN_AI.audioOutputTokens, "gen_ai.usage.completion_tokens_details.audio"],
   },
   kind: (record) => (record.signal === "log" ? genaiEvents.kind?.(record) : undefined),
   refine(observation, { scope }) {

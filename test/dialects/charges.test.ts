@@ -179,6 +179,8 @@ it.each([
     standard("gpt-5", { "openai.request.service_tier": "priority", "openai.response.service_tier": "default" }),
     "",
   ],
+  ["Anthropic's SDK", standard("claude-haiku-4-5", { "anthropic.response.service_tier": "priority" }), "priority"],
+  ["OpenLIT", standard("gpt-5", { "gen_ai.request.service_tier": "flex" }, "openlit.instrumentation.openai"), "flex"],
   ["the older conventions", litellm("gpt-5", { "gen_ai.openai.response.service_tier": "priority" }), "priority"],
   ["a request's parameters", openinference("gpt-5", { "llm.invocation_parameters": { service_tier: "flex" } }), "flex"],
   ["OpenAI's body", response("gpt-5", { usage: CHAT_USAGE, service_tier: "flex" }), "flex"],
@@ -196,6 +198,15 @@ it.each([
 it("does not count the priority tier's tokens twice where Langfuse no longer subtracts them", () => {
   const usage = { input: 80, input_audio: 20, input_priority: 100, output: 10, output_priority: 10, total: 110 };
   expect(callOf(langfuse("gpt-5", usage)).usage).toMatchObject({ input: 100, output: 10 });
+});
+
+it("reads the token details of OpenLIT's LangChain handler", () => {
+  const details = {
+    "gen_ai.usage.prompt_tokens_details.cache_read": 60,
+    "gen_ai.usage.completion_tokens_details.reasoning": 4,
+  };
+  const record = standard("gpt-5", details, "openlit.instrumentation.langchain");
+  expect(partsOf(record)).toEqual({ input: 40, cache_read: 60, output: 6, reasoning: 4 });
 });
 
 describe("web searches", () => {

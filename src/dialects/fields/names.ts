@@ -58,8 +58,14 @@ export const STANDARD_NAMES = {
   imageOutputTokens: [GEN_AI.imageOutputTokens] as string[],
   videoInputTokens: [RUNLIGHT.videoInputTokens] as string[],
   videoOutputTokens: [RUNLIGHT.videoOutputTokens] as string[],
-  serviceTier: [RUNLIGHT.serviceTier, "openai.response.service_tier", "gen_ai.openai.response.service_tier"],
-  requestedTier: ["openai.request.service_tier", "gen_ai.openai.request.service_tier"],
+  serviceTier: [
+    RUNLIGHT.serviceTier,
+    "openai.response.service_tier",
+    "gen_ai.openai.response.service_tier",
+    "gen_ai.response.service_tier",
+    "anthropic.response.service_tier",
+  ],
+  requestedTier: ["openai.request.service_tier", "gen_ai.openai.request.service_tier", "gen_ai.request.service_tier"],
   webSearches: [] as string[],
 
   system: [GEN_AI.systemInstructions] as string[],
