@@ -3,6 +3,7 @@ import type { Prices } from "../../src/pricing/prices.ts";
 import { findJoins } from "../../src/runs/joins.ts";
 import type { Database } from "../../src/store/database.ts";
 import { inGroups, loadTraces } from "../../src/store/records.ts";
+import { storedJoins } from "../../src/store/trace-links.ts";
 import {
   countOwnRecords,
   lastArrival,
@@ -41,7 +42,9 @@ export async function* loadGroups(
       continue;
     }
     const available = isWhole ? loaded : new Map(ids.map((id) => [id, loaded.get(id)]));
-    const groups = ids.flatMap((id) => (done.has(id) ? [] : groupOf(id, available, done)));
+    const groups: TraceGroup[] = [];
+    for (const id of ids)
+      if (!done.has(id)) groups.push(...(await splitAtExpired(database, groupOf(id, available, done))));
     await readMissing(
       database,
       groups.flatMap(({ traces }) => traces),
@@ -84,6 +87,31 @@ function groupOf(traceId: string, loaded: Loaded, done: Set<string>): TraceGroup
   const traces = [...ids].flatMap((id) => loaded.get(id) ?? []);
   for (const { id } of traces) done.add(id);
   return { traces, hasGap: [...ids].some((id) => !loaded.has(id)) };
+}
+
+export const hasExpiredContent = ({ records }: ReadTrace): boolean =>
+  records.some(({ observation }) => observation === "");
+
+/**
+ * A trace whose content has expired keeps the joins that it has, and gets no others. It is put in a group with only
+ * those traces, so that the newer ones that are linked with it can still be analysed.
+ */
+async function splitAtExpired(database: Database, group: TraceGroup): Promise<TraceGroup[]> {
+  const expired = group.traces.filter(hasExpiredContent);
+  if (expired.length === 0) return [group];
+  const joins = await storedJoins(
+    database,
+    group.traces.map(({ id }) => id),
+  );
+  const groups: TraceGroup[] = [];
+  let rest = group.traces;
+  for (const trace of expired) {
+    const ids = new Set([trace.id]);
+    for (const id of ids) for (const other of joins.filter((join) => join.includes(id)).flat()) ids.add(other);
+    groups.push({ ...group, traces: rest.filter(({ id }) => ids.has(id)) });
+    rest = rest.filter(({ id }) => !ids.has(id));
+  }
+  return [...groups, { ...group, traces: rest }];
 }
 
 /** Returns the same traces, in which each run that is part of another has moved to that run's trace. */

@@ -28,7 +28,7 @@ import {
 } from "./assembly.ts";
 import { tombstonesOf, withoutErased } from "./erased-runs.ts";
 import { emptyReport, type Job, type Pass, type Report } from "./job.ts";
-import { joinTraces, loadGroups } from "./linked-traces.ts";
+import { hasExpiredContent, joinTraces, loadGroups } from "./linked-traces.ts";
 import { loadOtherSpans } from "./other-spans.ts";
 import { RecordCache, type RingSlice } from "./record-cache.ts";
 import type { RingBuffer } from "./ring-buffer.ts";
@@ -131,7 +131,7 @@ export class TraceAnalyser {
       for (const { traces, hasGap } of groups) {
         const [first] = traces;
         // The stored runs are better than what the rest of their records could give.
-        const hasExpired = traces.some(({ records }) => records.some(({ observation }) => observation === ""));
+        const hasExpired = traces.length > 1 && traces.some(hasExpiredContent);
         if (!first || hasExpired || (hasGap && pass.reread)) continue;
         const close = traces.some(({ id }) => jobs.get(id)?.close);
         const isQuiet = (trace: ReadTrace) => close || lastArrival(trace) <= pass.quietSince;

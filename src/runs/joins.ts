@@ -7,11 +7,21 @@
 import { groupBy } from "./group-by.ts";
 import type { Join, Observation } from "./observation.ts";
 import type { Run } from "./run.ts";
-import { conversationKey, MAX_CLOCK_SKEW_MS, MAX_PAUSE_DAYS, responseKey, runKey } from "./run-links.ts";
+import {
+  beginsAtToolCall,
+  conversationKey,
+  MAX_CLOCK_SKEW_MS,
+  MAX_PAUSE_DAYS,
+  responseKey,
+  runKey,
+} from "./run-links.ts";
+import type { ModelStep } from "./step.ts";
 
 const DAY_MS = 86_400_000;
 /** A request can begin to resume a run while the request that paused it is still sending its reply. */
 const OVERLAP_MS = 1000;
+/** A shorter response id can repeat, like a mock's `chatcmpl-abc123`, or Ollama's, which has only three digits. */
+const MIN_UNIQUE_ID_LENGTH = 20;
 
 const byStart = (a: Run, b: Run): number => a.startedAt - b.startedAt || (a.traceId + a.id < b.traceId + b.id ? -1 : 1);
 
@@ -46,7 +56,7 @@ function* resumptionsAmong(runs: Run[]): Generator<[run: Run, paused: Run]> {
       (paused) => !passedOver.has(paused) && run.startedAt >= paused.endedAt - OVERLAP_MS,
     );
     const paused =
-      seeking([runKey(run)])[0] ??
+      seeking([runKey(run)]).find((one) => !onlyReusesId(run, one)) ??
       seeking(run.links?.carried ?? []).find((one) => !differ(one.conversationId, run.conversationId)) ??
       inConversation.find((one) => !startsAfresh(run, one));
     for (const one of inConversation) passedOver.add(one);
@@ -75,14 +85,40 @@ function startsAfresh(run: Run, paused: Run): boolean {
   return isNew && paused.steps.findLast(isAction)?.kind === "tool";
 }
 
+const promptOf = ({ steps }: Run): string | undefined =>
+  steps.find((step) => step.kind === "model")?.input?.findLast(({ role }) => role === "user")?.text;
+
+/** Whether a run with the id of a paused run ran beside it, belongs to something else, or does its work over again. */
+function onlyReusesId(run: Run, paused: Run): boolean {
+  const lastCall = paused.steps.findLast(({ kind }) => kind === "model");
+  if (lastCall && run.startedAt < lastCall.startedAt - OVERLAP_MS) return true;
+  if (beginsAtToolCall(run)) return false;
+  return (
+    differ(run.conversationId, paused.conversationId) ||
+    (run.service !== paused.service && run.agent !== paused.agent) ||
+    (startsAfresh(run, paused) && promptOf(run) === promptOf(paused))
+  );
+}
+
+/** Only an id that cannot repeat is enough to link two reports whose times do not fit. */
+function mayAnswer(request: Run, call: ModelStep): boolean {
+  if (call.responseId.length >= MIN_UNIQUE_ID_LENGTH) return true;
+  const callEnd = call.startedAt + (call.durationMs ?? 0);
+  return request.startedAt >= call.startedAt - OVERLAP_MS && request.startedAt <= callEnd + OVERLAP_MS;
+}
+
 /** Gives each request to a gateway the call that got its response. Of several, it takes the nearest in time. */
 function* callersOf(requests: Run[], callers: Run[]): Generator<{ request: Run; caller: Run; stepId: string }> {
-  const calls = callers.flatMap((caller) =>
-    caller.steps.flatMap((step) => (step.kind === "model" && !step.gateway ? { caller, step } : [])),
-  );
+  // A replay repeats the response ids of its original, and calls no gateway.
+  const calls = callers
+    .filter(({ source }) => source !== "replay")
+    .flatMap((caller) =>
+      caller.steps.flatMap((step) => (step.kind === "model" && !step.gateway ? { caller, step } : [])),
+    );
   const byResponse = groupBy(calls, ({ step }) => responseKey(step.responseId));
   const pairs = requests.flatMap((request) =>
     (byResponse.get(request.links?.keys[0] ?? "") ?? [])
+      .filter(({ step }) => mayAnswer(request, step))
       .map(({ caller, step }) => ({ request, caller, step, distance: Math.abs(step.startedAt - request.startedAt) }))
       .filter(({ caller, distance }) => distance <= MAX_CLOCK_SKEW_MS && caller.traceId !== request.traceId),
   );

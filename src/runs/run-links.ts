@@ -18,9 +18,17 @@ const COUNTER = /(?:^|[_:.-])\d{1,3}$/;
 const SILENTLY_PAUSING = ["vercel", "adk"];
 
 export const runKey = ({ id }: Run): string => `run:${id}`;
+/** A run that only may have paused seeks this key, which a run with the same id has if it begins at a tool call. */
+const continuationKey = ({ id }: Run): string => `continuation:${id}`;
 export const conversationKey = ({ service, agent, conversationId }: Run): string =>
   `conversation:${service}\n${agent}\n${conversationId}`;
 export const responseKey = (responseId: string): string => `response:${responseId}`;
+
+/** Whether the run begins with a tool call, its approval or its result, and so goes on from where another stopped. */
+export function beginsAtToolCall({ steps }: Run): boolean {
+  const first = steps.find(({ kind }) => kind === "model" || kind === "tool" || kind === "approval");
+  return first?.kind === "model" ? first.input?.at(-1)?.role === "tool" : first !== undefined;
+}
 
 const keyOf = (kind: string, id: string | undefined): string[] => (id && !COUNTER.test(id) ? [`${kind}:${id}`] : []);
 
@@ -37,6 +45,7 @@ export function linksOf(run: Run, nodes: Node[]): RunLinks | undefined {
   for (const { observation } of nodes) if (observation.joined) joins.add(observation.joined);
   const sought = soughtBy(run, nodes, firstCall, [...joins]);
   const carried = carriedBy(nodes, firstCall);
+  if (run.id !== run.traceId && beginsAtToolCall(run)) carried.push(continuationKey(run));
   if (!sought && carried.length === 0 && joins.size === 0) return undefined;
   const joined = Array.from(joins, ({ traceId, runId }) => ({ traceId, runId }));
   return { seeks: "", keys: [], ...sought, carried, joined };
@@ -94,7 +103,7 @@ function keysOfSilentPause(run: Run, nodes: Node[]): string[] {
   const last = run.steps.findLast(({ kind }) => kind === "model" || kind === "tool");
   if (last?.kind !== "tool" && !(last?.kind === "model" && last.finishReason === "tool_call")) return [];
   const isOpen = last.kind === "model" || (last.result === null && !last.error);
-  const declared = isOpen && run.id !== run.traceId ? [runKey(run)] : [];
+  const declared = isOpen && run.id !== run.traceId ? [continuationKey(run)] : [];
   const isFramework = run.steps[0]?.kind === "agent" && run.dialects.some((name) => SILENTLY_PAUSING.includes(name));
   return isFramework && (isOpen || run.dialects.includes("adk"))
     ? [...declared, ...openCalls(run.steps, nodes)]

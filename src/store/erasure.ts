@@ -19,6 +19,8 @@ export interface AffectedTrace {
   shared: boolean;
   /** The subject's runs also have records in other traces. */
   linked?: boolean;
+  /** This is one of those other traces. `runIds` are the ids that the parts had as runs, whose hidden rows must go too. */
+  isPart?: boolean;
 }
 
 const NAMES_USER =
@@ -32,11 +34,14 @@ const ALIASES = `
 export async function findAffectedTraces(database: Database, subject: Subject): Promise<AffectedTrace[]> {
   const parameters = { ...subject, keys: USER_KEYS };
   const named = `SELECT trace_id FROM stored_records WHERE ${NAMES_USER} AND target = ''`;
+  const namedInPart = `SELECT trace_id, run_id FROM stored_runs ARRAY JOIN linked_trace_ids AS part WHERE part GLOBAL IN (${named})`;
   // In a trace that names the user, a run is theirs unless it names another.
   const isSubject =
     "run" in subject
       ? "(run_id = {run:String} OR has(linked_run_ids, {run:String}))"
-      : `(user_id = {user:String} OR (trace_id GLOBAL IN (${named}) AND (user_id = '' OR user_id GLOBAL IN (${ALIASES}))))`;
+      : `(user_id = {user:String} OR (
+          (trace_id GLOBAL IN (${named}) OR (trace_id, run_id) GLOBAL IN (${namedInPart}))
+          AND (user_id = '' OR user_id GLOBAL IN (${ALIASES}))))`;
   const withRuns = await database.rows<AffectedTrace>(
     `SELECT trace_id AS traceId, groupArrayIf(run_id, ${isSubject}) AS runIds, toBool(count() > length(runIds)) AS shared,
        toBool(countIf(${isSubject} AND notEmpty(linked_trace_ids)) > 0) AS linked
@@ -45,16 +50,38 @@ export async function findAffectedTraces(database: Database, subject: Subject): 
      GROUP BY trace_id`,
     parameters,
   );
-  if ("run" in subject) return withRuns;
+  const inOtherRuns = `SELECT arrayJoin(linked_trace_ids) FROM stored_runs FINAL WHERE notEmpty(linked_trace_ids) AND NOT ${isSubject}`;
+  const parts = withRuns.some(({ linked }) => linked)
+    ? await findParts(database, isSubject, inOtherRuns, parameters)
+    : [];
+  if ("run" in subject) return [...withRuns, ...parts];
   // The user's other traces: a plain request is deleted whole, but logs without a trace and other users' runs are
   // shared, so only the records that name the user go.
   const others = await database.rows<AffectedTrace>(
     `SELECT DISTINCT trace_id AS traceId, [] AS runIds,
-       toBool(trace_id = '' OR trace_id GLOBAL IN (SELECT trace_id FROM stored_runs FINAL)) AS shared
+       toBool(trace_id = '' OR trace_id GLOBAL IN (SELECT trace_id FROM stored_runs FINAL)
+         OR trace_id GLOBAL IN (${inOtherRuns})) AS shared
      FROM (${named})`,
     parameters,
   );
-  return [...new Map([...others, ...withRuns].map((trace) => [trace.traceId, trace])).values()];
+  return [...new Map([...others, ...withRuns].map((trace) => [trace.traceId, trace])).values(), ...parts];
+}
+
+/** The traces that were joined into the subject's runs. One that has runs of its own is shared. */
+function findParts(
+  database: Database,
+  isSubject: string,
+  inOtherRuns: string,
+  parameters: Record<string, unknown>,
+): Promise<AffectedTrace[]> {
+  return database.rows<AffectedTrace>(
+    `SELECT part_trace AS traceId, groupUniqArray(part_run) AS runIds, true AS isPart,
+       toBool(part_trace GLOBAL IN (SELECT trace_id FROM stored_runs FINAL) OR part_trace GLOBAL IN (${inOtherRuns})) AS shared
+     FROM (SELECT linked_trace_ids, linked_run_ids FROM stored_runs FINAL WHERE notEmpty(linked_trace_ids) AND ${isSubject})
+     ARRAY JOIN linked_trace_ids AS part_trace, linked_run_ids AS part_run
+     GROUP BY part_trace`,
+    parameters,
+  );
 }
 
 /** Deletes the rows of these runs, and the rollups that count them. */

@@ -70,7 +70,7 @@ const RESUMPTIONS: LinkKind = {
   candidatesNear: `started_at BETWEEN ${FROM} AND ${TO} + ${PAUSE}`,
   seekersNear: `ended_at >= ${FROM} - ${PAUSE}`,
   pairs: (seekers, candidates) => `
-    SELECT seeker.trace_id AS seeker_trace, candidate.trace_id AS found_trace
+    SELECT seeker.trace_id AS seeker_trace, candidate.trace_id AS found_trace, seeker.key AS shared_key
     FROM (${current(`trace_id, started_at, arrayJoin(${RESUMING_KEYS}) AS key`, candidates)}) AS candidate
     INNER JOIN (${soughtKeys(seekers)}) AS seeker ON candidate.key = seeker.key
     WHERE candidate.trace_id != seeker.trace_id AND candidate.started_at >= seeker.started_at
@@ -91,7 +91,7 @@ const CALLERS: LinkKind = {
   candidatesNear: `ended_at >= ${FROM} - ${SKEW} AND started_at <= ${TO} + ${SKEW}`,
   seekersNear: `${RUN_HOUR} IN {stepHours:Array(UInt32)}`,
   pairs: (seekers, candidates) => `
-    SELECT seeker.trace_id AS seeker_trace, candidate.trace_id AS found_trace
+    SELECT seeker.trace_id AS seeker_trace, candidate.trace_id AS found_trace, seeker.key AS shared_key
     FROM (
       SELECT trace_id, own_call.1 AS key, own_call.2 AS called_at
       FROM (${current(`trace_id, arrayJoin(${OWN_CALLS}) AS own_call`, candidates)})
@@ -116,6 +116,42 @@ async function timesOf(database: Database, condition: string, runs: NewRuns) {
   return times?.rows ? times : undefined;
 }
 
+interface PairRow {
+  seeker_trace: string;
+  found_trace: string;
+  shared_key: string;
+}
+
+/** The keys that any number of later runs can have, each with the indexed column that holds its last part. */
+const REPEATING_KEYS = [
+  { prefix: "run:", column: "run_id", pattern: /^run:/ },
+  { prefix: "conversation:", column: "conversation_id", pattern: /^[^\n]*\n[^\n]*\n/ },
+];
+const SEEKERS_PER_QUERY = 200;
+
+/**
+ * Replaces the pairs that a repeating key gave with those of the first runs that have the key, new or not. A pause that
+ * nobody resumed would otherwise be linked with every later turn, and each turn would have all of them analysed again.
+ */
+async function withFirstCandidates(database: Database, rows: PairRow[]): Promise<PairRow[]> {
+  let result = rows;
+  for (const { prefix, column, pattern } of REPEATING_KEYS) {
+    const repeats = ({ shared_key }: PairRow) => shared_key.startsWith(prefix);
+    const bySeeker = new Map(rows.filter(repeats).map((row) => [row.seeker_trace + row.shared_key, row]));
+    result = result.filter((row) => !repeats(row));
+    for (const group of inGroups([...bySeeker.values()], SEEKERS_PER_QUERY)) {
+      const query = RESUMPTIONS.pairs(
+        `${RESUMPTIONS.seekers} AND trace_id IN {traceIds:Array(String)}`,
+        `${RESUMPTIONS.candidates} AND ${column} IN {ids:Array(String)}`,
+      );
+      const traceIds = group.map(({ seeker_trace }) => seeker_trace);
+      const ids = group.map(({ shared_key }) => shared_key.replace(pattern, ""));
+      result = result.concat((await database.rows<PairRow>(query, { traceIds, ids })).filter(repeats));
+    }
+  }
+  return result;
+}
+
 /** Returns the pairs in which at least one run is new. Where no run seeks another, it costs one lookup in an index. */
 export async function findTracePairs(database: Database, runs: NewRuns): Promise<TracePair[]> {
   const isNew = "version" in runs ? "version >= {version:UInt64}" : `${RUN_HOUR} IN {hours:Array(UInt32)}`;
@@ -134,9 +170,26 @@ export async function findTracePairs(database: Database, runs: NewRuns): Promise
     for (const { origin, query } of searches) {
       const times = await timesOf(database, origin, runs);
       if (!times) continue;
-      const rows = await database.rows<{ seeker_trace: string; found_trace: string }>(query, { ...runs, ...times });
+      const all = await database.rows<PairRow>(query, { ...runs, ...times });
+      const rows = origin === newCandidates ? await withFirstCandidates(database, all) : all;
       for (const { seeker_trace: seeker, found_trace: found } of rows) pairs.set(seeker + found, { seeker, found });
     }
   }
   return [...pairs.values()];
+}
+
+/** For each stored run of these traces that has parts in others, the ids of all its traces. */
+export async function storedJoins(database: Database, all: string[]): Promise<string[][]> {
+  const joins: string[][] = [];
+  for (const traceIds of inGroups(all)) {
+    const rows = await database.rows<{ ids: string[] }>(
+      current(
+        "arrayPushFront(linked_trace_ids, trace_id) AS ids",
+        "trace_id IN {traceIds:Array(String)} AND notEmpty(linked_trace_ids)",
+      ),
+      { traceIds },
+    );
+    for (const { ids } of rows) joins.push(ids);
+  }
+  return joins;
 }

@@ -104,6 +104,49 @@ it("shows, exports and deletes both traces of a run with one id", async () => {
   expect(await runsOf("ticket")).toEqual([]);
 });
 
+const rowsOnDisk = async (table, records) =>
+  database.rows(`SELECT trace_id FROM ${table} WHERE trace_id IN {ids:Array(String)}`, {
+    ids: records.map(({ traceId }) => traceId),
+  });
+
+it("leaves no row of a joined run whose user is named only in its second trace", async () => {
+  const thread = { "gen_ai.conversation.id": "thread-2", "user.id": "u-17" };
+  const spans = [
+    ...part("erased", 0, { ...thread, ...WAITING }),
+    ...part("erased", 10, { ...thread, "enduser.id": "ann" }),
+  ];
+  await deliver(one, spans);
+  expect(await one.api("/api/v1/delete", { user: "ann" })).toEqual({ runs: 1, traces: 2 });
+  expect([await rowsOnDisk("stored_runs", spans), await rowsOnDisk("stored_records", spans)]).toEqual([[], []]);
+});
+
+it("keeps a joined run when a user who only resumed it is deleted", async () => {
+  const id = { "runlight.run.id": "ticket-8" };
+  const spans = [
+    ...part("resumer", 0, { ...id, ...WAITING, "user.id": "owner" }),
+    ...part("resumer", 10, { ...id, "user.id": "boss" }),
+  ];
+  await deliver(one, spans);
+  expect(await one.api("/api/v1/delete", { user: "boss" })).toEqual({ runs: 0, traces: 1 });
+  const left = await one.sql("SELECT span_id FROM spans WHERE service = 'resumer'");
+  expect(left.map(({ span_id }) => span_id).sort()).toEqual([0, 1, 3].map((index) => spans[index].spanId).sort());
+});
+
+it("links a pause that nobody resumed with only the first turns after it", async () => {
+  const thread = { "gen_ai.conversation.id": "thread-3" };
+  const paused = part("abandoned", 0, { ...thread, ...WAITING, "runlight.task.id": "other" });
+  const turns = [1, 2, 3, 4, 5].map((minutes) => part("abandoned", minutes, thread));
+  await deliver(one, [paused, ...turns.slice(0, 4)].flat());
+  await deliver(one, turns[4]);
+  expect(await rowsOnDisk("stored_records", turns[4])).toHaveLength(2);
+});
+
+it("stores what Pipecat's user said as content", async () => {
+  await deliver(one, [chatSpan({ scope: "pipecat", attributes: { transcript: "Hello" } })]);
+  const query = "SELECT mapKeys(content) AS keys FROM stored_records WHERE scope_name = 'pipecat'";
+  expect(await database.rows(query)).toEqual([{ keys: ["transcript"] }]);
+});
+
 it("keeps two finished runs with one id apart, and leads from each to the other", async () => {
   const id = { "runlight.run.id": "nightly" };
   const [first, second] = [part("nightly", 0, id), part("nightly", 10, id)];
@@ -152,4 +195,21 @@ it("relabels the log events that the last release stored under no trace or under
     expect(await one.sql(query)).toEqual(right);
     expect(await one.sql("SELECT count() AS n FROM logs")).toEqual([{ n: 8 }]);
   }
+});
+
+it("goes on analysing a trace that is linked with one whose content has expired", async () => {
+  const thread = { "gen_ai.conversation.id": "thread-4" };
+  const [paused, [root, call]] = [part("expired", 0, { ...thread, ...WAITING }), part("expired", 10, thread)];
+  await deliver(one, paused);
+  await database.command(
+    "ALTER TABLE stored_records UPDATE observation = '' WHERE trace_id = {id:String}",
+    { id: paused[0].traceId },
+    { mutations_sync: "1" },
+  );
+  await deliver(one, [root]);
+  await deliver(one, [call]);
+  expect(await runsOf("expired")).toMatchObject([
+    { ending: "waiting", model_calls: 1 },
+    { ending: "normal", model_calls: 1 },
+  ]);
 });

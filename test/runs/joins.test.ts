@@ -141,6 +141,30 @@ describe("a run that pauses and resumes", () => {
       ).toEqual(["waiting", "normal"]);
   });
 
+  it("stays apart from runs that only reuse its id", () => {
+    const id = { "runlight.run.id": "42" };
+    const paused = asking(
+      { attributes: { ...WAITING, ...id, "session.id": "a" } },
+      chat("later", { at: 5000, output: REQUEST }),
+    );
+    const others = {
+      "the same job again": resuming({ attributes: id }, [chat("again", { input: [ASKED] })]),
+      "another conversation": resuming({ attributes: { ...id, "session.id": "b" } }, [chat("call")]),
+      "another application": resuming({ attributes: id, service: "mail", agent: "sorter" }, [chat("call")]),
+      "a run beside it": trace(2, 0, [root({ at: 1, attributes: id }), chat("call")]),
+    };
+    for (const [name, other] of Object.entries(others))
+      expect(joinedRunsOf([...paused, ...other]), name).toHaveLength(2);
+  });
+
+  it("needs more than an id if it gave no sign of a pause", () => {
+    const id = { attributes: { "runlight.run.id": "extract" } };
+    const extraction = [chat("call", { attributes: { "gen_ai.response.finish_reasons": ["tool_calls"] } })];
+    const first = trace(1, 0, [root(id), ...extraction]);
+    expect(joinedRunsOf([...first, ...resuming(id, extraction)])).toHaveLength(2);
+    expect(onlyRun([...first, ...resuming(id, [refund(), chat("answer", { at: 500 })])]).id).toBe("extract");
+  });
+
   it("is not linked by a call id that is only a counter", () => {
     const paused = trace(1, 0, [
       root({ attributes: WAITING }),
@@ -318,4 +342,14 @@ describe.each(["litellm", "litellm-v2"])("a %s proxy that gets no trace context"
     const count = (skewMs) => joinedRunsOf(Object.values(withClient("ok", skewMs)).flat()).length;
     expect([count(-60_000), count(HOUR)]).toEqual([1, 3]);
   });
+});
+
+it("joins by a response id that can repeat only if the request came during the call", () => {
+  const response = { "gen_ai.response.id": "chatcmpl-123" };
+  const app = trace(1, 0, [root(), chat("call", { attributes: response })]);
+  const proxy = (at) =>
+    trace(2, 0, [
+      chat("request", { at, parent: "", scope: "litellm", attributes: { ...response, "http.route": "/v1" } }),
+    ]);
+  expect([5, 60_000].map((at) => joinedRunsOf([...app, ...proxy(at)]).length)).toEqual([1, 2]);
 });

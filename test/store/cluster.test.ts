@@ -107,11 +107,17 @@ it("shards by trace id over two servers, and reads, checks and erases across the
       }),
     );
     resumed[0].attributes.set("gen_ai.response.id", id);
-    const proxy = chatSpan({ scope: "litellm", start, attributes: { ...response, "http.route": "/chat/completions" } });
+    const proxy = chatSpan({
+      scope: "litellm",
+      start: start + 1000,
+      attributes: { ...response, "http.route": "/chat/completions" },
+    });
     await collector.send([...paused, ...resumed, proxy]);
   }
   await collector.flush();
   expect(await collector.sql(totals)).toEqual([{ runs: 18, calls: 36, checked: 12 }]);
+  expect(await collector.api("/api/v1/delete", { run: "a" })).toEqual({ runs: 1, traces: 3 });
+  expect(await collector.sql(totals)).toEqual([{ runs: 17, calls: 34, checked: 12 }]);
   await collector.stop();
 }, 120_000);
 

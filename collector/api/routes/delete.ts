@@ -30,7 +30,10 @@ export const deleteRoute = route({
       );
     }
     const affected = await findAffectedTraces(database, user === undefined ? { run } : { user });
-    const counts = { runs: affected.flatMap((trace) => trace.runIds).length, traces: affected.length };
+    const counts = {
+      runs: affected.flatMap(({ runIds, isPart }) => (isPart ? [] : runIds)).length,
+      traces: new Set(affected.map(({ traceId }) => traceId)).size,
+    };
     if (dry_run) return counts;
 
     const shared = affected.filter(({ shared, traceId }) => shared && traceId !== "");
@@ -41,7 +44,7 @@ export const deleteRoute = route({
     }
     // The tombstones come before any deletion, so that no late record can find neither them nor its run.
     if (user !== undefined) await saveErasedUser(database, user);
-    const erasable = affected.filter(({ shared, runIds }) => !shared || runIds.length > 0);
+    const erasable = affected.filter(({ shared, runIds, isPart }) => !isPart && (!shared || runIds.length > 0));
     for (const group of inGroups(erasable)) await pipeline.dispatcher.worker.leaveTombstones(group);
 
     const records = [...members, ...(await pendingOriginals(database, affected, members))];
