@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { chatSpan } from "../support/records.ts";
 import { recordings, runOf, runsOf, stepsOf } from "../support/runs.ts";
 
 const recorded = new Map(recordings().map(({ name, records }) => [name, records]));
@@ -25,4 +26,9 @@ it("counts a request that the proxy turned away before routing it", () => {
 
 it("stores a run under the application's service and not the gateway's", () => {
   expect(runOf(recorded.get("litellm-below-app/ok"))).toMatchObject({ service: "weather-agent", userId: "user-7" });
+});
+
+it("takes the proxy's charge from its hidden parameters if there is no breakdown", () => {
+  const attributes = { "metadata.user_api_key_hash": "5e1f", hidden_params: { response_cost: 0.21 } };
+  expect(runOf([chatSpan({ scope: "litellm", attributes })]).costUsd).toBe(0.21);
 });
