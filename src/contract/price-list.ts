@@ -73,6 +73,14 @@ function listed(list: PriceList, name: string, providerId?: string): ListedModel
   };
 }
 
+const BEDROCK_VENDORS = ["amazon", "meta", "mistral", "deepseek", "openai", "qwen", "cohere"];
+
+/** OpenLLMetry cuts the vendor off a Bedrock model's id, so `amazon.nova-pro-v1:0` arrives as `nova-pro-v1:0`. */
+function onBedrock(list: PriceList, provider: string, model: string): ListedModel | undefined {
+  if (provider !== "aws.bedrock") return undefined;
+  return BEDROCK_VENDORS.map((vendor) => listed(list, `${vendor}.${model}`, provider)).find(Boolean);
+}
+
 /** The reported provider is often just the client library, so the host is tried first and the model name alone last. */
 function findByName(list: PriceList, { provider, host }: CalledModel, model: string): ListedModel | undefined {
   if (model === "" || SELF_HOSTED.test(provider)) return undefined;
@@ -80,7 +88,7 @@ function findByName(list: PriceList, { provider, host }: CalledModel, model: str
   const providerId = hosted ?? LIST_IDS.get(provider) ?? (provider || undefined);
   const [prefix = "", ...rest] = model.split("/");
   const bare = rest.join("/");
-  if (bare === "") return listed(list, model, providerId) ?? listed(list, model);
+  if (bare === "") return listed(list, model, providerId) ?? listed(list, model) ?? onBedrock(list, provider, model);
   if (SELF_HOSTED.test(prefix)) return undefined;
   return (
     listed(list, model, providerId) ??

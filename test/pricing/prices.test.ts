@@ -298,3 +298,10 @@ describe("the operator's prices", () => {
     expect(() => pricesSchema.parse([price("a", { cache_reads: 1 })])).toThrow(/cache_reads/);
   });
 });
+
+it.each(["amazon.nova-pro-v1:0", "meta.llama3-70b-instruct-v1:0"])("prices %s also without its vendor", (id) => {
+  const call = { provider: "aws.bedrock", usage: SMALL };
+  const model = id.slice(id.indexOf(".") + 1);
+  expect(cost({ ...call, model }).usd).toBe(cost({ ...call, model: id }).usd);
+  expect(cost({ ...call, model, provider: "" })).toBeNull();
+});
