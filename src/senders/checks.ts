@@ -142,6 +142,16 @@ const price: Check = ({ calls, known }) => {
   };
 };
 
+const partialPrice: Check = ({ calls }) => {
+  const { faulty, subject } = share(calls, "model call", ({ isCostPartial }) => isCostPartial);
+  if (faulty.length === 0) return undefined;
+  return {
+    kind: "price",
+    message: `The cost is only a lower bound for ${subject}, because ${codeList(faulty.map(({ model }) => model))} used something that has no price.`,
+    fix: "Open such a call in the console to see which part has no price, and add it under `prices` in the collector's config file. See `docs/cost.md`.",
+  };
+};
+
 const droppedAttributes: Check = ({ sender }) =>
   sender.traces.some((trace) => trace.droppedAttributes)
     ? {
@@ -151,4 +161,14 @@ const droppedAttributes: Check = ({ sender }) =>
       }
     : undefined;
 
-export const CHECKS = [modelCalls, usage, cachedTokens, content, lostRoot, splitLoop, price, droppedAttributes];
+export const CHECKS = [
+  modelCalls,
+  usage,
+  cachedTokens,
+  content,
+  lostRoot,
+  splitLoop,
+  price,
+  partialPrice,
+  droppedAttributes,
+];

@@ -73,6 +73,8 @@ export interface SampledCall {
   output: number | null;
   /** `""` if the call has no cost. */
   costSource: string;
+  /** The cost leaves out a part that has no price. */
+  isCostPartial: boolean;
 }
 
 /**

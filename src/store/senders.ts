@@ -136,7 +136,7 @@ const RUNS = `
       toBool(input_tokens IS NOT NULL OR output_tokens IS NOT NULL) AS hasTokens,
       arraySlice(arrayFilter((call, kind) -> kind = 'model',
         arrayZip(arrayMap(id -> left(id, 16), step.id), arrayMap(model -> leftUTF8(model, 200), step.model), step.outcome,
-          step.input_tokens, step.cached_input_tokens, step.output_tokens, step.cost_source),
+          step.input_tokens, step.cached_input_tokens, step.output_tokens, step.cost_source, step.cost_is_partial),
         step.kind), 1, ${CALLS_PER_RUN}) AS calls
     FROM stored_runs
     WHERE ${SINCE}
@@ -154,7 +154,7 @@ type OfTrace<Row> = Row & { traceId: string };
 type CallRecords = Omit<SampledTrace, "calls" | "runs"> & {
   calls: [id: string, isSpan: number, isParentless: number][];
 };
-type CallTuple = [string, string, string, number | null, number | null, number | null, string];
+type CallTuple = [string, string, string, number | null, number | null, number | null, string, boolean];
 type SuspectedRow = Omit<SuspectedCalls, "traces"> & { traceIds: string[] };
 
 export async function loadSenderEvidence(
@@ -233,8 +233,8 @@ async function byTrace<Row>(query: Query, sql: string, ids: string[]): Promise<M
 
 async function loadRuns(query: Query, traceIds: string[]): Promise<Map<string, SampledRun[]>> {
   const rows = await byTrace<Omit<SampledRun, "calls"> & { calls: CallTuple[] }>(query, RUNS, traceIds);
-  const callOf = ([id, model, outcome, input, cached, output, costSource]: CallTuple): SampledCall => {
-    return { id, model, outcome, input, cached, output, costSource };
+  const callOf = ([id, model, outcome, input, cached, output, costSource, isCostPartial]: CallTuple): SampledCall => {
+    return { id, model, outcome, input, cached, output, costSource, isCostPartial };
   };
   return new Map([...rows].map(([id, runs]) => [id, runs.map((run) => ({ ...run, calls: run.calls.map(callOf) }))]));
 }

@@ -93,6 +93,11 @@ it("does not ask for an attribute on the spans of a server that the user cannot 
   expect(missing).toMatchObject([{ kind: "price", fix: expect.stringContaining("traceparent") }]);
 });
 
+it("names the models whose cost is only a lower bound", () => {
+  const { missing } = describeOne([trace({ model: "gpt-4o-audio", isCostPartial: true }), trace({})]);
+  expect(missing).toMatchObject([{ kind: "price", message: expect.stringMatching(/1 of the 2 .*`gpt-4o-audio`/) }]);
+});
+
 describe("a root", () => {
   const rootless = (record) => trace({}, { hasRoot: false }, record);
 
