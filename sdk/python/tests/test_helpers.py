@@ -4,9 +4,11 @@ import datetime
 import json
 import pickle
 
+import aiohttp
 import openai
 import pydantic
 import pytest
+import requests
 from provider import call, error, say
 
 import runlight
@@ -78,6 +80,59 @@ def test_a_block_that_is_open_in_a_suspended_generator_does_not_hold_the_reader(
         with runlight.run("reader"):
             pass
     assert [span.name for span in spans if not span.parent] == ["invoke_agent reader", "invoke_agent writer"]
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_tool_that_is_a_generator_lasts_until_its_last_item(spans, is_async):
+    def steps(city):
+        yield "Looking"
+        runlight.tool("inner")(lambda: None)()
+        yield {"Paris": "Sunny"}[city]
+
+    async def async_steps(city):
+        for item in steps(city):
+            yield item
+
+    async def read(city):
+        items = runlight.tool("look")(async_steps if is_async else steps)(city)
+        await anext(items) if is_async else next(items)
+        runlight.tool("reader")(lambda: None)()
+        return [item async for item in items] if is_async else list(items)
+
+    with runlight.run("a"):
+        assert asyncio.run(read("Paris")) == ["Sunny"]
+        with pytest.raises(KeyError):
+            asyncio.run(read("Atlantis"))
+    reader, inner, look, _, _, failed, run = spans
+    assert (reader.parent.span_id, inner.parent.span_id) == (run.context.span_id, look.context.span_id)
+    assert (look.attributes["gen_ai.tool.call.result"], failed.attributes["error.type"]) == ("Sunny", "KeyError")
+
+
+@pytest.mark.parametrize("way", ["plain", "async", "stream", "requests", "aiohttp"])
+def test_a_reply_that_asks_for_a_forbidden_tool_does_not_reach_the_loop(provider, spans, way):
+    url, body = (
+        f"{provider.url}/v1/chat/completions",
+        {"model": "gpt-4o", "messages": [{"role": "user", "content": "Hi"}]},
+    )
+
+    async def by_aiohttp():
+        async with aiohttp.ClientSession() as session, session.post(url, json=body) as response:
+            return await response.json()
+
+    ways = {
+        "plain": ask,
+        "async": lambda: asyncio.run(ask_async()),
+        "stream": lambda: list(openai.OpenAI().chat.completions.create(**body, stream=True)),
+        "requests": lambda: requests.post(url, json=body, timeout=60),
+        "aiohttp": lambda: asyncio.run(by_aiohttp()),
+    }
+    replies = []
+    provider.plays(call("read"), call("delete"))
+    with pytest.raises(runlight.ToolNotAllowedError), runlight.run("a", allowed_tools=["read"], enforce=True):
+        replies.append(ways[way]())
+        replies.append(ways[way]())
+    assert len(replies) == 1
+    assert [span.attributes.get("error.type") for span in spans] == [None, None, "ToolNotAllowedError"]
 
 
 def test_a_refused_approval_cancels_the_run(stored):

@@ -4,7 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pydantic
 import pytest
 from langchain.agents import create_agent
-from langchain.agents.middleware import HumanInTheLoopMiddleware, ModelCallLimitMiddleware, ToolCallLimitMiddleware
+from langchain.agents.middleware import (
+    HumanInTheLoopMiddleware,
+    ModelCallLimitMiddleware,
+    ToolCallLimitMiddleware,
+    ToolRetryMiddleware,
+)
 from langchain.agents.structured_output import ToolStrategy
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
@@ -128,25 +133,86 @@ def refund_if_approved(order: str) -> str:
     return refund(order) if interrupt("Refund?") else "Declined"
 
 
+HELD = {"tools": [refund], "middleware": [HumanInTheLoopMiddleware({"refund": True})]}
+
+
 @pytest.mark.parametrize(
-    ("way", "options", "resumption"),
+    ("way", "options", "resumption", "outcome"),
     [
-        ("ainvoke", {"tools": [refund_if_approved]}, Command(resume=True)),
-        ("messages", {"tools": [refund], "interrupt_before": ["tools"]}, None),
-        (
-            "invoke",
-            {"tools": [refund], "middleware": [HumanInTheLoopMiddleware({"refund": True})]},
-            Command(resume={"decisions": [{"type": "approve"}]}),
-        ),
+        ("ainvoke", {"tools": [refund_if_approved]}, Command(resume=True), "approved"),
+        ("events", {"tools": [refund_if_approved]}, Command(resume=False), "refused"),
+        ("messages", {"tools": [refund], "interrupt_before": ["tools"]}, None, "approved"),
+        ("invoke", HELD, Command(resume={"decisions": [{"type": "approve"}]}), "approved"),
+        ("invoke", HELD, Command(resume={"decisions": [{"type": "reject", "message": "Too late"}]}), "refused"),
     ],
 )
-def test_a_pause_and_its_resumption(provider, stored, request, way, options, resumption):
+def test_a_pause_and_its_resumption(provider, stored, request, way, options, resumption, outcome):
     support = agent("support", checkpointer=InMemorySaver(), **options)
     provider.plays(call("refund", order="A"), say("Refunded."))
     WAYS[way](support, QUESTION, thread(request))
-    assert [run.summary for run in stored()] == [("support", "waiting", 1, 1, [])]
+    [run] = stored()
+    assert (run.summary, run.of("approval", "outcome")) == (("support", "waiting", 1, 1, []), ["pending"])
     WAYS[way](support, resumption, thread(request))
-    assert [run.summary for run in stored()] == [("support", "normal", 2, 1, [])]
+    [run] = stored()
+    assert (run.summary, run.of("approval", "outcome")) == (("support", "normal", 2, 1, []), [outcome])
+
+
+def test_a_new_message_on_a_paused_thread_is_a_refusal_and_a_run_of_its_own(provider, stored, request):
+    support = agent("support", checkpointer=InMemorySaver(), **HELD)
+    provider.plays(call("refund", order="A"), say("As you wish."))
+    support.invoke(QUESTION, thread(request))
+    support.invoke({"messages": [("user", "Never mind")]}, thread(request))
+    assert [(run.ending, run.of("approval", "outcome")) for run in stored()] == [
+        ("normal", ["refused"]),
+        ("normal", []),
+    ]
+
+
+def test_a_pause_that_another_process_resumed_is_not_refused_later(provider, spans, request, monkeypatch):
+    support = agent("support", [refund_if_approved], checkpointer=InMemorySaver())
+    provider.plays(call("refund", order="A"), say("Refunded."), say())
+    support.invoke(QUESTION, thread(request))
+    with monkeypatch.context() as other_process:
+        other_process.setattr("runlight._frameworks.langgraph_interrupts._pauses", {})
+        support.invoke(Command(resume=True), thread(request))
+    support.invoke(QUESTION, thread(request))
+    assert [span.attributes["runlight.approval.decision"] for span in spans if "approve" in span.name] == ["pending"]
+
+
+@pytest.mark.parametrize("mode", ["updates", "values"])
+@pytest.mark.parametrize("is_async", [False, True])
+@pytest.mark.parametrize(("last_seen", "ending"), [("It is sunny.", "normal"), ("Sunny in Paris", "cancelled")])
+def test_a_stream_that_is_left_is_cancelled_only_if_work_remains(provider, spans, mode, is_async, last_seen, ending):
+    async def main():
+        async for item in graph.astream(QUESTION, stream_mode=mode):
+            if last_seen in str(item):
+                break
+
+    builder = StateGraph(MessagesState).add_sequence(
+        [
+            ("look", lambda state: {"messages": [("ai", "Sunny in Paris")]}),
+            ("answer", lambda state: {"messages": [("ai", "It is sunny.")]}),
+        ]
+    )
+    graph = builder.add_edge(START, "look").compile()
+    if is_async:
+        asyncio.run(main())
+    else:
+        next(item for item in graph.stream(QUESTION, stream_mode=mode) if last_seen in str(item))
+    assert ["cancelled" if span.attributes.get("runlight.cancelled") else "normal" for span in spans] == [ending]
+
+
+def test_an_agents_stream_that_is_left_at_its_answer(provider, stored):
+    provider.plays(call(city="Paris"), say())
+    next(item for item in agent().stream(QUESTION) if "It is sunny." in str(item))
+    assert [run.summary for run in stored()] == [("forecaster", "normal", 2, 1, [])]
+
+
+def test_each_attempt_of_a_retried_tool_is_a_call(provider, stored):
+    provider.plays(call(city="Atlantis"), say("Sorry."))
+    agent(middleware=[ToolRetryMiddleware(max_retries=1, initial_delay=0)]).invoke(QUESTION)
+    [run] = stored()
+    assert run.of("tool", "error_message") == ["the weather service is down"] * 2
 
 
 def test_an_abandoned_stream(provider, stored):

@@ -93,7 +93,7 @@ def test_a_tripped_input_guardrail(stored, start):
 
     with pytest.raises(agents.InputGuardrailTripwireTriggered):
         asyncio.run(start(agent(input_guardrails=[off_topic])))
-    assert [run.ending for run in stored()] == ["error"]
+    assert [run.summary for run in stored()] == [("forecaster", "error", 0, 0, ["unexplained_failure"])]
 
 
 @both_ways
@@ -101,11 +101,14 @@ def test_a_pause_and_its_resumption(provider, stored, start):
     support = agent("support", tools=[function_tool(refund, needs_approval=True)])
     provider.plays(call("refund", order="A"), say("Refunded."))
     paused = asyncio.run(start(support))
-    assert [run.ending for run in stored()] == ["waiting"]
+    assert [(run.ending, run.of("approval", "name", "outcome")) for run in stored()] == [
+        ("waiting", [("refund", "pending")])
+    ]
     state = paused.to_state()
     state.approve(paused.interruptions[0])
     asyncio.run(start(support, state))
-    assert [run.summary for run in stored()] == [("support", "normal", 2, 1, [])]
+    [run] = stored()
+    assert (run.summary, run.of("approval", "outcome")) == (("support", "normal", 2, 1, []), ["approved"])
 
 
 def test_a_pause_inside_an_agent_that_is_a_tool(provider, stored):
@@ -118,6 +121,7 @@ def test_a_pause_inside_an_agent_that_is_a_tool(provider, stored):
     asyncio.run(plain(planner, state))
     [run] = stored()
     assert run.summary == ("planner", "normal", 4, 2, [])
+    assert run.of("approval", "name", "outcome") == [("refund", "approved")]
     assert run.of("model", "step_agent") == ["planner", "support", "support", "planner"]
 
 
@@ -126,9 +130,10 @@ def test_a_rejected_call_is_no_tool_error(provider, stored):
     provider.plays(call("refund", order="A"), say("I may not."))
     paused = asyncio.run(plain(support))
     state = paused.to_state()
-    state.reject(paused.interruptions[0])
+    state.reject(paused.interruptions[0], rejection_message="Too late")
     asyncio.run(plain(support, state))
-    assert [run.summary for run in stored()] == [("support", "normal", 2, 1, [])]
+    [run] = stored()
+    assert (run.summary, run.of("approval", "outcome")) == (("support", "normal", 2, 1, []), ["refused"])
 
 
 def test_a_cancelled_stream(provider, stored):

@@ -4,11 +4,13 @@ import asyncio
 from contextlib import contextmanager, nullcontext
 
 import agents
-import openai
+import openai.resources.chat
+import openai.resources.responses
 import pytest
 import test_langgraph
 import test_openai_agents
 import test_pydantic_ai
+from langgraph.types import Command
 from openinference.instrumentation.langchain import LangChainInstrumentor
 from openinference.instrumentation.openai import OpenAIInstrumentor
 from openinference.instrumentation.openai_agents import OpenAIAgentsInstrumentor
@@ -19,7 +21,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor, SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from provider import INPUT, call, error, say
-from pydantic_ai import InstrumentationSettings
+from pydantic_ai import Agent, InstrumentationSettings
 from test_clients import chat_loop
 
 import runlight
@@ -112,6 +114,37 @@ def test_a_framework_that_is_instrumented_twice(provider, stored, own, run_agent
     run_agent(own)
     [run] = stored()
     assert (run.summary, run.input_tokens) == (("forecaster", "normal", 3, 1, ["capacity_error"]), 2 * INPUT)
+
+
+LOSES_APPROVAL = pytest.mark.xfail(reason="beside OpenInference, the approval step is gone once the run has resumed")
+
+
+@pytest.mark.parametrize("own", ["direct"], indirect=True)
+@pytest.mark.parametrize(
+    "framework", ["middleware", "interrupt", "pydantic", pytest.param("agents", marks=LOSES_APPROVAL)]
+)
+def test_an_approval_counts_once(provider, stored, own, request, monkeypatch, framework):
+    def stored_by_both():
+        own.force_flush()
+        return stored()
+
+    if framework == "pydantic":
+        monkeypatch.setattr(Agent, "_instrument_default", InstrumentationSettings(tracer_provider=own))
+        test_pydantic_ai.test_a_pause_and_its_resumption(provider, stored_by_both, True)
+    elif framework == "agents":
+        with instrumented(OpenAIAgentsInstrumentor(), own):
+            agents.set_tracing_disabled(False)
+            try:
+                test_openai_agents.test_a_pause_and_its_resumption(provider, stored_by_both, test_openai_agents.plain)
+            finally:
+                agents.set_tracing_disabled(True)
+    else:
+        options = test_langgraph.HELD if framework == "middleware" else {"tools": [test_langgraph.refund_if_approved]}
+        answer = Command(resume={"decisions": [{"type": "approve"}]})
+        with instrumented(LangChainInstrumentor(), own):
+            test_langgraph.test_a_pause_and_its_resumption(
+                provider, stored_by_both, request, "invoke", options, answer, "approved"
+            )
 
 
 def test_the_spans_of_the_mcp_client_add_no_tool_call(provider, stored, own, monkeypatch):

@@ -138,3 +138,13 @@ def test_trials_of_the_example(provider, stored, tmp_path):
     done = subprocess.run([*trials, "--release", "r1", "--", *example], capture_output=True, text=True, check=False)
     found = [(run.agent, run.source, run.task_id, run.trial, run.verdict) for run in stored()]
     assert found == [("bookings", "trial", "cancel", 0, "pass"), ("bookings", "trial", "cancel", 1, "fail")], done
+
+
+def test_an_unknown_version_of_a_framework_gives_one_warning_and_calls_are_still_traced(
+    provider, stored, python, tmp_path
+):
+    (tmp_path / "pydantic_ai.py").write_text("class Agent: ...")
+    provider.plays(say())
+    done = python(f"import sys; sys.path.insert(0, {str(tmp_path)!r}); import pydantic_ai; ask()")
+    assert (done.returncode, done.stderr.count("does not know this version of pydantic_ai")) == (0, 1)
+    assert [run.summary for run in stored()] == [("app", "normal", 1, 0, [])]

@@ -89,7 +89,9 @@ def test_a_pause_and_its_resumption(provider, stored, is_approved):
     paused = support.run_sync("Refund A")
     results = DeferredToolResults(approvals={paused.output.approvals[0].tool_call_id: is_approved})
     support.run_sync(message_history=paused.all_messages(), deferred_tool_results=results)
-    assert [run.summary for run in stored()] == [("support", "normal", 2, 1, [])]
+    [run] = stored()
+    assert run.summary == ("support", "normal", 2, 1, [])
+    assert run.of("approval", "name", "outcome") == [("refund", "approved" if is_approved else "refused")]
 
 
 def test_an_abandoned_stream(provider, stored):

@@ -82,6 +82,7 @@ class _Reader:
             item = await reading
         except StopAsyncIteration:
             self._exchange.on_end()
+            self._exchange.raise_if_stopped()
             raise
         except BaseException as error:
             self._exchange.on_error(error)
@@ -89,4 +90,5 @@ class _Reader:
         self._exchange.on_chunk(item[0] if isinstance(item, tuple) else item)
         if self._reader.at_eof():
             self._exchange.on_end()
+        self._exchange.raise_if_stopped()
         return item

@@ -36,7 +36,7 @@ class ModelCall:
         self.reply = Reply()
         self.status = 0
         self.is_ended = False
-        self._agent = scope.agent if scope else None
+        self.agent = scope.agent if scope else None
         self._retry_after_ms: float | None = None
         self._expects_retry = False
         self._has_output = False
@@ -134,9 +134,9 @@ class ModelCall:
         return Outcome(wait, is_cancelled=is_cancelled)
 
     def _count(self, *, is_answered: bool) -> None:
-        if not self._agent:
+        if not self.agent:
             return
         tokens = sum(as_amount(self.reply.usage.get(name)) or 0 for name in ("input", "output"))
         is_step = is_answered and self.attempt.api.operation != "embeddings"
         cost = self.span.attributes.get("runlight.cost.billed_usd")
-        self._agent.record_call(is_step, tokens, cost, [call["name"] for call in self.reply.tool_calls()])
+        self.agent.record_call(is_step, tokens, cost, [call["name"] for call in self.reply.tool_calls()])

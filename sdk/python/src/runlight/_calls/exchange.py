@@ -1,6 +1,6 @@
 """Records one HTTP request and its response, whether the application reads, closes or abandons it.
 
-The hook of each HTTP library reports to an `Exchange`. None of its methods raises.
+The hook of each HTTP library reports to an `Exchange`. Of its methods, only `raise_if_stopped` raises.
 """
 
 import json
@@ -48,6 +48,7 @@ def begin(method: str, url: object, headers: Mapping[str, str], body: Callable[[
 class Exchange:
     def __init__(self, call: ModelCall, *, is_follow_up: bool = False) -> None:
         self._call: ModelCall | None = call
+        self._agent = call.agent if call.agent and call.agent.budgets else None
         self._is_follow_up = is_follow_up
         self.status = 0
         self.is_reading = True
@@ -95,6 +96,11 @@ class Exchange:
                 self._finish(None if is_whole else _INCOMPLETE)
             else:
                 self._finish(None if self._read_json(call) else _NOT_JSON)
+
+    def raise_if_stopped(self) -> None:
+        """In an enforcing run, a reply that asks for a forbidden tool must not reach the application's loop."""
+        if self._agent and not self._call and (stop := self._agent.stopped_by()):
+            raise stop
 
     def on_error(self, error: BaseException) -> None:
         with safely:

@@ -79,6 +79,7 @@ def observed(chunks: Iterable[bytes], exchange: Exchange) -> Iterator[bytes]:
     try:
         for chunk in chunks:
             exchange.on_chunk(chunk)
+            exchange.raise_if_stopped()
             yield chunk
             exchange.is_reading = True
     except GeneratorExit:
@@ -88,6 +89,7 @@ def observed(chunks: Iterable[bytes], exchange: Exchange) -> Iterator[bytes]:
         exchange.on_error(error)
         raise
     exchange.on_end()
+    exchange.raise_if_stopped()
 
 
 class _SyncStream(_Stream):
@@ -119,11 +121,13 @@ class _AsyncStream(_Stream):
             chunk: bytes = await anext(self._chunks)
         except StopAsyncIteration:
             self._exchange.on_end()
+            self._exchange.raise_if_stopped()
             raise
         except BaseException as error:
             self._exchange.on_error(error)
             raise
         self._exchange.on_chunk(chunk)
+        self._exchange.raise_if_stopped()
         return chunk
 
     async def aclose(self) -> None:

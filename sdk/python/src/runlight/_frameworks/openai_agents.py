@@ -1,22 +1,26 @@
 """OpenAI Agents. Its own tracing is not used, because applications switch that off to keep their traces from OpenAI."""
 
 import asyncio
+from collections import deque
 from typing import Any
 
 from .._json import parsed
 from .._patching import wrap
 from .._safety import safely
-from .._tracing.scope import Scope, using
+from .._steps.approval import ApprovalRequest
+from .._tracing.scope import Scope, current_scope, using
 from .._tracing.span import random_id
 from .steps import FrameworkAgent, begin_tool, current_tool
 
 _FRAMEWORK = r"openai[_.-]agents"
+# The approvals that another instrumentation reported. It may send nothing when this process resumes their run.
+_left_to_others: deque[str] = deque(maxlen=10_000)
 
 
 class _Run(FrameworkAgent):
     """The span of the starting agent covers the whole run. An agent that takes over by a handoff is its child."""
 
-    def __init__(self, agents: Any, agent: Any, options: dict[str, Any]) -> None:
+    def __init__(self, agents: Any, agent: Any, given: Any, options: dict[str, Any]) -> None:
         config, trace = options.get("run_config"), agents.get_current_trace()
         conversation = (
             (config.get("group_id") if isinstance(config, dict) else getattr(config, "group_id", None))
@@ -29,6 +33,10 @@ class _Run(FrameworkAgent):
         super().__init__(_FRAMEWORK, agent.name, conversation, trace_id=trace_id)
         self._own_scope = Scope(self.scope.span, self, self.scope.owner)
         self._successor: FrameworkAgent | None = None
+        self._undecided: dict[str, ApprovalRequest] = {}
+        if self.reports_approvals and hasattr(given, "get_interruptions"):
+            with safely:
+                self._undecided = {request.id: request for request in _approvals_in(given.get_interruptions())}
 
         if handler := (options.get("error_handlers") or {}).get("max_turns"):
 
@@ -53,6 +61,16 @@ class _Run(FrameworkAgent):
     def read_result(self, result: Any) -> None:
         if getattr(result, "interruptions", None):
             self.pause()
+            requests = _approvals_in(result.interruptions)
+            if self.top.has_other_tool_spans:
+                _left_to_others.extend(request.id for request in requests)
+            else:
+                self.approvals = requests
+
+    def read_decision(self, call_id: str, is_approved: bool) -> None:
+        request = self._undecided.pop(call_id, None)
+        if request and not self.top.has_other_tool_spans and call_id not in _left_to_others:
+            self.decide(request, is_approved=is_approved)
 
     def end_stream(self, result: Any, task: "asyncio.Task[Any]") -> None:
         """A streamed run keeps some of its exceptions for the reader of its events, so its task does not raise them."""
@@ -71,6 +89,12 @@ class _Run(FrameworkAgent):
         super().record_outcome(error)
 
 
+def _approvals_in(interruptions: list[Any]) -> list[ApprovalRequest]:
+    """Shell commands and hosted tools get no approval step, as in Node.js."""
+    calls = (item for item in interruptions if getattr(item.raw_item, "type", None) == "function_call")
+    return [ApprovalRequest(item.call_id, item.name, item.call_id) for item in calls]
+
+
 def install(agents: Any) -> None:
     base = agents.lifecycle.RunHooksBase
 
@@ -86,9 +110,9 @@ def install(agents: Any) -> None:
 
     hooks_class = type("RunlightHooks", (base,), {name: forward(name) for name in dir(base) if name.startswith("on_")})
 
-    def begin(agent: Any, options: dict[str, Any]) -> _Run | None:
+    def begin(agent: Any, given: Any, options: dict[str, Any]) -> _Run | None:
         with safely:
-            run = _Run(agents, agent, options)
+            run = _Run(agents, agent, given, options)
             inner = options.get("hooks") or base()
             if isinstance(inner, base):
                 options["hooks"] = hooks = hooks_class()
@@ -98,7 +122,7 @@ def install(agents: Any) -> None:
 
     def run_wrapper(original: Any) -> Any:
         async def run(self: Any, starting_agent: Any, input: Any, **options: Any) -> Any:
-            if not (step := begin(starting_agent, options)):
+            if not (step := begin(starting_agent, input, options)):
                 return await original(self, starting_agent, input, **options)
             with step:
                 result = await original(self, starting_agent, input, **options)
@@ -110,7 +134,7 @@ def install(agents: Any) -> None:
 
     def stream_wrapper(original: Any) -> Any:
         def run_streamed(self: Any, starting_agent: Any, input: Any, **options: Any) -> Any:
-            if not (step := begin(starting_agent, options)):
+            if not (step := begin(starting_agent, input, options)):
                 return original(self, starting_agent, input, **options)
             try:
                 with using(step.scope):
@@ -126,9 +150,27 @@ def install(agents: Any) -> None:
 
     wrap(agents.run.AgentRunner, "run", run_wrapper)
     wrap(agents.run.AgentRunner, "run_streamed", stream_wrapper)
+    wrap(agents.RunContextWrapper, "get_approval_status", _decision_wrapper)
     # These two are internal. Without them, the collector still finds the tool calls in the messages.
     wrap(agents.run_internal.tool_execution, "_invoke_function_tool_with_metadata", _tool_wrapper)
     wrap(agents.tool, "maybe_invoke_function_tool_failure_error_function", _failure_wrapper)
+
+
+def _decision_wrapper(original: Any) -> Any:
+    """Asking for a decision changes the run's state, so the SDK only listens when the framework asks."""
+
+    def get_approval_status(self: Any, tool_name: str, call_id: str, *args: Any, **kwargs: Any) -> Any:
+        is_approved = original(self, tool_name, call_id, *args, **kwargs)
+        with safely:
+            scope = current_scope.get()
+            agent = scope.agent if scope and is_approved is not None else None
+            while agent:
+                if isinstance(agent, _Run):
+                    agent.read_decision(call_id, is_approved)
+                agent = agent.outer
+        return is_approved
+
+    return get_approval_status
 
 
 def _tool_wrapper(original: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 from .._failure import class_names
 from .._patching import wrap
 from .._safety import safely
+from .._steps.approval import ApprovalRequest
 from .steps import FrameworkAgent, begin_tool
 
 _FRAMEWORK = r"pydantic[_-]ai"
@@ -28,11 +29,23 @@ class _Run(FrameworkAgent):
             self.span.set("gen_ai.conversation.id", conversation)
             self.step_attributes["gen_ai.conversation.id"] = self.span.attributes["gen_ai.conversation.id"]
 
+    def read_decisions(self, run: Any, results: Any) -> None:
+        parts = (part for message in run.all_messages() for part in message.parts)
+        tools = {part.tool_call_id: part.tool_name for part in parts if part.part_kind == "tool-call"}
+        for call_id, answer in results.approvals.items():
+            self.decide(
+                ApprovalRequest(call_id, tools.get(call_id), call_id),
+                is_approved=answer is True or type(answer).__name__ == "ToolApproved",
+                decider=getattr(results, "answered_by", {}).get(call_id),
+            )
+
     def read_result(self, run: Any) -> None:
         if run.result is None:
             self.span.set("runlight.cancelled", True)
         elif type(run.result.output).__name__ == "DeferredToolRequests":
             self.pause()
+            calls = run.result.output.approvals
+            self.approvals = [ApprovalRequest(call.tool_call_id, call.tool_name, call.tool_call_id) for call in calls]
 
     def record_outcome(self, error: BaseException | None) -> None:
         names = class_names(error) if error else set()
@@ -75,6 +88,8 @@ async def _traced(agent: Any, options: dict[str, Any], manager: Any) -> AsyncIte
         async with manager as run:
             with safely:
                 step.read_start(run)
+                if results := options.get("deferred_tool_results"):
+                    step.read_decisions(run, results)
             yield run
         with safely:
             step.read_result(run)

@@ -1,12 +1,13 @@
 """Records the wait for a person's decision on a tool call."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from .._errors import ApprovalRefusedError
 from .._settings import settings
 from .._tracing import lifecycle
 from .._tracing.scope import step_attributes
-from .._tracing.span import Span, random_id
+from .._tracing.span import Parent, Span, random_id
 from .tool_step import ToolUse
 
 
@@ -16,12 +17,31 @@ class Decision:
     decider: str | None = None
 
 
+@dataclass(frozen=True)
+class ApprovalRequest:
+    """The spans that begin and end one wait have the same `id`."""
+
+    id: str
+    tool: str | None
+    call_id: str | None
+
+    def new_span(self, decision: str, parent: Parent | None, attributes: dict[str, Any]) -> Span:
+        span = Span(f"approve {self.tool or ''}".strip(), parent)
+        span.attributes.update(attributes)
+        span.set("runlight.kind", "approval")
+        span.set("runlight.approval.id", self.id)
+        span.set("runlight.approval.decision", decision)
+        span.set("gen_ai.tool.name", self.tool)
+        span.set("gen_ai.tool.call.id", self.call_id)
+        return span
+
+
 class Approval:
     """A context manager for the wait. Call `decide` inside it."""
 
     def __init__(self, use: ToolUse) -> None:
         self._use = use
-        self._id = f"{random_id(8):016x}"
+        self._request = ApprovalRequest(f"{random_id(8):016x}", use.name, use.call_id)
         self._budgets = use.outer.agent.budgets if use.outer and use.outer.agent else []
 
     def __enter__(self) -> "Approval":
@@ -48,11 +68,4 @@ class Approval:
         self._span.set("runlight.approval.decision", "approved")
 
     def _new_span(self, decision: str) -> Span:
-        span = Span(f"approve {self._use.name}", self._use.parent)
-        span.attributes.update(step_attributes(self._use.outer))
-        span.set("runlight.kind", "approval")
-        span.set("runlight.approval.id", self._id)
-        span.set("runlight.approval.decision", decision)
-        span.set("gen_ai.tool.name", self._use.name)
-        span.set("gen_ai.tool.call.id", self._use.call_id)
-        return span
+        return self._request.new_span(decision, self._use.parent, step_attributes(self._use.outer))

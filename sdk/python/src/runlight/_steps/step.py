@@ -1,7 +1,7 @@
 """The span of an agent, a tool or a route, which ends once: when its work ends, or when the process exits."""
 
 from collections.abc import AsyncGenerator, Callable, Generator
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from .._failure import is_cancellation
 from .._safety import safely
@@ -59,10 +59,18 @@ class Step:
         self.end(crash or GeneratorExit())
 
 
+class GeneratorStep(Protocol):
+    scope: Scope
+
+    def on_item(self, item: object) -> None: ...
+
+    def end(self, error: BaseException | None = None) -> None: ...
+
+
 class _GeneratorScope:
     """Holds a generator's scope while it is suspended, which may be inside a block that it has opened."""
 
-    def __init__(self, step: Step | None) -> None:
+    def __init__(self, step: GeneratorStep | None) -> None:
         self._other = step.scope if step else current_scope.get()
 
     def __enter__(self) -> None:
@@ -73,7 +81,9 @@ class _GeneratorScope:
         self.__enter__()
 
 
-def traced_generator(begin: Callable[[], Step | None], generator: Generator[T, Any, Any]) -> Generator[T, Any, Any]:
+def traced_generator(
+    begin: Callable[[], GeneratorStep | None], generator: Generator[T, Any, Any]
+) -> Generator[T, Any, Any]:
     """Runs a generator as a step. The code that reads the generator is not part of the step."""
     if not (step := begin()):
         return (yield from generator)
@@ -102,7 +112,7 @@ def traced_generator(begin: Callable[[], Step | None], generator: Generator[T, A
 
 
 async def traced_async_generator(
-    begin: Callable[[], Step | None], generator: AsyncGenerator[T, Any]
+    begin: Callable[[], GeneratorStep | None], generator: AsyncGenerator[T, Any]
 ) -> AsyncGenerator[T, Any]:
     step = begin()
     scope = _GeneratorScope(step)

@@ -3,14 +3,15 @@
 import functools
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, aclosing, contextmanager
 from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Any, Literal, TypeVar, cast, overload
 
 from .._errors import SchemaError
-from .._tracing.scope import current_scope
+from .._tracing.scope import Scope, current_scope, using
 from .approval import Approval, Decision
+from .step import traced_async_generator, traced_generator
 from .tool_step import ToolStep, ToolUse, place_tool
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -81,7 +82,7 @@ class _Call:
                 approval.decide(await answer if inspect.isawaitable(answer) else answer)
 
     @contextmanager
-    def executing(self) -> Iterator[None]:
+    def executing(self) -> Iterator[ToolStep]:
         with ExitStack() as stack:
             step = self._framework_step or stack.enter_context(ToolStep(self._use))
             step.span.set("runlight.tool.effect", self._options.effect)
@@ -92,15 +93,36 @@ class _Call:
             if self._agent:
                 self._agent.admit_tool(self._use.name)
             self._report(step, "arguments", self._issues)
-            yield
+            yield step
             step.record_result(self.result)
             self._report(step, "result", _issues_in(self._options.returns, self.result))
+
+    @contextmanager
+    def generating(self) -> Iterator["_Items"]:
+        """The code that reads a generator is not part of the call, so the call's scope is left at once."""
+        outer = current_scope.get()
+        with self.executing() as step, using(outer):
+            yield _Items(self, step.scope)
 
     def _report(self, step: ToolStep, subject: Literal["arguments", "result"], issues: dict[str, str]) -> None:
         if issues:
             step.span.set(f"runlight.tool.invalid_{subject}", list(issues))
             if self._options.enforce:
                 raise SchemaError(self._use.name, subject, issues)
+
+
+@dataclass
+class _Items:
+    """Takes the last item of a generator as the call's result."""
+
+    call: _Call
+    scope: Scope
+
+    def on_item(self, item: object) -> None:
+        self.call.result = item
+
+    def end(self, error: BaseException | None = None) -> None:
+        """The call ends its own step, after it has checked the result."""
 
 
 def _issues_in(adapter: Any, value: Any) -> dict[str, str]:
@@ -181,7 +203,27 @@ class Tool:
                 call.result = await function(*args, **kwargs)
             return call.result
 
-        wrapper = in_coroutine if inspect.iscoroutinefunction(function) else in_function
+        def in_generator(*args: Any, **kwargs: Any) -> Any:
+            call = _Call(name, options, _named_arguments(signature, args, kwargs))
+            call.ask()
+            with call.generating() as items:
+                return (yield from traced_generator(lambda: items, function(*args, **kwargs)))
+
+        async def in_async_generator(*args: Any, **kwargs: Any) -> Any:
+            call = _Call(name, options, _named_arguments(signature, args, kwargs))
+            await call.ask_async()
+            with call.generating() as items:
+                async with aclosing(traced_async_generator(lambda: items, function(*args, **kwargs))) as generator:
+                    async for item in generator:
+                        yield item
+
+        wrapper: Callable[..., Any] = in_function
+        if inspect.iscoroutinefunction(function):
+            wrapper = in_coroutine
+        elif inspect.isgeneratorfunction(function):
+            wrapper = in_generator
+        elif inspect.isasyncgenfunction(function):
+            wrapper = in_async_generator
         return cast(F, functools.wraps(function)(wrapper))
 
 
