@@ -176,7 +176,25 @@ def test_a_pause_that_another_process_resumed_is_not_refused_later(provider, spa
         other_process.setattr("runlight._frameworks.langgraph_interrupts._pauses", {})
         support.invoke(Command(resume=True), thread(request))
     support.invoke(QUESTION, thread(request))
-    assert [span.attributes["runlight.approval.decision"] for span in spans if "approve" in span.name] == ["pending"]
+    decisions = [span.attributes["runlight.approval.decision"] for span in spans if "approve" in span.name]
+    assert decisions == ["pending", "approved"]
+
+
+@pytest.mark.parametrize(
+    ("options", "answer", "outcome"),
+    [
+        ({"tools": [refund_if_approved]}, False, "refused"),
+        (HELD, {"decisions": [{"type": "approve"}]}, "approved"),
+    ],
+)
+def test_another_process_gives_the_answer(provider, stored, request, monkeypatch, options, answer, outcome):
+    support = agent("support", checkpointer=InMemorySaver(), **options)
+    provider.plays(call("refund", order="A"), say("Done."))
+    support.invoke(QUESTION, thread(request))
+    monkeypatch.setattr("runlight._frameworks.langgraph_interrupts._pauses", {})
+    support.invoke(Command(resume=answer), thread(request))
+    [run] = stored()
+    assert (run.summary, run.of("approval", "outcome")) == (("support", "normal", 2, 1, []), [outcome])
 
 
 @pytest.mark.parametrize("mode", ["updates", "values"])

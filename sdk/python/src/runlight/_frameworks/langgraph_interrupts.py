@@ -11,6 +11,7 @@ from .._tracing.span import Parent, random_id
 from .steps import FrameworkAgent
 
 _REFUSAL = re.compile(r"no?|false|reject(?:ed)?|deny|denied|declined?|refused?|cancel(?:l?ed)?", re.IGNORECASE)
+_INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
 _MAX_PAUSES = 10_000
 
 Interrupts = dict[str, list[ApprovalRequest]]
@@ -51,11 +52,14 @@ def remember_pause(agent: FrameworkAgent, thread: str, interrupts: Interrupts, l
 def resume_thread(agent: FrameworkAgent, thread: str, loop: Any) -> None:
     """A command or an empty input continues the thread's paused run. Any other input abandons its interrupts."""
     pause = _pauses.pop(thread, None)
-    # Another process may have resumed the thread since, and this input is then no answer to the pause.
+    is_command = type(loop.input).__name__ == "Command"
+    given = loop.input.resume if is_command else None
+    # Another process may have resumed the thread since, and this input is then no answer to the remembered pause.
     if not pause or (pause.checkpoint_id != loop.checkpoint["id"] and loop.checkpoint_metadata["source"] != "update"):
+        for answer in _answers_in(given):
+            agent.decide(ApprovalRequest(None, None, None), is_approved=not _is_refusal(answer))
         return
-    is_resumed = loop.input is None or type(loop.input).__name__ == "Command"
-    given = getattr(loop.input, "resume", None)
+    is_resumed = loop.input is None or is_command
     is_by_id = isinstance(given, dict) and not given.keys().isdisjoint(pause.interrupts)
     for interrupt_id, requests in pause.interrupts.items():
         answer = _field(given, interrupt_id) if is_by_id else given
@@ -69,6 +73,20 @@ def resume_thread(agent: FrameworkAgent, thread: str, loop: Any) -> None:
                 # A tool that asks by itself runs again to hear the refusal, which is no action without approval.
                 unlinked = replace(request, tool=None, call_id=None)
                 agent.decide(unlinked if request.call_id else request, is_approved=False)
+
+
+def _answers_in(given: object) -> list[object]:
+    """Answers to several interrupts are keyed by their ids, in an order that need not be that of the waits."""
+    if given is None:
+        return []
+    by_interrupt = [given]
+    if isinstance(given, dict) and given and all(_INTERRUPT_ID.fullmatch(str(key)) for key in given):
+        by_interrupt = list(given.values())
+    answers: list[object] = []
+    for each in by_interrupt:
+        decisions = _field(each, "decisions")
+        answers += decisions if isinstance(decisions, list) else [each]
+    return answers if len(by_interrupt) == 1 or len(set(map(_is_refusal, answers))) == 1 else []
 
 
 def _field(value: object, name: str) -> Any:

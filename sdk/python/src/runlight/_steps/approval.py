@@ -19,9 +19,9 @@ class Decision:
 
 @dataclass(frozen=True)
 class ApprovalRequest:
-    """The spans that begin and end one wait have the same `id`."""
+    """The spans that begin and end one wait have the same `id`. Without one, only another process knows the wait."""
 
-    id: str
+    id: str | None
     tool: str | None
     call_id: str | None
 
