@@ -2,6 +2,7 @@
  * Makes one sequence of steps from the records before a pause and those after it. A framework opens a tool's span, stops
  * in it, and opens it again when it resumes. The first span is then the wait for an approval, or no step at all.
  */
+import { parseJson } from "../otlp/attributes.ts";
 import type { ApprovalDecision, ObservationOf } from "./observation.ts";
 import { addChild, byOrder, type Node, type NodeOf, ofKind } from "./tree.ts";
 import { sinceLastTurn } from "./turns.ts";
@@ -126,10 +127,15 @@ function whatFollows(nodes: Node[], index: number): Following {
 
 type Call = Pick<ObservationOf<"tool">, "tool" | "callId" | "arguments">;
 
-const isSameCall = (a: Call, b: Call): boolean =>
-  a.callId && b.callId
-    ? a.callId === b.callId
-    : a.tool === b.tool && (a.arguments === undefined || b.arguments === undefined || a.arguments === b.arguments);
+/** Two senders can space and escape the same arguments differently. */
+const compact = (json: string): string => JSON.stringify(parseJson(json) ?? json);
+
+function isSameCall(a: Call, b: Call): boolean {
+  if (a.callId && b.callId) return a.callId === b.callId;
+  if (a.tool !== b.tool) return false;
+  if (a.arguments === undefined || b.arguments === undefined) return true;
+  return a.arguments === b.arguments || compact(a.arguments) === compact(b.arguments);
+}
 
 function dropStep(node: Node): void {
   node.observation = { ...node.observation, kind: "frame", stopped: undefined } as ObservationOf<"frame">;

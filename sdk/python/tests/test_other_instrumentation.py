@@ -116,13 +116,8 @@ def test_a_framework_that_is_instrumented_twice(provider, stored, own, run_agent
     assert (run.summary, run.input_tokens) == (("forecaster", "normal", 3, 1, ["capacity_error"]), 2 * INPUT)
 
 
-LOSES_APPROVAL = pytest.mark.xfail(reason="beside OpenInference, the approval step is gone once the run has resumed")
-
-
 @pytest.mark.parametrize("own", ["direct"], indirect=True)
-@pytest.mark.parametrize(
-    "framework", ["middleware", "interrupt", "pydantic", pytest.param("agents", marks=LOSES_APPROVAL)]
-)
+@pytest.mark.parametrize("framework", ["middleware", "interrupt", "pydantic", "agents"])
 def test_an_approval_counts_once(provider, stored, own, request, monkeypatch, framework):
     def stored_by_both():
         own.force_flush()
