@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { parseBatch } from "../../collector/spool/encoded-batch.ts";
 import { read } from "../../src/dialects/read.ts";
-import { annotationTargetOf } from "../../src/dialects/trace-assignment.ts";
+import { annotationTargetOf, assignTraceId } from "../../src/dialects/trace-assignment.ts";
 import { textOf } from "../../src/otlp/values.ts";
 import { Eraser } from "../../src/store/erasure.ts";
 import { SINGLE_SERVER } from "../../src/store/layout.ts";
@@ -128,8 +128,14 @@ it("reads a stored record as it read the one that arrived", async () => {
     records.filter((one) => !annotationTargetOf(one)).map((one) => [one.spanId, read(one, "whole")]),
   );
 
-  const [trace] = await all(loadTraces(database, [traceId]));
-  const stored = await all(loadRecords(database, trace.records));
+  // A sender that keeps a whole session in one trace has each turn stored under a trace of its own.
+  const traces = await all(loadTraces(database, [...new Set(records.map(assignTraceId))]));
+  const stored = await all(
+    loadRecords(
+      database,
+      traces.flatMap((trace) => trace.records),
+    ),
+  );
   expect(new Map(stored.map(([, one]) => [one.spanId, read(one, "whole")]))).toEqual(arrived);
 });
 
