@@ -12,13 +12,13 @@ const CPU = "Runlight / Go collector: spans per CPU-second";
  * even those ratios vary, so each limit leaves room, a miss is measured again, and the best round counts.
  */
 const GUARDS = {
+  "ingest --peers none": { "Runlight: collector's peak memory": atMost(512) },
   "ingest-paced --peers go --paced-spans 100000": {
     [CPU]: atLeast(0.55),
     "Runlight / Go collector: disk per span": atMost(0.5),
   },
   "ingest-bare --peers go": { [CPU]: atLeast(0.33) },
   "ingest-bare-paced --peers go --paced-spans 60000": { [CPU]: atLeast(0.32) },
-  "ingest --peers none": { "Runlight: collector's peak memory": atMost(512) },
   "dashboards --spans 2000 --steps 1000000 --older-steps 300000 --other-spans 1000000": {
     "15 minutes, bytes read, 7 days / 1 day": atMost(4),
     "24 hours, most bytes read by a panel / plain scan": atMost(4),
@@ -46,6 +46,8 @@ const GUARDS = {
 };
 
 const MAX_ROUNDS = 3;
+/** The steady loads follow from the top rate, which each would measure again if it were not given. */
+let rateFlag = [];
 
 /** Measures until every limit has held, and returns each figure's samples. A benchmark that fails is not repeated. */
 async function measure(words, limits) {
@@ -53,7 +55,10 @@ async function measure(words, limits) {
   const allHold = () => Object.entries(limits).every(([name, { holds }]) => samples[name].some(holds));
   const notes = [];
   for (let round = 0; round < MAX_ROUNDS && !allHold(); round++) {
-    const [part] = JSON.parse(await run("npx", ["tsx", "bench/main.ts", ...words, "--rounds", "1", "--json"])).parts;
+    const output = await run("npx", ["tsx", "bench/main.ts", ...words, ...rateFlag, "--rounds", "1", "--json"]);
+    const [part] = JSON.parse(output).parts;
+    const rate = part.name === "ingest" && part.figures.find(({ name }) => name === "Runlight: spans per second");
+    if (rate) rateFlag = ["--rate", String(Math.round(rate.samples[0]))];
     for (const figure of part.figures) samples[figure.name]?.push(...figure.samples);
     notes.push(...part.notes);
     console.log(`     a round of ${part.name} took ${part.seconds} s`);
