@@ -57,7 +57,7 @@ def resume_thread(agent: FrameworkAgent, thread: str, loop: Any) -> None:
     # Another process may have resumed the thread since, and this input is then no answer to the remembered pause.
     if not pause or (pause.checkpoint_id != loop.checkpoint["id"] and loop.checkpoint_metadata["source"] != "update"):
         for answer in _answers_in(given):
-            agent.decide(ApprovalRequest(None, None, None), is_approved=not _is_refusal(answer))
+            agent.decide(ApprovalRequest("", None, None), is_approved=not _is_refusal(answer))
         return
     is_resumed = loop.input is None or is_command
     is_by_id = isinstance(given, dict) and not given.keys().isdisjoint(pause.interrupts)

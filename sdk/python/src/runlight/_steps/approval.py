@@ -19,9 +19,9 @@ class Decision:
 
 @dataclass(frozen=True)
 class ApprovalRequest:
-    """The spans that begin and end one wait have the same `id`. Without one, only another process knows the wait."""
+    """The spans that begin and end one wait have the same `id`. It is empty if only another process knows it."""
 
-    id: str | None
+    id: str
     tool: str | None
     call_id: str | None
 
@@ -29,7 +29,7 @@ class ApprovalRequest:
         span = Span(f"approve {self.tool or ''}".strip(), parent)
         span.attributes.update(attributes)
         span.set("runlight.kind", "approval")
-        span.set("runlight.approval.id", self.id)
+        span.set("runlight.approval.id", self.id or None)
         span.set("runlight.approval.decision", decision)
         span.set("gen_ai.tool.name", self.tool)
         span.set("gen_ai.tool.call.id", self.call_id)
