@@ -2,6 +2,7 @@
 import type { ErrorReport } from "../contract/error-classes.ts";
 import type { LogRecord } from "../otlp/record.ts";
 import type { ToolFields } from "../runs/observation.ts";
+import { errorFromResult } from "../runs/transcript-steps.ts";
 import { asObject, parseIfJson } from "./content/json.ts";
 import { eventNameOf, type Kind, logDialect } from "./dialect.ts";
 import { promptFields, readOutcome, turnKey } from "./fields/log-events.ts";
@@ -41,7 +42,7 @@ function readCommandResult(tool: ToolFields & { error?: ErrorReport }): void {
   const output = result.slice(header.length);
   tool.result = header.replace(VARYING_LINES, "") + output;
   const failure = FAILURE_LINE.exec(header)?.[0];
-  if (failure) tool.error = { type: "", message: `${failure}${output}`.trim().slice(0, 4000), status: null };
+  if (failure) tool.error = errorFromResult(`${failure}${output}`.trim());
 }
 
 export const codex = logDialect({

@@ -95,7 +95,7 @@ export class FrameworkAgent extends FrameworkStep {
   }
 
   cancel(): void {
-    this.#step.end((span) => span.set(RUNLIGHT.cancelled, true));
+    this.#step.cancel();
   }
 
   /** `reason` is that of the caller's signal. A deadline is a failure, and any other reason a cancellation. */

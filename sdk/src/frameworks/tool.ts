@@ -67,7 +67,7 @@ export class FrameworkTool extends FrameworkStep {
   }
 
   cancel(): void {
-    this.#step.end((span) => span.set(RUNLIGHT.cancelled, true));
+    this.#step.cancel();
   }
 
   /** The call was paused or refused. The model's request stands for it, and its span only groups what ran inside it. */

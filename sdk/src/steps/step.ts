@@ -34,8 +34,12 @@ export class StepSpan implements OpenSpan {
     });
   }
 
+  cancel(): void {
+    this.end((span) => span.set(RUNLIGHT.cancelled, true));
+  }
+
   interrupt(crash: Error | undefined): void {
     if (crash) this.fail(crash);
-    else this.end((span) => span.set(RUNLIGHT.cancelled, true));
+    else this.cancel();
   }
 }

@@ -1,18 +1,15 @@
 """`run`, which makes everything that happens inside it one run of an agent."""
 
 import copy
-import functools
-import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from .._privacy.attributes import run_attributes
 from .agent import AgentStep
+from .decorator import F, wrapper_for
 from .limits import Budget, Limits
 from .step import traced_async_generator, traced_generator
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Run:
@@ -67,14 +64,7 @@ class Run:
             finally:
                 await generator.aclose()
 
-        wrapper: Callable[..., Any] = in_function
-        if inspect.iscoroutinefunction(function):
-            wrapper = in_coroutine
-        elif inspect.isgeneratorfunction(function):
-            wrapper = in_generator
-        elif inspect.isasyncgenfunction(function):
-            wrapper = in_async_generator
-        return cast(F, functools.wraps(function)(wrapper))
+        return wrapper_for(function, in_function, in_coroutine, in_generator, in_async_generator)
 
 
 def run(

@@ -1,20 +1,19 @@
 """`tool`, which records the calls of a function with their arguments and results."""
 
-import functools
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import ExitStack, aclosing, contextmanager
 from dataclasses import dataclass, field
 from types import TracebackType
-from typing import Any, Literal, TypeVar, cast, overload
+from typing import Any, Literal, cast, overload
 
 from .._errors import SchemaError
 from .._tracing.scope import Scope, current_scope, using
 from .approval import Approval, Decision
+from .decorator import F, wrapper_for
 from .step import traced_async_generator, traced_generator
 from .tool_step import ToolStep, ToolUse, place_tool
 
-F = TypeVar("F", bound=Callable[..., Any])
 Approve = Callable[[Any], bool | Decision | Awaitable[bool | Decision]]
 
 
@@ -217,14 +216,7 @@ class Tool:
                     async for item in generator:
                         yield item
 
-        wrapper: Callable[..., Any] = in_function
-        if inspect.iscoroutinefunction(function):
-            wrapper = in_coroutine
-        elif inspect.isgeneratorfunction(function):
-            wrapper = in_generator
-        elif inspect.isasyncgenfunction(function):
-            wrapper = in_async_generator
-        return cast(F, functools.wraps(function)(wrapper))
+        return wrapper_for(function, in_function, in_coroutine, in_generator, in_async_generator)
 
 
 def _named_arguments(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
