@@ -129,8 +129,9 @@ export function joinTraces(traces: ReadTrace[], prices: Prices): ReadTrace[] {
       },
     ]),
   );
+  const withJoins = new Set(joins.map(({ traceId }) => traceId));
   for (const trace of traces) {
-    const owners = recordOwners(trace);
+    const owners = withJoins.has(trace.id) ? recordOwners(trace) : [];
     for (const [index, record] of trace.records.entries()) {
       const observation = trace.observations[index];
       const join = byRun.get(trace.id + owners[index]);

@@ -105,8 +105,9 @@ async function lookUp(database: Database, targets: string[]): Promise<LinkTarget
      WHERE run_id IN {wanted:Array(String)}
      GROUP BY run_id`,
   );
+  const stored = new Set(byRun.map(({ runId }) => runId));
   const byLinkedRun = await found(
-    ids(RUN_TARGET_PREFIX),
+    ids(RUN_TARGET_PREFIX).filter((id) => !stored.has(id)),
     `SELECT concat('run:', arrayJoin(arrayIntersect(linked_run_ids, {wanted:Array(String)}))) AS target,
        argMax(run_id, started_at) AS runId, argMax(trace_id, started_at) AS traceId, ${STATE}
      FROM stored_runs FINAL

@@ -37,8 +37,7 @@ export const traceIdOf = (value: unknown): string => idOf(value, TRACE_ID_LENGTH
 export const spanIdOf = (value: unknown): string => idOf(value, SPAN_ID_LENGTH, "id");
 
 /** One part of the metadata, which is either nested or spread over keys such as `scope.name`. */
-export function metadataPart(row: Row, part: string): JsonObject {
-  const metadata = objectOf(row("metadata"));
+export function metadataPart(metadata: JsonObject, part: string): JsonObject {
   const spread = Object.entries(metadata).filter(([key]) => key.startsWith(`${part}.`));
   return {
     ...objectOf(metadata[part]),

@@ -56,10 +56,9 @@ export function createLangfuse(): Format {
     read(value) {
       const items = asArray(value.data ?? value.traces ?? [value.trace ?? value]).filter(isObject);
       const nested = [...new Set([value, ...items])].flatMap((item) => asArray(item.observations));
-      const [observations, described] = [
-        [...items, ...nested].map(rowOf).filter(isObservation),
-        items.map(rowOf).filter(isTrace),
-      ];
+      const rows = items.map(rowOf);
+      const observations = [...rows, ...nested.map(rowOf)].filter(isObservation);
+      const described = rows.filter(isTrace);
       if (observations.length + described.length === 0) return undefined;
 
       for (const row of described) describe(traceWith(traceIdOf(row("id"))), row);
@@ -108,10 +107,11 @@ function readObservation(row: Row): SpanRecord {
     usage_details: isInTokens ? figuresOf(row("usageDetails"), row("usage"), counts) : undefined,
     cost_details: figuresOf(row("costDetails"), { total: row("totalCost", "calculatedTotalCost") }),
   };
+  const metadata = objectOf(row("metadata"));
   // Spans from two instrumentations must stay apart, but the original scope would select that instrumentation's dialect.
-  const scope = { name: `${SCOPE} ${textOf(metadataPart(row, "scope").name)}`.trim(), version: "" };
+  const scope = { name: `${SCOPE} ${textOf(metadataPart(metadata, "scope").name)}`.trim(), version: "" };
   return {
-    ...blankSpan(Attributes.of(metadataPart(row, "resourceAttributes")), scope),
+    ...blankSpan(Attributes.of(metadataPart(metadata, "resourceAttributes")), scope),
     traceId,
     spanId: spanIdOf(row("id")),
     parentSpanId: parent ? spanIdOf(parent) : rootIdOf(traceId),
@@ -122,7 +122,7 @@ function readObservation(row: Row): SpanRecord {
     statusMessage: isError ? textOf(row("statusMessage")) : "",
     attributes: Attributes.of({
       ...Object.fromEntries(
-        Object.entries(metadataPart(row, "attributes")).filter(([key]) => KEPT_ATTRIBUTE.test(key)),
+        Object.entries(metadataPart(metadata, "attributes")).filter(([key]) => KEPT_ATTRIBUTE.test(key)),
       ),
       ...runAttributes(row),
       ...Object.fromEntries(Object.entries(fields).map(([name, field]) => [`langfuse.observation.${name}`, field])),

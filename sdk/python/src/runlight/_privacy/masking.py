@@ -81,6 +81,7 @@ def _mask(text: str) -> str:
 _mask_short = lru_cache(maxsize=1024)(_mask)
 
 
+@lru_cache(maxsize=4096)
 def is_secret_name(name: str) -> bool:
     return bool(_SECRET_NAME.search(name) or re.search(r"(?:^|[._-])(?:authorization|cookies?)$", name, re.IGNORECASE))
 
