@@ -5,7 +5,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { startProvider } from "../../test/support/provider.ts";
 import { run, scratch, startCollector } from "./processes.mjs";
 import { check } from "./report.mjs";
-import { post } from "./traffic.mjs";
+import { expectPricedRun } from "./traffic.mjs";
 
 const CALL = `new OpenAI().chat.completions
   .create({ model: "gpt-4o", messages: [{ role: "user", content: "Hello" }] })
@@ -34,12 +34,7 @@ export async function checkOneImport(folder, entry, collector) {
       writeFileSync(join(folder, file), source(entry));
       const env = { OPENAI_BASE_URL: `${provider.url}/v1`, OPENAI_API_KEY: "none", OTEL_SERVICE_NAME: service };
       await run("node", [file], { cwd: folder, env: { ...env, RUNLIGHT_URL: collector.url } });
-      await post(`${collector.url}/api/v1/flush`, undefined, {});
-      const { rows } = await post(`${collector.url}/api/v1/sql`, undefined, {
-        sql: "SELECT model_calls, ending, cost_usd > 0 AS priced FROM runs WHERE service = {service:String}",
-        params: { service },
-      });
-      assert.deepEqual(rows, [{ model_calls: 1, ending: "normal", priced: 1 }]);
+      await expectPricedRun(collector.url, service);
     });
   }
   await provider.stop();

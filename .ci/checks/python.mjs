@@ -1,4 +1,3 @@
-import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -6,7 +5,7 @@ import { startProvider } from "../../test/support/provider.ts";
 import { CLONE } from "./fresh-clone.mjs";
 import { BIN, run, scratch, startCollector } from "./processes.mjs";
 import { check } from "./report.mjs";
-import { post } from "./traffic.mjs";
+import { expectPricedRun } from "./traffic.mjs";
 
 const AGENT = `import runlight.auto
 import importlib.resources, sys, requests
@@ -33,12 +32,7 @@ for (const [service, specifier] of Object.entries(WAYS)) {
     await pip("install", specifier);
     const env = { OTEL_SERVICE_NAME: service, RUNLIGHT_URL: collector.url };
     await run(python, ["-c", AGENT, `${provider.url}/v1/chat/completions`], { cwd: home, env });
-    await post(`${collector.url}/api/v1/flush`, undefined, {});
-    const { rows } = await post(`${collector.url}/api/v1/sql`, undefined, {
-      sql: "SELECT model_calls, ending, cost_usd > 0 AS priced FROM runs WHERE service = {service:String}",
-      params: { service },
-    });
-    assert.deepEqual(rows, [{ model_calls: 1, ending: "normal", priced: 1 }]);
+    await expectPricedRun(collector.url, service);
   });
 }
 await provider.stop();

@@ -29,6 +29,16 @@ export async function expectRun(url, keys, runId) {
   assert.deepEqual(rows, [{ model_calls: 1 }]);
 }
 
+/** The service made one model call through an SDK. */
+export async function expectPricedRun(url, service) {
+  await post(`${url}/api/v1/flush`, undefined, {});
+  const { rows } = await post(`${url}/api/v1/sql`, undefined, {
+    sql: "SELECT model_calls, ending, cost_usd > 0 AS priced FROM runs WHERE service = {service:String}",
+    params: { service },
+  });
+  assert.deepEqual(rows, [{ model_calls: 1, ending: "normal", priced: 1 }]);
+}
+
 /** A misspelt variable would be ignored in silence. */
 export async function expectKnownVariables(names) {
   const known = (await run("node", [BIN, "serve", "--help"])).match(/RUNLIGHT_\w+/g);
