@@ -7,6 +7,8 @@ export interface Caller {
   /** Safe to store and to show, as in `write key 3fa2c1` or `anonymous`. */
   name: string;
   permissions: ReadonlySet<Permission>;
+  /** If false, the caller gets figures, names and labels, but no prompt, reply, tool argument, result or quotation. */
+  seesContent: boolean;
 }
 
 const NEEDED: Record<Permission, string> = {

@@ -11,7 +11,7 @@ const GRANTS: Record<Permission, Permission[]> = {
 };
 const KINDS = Object.keys(GRANTS) as Permission[];
 
-const ANONYMOUS: Caller = { name: "anonymous", permissions: new Set(KINDS) };
+const ANONYMOUS: Caller = { name: "anonymous", permissions: new Set(KINDS), seesContent: true };
 
 const digest = (key: string): Buffer => createHash("sha256").update(key).digest();
 
@@ -23,7 +23,10 @@ export class Keys {
     this.#known = [...new Set(Object.values(keys).flat())].map((key) => {
       const kinds = KINDS.filter((kind) => keys[kind].includes(key));
       const name = `${kinds[0]} key ${digest(key).toString("hex", 0, 3)}`;
-      return { digest: digest(key), caller: { name, permissions: new Set(kinds.flatMap((kind) => GRANTS[kind])) } };
+      return {
+        digest: digest(key),
+        caller: { name, permissions: new Set(kinds.flatMap((kind) => GRANTS[kind])), seesContent: true },
+      };
     });
   }
 

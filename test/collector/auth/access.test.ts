@@ -17,6 +17,7 @@ describe("the caller", () => {
     expect(keys.authorize("read", "Bearer abc")).toEqual({
       name: "write key ba7816",
       permissions: new Set(["ingest", "read", "write"]),
+      seesContent: true,
     });
   });
 
