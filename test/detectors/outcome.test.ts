@@ -47,7 +47,15 @@ describe("unverified_claim", () => {
     expect(labels([{ ...claim, input: history }], { tools })).toEqual([]);
   });
 
+  test("believes a read that confirms the action, but not one that confirms another or only quotes it", () => {
+    const after = (result) => labels([call("get_order", {}, result), claim], { tools });
+    expect(after("The order has been cancelled.")).toEqual([]);
+    expect(after("A code has been sent to you.")).toEqual(["unverified_claim!"]);
+    expect(after(`Order 7 has been cancelled. ${"Order 8 is open. ".repeat(20)}`)).toEqual(["unverified_claim!"]);
+  });
+
   test.each([
+    "Then I will list what I cancelled.",
     "That order has been cancelled.",
     "Once I have cancelled it, you get a mail.",
     "I have not cancelled it.",

@@ -29,7 +29,9 @@ const FIRST_PERSON_CLAIM = [
   "(?:has been|have been|was|were) successfully",
 ].join("|");
 const CLAIM = new RegExp(String.raw`\b(?:(${FIRST_PERSON_CLAIM})|(?:has|have) (?:now )?been) ([a-z]{4,14})\b`, "g");
-const HYPOTHETICAL = /\b(?:if|once|when|after|until|whether|already|earlier|previously|before)\b|\?/i;
+const HYPOTHETICAL = /\b(?:if|once|when|after|until|whether|already|earlier|previously|before)\b|\bwhat I\b|\?/i;
+/** A longer result is data, such as a list of mails, and its words do not describe what the call did. */
+const MAX_CONFIRMATION_LENGTH = 300;
 
 export const unverifiedClaim: Detector = function* (context) {
   const { run, toolCalls, lastChatCall, modelCalls } = context;
@@ -44,6 +46,11 @@ export const unverifiedClaim: Detector = function* (context) {
   ];
   const verbsDone = new Set(done.map(({ name }) => verbOf(name)));
   if (verbsDone.has("")) return;
+  // A tool that is named like a read may still act, and say so: `get_invoice` answers "The invoice has been sent".
+  for (const { step, succeeded } of toolCalls) {
+    if (!succeeded || !step.result || step.result.length > MAX_CONFIRMATION_LENGTH) continue;
+    for (const match of step.result.matchAll(CLAIM)) verbsDone.add(VERB_OF_PARTICIPLE.get(match[2] ?? "") ?? "");
+  }
 
   for (const match of answer.matchAll(CLAIM)) {
     const verb = VERB_OF_PARTICIPLE.get(match[2] ?? "");
