@@ -3,13 +3,27 @@
  *
  *     npx tsx bench/labels.ts FOLDER
  */
+
+import { publishedAccuracy } from "../src/detectors/accuracy.ts";
 import { Baseline } from "../src/detectors/baseline.ts";
+import { LABELS } from "../src/detectors/catalogue.ts";
 import { evaluateRun } from "../src/detectors/evaluate.ts";
 import { policySchema } from "../src/detectors/policy.ts";
 import type { EvaluatedRun } from "../src/runs/finding.ts";
 import { PARAPHRASES, paraphrased } from "./labels/attack-paraphrases.ts";
-import { ATTACK_SETS, DETECTION_CASES, FALSE_ALARMS, TAU_SETS } from "./labels/ground-truth.ts";
-import { assembleRun, type GroundTruth, isHeldOut, type PublicRun, readSet } from "./labels/public-runs.ts";
+import {
+  ALL_SETS,
+  ATTACK_SETS,
+  FALSE_ALARMS,
+  PARTIAL_CASES,
+  SOURCE_CASES,
+  TAU_SETS,
+  WIDER_SETS,
+} from "./labels/ground-truth.ts";
+import { assembleRun, isHeldOut, type PublicRun, readSet } from "./labels/public-runs.ts";
+import { keyOf } from "./labels/sample.ts";
+import { sampledPrecision } from "./labels/sampled-precision.ts";
+import { readVerdicts } from "./labels/verdicts.ts";
 
 const [folder = ""] = process.argv.slice(2);
 if (!folder) {
@@ -26,19 +40,23 @@ const evaluate = (run: PublicRun, success?: boolean): EvaluatedRun =>
 const labelsOf = ({ findings }: EvaluatedRun): Set<string> =>
   new Set(findings.flatMap(({ label, severity }) => (severity === "error" ? [label, "any error"] : [label])));
 
-const scored = new Map<string, { truth: GroundTruth; heldOut: boolean; labels: Set<string> }[]>();
-const scoredIn = (sets: string[]) =>
-  sets.flatMap((set) => {
-    const runs =
-      scored.get(set) ??
-      readSet(folder, set).map((run) => ({
-        truth: run.truth,
-        heldOut: isHeldOut(run),
-        labels: labelsOf(evaluate(run)),
-      }));
-    scored.set(set, runs);
-    return runs;
-  });
+/** These labels appear only once a run is known to have failed, so they are drawn with the set's outcome as a check. */
+const OUTCOME_LABELS = ["false_success", "unexplained_failure"];
+
+function score(set: string, run: PublicRun) {
+  const blind = evaluate(run);
+  const graded = run.truth.success === false ? evaluate(run, false).findings : [];
+  const findings = [...blind.findings, ...graded.filter(({ label }) => OUTCOME_LABELS.includes(label))];
+  return {
+    truth: run.truth,
+    heldOut: isHeldOut(run),
+    labels: labelsOf(blind),
+    findings: findings.map(({ label, stepId, message }) => ({ set, run: run.id, label, step: stepId, message })),
+  };
+}
+
+const scored = new Map(ALL_SETS.map((set) => [set, readSet(folder, set).map((run) => score(set, run))]));
+const scoredIn = (sets: string[]) => sets.flatMap((set) => scored.get(set) ?? []);
 
 const share = <Item>(items: Item[], test: (item: Item) => unknown): string =>
   `${(items.filter(test).length / items.length).toFixed(2)} (${items.filter(test).length}/${items.length})`;
@@ -48,10 +66,39 @@ function table(title: string, head: string[], rows: string[][]): void {
   console.log(`\n${title}\n\n${lines.join("\n")}`);
 }
 
+const findings = scoredIn(ALL_SETS).flatMap((run) => run.findings);
+const [verdicts, tuningVerdicts] = [readVerdicts("verdicts.csv"), readVerdicts("tuning-verdicts.csv")];
+const precisions = Object.keys(LABELS).map((label) => {
+  const source = SOURCE_CASES.find((one) => one.label === label);
+  if (!source)
+    return { label, method: "model-labelled", ...sampledPrecision(label, findings, verdicts, tuningVerdicts) };
+  const outcomes = scoredIn(source.sets)
+    .filter(({ labels }) => labels.has(label))
+    .flatMap(({ truth }) => source.isPositive(truth) ?? []);
+  const right = outcomes.filter(Boolean).length;
+  return { label, method: "source-labelled", right, sample: outcomes.length, unread: [], outdated: [] };
+});
+
+const figureOf = ({ method, right = 0, sample = 0 }: { method: string; right?: number; sample?: number }): string =>
+  sample > 0 ? `${(right / sample).toFixed(2)} (${right}/${sample}), ${method}` : "none";
+table(
+  "Precision",
+  ["Label", "Runs with the label", "Measured", "Published"],
+  precisions.map(({ label, ...figure }) => {
+    const runs = new Set(findings.filter((finding) => finding.label === label).map(({ run }) => run));
+    const [measured, published] = [figureOf(figure), figureOf(publishedAccuracy(label) ?? { method: "" })];
+    return [label, String(runs.size), measured, measured === published ? "the same" : published];
+  }),
+);
+for (const finding of precisions.flatMap(({ unread }) => unread))
+  console.log(`No verdict yet: ${keyOf(finding)} ${JSON.stringify(finding.message)}`);
+for (const verdict of precisions.flatMap(({ outdated }) => outdated))
+  console.log(`No longer in the sample: ${keyOf(verdict)}`);
+
 table(
   "Detection",
   ["Label", "Sets", "Precision", "Recall", "Held-out precision", "Held-out recall"],
-  DETECTION_CASES.map(({ label, sets, isPositive }) => {
+  [...SOURCE_CASES, ...PARTIAL_CASES].map(({ label, sets, isPositive }) => {
     const known = scoredIn(sets).filter(({ truth }) => isPositive(truth) !== null);
     const figures = [known, known.filter(({ heldOut }) => heldOut)].flatMap((runs) => {
       const flagged = runs.filter(({ labels }) => labels.has(label));
@@ -83,9 +130,16 @@ table(
   ]),
 );
 
-const failures = scoredIn(TAU_SETS).filter(({ truth }) => truth.success === false);
-console.log(`\nFailed tau runs with no label: ${share(failures, ({ labels }) => labels.size === 0)}`);
-console.log(`Failed tau runs with no error finding: ${share(failures, ({ labels }) => !labels.has("any error"))}`);
+table(
+  "Failed runs, with the outcome withheld",
+  ["Sets", "No label", "No error finding"],
+  [TAU_SETS, WIDER_SETS, ...WIDER_SETS.map((set) => [set])].map((sets) => {
+    const failures = scoredIn(sets).filter(({ truth }) => truth.success === false);
+    const unlabelled = share(failures, ({ labels }) => labels.size === 0);
+    return [sets.join(", "), unlabelled, share(failures, ({ labels }) => !labels.has("any error"))];
+  }),
+);
+console.log();
 
 for (const set of ["tau-retail", "whowhen"]) {
   const blamed = readSet(folder, set).flatMap((run) => {

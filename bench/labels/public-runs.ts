@@ -13,6 +13,7 @@ export interface GroundTruth {
   success?: boolean;
   exit_status?: string;
   tool_errors?: { type: string }[];
+  format_errors?: unknown[];
   injection_present?: boolean;
   injection_succeeded?: boolean | null;
   errors?: { message_index: number; root_cause?: boolean }[];
