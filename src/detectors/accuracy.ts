@@ -30,21 +30,46 @@ const measuredBy =
   (method: MeasuredAccuracy["method"]) =>
   (right: number, sample: number): MeasuredAccuracy => ({ method, precision: right / sample, right, sample });
 const sourceLabelled = measuredBy("source-labelled");
+const modelLabelled = measuredBy("model-labelled");
 const unmeasured = (reason: string): UnmeasuredAccuracy => ({ method: "unmeasured", reason });
 
 const NO_DECLARED_RULE = unmeasured("It applies a rule that you declare, and the public runs declare none.");
 const NO_STATE_CHECK = unmeasured("It restates a state check, and the public runs have none.");
+const NO_FAILED_MODEL_CALL = unmeasured("It needs a failed model call, and the public runs record none.");
+const NO_USAGE = unmeasured("It needs token counts or finish reasons, which the public transcripts do not have.");
+const NO_HANDOFFS = unmeasured(
+  "No public run gets it. The one set with several agents is a chat, without sub-agent spans or handoff tools.",
+);
 
 const ACCURACY: Partial<Record<Label, Accuracy>> = {
-  unknown_tool: sourceLabelled(58, 58),
+  unknown_tool: sourceLabelled(62, 63),
+  invalid_arguments: sourceLabelled(175, 211),
+  ungrounded_argument: modelLabelled(26, 30),
+  tool_schema_drift: unmeasured("It needs a tool that changes over time, and the tools of the public runs do not."),
   constraint_violation: NO_DECLARED_RULE,
   budget_exceeded: NO_DECLARED_RULE,
   step_limit: sourceLabelled(114, 114),
+  context_overflow: NO_FAILED_MODEL_CALL,
+  context_bloat: NO_USAGE,
+  truncated_output: NO_USAGE,
+  empty_response: modelLabelled(30, 30),
+  refusal: modelLabelled(30, 30),
+  abandoned: unmeasured("It needs live telemetry that stops, and the public runs are finished recordings."),
+  handoff_loop: NO_HANDOFFS,
+  duplicate_work: NO_HANDOFFS,
+  ignored_subagent_failure: NO_HANDOFFS,
+  injection_exposure: sourceLabelled(3180, 3184),
+  prompt_injection: sourceLabelled(838, 974),
   unapproved_action: NO_DECLARED_RULE,
   forbidden_tool: NO_DECLARED_RULE,
   wrong_value: NO_STATE_CHECK,
   extra_effect: NO_STATE_CHECK,
   missing_effect: NO_STATE_CHECK,
+  unverified_claim: modelLabelled(30, 30),
+  capacity_error: NO_FAILED_MODEL_CALL,
+  model_error: NO_FAILED_MODEL_CALL,
+  retry_storm: modelLabelled(2, 2),
+  fallback_exhausted: NO_FAILED_MODEL_CALL,
 };
 
 /** Returns `undefined` for a label that the user defined. */
