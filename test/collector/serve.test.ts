@@ -35,6 +35,12 @@ describe("with the embedded ClickHouse", () => {
     expect(enginesOf(second)).toEqual([]);
   });
 
+  it("opens no port for the native protocol, on which a reset connection would abort it", async () => {
+    const server = new Database({ ...newDatabase(), database: "system" });
+    await expect(server.rows("SELECT getServerPort('tcp_port')")).rejects.toThrow("no port named tcp_port");
+    await server.close();
+  });
+
   it("says what to do on a platform that has none", () => {
     expect(() => findLibrary("win32", "x64")).toThrow(/not installed.*pass --clickhouse/);
   });

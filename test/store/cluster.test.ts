@@ -1,33 +1,14 @@
-import { expect, inject, it, onTestFinished } from "vitest";
-import { builtFile } from "../../collector/runtime/built-files.ts";
+import { expect, inject, it } from "vitest";
 import { Database } from "../../src/store/database.ts";
-import { freePort, startEmbedded } from "../../src/store/embedded/server.ts";
 import { migrate, migrationStatements, versionCommentStatement } from "../../src/store/migrate.ts";
 import { createPartitionedRuns } from "../../src/store/migrations/003-monthly-runs.ts";
 import { ProblemRollup } from "../../src/store/problem-rollup.ts";
 import { DEFAULT_RETENTION, EXPIRING_TABLES, ttlDays, ttlStatements } from "../../src/store/retention.ts";
 import { State } from "../../src/store/state.ts";
-import { scratch, startCollector, urlOf } from "../support/collector.ts";
+import { startCollector, urlOf } from "../support/collector.ts";
 import { chatSpan, runSpans } from "../support/records.ts";
 import { createSchema2, open, ttlsOf } from "../support/schema-2.ts";
-
-async function twoShards() {
-  const ports = [await freePort(), await freePort()];
-  const shards = ports.map((port) => `<shard><replica><host>127.0.0.1</host><port>${port}</port></replica></shard>`);
-  const extraXml = `<remote_servers><pair><secret>shared</secret>${shards.join("")}</pair></remote_servers>`;
-  const servers = await Promise.all(
-    ports.map((tcpPort) =>
-      startEmbedded({
-        folder: scratch(),
-        engineScript: builtFile("engine.js"),
-        tcpPort,
-        extraXml: `${extraXml}<tcp_port>${tcpPort}</tcp_port>`,
-      }),
-    ),
-  );
-  onTestFinished(() => Promise.all(servers.map((server) => server.stop())));
-  return servers.map((server) => server.writer);
-}
+import { twoShards } from "../support/shards.ts";
 
 it("shards by trace id over two servers, and reads, checks and erases across them", async () => {
   const nodes = await twoShards();

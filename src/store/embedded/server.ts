@@ -17,8 +17,9 @@ export interface EmbeddedOptions extends ConfigOptions {
   folder: string;
   /** The built `engine.ts`. */
   engineScript: string;
-  /** Free ones by default. */
+  /** A free one by default. */
   httpPort?: number;
+  /** The native protocol is off by default, because the engine aborts when one of its clients resets a connection. */
   tcpPort?: number;
   onRestart?: (reason: string) => void;
 }
@@ -29,9 +30,7 @@ export interface EmbeddedServer {
   stop(): Promise<void>;
 }
 
-const KEEP_ALIVE = `
-  SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP;
-  SELECT sleepEachRow(0.2) FROM numbers() SETTINGS max_block_size = 1 FORMAT Null`;
+const KEEP_ALIVE = "SELECT sleepEachRow(0.2) FROM numbers() SETTINGS max_block_size = 1 FORMAT Null";
 /** A predecessor's server can hold the folder for a few seconds after its collector has gone. */
 const LOCK_TIMEOUT_MS = 10_000;
 const START_TIMEOUT_MS = 300_000;
@@ -51,6 +50,7 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
   const passwords = await loadPasswords(folder);
   const httpPort = options.httpPort ?? (await freePort());
   const url = `http://127.0.0.1:${httpPort}`;
+  const { tcpPort } = options;
   const command = [
     options.engineScript,
     library,
@@ -59,9 +59,9 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
     `--path=${join(folder, "db")}`,
     "--listen_host=127.0.0.1",
     `--http_port=${httpPort}`,
-    `--tcp_port=${options.tcpPort ?? (await freePort())}`,
+    ...(tcpPort ? [`--tcp_port=${tcpPort}`] : []),
     "--multiquery",
-    `--query=${KEEP_ALIVE}`,
+    `--query=SYSTEM START LISTEN HTTP; ${tcpPort ? "SYSTEM START LISTEN TCP;" : ""} ${KEEP_ALIVE}`,
   ];
   const writer = { url, username: "writer", password: passwords.writer, database: DEFAULT_DATABASE };
 
