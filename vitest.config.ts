@@ -4,7 +4,7 @@ import { resolveFrom } from "./test/support/resolve-from.ts";
 
 /** These test pure functions, so their files can share the modules that they load. */
 const PURE =
-  "test/{contract,detectors,dialects,input,otlp,pricing,problems,redaction,runs,search,senders,transcripts}/**/*.test.ts";
+  "test/{contract,detectors,dialects,input,judge,otlp,pricing,problems,redaction,runs,search,senders,transcripts}/**/*.test.ts";
 /**
  * These inject faults, drive a browser, start many processes or query by the thousand. They run in CI and with
  * `TEST_SLOW=true`, which keeps a plain `npm test` under four minutes on two cores.

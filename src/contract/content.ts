@@ -121,7 +121,12 @@ const CONTENT: Record<string, string[]> = {
     "lk.response.function_calls",
     "lk.amd.transcript",
   ],
-  runlight: ["runlight.check.differences", "runlight.feedback.comment"],
+  runlight: [
+    "runlight.check.differences",
+    "runlight.feedback.comment",
+    "runlight.judge.quote",
+    "runlight.judge.reason",
+  ],
 };
 
 /**

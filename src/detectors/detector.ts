@@ -6,7 +6,7 @@ import type { DetectorContext } from "./context/context.ts";
 /** A finding as a detector reports it. The catalogue supplies the cluster, and the default basis and blame. */
 export interface RawFinding<Name extends string = Label>
   extends Pick<Finding, "severity" | "message" | "evidence" | "exception">,
-    Partial<Pick<Finding, "basis" | "blame">> {
+    Partial<Pick<Finding, "basis" | "blame" | "cluster">> {
   label: Name;
   /** The step where the problem began. */
   step: Step;

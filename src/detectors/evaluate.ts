@@ -3,6 +3,7 @@
  *
  *     const { findings, failed, firstCause } = evaluateRun(run, { policy: policySchema.parse({}) });
  */
+import { judgedCause, judgeFindings } from "../judge/findings.ts";
 import { problemOf } from "../problems/problem.ts";
 import type { EvaluatedRun, Finding, UngroupedFinding } from "../runs/finding.ts";
 import type { Run } from "../runs/run.ts";
@@ -41,10 +42,13 @@ export function evaluateRun(assembledRun: Run, { policy, baseline, onError }: Ev
       onError?.(name, error);
     }
   }
-  const rawFindings = found.filter(isEnabled).sort((a, b) => context.position(a.step) - context.position(b.step));
+  const byPosition = (a: RawFinding<string>, b: RawFinding<string>) =>
+    context.position(a.step) - context.position(b.step);
+  const rawFindings = found.filter(isEnabled).sort(byPosition);
 
   const failed = ending === "error" || ending === "limit" || verdict === "fail" || rawFindings.some(breaksDeclaredRule);
   if (failed && !rawFindings.some(isError)) rawFindings.push(...[...unexplainedFailure(context)].filter(isEnabled));
+  if (run.judgements) rawFindings.push(...judgeFindings(context, failed).filter(isEnabled).sort(byPosition));
 
   const findings = rawFindings.map((raw): Finding => {
     const finding = completeFinding(raw, failed, verdict === "pass");
@@ -52,11 +56,13 @@ export function evaluateRun(assembledRun: Run, { policy, baseline, onError }: Ev
   });
   const errors = findings.filter(isError);
   const suspect = !failed && (ending === "abandoned" || errors.length > 0);
-  const firstCause = errors.find(({ label }) => !labelEntry(label)?.symptom) ?? firstSymptom(errors);
+  const firstCause = errors.find(isRuleCause) ?? judgedCause(errors) ?? firstSymptom(errors);
   return { run, findings, ending, verdict, failed, suspect, firstCause };
 }
 
 const isError = ({ severity }: Pick<Finding, "severity">): boolean => severity === "error";
+
+const isRuleCause = ({ label, basis }: Finding): boolean => basis !== "judge" && !labelEntry(label)?.symptom;
 
 function breaksDeclaredRule(raw: RawFinding<string>): boolean {
   const entry = labelEntry(raw.label);
@@ -78,12 +84,13 @@ function capPerLabel(rawFindings: Iterable<RawFinding<string>>): RawFinding<stri
 function completeFinding(raw: RawFinding<string>, failed: boolean, passed: boolean): UngroupedFinding {
   const { label, step, message, evidence, exception } = raw;
   const entry = labelEntry(label);
-  const cluster = entry?.cluster ?? "custom";
+  const cluster = raw.cluster ?? entry?.cluster ?? "custom";
   // Passed checks show that the run recovered. They do not show that it did no harm, so safety errors remain.
   const recovered = passed && !failed && cluster !== "safety" && cluster !== "custom";
   const severity = recovered && isError(raw) ? "warning" : raw.severity;
   // Even if the event is certain, it is an inference that it ruined a run which is not known to have failed.
-  const basis = severity === "error" && !failed ? "inference" : (raw.basis ?? entry?.basis ?? "inference");
+  const ownBasis = raw.basis ?? entry?.basis ?? "inference";
+  const basis = ownBasis === "fact" && severity === "error" && !failed ? "inference" : ownBasis;
   const blame = raw.blame ?? entry?.blame ?? "agent";
   return {
     label,

@@ -7,6 +7,7 @@
  *         support: { tools: { approval: [refund] }, disable: [refusal] }
  */
 import { z } from "zod";
+import { judgeLabel } from "../judge/labels.ts";
 import { problemRuleSchema } from "../problems/rules.ts";
 import { labelEntry } from "./catalogue.ts";
 
@@ -82,7 +83,7 @@ export const policySchema = z
     for (const { path, scope } of [{ path: [], scope: policy }, ...scopes]) {
       const own = [policy, scope].flatMap(({ labels = [], scores = [] }) => [...labels, ...scores]);
       for (const [index, label] of (scope.disable ?? []).entries()) {
-        if (labelEntry(label) || own.some((rule) => rule.label === label)) continue;
+        if (labelEntry(label) || judgeLabel(label) || own.some((rule) => rule.label === label)) continue;
         context.addIssue({ code: "custom", path: [...path, "disable", index], message: `no label is named ${label}` });
       }
     }

@@ -1,6 +1,7 @@
 /** Reads the steps that the GenAI conventions do not define: routes, checks, approvals and feedback. */
 import { GEN_AI, RUNLIGHT } from "../contract/attributes.ts";
 import type { Difference } from "../contract/state.ts";
+import { readJudgement } from "../judge/record.ts";
 import type { Attributes } from "../otlp/attributes.ts";
 import type { KindFields } from "../runs/observation.ts";
 import { asArray, asObject, isShallow } from "./content/json.ts";
@@ -39,6 +40,7 @@ function feedback(attributes: Attributes): KindFields {
       switchMs: firstNonNegative(attributes, [RUNLIGHT.feedbackSwitchMs]),
     },
     comment: attributes.text(RUNLIGHT.feedbackComment) || undefined,
+    judgement: readJudgement(attributes),
     targetRunId: attributes.text(RUNLIGHT.targetRunId) || undefined,
   };
 }

@@ -176,7 +176,9 @@ const GROUPINGS: Record<Label, (input: GroupingInput) => Grouping> = {
 
 /** A label of the policy's has one problem for each tool, model or evaluator that it marks. */
 export function groupingOf(input: GroupingInput): Grouping {
-  const { label } = input.finding;
+  const { label, basis } = input.finding;
+  // The judge words each finding differently, and which model took the step says little about what to fix.
+  if (basis === "judge" && input.step.kind !== "tool") return { summary: label.replaceAll("_", " ") };
   return Object.hasOwn(GROUPINGS, label)
     ? GROUPINGS[label as Label](input)
     : about(input.step, label.replaceAll("_", " "));

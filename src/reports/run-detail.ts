@@ -74,7 +74,7 @@ export interface FindingDetail {
   label: string;
   cluster: Cluster;
   severity: Severity;
-  basis: "fact" | "inference";
+  basis: "fact" | "inference" | "judge";
   blame: Blame;
   is_first_cause: boolean;
   problem_id: string;

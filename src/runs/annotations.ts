@@ -47,6 +47,12 @@ export function feedbackOf(nodes: Node[]): Feedback {
   return total;
 }
 
+/** The latest judgement with a label replaces earlier ones. */
+export function judgementsOf(nodes: Node[]): Run["judgements"] {
+  const all = ofKind(nodes, "feedback").flatMap(({ observation }) => observation.judgement ?? []);
+  return all.length > 0 ? [...new Map(all.map((one) => [one.label, one])).values()] : undefined;
+}
+
 export const commentsOf = (nodes: Node[]): Run["comments"] =>
   ofKind(nodes, "feedback").flatMap(({ observation: { comment }, start }) =>
     comment ? { at: start, text: comment } : [],

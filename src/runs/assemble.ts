@@ -13,7 +13,7 @@
  *     assemble(traceId, records.map((record) => read(record, "whole")), { prices, quiet: true })
  */
 import type { Prices } from "../pricing/prices.ts";
-import { commentsOf, feedbackOf, isAnnotation } from "./annotations.ts";
+import { commentsOf, feedbackOf, isAnnotation, judgementsOf } from "./annotations.ts";
 import { addAttempts } from "./attempts.ts";
 import { AttributeResolver } from "./attributes.ts";
 import { endOf, runEndOf } from "./ending.ts";
@@ -157,6 +157,7 @@ function runOf(
     ...hashesOf(steps),
     feedback: feedbackOf(nodes),
     comments: commentsOf(nodes),
+    judgements: judgementsOf(nodes),
     dialects: [...new Set(stepRecords.map(({ dialect }) => dialect))].sort(),
     flaws: [...flaws].sort(),
     links: undefined,

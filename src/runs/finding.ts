@@ -48,8 +48,11 @@ export interface Finding {
   label: string;
   cluster: Cluster;
   severity: Severity;
-  /** A `fact` was reported or declared. An `inference` is a rule's guess, and never counts against an error budget. */
-  basis: "fact" | "inference";
+  /**
+   * A `fact` was reported or declared. An `inference` is a rule's guess and `judge` a model's, and neither counts
+   * against an error budget.
+   */
+  basis: "fact" | "inference" | "judge";
   blame: Blame;
   /** The step at which the problem began. */
   stepId: string;

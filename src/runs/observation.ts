@@ -2,7 +2,7 @@ import type { ErrorReport } from "../contract/error-classes.ts";
 import type { Difference } from "../contract/state.ts";
 import type { HostedToolUses, TokenUsage } from "../contract/usage.ts";
 import type { Message, ToolDefinition } from "./message.ts";
-import type { Feedback, Flaw, Source } from "./run.ts";
+import type { Feedback, Flaw, Judgement, Source } from "./run.ts";
 import type { AgentStep, ApprovalStep, CheckStep, Limits } from "./step.ts";
 
 /**
@@ -232,6 +232,7 @@ export interface FeedbackFields extends AnnotationTarget {
   kind: "feedback";
   feedback: { [Key in keyof Feedback]?: NonNullable<Feedback[Key]> };
   comment?: string;
+  judgement?: Judgement;
 }
 
 export type ApprovalDecision = Pick<ApprovalStep, "decision" | "decider" | "byPerson">;

@@ -17,6 +17,18 @@ export interface Feedback {
   switchMs: number | null;
 }
 
+/** A question that the judge answered with yes, and its evidence. The keys are a part of the stored format. */
+export interface Judgement {
+  label: string;
+  severity: "info" | "warning" | "error";
+  stepId: string;
+  quote: string;
+  reason: string;
+  /** `""` for a built-in question. */
+  question: string;
+  model: string;
+}
+
 /** What was wrong with the telemetry itself. */
 export const FLAWS = [
   "bad_time",
@@ -94,6 +106,8 @@ export interface Run {
   feedback: Feedback;
   /** The comments of its feedback, oldest first. They are content, so the run's row does not hold them. */
   comments: { at: number; text: string }[];
+  /** Absent unless the judge has found something. */
+  judgements?: Judgement[];
   dialects: string[];
   flaws: Flaw[];
   /** Absent if nothing ties the run to another trace. */

@@ -99,7 +99,9 @@ const findingSchema = z
     label: z.string().describe("The kind of finding, such as `loop`."),
     cluster: z.enum(CLUSTERS).describe("The group of labels that it belongs to."),
     severity: z.enum(["info", "warning", "error"]),
-    basis: z.enum(["fact", "inference"]).describe("A fact was reported or declared. An inference is a rule's guess."),
+    basis: z
+      .enum(["fact", "inference", "judge"])
+      .describe("A fact was reported or declared. An inference is a rule's guess, and `judge` is a model's."),
     blame: z.enum(BLAMES),
     is_first_cause: z.boolean(),
     problem_id: z.string().describe("Empty if an earlier release stored the run, until it is relabelled."),
