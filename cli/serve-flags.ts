@@ -106,12 +106,13 @@ export function addServeFlags(command: Command): Command {
   return command;
 }
 
-export function settingsOf(flags: ServeFlags): Settings {
+/** `isProtected` says that the config file gives callers a way to identify themselves, such as the keys of a project. */
+export function settingsOf(flags: ServeFlags, isProtected = false): Settings {
   // API keys have no flags, because every user of the machine can see a command line.
   const keysIn = (name: string) => list(process.env[`RUNLIGHT_${name}_KEYS`] ?? "");
   const keys = { ingest: keysIn("INGEST"), read: keysIn("READ"), write: keysIn("WRITE"), admin: keysIn("ADMIN") };
   const insecure = /^(true|1|yes)$/i.test(String(flags.insecure));
-  if (!LOOPBACK.test(flags.host) && Object.values(keys).flat().length === 0 && !insecure) {
+  if (!LOOPBACK.test(flags.host) && Object.values(keys).flat().length === 0 && !isProtected && !insecure) {
     throw new UserError(
       `on ${flags.host} with no API keys, anyone could read your prompts: set RUNLIGHT_INGEST_KEYS and RUNLIGHT_READ_KEYS, or pass --insecure`,
     );

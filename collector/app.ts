@@ -1,25 +1,31 @@
 import { type Context, Hono } from "hono";
 import { routePath } from "hono/route";
+import { DEFAULT_PROJECT } from "../src/input/project.ts";
 import { CONTENT_TYPES } from "../src/otlp/decode.ts";
 import { statusResponse } from "../src/otlp/responses.ts";
 import { agentMetrics } from "./api/agent-metrics.ts";
 import { addConsoleRoutes } from "./api/console-files.ts";
 import { addApiRoutes } from "./api/router.ts";
+import { authorize } from "./auth/authorize.ts";
 import { checkHost, checkOrigin } from "./auth/browser-guard.ts";
 import { PermissionError } from "./auth/caller.ts";
 import type { Collector } from "./collector.ts";
 import { ApiError } from "./http/api-error.ts";
 import type { App, Environment } from "./http/server.ts";
 import { addOtlpRoutes, encodingOf, OTLP_ROUTES } from "./ingest/http.ts";
+import { defaultProject, type Installation, projectNamed } from "./installation.ts";
 
-export function createApp(collector: Collector): App {
-  const { keys, settings, spool, metrics, failures } = collector;
+export function createApp(installation: Installation): App {
+  const { keys, settings, projects } = installation;
   const app: App = new Hono({ strict: false });
 
   app.get("/healthz", (context) => context.text("ok\n"));
-  // Ready means that a request would be accepted, which needs the disk and not ClickHouse.
+  // Ready means that a request would be accepted, which needs the disk and not ClickHouse. One project's full spool
+  // must not take the collector away from the others.
   app.get("/readyz", (context) =>
-    spool.accepting ? context.text(readyText(collector)) : context.text("the spool is full\n", 503),
+    [...projects.values()].some(({ spool }) => spool.accepting)
+      ? context.text(readyText(defaultProject(installation)))
+      : context.text("the spool is full\n", 503),
   );
 
   app.use((context, next) => {
@@ -29,15 +35,15 @@ export function createApp(collector: Collector): App {
     context.header("x-content-type-options", "nosniff");
     return next();
   });
-  addOtlpRoutes(app, collector);
-  addApiRoutes(app, collector);
-  addConsoleRoutes(app, collector);
+  addOtlpRoutes(app, installation);
+  addApiRoutes(app, installation);
+  addConsoleRoutes(app, installation);
   app.get("/metrics", async (context) => {
-    keys.authorize("read", context.req.header("authorization"));
+    const { metrics } = (await authorize(installation, "read", context)).collector;
     return context.text(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
   });
   app.get("/metrics/agents", async (context) => {
-    keys.authorize("read", context.req.header("authorization"));
+    const { collector } = await authorize(installation, "read", context);
     const registry = await agentMetrics(collector.storage.sql, collector.config.objectives, context.req.raw.signal);
     return context.text(await registry.metrics(), 200, { "content-type": registry.contentType });
   });
@@ -53,6 +59,7 @@ export function createApp(collector: Collector): App {
   });
   app.onError((error, context) => {
     const apiError = ApiError.of(error);
+    const { failures, metrics } = projectNamed(installation, context.get("project") ?? DEFAULT_PROJECT);
     failures.record(`${context.req.method} ${routePath(context)}`, apiError);
     if (context.req.path in OTLP_ROUTES) metrics.refused.inc({ status: apiError.status });
     return errorResponse(context, apiError);

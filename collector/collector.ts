@@ -2,8 +2,7 @@ import type { Logger } from "pino";
 import type { Storage } from "../src/store/storage.ts";
 import type { Alerting } from "./alerting/alerting.ts";
 import type { MarkerCache } from "./api/marker-cache.ts";
-import type { Keys } from "./auth/keys.ts";
-import type { Config } from "./config.ts";
+import type { ProjectConfig } from "./config.ts";
 import type { HealthChecks } from "./health/checks.ts";
 import type { Health } from "./health/health.ts";
 import type { FailureLog } from "./http/failure-log.ts";
@@ -13,11 +12,11 @@ import type { Metrics } from "./runtime/metrics.ts";
 import type { Settings } from "./settings.ts";
 import type { Spool } from "./spool/spool.ts";
 
-/** The parts of a running collector, as its routes see them. */
+/** The parts of one project, as its routes see them. Only `settings` and `budget` are shared with other projects. */
 export interface Collector {
+  project: string;
   settings: Settings;
-  config: Config;
-  keys: Keys;
+  config: ProjectConfig;
   budget: MemoryBudget;
   spool: Spool;
   pipeline: Pipeline;

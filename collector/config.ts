@@ -5,6 +5,7 @@ import { objectivesSchema, peopleSchema } from "../dashboards/settings.ts";
 import { policySchema } from "../src/detectors/policy.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
 import { parseFileValue } from "../src/input/file-values.ts";
+import { DEFAULT_PROJECT } from "../src/input/project.ts";
 import { decodeText } from "../src/input/text-encoding.ts";
 import { validationMessage } from "../src/input/validation.ts";
 import { expandVariables } from "../src/input/variables.ts";
@@ -14,11 +15,13 @@ import { limitsSchema } from "../src/reports/gate/limits.ts";
 import { retentionSchema } from "../src/store/retention.ts";
 import { namingErrors } from "./alerting/rules.ts";
 import { alertingSchema } from "./alerting/settings.ts";
+import { PROJECT_SECRETS, projectNameError } from "./projects/settings.ts";
 
 /** A section that is left out, or left empty, has its defaults. */
 const section = <Schema extends z.ZodType>(schema: Schema, empty: object = {}) =>
   z.preprocess((value) => value ?? empty, schema);
 
+/** The sections that a project inherits from the file, unless it has its own. */
 const configSchema = z.strictObject({
   prices: section(pricesSchema, []),
   policy: section(policySchema),
@@ -30,13 +33,33 @@ const configSchema = z.strictObject({
   alerting: section(alertingSchema),
 });
 
+const projectSchema = configSchema.extend(PROJECT_SECRETS);
+
+/** What only the top of the file can set. Each project is parsed apart, together with the sections that it inherits. */
+const fileSchema = configSchema.extend({ projects: section(z.record(z.string(), section(z.looseObject({})))) });
+
 export type Config = z.infer<typeof configSchema>;
+export type ProjectConfig = z.infer<typeof projectSchema>;
+
+/** The config of the project `default`, with what belongs to the whole installation. `projects` holds the others. */
+export type FileConfig = ProjectConfig &
+  Omit<z.infer<typeof fileSchema>, "projects"> & { projects: Record<string, ProjectConfig> };
+
+/** Every project by its name, with `default` first. */
+export const projectsIn = (config: FileConfig): Map<string, ProjectConfig> =>
+  new Map([[DEFAULT_PROJECT, config], ...Object.entries(config.projects)]);
+
+/** Whether the file alone makes callers identify themselves. */
+export const isProtected = (config: FileConfig): boolean =>
+  [...projectsIn(config).values()].some((own) =>
+    [own.ingest_keys, own.read_keys, own.write_keys, own.admin_keys].some((keys) => keys.length > 0),
+  );
 
 /**
- * Reads the config file, which is YAML or JSON. Without one, everything has its default. Only `serve` notifies, so
- * the other commands skip the receivers and their routes, and do not need the variables that hold the secrets.
+ * Reads the config file, which is YAML or JSON. Without one, everything has its default. Only `serve` notifies and
+ * checks keys, so the other commands skip those settings, and do not need the variables that hold the secrets.
  */
-export async function loadConfig(path: string | undefined, { notifies = false } = {}): Promise<Config> {
+export async function loadConfig(path: string | undefined, { notifies = false } = {}): Promise<FileConfig> {
   let content: unknown;
   try {
     content =
@@ -47,17 +70,54 @@ export async function loadConfig(path: string | undefined, { notifies = false } 
     );
   }
   try {
-    const config = parseFileValue(
-      configSchema,
-      expandVariables(notifies ? content : withoutReceivers(content), process.env) ?? {},
-    );
+    return parseConfig(expandVariables(notifies ? content : withoutSecrets(content), process.env) ?? {});
+  } catch (error) {
+    throw new UserError(`${path}: ${error instanceof z.ZodError ? validationMessage(error) : errorMessage(error)}`);
+  }
+}
+
+function parseConfig(content: unknown): FileConfig {
+  const file = parseSections(fileSchema, content, []);
+  const inherited = Object.fromEntries(
+    Object.entries(content as object).filter(([name]) => Object.hasOwn(configSchema.shape, name)),
+  );
+  const parseProject = (name: string): ProjectConfig => {
+    const config = parseSections(projectSchema, { ...inherited, ...file.projects[name] }, ["projects", name]);
+    // All projects have one console.
+    config.alerting.external_url ??= file.alerting.external_url;
+    return config;
+  };
+  const names = Object.keys(file.projects).filter((name) => name !== DEFAULT_PROJECT);
+  for (const [index, name] of names.entries()) {
+    const message = projectNameError(name, names.slice(0, index));
+    if (message) throw new z.ZodError([{ code: "custom", path: ["projects", name], message }]);
+  }
+  const projects = Object.fromEntries(names.map((name) => [name, parseProject(name)]));
+  return { ...file, ...parseProject(DEFAULT_PROJECT), projects };
+}
+
+/** `path` is where the sections are in the file. */
+function parseSections<Parsed extends Config>(schema: z.ZodType<Parsed>, content: unknown, path: string[]): Parsed {
+  try {
+    const config = parseFileValue(schema, content);
     const issues = namingErrors(config).map((issue) => ({ code: "custom" as const, ...issue }));
     if (issues.length > 0) throw new z.ZodError(issues);
     config.alerting.time_zone ??= config.objectives.time_zone;
     return config;
   } catch (error) {
-    throw new UserError(`${path}: ${error instanceof z.ZodError ? validationMessage(error) : errorMessage(error)}`);
+    if (!(error instanceof z.ZodError)) throw error;
+    throw new z.ZodError(error.issues.map((issue) => ({ ...issue, path: [...path, ...issue.path] })));
   }
+}
+
+function withoutSecrets(content: unknown): unknown {
+  const file = z.looseObject({ projects: z.record(z.string(), z.looseObject({}).nullable()) }).safeParse(content).data;
+  if (!file) return withoutReceivers(content);
+  const projects = Object.entries(file.projects).map(([name, project]) => {
+    const kept = Object.entries(project ?? {}).filter(([key]) => !Object.hasOwn(PROJECT_SECRETS, key));
+    return [name, withoutReceivers(Object.fromEntries(kept))];
+  });
+  return withoutReceivers({ ...file, projects: Object.fromEntries(projects) });
 }
 
 function withoutReceivers(content: unknown): unknown {

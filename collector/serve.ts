@@ -1,34 +1,27 @@
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { errorMessage, UserError } from "../src/input/errors.ts";
+import { DEFAULT_PROJECT } from "../src/input/project.ts";
 import type { Address } from "../src/store/database.ts";
 import { startEmbedded } from "../src/store/embedded/server.ts";
-import { SchemaError } from "../src/store/migrate.ts";
-import { partitionInBackground } from "../src/store/partitioning/background.ts";
-import { Storage, type StorageOptions } from "../src/store/storage.ts";
-import { Alerting } from "./alerting/alerting.ts";
-import { assertValidRules } from "./alerting/check-rule.ts";
-import { LocalState } from "./alerting/local-state.ts";
-import { MarkerCache } from "./api/marker-cache.ts";
+import type { Storage } from "../src/store/storage.ts";
+import type { Alerting } from "./alerting/alerting.ts";
 import { createApp } from "./app.ts";
 import { Keys } from "./auth/keys.ts";
-import type { Collector } from "./collector.ts";
-import type { Config } from "./config.ts";
-import { HealthChecks } from "./health/checks.ts";
-import { Health } from "./health/health.ts";
-import { addHealthMetrics } from "./health/metrics.ts";
-import { FailureLog } from "./http/failure-log.ts";
+import { type FileConfig, type ProjectConfig, projectsIn } from "./config.ts";
+import type { Health } from "./health/health.ts";
 import { MemoryBudget } from "./http/memory-budget.ts";
 import { type App, listen } from "./http/server.ts";
 import type { GrpcServer } from "./ingest/grpc.ts";
-import { Pipeline } from "./pipeline.ts";
+import { defaultProject, type Installation } from "./installation.ts";
+import type { Pipeline } from "./pipeline.ts";
+import { type Addresses, projectAddresses } from "./projects/addresses.ts";
+import { openProject, startProject } from "./projects/open-project.ts";
 import { builtFile } from "./runtime/built-files.ts";
-import { createMetrics } from "./runtime/metrics.ts";
+import { StopSteps } from "./runtime/stop-steps.ts";
 import { embeddedFolder, type Settings } from "./settings.ts";
 import { lockFolder } from "./spool/folder-lock.ts";
-import { Spool } from "./spool/spool.ts";
 
+/** The parts are those of the project `default`. */
 export interface Service {
   url: string;
   grpcAddress: string | undefined;
@@ -42,149 +35,87 @@ export interface Service {
   stop(): Promise<void>;
 }
 
-type OnStop = (step: () => Promise<unknown>) => void;
-
 const DEFAULT_GRPC_PORT = 4317;
-const MIGRATION_WAIT_MS = 3000;
-const FIRST_CHECK_WAIT_MS = 1500;
-const DRAIN_TIMEOUT_MS = 20_000;
 
-export async function serve(settings: Settings, config: Config, log: Logger): Promise<Service> {
-  const steps: (() => Promise<unknown>)[] = [];
-  const onStop: OnStop = (step) => steps.unshift(step);
+export async function serve(settings: Settings, config: FileConfig, log: Logger): Promise<Service> {
+  const configs = projectsIn(config);
+  const keys = new Keys(settings.keys, configs);
+  const onStop = new StopSteps();
   let setApp = (_: App) => {};
   const http = await listen(settings, new Promise((resolve) => (setApp = resolve)));
   const stop = async () => {
     await http.close();
-    for (const step of steps.splice(0)) await step();
+    await onStop.run();
   };
 
   try {
-    onStop(await lockFolder(settings.data));
-    const spool = await Spool.open(join(settings.data, "spool"), settings.spoolLimit);
-    const addresses = await findClickHouse(settings, log, onStop);
-    const storage = new Storage({ ...addresses, cluster: settings.cluster, retention: config.retention });
-    onStop(() => storage.close());
-    await tryToMigrate(storage);
-    onStop(partitionInBackground(storage, addresses.writers, log));
-
-    const [address] = addresses.writers;
-    const { data, quietMs } = settings;
-    const metrics = createMetrics(spool, settings.spoolLimit);
-    const health = new Health(log);
-    addHealthMetrics(metrics, health);
-    const pipeline = new Pipeline({ spool, storage, address, data, config, quietMs, metrics, log, observer: health });
-    onStop(() => pipeline.dispatcher.stop());
-    onStop(() => drain(pipeline, spool, log));
-    const healthChecks = new HealthChecks({ health, storage, spool, address, settings, log });
-    onStop(() => healthChecks.stop());
-
-    const failures = new FailureLog(log, metrics);
-    const local = await LocalState.open(data);
-    const flushedAt = () => pipeline.flushedAt;
-    const { registry } = metrics;
-    const alerting = new Alerting({
-      config,
-      storage,
-      local,
-      health,
-      registry,
-      log,
-      failures,
-      url: http.url,
-      flushedAt,
+    onStop.add(await lockFolder(settings.data));
+    const addressesOf = await findClickHouse(settings, configs, log, onStop);
+    const shared = { settings, budget: new MemoryBudget(), log, url: http.url };
+    const opening = [...configs].map(([project, config]) => {
+      const steps = new StopSteps();
+      const opened = openProject({ ...shared, project, config, addresses: addressesOf(project) }, steps);
+      return { steps, opened };
     });
-    await assertValidRules(alerting.rules, storage.sql);
+    // Projects stop side by side, so that an outage of ClickHouse is waited out once.
+    onStop.add(() => Promise.all(opening.map(({ opened, steps }) => opened.catch(() => {}).then(() => steps.run()))));
+    const open = await Promise.all(opening.map(async ({ opened, steps }) => ({ collector: await opened, steps })));
 
-    const keys = new Keys(settings.keys);
-    const budget = new MemoryBudget();
-    const collector: Collector = {
-      settings,
-      config,
-      keys,
-      budget,
-      spool,
-      pipeline,
-      storage,
-      alerting,
-      markerCache: new MarkerCache(flushedAt),
-      health,
-      healthChecks,
-      metrics,
-      log,
-      failures,
-    };
-    const grpc = await startGrpc(collector);
-    if (grpc) onStop(grpc.close);
-    pipeline.start();
-    if (!settings.simulated) alerting.start();
-    onStop(() => alerting.stop());
-    await healthChecks.start(FIRST_CHECK_WAIT_MS);
-    setApp(createApp(collector));
-    return {
-      url: http.url,
-      grpcAddress: grpc?.address,
-      clickhouse: address,
-      pipeline,
-      storage,
-      alerting,
-      health,
-      stop,
-    };
+    const projects = new Map(open.map(({ collector }) => [collector.project, collector]));
+    const installation: Installation = { settings, config, keys, log, projects };
+    const grpc = await startGrpc(installation);
+    if (grpc) onStop.add(grpc.close);
+    await Promise.all(open.map(({ collector, steps }) => startProject(collector, steps)));
+    setApp(createApp(installation));
+    const { pipeline, storage, alerting, health } = defaultProject(installation);
+    const [clickhouse] = addressesOf(DEFAULT_PROJECT).writers;
+    return { url: http.url, grpcAddress: grpc?.address, clickhouse, pipeline, storage, alerting, health, stop };
   } catch (error) {
     void http.close();
-    for (const step of steps.splice(0)) await step();
+    await onStop.run();
     throw error;
   }
 }
 
+/** Returns where each project's database is, and who may read it. */
 async function findClickHouse(
   settings: Settings,
+  configs: Map<string, ProjectConfig>,
   log: Logger,
-  onStop: OnStop,
-): Promise<Pick<StorageOptions, "writers" | "reader">> {
+  onStop: StopSteps,
+): Promise<(project: string) => Addresses> {
   const [first, ...others] = settings.clickhouse;
-  if (first)
-    return {
-      writers: [first, ...others],
-      reader: { ...(settings.clickhouseReader ?? first), database: first.database, inCluster: first.inCluster },
-    };
+  if (first) {
+    const readerOf = (project: string) => configs.get(project)?.clickhouse_reader ?? settings.clickhouseReader ?? first;
+    return (project) => projectAddresses(project, [first, ...others], readerOf(project));
+  }
+  for (const [project, { clickhouse_reader }] of configs) {
+    if (!clickhouse_reader) continue;
+    throw new UserError(
+      `projects.${project}.clickhouse_reader applies only to an external ClickHouse server: add --clickhouse URL`,
+    );
+  }
   const embedded = await startEmbedded({
     folder: embeddedFolder(settings.data),
     engineScript: builtFile("engine.js"),
     httpPort: settings.embeddedPort,
+    projects: [...configs.keys()],
     onRestart: (reason) => log.error(`the embedded ClickHouse stopped (${reason}); starting it again`),
   });
-  onStop(embedded.stop);
-  return { writers: [embedded.writer], reader: embedded.reader };
+  onStop.add(embedded.stop);
+  return (project) => projectAddresses(project, [embedded.writer], embedded.readerOf(project));
 }
 
-/**
- * An incompatible schema stops the start. An outage or a refusal does not, because senders drop what no collector
- * accepts: the spool holds the data, and the health checks report the cause.
- */
-async function tryToMigrate(storage: Storage): Promise<void> {
-  const migrated = storage
-    .layout()
-    .catch((error) => (error instanceof SchemaError ? Promise.reject(error) : undefined));
-  await Promise.race([migrated, sleep(MIGRATION_WAIT_MS, undefined, { ref: false })]);
-}
-
-async function startGrpc(collector: Collector): Promise<GrpcServer | undefined> {
-  const { grpcPort } = collector.settings;
+async function startGrpc(installation: Installation): Promise<GrpcServer | undefined> {
+  const { grpcPort } = installation.settings;
   if (grpcPort === "off") return undefined;
   const port = grpcPort === "default" ? DEFAULT_GRPC_PORT : grpcPort;
   const { listenGrpc } = await import("./ingest/grpc.ts");
-  return listenGrpc(collector, port).catch((error) => {
+  return listenGrpc(installation, port).catch((error) => {
     const cause = /EADDRINUSE/.test(errorMessage(error)) ? "is taken" : `cannot be used (${errorMessage(error)})`;
     const message = `the gRPC port ${port} ${cause}: choose another with --grpc-port, or --grpc-port off`;
     if (grpcPort !== "default") throw new UserError(message);
-    collector.log.warn(message);
+    installation.log.warn(message);
     return undefined;
   });
-}
-
-async function drain(pipeline: Pipeline, spool: Spool, log: Logger): Promise<void> {
-  await Promise.race([pipeline.stop().catch(() => {}), sleep(DRAIN_TIMEOUT_MS, undefined, { ref: false })]);
-  if (spool.bytes > 0) log.warn(`${spool.bytes} bytes stay in the spool, and will be sent at the next start`);
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { DEFAULT_PROJECT } from "../src/input/project.ts";
 import type { Address } from "../src/store/database.ts";
 import type { Permission } from "./auth/caller.ts";
 
@@ -23,6 +24,10 @@ export interface Settings {
   simulated?: boolean;
   tls?: { cert: Buffer; key: Buffer };
 }
+
+/** The part of a data folder that holds a project's spool and the state of its alerts. */
+export const projectFolder = (data: string, project: string): string =>
+  project === DEFAULT_PROJECT ? data : join(data, "projects", project);
 
 /** The part of a data folder that belongs to the embedded ClickHouse. */
 export const embeddedFolder = (data: string): string => join(data, "clickhouse");

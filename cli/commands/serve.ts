@@ -14,11 +14,12 @@ export const serveCommand = addServeFlags(new Command("serve"))
   .addHelpText(
     "after",
     `
-API keys are read only from environment variables. Each holds a comma-separated list:
+These environment variables hold the API keys of the project "default". Each holds a comma-separated list:
   RUNLIGHT_INGEST_KEYS  keys that may send telemetry
   RUNLIGHT_READ_KEYS    keys that may read stored data
   RUNLIGHT_WRITE_KEYS   keys that may read, and also silence alerts and resolve problems
-  RUNLIGHT_ADMIN_KEYS   keys that may do everything, including deleting data`,
+  RUNLIGHT_ADMIN_KEYS   keys that may do everything, including deleting data, in every project
+The keys of other projects are in the section "projects" of the config file.`,
   )
   .action(async (flags: ServeFlags) => {
     const interrupted = stopSignal();
@@ -37,14 +38,14 @@ const V8_FLAGS = [
 ];
 
 export async function startService(flags: ServeFlags): Promise<Service> {
-  const settings = settingsOf(flags);
   for (const flag of V8_FLAGS) setFlagsFromString(flag);
   // Loaded here, so that the other commands start quickly.
-  const [{ serve }, { loadConfig }] = await Promise.all([
+  const [{ serve }, { isProtected, loadConfig }] = await Promise.all([
     import("../../collector/serve.ts"),
     import("../../collector/config.ts"),
   ]);
-  return serve(settings, await loadConfig(flags.config, { notifies: true }), createLog(flags.logLevel));
+  const config = await loadConfig(flags.config, { notifies: true });
+  return serve(settingsOf(flags, isProtected(config)), config, createLog(flags.logLevel));
 }
 
 /** npm forwards a terminal's Ctrl-C to its child, so one key press can arrive as two signals. */

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
-import { type Config, loadConfig } from "../../collector/config.ts";
+import { type FileConfig, loadConfig } from "../../collector/config.ts";
 import { serve } from "../../collector/serve.ts";
 import type { Settings } from "../../collector/settings.ts";
 import { errorMessage } from "../../src/input/errors.ts";
@@ -15,7 +15,7 @@ interface DemoOptions {
   onReady(url: string, runs: number): void;
 }
 
-async function demoConfig(): Promise<Config> {
+async function demoConfig(): Promise<FileConfig> {
   const defaults = await loadConfig(undefined);
   return {
     ...defaults,

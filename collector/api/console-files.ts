@@ -1,8 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { compress } from "hono/compress";
 import { etag } from "hono/etag";
-import type { Collector } from "../collector.ts";
+import { authorize } from "../auth/authorize.ts";
 import type { App } from "../http/server.ts";
+import type { Installation } from "../installation.ts";
 import { builtFile } from "../runtime/built-files.ts";
 
 const FILES = [
@@ -27,10 +28,11 @@ const POLICY = [
 ].join("; ");
 
 /** A 401 makes the browser prompt for the key. It then sends the key with the console's API requests too. */
-export function addConsoleRoutes(app: App, { keys, settings }: Collector): void {
+export function addConsoleRoutes(app: App, installation: Installation): void {
+  const { settings } = installation;
   for (const { path, name, type } of FILES) {
     app.get(path, compress(), etag(), async (context) => {
-      keys.authorize("read", context.req.header("authorization"));
+      await authorize(installation, "read", context);
       const text = await readFile(builtFile(`console/${name}`), "utf8");
       return context.body(
         path === "/" && settings.simulated ? text.replace("<body", "<body data-simulated") : text,

@@ -4,11 +4,13 @@ import { PROGRESS_TYPE } from "../../src/input/progress-lines.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
 import { plainWording, validationMessage } from "../../src/input/validation.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
+import { authorize } from "../auth/authorize.ts";
 import type { Collector } from "../collector.ts";
 import { WARNING_HEADER } from "../health/warning-header.ts";
 import { ApiError } from "../http/api-error.ts";
 import { mediaType, readBody } from "../http/body.ts";
 import type { App } from "../http/server.ts";
+import type { Installation } from "../installation.ts";
 import { openApi } from "./openapi.ts";
 import { streamProgress } from "./progress.ts";
 import { hasBody } from "./route.ts";
@@ -16,11 +18,11 @@ import { ROUTES } from "./routes.ts";
 
 const MAX_BODY_BYTES = 8 * 2 ** 20;
 
-export function addApiRoutes(app: App, collector: Collector): void {
+export function addApiRoutes(app: App, installation: Installation): void {
   for (const { method, path, permission, input, handle, reportsProgress } of ROUTES) {
     app.on(method, path, async (context) => {
       const request = context.env.incoming;
-      const caller = collector.keys.authorize(permission, request.headers.authorization);
+      const { caller, collector } = await authorize(installation, permission, context);
       const sql = sqlOfRequest(context.env.outgoing, collector);
       const given = hasBody(method) ? await readJson(request, collector) : queryOf(context.req.queries());
       const parsed = input.safeParse({ ...given, ...context.req.param() }, { error: plainWording });
@@ -46,8 +48,8 @@ export function addApiRoutes(app: App, collector: Collector): void {
       });
     });
   }
-  app.get("/api/v1/openapi.json", (context) => {
-    collector.keys.authorize("read", context.req.header("authorization"));
+  app.get("/api/v1/openapi.json", async (context) => {
+    await authorize(installation, "read", context);
     return context.json(openApi(ROUTES));
   });
 }

@@ -6,9 +6,14 @@ export type Permission = "ingest" | "read" | "write" | "admin";
 export interface Caller {
   /** Safe to store and to show, as in `write key 3fa2c1` or `anonymous`. */
   name: string;
+  /** The only project that the request can reach. */
+  project: string;
+  /** What the caller may do in that project. */
   permissions: ReadonlySet<Permission>;
   /** If false, the caller gets figures, names and labels, but no prompt, reply, tool argument, result or quotation. */
   seesContent: boolean;
+  /** Set for the installation's admin, who may choose any project. */
+  allProjects?: true;
 }
 
 const NEEDED: Record<Permission, string> = {

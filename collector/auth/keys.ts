@@ -1,6 +1,9 @@
 import { createHash, timingSafeEqual } from "node:crypto";
+import { UserError } from "../../src/input/errors.ts";
+import { DEFAULT_PROJECT } from "../../src/input/project.ts";
+import { groupBy } from "../../src/runs/group-by.ts";
 import { ApiError } from "../http/api-error.ts";
-import { type Caller, type Permission, requirePermission } from "./caller.ts";
+import { type Caller, type Permission, PermissionError } from "./caller.ts";
 
 /** What each kind of key may do, from the most powerful kind to the least. */
 const GRANTS: Record<Permission, Permission[]> = {
@@ -11,7 +14,27 @@ const GRANTS: Record<Permission, Permission[]> = {
 };
 const KINDS = Object.keys(GRANTS) as Permission[];
 
-const ANONYMOUS: Caller = { name: "anonymous", permissions: new Set(KINDS), seesContent: true };
+const ANONYMOUS: Caller = {
+  name: "anonymous",
+  project: DEFAULT_PROJECT,
+  permissions: new Set(KINDS),
+  seesContent: true,
+  allProjects: true,
+};
+
+type KeyLists = Record<Permission, string[]>;
+type ProjectKeys = Record<`${Permission}_keys`, string[]>;
+
+/** One place where a key is listed. */
+interface Listing {
+  key: string;
+  kind: Permission;
+  project: string;
+  /** The variable or the setting, for error messages. */
+  source: string;
+}
+
+const ADMIN_VARIABLE = "RUNLIGHT_ADMIN_KEYS";
 
 const digest = (key: string): Buffer => createHash("sha256").update(key).digest();
 
@@ -19,33 +42,69 @@ const digest = (key: string): Buffer => createHash("sha256").update(key).digest(
 export class Keys {
   readonly #known: { digest: Buffer; caller: Caller }[];
 
-  constructor(keys: Record<Permission, string[]>) {
-    this.#known = [...new Set(Object.values(keys).flat())].map((key) => {
-      const kinds = KINDS.filter((kind) => keys[kind].includes(key));
-      const name = `${kinds[0]} key ${digest(key).toString("hex", 0, 3)}`;
-      return {
-        digest: digest(key),
-        caller: { name, permissions: new Set(kinds.flatMap((kind) => GRANTS[kind])), seesContent: true },
-      };
+  /** `variables` are the `RUNLIGHT_*_KEYS`. It throws if a key is in two projects. */
+  constructor(variables: KeyLists, projects: ReadonlyMap<string, ProjectKeys> = new Map()) {
+    const listings = KINDS.flatMap((kind) => {
+      const listed = (keys: string[], project: string, source: string): Listing[] =>
+        keys.map((key) => ({ key, kind, project, source }));
+      return [
+        ...listed(variables[kind], DEFAULT_PROJECT, `RUNLIGHT_${kind.toUpperCase()}_KEYS`),
+        ...[...projects].flatMap(([name, own]) => listed(own[`${kind}_keys`], name, `projects.${name}.${kind}_keys`)),
+      ];
     });
+    this.#known = [...groupBy(listings, ({ key }) => key)].map(([key, own]) => ({
+      digest: digest(key),
+      caller: callerOf(own as [Listing, ...Listing[]]),
+    }));
   }
 
   get required(): boolean {
     return this.#known.length > 0;
   }
 
-  /** Returns the caller, and throws unless the `Authorization` header holds a key with the permission. */
-  authorize(permission: Permission, authorization: string | undefined): Caller {
-    if (!this.required) return ANONYMOUS;
+  /**
+   * Returns the caller whose key is in the `Authorization` header, and throws if there is none. `chosen` is the header
+   * `Runlight-Project`, and `permission` is what the request needs, which this does not check.
+   */
+  identify(authorization: string | undefined, chosen?: string, permission?: Permission): Caller {
+    const caller = this.required ? this.#holderOf(authorization) : ANONYMOUS;
+    if (!chosen || chosen === caller.project) return caller;
+    if (caller.allProjects) return { ...caller, project: chosen };
+    // An exporter drops what is refused, so its spans go to its key's project. A reader must not be shown that
+    // project's data as if it were another's.
+    if (permission === "ingest") return caller;
+    throw new PermissionError(
+      403,
+      `this key belongs to the project ${caller.project}, and only a key in ${ADMIN_VARIABLE} may choose another`,
+    );
+  }
+
+  #holderOf(authorization: string | undefined): Caller {
     const key = keyIn(authorization ?? "");
     if (!key) throw new ApiError(401, "a key is needed: send it as Authorization: Bearer KEY");
     // Digests have one length, and every one is compared, so the time taken says nothing about the keys.
     const offered = digest(key);
     const [match] = this.#known.filter((known) => timingSafeEqual(known.digest, offered));
     if (!match) throw new ApiError(401, "the key is not known");
-    requirePermission(match.caller, permission);
     return match.caller;
   }
+}
+
+/** The listings are all of one key, with the most powerful kind first. */
+function callerOf(listings: [Listing, ...Listing[]]): Caller {
+  const [{ key, kind, project, source }] = listings;
+  const other = listings.find((each) => each.project !== project);
+  if (other)
+    throw new UserError(
+      `${source} and ${other.source} hold the same key: a key names its project, so it can have only one`,
+    );
+  return {
+    name: `${kind} key ${digest(key).toString("hex", 0, 3)}`,
+    project,
+    permissions: new Set(listings.flatMap((each) => GRANTS[each.kind])),
+    seesContent: true,
+    ...(source === ADMIN_VARIABLE && { allProjects: true }),
+  };
 }
 
 /** Browsers and Langfuse clients send Basic credentials; there the key is the password. */

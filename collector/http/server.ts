@@ -7,7 +7,8 @@ import type { Hono } from "hono";
 import { errorMessage, UserError } from "../../src/input/errors.ts";
 import type { Settings } from "../settings.ts";
 
-export type Environment = { Bindings: HttpBindings };
+/** `project` is set once the caller is known. */
+export type Environment = { Bindings: HttpBindings; Variables: { project?: string } };
 export type App = Hono<Environment>;
 
 export interface HttpServer {

@@ -11,11 +11,14 @@ import {
   setLogVerbosity,
 } from "@grpc/grpc-js";
 import pLimit from "p-limit";
+import { PROJECT_HEADER } from "../../src/input/project.ts";
 import { statusResponse } from "../../src/otlp/responses.ts";
+import { type Caller, requirePermission } from "../auth/caller.ts";
 import type { Collector } from "../collector.ts";
 import { ApiError } from "../http/api-error.ts";
 import { MAX_REQUEST_BYTES } from "../http/memory-budget.ts";
 import { reachableName, withBrackets } from "../http/server.ts";
+import { defaultProject, type Installation, projectNamed } from "../installation.ts";
 import type { ExportRequest } from "./receiver.ts";
 
 const SERVICES: Record<string, ExportRequest["signal"]> = {
@@ -33,11 +36,11 @@ export interface GrpcServer {
 }
 
 /** Serves OTLP/gRPC. Messages pass through as bytes to the same receiver that HTTP uses. */
-export async function listenGrpc(collector: Collector, port: number): Promise<GrpcServer> {
-  const { host, tls } = collector.settings;
+export async function listenGrpc(installation: Installation, port: number): Promise<GrpcServer> {
+  const { host, tls } = installation.settings;
   const server = new Server({
     "grpc.max_receive_message_length": MAX_REQUEST_BYTES,
-    interceptors: [admissionInterceptor(collector)],
+    interceptors: [admissionInterceptor(installation)],
   });
   // The library's own log would repeat our message about a port that is taken.
   setLogVerbosity(logVerbosity.NONE);
@@ -45,7 +48,7 @@ export async function listenGrpc(collector: Collector, port: number): Promise<Gr
   for (const [service, signal] of Object.entries(SERVICES)) {
     server.register(
       `/opentelemetry.proto.collector.${service}/Export`,
-      exportHandler(collector, signal),
+      exportHandler(installation, signal),
       identity,
       identity,
       "unary",
@@ -65,8 +68,15 @@ export async function listenGrpc(collector: Collector, port: number): Promise<Gr
   };
 }
 
-function exportHandler(collector: Collector, signal: ExportRequest["signal"]): handleUnaryCall<Buffer, Buffer> {
-  return ({ request: body }, reply) => {
+function callerOf({ keys }: Installation, metadata: Metadata): Caller {
+  const [authorization, chosen] = ["authorization", PROJECT_HEADER].map((name) => metadata.get(name)[0]?.toString());
+  return keys.identify(authorization, chosen, "ingest");
+}
+
+/** The interceptor has accepted the caller by now. */
+function exportHandler(installation: Installation, signal: ExportRequest["signal"]): handleUnaryCall<Buffer, Buffer> {
+  return ({ request: body, metadata }, reply) => {
+    const collector = projectNamed(installation, callerOf(installation, metadata).project);
     const received = collector.budget.track((reserve) => {
       reserve(body.length);
       return collector.pipeline.receiver.receive({ signal, encoding: "protobuf", body });
@@ -79,20 +89,23 @@ function exportHandler(collector: Collector, signal: ExportRequest["signal"]): h
 }
 
 /** Checks the key before any of the message is read, and bounds how many are read at once and for how long. */
-function admissionInterceptor(collector: Collector): ServerInterceptor {
+function admissionInterceptor(installation: Installation): ServerInterceptor {
   const reading = pLimit(MAX_READING);
   return (_, call) => {
+    let collector = defaultProject(installation);
     const reject = (error: unknown) => call.sendStatus(statusOf(collector, error));
     const timeout = setTimeout(
       () => reject(new ApiError(408, "the request took too long to arrive")),
-      collector.settings.requestTimeoutMs,
+      installation.settings.requestTimeoutMs,
     );
     let endReading = () => {};
     const hasEnded = new Promise<void>((resolve) => (endReading = resolve)).then(() => clearTimeout(timeout));
     const listener: ServerListener = {
       onReceiveMetadata(metadata, next) {
         try {
-          collector.keys.authorize("ingest", metadata.get("authorization")[0]?.toString());
+          const caller = callerOf(installation, metadata);
+          collector = projectNamed(installation, caller.project);
+          requirePermission(caller, "ingest");
           if (reading.pendingCount >= MAX_WAITING) throw new ApiError(503, "the collector is busy with other requests");
         } catch (error) {
           return reject(error);

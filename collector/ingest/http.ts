@@ -1,9 +1,10 @@
 import type { IncomingMessage } from "node:http";
 import { CONTENT_TYPES, type Encoding } from "../../src/otlp/decode.ts";
-import type { Collector } from "../collector.ts";
+import { authorize } from "../auth/authorize.ts";
 import { ApiError } from "../http/api-error.ts";
 import { mediaType, readBody } from "../http/body.ts";
 import type { App } from "../http/server.ts";
+import type { Installation } from "../installation.ts";
 import { BufferPool } from "./buffer-pool.ts";
 import type { ExportRequest } from "./receiver.ts";
 import { SOURCE_HEADER } from "./source-header.ts";
@@ -21,12 +22,12 @@ export function encodingOf(request: IncomingMessage): Encoding | undefined {
   return type === CONTENT_TYPES.protobuf || type === "application/protobuf" ? "protobuf" : undefined;
 }
 
-export function addOtlpRoutes(app: App, collector: Collector): void {
+export function addOtlpRoutes(app: App, installation: Installation): void {
   const bodies = new BufferPool();
   for (const [path, signal] of Object.entries(OTLP_ROUTES)) {
     app.post(path, async (context) => {
       const request = context.env.incoming;
-      collector.keys.authorize("ingest", request.headers.authorization);
+      const { collector } = await authorize(installation, "ingest", context);
       const encoding = encodingOf(request);
       if (!encoding)
         throw new ApiError(415, `the content type must be ${CONTENT_TYPES.protobuf} or ${CONTENT_TYPES.json}`);

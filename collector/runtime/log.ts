@@ -7,8 +7,9 @@ export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 /** JSON lines on standard error, or plain ones where a person is reading. */
 export function createLog(level: (typeof LOG_LEVELS)[number]): Logger {
   const write = (line: string) => {
-    const { level, msg } = JSON.parse(line);
-    process.stderr.write(maskSecrets(process.stderr.isTTY ? `${level}: ${printable(msg)}\n` : line));
+    const { level, msg, project } = JSON.parse(line);
+    const subject = project ? `project ${project}: ` : "";
+    process.stderr.write(maskSecrets(process.stderr.isTTY ? `${level}: ${subject}${printable(msg)}\n` : line));
   };
   return pino(
     {

@@ -1,10 +1,11 @@
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { DEFAULT_PROJECT } from "../../src/input/project.ts";
 import type { Spool } from "../spool/spool.ts";
 
 export type Metrics = ReturnType<typeof createMetrics>;
 
 /** The collector's own health, for Prometheus. `docs/operations.md` lists the names, which are public. */
-export function createMetrics(spool: Spool, spoolLimit: number) {
+export function createMetrics(spool: Spool, spoolLimit: number, project = DEFAULT_PROJECT) {
   const registry = new Registry();
   const registers = [registry];
   const counter = <Label extends string>(name: string, help: string, ...labelNames: Label[]) =>
@@ -19,7 +20,9 @@ export function createMetrics(spool: Spool, spoolLimit: number) {
       },
     });
 
-  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  // The figures of the whole process are given once, and the series of `default` have no label for the project.
+  if (project === DEFAULT_PROJECT) collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  else registry.setDefaultLabels({ project });
   gauge("spool_bytes", "Bytes in the spool", () => spool.bytes);
   gauge("spool_limit_bytes", "Bytes that the spool may hold", () => spoolLimit);
   gauge("lag_seconds", "Age of the oldest data that is not yet stored and analysed", () => {

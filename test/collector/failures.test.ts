@@ -4,6 +4,7 @@ import { Client, credentials, status } from "@grpc/grpc-js";
 import { pino } from "pino";
 import { expect, it, onTestFinished, vi } from "vitest";
 import { createApp } from "../../collector/app.ts";
+import { Keys } from "../../collector/auth/keys.ts";
 import { FailureLog } from "../../collector/http/failure-log.ts";
 import { MemoryBudget } from "../../collector/http/memory-budget.ts";
 import { listen } from "../../collector/http/server.ts";
@@ -90,15 +91,15 @@ it("calls a bug a bug over HTTP and gRPC, counts it, and logs it once a minute w
     throw new TypeError("cannot read a private prompt\n    at a private line");
   };
   const collector = {
-    settings,
     metrics,
-    keys: { authorize() {} },
     budget: new MemoryBudget(),
     pipeline: { receiver: { receive } },
     failures: new FailureLog(log, metrics),
   };
-  const http = await listen(settings, Promise.resolve(createApp(collector)));
-  const grpc = await listenGrpc(collector, 0);
+  const keys = new Keys({ ingest: [], read: [], write: [], admin: [] });
+  const installation = { settings, keys, projects: new Map([["default", collector]]) };
+  const http = await listen(settings, Promise.resolve(createApp(installation)));
+  const grpc = await listenGrpc(installation, 0);
   const client = new Client(grpc.address, credentials.createInsecure());
   onTestFinished(() => Promise.all([client.close(), http.close(), grpc.close(), vi.useRealTimers()]));
   const post = () =>

@@ -2,37 +2,54 @@ import { createHash, randomBytes } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { totalmem } from "node:os";
 import { join } from "node:path";
+import { DEFAULT_PROJECT, nameInProject } from "../../input/project.ts";
 import { DEFAULT_DATABASE } from "../database.ts";
 import { EMBEDDED_DISPLAY_NAME, OLD_PARTS_SECONDS } from "./failed-writes.ts";
 
-/** `reader` serves the SQL route, which sets its limits with each query. Grafana cannot, so its user has them built in. */
-export interface Passwords {
-  writer: string;
-  reader: string;
-  grafana: string;
-}
+/**
+ * By user name. Each project has a `reader` and a `grafana` of its own, such as `reader_payments`. A `reader` serves the
+ * SQL route, which sets its limits with each query. Grafana cannot, so its user has them built in.
+ */
+export type Passwords = Record<"writer" | "reader" | "grafana", string> & Record<string, string>;
 
 export interface ConfigOptions {
   /** The only folder in which the server reads and writes backups. By default, it is inside the server's own. */
   backups?: string;
   extraXml?: string;
+  /** The projects that get their read-only users. `default` always does. */
+  projects?: string[];
 }
 
 const PRIVATE = { mode: 0o600 };
 
-/** Kept from start to start, since Grafana holds one of them. */
-export async function loadPasswords(folder: string): Promise<Passwords> {
+interface Reader {
+  name: string;
+  profile: string;
+  database: string;
+}
+
+const readersOf = (projects: string[] = []): Reader[] =>
+  [...new Set([DEFAULT_PROJECT, ...projects])].flatMap((project) => {
+    const database = nameInProject(DEFAULT_DATABASE, project);
+    return [
+      { name: nameInProject("reader", project), profile: "default", database },
+      { name: nameInProject("grafana", project), profile: "read_only", database },
+    ];
+  });
+
+/** Kept from start to start, since Grafana holds some of them. A user that has none yet gets one. */
+export async function loadPasswords(folder: string, projects?: string[]): Promise<Passwords> {
   const file = join(folder, "passwords.json");
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  try {
-    return JSON.parse(await readFile(file, "utf8"));
-  } catch {
-    const generate = () => randomBytes(24).toString("hex");
-    const passwords = { writer: generate(), reader: generate(), grafana: generate() };
-    await writeFile(`${file}.new`, `${JSON.stringify(passwords, null, 2)}\n`, PRIVATE);
-    await rename(`${file}.new`, file);
-    return passwords;
-  }
+  const passwords = await readFile(file, "utf8")
+    .then(JSON.parse)
+    .catch(() => ({}));
+  const missing = ["writer", ...readersOf(projects).map(({ name }) => name)].filter((name) => !passwords[name]);
+  if (missing.length === 0) return passwords;
+  for (const name of missing) passwords[name] = randomBytes(24).toString("hex");
+  await writeFile(`${file}.new`, `${JSON.stringify(passwords, null, 2)}\n`, PRIVATE);
+  await rename(`${file}.new`, file);
+  return passwords;
 }
 
 const escapeXml = (text: string): string => text.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
@@ -43,11 +60,11 @@ export const backupsFolder = (folder: string): string => join(folder, "backups")
 export async function writeConfig(
   folder: string,
   passwords: Passwords,
-  { backups = backupsFolder(folder), extraXml = "" }: ConfigOptions,
+  { backups = backupsFolder(folder), extraXml = "", projects }: ConfigOptions,
 ): Promise<string> {
   const [configFile, usersFile] = [join(folder, "config.xml"), join(folder, "users.xml")];
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  await writeFile(usersFile, usersXml(passwords), PRIVATE);
+  await writeFile(usersFile, usersXml(passwords, readersOf(projects)), PRIVATE);
   await writeFile(
     configFile,
     `<clickhouse>
@@ -77,15 +94,17 @@ export async function writeConfig(
   return configFile;
 }
 
-function usersXml(passwords: Passwords): string {
-  const user = (name: keyof Passwords, profile: string, grant?: string) => `
+function usersXml(passwords: Passwords, readers: Reader[]): string {
+  const user = (name: string, profile: string, grant?: string) => `
     <${name}>
-      <password_sha256_hex>${createHash("sha256").update(passwords[name]).digest("hex")}</password_sha256_hex>
+      <password_sha256_hex>${createHash("sha256")
+        .update(passwords[name] as string)
+        .digest("hex")}</password_sha256_hex>
       <networks><ip>127.0.0.1</ip></networks>
       <profile>${profile}</profile>
       ${grant ? `<grants><query>GRANT ${grant}</query></grants>` : ""}
     </${name}>`;
-  const read = `SELECT ON ${DEFAULT_DATABASE}.*`;
+  const readOnly = readers.map(({ name, profile, database }) => user(name, profile, `SELECT ON ${database}.*`));
   // The engine insists on a `default` without a password. Its one session is the call that keeps the server alive.
   return `<clickhouse>
   <profiles>
@@ -105,7 +124,7 @@ function usersXml(passwords: Passwords): string {
       <networks><ip>::1</ip></networks>
       <profile>locked</profile>
       <grants><query>GRANT SYSTEM LISTEN ON *.*</query></grants>
-    </default>${user("writer", "default")}${user("reader", "default", read)}${user("grafana", "read_only", read)}
+    </default>${user("writer", "default")}${readOnly.join("")}
   </users>
 </clickhouse>
 `;

@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { DEFAULT_PROJECT, nameInProject } from "../../input/project.ts";
 import { type Address, Database, DEFAULT_DATABASE } from "../database.ts";
 import { type ConfigOptions, loadPasswords, writeConfig } from "./config-files.ts";
 import {
@@ -27,6 +28,8 @@ export interface EmbeddedOptions extends ConfigOptions {
 export interface EmbeddedServer {
   writer: Address;
   reader: Address;
+  /** The user that can read this project's database, and no other. */
+  readerOf(project: string): Address;
   stop(): Promise<void>;
 }
 
@@ -47,7 +50,7 @@ export async function freePort(): Promise<number> {
 export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedServer> {
   const library = findLibrary();
   const folder = resolve(options.folder);
-  const passwords = await loadPasswords(folder);
+  const passwords = await loadPasswords(folder, options.projects);
   const httpPort = options.httpPort ?? (await freePort());
   const url = `http://127.0.0.1:${httpPort}`;
   const { tcpPort } = options;
@@ -96,9 +99,19 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
     if (count?.failedWrites) await checked.stop("it could not write a file, as happens when the disk is full");
   }, CHECK_INTERVAL_SECONDS * 1000).unref();
 
+  const readerOf = (project: string): Address => {
+    const username = nameInProject("reader", project);
+    return {
+      url,
+      username,
+      password: passwords[username] as string,
+      database: nameInProject(DEFAULT_DATABASE, project),
+    };
+  };
   return {
     writer,
-    reader: { ...writer, username: "reader", password: passwords.reader },
+    reader: readerOf(DEFAULT_PROJECT),
+    readerOf,
     async stop() {
       stopping.abort();
       clearInterval(checking);

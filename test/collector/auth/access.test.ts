@@ -14,8 +14,9 @@ async function status(collector, method, path, headers = {}, body = "{}") {
 describe("the caller", () => {
   it("is named by the kind of its key and a fingerprint, and has the permissions of every list that holds the key", () => {
     const keys = new Keys({ ingest: ["abc"], read: [], write: ["abc"], admin: [] });
-    expect(keys.authorize("read", "Bearer abc")).toEqual({
+    expect(keys.identify("Bearer abc")).toEqual({
       name: "write key ba7816",
+      project: "default",
       permissions: new Set(["ingest", "read", "write"]),
       seesContent: true,
     });
@@ -23,7 +24,7 @@ describe("the caller", () => {
 
   it("is anonymous when there are no keys", () => {
     const keys = new Keys({ ingest: [], read: [], write: [], admin: [] });
-    expect(keys.authorize("admin", undefined).name).toBe("anonymous");
+    expect(keys.identify(undefined).name).toBe("anonymous");
   });
 });
 

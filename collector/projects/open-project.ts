@@ -1,0 +1,111 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { DEFAULT_PROJECT } from "../../src/input/project.ts";
+import { SchemaError } from "../../src/store/migrate.ts";
+import { partitionInBackground } from "../../src/store/partitioning/background.ts";
+import { Storage } from "../../src/store/storage.ts";
+import { Alerting } from "../alerting/alerting.ts";
+import { assertValidRules } from "../alerting/check-rule.ts";
+import { LocalState } from "../alerting/local-state.ts";
+import { MarkerCache } from "../api/marker-cache.ts";
+import type { Collector } from "../collector.ts";
+import type { ProjectConfig } from "../config.ts";
+import { HealthChecks } from "../health/checks.ts";
+import { Health } from "../health/health.ts";
+import { addHealthMetrics } from "../health/metrics.ts";
+import { FailureLog } from "../http/failure-log.ts";
+import type { MemoryBudget } from "../http/memory-budget.ts";
+import { Pipeline } from "../pipeline.ts";
+import { createMetrics } from "../runtime/metrics.ts";
+import type { StopSteps } from "../runtime/stop-steps.ts";
+import { projectFolder, type Settings } from "../settings.ts";
+import { Spool } from "../spool/spool.ts";
+import type { Addresses } from "./addresses.ts";
+
+export interface ProjectOptions {
+  project: string;
+  config: ProjectConfig;
+  addresses: Addresses;
+  settings: Settings;
+  budget: MemoryBudget;
+  log: Logger;
+  /** The collector's own address. */
+  url: string;
+}
+
+const MIGRATION_WAIT_MS = 3000;
+const FIRST_CHECK_WAIT_MS = 1500;
+const DRAIN_TIMEOUT_MS = 20_000;
+
+/** Builds the parts of one project, and adds the steps that stop them. `startProject` starts their work. */
+export async function openProject(options: ProjectOptions, onStop: StopSteps): Promise<Collector> {
+  const { project, config, addresses, settings, budget, url } = options;
+  const log = project === DEFAULT_PROJECT ? options.log : options.log.child({ project });
+  const data = projectFolder(settings.data, project);
+  const spool = await Spool.open(join(data, "spool"), settings.spoolLimit);
+  const storage = new Storage({ ...addresses, cluster: settings.cluster, retention: config.retention });
+  onStop.add(() => storage.close());
+  await tryToMigrate(storage);
+  onStop.add(partitionInBackground(storage, addresses.writers, log));
+
+  const [address] = addresses.writers;
+  const { quietMs } = settings;
+  const metrics = createMetrics(spool, settings.spoolLimit, project);
+  const health = new Health(log);
+  addHealthMetrics(metrics, health);
+  const pipeline = new Pipeline({ spool, storage, address, data, config, quietMs, metrics, log, observer: health });
+  onStop.add(() => pipeline.dispatcher.stop());
+  onStop.add(() => drain(pipeline, spool, log));
+  const healthChecks = new HealthChecks({ health, storage, spool, address, settings: { ...settings, data }, log });
+  onStop.add(() => healthChecks.stop());
+
+  const failures = new FailureLog(log, metrics);
+  const local = await LocalState.open(data);
+  const flushedAt = () => pipeline.flushedAt;
+  const { registry } = metrics;
+  const alerting = new Alerting({ config, storage, local, health, registry, log, failures, url, flushedAt });
+  await assertValidRules(alerting.rules, storage.sql);
+
+  return {
+    project,
+    settings,
+    config,
+    budget,
+    spool,
+    pipeline,
+    storage,
+    alerting,
+    markerCache: new MarkerCache(flushedAt),
+    health,
+    healthChecks,
+    metrics,
+    log,
+    failures,
+  };
+}
+
+/** Starts the project's background work, and waits a moment for the first results of its health checks. */
+export async function startProject(collector: Collector, onStop: StopSteps): Promise<void> {
+  const { settings, pipeline, alerting, healthChecks } = collector;
+  pipeline.start();
+  if (!settings.simulated) alerting.start();
+  onStop.add(() => alerting.stop());
+  await healthChecks.start(FIRST_CHECK_WAIT_MS);
+}
+
+/**
+ * An incompatible schema stops the start. An outage or a refusal does not, because senders drop what no collector
+ * accepts: the spool holds the data, and the health checks report the cause.
+ */
+async function tryToMigrate(storage: Storage): Promise<void> {
+  const migrated = storage
+    .layout()
+    .catch((error) => (error instanceof SchemaError ? Promise.reject(error) : undefined));
+  await Promise.race([migrated, sleep(MIGRATION_WAIT_MS, undefined, { ref: false })]);
+}
+
+async function drain(pipeline: Pipeline, spool: Spool, log: Logger): Promise<void> {
+  await Promise.race([pipeline.stop().catch(() => {}), sleep(DRAIN_TIMEOUT_MS, undefined, { ref: false })]);
+  if (spool.bytes > 0) log.warn(`${spool.bytes} bytes stay in the spool, and will be sent at the next start`);
+}

@@ -1,0 +1,42 @@
+/** What only a project can set in the config file, and the rules for its name. No message here may quote a key. */
+import { z } from "zod";
+import { errorMessage } from "../../src/input/errors.ts";
+import { nameInProject, PROJECT_NAME, PROJECT_NAME_RULE } from "../../src/input/project.ts";
+import { parseAddress } from "../../src/store/database.ts";
+import { replacedDatabase, stagingDatabase } from "../../src/store/restore-databases.ts";
+
+/** As in the `RUNLIGHT_*_KEYS`, one variable can hold several keys, so that a key is replaced without a change to the file. */
+const keyList = z
+  .array(z.string().regex(/[^\s,]/, "a key must not be empty"))
+  .transform((entries) => entries.flatMap((entry) => entry.split(",").flatMap((key) => key.trim() || [])))
+  .default([]);
+
+const address = z.string().transform((text, context) => {
+  try {
+    return parseAddress(text);
+  } catch (error) {
+    context.addIssue({ code: "custom", message: errorMessage(error) });
+    return z.NEVER;
+  }
+});
+
+/** Only `serve` reads these, so the other commands do not need the variables that hold them. */
+export const PROJECT_SECRETS = {
+  ingest_keys: keyList,
+  read_keys: keyList,
+  write_keys: keyList,
+  admin_keys: keyList,
+  /** The project's own read-only user on an external server. */
+  clickhouse_reader: address.optional(),
+};
+
+/** Returns why a project cannot have this name, or undefined. */
+export function projectNameError(name: string, earlierNames: string[]): string | undefined {
+  if (!PROJECT_NAME.test(name)) return PROJECT_NAME_RULE;
+  const database = nameInProject("", name);
+  const restoreSuffix = [stagingDatabase(""), replacedDatabase("")].find((suffix) => database.endsWith(suffix));
+  if (restoreSuffix)
+    return `a restore uses the databases whose names end in ${restoreSuffix}: give the project another name`;
+  const similar = earlierNames.find((other) => nameInProject("", other) === database);
+  return similar && `it would share a database with ${similar}, because - becomes _ there: rename one of them`;
+}
