@@ -16,15 +16,28 @@ import { afterAll, beforeAll, inject } from "vitest";
 import { builtFile } from "../../collector/runtime/built-files.ts";
 import { encodeJson } from "../../src/otlp/encode-json.ts";
 import { SIGNALS } from "../../src/otlp/signals.ts";
+import { Database } from "../../src/store/database.ts";
 
 export const BIN = builtFile("runlight.js");
 
 const folders = [];
 const children = new Set();
-afterAll(() => {
+const databases = [];
+afterAll(async () => {
   for (const child of children) child.kill("SIGKILL");
+  // A drop can fail while the last statement of a killed collector runs. The database then only stays.
+  await dropDatabases(databases.splice(0)).catch(() => {});
   for (const folder of folders.splice(0)) rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
 });
+
+/** Each idle table costs the shared server some CPU. The names of a collector's projects begin with its database's. */
+async function dropDatabases(prefixes) {
+  if (prefixes.length === 0) return;
+  const server = new Database({ ...inject("clickhouse"), database: "system" });
+  for (const { name } of await server.rows("SHOW DATABASES"))
+    if (prefixes.some((prefix) => name.startsWith(prefix))) await server.command(`DROP DATABASE IF EXISTS ${name}`);
+  await server.close();
+}
 
 /** A folder that is removed when the test file is done. */
 export function scratch() {
@@ -36,7 +49,11 @@ export function scratch() {
 export const cleanEnv = () =>
   Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(RUNLIGHT|OTEL)_/.test(name)));
 
-export const newDatabase = () => ({ ...inject("clickhouse"), database: `test_${randomBytes(6).toString("hex")}` });
+/** The address of a database that does not exist yet, and that is dropped when the test file is done. */
+export function newDatabase() {
+  databases.push(`test_${randomBytes(6).toString("hex")}`);
+  return { ...inject("clickhouse"), database: databases.at(-1) };
+}
 
 export const urlOf = ({ url, username, password, database }) =>
   `${url.replace("//", `//${username}:${password}@`)}/${database}`;
