@@ -1,0 +1,15 @@
+// These figures count bytes, so other work on the machine does not change them.
+import { atMost, checkGuards } from "./guards.mjs";
+
+await checkGuards({
+  "dashboards --spans 2000 --steps 1000000 --older-steps 300000 --other-spans 1000000": {
+    "15 minutes, bytes read, 7 days / 1 day": atMost(4),
+    "24 hours, most bytes read by a panel / plain scan": atMost(4),
+    "one run by id / its row alone": atMost(3.5),
+  },
+  "diagnosis --diagnosis-runs 50000": { "bytes read for the incidents / plain scan": atMost(14) },
+  "problems --spans 2000 --steps 1000000 --older-steps 300000": {
+    "bytes read, the list / plain scan": atMost(7),
+    "bytes read, the whole view / plain scan": atMost(8),
+  },
+});
