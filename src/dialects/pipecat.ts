@@ -3,6 +3,7 @@ import { GEN_AI } from "../contract/attributes.ts";
 import type { Attributes } from "../otlp/attributes.ts";
 import type { SpanRecord } from "../otlp/record.ts";
 import type { ObservationOf } from "../runs/observation.ts";
+import { errorFromResult } from "../runs/transcript-steps.ts";
 import { type Kind, spanDialect } from "./dialect.ts";
 import { includeCache, includeReasoning } from "./fields/usage.ts";
 
@@ -40,8 +41,7 @@ function refineCall(call: ObservationOf<"model">, attributes: Attributes): void 
 function refineTool(tool: ObservationOf<"tool">, { attributes, name }: SpanRecord): void {
   if (name === "llm_tool_result") tool.continues = true;
   if (attributes.boolean("tool.cancelled")) tool.stopped = "cancelled";
-  if (attributes.text("tool.result_status") === "error")
-    tool.error ??= { type: "", message: tool.result ?? "", status: null };
+  if (attributes.text("tool.result_status") === "error") tool.error ??= errorFromResult(tool.result ?? "");
 }
 
 export const pipecat = spanDialect({

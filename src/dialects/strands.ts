@@ -1,5 +1,6 @@
 /** Strands Agents: the conventions, with every message in a span event and in Bedrock's shape. */
 import { GEN_AI } from "../contract/attributes.ts";
+import { errorFromResult } from "../runs/transcript-steps.ts";
 import { at } from "./content/bodies.ts";
 import { nonEmptyString, parseIfJson } from "./content/json.ts";
 import { DETAILS_EVENT } from "./content/message-events.ts";
@@ -39,7 +40,7 @@ export const strands = spanDialect({
       observation.arguments ??= eventAttribute("gen_ai.tool.message", "content");
       observation.result ??= blocks(eventAttribute("gen_ai.choice", "message"));
       if (attributes.text("gen_ai.tool.status") !== "error") return;
-      observation.error ??= { type: "", message: observation.result ?? "", status: null };
+      observation.error ??= errorFromResult(observation.result ?? "");
     }
   },
 });
