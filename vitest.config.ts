@@ -22,7 +22,7 @@ const SLOW = [
 ];
 const runsSlow = Boolean(process.env.CI || process.env.TEST_SLOW);
 /** These only end a test that hangs. The long forms in CI can take a minute on a busy machine. */
-const TIMEOUTS = { testTimeout: 180_000, hookTimeout: 180_000 };
+const TIMEOUTS = { testTimeout: 180_000, hookTimeout: 180_000, expect: { poll: { timeout: 60_000 } } };
 
 export default defineConfig({
   test: {

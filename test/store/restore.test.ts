@@ -203,8 +203,12 @@ it("lets a first migration end before the swap, so that it cannot reset the back
 });
 
 it("leaves the staging database alone while ClickHouse runs an earlier restore", async () => {
-  const earlier = server.command("SELECT sleep(1)", {}, { session_id: `${untouched.database}_restoring` });
-  await vi.waitUntil(async () => (await column("SELECT 1 FROM system.processes WHERE query = 'SELECT sleep(1)'"))[0]);
+  const session_id = `${untouched.database}_restoring`;
+  const endless = `SELECT sum(sleepEachRow(0.1)) AS ${session_id} FROM numbers(10000) SETTINGS max_block_size = 1`;
+  const earlier = server.command(endless, {}, { session_id }).catch(String);
+  const isEarlier = `startsWith(query, '${endless}')`;
+  await expect.poll(() => column(`SELECT 1 FROM system.processes WHERE ${isEarlier}`)).toHaveLength(1);
   await expect(restoreBackup(untouched, backup)).rejects.toThrow("still running another restore");
-  await earlier;
+  await server.command(`KILL QUERY WHERE ${isEarlier}`);
+  expect(await earlier).toContain("cancelled");
 });

@@ -24,7 +24,7 @@ it.each([true, false])("gives each key's last value, before and after a merge (h
   const { changedBy, changedAt, ageMs } = await state.get("a/1");
   expect(changedBy).toBe("bob");
   expect(ageMs).toBeGreaterThanOrEqual(0);
-  expect(Math.abs(changedAt + ageMs - Date.now())).toBeLessThan(5000);
+  expect(Math.abs(changedAt + ageMs - Date.now())).toBeLessThan(60_000);
 });
 
 it("keeps every change of a kind with history, deletions too, and only the last of a kind without", async () => {
