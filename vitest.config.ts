@@ -15,7 +15,7 @@ const SLOW = [
   "test/collector/{alerting/alerting,analysis/{analysis,busy,large-traces},health/conditions,ingest/grpc}.test.ts",
   "test/sdk/{coexistence,export,package,process,sampling}.test.ts",
   "test/sdk/frameworks/*.test.ts",
-  "test/console/{all-pages,browser,lists,outages}.test.ts",
+  "test/console/{all-pages,browser,lists,outages,sign-in}.test.ts",
   "test/reports/{postmortem/postmortem,problems/problems,text-search}.test.ts",
   "test/cli/{demo/demo,drain,trials/trials}.test.ts",
   "test/{bench/*,dashboards/links,examples/examples}.test.ts",

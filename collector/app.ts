@@ -16,7 +16,7 @@ import { addOtlpRoutes, encodingOf, OTLP_ROUTES } from "./ingest/http.ts";
 import { defaultProject, type Installation, projectNamed } from "./installation.ts";
 
 export function createApp(installation: Installation): App {
-  const { keys, settings, projects } = installation;
+  const { keys, signIn, settings, projects } = installation;
   const app: App = new Hono({ strict: false });
 
   app.get("/healthz", (context) => context.text("ok\n"));
@@ -38,6 +38,7 @@ export function createApp(installation: Installation): App {
   addOtlpRoutes(app, installation);
   addApiRoutes(app, installation);
   addConsoleRoutes(app, installation);
+  signIn?.addRoutes(app, keys);
   app.get("/metrics", async (context) => {
     const { metrics } = (await authorize(installation, "read", context)).collector;
     return context.text(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
@@ -62,7 +63,10 @@ export function createApp(installation: Installation): App {
     const { failures, metrics } = projectNamed(installation, context.get("project") ?? DEFAULT_PROJECT);
     failures.record(`${context.req.method} ${routePath(context)}`, apiError);
     if (context.req.path in OTLP_ROUTES) metrics.refused.inc({ status: apiError.status });
-    return errorResponse(context, apiError);
+    if (!signIn || signIn.asksForKey(context)) return errorResponse(context, apiError);
+    if (isPageRequest(context) && isUnauthorized(apiError)) return signIn.showWelcome(context);
+    // With a challenge for a password, the browser would ask for a key when a session ends.
+    return errorResponse(context, apiError, 'Bearer realm="Runlight"');
   });
   return app;
 }
@@ -91,15 +95,18 @@ read. Whoever runs the collector sets the keys, in RUNLIGHT_READ_KEYS for exampl
 const isPageRequest = ({ req }: Context<Environment>): boolean =>
   req.method === "GET" && !/^\/(api|v1|metrics)\b/.test(req.path) && (req.header("accept") ?? "").includes("text/html");
 
+const isUnauthorized = (error: ApiError): boolean => error.status === 401 || error instanceof PermissionError;
+
+/** This makes a browser ask for the key, as the password. */
+const KEY_CHALLENGE = 'Basic realm="Runlight: any user name, and a key as the password"';
+
 /** A person gets plain text. Any other error response is a `google.rpc.Status`, in the encoding of the request. */
-function errorResponse(context: Context<Environment>, apiError: ApiError): Response {
+function errorResponse(context: Context<Environment>, apiError: ApiError, challenge = KEY_CHALLENGE): Response {
   if (apiError.retrySeconds) context.header("retry-after", String(apiError.retrySeconds));
-  // This makes a browser ask for the key, as the password.
-  const askForKey = () =>
-    context.header("www-authenticate", 'Basic realm="Runlight: any user name, and a key as the password"');
+  const askForKey = () => context.header("www-authenticate", challenge);
   if (apiError.status === 401) askForKey();
   if (isPageRequest(context)) {
-    if (apiError.status !== 401 && !(apiError instanceof PermissionError))
+    if (!isUnauthorized(apiError))
       return context.text(`Runlight cannot show this page: ${apiError.message}\n`, apiError.status);
     // After a 403 the browser would keep sending the same key, and never ask for another.
     askForKey();

@@ -15,6 +15,7 @@ import { limitsSchema } from "../src/reports/gate/limits.ts";
 import { retentionSchema } from "../src/store/retention.ts";
 import { namingErrors } from "./alerting/rules.ts";
 import { alertingSchema } from "./alerting/settings.ts";
+import { signInSchema, unknownProjectErrors } from "./auth/sign-in/settings.ts";
 import { PROJECT_SECRETS, projectNameError } from "./projects/settings.ts";
 
 /** A section that is left out, or left empty, has its defaults. */
@@ -36,7 +37,10 @@ const configSchema = z.strictObject({
 const projectSchema = configSchema.extend(PROJECT_SECRETS);
 
 /** What only the top of the file can set. Each project is parsed apart, together with the sections that it inherits. */
-const fileSchema = configSchema.extend({ projects: section(z.record(z.string(), section(z.looseObject({})))) });
+const fileSchema = configSchema.extend({
+  projects: section(z.record(z.string(), section(z.looseObject({})))),
+  sign_in: signInSchema.optional(),
+});
 
 export type Config = z.infer<typeof configSchema>;
 export type ProjectConfig = z.infer<typeof projectSchema>;
@@ -51,6 +55,7 @@ export const projectsIn = (config: FileConfig): Map<string, ProjectConfig> =>
 
 /** Whether the file alone makes callers identify themselves. */
 export const isProtected = (config: FileConfig): boolean =>
+  config.sign_in !== undefined ||
   [...projectsIn(config).values()].some((own) =>
     [own.ingest_keys, own.read_keys, own.write_keys, own.admin_keys].some((keys) => keys.length > 0),
   );
@@ -70,7 +75,7 @@ export async function loadConfig(path: string | undefined, { notifies = false } 
     );
   }
   try {
-    return parseConfig(expandVariables(notifies ? content : withoutSecrets(content), process.env) ?? {});
+    return parseConfig(expandVariables(notifies ? content : withoutSecrets(withoutSignIn(content)), process.env) ?? {});
   } catch (error) {
     throw new UserError(`${path}: ${error instanceof z.ZodError ? validationMessage(error) : errorMessage(error)}`);
   }
@@ -84,7 +89,7 @@ function parseConfig(content: unknown): FileConfig {
   const parseProject = (name: string): ProjectConfig => {
     const config = parseSections(projectSchema, { ...inherited, ...file.projects[name] }, ["projects", name]);
     // All projects have one console.
-    config.alerting.external_url ??= file.alerting.external_url;
+    config.alerting.external_url ??= file.alerting.external_url ?? file.sign_in?.url;
     return config;
   };
   const names = Object.keys(file.projects).filter((name) => name !== DEFAULT_PROJECT);
@@ -92,6 +97,8 @@ function parseConfig(content: unknown): FileConfig {
     const message = projectNameError(name, names.slice(0, index));
     if (message) throw new z.ZodError([{ code: "custom", path: ["projects", name], message }]);
   }
+  const issues = file.sign_in ? unknownProjectErrors(file.sign_in, [DEFAULT_PROJECT, ...names]) : [];
+  if (issues.length > 0) throw new z.ZodError(issues.map((issue) => ({ code: "custom", ...issue })));
   const projects = Object.fromEntries(names.map((name) => [name, parseProject(name)]));
   return { ...file, ...parseProject(DEFAULT_PROJECT), projects };
 }
@@ -108,6 +115,13 @@ function parseSections<Parsed extends Config>(schema: z.ZodType<Parsed>, content
     if (!(error instanceof z.ZodError)) throw error;
     throw new z.ZodError(error.issues.map((issue) => ({ ...issue, path: [...path, ...issue.path] })));
   }
+}
+
+function withoutSignIn(content: unknown): unknown {
+  const file = z.looseObject({}).safeParse(content).data;
+  if (!file) return content;
+  const { sign_in, ...rest } = file;
+  return rest;
 }
 
 function withoutSecrets(content: unknown): unknown {

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { DEFAULT_PROJECT } from "../src/input/project.ts";
 import type { Keys } from "./auth/keys.ts";
+import type { SignIn } from "./auth/sign-in/sign-in.ts";
 import type { Collector } from "./collector.ts";
 import type { FileConfig } from "./config.ts";
 import { ApiError } from "./http/api-error.ts";
@@ -11,6 +12,8 @@ export interface Installation {
   settings: Settings;
   config: FileConfig;
   keys: Keys;
+  /** Present if the config file has `sign_in`. */
+  signIn?: SignIn;
   log: Logger;
   /** By name, with `default` first. */
   projects: ReadonlyMap<string, Collector>;

@@ -3,10 +3,12 @@ import { errorMessage, UserError } from "../src/input/errors.ts";
 import { DEFAULT_PROJECT } from "../src/input/project.ts";
 import type { Address } from "../src/store/database.ts";
 import { startEmbedded } from "../src/store/embedded/server.ts";
+import { SignOutTable } from "../src/store/sign-outs.ts";
 import type { Storage } from "../src/store/storage.ts";
 import type { Alerting } from "./alerting/alerting.ts";
 import { createApp } from "./app.ts";
 import { Keys } from "./auth/keys.ts";
+import type { SignIn } from "./auth/sign-in/sign-in.ts";
 import { type FileConfig, type ProjectConfig, projectsIn } from "./config.ts";
 import type { Health } from "./health/health.ts";
 import { MemoryBudget } from "./http/memory-budget.ts";
@@ -39,7 +41,7 @@ const DEFAULT_GRPC_PORT = 4317;
 
 export async function serve(settings: Settings, config: FileConfig, log: Logger): Promise<Service> {
   const configs = projectsIn(config);
-  const keys = new Keys(settings.keys, configs);
+  const keys = new Keys(settings.keys, configs, Boolean(config.sign_in));
   const onStop = new StopSteps();
   let setApp = (_: App) => {};
   const http = await listen(settings, new Promise((resolve) => (setApp = resolve)));
@@ -63,6 +65,7 @@ export async function serve(settings: Settings, config: FileConfig, log: Logger)
 
     const projects = new Map(open.map(({ collector }) => [collector.project, collector]));
     const installation: Installation = { settings, config, keys, log, projects };
+    installation.signIn = await startSignIn(installation, addressesOf(DEFAULT_PROJECT), onStop);
     const grpc = await startGrpc(installation);
     if (grpc) onStop.add(grpc.close);
     await Promise.all(open.map(({ collector, steps }) => startProject(collector, steps)));
@@ -104,6 +107,23 @@ async function findClickHouse(
   });
   onStop.add(embedded.stop);
   return (project) => projectAddresses(project, [embedded.writer], embedded.readerOf(project));
+}
+
+async function startSignIn(
+  { settings, config, keys, projects, log }: Installation,
+  { writers }: Addresses,
+  onStop: StopSteps,
+): Promise<SignIn | undefined> {
+  if (!config.sign_in) return undefined;
+  if (!keys.allowsIngest)
+    log.warn(
+      "sign_in closes ingest to anonymous senders, and no key can send spans: set RUNLIGHT_INGEST_KEYS, or a project's ingest_keys",
+    );
+  const { SignIn } = await import("./auth/sign-in/sign-in.ts");
+  const signIn = new SignIn(config.sign_in, [...projects.keys()], new SignOutTable(writers, settings.cluster), log);
+  signIn.start();
+  onStop.add(() => signIn.stop());
+  return signIn;
 }
 
 async function startGrpc(installation: Installation): Promise<GrpcServer | undefined> {

@@ -1,15 +1,23 @@
 import pLimit from "p-limit";
 import type { ErrorBody } from "../collector/api/schemas/common.ts";
+import type { Session, SignedOut } from "../collector/api/schemas/session.ts";
 import type { SqlResult } from "../collector/api/schemas/sql.ts";
 import { PROGRESS_TYPE, readProgressLines } from "../src/input/progress-lines.ts";
+import { PROJECT_HEADER } from "../src/input/project.ts";
 import { parseJson } from "../src/otlp/attributes.ts";
+import { placeSuffix } from "../src/output/place.ts";
 import { Liveness } from "./liveness.ts";
+import { chosenProject } from "./state/project.ts";
+import { access, isRefused } from "./state/session.ts";
 
 /**
  * The address of the page without its credentials, which `fetch` rejects. It keeps the path, so that a proxy can serve
  * the collector under a prefix.
  */
 export const BASE_URL = new URL(".", location.origin + location.pathname).href;
+
+/** The console's address in the project that is open, for a link that leaves this tab. A fragment may follow it. */
+export const consoleUrl = (): string => BASE_URL + placeSuffix({ project: chosenProject() });
 
 /** Its message says what happened and what to do. */
 export class RequestError extends Error {
@@ -27,6 +35,7 @@ const NOT_ANSWERING = "The collector is not answering. Check whether it is pause
 const TIMED_OUT = "The collector took too long to answer. Try again, or ask for less, such as a shorter time range.";
 const CUT_OFF = "The connection to the collector ended before the reply was complete. Try again.";
 const WRONG_KEY = "The collector does not accept your key. Reload the page, and sign in with a key as the password.";
+const SESSION_ENDED = "Your session has ended. Sign in again to go on.";
 
 /** A report can run several queries in turn, each for up to 30 seconds. */
 const TIMEOUT_MS = 120_000;
@@ -42,10 +51,14 @@ interface Options<Reply> extends RequestInit {
   /** The request does not wait behind the page's queries. */
   isUrgent?: boolean;
   onProgress?(soFar: Reply): void;
+  /** Where the path starts, if not in the API. */
+  base?: string;
 }
 
 async function request<Reply>(path: string, options: Options<Reply>): Promise<Reply> {
-  const { timeoutMs = TIMEOUT_MS, isUrgent, onProgress, ...init } = options;
+  const { timeoutMs = TIMEOUT_MS, isUrgent, onProgress, base = `${BASE_URL}api/v1/`, ...init } = options;
+  const headers = new Headers(init.headers);
+  if (access.value?.session.has_projects) headers.set(PROJECT_HEADER, access.value.project.name);
   const failure = new AbortController();
   const fail = (message: string) => () => failure.abort(new RequestError(message));
   const signal = AbortSignal.any([failure.signal, ...(init.signal ? [init.signal] : [])]);
@@ -58,10 +71,12 @@ async function request<Reply>(path: string, options: Options<Reply>): Promise<Re
 
   async function send(): Promise<Reply> {
     restartTimer();
-    const response = await fetch(`${BASE_URL}api/v1/${path}`, { ...init, signal }).catch(() => {
+    const response = await fetch(base + path, { ...init, headers, signal }).catch(() => {
       throw new RequestError(UNREACHABLE);
     });
     liveness.noteAnswer();
+    // A sign-in in another tab ends the refusals in this one too.
+    if (response.ok || response.status === 401) isRefused.set(!response.ok);
     if (response.headers.get("content-type") !== PROGRESS_TYPE || !response.body) return replyOf(response);
     return lastLineOf<Reply>(response.body, (soFar) => {
       restartTimer();
@@ -86,7 +101,8 @@ async function replyOf<Reply>(response: Response): Promise<Reply> {
   });
   const body = parseJson(text);
   if (ok && body) return body as Reply;
-  if (status === 401) throw new RequestError(WRONG_KEY, status);
+  if (status === 401)
+    throw new RequestError(access.value?.session.kind === "person" ? SESSION_ENDED : WRONG_KEY, status);
   const { message } = (body ?? {}) as Partial<ErrorBody>;
   if (typeof message === "string") throw new RequestError(message, status);
   throw new RequestError(
@@ -113,6 +129,12 @@ export const get = <Reply>(path: string, signal: AbortSignal): Promise<Reply> =>
 /** For what the collector knows without a query, such as its health. */
 export const getStatus = <Reply>(path: string, signal: AbortSignal): Promise<Reply> =>
   request(path, { signal, timeoutMs: STATUS_TIMEOUT_MS, isUrgent: true });
+
+/** It is asked before a project is open, so it names none. */
+export const getSession = (signal: AbortSignal): Promise<Session> => getStatus("session", signal);
+
+export const signOut = (everywhere: boolean): Promise<SignedOut> =>
+  request(`sign-out?everywhere=${everywhere}`, { method: "POST", base: BASE_URL, isUrgent: true });
 
 export const getWithProgress = <Reply>(
   path: string,

@@ -1,5 +1,6 @@
 import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
 import type { Dashboard, DashboardList } from "../collector/api/schemas/dashboards.ts";
+import type { SignedOut } from "../collector/api/schemas/session.ts";
 import { AlertsPage } from "./alerts/alerts-page.tsx";
 import { RulePage } from "./alerts/rule-page.tsx";
 import { type Alerts, useAlerts } from "./alerts/use-alerts.ts";
@@ -12,6 +13,7 @@ import { DashboardPage } from "./dashboard/dashboard-page.tsx";
 import { useRequest } from "./hooks/use-request.ts";
 import { IncidentsPage } from "./incidents/incidents-page.tsx";
 import { ReportPage } from "./incidents/report-page.tsx";
+import { SessionEndedBanner } from "./layout/account.tsx";
 import { HealthBanner, isBlocking, useHealth } from "./layout/health-banner.tsx";
 import { Navigation } from "./layout/navigation.tsx";
 import { StaleBanner } from "./layout/stale-banner.tsx";
@@ -26,8 +28,11 @@ import { SendersPage } from "./senders/senders-page.tsx";
 import { SqlPage } from "./sql/sql-page.tsx";
 import { appLocation } from "./state/location.ts";
 import { preferences } from "./state/preferences.ts";
+import { type Access, isRefused } from "./state/session.ts";
 
-export function App() {
+export function App({ access, onSignedOut }: { access: Access; onSignedOut(result: SignedOut): void }) {
+  const { kind, sign_in_url } = access.session;
+  const signInUrl = isRefused.use() && kind === "person" && sign_in_url;
   const { path } = appLocation.use();
   preferences.use();
   const definitions = useRequest((signal) => get<DashboardList>("dashboards", signal), []);
@@ -45,9 +50,9 @@ export function App() {
 
   return (
     <>
-      <Navigation dashboards={dashboards ?? []} alerts={alerts} />
+      <Navigation dashboards={dashboards ?? []} alerts={alerts} access={access} onSignedOut={onSignedOut} />
       <main ref={main} tabIndex={-1}>
-        <StaleBanner />
+        {signInUrl ? <SessionEndedBanner signInUrl={signInUrl} /> : <StaleBanner />}
         <HealthBanner conditions={conditions} />
         {"simulated" in document.body.dataset && (
           <p class="simulated">

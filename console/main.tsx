@@ -1,4 +1,4 @@
 import { render } from "preact";
-import { App } from "./app.tsx";
+import { Root } from "./root.tsx";
 
-render(<App />, document.getElementById("app") as HTMLElement);
+render(<Root />, document.getElementById("app") as HTMLElement);

@@ -2,11 +2,14 @@ import type { z } from "zod";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Caller, Permission } from "../auth/caller.ts";
 import type { Collector } from "../collector.ts";
+import type { Session } from "./schemas/session.ts";
 
 export interface RouteContext extends Collector {
   /** Read-only SQL that stops when the caller disconnects, or when the request has been answered. */
   sql: Sql;
   caller: Caller;
+  /** The caller's standing in each project that they can open, and not only in this one. */
+  describeCaller(): Session;
   /** Sends the reply as it stands so far. It is present if the route `reportsProgress` and the caller has asked for it. */
   onProgress?(soFar: object): void;
 }

@@ -5,6 +5,7 @@ import { decodeText } from "../../src/input/text-encoding.ts";
 import { plainWording, validationMessage } from "../../src/input/validation.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 import { authorize } from "../auth/authorize.ts";
+import { sessionOf } from "../auth/describe-caller.ts";
 import type { Collector } from "../collector.ts";
 import { WARNING_HEADER } from "../health/warning-header.ts";
 import { ApiError } from "../http/api-error.ts";
@@ -24,12 +25,13 @@ export function addApiRoutes(app: App, installation: Installation): void {
       const request = context.env.incoming;
       const { caller, collector } = await authorize(installation, permission, context);
       const sql = sqlOfRequest(context.env.outgoing, collector);
+      const describeCaller = () => sessionOf(caller, installation);
       const given = hasBody(method) ? await readJson(request, collector) : queryOf(context.req.queries());
       const parsed = input.safeParse({ ...given, ...context.req.param() }, { error: plainWording });
       if (!parsed.success) throw new ApiError(400, validationMessage(parsed.error));
       if (reportsProgress && request.headers.accept?.includes(PROGRESS_TYPE)) {
         const lines = await streamProgress(
-          (onProgress) => handle(parsed.data, { ...collector, sql, caller, onProgress }),
+          (onProgress) => handle(parsed.data, { ...collector, sql, caller, describeCaller, onProgress }),
           (error) => collector.failures.record(`${method} ${path}`, error),
         ).finally(() => context.header(WARNING_HEADER, collector.health.dataWarning));
         // The last header asks nginx to pass each line on at once.
@@ -39,7 +41,7 @@ export function addApiRoutes(app: App, installation: Installation): void {
           "x-accel-buffering": "no",
         });
       }
-      const result = await handle(parsed.data, { ...collector, sql, caller }).finally(() =>
+      const result = await handle(parsed.data, { ...collector, sql, caller, describeCaller }).finally(() =>
         context.header(WARNING_HEADER, collector.health.dataWarning),
       );
       return context.body(JSON.stringify(result), 200, {

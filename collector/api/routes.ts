@@ -19,6 +19,7 @@ import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./r
 import { ruleCheckRoute } from "./routes/rule-check.ts";
 import { runRoute, runsRoute } from "./routes/runs.ts";
 import { sendersRoute } from "./routes/senders.ts";
+import { sessionRoute } from "./routes/session.ts";
 import { createSilenceRoute, endSilenceRoute, silencesRoute } from "./routes/silences.ts";
 import { otherSpansRoute } from "./routes/spans.ts";
 import { sqlRoute, viewsRoute } from "./routes/sql.ts";
@@ -57,6 +58,7 @@ export const ROUTES: Route[] = [
   createSilenceRoute,
   endSilenceRoute,
   healthRoute,
+  sessionRoute,
   sendersRoute,
   relabelRoute,
   deleteRoute,

@@ -18,7 +18,11 @@ export async function authorize(
   context: Context<Environment>,
 ): Promise<Authorized> {
   const { authorization, [PROJECT_HEADER]: chosen } = context.env.incoming.headers;
-  const caller = installation.keys.identify(authorization, chosen?.toString(), permission);
+  const { keys, signIn } = installation;
+  // A browser goes on sending a key that was once typed, so a session comes first. A program's key is always meant.
+  const person =
+    signIn && !/^bearer /i.test(authorization ?? "") && (await signIn.identify(context, chosen?.toString()));
+  const caller = person || keys.identify(authorization, chosen?.toString(), permission);
   const collector = projectNamed(installation, caller.project);
   context.set("project", caller.project);
   requirePermission(caller, permission);

@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { isIP } from "node:net";
 import { ApiError } from "../http/api-error.ts";
 
@@ -21,4 +21,19 @@ export function checkOrigin(headers: IncomingHttpHeaders): void {
   if (origin === undefined || headers["sec-fetch-site"] === "same-origin") return;
   if (URL.canParse(origin) && new URL(origin).host === host?.toLowerCase()) return;
   throw new ApiError(403, "requests from another site's pages are not allowed");
+}
+
+/**
+ * A browser sends a session's cookie with some requests that other pages make, such as those of another subdomain or port.
+ * A change must therefore prove that the console asked for it, and a read must not say that another page did.
+ */
+export function checkOwnPage(
+  { method, headers }: Pick<IncomingMessage, "method" | "headers">,
+  consoleUrl: string,
+): void {
+  const site = headers["sec-fetch-site"];
+  const isRead = method === "GET" || method === "HEAD";
+  if (site === "same-origin" || (isRead && site === "none")) return;
+  if (site === undefined && (isRead || headers.origin === new URL(consoleUrl).origin)) return;
+  throw new ApiError(403, "a session works only in the console's own pages: a script or another site needs a key");
 }

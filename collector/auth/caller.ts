@@ -2,6 +2,13 @@ import { ApiError } from "../http/api-error.ts";
 
 export type Permission = "ingest" | "read" | "write" | "admin";
 
+/** A person's role in one project. */
+export interface Membership {
+  project: string;
+  role: "viewer" | "responder" | "admin";
+  seesContent: boolean;
+}
+
 /** Who made a request, and what they may do. It is resolved once for each request, over HTTP and gRPC alike. */
 export interface Caller {
   /** Safe to store and to show, as in `write key 3fa2c1` or `anonymous`. */
@@ -14,6 +21,8 @@ export interface Caller {
   seesContent: boolean;
   /** Set for the installation's admin, who may choose any project. */
   allProjects?: true;
+  /** Set for a person who has signed in. */
+  person?: { expiresAt: number; memberships: Membership[] };
 }
 
 const NEEDED: Record<Permission, string> = {
@@ -23,9 +32,17 @@ const NEEDED: Record<Permission, string> = {
   admin: "an admin key",
 };
 
-/** The key is known, but may not do this. */
+const NEEDED_BY_PERSON: Record<Permission, string> = {
+  ingest: NEEDED.ingest,
+  read: "a role in this project",
+  write: "the responder role in this project",
+  admin: "the admin role in this project",
+};
+
+/** The caller is known, but may not do this. */
 export class PermissionError extends ApiError {}
 
 export function requirePermission(caller: Caller, permission: Permission): void {
-  if (!caller.permissions.has(permission)) throw new PermissionError(403, `this needs ${NEEDED[permission]}`);
+  if (caller.permissions.has(permission)) return;
+  throw new PermissionError(403, `this needs ${(caller.person ? NEEDED_BY_PERSON : NEEDED)[permission]}`);
 }

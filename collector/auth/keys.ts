@@ -38,12 +38,14 @@ const ADMIN_VARIABLE = "RUNLIGHT_ADMIN_KEYS";
 
 const digest = (key: string): Buffer => createHash("sha256").update(key).digest();
 
-/** Finds out who is calling. With no key set, anyone may do anything. */
+/** Finds out who is calling. With no key set and no sign-in, anyone may do anything. */
 export class Keys {
   readonly #known: { digest: Buffer; caller: Caller }[];
+  readonly #hasSignIn: boolean;
 
   /** `variables` are the `RUNLIGHT_*_KEYS`. It throws if a key is in two projects. */
-  constructor(variables: KeyLists, projects: ReadonlyMap<string, ProjectKeys> = new Map()) {
+  constructor(variables: KeyLists, projects: ReadonlyMap<string, ProjectKeys> = new Map(), hasSignIn = false) {
+    this.#hasSignIn = hasSignIn;
     const listings = KINDS.flatMap((kind) => {
       const listed = (keys: string[], project: string, source: string): Listing[] =>
         keys.map((key) => ({ key, kind, project, source }));
@@ -59,7 +61,11 @@ export class Keys {
   }
 
   get required(): boolean {
-    return this.#known.length > 0;
+    return this.#known.length > 0 || this.#hasSignIn;
+  }
+
+  get allowsIngest(): boolean {
+    return !this.required || this.#known.some(({ caller }) => caller.permissions.has("ingest"));
   }
 
   /**

@@ -6,6 +6,7 @@ import { Empty } from "../components/status-messages.tsx";
 import { escapeInvisible, TextWithCode } from "../components/text.tsx";
 import { plural } from "../format.ts";
 import { preferences } from "../state/preferences.ts";
+import { mayWrite } from "../state/session.ts";
 import { LabelList } from "./labels.tsx";
 import { type ActiveAlert, activeOf, destinationOf, doubtText, namesOf, severityClass } from "./use-alerts.ts";
 
@@ -67,7 +68,7 @@ function AlertCard({ rule, instance }: ActiveAlert) {
             Runbook
           </a>
         )}
-        {state !== "silenced" && <a href={links.silence}>Silence</a>}
+        {state !== "silenced" && mayWrite() && <a href={links.silence}>Silence</a>}
       </div>
     </article>
   );

@@ -12,6 +12,7 @@ import { duration } from "../format.ts";
 import { useRequest, useTick } from "../hooks/use-request.ts";
 import { appLocation, navigate } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
+import { mayWrite, needsWrite } from "../state/session.ts";
 import { ActiveAlerts, RuleState } from "./active-alerts.tsx";
 import { History } from "./history.tsx";
 import { FailingDeliveries, Receivers } from "./receivers.tsx";
@@ -71,7 +72,8 @@ export function AlertsPage({ alerts }: { alerts: Alerts }) {
           <Icon name="refresh" />
         </button>
       </PageHeader>
-      {silenced !== null && (
+      {silenced !== null && !mayWrite() && <ErrorMessage error={needsWrite("silence this alert")} />}
+      {silenced !== null && mayWrite() && (
         <SilenceForm key={silenced} labels={silenced} rules={doubt ? undefined : value?.alerts} onDone={closeForm} />
       )}
       <FailingDeliveries receivers={receivers} />

@@ -9,6 +9,7 @@ import { duration } from "../format.ts";
 import { useTick } from "../hooks/use-request.ts";
 import { dashboardPath, hrefOf } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
+import { mayWrite } from "../state/session.ts";
 import { ActiveAlerts, RuleState } from "./active-alerts.tsx";
 import { History } from "./history.tsx";
 import { type Alerts, REFRESH_MS } from "./use-alerts.ts";
@@ -46,7 +47,7 @@ function RuleCard({ rule, doubt, dashboards }: { rule: Alert; doubt?: string; da
           </a>
         )}
         {dashboard && <a href={hrefOf(dashboardPath(dashboard.id))}>{dashboard.title} dashboard</a>}
-        <a href={silenceHref({ alertname: rule.id })}>Silence this rule</a>
+        {mayWrite() && <a href={silenceHref({ alertname: rule.id })}>Silence this rule</a>}
       </div>
     </section>
   );

@@ -8,6 +8,7 @@ import { escapeInvisible } from "../components/text.tsx";
 import { plural } from "../format.ts";
 import type { RequestState } from "../hooks/use-request.ts";
 import { preferences } from "../state/preferences.ts";
+import { mayWrite, needsWrite } from "../state/session.ts";
 import { LabelList } from "./labels.tsx";
 
 function SilenceItem({ silence, onChange }: { silence: Silence; onChange(): void }) {
@@ -20,7 +21,7 @@ function SilenceItem({ silence, onChange }: { silence: Silence; onChange(): void
       <span class={`result ${state === "active" ? "active" : ""}`}>{state}</span>
       <LabelList labels={Object.entries(match)} />
       <span class="action">
-        {state === "active" ? (
+        {!mayWrite() ? null : state === "active" ? (
           <button type="button" onClick={end}>
             End now
           </button>
@@ -54,7 +55,11 @@ export function Silences({ silences, onChange }: { silences: RequestState<Silenc
             {showsEnded ? "Hide" : "Show"} {plural(ended.length, "ended silence")}
           </button>
         )}
-        <a href={silenceHref({})}>New silence</a>
+        {mayWrite() ? (
+          <a href={silenceHref({})}>New silence</a>
+        ) : (
+          <span class="faint">{needsWrite("silence alerts")}</span>
+        )}
       </header>
       <div class="card">
         {silences.error ? <ErrorMessage {...silences} /> : !all && <Loading />}

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { BASE_URL } from "../api.ts";
+import { consoleUrl } from "../api.ts";
 import { currentHref, type QueryChanges } from "../state/location.ts";
 import { Icon } from "./icon.tsx";
 
@@ -24,5 +24,5 @@ export function CopyButton({ label, text }: { label: string; text(): string }) {
 }
 
 export const CopyLink = ({ changes = {} }: { changes?: QueryChanges }) => (
-  <CopyButton label="Copy link" text={() => BASE_URL + currentHref(changes)} />
+  <CopyButton label="Copy link" text={() => consoleUrl() + currentHref(changes)} />
 );

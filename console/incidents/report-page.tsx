@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Postmortem } from "../../collector/api/schemas/postmortem.ts";
 import { formatTime } from "../../src/input/time.ts";
-import { BASE_URL, get } from "../api.ts";
+import { consoleUrl, get } from "../api.ts";
 import { PageHeader } from "../components/page-header.tsx";
 import { ScrollBox } from "../components/scroll-box.tsx";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
@@ -35,7 +35,7 @@ export function ReportPage() {
 
   async function save({ format, name }: (typeof FILES)[number]) {
     setDownload({ isBusy: true });
-    const more = new URLSearchParams({ format, zone: preferences.value.zone, console_url: BASE_URL });
+    const more = new URLSearchParams({ format, zone: preferences.value.zone, console_url: consoleUrl() });
     const reply = await get<Postmortem>(`postmortem?${parameters}&${more}`, new AbortController().signal);
     const href = URL.createObjectURL(new Blob([reply.document ?? ""]));
     Object.assign(document.createElement("a"), { href, download: name }).click();

@@ -1,10 +1,13 @@
 import type { ComponentChildren } from "preact";
 import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
+import type { SignedOut } from "../../collector/api/schemas/session.ts";
 import { localZone } from "../../src/input/time.ts";
 import { type Alerts, firingOf } from "../alerts/use-alerts.ts";
 import { sharedQuery } from "../state/filters.ts";
 import { appLocation, dashboardPath, hrefOf } from "../state/location.ts";
 import { preferences, setPreference } from "../state/preferences.ts";
+import type { Access } from "../state/session.ts";
+import { Account, ProjectSwitcher } from "./account.tsx";
 
 function NavLink({ path, children }: { path: string; children: ComponentChildren }) {
   const current = appLocation.value.path.replace(/^\/dashboards\/overview$/, "/");
@@ -25,7 +28,14 @@ function AlertCount({ alerts: { value, doubt } }: { alerts: Alerts }) {
   return doubt || value?.alerts.some(({ state }) => state === "unknown") ? <span class="tag">unknown</span> : null;
 }
 
-export function Navigation({ dashboards, alerts }: { dashboards: Dashboard[]; alerts: Alerts }) {
+interface Props {
+  dashboards: Dashboard[];
+  alerts: Alerts;
+  access: Access;
+  onSignedOut(result: SignedOut): void;
+}
+
+export function Navigation({ dashboards, alerts, access, onSignedOut }: Props) {
   const { theme, zone } = preferences.value;
   const otherTheme = theme === "dark" ? "light" : "dark";
   return (
@@ -34,6 +44,7 @@ export function Navigation({ dashboards, alerts }: { dashboards: Dashboard[]; al
         <img src="console/icon.svg" alt="" width="22" height="22" />
         Runlight
       </span>
+      <ProjectSwitcher {...access} />
       <NavLink path="/">Overview</NavLink>
       <span class="group">Respond</span>
       <NavLink path="/alerts">
@@ -67,6 +78,7 @@ export function Navigation({ dashboards, alerts }: { dashboards: Dashboard[]; al
           Use the {otherTheme} theme
         </button>
       </span>
+      <Account {...access} onSignedOut={onSignedOut} />
     </nav>
   );
 }

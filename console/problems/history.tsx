@@ -1,8 +1,10 @@
 /** What people have said about a problem, and the controls with which they say more. */
+
 import { useState } from "preact/hooks";
 import type { Problem, ProblemDetail } from "../../collector/api/schemas/problems.ts";
 import { ErrorMessage } from "../components/status-messages.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
+import { mayWrite, needsWrite } from "../state/session.ts";
 import { TimeAgo } from "./problem-parts.tsx";
 import { changesStatus, type ProblemChange, STATUS_ACTIONS, useStatusChange } from "./use-status-change.ts";
 
@@ -20,8 +22,8 @@ export function StatusButtons({ problem, onChanged }: { problem: Problem; onChan
           key={status}
           type="button"
           class={status === "resolved" ? "primary" : ""}
-          title={hint}
-          disabled={isSaving}
+          title={mayWrite() ? hint : needsWrite("change a status")}
+          disabled={isSaving || !mayWrite()}
           onClick={async () => (await save([problem.problem_id], { status })) && onChanged()}
         >
           {title}
@@ -31,7 +33,7 @@ export function StatusButtons({ problem, onChanged }: { problem: Problem; onChan
   );
 }
 
-export function History({ detail: { problem, history }, onChanged }: { detail: ProblemDetail; onChanged(): void }) {
+function CommentForm({ problem, onChanged }: { problem: Problem; onChanged(): void }) {
   const { save, isSaving, error } = useStatusChange();
   const [comment, setComment] = useState("");
   const isDisabled = isSaving || comment.trim() === "";
@@ -62,6 +64,18 @@ export function History({ detail: { problem, history }, onChanged }: { detail: P
         )}
       </div>
       {error && <ErrorMessage error={error} />}
+    </>
+  );
+}
+
+export function History({ detail: { problem, history }, onChanged }: { detail: ProblemDetail; onChanged(): void }) {
+  return (
+    <>
+      {mayWrite() ? (
+        <CommentForm problem={problem} onChanged={onChanged} />
+      ) : (
+        <p class="faint">{needsWrite("comment or change the status")}</p>
+      )}
       <ol class="history">
         {problem.status === "regressed" && (
           <li>

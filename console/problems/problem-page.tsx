@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import type { Problem, ProblemDetail } from "../../collector/api/schemas/problems.ts";
 import { formatTime } from "../../src/input/time.ts";
-import { BASE_URL, get } from "../api.ts";
+import { consoleUrl, get } from "../api.ts";
 import { Notes } from "../breakdown/figures.tsx";
 import { CopyButton } from "../components/copy-button.tsx";
 import { PageHeader, useTitle } from "../components/page-header.tsx";
@@ -33,7 +33,7 @@ interface Loaded {
 export function ProblemPage({ id, overview }: { id: string; overview: Dashboard }) {
   const { timeRange, query: selection, inputs } = useRunSelection();
   selection?.delete("problem");
-  const own = new URLSearchParams({ zone: preferences.value.zone, console_url: BASE_URL });
+  const own = new URLSearchParams({ zone: preferences.value.zone, console_url: consoleUrl() });
   const path = `problems/${encodeURIComponent(id)}?${selection}&${own}`;
   const request = useRequest(
     async (signal) => selection && { selection, detail: await get<ProblemDetail>(path, signal) },

@@ -14,6 +14,7 @@ import { filterHref } from "../runs/run-filters.tsx";
 import { SelectionFilters, useRunSelection } from "../runs/use-run-selection.tsx";
 import { WidenRange } from "../runs/widen-range.tsx";
 import { appLocation, hrefOf, navigate } from "../state/location.ts";
+import { mayWrite, needsWrite } from "../state/session.ts";
 import { UngroupedRuns } from "./problem-parts.tsx";
 import { ProblemTable } from "./problem-table.tsx";
 import { changesStatus, STATUS_ACTIONS, useStatusChange } from "./use-status-change.ts";
@@ -137,15 +138,23 @@ function BulkActions({ problems, onChanged }: { problems: ProblemSummary[]; onCh
             onChanged();
           };
           return (
-            <button key={status} type="button" title={hint} disabled={isSaving || ids.length === 0} onClick={apply}>
+            <button
+              key={status}
+              type="button"
+              title={hint}
+              disabled={isSaving || ids.length === 0 || !mayWrite()}
+              onClick={apply}
+            >
               {title}
             </button>
           );
         })}
         <span class="faint" role="status">
-          {problems.length > 0
-            ? `${problems.length} selected`
-            : done && `${plural(done.count, "problem")} ${done.status === "open" ? "reopened" : done.status}`}
+          {!mayWrite()
+            ? needsWrite("change a status")
+            : problems.length > 0
+              ? `${problems.length} selected`
+              : done && `${plural(done.count, "problem")} ${done.status === "open" ? "reopened" : done.status}`}
         </span>
         <span class="keys faint">
           <kbd>j</kbd> <kbd>k</kbd> move <kbd>x</kbd> select

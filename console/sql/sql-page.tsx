@@ -2,7 +2,7 @@ import type { LibraryResult, SqlResult } from "../../collector/api/schemas/sql.t
 import { quoteLongNumbers } from "../../src/input/exact-numbers.ts";
 import { parseRange } from "../../src/input/time.ts";
 import { parseJson } from "../../src/otlp/attributes.ts";
-import { BASE_URL, get, post } from "../api.ts";
+import { consoleUrl, get, post } from "../api.ts";
 import { Notes } from "../breakdown/figures.tsx";
 import { CopyButton } from "../components/copy-button.tsx";
 import { PageHeader } from "../components/page-header.tsx";
@@ -92,7 +92,8 @@ export function SqlPage() {
     navigate(href);
     request.retry();
   };
-  const link = () => BASE_URL + hrefOf("/sql", { ...urlOf(input, template), ...fixedRange(input, template, current) });
+  const link = () =>
+    consoleUrl() + hrefOf("/sql", { ...urlOf(input, template), ...fixedRange(input, template, current) });
 
   return (
     <div class="page">

@@ -1,5 +1,7 @@
 /** Hash routing. The URL holds all of a page's state, so a shared link opens the same view. */
 import { enterEntry, markEntry } from "./history-entry.ts";
+// It completes the address, before this module reads it.
+import "./project.ts";
 import { hasSavedPosition, restorePosition, savePosition } from "./scroll-position.ts";
 import { Store } from "./store.ts";
 

@@ -219,7 +219,7 @@ function assertCompatible(applied: { version: number; cluster: string }, cluster
   }
 }
 
-async function createDatabase(address: Address, cluster: string | null): Promise<Layout> {
+export async function createDatabase(address: Address, cluster: string | null): Promise<Layout> {
   await assertSupportedVersion(address);
   const server = new Database({ ...address, database: "system" });
   try {

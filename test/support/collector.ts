@@ -69,6 +69,12 @@ export function runlight(args, { env = {}, cwd, input } = {}) {
   });
 }
 
+export function configFile(content = {}) {
+  const file = join(scratch(), "config.json");
+  writeFileSync(file, JSON.stringify(content));
+  return file;
+}
+
 /** `config` is the config file's content. `address: null` starts an embedded ClickHouse of its own. */
 export async function startCollector({
   config,
@@ -78,14 +84,12 @@ export async function startCollector({
   address = newDatabase(),
   key,
 } = {}) {
-  const configFile = join(scratch(), "config.json");
-  writeFileSync(configFile, JSON.stringify(config ?? {}));
   const variables = {
     RUNLIGHT_GRPC_PORT: "off",
     RUNLIGHT_PORT: "0",
     RUNLIGHT_CLICKHOUSE: address ? urlOf(address) : "",
   };
-  const child = spawn(process.execPath, [BIN, "serve", "--data", data, "--config", configFile, ...args], {
+  const child = spawn(process.execPath, [BIN, "serve", "--data", data, "--config", configFile(config), ...args], {
     env: { ...cleanEnv(), ...variables, ...env },
   });
   children.add(child);

@@ -85,5 +85,6 @@ export const scopeText = (scope: Record<string, string | undefined>): Inline[] =
     Object.entries(scope).flatMap(([name, value]) => (value === undefined ? [] : [words`${name} ${stored(value)}`])),
   );
 
+/** The query of `consoleUrl` is kept, because it names the project. */
 export const runUrl = (consoleUrl: string, id: string): string =>
-  `${consoleUrl.replace(/\/+$/, "")}/#/runs/${encodeURIComponent(id)}`;
+  `${consoleUrl.replace(/\/*(\?[^#]*)?(#.*)?$/s, "/$1")}#/runs/${encodeURIComponent(id)}`;

@@ -73,6 +73,7 @@ const CASES = {
   "get /api/v1/silences": [{}],
   "delete /api/v1/silences/{id}": [silence],
   "get /api/v1/health": [{}],
+  "get /api/v1/session": [{}],
   "get /api/v1/senders": [{}, { service: "nobody" }],
   "post /api/v1/relabel": [{ from: "10m" }],
   "post /api/v1/delete": [{ run: toDelete[0].traceId, dry_run: true }],
