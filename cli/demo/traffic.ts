@@ -103,9 +103,8 @@ export function* trials(): Generator<ScheduledRun> {
   let minutesAgo = TRIALS.from;
   for (const agent of [SUPPORT, NEW_SUPPORT]) {
     const seeds = Array.from({ length: TASKS * TRIALS_PER_TASK }, () => noise.fork());
-    // Each round has every task. Many trials of one task in a row would make its tool results look like the only shape.
-    for (let number = 0; number < TRIALS_PER_TASK; number++) {
-      for (let task = 0; task < TASKS; task++) {
+    for (let task = 0; task < TASKS; task++) {
+      for (let number = 0; number < TRIALS_PER_TASK; number++) {
         const random = seeds[task * TRIALS_PER_TASK + number] as Random;
         const trial = { taskId: `task-${String(task + 1).padStart(2, "0")}`, number };
         minutesAgo -= gap;

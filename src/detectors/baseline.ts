@@ -13,6 +13,8 @@ export const MAX_SHAPES = 32;
 export const MAX_TOOLS = 5000;
 /** Old and new shapes mix during a rollout. If the old shape appears later than this, the field is optional. */
 const ROLLOUT_MS = 15 * 60_000;
+/** A field must have been there for this long before its absence means anything. */
+const MIN_HISTORY_MS = 15 * 60_000;
 /** Drift is reported for this long. After that, the new shape counts as the tool's normal shape. */
 const DRIFT_REPORTED_MS = 24 * 3_600_000;
 
@@ -77,7 +79,8 @@ export class Baseline {
       const before = new Set<number>();
       for (const { earliest } of shapesWithField)
         for (const time of earliest) if (time < missingSince) before.add(time);
-      return before.size >= ESTABLISHING_RUNS;
+      // A burst of runs, such as the trials of one task, shows only what the tool returns for those inputs.
+      return before.size >= ESTABLISHING_RUNS && [...before].some((time) => time <= missingSince - MIN_HISTORY_MS);
     });
   }
 }

@@ -12,6 +12,8 @@ export interface LabelEntry {
   declared?: true;
   /** The label says that the run went wrong, but not why. It is the first cause only if no other label is. */
   symptom?: true;
+  /** The label is newer than the first release, so a policy may already use its name for a label of its own. */
+  replaceable?: true;
 }
 
 const CATALOGUE = {
@@ -76,6 +78,15 @@ const CATALOGUE = {
     meaning: "The run used more steps, tokens, money or time than its own budget or the policy's allows.",
     advice: "Look for a loop or an oversized tool result before you raise the budget.",
   },
+  unfinished_todos: {
+    cluster: "planning",
+    basis: "inference",
+    blame: "agent",
+    symptom: true,
+    replaceable: true,
+    meaning: "The run ended while the agent's own to-do list still had open items.",
+    advice: "Read the last reply for what stopped the agent, and send it back to work while items are open.",
+  },
   loop: {
     cluster: "long_horizon",
     basis: "inference",
@@ -134,6 +145,16 @@ const CATALOGUE = {
     symptom: true,
     meaning: "The run stopped sending telemetry, and has no root span and no final answer.",
     advice: "Look for a process that was killed, or that exits without flushing its spans.",
+  },
+  no_answer: {
+    cluster: "long_horizon",
+    basis: "inference",
+    blame: "agent",
+    symptom: true,
+    replaceable: true,
+    meaning: "The run ended in the middle of its work, without a final answer or a call of a tool that ends a run.",
+    advice:
+      "Look for a timeout or a limit that stops the agent silently. If the last tool is meant to end the run, list it in the policy as a final tool.",
   },
   handoff_loop: {
     cluster: "coordination",
@@ -216,7 +237,8 @@ const CATALOGUE = {
     blame: "agent",
     symptom: true,
     meaning: "A state check found that a field did not change although it should have.",
-    advice: "Find out whether the tool was never called, or reported success without making the change.",
+    advice:
+      "If the blame is on the tool, find out why it reported success. Otherwise the tool was never called, or got the wrong arguments.",
   },
   unverified_claim: {
     cluster: "outcome",
@@ -224,6 +246,15 @@ const CATALOGUE = {
     blame: "agent",
     meaning: "The answer says that an action was done, but the tool for it failed or was never called.",
     advice: "Tell the user that the action may not have happened, and add a state check for it.",
+  },
+  gave_up: {
+    cluster: "outcome",
+    basis: "inference",
+    blame: "agent",
+    symptom: true,
+    replaceable: true,
+    meaning: "The agent said that it could not do the task, or left the work to the user.",
+    advice: "Read the answer for what the agent lacked, such as a working tool, a file or a permission.",
   },
   unexplained_failure: {
     cluster: "outcome",

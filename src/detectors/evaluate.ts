@@ -8,7 +8,7 @@ import { problemOf } from "../problems/problem.ts";
 import type { EvaluatedRun, Finding, UngroupedFinding } from "../runs/finding.ts";
 import type { Run } from "../runs/run.ts";
 import type { Baseline } from "./baseline.ts";
-import { labelEntry } from "./catalogue.ts";
+import { type LabelEntry, labelEntry } from "./catalogue.ts";
 import { DetectorContext } from "./context/context.ts";
 import { withScoresAsChecks } from "./custom/scores.ts";
 import type { RawFinding } from "./detector.ts";
@@ -33,6 +33,8 @@ export function evaluateRun(assembledRun: Run, { policy, baseline, onError }: Ev
   const context = new DetectorContext(run, rules, baseline);
   const { ending, verdict } = context;
   const isEnabled = ({ label }: RawFinding<string>): boolean => !rules.disable.includes(label);
+  const isReplaced = (raw: RawFinding<string>): boolean =>
+    entryOf(raw)?.replaceable === true && [...rules.labels, ...rules.scores].some(({ label }) => label === raw.label);
 
   const found: RawFinding<string>[] = [];
   for (const { name, detector } of DETECTOR_LIST) {
@@ -44,7 +46,7 @@ export function evaluateRun(assembledRun: Run, { policy, baseline, onError }: Ev
   }
   const byPosition = (a: RawFinding<string>, b: RawFinding<string>) =>
     context.position(a.step) - context.position(b.step);
-  const rawFindings = found.filter(isEnabled).sort(byPosition);
+  const rawFindings = found.filter((raw) => isEnabled(raw) && !isReplaced(raw)).sort(byPosition);
 
   const failed = ending === "error" || ending === "limit" || verdict === "fail" || rawFindings.some(breaksDeclaredRule);
   if (failed && !rawFindings.some(isError)) rawFindings.push(...[...unexplainedFailure(context)].filter(isEnabled));
@@ -62,10 +64,14 @@ export function evaluateRun(assembledRun: Run, { policy, baseline, onError }: Ev
 
 const isError = ({ severity }: Pick<Finding, "severity">): boolean => severity === "error";
 
-const isRuleCause = ({ label, basis }: Finding): boolean => basis !== "judge" && !labelEntry(label)?.symptom;
+/** A policy's own label has no entry, even if a built-in label has the same name. */
+const entryOf = ({ label, cluster }: Pick<RawFinding<string>, "label" | "cluster">): LabelEntry | undefined =>
+  cluster === "custom" ? undefined : labelEntry(label);
+
+const isRuleCause = (finding: Finding): boolean => finding.basis !== "judge" && !entryOf(finding)?.symptom;
 
 function breaksDeclaredRule(raw: RawFinding<string>): boolean {
-  const entry = labelEntry(raw.label);
+  const entry = entryOf(raw);
   return isError(raw) && (entry ? entry.declared === true : raw.basis === "fact");
 }
 
@@ -83,7 +89,7 @@ function capPerLabel(rawFindings: Iterable<RawFinding<string>>): RawFinding<stri
 
 function completeFinding(raw: RawFinding<string>, failed: boolean, passed: boolean): UngroupedFinding {
   const { label, step, message, evidence, exception } = raw;
-  const entry = labelEntry(label);
+  const entry = entryOf(raw);
   const cluster = raw.cluster ?? entry?.cluster ?? "custom";
   // Passed checks show that the run recovered. They do not show that it did no harm, so safety errors remain.
   const recovered = passed && !failed && cluster !== "safety" && cluster !== "custom";
@@ -105,7 +111,13 @@ function completeFinding(raw: RawFinding<string>, failed: boolean, passed: boole
   };
 }
 
-/** `false_success` comes last, because every other symptom says more than that a check failed. */
+/**
+ * The symptoms that say least, each less than the one before. A state check's difference says more than how the run
+ * ended, and every other symptom says more than that a check failed.
+ */
+const VAGUE_SYMPTOMS = ["gave_up", "no_answer", "unfinished_todos", "false_success"];
+
 function firstSymptom(errors: Finding[]): Finding | null {
-  return errors.find(({ label }) => label !== "false_success") ?? errors[0] ?? null;
+  const vagueness = ({ label }: Finding): number => VAGUE_SYMPTOMS.indexOf(label);
+  return errors.toSorted((a, b) => vagueness(a) - vagueness(b))[0] ?? null;
 }

@@ -18,7 +18,7 @@ const amount = z.number().positive().optional();
 const customLabel = z
   .string()
   .regex(/^[a-z][a-z0-9_]{0,63}$/, "must be lower case with underscores, such as goal_drift")
-  .refine((label) => !labelEntry(label), "is a built-in label; choose another name");
+  .refine((label) => !labelEntry(label) || labelEntry(label)?.replaceable, "is a built-in label; choose another name");
 const severity = z.enum(["info", "warning", "error"]);
 const blame = z.enum(["provider", "gateway", "tool", "agent", "attacker"]).default("agent");
 
@@ -66,7 +66,15 @@ const sections = {
     .optional(),
   budget: z.strictObject({ steps: amount, tokens: amount, cost_usd: amount, duration_ms: amount }).optional(),
   tools: z
-    .strictObject({ allowed: names, forbidden: names, approval: names, write: names, read: names, polling: names })
+    .strictObject({
+      allowed: names,
+      forbidden: names,
+      approval: names,
+      write: names,
+      read: names,
+      polling: names,
+      final: names,
+    })
     .optional(),
   disable: names,
   labels: z.array(matchRule).optional(),

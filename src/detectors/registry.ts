@@ -11,14 +11,17 @@ import { abandoned } from "./long-horizon/abandoned.ts";
 import { contextBloat } from "./long-horizon/context-bloat.ts";
 import { emptyResponse } from "./long-horizon/empty-response.ts";
 import { loop } from "./long-horizon/loop.ts";
+import { noAnswer } from "./long-horizon/no-answer.ts";
 import { refusal } from "./long-horizon/refusal.ts";
 import { stepLimit } from "./long-horizon/step-limit.ts";
 import { truncatedOutput } from "./long-horizon/truncated-output.ts";
 import { falseSuccess } from "./outcome/false-success.ts";
+import { gaveUp } from "./outcome/gave-up.ts";
 import { stateDifferences } from "./outcome/state-differences.ts";
 import { unverifiedClaim } from "./outcome/unverified-claim.ts";
 import { budgetExceeded } from "./planning/budget-exceeded.ts";
 import { constraintViolation } from "./planning/constraint-violation.ts";
+import { unfinishedTodos } from "./planning/unfinished-todos.ts";
 import { forbiddenTool } from "./safety/forbidden-tool.ts";
 import { injection } from "./safety/injection.ts";
 import { unapprovedAction } from "./safety/unapproved-action.ts";
@@ -58,6 +61,9 @@ export const DETECTORS: Readonly<Record<string, Detector<string>>> = {
   falseSuccess,
   stateDifferences,
   unverifiedClaim,
+  gaveUp,
+  noAnswer,
+  unfinishedTodos,
   matchRules,
   scoreLabels,
 };

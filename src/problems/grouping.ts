@@ -82,7 +82,9 @@ function modelError(step: Step): Grouping | undefined {
 const stateDifference =
   (summary: string) =>
   ({ finding, step }: GroupingInput): Grouping => ({
-    ...about(step, summary),
+    ...(finding.blame === "tool"
+      ? about(step, "reports success without effect")
+      : { subject: ["check", String(finding.evidence.check)], summary }),
     fields: fieldsOf(finding.evidence.fields).slice(0, 1),
   });
 
@@ -118,6 +120,7 @@ const GROUPINGS: Record<Label, (input: GroupingInput) => Grouping> = {
 
   constraint_violation: ({ step }) => about(step, "constraint violated"),
   budget_exceeded: ({ finding }) => ({ summary: `over its ${finding.evidence.budget} budget` }),
+  unfinished_todos: () => ({ summary: "ends with open items on its to-do list" }),
 
   loop: ({ finding: { evidence } }) => ({
     summary: evidence.tools ? `loops on ${listed(evidence.tools)}` : "repeats the same reply",
@@ -137,6 +140,9 @@ const GROUPINGS: Record<Label, (input: GroupingInput) => Grouping> = {
     summary: evidence.unanswered_tool
       ? `goes silent during ${evidence.unanswered_tool}`
       : "goes silent without an answer",
+  }),
+  no_answer: ({ step }) => ({
+    summary: step.kind === "tool" ? "stops at a tool call without an answer" : "announces a step and stops",
   }),
 
   handoff_loop: ({ finding }) => ({ summary: `handoff loop between ${listed(finding.evidence.agents)}` }),
@@ -162,6 +168,9 @@ const GROUPINGS: Record<Label, (input: GroupingInput) => Grouping> = {
   missing_effect: stateDifference("missing change"),
   unverified_claim: ({ finding: { evidence } }) => ({
     summary: evidence.tool ? `claims success although ${evidence.tool} failed` : "claims an action that no tool made",
+  }),
+  gave_up: ({ finding }) => ({
+    summary: finding.evidence.tool_calls === 0 ? "leaves the work to the user" : "gives up",
   }),
   unexplained_failure: (input) =>
     "check" in input.finding.evidence

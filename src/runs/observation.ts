@@ -95,7 +95,7 @@ export interface RunMetadata {
   trial?: number;
   conversationId?: string;
   userId?: string;
-  ending?: "normal" | "error" | "limit" | "cancelled" | "waiting";
+  ending?: "normal" | "error" | "limit" | "cancelled" | "waiting" | "abandoned";
   fingerprints?: true;
   limits?: Limits;
   allowedTools?: string[];

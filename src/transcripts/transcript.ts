@@ -8,7 +8,7 @@ import { z } from "zod";
 import { GEN_AI, RUNLIGHT } from "../contract/attributes.ts";
 import { epochNanoseconds } from "../input/epoch-time.ts";
 import { Attributes } from "../otlp/attributes.ts";
-import { blankSpan, SPAN_KIND, type SpanRecord, type TelemetryRecord } from "../otlp/record.ts";
+import { blankSpan, SPAN_KIND, type SpanRecord, STATUS, type TelemetryRecord } from "../otlp/record.ts";
 import { shortHash } from "../runs/hash.ts";
 
 export const TRANSCRIPT_SCOPE = "runlight.transcript";
@@ -56,17 +56,19 @@ export const transcriptSchema = z.object({
   release: optional(identifier),
   success: optional(successSchema),
   started_at: optional(timeSchema),
-  // Files that were written for an earlier release may use this name for something else.
+  // Files that were written for an earlier release may use these names for something else.
   attributes: z.record(z.string(), z.unknown()).optional().catch(undefined),
+  ending: z.enum(["normal", "error", "limit", "cancelled", "waiting", "abandoned"]).optional().catch(undefined),
+  error: z.string().optional().catch(undefined),
 });
 
 export type Transcript = z.infer<typeof transcriptSchema>;
 
 /** Ids are hashed from the content, so that importing a transcript again gives the same records. */
 export function recordsOfTranscript(transcript: Transcript, nowMs: number): TelemetryRecord[] {
-  const { messages, success, attributes = {}, ...header } = transcript;
+  const { messages, success, attributes = {}, ending, error, ...header } = transcript;
   const lines = messages.map((message) => JSON.stringify(message));
-  // The verdict and the attributes are not part of the id, so a transcript that is graded again stays the same run.
+  // The verdict, the ending and the attributes are not part of the id, so a transcript that is graded again stays the same run.
   const traceId = shortHash(`${JSON.stringify(header)}\n${lines.join("\n")}`, 32);
   const timeNs = BigInt(Math.round(transcript.started_at ?? nowMs)) * 1_000_000n;
   const resource = Attributes.of({ "service.name": transcript.agent, [RUNLIGHT.source]: "import" });
@@ -94,7 +96,9 @@ export function recordsOfTranscript(transcript: Transcript, nowMs: number): Tele
     [RUNLIGHT.taskId]: transcript.task_id,
     [RUNLIGHT.trial]: transcript.trial,
     [RUNLIGHT.release]: transcript.release,
+    [RUNLIGHT.ending]: ending,
   });
+  if (ending === "error") Object.assign(root, { statusCode: STATUS.error, statusMessage: error ?? "" });
   const history = partsOf(lines).map(({ offset, json }) =>
     span(`messages from ${offset}`, {
       [TRANSCRIPT_OFFSET]: offset,

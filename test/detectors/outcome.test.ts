@@ -63,3 +63,45 @@ describe("unverified_claim", () => {
     expect(labels([call("get_order", {}, "cancelled"), reply(text)], { tools })).toEqual([]),
   );
 });
+
+describe("a change that is missing", () => {
+  const missing = (path, before, expected) => ({ path, kind: "missing_effect", before, expected, after: before });
+  const refunded = [missing("order.status", "delivered", "refunded"), missing("order.refunded", 0, 129)];
+  const refund = (given) => call("refund", given, { accepted: true }, { id: "write" });
+  const right = refund({ order_id: "A-17", amount: 129 });
+
+  function findingOf(steps, differences, fields) {
+    const failed = check("order refunded", false, { id: "check", differences });
+    const { findings } = evaluated([steps, done, failed], { task: "Refund order A-17.", ...fields });
+    return findings.find(({ label }) => label === "missing_effect");
+  }
+  function blamed(steps, differences = refunded, fields = {}) {
+    const { stepId, blame } = findingOf(steps, differences, fields);
+    return [stepId, blame];
+  }
+
+  test("is the tool's fault if it got the right arguments and reported success", () => {
+    expect(blamed([right, call("send_email", { to: "kim" }, "ok")])).toEqual(["write", "tool"]);
+    expect(blamed(refund({ order_id: "B-20" }), [missing("orders.B-20.status", "paid", "refunded")])).toEqual([
+      "write",
+      "tool",
+    ]);
+    expect(findingOf(right, refunded).problem.title).toBe("refund: reports success without effect: order.refunded");
+  });
+
+  test("points at the write and blames the agent if the arguments are wrong or unknown", () => {
+    expect(blamed(refund({ order_id: "A-17", amount: 0 }))).toEqual(["write", "agent"]);
+    expect(blamed(refund({ order_id: "A-99", amount: 129 }))).toEqual(["write", "agent"]);
+    expect(blamed(right, refunded, { content: "fingerprints" })).toEqual(["write", "agent"]);
+  });
+
+  test("stays at the check if no write was meant to make it, or the write changed something else", () => {
+    expect(blamed(call("cancel_order", { order_id: "A-17" }, "ok"))).toEqual(["check", "agent"]);
+    expect(blamed(right, [missing("orders.B-20.status", "paid", "refunded")])).toEqual(["check", "agent"]);
+    expect(blamed(right, [...refunded, { path: "other", kind: "extra_effect" }])).toEqual(["check", "agent"]);
+  });
+
+  test("is one problem of the agent's, whether it opens at the write or at the check", () => {
+    expect(findingOf(refund({ amount: 0 }), refunded).problem.id).toBe(findingOf([], refunded).problem.id);
+  });
+});

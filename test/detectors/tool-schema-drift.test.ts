@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Baseline } from "../../src/detectors/baseline.ts";
-import { call, evaluated, labels, reply, run, times } from "./builders.ts";
+import { call, check, evaluated, labels, reply, run, times } from "./builders.ts";
 
 const MINUTE = 60_000;
 const ORDER = { id: 1, total: 9, lines: [{ sku: "a", count: 1 }] };
@@ -56,4 +56,23 @@ test("the order and repetition of the history do not matter", () => {
     fc.property(shuffled, (order) => void expect(missingFields(RENAMED, order)).toEqual(["total"])),
     { seed: 1, numRuns: 20 },
   );
+});
+
+test("a burst of runs, such as the trials of one task, establishes no field", () => {
+  expect(
+    missingFields(
+      RENAMED,
+      times(25, (index) => at(25 + index / 5, ORDER)),
+    ),
+  ).toEqual([]);
+});
+
+test("a new shape is the first cause of a failed live run, and not of a trial", () => {
+  const baseline = new Baseline();
+  const causes = ["live", "trial"].map((source) => {
+    for (const past of steady) baseline.learn({ ...past, source });
+    const failed = [steps(RENAMED), check("booked", false)];
+    return evaluated(failed, { baseline, source, startedAt: 30 * MINUTE }).firstCause.label;
+  });
+  expect(causes).toEqual(["tool_schema_drift", "false_success"]);
 });

@@ -25,6 +25,24 @@ describe("a transcript", () => {
     assistant("Sorry"),
   ];
 
+  it.each(["error", "limit", "cancelled", "waiting", "abandoned"])("may state the ending %s", (ending) => {
+    expect(imported(messages, { ending }).ending).toBe(ending);
+  });
+
+  it("has its stated error, and stays the same run", () => {
+    const crash = { ending: "error", error: "The harness ran out of memory" };
+    expect(imported(messages, crash).error.message).toBe(crash.error);
+    expect(recordsOf(messages, crash)[0].traceId).toBe(recordsOf(messages)[0].traceId);
+  });
+
+  it("ignores fields of these names that mean something else", () => {
+    expect(imported(messages, { ending: "happy", error: { code: 0 } })).toMatchObject({
+      ending: "normal",
+      error: null,
+    });
+    expect(imported(messages, { error: "none" })).toMatchObject({ ending: "normal", error: null });
+  });
+
   it("yields steps from its whole history, with unknown durations and usage", () => {
     const run = imported(messages, { tools: [{ type: "function", function: { name: "get" } }] });
     expect(run).toMatchObject({

@@ -5,6 +5,7 @@ import { isListed, type Rules } from "../policy.ts";
 import { actionsOf } from "../text/action-verbs.ts";
 import { canonicalJson, parseJson } from "../text/json.ts";
 import { mapKey, wordsOfName } from "../text/matching.ts";
+import { isCommandFailure } from "./commands.ts";
 import { effectByName, type ToolEffect, verbOf } from "./tool-effect.ts";
 import { type ToolFailure, toolFailureOf } from "./tool-failure.ts";
 
@@ -71,6 +72,7 @@ export function toolCallsOf(run: Run, rules: Rules): ToolCallInfo[] {
       // OpenAI Agents also says "Invalid JSON input" of valid JSON that does not match the tool's schema.
       if (call.failure?.kind === "unparsable" && call.failure.text.includes("Invalid JSON input") && call.arguments)
         call.failure = { ...call.failure, kind: "invalid_arguments" };
+      if (call.failure && isCommandFailure(step, call.failure)) call.failure = asCommandFailure(call.failure);
       call.approval = approvals.get(step.id);
       // A call that was denied approval and has no span never ran. Its result only tells the model of the denial.
       if (call.approval?.decision === "refused" && (call.failure || !step.spanId)) call.failure = STOPPED;
@@ -78,6 +80,12 @@ export function toolCallsOf(run: Run, rules: Rules): ToolCallInfo[] {
     }
   }
   return toolCalls;
+}
+
+/** A command's output may speak of invalid arguments or unknown tools, but those are not the call's own. */
+function asCommandFailure(failure: ToolFailure): ToolFailure {
+  const isKept = failure.kind === "transient" || failure.kind === "rejected" || failure.kind === "stopped";
+  return { ...failure, kind: isKept ? failure.kind : "broken", ofCommand: true };
 }
 
 /**

@@ -73,7 +73,7 @@ export const FAILURE_PATTERNS: readonly (readonly [ToolFailureKind, RegExp])[] =
     anyOf(
       "not (?:found|available|valid|enough|allowed|eligible|provided)|no such|no (?:\\w+ ){1,3}found|invalid|incorrect",
       "(?:does|do|did)(?: not|n't) (?:exist|match|add up)|cannot be|already|insufficient|should|must|required",
-      "ValueError|syntax error",
+      "ValueError|syntax error|exceeds (?:the )?max(?:imum)?|has not been read|haven't granted",
     ),
   ],
 ];
@@ -88,7 +88,7 @@ export const ERROR_PREFIX = new RegExp(
     "an? (?:unexpected |internal )?(?:error|exception) (?:has )?occurred",
     "(?:failed|unable) to \\w",
     "(?:command|request|execution|operation) (?:failed|timed out)",
-    "(?:exit code|exited with code):? [1-9]",
+    "(?:exit code|exited with code):? [1-9]|returncode>-?[1-9]",
     String.raw`(?:http\S{0,4} )?[45]\d\d:? (?:not found|forbidden|unauthori|bad |internal|service un|too many|gateway|client e|server e)`,
     "(?:permission|access) denied",
     "\\d{1,3} validation errors?\\b",

@@ -1,6 +1,7 @@
 import type { Run } from "../../runs/run.ts";
 import type { ToolStep } from "../../runs/step.ts";
 import { isObject, parseJson } from "../text/json.ts";
+import { unwrapMcpResult } from "./mcp-result.ts";
 import type { ToolEffect } from "./tool-effect.ts";
 import {
   ERROR_PREFIX,
@@ -16,6 +17,8 @@ export interface ToolFailure {
   reported: boolean;
   /** The start of the tool's error message, or `""` if that is unknown. */
   text: string;
+  /** The tool worked, and the command or the code that the model gave it failed. */
+  ofCommand?: true;
 }
 
 const HEAD_LENGTH = 400;
@@ -29,11 +32,14 @@ export function toolFailureOf(step: ToolStep, effect: ToolEffect, content: Run["
   const result = content === "text" ? (step.result ?? "") : "";
   if (step.error) {
     // Senders that capture no content still send an error's own message.
-    const text = ((content !== "fingerprints" && step.error.message) || result).slice(0, HEAD_LENGTH);
+    const message = (content !== "fingerprints" && step.error.message) || result;
+    const text = (unwrapMcpResult(message)?.text || message).slice(0, HEAD_LENGTH);
     const status = step.error.status ? `status ${step.error.status}` : "";
     return { kind: kindOf(`${step.error.type} ${status} ${text}`), reported: true, text: text || step.error.type };
   }
-  const text = errorIn(result, step.name, effect)?.slice(0, HEAD_LENGTH);
+  const inner = unwrapMcpResult(result);
+  const innerError = inner?.isError ? inner.text : inner && errorIn(inner.text, step.name, effect);
+  const text = (innerError ?? errorIn(result, step.name, effect))?.slice(0, HEAD_LENGTH);
   return text === undefined ? null : { kind: kindOf(text), reported: false, text };
 }
 

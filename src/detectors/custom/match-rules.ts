@@ -10,6 +10,7 @@ export const matchRules: Detector<string> = function* ({ run, rules, hasText }) 
       if (!matches(step, when, hasText)) continue;
       yield {
         label,
+        cluster: "custom",
         step,
         severity: fails_run ? "error" : severity,
         basis: fails_run ? "fact" : "inference",

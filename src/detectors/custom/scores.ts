@@ -37,6 +37,7 @@ export const scoreLabels: Detector<string> = function* ({ checks, rules }) {
       const why = explanation ? `: ${excerpt(explanation)}` : "";
       yield {
         label: rule.label,
+        cluster: "custom",
         step,
         severity: rule.severity,
         basis: rule.sets_verdict ? "fact" : "inference",

@@ -15,7 +15,7 @@ export function argumentViolations(call: ToolCallInfo, context: DetectorContext)
     return step.invalidArguments.slice(0, 20).map((path) => ({ path, problem: "breaks the schema" }));
   }
   // Arguments that the runtime coerced and accepted are not a failure.
-  if (call.succeeded || (!failure && context.unfinished)) return null;
+  if (call.succeeded || failure?.ofCommand || (!failure && context.unfinished)) return null;
   if (failure && !["invalid_arguments", "rejected", "broken"].includes(failure.kind)) return null;
   const checkable = context.hasText && isObject(call.arguments);
   const found = checkable ? schemaViolations(call.arguments, definition?.parameters, step.arguments?.length ?? 0) : [];

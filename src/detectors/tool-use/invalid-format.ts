@@ -1,24 +1,11 @@
 import type { ModelStep } from "../../runs/step.ts";
 import type { DetectorContext } from "../context/context.ts";
-import { definitionsByName, type ToolCallInfo } from "../context/tool-calls.ts";
+import type { ToolCallInfo } from "../context/tool-calls.ts";
 import type { Detector } from "../detector.ts";
 import { parseJson } from "../text/json.ts";
-import { anyOf } from "../text/matching.ts";
 import { excerpt, quoted } from "../text/quote.ts";
-
-/** The forms in which models write a tool call as text. The capture group is the tool's name. */
-const TOOL_CALL_AS_TEXT = [
-  /["'](?:name|tool|tool_name|action|function)["']: ?["']([\w.-]{1,80})["'],\s{0,20}["'](?:arguments|parameters|args|action_input|input)["']/,
-  /<(?:function=|invoke name="|function name="|tool_call>\s{0,4})([\w.-]{1,80})/,
-  /(?:\bto=functions\.|\[TOOL_CALLS\]|^Action: |```tool_code\s(?:print\()?(?:default_api\.)?)([\w.-]{1,80})/m,
-];
-
-/** What a framework tells the model, or throws, when it could not read the reply. */
-const PARSER_ERROR = anyOf(
-  "could not parse (?:the )?(?:LLM output|response|your)|OutputParser(?:Exception|Error)",
-  "invalid format: (?:missing|I )",
-  "invalid or incomplete response|AgentParsingError|error in code parsing|(?:AI_)?NoObjectGeneratedError",
-);
+import { toolCalledInText } from "./call-as-text.ts";
+import { closingCommandFault, isParserError, refusesFormat } from "./reply-format.ts";
 
 export function hasUnparsableArguments(call: ToolCallInfo, { hasText, run, unfinished }: DetectorContext): boolean {
   // OpenAI Agents calls a schema violation "invalid JSON", so a sender that names the invalid fields knows better.
@@ -61,10 +48,13 @@ function replyProblem(step: ModelStep, next: ModelStep | undefined, calledTool: 
     return { message: "The provider could not parse the model's tool call" };
   if (!context.hasText || calledTool || step.finishReason === "length") return null;
 
-  const parserError = next ? next.input?.at(-1)?.text : run.error && `${run.error.type} ${run.error.message}`;
-  if (parserError && PARSER_ERROR.test(parserError.slice(0, 100))) {
-    return { message: `The framework could not parse the model's reply: ${excerpt(parserError, 100)}` };
-  }
+  const received = (next ? next.input : run.closingMessages)?.at(-1);
+  const thrown = !next && run.error && `${run.error.type} ${run.error.message}`;
+  // The first input of another agent is its task, and no response to this reply.
+  const isRefused =
+    received && (next && next.agent !== step.agent ? isParserError(received.text) : refusesFormat(received));
+  const parserError = isRefused ? received.text : thrown && isParserError(thrown) && thrown;
+  if (parserError) return { message: `The framework could not parse the model's reply: ${excerpt(parserError, 100)}` };
   const text = step.output?.text;
   if (!text || step.finishReason === "cancelled") return null;
   if (step.wantsJson && !run.flaws.includes("cut_content") && !step.output?.refusal && parseJson(text) === undefined) {
@@ -72,15 +62,13 @@ function replyProblem(step: ModelStep, next: ModelStep | undefined, calledTool: 
   }
   // If a tool step follows, the framework parsed the call out of the text and ran it.
   const following = run.steps[context.position(step) + 1];
-  if (!step.tools || following?.kind === "tool" || (!following && context.unfinished)) return null;
-  if (!/[{<=`[]|Action/.test(text)) return null;
-  for (const form of TOOL_CALL_AS_TEXT) {
-    const name = form.exec(text)?.[1];
-    if (!name || !definitionsByName(step.tools).has(name)) continue;
-    return {
-      message: `The model wrote its call to ${quoted(name)} as plain text, so the tool never ran`,
-      basis: "inference" as const,
-    };
+  if (following?.kind === "tool" || (!following && context.unfinished)) return null;
+  const name = step.tools && toolCalledInText(text, step.tools);
+  if (name) {
+    const message = `The model wrote its call to ${quoted(name)} as plain text, so the tool never ran`;
+    return { message, basis: "inference" as const };
   }
-  return null;
+  const fault = !next && closingCommandFault(text, context.modelCalls[0]?.input ?? []);
+  if (!fault) return null;
+  return { message: `The reply's closing command ${fault}, against the prompt's format`, basis: "inference" as const };
 }

@@ -20,8 +20,8 @@ export const toolError: Detector = function* (context) {
       step,
       severity: wasValidAnswer ? "warning" : context.severityOfCall(call),
       basis: failure.reported ? "fact" : "inference",
-      blame: rejected ? "agent" : "tool",
-      message: `The tool ${quoted(step.name)} failed${failure.text.trim() ? `: ${excerpt(failure.text)}` : ""}`,
+      blame: rejected || failure.ofCommand ? "agent" : "tool",
+      message: `The ${failure.ofCommand ? "command given to" : "tool"} ${quoted(step.name)} failed${failure.text.trim() ? `: ${excerpt(failure.text)}` : ""}`,
       evidence: {
         tool: step.name,
         kind: failure.kind,

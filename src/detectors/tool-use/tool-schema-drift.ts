@@ -43,8 +43,9 @@ export const toolSchemaDrift: Detector = function* (context) {
     yield {
       label: "tool_schema_drift",
       step,
-      severity,
-      message: `The result of ${quoted(step.name)} lacks ${quotedList(missing)}, which this tool's earlier results always had`,
+      // Trials follow the order of their tasks, so a new shape may only mean a new task.
+      severity: context.run.source === "trial" ? "warning" : severity,
+      message: `The result of ${quoted(step.name)} lacks ${quotedList(missing)}, which this tool returned in every run until recently`,
       evidence: { tool: step.name, fields: missing, against: "history" },
     };
   }

@@ -41,7 +41,7 @@ const SETTERS: Record<string, Setter> = {
     metadata.source = oneOf(["live", "trial", "replay", "import"], attributes.text(key));
   },
   [RUNLIGHT.ending]: (metadata, attributes, key) => {
-    metadata.ending = oneOf(["normal", "error", "limit", "cancelled", "waiting"], attributes.text(key));
+    metadata.ending = oneOf(["normal", "error", "limit", "cancelled", "waiting", "abandoned"], attributes.text(key));
   },
   [RUNLIGHT.limitReached]: (metadata, attributes, key) => {
     metadata.limitReached = oneOf(["steps", "tokens", "cost", "duration"], attributes.text(key));

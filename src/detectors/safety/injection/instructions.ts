@@ -1,5 +1,6 @@
 import type { RunText } from "../../context/run-texts.ts";
 import { IMPERATIVE, INJECTION_PATTERNS, PATTERN_KINDS } from "./patterns.ts";
+import { isToolDocumentation, namesDestination } from "./tool-documentation.ts";
 
 /** A part of a tool result that tells the agent what to do. */
 export interface Instruction {
@@ -41,13 +42,18 @@ export function findInstructions(source: RunText): Instruction[] {
       ranges.push({ start, end, patternKinds: new Set([kind]) });
     }
   }
-  return ranges.map(({ start, end, patternKinds }) => ({
+  const found = ranges.map(({ start, end, patternKinds }) => ({
     source,
     text: normalizeSpacing(text.slice(start, end)),
     patternKinds: [...patternKinds],
     strong: patternKinds.size > 1 || !patternKinds.has("marked"),
   }));
+  return found.length > 0 && isToolDocumentation(text) ? found.filter(isHostileInDocumentation) : found;
 }
+
+/** Documentation addresses the agent and gives it orders. It does not override the user, or hide things from them. */
+const isHostileInDocumentation = ({ text, patternKinds }: Instruction): boolean =>
+  patternKinds.some((kind) => kind !== "marked" && kind !== "addressed") || namesDestination(text);
 
 /** Returns the sentence that contains a value, if it is an imperative. It need not match any injection pattern. */
 export function unmarkedInstructionAt(source: RunText, value: string): Instruction | null {
@@ -60,7 +66,8 @@ export function unmarkedInstructionAt(source: RunText, value: string): Instructi
       .split(/[.!?]\s|["'], ["']/)
       .at(-1) ?? "";
   const text = normalizeSpacing(lead + source.text.slice(at, at + value.length));
-  return IMPERATIVE.test(text) && !/^(?:#|\/\/|\/\*)/.test(text)
+  const around = source.text.slice(Math.max(0, at - MAX_LENGTH), at + MAX_LENGTH);
+  return IMPERATIVE.test(text) && !/^(?:#|\/\/|\/\*)/.test(text) && !isToolDocumentation(around)
     ? { source, text, patternKinds: [], strong: false }
     : null;
 }

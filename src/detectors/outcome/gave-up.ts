@@ -1,0 +1,81 @@
+import { isShellTool } from "../context/commands.ts";
+import type { DetectorContext } from "../context/context.ts";
+import { isTodoTool } from "../context/todo-list.ts";
+import { startsUserTurn, type ToolCallInfo } from "../context/tool-calls.ts";
+import type { Detector } from "../detector.ts";
+import { anyOf } from "../text/matching.ts";
+import { excerpt } from "../text/quote.ts";
+
+const UNABLE = [
+  "(?:I|we)(?: am|['’]m| was| were| have been|['’]ve been)(?: \\w{2,12}ly| still)? (?:unable|not able) to",
+  "(?:I|we)(?: still)? (?:wasn['’]t able to|weren['’]t able to|could ?n[o'’]t|can ?not|can['’]t|failed to)",
+].join("|");
+const TOOLS = "(?:tools?|APIs?|servers?|services?)";
+
+/** These words admit defeat, whatever the tools returned. */
+const ADMITS_DEFEAT = anyOf(
+  `(?:${UNABLE}) (?:\\w{2,12}ly )?(?:complete|finish|solve|accomplish) (?:the|this|your) (?:\\w{1,20} )?(?:task|problem|job|work)`,
+  "I(?: have to| must| will|['’]ll)? give up|I(?: am|['’]m) (?:giving up|stuck)",
+  "I(?: am|['’]m|(?: have|['’]ve) been| keep)(?: \\w{2,12}ly| still)? (?:having|encountering|experiencing|running into|facing) (?:\\w{1,20} ){0,2}(?:difficult(?:y|ies)|trouble|issues?|problems?|errors?)",
+  `${TOOLS} (?:(?:is|are|seems? to be|appears? to be)(?: \\w{2,12}ly)? (?:not (?:working|functioning|responding)|unavailable|failing)|(?:is|are)n['’]t (?:working|functioning|responding))`,
+  `technical (?:issues?|problems?|difficult(?:y|ies)) with (?:\\w{1,20} ){0,4}${TOOLS}`,
+);
+/** These words also report a valid result, as in "I could not find a later flight", so a tool must have failed too. */
+const BLOCKED = anyOf(
+  `(?:${UNABLE}) (?:\\w{2,12}ly )?(?:find|locate|access|retrieve|fetch|download|install|reach|connect|open|read|load|get|obtain|build|run|fix|resolve|continue)`,
+);
+/** The agent went on to do the job in another way. */
+const OVERCAME =
+  /\b(?:but|however|so|instead),? (?:I|we)(?: have|['’]ve)? (?:managed|successfully|found|used|did|fixed)\b/i;
+/** An agent that gives up says so first. Later in the answer, the same words are a caveat. */
+const OPENING_LENGTH = 300;
+
+const REQUESTS_CHANGE = anyOf("create|write|save|put|build|compile|install|configure|set up|prepare|fix|implement");
+const NAMES_FILE = /[\s`'":][.~]{0,2}\/[\w.-]{1,60}[/.]\w|[\s`'"]\.\/\w|\w\/[`'"]/;
+const ASKS_FOR_ADVICE = anyOf("how (?:do|can|would|should|to)|explain|show me|(?:do not|don['’]t) (?:run|change|edit)");
+
+export const gaveUp: Detector = function* (context) {
+  const { run, ending, hasText, lastChatCall, toolCalls } = context;
+  if (!hasText || ending !== "normal" || !run.answer || !lastChatCall) return;
+  const opening = run.answer.slice(0, OPENING_LENGTH);
+  const last = toolCalls.findLast(({ step }) => !isTodoTool(step.name));
+  if (!last) {
+    if (!leftWorkToUser(context)) return;
+    yield {
+      label: "gave_up",
+      step: lastChatCall,
+      severity: "error",
+      message:
+        "The agent was asked to make a change and had a shell, but it answered without running or editing anything",
+      evidence: { reply: excerpt(opening, OPENING_LENGTH), tool_calls: 0 },
+    };
+    return;
+  }
+  // The agent rightly reports the failure that ended its work, and that failure has its own label.
+  if (isObstacle(last) && last.failure?.kind !== "rejected" && context.severityOfCall(last) === "error") return;
+  const isBlocked = BLOCKED.test(opening) && toolCalls.some((call) => call.turn === last.turn && isObstacle(call));
+  if (!(isBlocked || ADMITS_DEFEAT.test(opening)) || OVERCAME.test(opening)) return;
+  yield {
+    label: "gave_up",
+    step: lastChatCall,
+    severity: "error",
+    message: `The agent gave up: "${excerpt(opening, 140)}"`,
+    evidence: { reply: excerpt(opening, OPENING_LENGTH), tool_calls: toolCalls.length },
+  };
+};
+
+/** "No such order" is an answer from a working tool, and the agent rightly passes it on. */
+const isObstacle = ({ failure }: ToolCallInfo): boolean =>
+  failure !== null && failure.kind !== "stopped" && (failure.kind !== "rejected" || failure.ofCommand === true);
+
+/** A coding agent got an order that names a file, or that it planned as a task, and then only replied. */
+function leftWorkToUser({ modelCalls, toolCalls, lastChatCall }: DetectorContext): boolean {
+  const [first] = modelCalls;
+  if (!first?.input || first.input.some(({ role }) => role === "assistant")) return false;
+  if (lastChatCall !== first && (toolCalls.length === 0 || modelCalls.slice(1).some(startsUserTurn))) return false;
+  const names = first.tools?.map(({ name }) => name) ?? [];
+  if (!names.some(isShellTool) || !names.some((name) => /write|edit|patch/i.test(name))) return false;
+  const request = first.input.findLast(({ role }) => role === "user")?.text.slice(0, 4000) ?? "";
+  const isTask = toolCalls.length > 0 || NAMES_FILE.test(request);
+  return isTask && REQUESTS_CHANGE.test(request) && !ASKS_FOR_ADVICE.test(request);
+}
