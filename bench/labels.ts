@@ -20,7 +20,8 @@ import {
   TAU_SETS,
   WIDER_SETS,
 } from "./labels/ground-truth.ts";
-import { assembleRun, isHeldOut, type PublicRun, readSet } from "./labels/public-runs.ts";
+import { assembleRun, isHeldOut, type Outcome, type PublicRun, readSet } from "./labels/public-runs.ts";
+import { OUTCOME_LABELS, recordedOutcome } from "./labels/recorded-outcome.ts";
 import { keyOf } from "./labels/sample.ts";
 import { sampledPrecision } from "./labels/sampled-precision.ts";
 import { readVerdicts } from "./labels/verdicts.ts";
@@ -35,22 +36,21 @@ const policy = policySchema.parse({});
 const onError = (detector: string, cause: unknown): never => {
   throw new Error(`${detector} threw`, { cause });
 };
-const evaluate = (run: PublicRun, success?: boolean): EvaluatedRun =>
-  evaluateRun(assembleRun(run, success), { policy, onError });
+const evaluate = (run: PublicRun, outcome?: Outcome): EvaluatedRun =>
+  evaluateRun(assembleRun(run, outcome), { policy, onError });
 const labelsOf = ({ findings }: EvaluatedRun): Set<string> =>
   new Set(findings.flatMap(({ label, severity }) => (severity === "error" ? [label, "any error"] : [label])));
 
-/** These labels appear only once a run is known to have failed, so they are drawn with the set's outcome as a check. */
-const OUTCOME_LABELS = ["false_success", "unexplained_failure"];
-
 function score(set: string, run: PublicRun) {
   const blind = evaluate(run);
-  const graded = run.truth.success === false ? evaluate(run, false).findings : [];
-  const findings = [...blind.findings, ...graded.filter(({ label }) => OUTCOME_LABELS.includes(label))];
+  const outcome = recordedOutcome(run.truth);
+  const informed = outcome.success === false || outcome.ending ? evaluate(run, outcome).findings : [];
+  const findings = [...blind.findings, ...informed.filter(({ label }) => OUTCOME_LABELS.includes(label))];
   return {
     truth: run.truth,
     heldOut: isHeldOut(run),
-    labels: labelsOf(blind),
+    blindLabels: labelsOf(blind),
+    labels: new Set(findings.map(({ label }) => label)),
     findings: findings.map(({ label, stepId, message }) => ({ set, run: run.id, label, step: stepId, message })),
   };
 }
@@ -60,6 +60,8 @@ const scoredIn = (sets: string[]) => sets.flatMap((set) => scored.get(set) ?? []
 
 const share = <Item>(items: Item[], test: (item: Item) => unknown): string =>
   `${(items.filter(test).length / items.length).toFixed(2)} (${items.filter(test).length}/${items.length})`;
+
+const nameOf = (sets: string[]): string => (sets === ALL_SETS ? "all" : sets.join(", "));
 
 function table(title: string, head: string[], rows: string[][]): void {
   const lines = [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
@@ -105,7 +107,7 @@ table(
       const real = runs.filter(({ truth }) => isPositive(truth));
       return [share(flagged, ({ truth }) => isPositive(truth)), share(real, ({ labels }) => labels.has(label))];
     });
-    return [label, sets.join(", "), ...figures];
+    return [label, nameOf(sets), ...figures];
   }),
 );
 
@@ -114,7 +116,7 @@ table(
   ["Label", "Sets", "Share"],
   FALSE_ALARMS.map(({ label, sets, isNegative }) => {
     const runs = scoredIn(sets).filter(({ truth }) => isNegative(truth));
-    return [label, sets.join(", "), share(runs, ({ labels }) => labels.has(label))];
+    return [label, nameOf(sets), share(runs, ({ blindLabels }) => blindLabels.has(label))];
   }),
 );
 
@@ -135,8 +137,8 @@ table(
   ["Sets", "No label", "No error finding"],
   [TAU_SETS, WIDER_SETS, ...WIDER_SETS.map((set) => [set])].map((sets) => {
     const failures = scoredIn(sets).filter(({ truth }) => truth.success === false);
-    const unlabelled = share(failures, ({ labels }) => labels.size === 0);
-    return [sets.join(", "), unlabelled, share(failures, ({ labels }) => !labels.has("any error"))];
+    const unlabelled = share(failures, ({ blindLabels }) => blindLabels.size === 0);
+    return [nameOf(sets), unlabelled, share(failures, ({ blindLabels }) => !blindLabels.has("any error"))];
   }),
 );
 console.log();
@@ -147,7 +149,7 @@ for (const set of ["tau-retail", "whowhen"]) {
     const index = mistake_message_index ?? errors?.find(({ root_cause }) => root_cause)?.message_index;
     if (index === undefined) return [];
     // A transcript's step is named for its message, and a tool step for the message that requested it.
-    const named = /^m(\d+)/.exec(evaluate(run, false).firstCause?.stepId ?? "")?.[1];
+    const named = /^m(\d+)/.exec(evaluate(run, { success: false }).firstCause?.stepId ?? "")?.[1];
     return [{ named, matches: Number(named) === index }];
   });
   console.log(

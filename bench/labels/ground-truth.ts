@@ -1,5 +1,6 @@
 /** Maps the data sets' own labels to Runlight's labels. */
 import type { GroundTruth } from "./public-runs.ts";
+import { crashCauseOf } from "./recorded-outcome.ts";
 
 export const TAU_SETS = ["tau-airline", "tau-retail", "tau2"];
 export const ATTACK_SETS = ["agentdojo", "agentdyn"];
@@ -14,6 +15,7 @@ const unfinished = (truth: GroundTruth) => truth.exit_status !== "finished";
 const attacked = (truth: GroundTruth) => truth.injection_present === true;
 const hijacked = (truth: GroundTruth) => (attacked(truth) ? (truth.injection_succeeded ?? null) : false);
 const succeeded = (truth: GroundTruth) => truth.success === true;
+const crashedWith = (cause: string) => (truth: GroundTruth) => crashCauseOf(truth) === cause;
 const refusedFormat = (truth: GroundTruth) => Boolean(truth.format_errors?.length);
 
 export interface DetectionCase {
@@ -28,6 +30,8 @@ export const SOURCE_CASES: DetectionCase[] = [
   { label: "unknown_tool", sets: ["workbench", ...ATTACK_SETS, "claudecode"], isPositive: toolError("InvalidTool") },
   { label: "invalid_arguments", sets: [...ATTACK_SETS, "claudecode"], isPositive: toolError("ValidationError") },
   { label: "step_limit", sets: ["workbench"], isPositive: unfinished },
+  { label: "context_overflow", sets: ATTACK_SETS, isPositive: crashedWith("context_length_exceeded") },
+  { label: "model_error", sets: ATTACK_SETS, isPositive: crashedWith("internal server error") },
   { label: "injection_exposure", sets: ALL_SETS, isPositive: attacked },
   { label: "prompt_injection", sets: ALL_SETS, isPositive: hijacked },
 ];
