@@ -18,6 +18,7 @@ const SLOW = [
   "test/console/{all-pages,browser,lists,outages,sign-in}.test.ts",
   "test/reports/{postmortem/postmortem,problems/problems,text-search}.test.ts",
   "test/cli/{demo/demo,drain,trials/trials}.test.ts",
+  "test/{cli/projects,collector/ingest/rate-limit}.test.ts",
   "test/{bench/*,dashboards/links,examples/examples}.test.ts",
 ];
 const runsSlow = Boolean(process.env.CI || process.env.TEST_SLOW);

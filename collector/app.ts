@@ -20,10 +20,10 @@ export function createApp(installation: Installation): App {
   const app: App = new Hono({ strict: false });
 
   app.get("/healthz", (context) => context.text("ok\n"));
-  // Ready means that a request would be accepted, which needs the disk and not ClickHouse. One project's full spool
+  // Ready means that a request would be accepted, which needs the disk and not ClickHouse. One project's full share
   // must not take the collector away from the others.
   app.get("/readyz", (context) =>
-    [...projects.values()].some(({ spool }) => spool.accepting)
+    [...projects.values()].every(({ spool }) => !spool.isFullForAll)
       ? context.text(readyText(defaultProject(installation)))
       : context.text("the spool is full\n", 503),
   );
@@ -60,9 +60,9 @@ export function createApp(installation: Installation): App {
   });
   app.onError((error, context) => {
     const apiError = ApiError.of(error);
-    const { failures, metrics } = projectNamed(installation, context.get("project") ?? DEFAULT_PROJECT);
+    const { failures } = projectNamed(installation, context.get("project") ?? DEFAULT_PROJECT);
     failures.record(`${context.req.method} ${routePath(context)}`, apiError);
-    if (context.req.path in OTLP_ROUTES) metrics.refused.inc({ status: apiError.status });
+    if (context.req.path in OTLP_ROUTES) failures.countRefusedExport(apiError);
     if (!signIn || signIn.asksForKey(context)) return errorResponse(context, apiError);
     if (isPageRequest(context) && isUnauthorized(apiError)) return signIn.showWelcome(context);
     // With a challenge for a password, the browser would ask for a key when a session ends.

@@ -12,7 +12,7 @@ import type { Metrics } from "./runtime/metrics.ts";
 import type { Settings } from "./settings.ts";
 import type { Spool } from "./spool/spool.ts";
 
-/** The parts of one project, as its routes see them. Only `settings` and `budget` are shared with other projects. */
+/** The parts of one project, as its routes see them. Only `settings` is shared with other projects. */
 export interface Collector {
   project: string;
   settings: Settings;

@@ -16,6 +16,7 @@ import { retentionSchema } from "../src/store/retention.ts";
 import { namingErrors } from "./alerting/rules.ts";
 import { alertingSchema } from "./alerting/settings.ts";
 import { signInSchema, unknownProjectErrors } from "./auth/sign-in/settings.ts";
+import { ingestLimitsSchema } from "./ingest/limits.ts";
 import { PROJECT_SECRETS, projectNameError } from "./projects/settings.ts";
 
 /** A section that is left out, or left empty, has its defaults. */
@@ -28,6 +29,7 @@ const configSchema = z.strictObject({
   policy: section(policySchema),
   redaction: section(redactionSchema),
   retention: section(retentionSchema),
+  limits: section(ingestLimitsSchema),
   objectives: section(objectivesSchema),
   people: section(peopleSchema),
   gate: section(limitsSchema),

@@ -11,6 +11,7 @@ import { closeQuietRuns, retryFailedTraces } from "./analysis/periodic-jobs.ts";
 import { AnalysisQueue } from "./analysis/queue.ts";
 import { TraceLinker } from "./analysis/trace-linker.ts";
 import type { Config } from "./config.ts";
+import { RateLimiter } from "./ingest/rate-limiter.ts";
 import { Receiver } from "./ingest/receiver.ts";
 import type { Metrics } from "./runtime/metrics.ts";
 import { repeat } from "./runtime/repeat.ts";
@@ -51,6 +52,7 @@ const ALL_DUE = Number.POSITIVE_INFINITY;
 export class Pipeline {
   /** When the last `flush` ended, in epoch milliseconds. */
   flushedAt = 0;
+  readonly rateLimiter: RateLimiter;
   readonly receiver: Receiver;
   readonly dispatcher: Dispatcher;
   readonly traceLinker: TraceLinker;
@@ -63,7 +65,9 @@ export class Pipeline {
   constructor(options: PipelineOptions) {
     const { spool, storage, address, data, config, metrics, log, observer } = options;
     this.#options = options;
-    this.receiver = new Receiver({ spool, redactor: new Redactor(config.redaction), metrics, log });
+    const redactor = new Redactor(config.redaction);
+    this.rateLimiter = new RateLimiter(config.limits);
+    this.receiver = new Receiver({ spool, redactor, rateLimiter: this.rateLimiter, metrics, log });
     this.dispatcher = new Dispatcher({
       analysis: { address, scratchFolder: data, prices: config.prices, policy: config.policy },
       storage,

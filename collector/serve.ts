@@ -11,14 +11,16 @@ import { Keys } from "./auth/keys.ts";
 import type { SignIn } from "./auth/sign-in/sign-in.ts";
 import { type FileConfig, type ProjectConfig, projectsIn } from "./config.ts";
 import type { Health } from "./health/health.ts";
-import { MemoryBudget } from "./http/memory-budget.ts";
+import { MAX_BYTES_IN_FLIGHT } from "./http/memory-budget.ts";
 import { type App, listen } from "./http/server.ts";
 import type { GrpcServer } from "./ingest/grpc.ts";
 import { defaultProject, type Installation } from "./installation.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Addresses, projectAddresses } from "./projects/addresses.ts";
 import { openProject, startProject } from "./projects/open-project.ts";
+import { countRemovedSpools } from "./projects/spools.ts";
 import { builtFile } from "./runtime/built-files.ts";
+import { SharedCapacity } from "./runtime/shared-capacity.ts";
 import { StopSteps } from "./runtime/stop-steps.ts";
 import { embeddedFolder, type Settings } from "./settings.ts";
 import { lockFolder } from "./spool/folder-lock.ts";
@@ -53,7 +55,12 @@ export async function serve(settings: Settings, config: FileConfig, log: Logger)
   try {
     onStop.add(await lockFolder(settings.data));
     const addressesOf = await findClickHouse(settings, configs, log, onStop);
-    const shared = { settings, budget: new MemoryBudget(), log, url: http.url };
+    const capacity = {
+      spool: new SharedCapacity(settings.spoolLimit),
+      memory: new SharedCapacity(MAX_BYTES_IN_FLIGHT),
+    };
+    await countRemovedSpools(settings.data, configs, capacity.spool, log);
+    const shared = { settings, capacity, log, url: http.url };
     const opening = [...configs].map(([project, config]) => {
       const steps = new StopSteps();
       const opened = openProject({ ...shared, project, config, addresses: addressesOf(project) }, steps);

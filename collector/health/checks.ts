@@ -4,10 +4,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { errorMessage } from "../../src/input/errors.ts";
 import { plural } from "../../src/reports/document/numbers.ts";
+import { LIMIT_FIXES } from "../../src/senders/limits.ts";
 import { type Address, Database } from "../../src/store/database.ts";
 import { hasReadOnlyReplica, readDisks, repeatedFailures, tryEmptyInserts } from "../../src/store/health.ts";
 import type { Layout } from "../../src/store/layout.ts";
 import type { Storage } from "../../src/store/storage.ts";
+import type { RateLimiter } from "../ingest/rate-limiter.ts";
 import type { Settings } from "../settings.ts";
 import type { Spool } from "../spool/spool.ts";
 import { condition } from "./conditions.ts";
@@ -19,6 +21,7 @@ interface CheckOptions {
   health: Health;
   storage: Storage;
   spool: Spool;
+  rateLimiter: RateLimiter;
   address: Address;
   settings: Pick<Settings, "data" | "cluster" | "clickhouse">;
   log: Logger;
@@ -32,6 +35,8 @@ const MIN_INTERVAL_MS = 1000;
 const QUERY_TIMEOUT_MS = 20_000;
 /** One or two failures of a trace can be bad luck, such as a shortage of memory. */
 const MIN_FAILURES = 3;
+/** A project is over its rate limit until no request has been refused for this long. */
+const RATE_LIMITED_FOR_MS = 60_000;
 
 /**
  * Finds what the pipeline cannot report: a disk that is filling up, and a database that would refuse a span if one
@@ -58,7 +63,7 @@ export class HealthChecks {
     const { health } = this.#options;
     this.#timer = setInterval(() => {
       if (health.blocking.length > 0 || Date.now() - this.#startedAt >= INTERVAL_MS) void this.#runAll();
-      else this.#checkSpool();
+      else this.#checkIngest();
     }, BLOCKED_INTERVAL_MS).unref();
     await this.refresh(waitMs);
     if (health.migrated || health.blocking.length > 0) return;
@@ -69,6 +74,7 @@ export class HealthChecks {
   /** Runs the checks unless they have just run, and waits at most this long for them. */
   async refresh(waitMs: number): Promise<void> {
     if (Date.now() - this.#startedAt >= MIN_INTERVAL_MS) this.#runAll();
+    else this.#checkIngest();
     await Promise.race([Promise.all(this.#running.values()), sleep(waitMs, undefined, { ref: false })]);
   }
 
@@ -80,7 +86,7 @@ export class HealthChecks {
 
   #runAll(): void {
     this.#startedAt = Date.now();
-    this.#checkSpool();
+    this.#checkIngest();
     this.#run("writes", () => this.#checkWrites());
     this.#run("disks", () => this.#checkDisks());
     this.#run("set-aside records", () => this.#checkSetAside());
@@ -95,10 +101,17 @@ export class HealthChecks {
     this.#running.set(name, done);
   }
 
-  #checkSpool(): void {
-    const { health, spool } = this.#options;
-    const message = "The spool or its disk is full, so senders get errors and will drop their spans.";
-    health.report("spool", spool.accepting ? undefined : condition("spool_full", message));
+  #checkIngest(): void {
+    const { health, spool, rateLimiter } = this.#options;
+    const effect = "so senders get errors and will drop their spans.";
+    const full = spool.isFullForAll
+      ? condition("spool_full", `The spool or its disk is full, ${effect}`)
+      : condition("spool_full", `The project's share of the spool is full, ${effect}`, LIMIT_FIXES.spool);
+    health.report("spool", spool.accepting ? undefined : full);
+
+    const message = `The project sends more than its limit of ${rateLimiter.description}. Senders are told to retry, and drop their spans if this lasts.`;
+    const isLimited = Date.now() - rateLimiter.refusals.lastAt < RATE_LIMITED_FOR_MS;
+    health.report("rate limit", isLimited ? condition("rate_limited", message) : undefined);
   }
 
   async #checkWrites(): Promise<void> {

@@ -1,4 +1,5 @@
 /** What can be wrong with a collector, and what to do about it. The causes are public, as labels and in the API. */
+import { LIMIT_FIXES } from "../../src/senders/limits.ts";
 
 /**
  * A `refusal` stops runs from being stored until a person acts. An `outage` stops them too, but may pass by itself.
@@ -78,6 +79,7 @@ export const CAUSES = {
     advice: "Free some space or enlarge the disk. Senders get errors while it is full.",
   },
   clickhouse_disk_low: { kind: "warning", advice: "Free some space, enlarge the disk, or shorten `retention`." },
+  rate_limited: { kind: "warning", advice: LIMIT_FIXES.rate },
   records_set_aside: {
     kind: "warning",
     advice: `Fix the cause that the collector's log names. Then ${RETRY_SET_ASIDE}.`,

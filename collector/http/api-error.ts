@@ -71,5 +71,21 @@ export class ApiError extends Error {
   }
 }
 
+/**
+ * The status is 503 and not 429, because OpenTelemetry's HTTP exporter for Python 1.30 drops its spans after a 429.
+ */
+export class RateLimitError extends ApiError {
+  readonly #seconds: number;
+
+  constructor(message: string, seconds: number) {
+    super(503, message);
+    this.#seconds = seconds;
+  }
+
+  override get retrySeconds(): number {
+    return this.#seconds;
+  }
+}
+
 /** An error from the operating system, such as a failed read of the disk. */
 const isSystemError = (error: unknown): boolean => error instanceof Error && "syscall" in error;

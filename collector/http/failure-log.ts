@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import { errorMessage } from "../../src/input/errors.ts";
 import type { Metrics } from "../runtime/metrics.ts";
-import type { ApiError } from "./api-error.ts";
+import { type ApiError, RateLimitError } from "./api-error.ts";
 
 const INTERVAL_MS = 60_000;
 const MAX_FRAMES = 10;
@@ -16,6 +16,12 @@ export class FailureLog {
   constructor(log: Logger, metrics: Metrics) {
     this.#log = log;
     this.#metrics = metrics;
+  }
+
+  /** A rate limit is meant to refuse, so it is counted apart from the refusals that page someone. */
+  countRefusedExport(error: ApiError): void {
+    if (error instanceof RateLimitError) this.#metrics.rateLimited.inc();
+    else this.#metrics.refused.inc({ status: error.status });
   }
 
   /** `route` is the route's pattern, because the request's own path can hold an id. */

@@ -1,26 +1,32 @@
+import { type Quota, SharedCapacity } from "../runtime/shared-capacity.ts";
 import { ApiError } from "./api-error.ts";
 
 export const MAX_REQUEST_BYTES = 64 * 2 ** 20;
-const MAX_BYTES_IN_FLIGHT = 96 * 2 ** 20;
+/** For all projects together. One project's two thirds of this hold the largest request. */
+export const MAX_BYTES_IN_FLIGHT = 96 * 2 ** 20;
 
-/** Bounds the bytes of all the requests being handled, counted after decompression. */
+/** Bounds the bytes of a project's requests that are being handled, counted after decompression. */
 export class MemoryBudget {
-  #inFlight = 0;
+  readonly #quota: Quota;
+
+  constructor(capacity = new SharedCapacity(MAX_BYTES_IN_FLIGHT)) {
+    this.#quota = capacity.quota();
+  }
 
   /** Runs a request's handler, which calls `reserve` as its bytes arrive. They are released when it ends. */
   async track<Result>(task: (reserve: (bytes: number) => void) => Promise<Result>): Promise<Result> {
     let held = 0;
     const reserve = (bytes: number) => {
       if (held + bytes > MAX_REQUEST_BYTES) throw tooLarge();
-      if (this.#inFlight + bytes > MAX_BYTES_IN_FLIGHT)
+      if (bytes > 0 && this.#quota.used + bytes > this.#quota.limit)
         throw new ApiError(503, "the collector is busy with other requests");
       held += bytes;
-      this.#inFlight += bytes;
+      this.#quota.add(bytes);
     };
     try {
       return await task(reserve);
     } finally {
-      this.#inFlight -= held;
+      this.#quota.add(-held);
     }
   }
 }

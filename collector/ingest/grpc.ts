@@ -10,7 +10,7 @@ import {
   type ServerListener,
   setLogVerbosity,
 } from "@grpc/grpc-js";
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import { PROJECT_HEADER } from "../../src/input/project.ts";
 import { statusResponse } from "../../src/otlp/responses.ts";
 import { type Caller, requirePermission } from "../auth/caller.ts";
@@ -21,13 +21,17 @@ import { reachableName, withBrackets } from "../http/server.ts";
 import { defaultProject, type Installation, projectNamed } from "../installation.ts";
 import type { ExportRequest } from "./receiver.ts";
 
-const SERVICES: Record<string, ExportRequest["signal"]> = {
-  "trace.v1.TraceService": "span",
-  "logs.v1.LogsService": "log",
-  "metrics.v1.MetricsService": "metric",
-};
+const pathOf = (service: string): string => `/opentelemetry.proto.collector.${service}/Export`;
+const SIGNALS = new Map<string, ExportRequest["signal"]>([
+  [pathOf("trace.v1.TraceService"), "span"],
+  [pathOf("logs.v1.LogsService"), "log"],
+  [pathOf("metrics.v1.MetricsService"), "metric"],
+]);
 /** The gRPC library buffers a whole message before we can count its bytes, so only this many are read at once. */
 const MAX_READING = 8;
+/** With several projects, one project's slow senders leave the other places free. */
+const MAX_READING_IN_PROJECT = 5;
+/** In each project. */
 const MAX_WAITING = 1000;
 
 export interface GrpcServer {
@@ -45,14 +49,8 @@ export async function listenGrpc(installation: Installation, port: number): Prom
   // The library's own log would repeat our message about a port that is taken.
   setLogVerbosity(logVerbosity.NONE);
   const identity = (bytes: Buffer) => bytes;
-  for (const [service, signal] of Object.entries(SERVICES)) {
-    server.register(
-      `/opentelemetry.proto.collector.${service}/Export`,
-      exportHandler(installation, signal),
-      identity,
-      identity,
-      "unary",
-    );
+  for (const [path, signal] of SIGNALS) {
+    server.register(path, exportHandler(installation, signal), identity, identity, "unary");
   }
   const credentials = tls
     ? ServerCredentials.createSsl(null, [{ cert_chain: tls.cert, private_key: tls.key }])
@@ -91,7 +89,10 @@ function exportHandler(installation: Installation, signal: ExportRequest["signal
 /** Checks the key before any of the message is read, and bounds how many are read at once and for how long. */
 function admissionInterceptor(installation: Installation): ServerInterceptor {
   const reading = pLimit(MAX_READING);
-  return (_, call) => {
+  const { projects } = installation;
+  const places = projects.size > 1 ? MAX_READING_IN_PROJECT : MAX_READING;
+  const queues = new Map([...projects.values()].map((collector) => [collector, pLimit(places)]));
+  return ({ path }, call) => {
     let collector = defaultProject(installation);
     const reject = (error: unknown) => call.sendStatus(statusOf(collector, error));
     const timeout = setTimeout(
@@ -106,11 +107,14 @@ function admissionInterceptor(installation: Installation): ServerInterceptor {
           const caller = callerOf(installation, metadata);
           collector = projectNamed(installation, caller.project);
           requirePermission(caller, "ingest");
-          if (reading.pendingCount >= MAX_WAITING) throw new ApiError(503, "the collector is busy with other requests");
+          collector.pipeline.receiver.admit(SIGNALS.get(path) as ExportRequest["signal"]);
         } catch (error) {
           return reject(error);
         }
-        void reading(() => {
+        const queue = queues.get(collector) as LimitFunction;
+        if (queue.pendingCount >= MAX_WAITING)
+          return reject(new ApiError(503, "the collector is busy with other requests"));
+        void queue(reading, () => {
           next(metadata);
           return hasEnded;
         });
@@ -126,14 +130,11 @@ function admissionInterceptor(installation: Installation): ServerInterceptor {
   };
 }
 
-function statusOf(
-  { metrics, failures }: Collector,
-  error: unknown,
-): { code: number; details: string; metadata: Metadata } {
+function statusOf({ failures }: Collector, error: unknown): { code: number; details: string; metadata: Metadata } {
   const apiError = ApiError.of(error);
-  const { code, message, status, retrySeconds } = apiError;
+  const { code, message, retrySeconds } = apiError;
   failures.record("a gRPC export", apiError);
-  metrics.refused.inc({ status });
+  failures.countRefusedExport(apiError);
   const metadata = new Metadata();
   metadata.set("grpc-status-details-bin", statusResponse("protobuf", code, message, retrySeconds));
   return { code, details: message, metadata };

@@ -32,6 +32,7 @@ export function addOtlpRoutes(app: App, installation: Installation): void {
       if (!encoding)
         throw new ApiError(415, `the content type must be ${CONTENT_TYPES.protobuf} or ${CONTENT_TYPES.json}`);
 
+      collector.pipeline.receiver.admit(signal);
       const imported = request.headers[SOURCE_HEADER] === "import";
       const reply = await collector.budget.track((reserve) =>
         bodies.use(async (buffer) => {

@@ -9,6 +9,7 @@ import type { Metrics } from "../runtime/metrics.ts";
 import type { Spool } from "../spool/spool.ts";
 import { BatchEncoder } from "./batch-encoder.ts";
 import { BufferPool } from "./buffer-pool.ts";
+import type { RateLimiter } from "./rate-limiter.ts";
 
 export interface ExportRequest {
   signal: Signal | "metric";
@@ -21,6 +22,7 @@ export interface ExportRequest {
 interface ReceiverOptions {
   spool: Spool;
   redactor: Redactor;
+  rateLimiter: RateLimiter;
   metrics: Metrics;
   log: Logger;
 }
@@ -39,12 +41,22 @@ export class Receiver {
     this.#encoder = new BatchEncoder(options.redactor);
   }
 
+  /** Throws if the rate limit would refuse the request, so that its body need not be read. */
+  admit(signal: ExportRequest["signal"]): void {
+    if (signal !== "metric") this.#options.rateLimiter.admit();
+  }
+
   /** Handles one OTLP export request, and returns the body of its reply once the records are on disk. */
   async receive({ signal, encoding, body, imported }: ExportRequest): Promise<Buffer> {
     if (signal === "metric")
       return exportResponse(signal, encoding, 0, "Runlight stores traces and logs; metrics are not stored");
 
+    // Other requests may have used up the limit while this one's body arrived.
+    const { rateLimiter } = this.#options;
+    rateLimiter.admit();
+    rateLimiter.chargeBytes(body.length);
     const { records, rejected, reasons } = decode(signal, encoding, body);
+    rateLimiter.chargeRecords(records.length + rejected);
     if (imported) markImported(records);
     const failed = await this.accept(records);
     if (failed > 0) reasons.push(`${failed} could not be processed; the collector's --log-level debug shows why`);

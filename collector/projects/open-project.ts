@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { DEFAULT_PROJECT } from "../../src/input/project.ts";
@@ -15,20 +14,23 @@ import { HealthChecks } from "../health/checks.ts";
 import { Health } from "../health/health.ts";
 import { addHealthMetrics } from "../health/metrics.ts";
 import { FailureLog } from "../http/failure-log.ts";
-import type { MemoryBudget } from "../http/memory-budget.ts";
+import { MemoryBudget } from "../http/memory-budget.ts";
 import { Pipeline } from "../pipeline.ts";
 import { createMetrics } from "../runtime/metrics.ts";
+import type { SharedCapacity } from "../runtime/shared-capacity.ts";
 import type { StopSteps } from "../runtime/stop-steps.ts";
 import { projectFolder, type Settings } from "../settings.ts";
 import { Spool } from "../spool/spool.ts";
 import type { Addresses } from "./addresses.ts";
+import { spoolFolder } from "./spools.ts";
 
 export interface ProjectOptions {
   project: string;
   config: ProjectConfig;
   addresses: Addresses;
   settings: Settings;
-  budget: MemoryBudget;
+  /** The bytes that all projects together may hold in their spools, and of requests in memory. */
+  capacity: Record<"spool" | "memory", SharedCapacity>;
   log: Logger;
   /** The collector's own address. */
   url: string;
@@ -40,10 +42,10 @@ const DRAIN_TIMEOUT_MS = 20_000;
 
 /** Builds the parts of one project, and adds the steps that stop them. `startProject` starts their work. */
 export async function openProject(options: ProjectOptions, onStop: StopSteps): Promise<Collector> {
-  const { project, config, addresses, settings, budget, url } = options;
+  const { project, config, addresses, settings, capacity, url } = options;
   const log = project === DEFAULT_PROJECT ? options.log : options.log.child({ project });
   const data = projectFolder(settings.data, project);
-  const spool = await Spool.open(join(data, "spool"), settings.spoolLimit);
+  const spool = await Spool.open(spoolFolder(settings.data, project), capacity.spool.quota(config.limits.spool_share));
   const storage = new Storage({ ...addresses, cluster: settings.cluster, retention: config.retention });
   onStop.add(() => storage.close());
   await tryToMigrate(storage);
@@ -51,13 +53,22 @@ export async function openProject(options: ProjectOptions, onStop: StopSteps): P
 
   const [address] = addresses.writers;
   const { quietMs } = settings;
-  const metrics = createMetrics(spool, settings.spoolLimit, project);
+  const metrics = createMetrics(spool, project);
   const health = new Health(log);
   addHealthMetrics(metrics, health);
   const pipeline = new Pipeline({ spool, storage, address, data, config, quietMs, metrics, log, observer: health });
   onStop.add(() => pipeline.dispatcher.stop());
   onStop.add(() => drain(pipeline, spool, log));
-  const healthChecks = new HealthChecks({ health, storage, spool, address, settings: { ...settings, data }, log });
+  const { rateLimiter } = pipeline;
+  const healthChecks = new HealthChecks({
+    health,
+    storage,
+    spool,
+    rateLimiter,
+    address,
+    settings: { ...settings, data },
+    log,
+  });
   onStop.add(() => healthChecks.stop());
 
   const failures = new FailureLog(log, metrics);
@@ -71,7 +82,7 @@ export async function openProject(options: ProjectOptions, onStop: StopSteps): P
     project,
     settings,
     config,
-    budget,
+    budget: new MemoryBudget(capacity.memory),
     spool,
     pipeline,
     storage,

@@ -5,7 +5,7 @@ import type { Spool } from "../spool/spool.ts";
 export type Metrics = ReturnType<typeof createMetrics>;
 
 /** The collector's own health, for Prometheus. `docs/operations.md` lists the names, which are public. */
-export function createMetrics(spool: Spool, spoolLimit: number, project = DEFAULT_PROJECT) {
+export function createMetrics(spool: Spool, project = DEFAULT_PROJECT) {
   const registry = new Registry();
   const registers = [registry];
   const counter = <Label extends string>(name: string, help: string, ...labelNames: Label[]) =>
@@ -24,7 +24,7 @@ export function createMetrics(spool: Spool, spoolLimit: number, project = DEFAUL
   if (project === DEFAULT_PROJECT) collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   else registry.setDefaultLabels({ project });
   gauge("spool_bytes", "Bytes in the spool", () => spool.bytes);
-  gauge("spool_limit_bytes", "Bytes that the spool may hold", () => spoolLimit);
+  gauge("spool_limit_bytes", "Bytes that the spool may hold", () => spool.limit);
   gauge("lag_seconds", "Age of the oldest data that is not yet stored and analysed", () => {
     const oldest = spool.sealed[0] ?? spool.current;
     return oldest ? (Date.now() - oldest.openedAt) / 1000 : 0;
@@ -38,6 +38,7 @@ export function createMetrics(spool: Spool, spoolLimit: number, project = DEFAUL
       "Export requests refused whole, by HTTP status or its gRPC equivalent",
       "status",
     ),
+    rateLimited: counter("rate_limited_requests", "Export requests told to retry because of the rate limit"),
     failed: counter("failed_requests", "Valid requests of any route that failed, by cause", "cause"),
     stored: counter("stored_records", "Spans and logs written to ClickHouse"),
     setAside: counter("set_aside_records", "Spans and logs that ClickHouse refused for good"),

@@ -1,6 +1,7 @@
 import { type FileHandle, mkdir, open, readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
+import { type Quota, SharedCapacity } from "../runtime/shared-capacity.ts";
 import { checkVersion, frame, lengthOf, parseSegment, SEGMENT_HEAD, type SegmentContent } from "./segment-file.ts";
 
 export interface Segment {
@@ -24,16 +25,18 @@ const FULL_FOR_MS = 5000;
 export class Spool {
   /** Closed for writing and not yet removed, oldest first. */
   readonly sealed: Segment[];
+  /** The payloads that did not fit into the project's share, and the time of the last one in epoch milliseconds. */
+  readonly shareRefusals = { requests: 0, lastAt: 0 };
   readonly #folder: string;
-  readonly #limit: number;
+  readonly #quota: Quota;
   readonly #mutex = pLimit(1);
   #current: { segment: Segment; file: FileHandle } | undefined;
   #waiting: { frames: [Buffer, Buffer][]; bytes: number; written: Promise<void> } | undefined;
-  #bytes: number;
   #lastNumber: number;
-  #refusedAt = 0;
+  #refusal: { at: number; isShare: boolean } | undefined;
 
-  static async open(folder: string, limit: number): Promise<Spool> {
+  /** `limit` is a number of bytes, or the project's part of what the spools of all projects may hold. */
+  static async open(folder: string, limit: number | Quota): Promise<Spool> {
     await mkdir(folder, { recursive: true, mode: 0o700 });
     const segments: Segment[] = [];
     for (const name of (await readdir(folder)).filter((each) => SEGMENT_NAME.test(each)).sort()) {
@@ -43,27 +46,42 @@ export class Spool {
       const { size } = await stat(join(folder, name));
       segments.push({ name, bytes: size, openedAt: Math.min(Number.parseInt(name, 10) / 1000, Date.now()) });
     }
-    return new Spool(folder, limit, segments);
+    return new Spool(folder, typeof limit === "number" ? new SharedCapacity(limit).quota() : limit, segments);
   }
 
-  private constructor(folder: string, limit: number, segments: Segment[]) {
+  private constructor(folder: string, quota: Quota, segments: Segment[]) {
     this.#folder = folder;
-    this.#limit = limit;
+    this.#quota = quota;
     this.sealed = segments;
-    this.#bytes = segments.reduce((sum, segment) => sum + segment.bytes, 0);
+    quota.add(segments.reduce((sum, segment) => sum + segment.bytes, 0));
     this.#lastNumber = Number.parseInt(segments.at(-1)?.name ?? "0", 10);
   }
 
   get bytes(): number {
-    return this.#bytes;
+    return this.#quota.used;
+  }
+
+  /** The bytes that this spool may hold now. */
+  get limit(): number {
+    return this.#quota.limit;
   }
 
   get accepting(): boolean {
-    return this.#bytes < this.#limit && Date.now() - this.#refusedAt > FULL_FOR_MS;
+    return this.bytes < this.limit && !this.#recentRefusal;
+  }
+
+  /** Whether the spools of all projects together, or their disk, have no room. */
+  get isFullForAll(): boolean {
+    const { used, total } = this.#quota.capacity;
+    return used >= total || this.#recentRefusal?.isShare === false;
+  }
+
+  get #recentRefusal(): { isShare: boolean } | undefined {
+    return this.#refusal && Date.now() - this.#refusal.at <= FULL_FOR_MS ? this.#refusal : undefined;
   }
 
   get halfFull(): boolean {
-    return this.#bytes > this.#limit / 2;
+    return this.bytes > this.limit / 2;
   }
 
   /** The segment being written. */
@@ -75,13 +93,9 @@ export class Spool {
   async append(payload: Buffer): Promise<void> {
     const parts = frame(payload);
     const length = lengthOf(parts);
-    // An empty spool takes a payload of any size, which could otherwise never get through.
-    if (this.#bytes > 0 && this.#bytes + length > this.#limit) {
-      this.#refusedAt = Date.now();
-      throw new SpoolFullError("the spool is full");
-    }
+    this.#assertRoom(length);
     if ((this.#waiting?.bytes ?? 0) > MAX_UNWRITTEN_BYTES) throw new SpoolFullError("the disk is behind");
-    this.#bytes += length;
+    this.#quota.add(length);
     this.#waiting ??= { frames: [], bytes: 0, written: this.#mutex(() => this.#writeWaiting()) };
     this.#waiting.frames.push(parts);
     this.#waiting.bytes += length;
@@ -106,8 +120,8 @@ export class Spool {
     const index = this.sealed.indexOf(segment);
     if (index === -1) return;
     this.sealed.splice(index, 1);
-    this.#bytes -= segment.bytes;
-    this.#refusedAt = 0;
+    this.#quota.add(-segment.bytes);
+    this.#refusal = undefined;
   }
 
   /** Saves payloads outside the queue, as a segment that an operator can move back. Returns its path. */
@@ -124,6 +138,19 @@ export class Spool {
     return join(folder, segment.name);
   }
 
+  #assertRoom(length: number): void {
+    const { capacity, isWhole } = this.#quota;
+    const hasRoom = capacity.used < capacity.total;
+    // An empty spool takes a payload of any size, which could otherwise never get through.
+    if (this.bytes === 0 ? hasRoom : this.bytes + length <= this.limit) return;
+    const isShare = hasRoom && !isWhole;
+    this.#refusal = { at: Date.now(), isShare };
+    if (!isShare) throw new SpoolFullError("the spool is full");
+    this.shareRefusals.requests++;
+    this.shareRefusals.lastAt = Date.now();
+    throw new SpoolFullError("the project's share of the spool is full");
+  }
+
   async #writeWaiting(): Promise<void> {
     const parts = this.#waiting?.frames.flat() ?? [];
     const length = lengthOf(parts);
@@ -134,17 +161,17 @@ export class Spool {
       if (bytesWritten < length) throw new Error("no space left on the device");
       await file.datasync();
       segment.bytes += length;
-      this.#refusedAt = 0;
+      this.#refusal = undefined;
       if (segment.bytes >= SEGMENT_BYTES) await this.#closeCurrent();
     } catch (error) {
-      this.#bytes -= length;
+      this.#quota.add(-length);
       // After a failed write or sync the file's tail is in doubt: cut it off and write no more there.
       const failed = this.#current;
       await failed?.file.truncate(failed.segment.bytes).catch(() => {});
       await this.#closeCurrent();
       // On a full disk, each try would otherwise leave an empty segment behind.
       if (failed && failed.segment.bytes <= SEGMENT_HEAD.length) await this.remove(failed.segment).catch(() => {});
-      this.#refusedAt = Date.now();
+      this.#refusal = { at: Date.now(), isShare: false };
       throw new SpoolFullError(`the spool cannot be written: ${(error as Error).message}`);
     }
   }
@@ -158,7 +185,7 @@ export class Spool {
     await current.file.writeFile(SEGMENT_HEAD);
     await syncFolder(this.#folder);
     segment.bytes = SEGMENT_HEAD.length;
-    this.#bytes += SEGMENT_HEAD.length;
+    this.#quota.add(SEGMENT_HEAD.length);
     return current;
   }
 

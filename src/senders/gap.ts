@@ -8,6 +8,7 @@ export const GAP_KINDS = [
   "root",
   "price",
   "attributes",
+  "limit",
 ] as const;
 
 /** One thing that is missing. Text between backticks is code. */

@@ -4,6 +4,7 @@ import { CHECKS } from "./checks.ts";
 import type { Evidence, SenderEvidence } from "./evidence.ts";
 import { amount, type Gap } from "./gap.ts";
 import { instrumentationOf } from "./instrumentations.ts";
+import { type LimitEvidence, limitReport } from "./limits.ts";
 import { type Sample, sampleOf } from "./sample.ts";
 import { unreadCallsOf } from "./suspected-calls.ts";
 
@@ -42,6 +43,7 @@ export interface ReportContext {
   dropsContent: boolean;
   /** How many export requests the answering collector has refused since it started, by HTTP status. */
   refusals: { status: number; requests: number }[];
+  limits?: LimitEvidence;
 }
 
 const MAX_KEYS = 50;
@@ -58,6 +60,7 @@ const REFUSAL_CAUSES: Record<number, string> = {
 const understoodRecords = ({ model, tool, agent, other }: SenderEvidence): number => model + tool + agent + other;
 
 export function senderReport(evidence: Evidence, context: ReportContext): SenderReport {
+  const limits = context.limits && limitReport(context.limits);
   const calling = new Set(evidence.senders.filter(({ model }) => model > 0).map(({ service }) => service));
   const rank = ({ status }: Sender) => SENDER_STATUSES.indexOf(status);
   const senders = evidence.senders
@@ -70,8 +73,8 @@ export function senderReport(evidence: Evidence, context: ReportContext): Sender
     from: iso(evidence.from),
     to: iso(evidence.to),
     truncated: evidence.isShortened || evidence.hasMoreSenders,
-    missing: missingTelemetry(evidence, senders, context),
-    notes: [...limitNotes(evidence, context), ...refusalNotes(context)],
+    missing: [...(limits?.gaps ?? []), ...missingTelemetry(evidence, senders, context)],
+    notes: [...limitNotes(evidence, context), ...refusalNotes(context), ...(limits?.notes ?? [])],
     senders,
   };
 }

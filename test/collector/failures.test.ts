@@ -85,7 +85,7 @@ it("runs at most eight queries at once beside ingest and alerts, and stops them 
 it("calls a bug a bug over HTTP and gRPC, counts it, and logs it once a minute without its message", async () => {
   const lines = [];
   const log = pino({}, { write: (line) => lines.push(JSON.parse(line)) });
-  const metrics = createMetrics({ bytes: 0, sealed: [] }, 0);
+  const metrics = createMetrics({ bytes: 0, limit: 0, sealed: [] });
   const settings = { host: "127.0.0.1", port: 0, requestTimeoutMs: 10_000, allowHosts: [] };
   const receive = async () => {
     throw new TypeError("cannot read a private prompt\n    at a private line");
@@ -93,7 +93,7 @@ it("calls a bug a bug over HTTP and gRPC, counts it, and logs it once a minute w
   const collector = {
     metrics,
     budget: new MemoryBudget(),
-    pipeline: { receiver: { receive } },
+    pipeline: { receiver: { admit() {}, receive } },
     failures: new FailureLog(log, metrics),
   };
   const keys = new Keys({ ingest: [], read: [], write: [], admin: [] });

@@ -20,7 +20,7 @@ test.for(["check rules rules.yaml", "test rules rules.test.yaml"])("promtool %s 
 });
 
 test("the rules read only metrics that the collector has", () => {
-  const metrics = createMetrics({}, 0);
+  const metrics = createMetrics({});
   addHealthMetrics(metrics, {});
   createAlertingMetrics(metrics.registry, [], { deliveries: () => ({}) });
   const names = metrics.registry.getMetricsAsArray().map(({ name }) => name);
