@@ -4,20 +4,25 @@ import { text } from "node:stream/consumers";
 import { WARNING_HEADER } from "../collector/health/warning-header.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
 import { PROGRESS_TYPE, readProgressLines } from "../src/input/progress-lines.ts";
+import { PROJECT_HEADER } from "../src/input/project.ts";
 import { parseJson } from "../src/otlp/attributes.ts";
 import type { SqlResult } from "../src/store/read-only-sql.ts";
+import { chosenProject } from "./project-flag.ts";
 
 export const DEFAULT_URL = "http://127.0.0.1:4318";
 
 /** The collector responded with an error status. */
 export class ResponseError extends UserError {
   readonly status: number;
+  /** The wait that the collector asks for before a retry. */
+  readonly retrySeconds: number | undefined;
 
-  constructor(status: number, message: string) {
+  constructor(status: number, message: string, retrySeconds?: number) {
     super(
       status === 401 || status === 403 ? `${message} (this command reads its API key from RUNLIGHT_API_KEY)` : message,
     );
     this.status = status;
+    this.retrySeconds = retrySeconds;
   }
 }
 
@@ -41,6 +46,8 @@ export class Client {
   /** Why the collector's data may be incomplete, according to its latest reply to any client of this process. */
   static warning: string | undefined;
   readonly url: string;
+  /** Without it, a request goes to the project of its key. */
+  readonly project = chosenProject();
   readonly #key: string | undefined;
 
   constructor(url = process.env.RUNLIGHT_URL || DEFAULT_URL, key = process.env.RUNLIGHT_API_KEY) {
@@ -92,9 +99,11 @@ export class Client {
     watcher?: Watcher<Result>,
   ): Promise<Result> {
     if (this.#key) headers.authorization = `Bearer ${this.#key}`;
+    if (this.project) headers[PROJECT_HEADER] = this.project;
     const request = this.url.startsWith("https") ? httpsRequest : httpRequest;
     let status: number;
     let reply: unknown;
+    let retrySeconds: number | undefined;
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) =>
         request(this.url + path, { method, headers, signal: watcher?.signal }, resolve)
@@ -102,6 +111,7 @@ export class Client {
           .end(body),
       );
       status = response.statusCode ?? 0;
+      retrySeconds = Number(response.headers["retry-after"]) || undefined;
       Client.warning = response.headersDistinct[WARNING_HEADER]?.[0];
       if (watcher && response.headers["content-type"] === PROGRESS_TYPE) {
         const last = await readProgressLines(response.setEncoding("utf8"), watcher.onProgress);
@@ -121,6 +131,7 @@ export class Client {
       status,
       message ??
         `${new URL(this.url).origin} responded with HTTP ${status} and does not look like a Runlight collector: check RUNLIGHT_URL`,
+      retrySeconds,
     );
   }
 }

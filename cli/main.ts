@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
 import { errorMessage } from "../src/input/errors.ts";
 import { Client } from "./client.ts";
+import { addProjectFlag } from "./project-flag.ts";
 import { warn } from "./terminal.ts";
 
 /** Only the requested command is loaded, which halves the time that a short command takes. */
@@ -38,6 +39,9 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["restore", async () => (await import("./commands/restore.ts")).restoreCommand],
 ]);
 
+/** These serve every project, and the other commands can name one. */
+const SERVERS = ["serve", "demo"];
+
 const FOOTER = `
 Run "runlight demo" to try Runlight on simulated data.
 Run "runlight help COMMAND" to see a command's options.
@@ -45,6 +49,7 @@ Run "runlight help COMMAND" to see a command's options.
 Environment variables, for all commands except serve, demo, drain, restore and dashboards:
   RUNLIGHT_URL      the collector's address (default: http://127.0.0.1:4318)
   RUNLIGHT_API_KEY  the API key, if the collector requires one
+  RUNLIGHT_PROJECT  the project, like --project; drain, restore and dashboards read it too
 
 Exit codes:
   0  the command succeeded
@@ -60,7 +65,10 @@ const program = new Command("runlight")
   .addHelpText("after", FOOTER)
   .exitOverride();
 const requested = COMMANDS.get(process.argv[2] ?? "");
-for (const load of requested ? [requested] : COMMANDS.values()) program.addCommand((await load()).exitOverride());
+for (const load of requested ? [requested] : COMMANDS.values()) {
+  const command = (await load()).exitOverride();
+  program.addCommand(SERVERS.includes(command.name()) ? command : addProjectFlag(command));
+}
 
 // Deployment tools often set a variable to an empty string when they mean to leave it unset.
 for (const [name, value] of Object.entries(process.env)) {

@@ -9,6 +9,7 @@ import { formatTime } from "../../src/input/time.ts";
 import { formatDuration } from "../../src/reports/document/numbers.ts";
 import { Client } from "../client.ts";
 import { wholeNumber } from "../flag-parsers.ts";
+import { projectWords } from "../project-flag.ts";
 import { queryOf, type RunFilterFlags, withRunFilters } from "../run-filter-flags.ts";
 import { plural, print, printable, printJson, table, warn } from "../terminal.ts";
 import { costOf } from "../totals.ts";
@@ -86,7 +87,7 @@ function linesOf(turn: Turn, zone: string): string[] {
       ? [...said("user", turn.asked), ...said("assistant", turn.answered)]
       : [MISSING_TEXT[content]]),
     ...findings.map(({ label, severity, message }) => `! ${label} (${severity}): ${message}`),
-    ...(isPartial ? [`There is more in this turn: runlight show ${run.run_id} --content`] : []),
+    ...(isPartial ? [`There is more in this turn: runlight show ${run.run_id} --content${projectWords()}`] : []),
   ];
   const facts = [
     `${formatTime(run.started_at, zone)} (${zone})`,

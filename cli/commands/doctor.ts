@@ -42,7 +42,10 @@ export const doctorCommand = new Command("doctor")
     if (json) return printJson({ ...list, conditions });
 
     const [from, to] = [list.from, list.to].map((time) => formatTime(time, query.zone));
-    print(`The collector at ${new URL(client.url).origin} answers. This is what arrived from ${from} to ${to}.`);
+    const where = client.project ? ` in the project ${client.project}` : "";
+    print(
+      `The collector at ${new URL(client.url).origin} answers. This is what arrived${where} from ${from} to ${to}.`,
+    );
     printRows("", [...list.missing.flatMap(gapRows), ...list.notes.map(noteRow)], "");
     for (const sender of list.senders) if (sender.status !== "other") printSender(sender, query.zone);
     printOthers(list.senders.filter(({ status }) => status === "other"));

@@ -2,6 +2,7 @@ import { Command, Option } from "commander";
 import { createLog } from "../../collector/runtime/log.ts";
 import { UserError } from "../../src/input/errors.ts";
 import { duration } from "../flag-parsers.ts";
+import { chosenProject, projectOption } from "../project-flag.ts";
 import { addServeFlags, type ServeFlags, writersOf } from "../serve-flags.ts";
 import { plural, print, printJson, warn } from "../terminal.ts";
 
@@ -27,7 +28,8 @@ drainCommand
       .argParser(duration)
       .default(60_000, "1m"),
   )
-  .option("--json", "print the result as JSON: {drained_bytes, set_aside}")
+  .addOption(projectOption("drain only this project's spool (default: every spool in the data folder)"))
+  .option("--json", "print the result as JSON: {drained_bytes, set_aside, projects}")
   .addHelpText(
     "after",
     `
@@ -47,9 +49,10 @@ Exit codes:
       );
     }
     const [{ drain }, { loadConfig }] = await Promise.all([import("../drain.ts"), import("../../collector/config.ts")]);
-    const { drainedBytes, setAside } = await drain(
+    const drained = await drain(
       {
         data: flags.data,
+        project: chosenProject(),
         writers: [first, ...others],
         cluster: flags.cluster ?? null,
         quietMs: flags.quietPeriod,
@@ -59,8 +62,17 @@ Exit codes:
       createLog(flags.logLevel),
     );
 
-    if (flags.json) printJson({ drained_bytes: drainedBytes, set_aside: setAside });
-    else print(`Drained ${plural(drainedBytes, "byte")}.${setAside.length === 0 ? " The spool is empty." : ""}`);
+    const drainedBytes = drained.reduce((sum, each) => sum + each.drainedBytes, 0);
+    const setAside = drained.flatMap((each) => each.setAside);
+    const projects = drained.map(({ project, drainedBytes }) => ({ project, drained_bytes: drainedBytes }));
+    const only = chosenProject();
+    const emptied = only
+      ? ` The spool of the project ${only} is empty.`
+      : projects.length > 1
+        ? ` The spools of all ${projects.length} projects are empty.`
+        : " The spool is empty.";
+    if (flags.json) printJson({ drained_bytes: drainedBytes, set_aside: setAside, projects });
+    else print(`Drained ${plural(drainedBytes, "byte")}.${setAside.length === 0 ? emptied : ""}`);
     for (const path of setAside) warn(`This file was set aside, because not all of it could be stored: ${path}`);
     if (setAside.length > 0) process.exitCode = 1;
   });

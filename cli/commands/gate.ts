@@ -136,9 +136,9 @@ async function limitsOf(flags: Flags): Promise<Limits> {
     min_tasks: flags.minTasks,
   };
   if (flags.config === undefined) return given;
-  const [{ loadConfig }, { mergeLimits }] = await Promise.all([
-    import("../../collector/config.ts"),
+  const [{ loadProjectConfig }, { mergeLimits }] = await Promise.all([
+    import("../project-config.ts"),
     import("../../src/reports/gate/limits.ts"),
   ]);
-  return mergeLimits((await loadConfig(flags.config)).gate, given);
+  return mergeLimits((await loadProjectConfig(flags.config)).gate, given);
 }

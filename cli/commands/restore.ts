@@ -1,7 +1,9 @@
 import { Command, InvalidArgumentError } from "commander";
 import { UserError } from "../../src/input/errors.ts";
+import { DEFAULT_PROJECT } from "../../src/input/project.ts";
 import { CLUSTER_REFUSAL } from "../../src/store/backup.ts";
 import { SCHEMA_VERSION } from "../../src/store/migrate.ts";
+import { checkedName, chosenProject, projectOption } from "../project-flag.ts";
 import { restore } from "../restore.ts";
 import { addServeFlags, type ServeFlags, writersOf } from "../serve-flags.ts";
 import { plural, print, printJson } from "../terminal.ts";
@@ -12,6 +14,7 @@ const SHARED = ["data", "clickhouse", "cluster"] as const;
 type RestoreFlags = Pick<ServeFlags, (typeof SHARED)[number]> & {
   disk?: string;
   fromDatabase?: string;
+  fromProject?: string;
   replace?: boolean;
   json?: boolean;
 };
@@ -35,15 +38,26 @@ for (const option of addServeFlags(new Command()).options) {
 restoreCommand
   .option("--disk <name>", "read from this disk of an external ClickHouse server, such as an S3 disk")
   .option("--from-database <name>", "the database's name in the backup, if the target has another name", databaseName)
+  .addOption(projectOption("restore only this project (default: every project in the backup)"))
+  .option("--from-project <name>", "the project's name in the backup, if --project gives it another", (name) =>
+    checkedName(name, "--from-project"),
+  )
   .option("--replace", "delete the data that the database holds, once the backup is restored and checked")
-  .option("--json", "print the result as JSON: {runs, backup_schema, schema}")
+  .option("--json", "print the result as JSON: {runs, backup_schema, schema, projects}")
   .action(async (backup: string, flags: RestoreFlags) => {
     const [address, ...otherNodes] = writersOf(flags);
     if (flags.cluster || otherNodes.length > 0) throw new UserError(CLUSTER_REFUSAL);
-    const { data, disk, fromDatabase, replace = false } = flags;
-    const { runs, schemaVersion } = await restore({ backup, data, address, disk, fromDatabase, replace });
+    const { data, disk, fromDatabase, fromProject, replace = false } = flags;
+    const project = chosenProject();
+    if (fromProject && !project) throw new UserError("--from-project needs --project, the project to restore into");
+    const restored = await restore({ backup, data, address, disk, fromDatabase, project, fromProject, replace });
+    const runs = restored.reduce((sum, each) => sum + each.runs, 0);
+    const schemaVersion = Math.min(...restored.map((each) => each.schemaVersion));
+    const projects = restored.map(({ project, runs }) => ({ project, runs }));
 
-    if (flags.json) return printJson({ runs, backup_schema: schemaVersion, schema: SCHEMA_VERSION });
+    if (flags.json) return printJson({ runs, backup_schema: schemaVersion, schema: SCHEMA_VERSION, projects });
+    if (projects.some((each) => each.project !== DEFAULT_PROJECT))
+      print(...projects.map((each) => `Project ${each.project}: ${plural(each.runs, "run")}.`));
     const migrated =
       schemaVersion < SCHEMA_VERSION ? `, and migrated them from schema ${schemaVersion} to ${SCHEMA_VERSION}` : "";
     print(`Restored ${plural(runs, "run")}${migrated}. You can start the collector.`);

@@ -7,6 +7,7 @@ import { formatTime, localZone, parseTime } from "../../src/input/time.ts";
 import { Client } from "../client.ts";
 import { duration } from "../flag-parsers.ts";
 import { labelText } from "../label-text.ts";
+import { projectWords } from "../project-flag.ts";
 import { plural, print, printJson, table, warn } from "../terminal.ts";
 
 interface Flags {
@@ -45,7 +46,7 @@ async function create(client: Client, terms: string[], flags: Flags): Promise<vo
   const matching = alerts.flatMap(({ instances }) => instances).filter(({ labels }) => matches(labels, match));
   print(
     `Silenced until ${formatTime(silence.ends_at, flags.zone)} ${flags.zone}. It matches ${plural(matching.length, "alert")} now.`,
-    `To end it early: runlight silence --end ${silence.id}`,
+    `To end it early: runlight silence --end ${silence.id}${projectWords()}`,
   );
 }
 

@@ -57,7 +57,7 @@ export class Uploader {
     } catch (error) {
       if (!(error instanceof ResponseError)) throw error;
       if (error.status === 503 && tries < MAX_ATTEMPTS) {
-        await sleep(RETRY_SECONDS * 1000);
+        await sleep((error.retrySeconds ?? RETRY_SECONDS) * 1000);
         await this.#send(signal, items, tries + 1);
       } else if (error.status === 413 && items.length > 1) {
         await this.#send(signal, items.slice(0, items.length >> 1));

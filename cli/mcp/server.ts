@@ -17,7 +17,9 @@ const READ_ONLY = { readOnlyHint: true, destructiveHint: false, idempotentHint: 
 
 /** `idle` resolves once every call that has arrived has been answered. */
 export function createMcpServer(client: Client): { server: McpServer; idle(): Promise<void> } {
-  const server = new McpServer({ name: "runlight", version: manifest.version }, { instructions: INSTRUCTIONS });
+  const instructions =
+    INSTRUCTIONS + (client.project ? ` Every tool reads the project ${client.project}, and no other.` : "");
+  const server = new McpServer({ name: "runlight", version: manifest.version }, { instructions });
   const pending = new Set<Promise<unknown>>();
   for (const [name, { description, input, read }] of Object.entries(TOOLS)) {
     server.registerTool(name, { description, inputSchema: input, annotations: READ_ONLY }, (given) => {

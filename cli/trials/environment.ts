@@ -36,10 +36,11 @@ export function trialEnvironment(env: NodeJS.ProcessEnv, { url, release, task, n
     ...Object.entries(own).map(([key, value]) => `${key}=${encodeURIComponent(value)}`),
   ];
   const key = env.RUNLIGHT_API_KEY?.trim();
+  const project = env.RUNLIGHT_PROJECT ? `,runlight-project=${encodeURIComponent(env.RUNLIGHT_PROJECT)}` : "";
   const exporter = {
     OTEL_EXPORTER_OTLP_ENDPOINT: url,
     OTEL_EXPORTER_OTLP_PROTOCOL: env.OTEL_EXPORTER_OTLP_PROTOCOL === "http/json" ? "http/json" : "http/protobuf",
-    ...(key && { OTEL_EXPORTER_OTLP_HEADERS: `authorization=${encodeURIComponent(`Bearer ${key}`)}` }),
+    ...(key && { OTEL_EXPORTER_OTLP_HEADERS: `authorization=${encodeURIComponent(`Bearer ${key}`)}${project}` }),
   };
   return {
     ...env,

@@ -10,6 +10,8 @@ export interface RouteContext extends Collector {
   caller: Caller;
   /** The caller's standing in each project that they can open, and not only in this one. */
   describeCaller(): Session;
+  /** Present only for the installation's admin. */
+  everyProject?: ReadonlyMap<string, Collector>;
   /** Sends the reply as it stands so far. It is present if the route `reportsProgress` and the caller has asked for it. */
   onProgress?(soFar: object): void;
 }

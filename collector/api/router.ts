@@ -41,7 +41,8 @@ export function addApiRoutes(app: App, installation: Installation): void {
           "x-accel-buffering": "no",
         });
       }
-      const result = await handle(parsed.data, { ...collector, sql, caller, describeCaller }).finally(() =>
+      const everyProject = caller.allProjects && installation.projects;
+      const result = await handle(parsed.data, { ...collector, sql, caller, describeCaller, everyProject }).finally(() =>
         context.header(WARNING_HEADER, collector.health.dataWarning),
       );
       return context.body(JSON.stringify(result), 200, {

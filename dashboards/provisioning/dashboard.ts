@@ -1,12 +1,10 @@
 import * as grafana from "@grafana/grafana-foundation-sdk/dashboard";
 import type { Annotation, Dashboard, Panel, Variable } from "../definition.ts";
 import { subquery } from "../sql/queries.ts";
-import { uidOf } from "./links.ts";
 import { type DataSource, displayName, keyOf, query, queryModel } from "./macros.ts";
+import type { GrafanaNames } from "./names.ts";
 import { PAGES } from "./pages.ts";
 import { panelOf, type TracePanel } from "./panels.ts";
-
-const TAG = "runlight";
 
 export interface GrafanaDashboard extends Dashboard<Panel | TracePanel> {
   /** The titles of the text box variables, by id. */
@@ -39,19 +37,23 @@ const annotationOf = ({ title, sql }: Annotation, color: string, datasource: Dat
     .iconColor(color)
     .target(query(`SELECT * REPLACE (encodeXMLComponent(text) AS text)\nFROM ${subquery(sql)}`, "table", datasource));
 
-export function dashboardOf(dashboard: GrafanaDashboard, datasource: DataSource): grafana.Dashboard {
+export function dashboardOf(
+  dashboard: GrafanaDashboard,
+  datasource: DataSource,
+  names: GrafanaNames,
+): grafana.Dashboard {
   const others = new grafana.DashboardLinkBuilder("Runlight")
     .type(grafana.DashboardLinkType.Dashboards)
-    .tags([TAG])
+    .tags([names.key])
     .asDropdown(true)
     .includeVars(true)
     .keepTime(true);
   // The SDK's default would move the link from the dashboard's header into a menu.
   const { placement, ...inHeader } = others.build();
-  const builder = new grafana.DashboardBuilder(dashboard.title)
-    .uid(uidOf(dashboard.id))
+  const builder = new grafana.DashboardBuilder(names.title(dashboard.title))
+    .uid(names.uid(dashboard.id))
     .description(dashboard.description)
-    .tags([TAG])
+    .tags([names.key])
     .time({ from: "now-6h", to: "now" })
     .refresh("1m")
     .tooltip(grafana.DashboardCursorSync.Crosshair)
@@ -73,7 +75,7 @@ export function dashboardOf(dashboard: GrafanaDashboard, datasource: DataSource)
   let id = 0;
   for (const { title, panels } of dashboard.sections) {
     builder.withRow(new grafana.RowBuilder(title).id(++id));
-    for (const panel of panels) builder.withPanel(panelOf(panel, ++id, datasource));
+    for (const panel of panels) builder.withPanel(panelOf(panel, ++id, datasource, names));
   }
   return builder.build();
 }

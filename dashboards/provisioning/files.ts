@@ -21,17 +21,15 @@ export interface GrafanaOptions extends RuleOptions {
   provisioningPath: string;
 }
 
-const OWN_DATASOURCE = "runlight";
-
-function datasourceFile({ clickhouse, passwordEnv }: GrafanaOptions): object {
+function datasourceFile({ names, clickhouse, passwordEnv }: GrafanaOptions): object {
   const { hostname, port, protocol } = new URL(clickhouse.url);
   const secure = protocol === "https:";
   return {
     apiVersion: 1,
     datasources: [
       {
-        name: "Runlight",
-        uid: OWN_DATASOURCE,
+        name: names.title("Runlight"),
+        uid: names.key,
         type: PLUGIN,
         access: "proxy",
         jsonData: {
@@ -49,14 +47,14 @@ function datasourceFile({ clickhouse, passwordEnv }: GrafanaOptions): object {
   };
 }
 
-const providerFile = ({ folder, provisioningPath }: GrafanaOptions): object => ({
+const providerFile = ({ names, folder, provisioningPath }: GrafanaOptions): object => ({
   apiVersion: 1,
   providers: [
     {
-      name: "Runlight",
+      name: names.title("Runlight"),
       folder: escapeDollars(folder),
       type: "file",
-      options: { path: `${escapeDollars(provisioningPath).replace(/\/+$/, "")}/dashboards/runlight` },
+      options: { path: `${escapeDollars(provisioningPath).replace(/\/+$/, "")}/dashboards/${names.file}` },
     },
   ],
 });
@@ -65,15 +63,16 @@ const json = (value: object): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** Contents by relative path. Grafana reads data sources and providers from YAML only. */
 export function grafanaFiles(settings: DashboardSettings, options: GrafanaOptions): Record<string, string> {
-  const datasource = { type: PLUGIN, uid: options.datasource ?? OWN_DATASOURCE };
+  const { names } = options;
+  const datasource = { type: PLUGIN, uid: options.datasource ?? names.key };
   const dashboardFiles = [...dashboards(settings), problems, breakdown, runs, run].map((dashboard) => [
-    `dashboards/runlight/${dashboard.id}.json`,
-    json(dashboardOf(dashboard, datasource)),
+    `dashboards/${names.file}/${dashboard.id}.json`,
+    json(dashboardOf(dashboard, datasource, names)),
   ]);
   return {
-    ...(options.datasource === undefined && { "datasources/runlight.yaml": stringify(datasourceFile(options)) }),
-    "dashboards/runlight.yaml": stringify(providerFile(options)),
+    ...(options.datasource === undefined && { [`datasources/${names.file}.yaml`]: stringify(datasourceFile(options)) }),
+    [`dashboards/${names.file}.yaml`]: stringify(providerFile(options)),
     ...Object.fromEntries(dashboardFiles),
-    "alerting/runlight.json": json(rulesFile(alerts(settings.objectives), datasource, options)),
+    [`alerting/${names.file}.json`]: json(rulesFile(alerts(settings.objectives), datasource, options)),
   };
 }

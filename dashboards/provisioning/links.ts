@@ -4,8 +4,7 @@ import type { Link, Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
 import { subquery } from "../sql/queries.ts";
 import { displayName, EMPTY_KEY, keyOf } from "./macros.ts";
-
-export const uidOf = (id: string): string => `runlight-${id}`;
+import type { GrafanaNames } from "./names.ts";
 
 function linkedColumns(link?: Link): string[] {
   if (link?.to === "run") return ["run_id"];
@@ -28,10 +27,10 @@ ORDER BY time, name`;
 }
 
 /** `figure` names one of the link's `figures`. */
-export function urlOf(link: Link, kind: Panel["kind"], figure?: string): string {
+export function urlOf(link: Link, kind: Panel["kind"], names: GrafanaNames, figure?: string): string {
   const key = (column: string) => `\${${kind === "time" ? "__field.labels" : "__data.fields"}.${column}_key}`;
   const range = `\${__url_time_range}`;
-  if (link.to === "run") return `/d/${uidOf("run")}?${range}&var-run=${key("run_id")}`;
+  if (link.to === "run") return `/d/${names.uid("run")}?${range}&var-run=${key("run_id")}`;
 
   const { columns = {}, terms = {} } = link;
   const where = (figure === undefined ? link.where : link.figures?.[figure]) ?? {};
@@ -48,5 +47,5 @@ export function urlOf(link: Link, kind: Panel["kind"], figure?: string): string 
     const text = [...(where[id] ?? []).map(encodeURIComponent), ...ofRow].join(",");
     return text ? [`var-${id}=${text}`] : [];
   });
-  return `/d/${uidOf("runs")}?${[range, ...kept, ...fixed, ...clicked, ...boxes].join("&")}`;
+  return `/d/${names.uid("runs")}?${[range, ...kept, ...fixed, ...clicked, ...boxes].join("&")}`;
 }

@@ -7,6 +7,7 @@ import { type Column, OTHER, type Panel, type StatPanel, type TablePanel, type T
 import { limitOf } from "../sql/placeholders.ts";
 import { hasSeriesColumn, urlOf, withKeys } from "./links.ts";
 import { type DataSource, query } from "./macros.ts";
+import type { GrafanaNames } from "./names.ts";
 import { COLOURS, NONE, thresholdsOf, UNITS, UNKNOWN } from "./styles.ts";
 
 /** The waterfall of one run. */
@@ -110,7 +111,7 @@ function visualization(panel: Panel) {
     ]);
 }
 
-function linked(panel: Panel, datasource: DataSource) {
+function linked(panel: Panel, datasource: DataSource, names: GrafanaNames) {
   const builder = visualization(panel);
   builder.withTarget(query(withKeys(panel), panel.kind === "time" ? "timeseries" : "table", datasource));
   const { link } = panel;
@@ -120,7 +121,8 @@ function linked(panel: Panel, datasource: DataSource) {
   const listing = panel.kind === "time" ? "List this series' runs in the whole time range" : "List these runs";
   const title = link.to === "run" ? "Open this run" : listing;
   // The SDK's builder makes a link for a dashboard's header, with a `placement` and other fields that a data link lacks.
-  const dataLink = (figure?: string) => ({ title, url: urlOf(link, panel.kind, figure) }) as grafana.DashboardLink;
+  const dataLink = (figure?: string) =>
+    ({ title, url: urlOf(link, panel.kind, names, figure) }) as grafana.DashboardLink;
   const figures = link.to === "runs" ? Object.keys(link.figures ?? {}) : [];
   for (const figure of figures) builder.overrideByName(figure, [{ id: "links", value: [dataLink(figure)] }]);
 
@@ -140,11 +142,11 @@ function titleOf({ title, kind, sql }: Panel | TracePanel): string {
   return rows === undefined || rows === 1 ? title : `${title} (up to ${rows} rows)`;
 }
 
-export function panelOf(panel: Panel | TracePanel, id: number, datasource: DataSource) {
+export function panelOf(panel: Panel | TracePanel, id: number, datasource: DataSource, names: GrafanaNames) {
   const builder =
     panel.kind === "trace"
       ? new grafana.PanelBuilder().type("traces").withTarget(query(panel.sql, "traces", datasource))
-      : linked(panel, datasource);
+      : linked(panel, datasource, names);
   builder.id(id).title(titleOf(panel)).description(panel.description).datasource(datasource);
   return builder.span(panel.width).height(panel.id === "list" ? 24 : HEIGHTS[panel.kind]);
 }

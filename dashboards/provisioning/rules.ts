@@ -2,10 +2,11 @@ import { QueryBuilder, RuleBuilder } from "@grafana/grafana-foundation-sdk/alert
 import { TypeMathBuilder } from "@grafana/grafana-foundation-sdk/expr";
 import type { Alert } from "../definition.ts";
 import { subquery } from "../sql/queries.ts";
-import { uidOf } from "./links.ts";
 import { type DataSource, query } from "./macros.ts";
+import type { GrafanaNames } from "./names.ts";
 
 export interface RuleOptions {
+  names: GrafanaNames;
   folder: string;
   labels: Record<string, string>;
   /** The address of a copy of `docs/alerts.md`. */
@@ -50,7 +51,7 @@ function withSuppression(alert: Alert, alerts: Alert[]): Alert {
   return { ...alert, sql: `SELECT *\nFROM ${subquery(alert.sql)}\nWHERE ${checks.join(" AND ")}` };
 }
 
-function ruleOf(alert: Alert, minutes: number, datasource: DataSource, { labels, runbookUrl }: RuleOptions) {
+function ruleOf(alert: Alert, minutes: number, datasource: DataSource, { names, labels, runbookUrl }: RuleOptions) {
   const rows = new QueryBuilder("A")
     .datasourceUid(datasource.uid)
     .relativeTimeRange({ from: alert.minutes * 60, to: 0 })
@@ -63,18 +64,18 @@ function ruleOf(alert: Alert, minutes: number, datasource: DataSource, { labels,
 
   // A file names the folder, the group and the organisation once, above its rules.
   const { folderUID, ruleGroup, orgID, ...rule } = new RuleBuilder(GRAFANA_NAMES[alert.id] ?? alert.title)
-    .uid(uidOf(alert.id))
+    .uid(names.uid(alert.id))
     .queries([rows, anyRow])
     .condition("B")
     .forDuration(`${minutes}m`)
     .keepFiringFor(`${KEEP_FIRING_MINUTES}m`)
     .noDataState("OK")
     .execErrState(alert.id === PAGES_ON_ERROR ? "Alerting" : "KeepLast")
-    .labels({ severity: alert.severity, ...Object.fromEntries(own) })
+    .labels({ severity: alert.severity, ...Object.fromEntries(own), ...names.labels })
     .annotations({
       summary: alert.description,
       description: `${alert.measure}: {{ ${FORMATTERS[alert.unit] ?? "humanize"} $values.A.Value }}. ${alert.advice}`,
-      dashboard_url: `{{ externalURL }}d/${uidOf(alert.dashboard)}`,
+      dashboard_url: `{{ externalURL }}d/${names.uid(alert.dashboard)}`,
       ...(runbookUrl && { runbook_url: `${runbookUrl}#${alert.id}` }),
     })
     .build();
@@ -90,7 +91,7 @@ export const rulesFile = (alerts: Alert[], datasource: DataSource, options: Rule
   apiVersion: 1,
   groups: GROUPS.map(({ name, severity, minutes }) => ({
     orgId: 1,
-    name,
+    name: options.names.title(name),
     folder: escapeDollars(options.folder),
     interval: `${minutes}m`,
     rules: alerts

@@ -1,7 +1,10 @@
 import { ClickHouseError } from "@clickhouse/client";
 import { z } from "zod";
 import { errorMessage } from "../input/errors.ts";
+import { DEFAULT_PROJECT, nameInProject, PROJECT_NAME } from "../input/project.ts";
+import { createManifest, MANIFEST } from "./backup-manifest.ts";
 import { type Address, Database } from "./database.ts";
+import { replacedDatabase, stagingDatabase } from "./restore-databases.ts";
 
 /**
  * Where ClickHouse keeps a backup: in its backups folder, or on one of its disks. S3 is reached through a disk, so that
@@ -40,11 +43,46 @@ const REFUSALS: Record<string, string> = {
 export const locationSql = ({ disk }: BackupLocation): string =>
   disk === undefined ? "File({name:String})" : "Disk({disk:String}, {name:String})";
 
-/** Has ClickHouse copy the whole database, with whichever tables it holds, while it stays in use. */
-export async function createBackup(address: Address, location: BackupLocation): Promise<void> {
-  const database = new Database(address, BACKUP_TIMEOUT_MS);
+/**
+ * The projects that have a database beside that of `default`, which `address` names. One that is not among `configured`
+ * has left the config file, and is named after its database.
+ */
+export async function storedProjects(address: Address, configured: string[]): Promise<string[]> {
+  const prefix = `${address.database}_`;
+  const server = new Database({ ...address, database: "system" });
+  const rows = await server
+    .rows<{ database: string }>(
+      "SELECT database FROM system.tables WHERE name = 'schema_history' AND startsWith(database, {prefix:String}) ORDER BY database",
+      { prefix },
+    )
+    .finally(() => server.close());
+  const others = rows
+    .map(({ database }) => database)
+    .filter((database) => ![stagingDatabase(""), replacedDatabase("")].some((suffix) => database.endsWith(suffix)))
+    .map(
+      (database) =>
+        configured.find((name) => nameInProject(address.database, name) === database) ?? database.slice(prefix.length),
+    );
+  return [DEFAULT_PROJECT, ...others.filter((name) => PROJECT_NAME.test(name) && name !== DEFAULT_PROJECT)];
+}
+
+/**
+ * Has ClickHouse copy the projects' whole databases, with whichever tables they hold, while they stay in use. `address`
+ * names the database of `default`.
+ */
+export async function createBackup(
+  address: Address,
+  location: BackupLocation,
+  projects = [DEFAULT_PROJECT],
+): Promise<void> {
+  const database = new Database({ ...address, database: "system" }, BACKUP_TIMEOUT_MS);
   try {
-    await database.command(`BACKUP DATABASE ${address.database} TO ${locationSql(location)}`, { ...location });
+    const parts = projects.map((project) => `DATABASE ${nameInProject(address.database, project)}`);
+    // An installation without projects needs no manifest, and so no grant for one.
+    const hasOthers = projects.some((project) => project !== DEFAULT_PROJECT);
+    const session = hasOthers ? await createManifest(database, projects) : undefined;
+    if (session) parts.push(`TEMPORARY TABLE ${MANIFEST}`);
+    await database.command(`BACKUP ${parts.join(", ")} TO ${locationSql(location)}`, { ...location }, session);
   } catch (error) {
     if (error instanceof ClickHouseError && error.type === "BACKUP_ALREADY_EXISTS")
       throw new BackupError(`the name ${location.name} is taken by another backup: choose another name`);

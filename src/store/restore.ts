@@ -10,6 +10,7 @@ import {
   locationSql,
   summary,
 } from "./backup.ts";
+import { readManifest } from "./backup-manifest.ts";
 import { type Address, Database } from "./database.ts";
 import { migrate, SCHEMA_VERSION } from "./migrate.ts";
 import { databaseExists, replacedDatabase, stagingDatabase } from "./restore-databases.ts";
@@ -35,14 +36,55 @@ const BOOKKEEPING_TABLES = ["schema_history", "stored_state", "stored_alert_even
 /** An unfinished migration that has changed no table for this long is taken to have been interrupted. */
 const MIGRATION_IDLE_SECONDS = 5;
 
+export interface RestoreTarget {
+  address: Address;
+  options: RestoreOptions;
+}
+
 /**
- * Replaces a database with a backup. The backup is copied into a staging database and checked there, and only then do
- * the two change names. A failure at any step leaves the target as it was.
+ * Replaces databases of one server with those in a backup. Each is copied into a staging database and checked there,
+ * and only when all are whole does each change names with its copy. A failure leaves the targets as they were, except
+ * for those that have already changed names.
  */
-export async function restoreBackup(address: Address, options: RestoreOptions): Promise<Restored> {
+export function restoreDatabases(targets: [RestoreTarget, ...RestoreTarget[]]): Promise<Restored[]> {
+  return onServer(targets[0].address, async (server) => {
+    const restores = targets.map(({ address, options }) => new Restore(server, address, options));
+    for (const restore of restores) await restore.prepare();
+
+    const restored: Restored[] = [];
+    try {
+      const versions = new Map<Restore, number>();
+      for (const restore of restores) versions.set(restore, await restore.copy());
+      for (const [restore, schemaVersion] of versions) restored.push({ schemaVersion, runs: await restore.swap() });
+    } catch (error) {
+      // The next restore drops what this one cannot, and the first error is the one to report.
+      for (const restore of restores) await restore.dropStaging().catch(() => {});
+      if (restored.length === 0) throw error;
+      const done = targets.slice(0, restored.length).map(({ address }) => address.database);
+      throw new BackupError(
+        `the restore ended after ${done.join(", ")}, and the other databases are as they were: ${summary(error)}`,
+      );
+    }
+    for (const restore of restores) await restore.dropEarlierData();
+    return restored;
+  });
+}
+
+/** Undefined for a backup that does not list its projects, such as one of `default` alone. */
+export function projectsInBackup(address: Address, location: BackupLocation): Promise<string[] | undefined> {
+  return onServer(address, (server) =>
+    readManifest(server, (what, session) =>
+      server.command(`RESTORE ${what} FROM ${locationSql(location)}`, { ...location }, session),
+    ).catch((error) => {
+      throw error instanceof ClickHouseError ? copyError(error) : error;
+    }),
+  );
+}
+
+async function onServer<Result>(address: Address, task: (server: Database) => Promise<Result>): Promise<Result> {
   const server = new Database({ ...address, database: "system" }, BACKUP_TIMEOUT_MS);
   try {
-    return await new Restore(server, address, options).run();
+    return await task(server);
   } catch (error) {
     throw knownRefusal(error) ?? error;
   } finally {
@@ -73,32 +115,34 @@ class Restore {
     this.#session = { session_id: this.#staging };
   }
 
-  async run(): Promise<Restored> {
+  async prepare(): Promise<void> {
     await this.#assertReplaceable(this.#target);
     await this.#drop(this.#staging);
     if (await databaseExists(this.#server, this.#replaced)) {
       await this.#undoSwap();
       await this.#assertReplaceable(this.#target);
     }
-    const restored = await this.#copyAndSwap().catch(async (error) => {
-      // The next restore drops what this one cannot, and the first error is the one to report.
-      await this.#drop(this.#staging).catch(() => {});
-      throw error;
-    });
-    await this.#drop(this.#staging).catch((error) => {
+  }
+
+  /** Returns the backup's schema version. */
+  async copy(): Promise<number> {
+    const schemaVersion = await this.#readSchemaVersion();
+    await this.#restore(`DATABASE ${this.#options.source} AS ${this.#staging}`);
+    await this.#verifyChecksums();
+    return schemaVersion;
+  }
+
+  dropStaging(): Promise<void> {
+    return this.#drop(this.#staging);
+  }
+
+  /** After the swap, the staging database holds what the target held. */
+  dropEarlierData(): Promise<void> {
+    return this.dropStaging().catch((error) => {
       throw new BackupError(
         `the backup is restored, but the earlier data remains in the database ${this.#staging}: ${errorMessage(error)}`,
       );
     });
-    return restored;
-  }
-
-  async #copyAndSwap(): Promise<Restored> {
-    const schemaVersion = await this.#readSchemaVersion();
-    await this.#restore(`DATABASE ${this.#options.source} AS ${this.#staging}`);
-    await this.#verifyChecksums();
-    await this.#waitForMigration();
-    return { schemaVersion, runs: await this.#swap() };
   }
 
   async #assertReplaceable(database: string): Promise<void> {
@@ -151,7 +195,8 @@ class Restore {
   }
 
   /** Returns the number of runs. No collector begins a migration while the replaced database exists. */
-  async #swap(): Promise<number> {
+  async swap(): Promise<number> {
+    await this.#waitForMigration();
     // A view keeps the name of the database that it was restored into, so views are restored again after the renaming.
     for (const { name, engine, rows } of await this.#tablesOf(this.#staging)) {
       if (engine.endsWith("View") && rows === null)
@@ -233,15 +278,18 @@ class Restore {
   }
 }
 
-/** Damage shows as many different errors, so every error that has no better explanation is reported as possible damage. */
 function restoreError(error: unknown, { location, source }: RestoreOptions): BackupError {
   const type = error instanceof ClickHouseError ? error.type : undefined;
   if (type === "BACKUP_NOT_FOUND")
     return new BackupError(`there is no finished backup named ${location.name} at that location`);
   if (type === "BACKUP_ENTRY_NOT_FOUND") {
     return new BackupError(
-      `the backup holds no Runlight database named ${source}: if the database had another name, pass it as --from-database`,
+      `the backup holds no Runlight database named ${source}: if the database had another name, pass it as --from-database, and another project as --from-project`,
     );
   }
-  return knownRefusal(error) ?? new BackupError(`the copy failed, and the backup may be damaged: ${summary(error)}`);
+  return copyError(error);
 }
+
+/** Damage shows as many different errors, so every error that has no better explanation is reported as possible damage. */
+const copyError = (error: unknown): BackupError =>
+  knownRefusal(error) ?? new BackupError(`the copy failed, and the backup may be damaged: ${summary(error)}`);

@@ -1,5 +1,6 @@
 import { errorMessage } from "../input/errors.ts";
-import { type BackupLocation, createBackup } from "./backup.ts";
+import { DEFAULT_PROJECT, nameInProject } from "../input/project.ts";
+import { type BackupLocation, createBackup, storedProjects } from "./backup.ts";
 import { UnavailableError } from "./clickhouse-errors.ts";
 import { type Address, Database } from "./database.ts";
 import type { Layout } from "./layout.ts";
@@ -47,9 +48,21 @@ export class Storage {
     }
   }
 
-  async backUp(location: BackupLocation): Promise<void> {
+  /** Backs up this database, which is that of `project`. */
+  async backUp(location: BackupLocation, project = DEFAULT_PROJECT): Promise<void> {
     await this.layout();
-    await createBackup(this.#options.writers[0], location);
+    const [address] = this.#options.writers;
+    const database = address.database.slice(0, address.database.length - nameInProject("", project).length);
+    await createBackup({ ...address, database }, location, [project]);
+  }
+
+  /** Backs up this database, which is that of `default`, with those of all other projects. Returns their names. */
+  async backUpAll(location: BackupLocation, configured: string[]): Promise<string[]> {
+    await this.layout();
+    const [address] = this.#options.writers;
+    const projects = await storedProjects(address, configured);
+    await createBackup(address, location, projects);
+    return projects;
   }
 
   layout(): Promise<Layout> {

@@ -93,7 +93,54 @@ describe.concurrent("runlight dashboards", () => {
     });
   });
 
+  test("fits every project into one Grafana, beside the unchanged files of default", async () => {
+    const config = join(scratch(), "runlight.yaml");
+    const long = "a-name-that-is-too-long-for-a-uid";
+    const payments = { objectives: { success: 0.987 }, read_keys: ["$" + "{UNSET}"] };
+    writeFileSync(config, JSON.stringify({ projects: { payments, [`${long}-1`]: {}, [`${long}-2`]: {} } }));
+    const [all, one] = await Promise.all([
+      written("--config", config, "--all-projects"),
+      written("--config", config, "--project", "payments"),
+    ]);
+    expect(all).toMatchObject({ ...filesIn(COMMITTED), ...one });
+    expect(Object.keys(all)).toHaveLength(4 * Object.keys(one).length);
+
+    const uidsIn = (files) =>
+      Object.entries(files)
+        .map(([name, text]) => (name.endsWith(".json") ? JSON.parse(text) : parse(text)))
+        .flatMap((file) => file.datasources ?? file.groups?.flatMap(({ rules }) => rules) ?? file)
+        .flatMap(({ uid }) => uid ?? []);
+    const uids = uidsIn(all);
+    expect(new Set(uids).size).toBe(uids.length);
+    for (const uid of uids) expect(uid).toMatch(/^[\w-]{1,40}$/);
+    const references = [
+      ...Object.values(one)
+        .join()
+        .matchAll(/(?:[/}]d\/|[uU]id": ")(runlight[\w-]*)/g),
+    ];
+    expect(references.length).toBeGreaterThan(100);
+    expect(uidsIn(one)).toEqual(expect.arrayContaining([...new Set(references.map(([, uid]) => uid))]));
+
+    expect(parse(one["datasources/runlight-payments.yaml"]).datasources).toMatchObject([
+      {
+        name: "Runlight (payments)",
+        jsonData: { username: "grafana_payments", defaultDatabase: "runlight_payments" },
+        secureJsonData: { password: "$RUNLIGHT_GRAFANA_PASSWORD_PAYMENTS" },
+      },
+    ]);
+    expect(JSON.parse(one["dashboards/runlight-payments/overview.json"])).toMatchObject({
+      tags: ["runlight_payments"],
+      links: [{ tags: ["runlight_payments"] }],
+    });
+    const [pages] = JSON.parse(one["alerting/runlight-payments.json"]).groups;
+    expect([pages.folder, pages.rules[0].labels.project]).toEqual(["Runlight (payments)", "payments"]);
+    expect(pages.rules[0].data[0].model.rawSql).toContain("0.987");
+    const misspelt = await runlight(["dashboards", "--out", scratch(), "--config", config, "--project", "paymets"]);
+    expect(misspelt).toMatchObject({ code: 2, stderr: expect.stringContaining("has no project named paymets") });
+  });
+
   test.each([
+    [["--project", "../up"], "a project's name starts with"],
     [["--clickhouse", "http://viewer:hunter2@db.example"], "leave the password out"],
     [["--label", "team"], "NAME=VALUE"],
     [["--out", "package.json"], "cannot write in package.json"],

@@ -264,6 +264,7 @@ test("Runlight gets its own key, and not the headers that are meant for another 
     OTEL_EXPORTER_OTLP_HEADERS: "x-vendor-key=v",
   };
   expect(settingsOf(env).destination.headers).toEqual({ authorization: "Bearer k" });
+  expect(settingsOf({ ...env, RUNLIGHT_PROJECT: "search" }).destination.headers["runlight-project"]).toBe("search");
 });
 
 test.each([

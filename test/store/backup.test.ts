@@ -23,7 +23,12 @@ it("restores the backup of a running collector on a new machine, and a stopped o
   renameSync(path, join(cwd, "monday.tar"));
   const restored = await runlight(["restore", "./monday.tar", "--data", data, "--json"], { cwd });
   expect(restored).toMatchObject({ code: 0, stderr: "" });
-  expect(JSON.parse(restored.stdout)).toEqual({ runs: 2, backup_schema: SCHEMA_VERSION, schema: SCHEMA_VERSION });
+  expect(JSON.parse(restored.stdout)).toEqual({
+    runs: 2,
+    backup_schema: SCHEMA_VERSION,
+    schema: SCHEMA_VERSION,
+    projects: [{ project: "default", runs: 2 }],
+  });
   cpSync(source.data, copy, { recursive: true, verbatimSymlinks: true });
 
   for (const folder of [data, copy]) {

@@ -8,7 +8,7 @@ import { SINGLE_SERVER } from "../../src/store/layout.ts";
 import { migrate } from "../../src/store/migrate.ts";
 import { LeaseTakenError } from "../../src/store/partitioning/lease.ts";
 import { RunPartitioner } from "../../src/store/partitioning/partition-runs.ts";
-import { restoreBackup } from "../../src/store/restore.ts";
+import { restoreDatabases } from "../../src/store/restore.ts";
 import { newDatabase, startCollector } from "../support/collector.ts";
 import { chatSpan } from "../support/records.ts";
 import { createSchema2, open, ttlsOf } from "../support/schema-2.ts";
@@ -283,7 +283,8 @@ describe("partitioning stored runs", () => {
     await stopBefore(runs.address, "EXCHANGE");
     const location = { name: runs.address.database };
     await createBackup(runs.address, location);
-    await restoreBackup(runs.address, { location, source: runs.address.database, replace: true });
+    const options = { location, source: runs.address.database, replace: true };
+    await restoreDatabases([{ address: runs.address, options }]);
     await runs.write({ id: "later", start: START });
     await partition(runs.address);
     expect(await tablesOf(runs.database)).toEqual(PARTITIONED);

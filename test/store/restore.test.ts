@@ -8,7 +8,7 @@ import { SINGLE_SERVER } from "../../src/store/layout.ts";
 import { migrate, SCHEMA_VERSION } from "../../src/store/migrate.ts";
 import { recordsAndRuns } from "../../src/store/migrations/001-records-and-runs.ts";
 import { contentPieces } from "../../src/store/migrations/002-content-pieces.ts";
-import { restoreBackup } from "../../src/store/restore.ts";
+import { restoreDatabases } from "../../src/store/restore.ts";
 import { Storage } from "../../src/store/storage.ts";
 import { newDatabase } from "../support/collector.ts";
 
@@ -18,6 +18,8 @@ afterEach(() => vi.restoreAllMocks());
 
 /** Each restore takes about a second, so outside CI only the first case of such a list runs. */
 const allInCi = (cases) => (process.env.CI ? cases : cases.slice(0, 1));
+
+const restoreBackup = async (address, options) => (await restoreDatabases([{ address, options }]))[0];
 
 async function execute(address, ...statements) {
   const database = new Database(address);

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { DEFAULT_PROJECT } from "../../../src/input/project.ts";
 import { MAX_COMMENT_LENGTH, problemFilterSchema, SETTABLE_STATUSES } from "../../../src/problems/problem-filter.ts";
 import { toMarkdown } from "../../../src/reports/document/markdown.ts";
 import { diagnosisSettings } from "../../../src/reports/incidents/incidents.ts";
@@ -13,6 +14,7 @@ import { problemDocument } from "../../../src/reports/problems/problem-document.
 import { listProblems } from "../../../src/reports/problems/problem-list.ts";
 import { runSelectionSchema } from "../../../src/runs/run-filter.ts";
 import { noteProblems, type ProblemNote, problemHistory } from "../../../src/store/problem-status.ts";
+import { consoleUrlIn } from "../console-url.ts";
 import { type RouteContext, route } from "../route.ts";
 import { changedProblemsSchema, problemDetailSchema, problemListSchema, problemSchema } from "../schemas/problems.ts";
 import { labelWarnings } from "../unknown-labels.ts";
@@ -60,17 +62,19 @@ export const problemRoute = route({
       .describe("Adds `diagnosis`, with the problem's likely cause. In heavy traffic that takes some seconds."),
   }),
   output: problemDetailSchema,
-  async handle({ id: given, console_url, diagnose, ...selection }, { sql, storage, config }) {
+  async handle({ id: given, console_url, diagnose, ...selection }, { sql, storage, config, project }) {
     const [id] = (await findProblems(sql, [given])) as [string];
     const history = await problemHistory(await storage.database(), id);
     const described = await describeProblem(sql, id, selection, history, Date.now());
     const settings = diagnosisSettings(config.objectives);
+    const projectFlag = project === DEFAULT_PROJECT ? "" : ` --project ${project}`;
     const detail = {
       ...described,
+      replay_command: described.replay_command && described.replay_command + projectFlag,
       ...(await labelWarnings(selection, config.policy, sql)),
       diagnosis: diagnose ? await problemCause(sql, described, selection, settings) : undefined,
     };
-    const consoleUrl = console_url && new URL(console_url).href;
+    const consoleUrl = consoleUrlIn(project, console_url);
     return { ...detail, markdown: toMarkdown(problemDocument(detail, selection.zone, consoleUrl)) };
   },
 });

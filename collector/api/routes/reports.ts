@@ -15,6 +15,7 @@ import { consistencyOf } from "../../../src/reports/trials/consistency.ts";
 import { consistencyDocument } from "../../../src/reports/trials/consistency-document.ts";
 import { loadTrials } from "../../../src/reports/trials/trials.ts";
 import { whereSchema } from "../../../src/runs/attribute-filter.ts";
+import { consoleUrlIn } from "../console-url.ts";
 import { route } from "../route.ts";
 import { consistencySchema } from "../schemas/consistency.ts";
 import { coverageSchema } from "../schemas/coverage.ts";
@@ -111,7 +112,7 @@ export const postmortemRoute = route({
       .describe("The console's URL. With it, the run ids in the document become links."),
   }),
   output: postmortemSchema,
-  async handle({ from, to, zone, format, console_url, onset, customer_key, ...scope }, { sql, config }) {
+  async handle({ from, to, zone, format, console_url, onset, customer_key, ...scope }, { sql, config, project }) {
     const now = Date.now();
     const report = await investigate(sql, pastRange(from, to, zone), scope, {
       ...diagnosisSettings(config.objectives),
@@ -119,6 +120,9 @@ export const postmortemRoute = route({
       customerKey: customer_key,
       onset: onset === undefined ? undefined : parseTime(onset, { now, zone }),
     });
-    return { ...report, document: format && render(postmortemDocument(report, zone, console_url), format) };
+    return {
+      ...report,
+      document: format && render(postmortemDocument(report, zone, consoleUrlIn(project, console_url)), format),
+    };
   },
 });

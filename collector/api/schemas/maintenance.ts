@@ -23,6 +23,7 @@ export const backupSchema = z
     name: z.string(),
     disk: z.string().nullable().describe("The ClickHouse disk that holds it. Null for the server's backups folder."),
     path: z.string().nullable().describe("Its path on the collector's machine. Null for an external ClickHouse."),
+    projects: z.array(z.string()).describe("The projects that it holds."),
   })
   .meta({ id: "Backup", description: "A backup that is complete." });
 export type Backup = z.infer<typeof backupSchema>;

@@ -83,11 +83,12 @@ def test_content_off_sends_no_text_and_each_key_goes_only_to_its_own_endpoint(pr
             runlight.verify("v", before="", after="Zorblat", expected="")
             runlight.tool("t")(lambda city: {}[city])("Zorblat")
     """
-    keys = {"RUNLIGHT_API_KEY": "ours", "OTEL_EXPORTER_OTLP_HEADERS": "x-vendor=theirs"}
+    keys = {"RUNLIGHT_API_KEY": "ours", "RUNLIGHT_PROJECT": "search", "OTEL_EXPORTER_OTLP_HEADERS": "x-vendor=theirs"}
     python(source, RUNLIGHT_URL=backend.url, RUNLIGHT_CONTENT="off", **keys)
     sent = b"".join(body for _, body in backend.requests)
     assert b"Zorblat" not in sent and b"Prompt is too long (fp:" in sent
     assert (backend.requests[0][0]["authorization"], backend.requests[0][0]["x-vendor"]) == ("Bearer ours", None)
+    assert backend.requests[0][0]["runlight-project"] == "search"
 
     backend.requests.clear()
     provider.plays(say())

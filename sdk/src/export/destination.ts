@@ -48,12 +48,14 @@ export function destinationFromEnv(): Destination {
   // Each key goes only to the endpoint that it was set for.
   if (env.RUNLIGHT_URL || !endpoint) {
     const key = env.RUNLIGHT_API_KEY?.trim();
+    const project = env.RUNLIGHT_PROJECT?.trim();
+    const own = { authorization: `Bearer ${key}`, ...(project && { "runlight-project": project }) };
     return {
       ...common,
       ...httpEndpoint("RUNLIGHT_URL", tracesUrl(env.RUNLIGHT_URL || "http://localhost:4318")),
       isRunlight: true,
       protocol: "http/protobuf",
-      headers: key ? { authorization: `Bearer ${key}` } : env.RUNLIGHT_URL ? {} : headers,
+      headers: key ? own : env.RUNLIGHT_URL ? {} : headers,
       tls: {},
     };
   }

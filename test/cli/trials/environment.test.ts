@@ -1,6 +1,12 @@
 import { expect, test } from "vitest";
 import { trialEnvironment } from "../../../cli/trials/environment.ts";
 
+test("a standard exporter is told the project", () => {
+  const trial = { url: "ours", release: "1", task: { id: "t", json: "{}" }, number: 0 };
+  const env = trialEnvironment({ RUNLIGHT_API_KEY: "k", RUNLIGHT_PROJECT: "search" }, trial);
+  expect(env.OTEL_EXPORTER_OTLP_HEADERS).toBe("authorization=Bearer%20k,runlight-project=search");
+});
+
 test("the caller's attributes stay, and another endpoint never gets our key", () => {
   const env = trialEnvironment(
     {

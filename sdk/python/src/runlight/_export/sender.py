@@ -43,6 +43,8 @@ class _Session(requests.Session):
                 del request.headers[name]
             if key := env("RUNLIGHT_API_KEY"):
                 request.headers["authorization"] = f"Bearer {key}"
+                if project := env("RUNLIGHT_PROJECT"):
+                    request.headers["runlight-project"] = project
         if settings().is_runlight:
             kwargs.update(verify=env("REQUESTS_CA_BUNDLE") or True, cert=None)
         try:
