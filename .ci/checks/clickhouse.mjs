@@ -4,7 +4,7 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } fro
 import { dirname, join } from "node:path";
 import { parse } from "yaml";
 import { startEmbedded } from "../../src/store/embedded/server.ts";
-import { composeModel, newSecrets } from "./compose-model.mjs";
+import { modelWithProject, newSecrets } from "./compose-model.mjs";
 import { BIN, ROOT, run, scratch, startCollector } from "./processes.mjs";
 import { check } from "./report.mjs";
 import { expectRun, sendRun } from "./traffic.mjs";
@@ -19,6 +19,7 @@ const ENGINE_USER = `<clickhouse><users><default>
   <password></password><networks><ip>::1</ip></networks><profile>locked</profile>
   <grants><query>GRANT SYSTEM LISTEN ON *.*</query></grants>
 </default></users></clickhouse>`;
+const PROJECT_DATABASE = "runlight_pay_outs";
 const FORBIDDEN = [
   "INSERT INTO stored_runs (run_id) VALUES ('forged')",
   "ALTER TABLE stored_runs DELETE WHERE 1",
@@ -29,7 +30,7 @@ const FORBIDDEN = [
 ];
 
 const secrets = await newSecrets();
-const { services } = await composeModel(secrets);
+const { services } = await modelWithProject(secrets, "pay-outs");
 const folder = scratch();
 for (const { source, target } of services.clickhouse.volumes.filter(({ type }) => type === "bind")) {
   const path = target.replace("/etc/clickhouse-server", folder);
@@ -74,6 +75,13 @@ try {
     expectRun(collector.url, keys, await sendRun(collector.url, keys.ingest)),
   );
 
+  const projectKeys = { read: environment.PAY_OUTS_READ_KEY, admin: environment.PAY_OUTS_ADMIN_KEY };
+  await check("a project from add-project stores a run, and its reader is granted no other database", async () => {
+    await expectRun(collector.url, projectKeys, await sendRun(collector.url, environment.PAY_OUTS_INGEST_KEY));
+    await assert.rejects(query(new URL(environment.PAY_OUTS_CLICKHOUSE_READER), "SELECT 1 FROM runs"), /ACCESS_DENIED/);
+    await assert.rejects(query(user("reader"), `SELECT 1 FROM ${PROJECT_DATABASE}.runs`), /ACCESS_DENIED/);
+  });
+
   await check("the writer cannot make another database", () =>
     assert.rejects(query(user("writer"), "CREATE DATABASE another"), /ACCESS_DENIED/),
   );
@@ -97,27 +105,33 @@ try {
     });
   }
 
-  await check("Grafana finds its dashboards and alert rules, and its data source can read the runs", async () => {
-    const out = scratch();
-    const { command, volumes } = services["grafana-files"];
-    const [written, mounted] = [volumes, services.grafana.volumes].map(
-      (mounts) => mounts.find(({ source }) => source === "grafana-files").target,
-    );
-    const args = command.map((word) => word.replace(written, out).replace(environment.RUNLIGHT_CONFIG, config));
-    await run("node", [BIN, ...args]);
-    const read = (path) => parse(readFileSync(join(out, path), "utf8"));
+  await check(
+    "Grafana finds each project's dashboards and alert rules, and its data source reads that project alone",
+    async () => {
+      const out = scratch();
+      const { command, volumes } = services["grafana-files"];
+      const [written, mounted] = [volumes, services.grafana.volumes].map(
+        (mounts) => mounts.find(({ source }) => source === "grafana-files").target,
+      );
+      const args = command.map((word) => word.replace(written, out).replace(environment.RUNLIGHT_CONFIG, config));
+      await run("node", [BIN, ...args]);
+      const read = (path) => parse(readFileSync(join(out, path), "utf8"));
 
-    const [{ options }] = read("dashboards/runlight.yaml").providers;
-    assert.ok(readdirSync(options.path.replace(mounted, out)).includes("overview.json"));
-    assert.notEqual(read("alerting/runlight.json").groups.length, 0);
+      for (const [file, other] of Object.entries({ runlight: PROJECT_DATABASE, "runlight-pay-outs": "runlight" })) {
+        const [{ options }] = read(`dashboards/${file}.yaml`).providers;
+        assert.ok(readdirSync(options.path.replace(mounted, out)).includes("overview.json"));
+        assert.notEqual(read(`alerting/${file}.json`).groups.length, 0);
 
-    const [{ type, jsonData, secureJsonData }] = read("datasources/runlight.yaml").datasources;
-    const variables = services.grafana.environment;
-    assert.equal(variables.GF_PLUGINS_PREINSTALL_SYNC.split("@")[0], type);
-    assert.equal(`${jsonData.host}:${jsonData.port}`, new URL(environment.RUNLIGHT_CLICKHOUSE).host);
-    const grafana = { username: jsonData.username, password: variables[secureJsonData.password.slice(1)] };
-    assert.equal(await query(grafana, "SELECT count() FROM runs", { database: jsonData.defaultDatabase }), "1");
-  });
+        const [{ type, jsonData, secureJsonData }] = read(`datasources/${file}.yaml`).datasources;
+        const variables = services.grafana.environment;
+        assert.equal(variables.GF_PLUGINS_PREINSTALL_SYNC.split("@")[0], type);
+        assert.equal(`${jsonData.host}:${jsonData.port}`, new URL(environment.RUNLIGHT_CLICKHOUSE).host);
+        const grafana = { username: jsonData.username, password: variables[secureJsonData.password.slice(1)] };
+        assert.equal(await query(grafana, "SELECT count() FROM runs", { database: jsonData.defaultDatabase }), "1");
+        await assert.rejects(query(grafana, `SELECT 1 FROM ${other}.runs`), /ACCESS_DENIED/);
+      }
+    },
+  );
 
   await check("Grafana's user may set its timeout, and lift no limit", async () => {
     assert.equal(await query(user("grafana"), "SELECT 1", { max_execution_time: 65 }), "1");
@@ -151,8 +165,11 @@ try {
     assert.doesNotMatch(collector.output(), /"level":"(warn|error)"/);
   });
 
-  await check("the writer can restore that backup", async () => {
+  await check("the writer can restore that backup, with both projects", async () => {
+    await query(server.writer, `DROP DATABASE ${PROJECT_DATABASE} SYNC`);
     await run("node", [BIN, "restore", "monday", "--replace", "--data", scratch()], { env: JSON.parse(here) });
+    const reader = new URL(environment.PAY_OUTS_CLICKHOUSE_READER);
+    assert.equal(await query(reader, "SELECT count() FROM runs", { database: PROJECT_DATABASE }), "1");
     assert.equal(await query(user("reader"), "SELECT count() FROM runs"), "1");
   });
 } finally {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { composeModel, newSecrets } from "./compose-model.mjs";
+import { composeModel, modelWithProject, newSecrets } from "./compose-model.mjs";
 import { run, scratch } from "./processes.mjs";
 import { check } from "./report.mjs";
 import { expectKnownVariables } from "./traffic.mjs";
@@ -22,14 +22,25 @@ await check("without secrets the file is refused, with what to do", () =>
   assert.rejects(composeModel({}), /write-env/),
 );
 
-await check("the collector gets the write key and the receivers' secrets, and starts without either", async () => {
+await check("the collector gets the write key and the config's secrets, and starts without either", async () => {
   const { RUNLIGHT_WRITE_KEYS, ...older } = secrets;
   assert.equal(services.collector.environment.RUNLIGHT_WRITE_KEYS, RUNLIGHT_WRITE_KEYS);
-  writeFileSync(join(folder, "receivers.env"), "SLACK_WEBHOOK=hook-1\n");
+  writeFileSync(join(folder, "secrets.env"), "SLACK_WEBHOOK=hook-1\n");
   const model = await composeModel(older, ["--project-directory", folder]);
   assert.equal(model.services.collector.environment.SLACK_WEBHOOK, "hook-1");
   assert.equal(JSON.stringify(model).match(/hook-1/g).length, 1);
-  await run("git", ["check-ignore", "deploy/compose/receivers.env"]);
+  await run("git", ["check-ignore", "deploy/compose/secrets.env"]);
+});
+
+await check("add-project keeps each secret to one service, and refuses a name that is taken or invalid", async () => {
+  const { folder, services } = await modelWithProject(secrets, "pay-outs");
+  const holders = (value) => Object.keys(services).filter((name) => JSON.stringify(services[name]).includes(value));
+  assert.deepEqual(holders(services.collector.environment.PAY_OUTS_ADMIN_KEY), ["collector"]);
+  assert.deepEqual(holders(services.grafana.environment.RUNLIGHT_GRAFANA_PASSWORD_PAY_OUTS), ["grafana"]);
+  for (const file of ["secrets.env", "grafana.env"]) assert.equal(statSync(join(folder, file)).mode & 0o777, 0o600);
+  await run("git", ["check-ignore", "deploy/compose/grafana.env"]);
+  for (const [name, message] of Object.entries({ pay_outs: /already has/, default: /reserved/, "Pay outs": /Usage/ }))
+    await assert.rejects(run(join(folder, "add-project"), [name]), message);
 });
 
 for (const name of Object.keys(secrets).filter((name) => name !== "RUNLIGHT_WRITE_KEYS")) {

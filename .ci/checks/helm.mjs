@@ -10,13 +10,18 @@ import { expectKnownVariables } from "./traffic.mjs";
 const CHART = "deploy/helm/runlight";
 const LEAST = { image: { repository: "example.com/runlight" }, keys: { ingest: ["key-1", "key-2"] } };
 const EXTERNAL = { ...LEAST, replicas: 2, clickhouse: { url: "http://writer:hidden@clickhouse:8123" } };
+const variable = (name) => `\${${name}}`;
+const TEAMS = {
+  projects: { payments: { read_keys: [variable("PAYMENTS_READ_KEY")], limits: { spool_share: 0.25 } } },
+  sign_in: { client_secret: variable("CLIENT_SECRET"), session_secret: variable("SESSION_SECRET") },
+};
 const EVERYTHING = {
   ...EXTERNAL,
   keys: { existingSecret: "keys" },
   clickhouse: { existingSecret: "clickhouse", cluster: "main" },
   tls: { existingSecret: "tls" },
-  receiverSecrets: { existingSecret: "receivers" },
-  config: { retention: { spans_days: 7 } },
+  configSecrets: { existingSecrets: ["payments", "sign-in"] },
+  config: { retention: { spans_days: 7 }, ...TEAMS },
   env: [{ name: "RUNLIGHT_QUIET_PERIOD", value: "10m" }],
   podLabels: { team: "sre" },
   podAnnotations: { note: "kept" },
@@ -29,6 +34,17 @@ const REFUSED = [
   ["several replicas without an external ClickHouse", { ...LEAST, replicas: 2 }, /need an external ClickHouse/],
   ["no keys", { ...LEAST, keys: {} }, /set keys.existingSecret/],
   ["keys in two places", { ...LEAST, keys: { existingSecret: "keys", read: ["key"] } }, /not both/],
+  [
+    "a project without keys as the only protection",
+    { ...LEAST, keys: {}, config: { projects: { a: {} } } },
+    /set keys/,
+  ],
+  [
+    "a project's key in the ConfigMap",
+    { ...LEAST, config: { projects: { a: { read_keys: ["key"] } } } },
+    /a.read_keys/,
+  ],
+  ["a secret of sign-in in the ConfigMap", { ...LEAST, config: { sign_in: { client_secret: "x" } } }, /client_secret/],
   ["no image", { ...LEAST, image: {} }, /set image.repository/],
   ["a misspelt value", { ...LEAST, replicaCount: 2 }, /replicaCount/],
   ["a drain of a running pod", { ...EXTERNAL, drain: [1] }, /pod 1 is still among the replicas/],
@@ -103,9 +119,9 @@ await check("keys and passwords are in a Secret and nowhere else", () => {
   assert.equal(everything.Secret, undefined);
 });
 
-await check("write keys and the receivers' secrets reach the pod from Secrets, and a change replaces it", async () => {
+await check("write keys and the config's secrets reach the pod from Secrets, and a change replaces it", async () => {
   const withHook = (SLACK_WEBHOOK) =>
-    render({ ...LEAST, keys: { write: ["key-3"] }, receiverSecrets: { values: { SLACK_WEBHOOK } } });
+    render({ ...LEAST, keys: { write: ["key-3"] }, configSecrets: { values: { SLACK_WEBHOOK } } });
   const [{ Secret, ...others }, changed] = await Promise.all(["hook-1", "hook-2"].map(withHook));
   const { env, envFrom } = containerOf(others.StatefulSet[0]);
   const dataOf = ({ name }) => Secret.find(({ metadata }) => metadata.name === name).data;
@@ -116,8 +132,13 @@ await check("write keys and the receivers' secrets reach the pod from Secrets, a
   assert.notDeepEqual(changed.StatefulSet[0].spec.template.metadata, others.StatefulSet[0].spec.template.metadata);
   assert.deepEqual(
     [containerOf(several).envFrom, containerOf(single).envFrom],
-    [[{ secretRef: { name: "receivers" } }], undefined],
+    [[{ secretRef: { name: "payments" } }, { secretRef: { name: "sign-in" } }], undefined],
   );
+});
+
+await check("the keys of a project, or sign-in, are enough without those of default", async () => {
+  for (const [section, value] of Object.entries(TEAMS))
+    assert.equal((await render({ ...LEAST, keys: {}, config: { [section]: value } })).StatefulSet.length, 1);
 });
 
 await check("a missing ClickHouse URL stops the pod instead of starting an embedded server", () => {

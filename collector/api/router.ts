@@ -42,8 +42,8 @@ export function addApiRoutes(app: App, installation: Installation): void {
         });
       }
       const everyProject = caller.allProjects && installation.projects;
-      const result = await handle(parsed.data, { ...collector, sql, caller, describeCaller, everyProject }).finally(() =>
-        context.header(WARNING_HEADER, collector.health.dataWarning),
+      const result = await handle(parsed.data, { ...collector, sql, caller, describeCaller, everyProject }).finally(
+        () => context.header(WARNING_HEADER, collector.health.dataWarning),
       );
       return context.body(JSON.stringify(result), 200, {
         "content-type": "application/json",

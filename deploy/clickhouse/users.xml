@@ -28,14 +28,15 @@
       <profile>default</profile>
       <grants>
         <query>GRANT ALL ON runlight.*</query>
-        <!-- A restore fills the first of these databases, and keeps the earlier data in the second until it is done. -->
-        <query>GRANT ALL ON runlight_restoring.*</query>
-        <query>GRANT ALL ON runlight_replaced.*</query>
+        <!-- These are the databases of projects, such as runlight_payments, and those in which a restore works. -->
+        <query>GRANT ALL ON runlight_*.*</query>
         <query>GRANT TABLE ENGINE ON MergeTree, TABLE ENGINE ON ReplacingMergeTree</query>
         <!-- The collector reads this table to warn before a disk is full. -->
         <query>GRANT SELECT ON system.disks</query>
         <!-- BACKUP and RESTORE need this grant. It covers only the server's backups and user_files folders. -->
         <query>GRANT FILE ON *.*</query>
+        <!-- A backup lists its projects in a temporary table. -->
+        <query>GRANT CREATE TEMPORARY TABLE ON *.*, TABLE ENGINE ON Memory</query>
       </grants>
     </runlight_writer>
 

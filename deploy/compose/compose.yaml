@@ -28,8 +28,8 @@ services:
       RUNLIGHT_WRITE_KEYS: ${RUNLIGHT_WRITE_KEYS:-}
       RUNLIGHT_ADMIN_KEYS: ${RUNLIGHT_ADMIN_KEYS:?run ./write-env}
       RUNLIGHT_CONFIG: /etc/runlight/runlight.yaml
-    # This file holds the receivers' secrets, which runlight.yaml names as variables.
-    env_file: [{ path: ./receivers.env, required: false }]
+    # This file holds what runlight.yaml names as variables: the secrets of receivers, of projects and of sign-in.
+    env_file: [{ path: ./secrets.env, required: false }]
     ports:
       - ${LISTEN_ADDRESS:-127.0.0.1}:4318:4318
       - ${LISTEN_ADDRESS:-127.0.0.1}:4317:4317
@@ -53,6 +53,7 @@ services:
       - clickhouse:/var/lib/clickhouse
       - ../clickhouse/config.xml:/etc/clickhouse-server/config.d/runlight.xml:ro
       - ../clickhouse/users.xml:/etc/clickhouse-server/users.d/runlight.xml:ro
+      - ./project-users.xml:/etc/clickhouse-server/users.d/runlight-projects.xml:ro
     healthcheck:
       test: [CMD, wget, --quiet, --spider, "http://127.0.0.1:8123/ping"]
       interval: 5s
@@ -61,11 +62,12 @@ services:
       nofile: 262144
     stop_grace_period: 2m
 
-  # This service generates Grafana's data source, dashboards and alert rules from runlight.yaml, and then exits.
+  # This service generates each project's data source, dashboards and alert rules from runlight.yaml, and then exits.
   grafana-files:
     <<: *runlight
     command:
       - dashboards
+      - --all-projects
       - --out=/var/lib/runlight
       - --config=/etc/runlight/runlight.yaml
       - --clickhouse=http://runlight_grafana@clickhouse:8123/runlight
@@ -87,6 +89,8 @@ services:
       # The plugin must be installed before Grafana provisions the data source.
       GF_PLUGINS_PREINSTALL_SYNC: grafana-clickhouse-datasource@4.20.0
       RUNLIGHT_GRAFANA_PASSWORD: ${CLICKHOUSE_GRAFANA_PASSWORD:?run ./write-env}
+    # ./add-project writes the passwords of the projects' data sources to this file.
+    env_file: [{ path: ./grafana.env, required: false }]
     ports:
       - ${LISTEN_ADDRESS:-127.0.0.1}:3000:3000
     volumes:

@@ -9,7 +9,8 @@ image:
 # More than one replica needs an external ClickHouse.
 replicas: 1
 
-# Required. Name a Secret, or list at least one key. Helm stores listed keys in its record of the release.
+# The keys of the project `default`. They are required unless `config` has sign-in or a project with keys.
+# Name a Secret, or list the keys. Helm stores listed keys in its record of the release.
 keys:
   # The name of a Secret with any of the entries `ingest`, `read`, `write` and `admin`, each a comma-separated list.
   existingSecret: ""
@@ -32,15 +33,15 @@ clickhouse:
 # The content of Runlight's config file. docs/configuration.md lists its sections.
 config: {}
 
-# The URLs and keys of the receivers of notifications. Each entry is a variable, which `config` uses as "${SLACK_WEBHOOK}".
+# The secrets that `config` names as variables, as in "${SLACK_WEBHOOK}": those of receivers, of projects and of sign-in.
 # Do not write them in `config` itself, which is a ConfigMap.
-receiverSecrets:
-  # The name of a Secret whose entries are named like the variables.
-  existingSecret: ""
+configSecrets:
+  # The names of Secrets whose entries are named like the variables, such as one for each project.
+  existingSecrets: []
   # Or the entries themselves, such as {SLACK_WEBHOOK: "https://hooks.slack.com/…"}. Helm stores them in its record of the release.
   values: {}
 
-# When the spool reaches this size, senders are told to retry. Keep it well below the volume's size.
+# When the spools of all projects together reach this size, senders are told to retry. Keep it well below the volume's size.
 spoolLimit: 4GiB
 
 # Each pod gets a volume, which is kept after a scale-down or an uninstall. You cannot change these values later.
@@ -76,5 +77,5 @@ topologySpreadConstraints: []
 # The ordinals of pods that a scale-down removed, such as [2]. A Job drains each one's volume: see README.md.
 drain: []
 
-# The arguments of `runlight restore`, such as [monday, --replace]. A Job runs it while replicas is 0: see README.md.
+# The arguments of `runlight restore`, such as [monday, --project, payments]. A Job runs it while replicas is 0: see README.md.
 restore: []

@@ -43,12 +43,18 @@ volumeMounts:
   - name: tls
     mountPath: /etc/runlight/tls
   {{- end }}
-{{- /* An upgrade with --reuse-values from an earlier chart has no receiverSecrets. */}}
-{{- with .Values.receiverSecrets }}
-{{- if or .existingSecret .values }}
+{{- /* An upgrade with --reuse-values from an earlier chart has no configSecrets. */}}
+{{- with .Values.configSecrets }}
+{{- if or .existingSecrets .values }}
 envFrom:
+  {{- range .existingSecrets }}
   - secretRef:
-      name: {{ .existingSecret | default (printf "%s-receivers" (include "runlight.name" $)) | quote }}
+      name: {{ quote . }}
+  {{- end }}
+  {{- if .values }}
+  - secretRef:
+      name: {{ include "runlight.name" $ }}-config
+  {{- end }}
 {{- end }}
 {{- end }}
 env:
@@ -62,7 +68,7 @@ env:
       secretKeyRef:
         name: {{ $.Values.keys.existingSecret | default (include "runlight.name" $) | quote }}
         key: {{ . }}
-        # Each kind of key is optional, but the collector refuses to start if all are missing.
+        # Each kind of key is optional, but the collector refuses to start if nothing protects it.
         optional: true
   {{- end }}
   {{- if include "runlight.external" . }}

@@ -16,12 +16,12 @@ data:
   {{- end }}
   {{- end }}
 {{- end }}
-{{- with (.Values.receiverSecrets).values }}
+{{- with (.Values.configSecrets).values }}
 ---
 apiVersion: v1
 kind: Secret
 metadata:
-  name: {{ include "runlight.name" $ }}-receivers
+  name: {{ include "runlight.name" $ }}-config
   labels: {{- include "runlight.labels" $ | nindent 4 }}
 data:
   {{- range $name, $value := . }}

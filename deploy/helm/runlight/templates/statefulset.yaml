@@ -25,7 +25,7 @@ spec:
         {{- end }}
       annotations:
         # The collector reads these at start only, so a change must replace the pods.
-        checksum/settings: {{ list .Values.config .Values.keys .Values.clickhouse .Values.receiverSecrets | toJson | sha256sum | quote }}
+        checksum/settings: {{ list .Values.config .Values.keys .Values.clickhouse .Values.configSecrets | toJson | sha256sum | quote }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
