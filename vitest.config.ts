@@ -4,14 +4,14 @@ import { resolveFrom } from "./test/support/resolve-from.ts";
 
 /** These test pure functions, so their files can share the modules that they load. */
 const PURE =
-  "test/{contract,detectors,dialects,input,judge,otlp,pricing,problems,redaction,runs,search,senders,transcripts}/**/*.test.ts";
+  "test/{contract,detectors,dialects,input,judge,otlp,pricing,problems,redaction,reviews,runs,search,senders,transcripts}/**/*.test.ts";
 /**
  * These inject faults, drive a browser, start many processes or query by the thousand. They run in CI and with
  * `TEST_SLOW=true`, which keeps a plain `npm test` under four minutes on two cores.
  */
 const SLOW = [
   "test/store/{backup,baselines,cluster,failed-writes,formats,grants,migrate,partitioning,records,restore}.test.ts",
-  "test/collector/{durability,failures,history,late-erasure,linked-traces,senders,serve}.test.ts",
+  "test/collector/{durability,failures,history,late-erasure,linked-traces,reviews,senders,serve}.test.ts",
   "test/collector/{alerting/alerting,analysis/{analysis,busy,large-traces},health/conditions,ingest/grpc}.test.ts",
   "test/sdk/{coexistence,export,package,process,sampling}.test.ts",
   "test/sdk/frameworks/*.test.ts",

@@ -78,8 +78,8 @@ export class Client {
     return this.#send("PATCH", path, JSON.stringify(body), { "content-type": "application/json" });
   }
 
-  delete<Result>(path: string): Promise<Result> {
-    return this.#send("DELETE", path);
+  delete<Result>(path: string, query: object = {}): Promise<Result> {
+    return this.#send("DELETE", withQuery(path, query));
   }
 
   postText<Result>(path: string, json: string, headers: Record<string, string> = {}): Promise<Result> {

@@ -63,6 +63,20 @@ interface Wording {
   byEnd?: boolean;
 }
 
+/** `only` begins each flag's help, as in "list only runs". */
+export function withNameFilters(command: Command, names: readonly Filter[], only: string): Command {
+  for (const name of names) {
+    const choices = CHOICES[name];
+    const listed = choices?.join(", ") ?? "";
+    const help = `${only} ${FILTER_HELP[name]}${choices ? ` (choices: ${listed})` : ""}`;
+    command.option(flagOf(name), help, (value: string, earlier: string[] = []) => {
+      if (choices && !choices.includes(value)) throw new InvalidArgumentError(`Expected one of ${listed}.`);
+      return [...earlier, value];
+    });
+  }
+  return command;
+}
+
 export function withRunFilters(command: Command, { verb, byEnd = false }: Wording): Command {
   const only = `${verb} only runs`;
   command
@@ -79,15 +93,7 @@ export function withRunFilters(command: Command, { verb, byEnd = false }: Wordin
     .option("--search <text>", `${only} with this text in an id, a name or a finding's message`)
     .option("--text <phrase>", `${only} with this phrase in a message or a tool's arguments or result, in any case`);
   if (!byEnd) command.option("--ended", `${only} that ended in the time range, as a breakdown counts them`);
-  for (const name of RUN_FILTERS) {
-    const choices = CHOICES[name];
-    const listed = choices?.join(", ") ?? "";
-    const help = `${only} ${FILTER_HELP[name]}${choices ? ` (choices: ${listed})` : ""}`;
-    command.option(flagOf(name), help, (value: string, earlier: string[] = []) => {
-      if (choices && !choices.includes(value)) throw new InvalidArgumentError(`Expected one of ${listed}.`);
-      return [...earlier, value];
-    });
-  }
+  withNameFilters(command, RUN_FILTERS, only);
   for (const name of TERM_FILTERS) {
     command.option(flagOf(name, "term"), `${only} ${TERM_HELP[name]}`, (term: string, earlier: string[] = []) => {
       const mistake = termMistake(name, term);

@@ -4,6 +4,7 @@ import { SETTLE_MS } from "../src/store/changed-runs.ts";
 import type { Address } from "../src/store/database.ts";
 import { eraseLateRecords } from "../src/store/late-erasure.ts";
 import { ProblemRollup } from "../src/store/problem-rollup.ts";
+import { eraseExpiredReviews } from "../src/store/reviews.ts";
 import type { Storage } from "../src/store/storage.ts";
 import { AnnotationLinker } from "./analysis/annotation-linker.ts";
 import { Dispatcher } from "./analysis/dispatcher.ts";
@@ -46,6 +47,7 @@ const WRITE_INTERVAL_MS = 1000;
 const ANALYSIS_INTERVAL_MS = 1000;
 const SWEEP_INTERVAL_MS = 10_000;
 const ROLLUP_INTERVAL_MS = 60_000;
+const EXPIRY_INTERVAL_MS = 6 * 3_600_000;
 const ALL_DUE = Number.POSITIVE_INFINITY;
 
 /** Wires the stages that a span passes through: receiver → spool → writer → analysis. */
@@ -105,6 +107,7 @@ export class Pipeline {
     every("linking traces", SWEEP_INTERVAL_MS, () => this.traceLinker.link());
     every("linking earlier traces", SETTLE_MS, () => this.traceLinker.catchUp());
     every("erasing late records", SWEEP_INTERVAL_MS, () => eraseLateRecords(storage));
+    every("erasing expired reviews", EXPIRY_INTERVAL_MS, () => eraseExpiredReviews(storage));
     every("rolling up problems", ROLLUP_INTERVAL_MS, async () =>
       new ProblemRollup(await storage.database()).maintain(),
     );

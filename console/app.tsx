@@ -22,6 +22,8 @@ import { ProblemPage } from "./problems/problem-page.tsx";
 import { ProblemsPage } from "./problems/problems-page.tsx";
 import { PromptPage } from "./prompts/prompt-page.tsx";
 import { PromptsPage } from "./prompts/prompts-page.tsx";
+import { LabelsPage } from "./reviews/labels-page.tsx";
+import { QueuePage } from "./reviews/queue-page.tsx";
 import { RunPage } from "./run/run-page.tsx";
 import { RunsPage } from "./runs/runs-page.tsx";
 import { SendersPage } from "./senders/senders-page.tsx";
@@ -121,6 +123,8 @@ function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
   if (section === "alerts") return <AlertsPage alerts={alerts} />;
   if (section === "incidents" && id === "report") return <ReportPage />;
   if (section === "incidents" && overview) return <IncidentsPage overview={overview} />;
+  if (section === "labels" && id === "review") return <QueuePage />;
+  if (section === "labels" && overview) return <LabelsPage overview={overview} />;
   if (section === "senders") return <SendersPage />;
   if (section === "sql") return <SqlPage />;
   return (

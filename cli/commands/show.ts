@@ -116,7 +116,7 @@ interface Row {
   content: string[];
 }
 
-function tree({ steps, findings }: RunDetail, spans: OtherSpan[], withContent: boolean): string[] {
+function tree({ steps, findings, dismissed_findings }: RunDetail, spans: OtherSpan[], withContent: boolean): string[] {
   const rows: Row[] = [
     ...spans.map((span) => ({
       id: span.span_id,
@@ -137,7 +137,7 @@ function tree({ steps, findings }: RunDetail, spans: OtherSpan[], withContent: b
   const ids = new Set(rows.map((row) => row.id));
   const known = (id: string) => (ids.has(id) ? id : "");
   const children = groupBy(rows, (row) => known(row.parentId));
-  const notes = groupBy(findings, (finding) => known(finding.step_id));
+  const notes = groupBy([...findings, ...dismissed_findings], (finding) => known(finding.step_id));
   const notesOf = (id: string) => (notes.get(id) ?? []).flatMap((finding) => findingLines(finding, withContent));
 
   const lines = notesOf("");
@@ -191,12 +191,14 @@ function summaryOf(step: StepDetail): string {
   );
 }
 
-function findingLines({ severity, label, message, exception }: FindingDetail, withContent: boolean): string[] {
+function findingLines({ severity, label, message, exception, review }: FindingDetail, withContent: boolean): string[] {
+  const marked = review ? `, marked ${review.correct ? "right" : "wrong"} by ${review.reviewed_by}` : "";
   const stack =
     withContent && exception?.stack
       ? exception.stack.replaceAll("\t", "    ").split(/\r?\n/)
       : (exception?.frames ?? []).map((frame) => `at ${formatFrame(frame)}`);
-  return [`! ${label} (${severity}): ${message}`, ...stack.map((line) => `    ${line}`)];
+  const details = [...textLines("comment", review?.comment), ...stack];
+  return [`! ${label} (${severity}${marked}): ${message}`, ...details.map((line) => `    ${line}`)];
 }
 
 function contentOf({ content }: StepDetail): string[] {

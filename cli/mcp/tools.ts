@@ -3,6 +3,7 @@ import type { AlertHistory, AlertList, ReceiverList } from "../../collector/api/
 import type { Conversation } from "../../collector/api/schemas/conversations.ts";
 import type { ProblemDetail, ProblemList } from "../../collector/api/schemas/problems.ts";
 import type { PromptComparison } from "../../collector/api/schemas/prompts.ts";
+import type { LabelList } from "../../collector/api/schemas/reviews.ts";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
 import type { SenderList } from "../../collector/api/schemas/senders.ts";
 import type { SilenceList } from "../../collector/api/schemas/silences.ts";
@@ -13,6 +14,7 @@ import type { Postmortem } from "../../src/reports/postmortem/postmortem.ts";
 import type { QueryDescription, QueryResult } from "../../src/reports/queries/library.ts";
 import { PARAMETERS } from "../../src/reports/queries/query.ts";
 import type { RunDetail } from "../../src/reports/run-detail.ts";
+import { findingSelectionSchema, reviewFilterSchema } from "../../src/reviews/requests.ts";
 import { breakdownRequestSchema, endedRunsSchema } from "../../src/runs/breakdown-request.ts";
 import { runFilterSchema } from "../../src/runs/run-filter.ts";
 import { phraseSchema } from "../../src/search/phrase.ts";
@@ -99,21 +101,29 @@ export const TOOLS: Record<string, Tool> = {
       ),
     }),
     async read({ id, offset, limit }, client) {
-      const { run, steps, findings, retries, closing_messages, comments, same_id_traces } = await client.get<RunDetail>(
-        `/api/v1/runs/${encodeURIComponent(id)}`,
-      );
+      const { run, steps, findings, dismissed_findings, retries, closing_messages, comments, same_id_traces } =
+        await client.get<RunDetail>(`/api/v1/runs/${encodeURIComponent(id)}`);
       const offsets = new Map(steps.map(({ step_id }, index) => [step_id, index]));
       return {
         run: withoutEmptyFields(run),
         ...(retries.calls > 0 && { retries }),
         ...(comments.length > 0 && { comments }),
         ...(same_id_traces.length > 0 && { same_id_traces }),
-        findings: findings.map(({ exception, ...finding }) => ({
+        findings: findings.map(({ exception, review, ...finding }) => ({
           ...finding,
+          ...(review && { review }),
           // Many whole stack traces would leave no room in the reply for the steps.
           ...(exception && { exception: finding.is_first_cause ? exception : { ...exception, stack: undefined } }),
           step_offset: offsets.get(finding.step_id),
         })),
+        ...(dismissed_findings.length > 0 && {
+          findings_marked_wrong: dismissed_findings.map(({ label, step_id, message, review }) => ({
+            label,
+            step_id,
+            message,
+            review,
+          })),
+        }),
         steps: steps.slice(offset, offset + limit).map(withoutEmptyFields),
         ...(offset + limit >= steps.length && closing_messages.length > 0 && { closing_messages }),
         next_offset: offset + limit < steps.length ? offset + limit : null,
@@ -258,6 +268,21 @@ export const TOOLS: Record<string, Tool> = {
       limit,
     }),
     read: ({ zone, ...params }, client) => query(client, "findings", params, zone),
+  }),
+  list_labels: tool({
+    description:
+      "Says how far each label can be trusted: its precision in people's reviews of this installation's findings, with a 95% interval, beside the precision that was measured on public runs. A null precision means that nobody has reviewed the label.",
+    input: findingSelectionSchema,
+    async read(selection, client) {
+      const { labels, ...rest } = await client.get<LabelList>("/api/v1/labels", selection);
+      return { ...rest, labels: labels.filter(({ findings }) => findings > 0 || selection.label !== undefined) };
+    },
+  }),
+  list_reviews: tool({
+    description:
+      "Lists the findings that people have marked right or wrong, the latest first, with who did and their comment. A finding that was marked wrong does not count for its run, and list_findings leaves it out.",
+    input: reviewFilterSchema.extend({ limit, correct: z.boolean().optional() }),
+    read: (filter, client) => client.get("/api/v1/reviews", filter),
   }),
   list_alerts: tool({
     description:

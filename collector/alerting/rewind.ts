@@ -26,6 +26,7 @@ const ROW_TIMES = new Map(
   Object.entries({
     ended_at: ["runs", "runs_with_calls", "runs_by_model", "runs_by_request_model", "run_times", "spans"],
     run_ended_at: ["steps", "steps_by_run", "findings"],
+    reviewed_at: ["reviews"],
     started_at: ["messages"],
     time: ["logs"],
     at: ["alert_events"],

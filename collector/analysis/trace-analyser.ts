@@ -8,11 +8,13 @@ import type { Tombstone } from "../../src/runs/erased-records.ts";
 import { type Excerpt, excerptOf } from "../../src/runs/excerpt.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
 import type { SpanChoice } from "../../src/runs/other-spans.ts";
+import type { Review } from "../../src/runs/review.ts";
 import type { Run } from "../../src/runs/run.ts";
 import { StoredBaseline } from "../../src/store/baselines.ts";
 import { type Address, Database } from "../../src/store/database.ts";
 import { ErasureLog, type PassErasures, saveTombstones } from "../../src/store/erasure-log.ts";
 import { loadTraces, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
+import { StoredReviews } from "../../src/store/reviews.ts";
 import { nextVersion, RunChanges } from "../../src/store/runs.ts";
 import type { Config } from "../config.ts";
 import {
@@ -60,6 +62,8 @@ export class TraceAnalyser {
   readonly #storedBaseline: StoredBaseline;
   readonly #cache: RecordCache;
   readonly #erasureLog: ErasureLog;
+  readonly #storedReviews: StoredReviews;
+  #reviews: ReadonlyMap<string, Review[]> = new Map();
   /** A pass that succeeds leaves its buffers empty, and the next pass reuses them. */
   readonly #changesPool: RunChanges[] = [];
   readonly #prices: Prices;
@@ -70,6 +74,7 @@ export class TraceAnalyser {
     this.#storedBaseline = new StoredBaseline(this.#database);
     this.#cache = new RecordCache(this.#database, ring, new SpillCache(options.scratchFolder));
     this.#erasureLog = new ErasureLog(this.#database);
+    this.#storedReviews = new StoredReviews(this.#database);
     this.#prices = new Prices(options.prices);
     this.#options = options;
   }
@@ -251,6 +256,8 @@ export class TraceAnalyser {
   async #inPass({ reread }: Pass, task: (writer: RunWriter, report: Report) => Promise<void>): Promise<Report> {
     const report = emptyReport();
     const version = await nextVersion(this.#database);
+    // They are read after the version is taken, so a row with a later version has never seen older reviews.
+    this.#reviews = await this.#storedReviews.load();
     const changes = this.#changesPool.pop() ?? new RunChanges();
     const writer = new RunWriter(this.#database, changes, version, reread);
     // A stale baseline affects only `tool_schema_drift`, so a failed refresh must not stop the pass.
@@ -308,8 +315,16 @@ export class TraceAnalyser {
     return evaluateRun(run, {
       policy: this.#options.policy,
       baseline: this.#storedBaseline.baseline,
+      reviews: this.#reviewsOf(run),
       onError: (source, error) => report.faults.push({ source, traceId: run.traceId, message: errorMessage(error) }),
     });
+  }
+
+  /** A part of a run can have been reviewed before its trace was joined with the others. */
+  #reviewsOf({ traceId, links }: Run): Review[] | undefined {
+    if (!links?.joined.length) return this.#reviews.get(traceId);
+    const traceIds = new Set([traceId, ...links.joined.map((part) => part.traceId)]);
+    return [...traceIds].flatMap((id) => this.#reviews.get(id) ?? []);
   }
 }
 

@@ -16,6 +16,7 @@ import { promptRoute, promptsRoute } from "./routes/prompts.ts";
 import { queriesRoute, queryRoute } from "./routes/queries.ts";
 import { relabelRoute } from "./routes/relabel.ts";
 import { consistencyRoute, coverageRoute, gateRoute, postmortemRoute } from "./routes/reports.ts";
+import { REVIEW_ROUTES } from "./routes/reviews.ts";
 import { ruleCheckRoute } from "./routes/rule-check.ts";
 import { runRoute, runsRoute } from "./routes/runs.ts";
 import { sendersRoute } from "./routes/senders.ts";
@@ -47,6 +48,7 @@ export const ROUTES: Route[] = [
   promptRoute,
   checksRoute,
   feedbackRoute,
+  ...REVIEW_ROUTES,
   dashboardsRoute,
   dashboardQueryRoute,
   alertsRoute,

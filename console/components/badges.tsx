@@ -6,6 +6,10 @@ export const SEVERITY_CLASSES: Record<Finding["severity"], string> = {
   info: "",
 };
 
+/** A finding that was marked wrong is grey and struck through. */
+export const toneOf = ({ severity, review }: Finding): string =>
+  review?.correct === false ? "dismissed" : SEVERITY_CLASSES[severity];
+
 /** Only a check can show that a run passed. A run that ends normally with no check is shown as unchecked. */
 function resultOf({ failed, suspect, ending, verdict }: Run): [text: string, className: string] {
   if (failed) return ["failed", "critical"];

@@ -21,21 +21,21 @@ const PRESETS = new Map([
 
 const change = (changes: QueryChanges) => navigate(currentHref({ ...changes, offset: undefined }));
 
-function describe(range: Range | undefined): string {
+function describe(range: Range | undefined, defaultFrom: string): string {
   const { query } = appLocation.value;
   if (!range) return "Choose a time range";
-  const from = query.get("from") ?? DEFAULT_FROM;
+  const from = query.get("from") ?? defaultFrom;
   const [start = "", end = ""] = [range.from, range.to].map((time) => formatTime(time, preferences.value.zone));
   if ((query.get("to") ?? "now") === "now")
     return PRESETS.get(from) ?? (/^\d+[mhd]$/.test(from) ? `Last ${from}` : `Since ${start.slice(0, 16)}`);
   return `${start.slice(0, 16)} to ${end.slice(end.startsWith(start.slice(0, 10)) ? 11 : 0, 16)}`;
 }
 
-export function RangePicker({ timeRange: { range, refresh } }: { timeRange: TimeRangeState }) {
+export function RangePicker({ timeRange: { range, defaultFrom, refresh } }: { timeRange: TimeRangeState }) {
   const label = (
     <>
       <Icon name="clock" />
-      {describe(range)}
+      {describe(range, defaultFrom)}
       <Icon name="down" />
     </>
   );

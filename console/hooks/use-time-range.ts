@@ -11,6 +11,8 @@ export interface TimeRangeState {
   /** Absent when the range in the URL is not valid. `error` then says why. */
   range?: Range;
   error?: string;
+  /** Where the range starts if the URL does not say. */
+  defaultFrom: string;
   refresh(): void;
   /** Changes on each manual refresh, so that requests run again even when the range is fixed. */
   refreshCount: number;
@@ -25,18 +27,18 @@ export function readRange(from: string, to: string, zone: string): Range {
 }
 
 /** The URL's time range in epoch milliseconds. With `autoRefresh`, a range that ends now advances with the clock. */
-export function useTimeRange({ autoRefresh } = { autoRefresh: true }): TimeRangeState {
+export function useTimeRange({ autoRefresh = true, defaultFrom = DEFAULT_FROM } = {}): TimeRangeState {
   const { query } = appLocation.value;
   const { zone } = preferences.value;
-  const [from, to] = [query.get("from") ?? DEFAULT_FROM, query.get("to") ?? "now"];
+  const [from, to] = [query.get("from") ?? defaultFrom, query.get("to") ?? "now"];
   const tick = useTick(to === "now" && autoRefresh ? REFRESH_MS : null);
   const [refreshCount, setRefreshCount] = useState(0);
   return useMemo(() => {
     const refresh = () => setRefreshCount(refreshCount + 1);
     try {
-      return { range: readRange(from, to, zone), refresh, refreshCount };
+      return { range: readRange(from, to, zone), defaultFrom, refresh, refreshCount };
     } catch (error) {
-      return { error: (error as Error).message, refresh, refreshCount };
+      return { error: (error as Error).message, defaultFrom, refresh, refreshCount };
     }
   }, [from, to, zone, tick, refreshCount]);
 }

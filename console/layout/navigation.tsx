@@ -57,6 +57,7 @@ export function Navigation({ dashboards, alerts, access, onSignedOut }: Props) {
       <NavLink path="/conversations">Conversations</NavLink>
       <NavLink path="/breakdown">Breakdown</NavLink>
       <NavLink path="/prompts">Prompts</NavLink>
+      <NavLink path="/labels">Labels</NavLink>
       <NavLink path="/senders">Senders</NavLink>
       <NavLink path="/sql">SQL</NavLink>
       <span class="group">Dashboards</span>

@@ -1,23 +1,23 @@
 import type { Finding, RunDetail } from "../../collector/api/schemas/runs.ts";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
-import { SEVERITY_CLASSES } from "../components/badges.tsx";
+import { groupBy } from "../../src/runs/group-by.ts";
+import { toneOf } from "../components/badges.tsx";
 import { TextWithCode } from "../components/text.tsx";
 import { ProblemLink } from "../problems/problem-parts.tsx";
 import { replaceQuery } from "../state/location.ts";
 import { similarRunsHref } from "./run-header.tsx";
 import type { StepTree } from "./step-tree.ts";
 
-export const selectStep = (stepId: string): void => replaceQuery({ step: stepId, find: undefined });
+/** `label` selects one of the step's findings. */
+export const selectStep = (stepId: string, label?: string): void =>
+  replaceQuery({ step: stepId, finding: label, find: undefined });
 
 /** The banner above a run: its first cause, who is to blame and what to do, followed by its other labels. */
-export function Diagnosis({ detail: { run, findings }, tree }: { detail: RunDetail; tree: StepTree }) {
-  if (findings.length === 0) return null;
+export function Diagnosis({ detail, tree }: { detail: RunDetail; tree: StepTree }) {
+  const { run, findings, dismissed_findings: dismissed } = detail;
+  if (findings.length + dismissed.length === 0) return null;
   const cause = findings.find((finding) => finding.is_first_cause);
   const advice = cause && labelEntry(cause.label)?.advice;
-  const others = new Map<string, Finding[]>();
-  for (const finding of findings.filter((each) => each !== cause)) {
-    if (!others.get(finding.label)?.push(finding)) others.set(finding.label, [finding]);
-  }
 
   return (
     <section class={`diagnosis ${cause ? (run.failed ? "critical" : "warning") : ""}`} aria-label="Findings">
@@ -29,7 +29,7 @@ export function Diagnosis({ detail: { run, findings }, tree }: { detail: RunDeta
               class={`tag solid ${run.failed ? "critical" : "warning"}`}
               title="Show the step where it began"
               disabled={!tree.byId.has(cause.step_id)}
-              onClick={() => selectStep(cause.step_id)}
+              onClick={() => selectStep(cause.step_id, cause.label)}
             >
               {cause.label}
             </button>
@@ -46,26 +46,32 @@ export function Diagnosis({ detail: { run, findings }, tree }: { detail: RunDeta
           <ProblemLink finding={cause} startedAt={run.started_at} />
         </>
       )}
-      {others.size > 0 && (
-        <p class="others">
-          <span class="faint">{cause ? "Other findings" : "Findings"}</span>
-          {[...others].map(
-            ([label, [first, ...more]]) =>
-              first && (
-                <button
-                  key={label}
-                  type="button"
-                  class={`tag ${SEVERITY_CLASSES[first.severity]}`}
-                  title={labelEntry(label)?.meaning}
-                  onClick={() => selectStep(first.step_id)}
-                >
-                  {label}
-                  {more.length > 0 && ` ×${more.length + 1}`}
-                </button>
-              ),
-          )}
-        </p>
-      )}
+      <LabelTags title={cause ? "Other findings" : "Findings"} findings={findings.filter((each) => each !== cause)} />
+      <LabelTags title="Marked wrong" findings={dismissed} />
     </section>
+  );
+}
+
+function LabelTags({ title, findings }: { title: string; findings: Finding[] }) {
+  if (findings.length === 0) return null;
+  return (
+    <p class="others">
+      <span class="faint">{title}</span>
+      {[...groupBy(findings, ({ label }) => label)].map(
+        ([label, [first, ...more]]) =>
+          first && (
+            <button
+              key={label}
+              type="button"
+              class={`tag ${toneOf(first)}`}
+              title={labelEntry(label)?.meaning}
+              onClick={() => selectStep(first.step_id, label)}
+            >
+              {label}
+              {more.length > 0 && ` ×${more.length + 1}`}
+            </button>
+          ),
+      )}
+    </p>
   );
 }

@@ -1,11 +1,12 @@
 import type { ComponentChildren } from "preact";
 import type { Finding } from "../../collector/api/schemas/runs.ts";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
-import { SEVERITY_CLASSES } from "../components/badges.tsx";
+import { toneOf } from "../components/badges.tsx";
 import { StackTraceView } from "../components/stack-trace.tsx";
 import { shortText, TextBlock, TextWithCode } from "../components/text.tsx";
 import { humanize } from "../format.ts";
 import { ProblemLink } from "../problems/problem-parts.tsx";
+import { ReviewControls } from "../reviews/review-controls.tsx";
 import { selectStep } from "./diagnosis.tsx";
 import { type StepTree, titleOf } from "./step-tree.ts";
 
@@ -15,11 +16,12 @@ export function FindingView({ finding, tree, startedAt }: { finding: Finding; tr
   const entry = labelEntry(label);
   const evidence = Object.entries(finding.evidence).filter(([, value]) => value !== null);
   return (
-    <div class={`finding ${SEVERITY_CLASSES[severity]}`}>
+    <div class={`finding ${toneOf(finding)}`}>
       <p>
-        <span class={`tag ${SEVERITY_CLASSES[severity]}`}>{label}</span> <TextWithCode text={message} />
+        <span class={`tag ${toneOf(finding)}`}>{label}</span> <TextWithCode text={message} />
       </p>
       {startedAt && !finding.is_first_cause && <ProblemLink finding={finding} startedAt={startedAt} />}
+      <ReviewControls finding={finding} />
       {tree && finding.exception && <StackTraceView exception={finding.exception} />}
       {tree && (
         <details open={basis === "inference"}>

@@ -43,7 +43,7 @@ const asStep = (span: OtherSpan): Step =>
   }) as Step;
 
 export function buildStepTree(
-  { steps, findings, closing_messages }: RunDetail,
+  { steps, findings, dismissed_findings, closing_messages }: RunDetail,
   selectedStepId = "",
   spans: OtherSpan[] = [],
 ): StepTree {
@@ -54,7 +54,9 @@ export function buildStepTree(
     byId.set(row.step.step_id, { ...row, findings: [], parent: undefined, children: [], depth: 0, recovery: "" });
   const last = byId.get(steps.at(-1)?.step_id ?? "");
   if (last) last.closingMessages = closing_messages;
-  for (const finding of findings) byId.get(finding.step_id)?.findings.push(finding);
+  // The order does not depend on the reviews, so that a finding stays in its place when it is marked.
+  const all = [...findings, ...dismissed_findings].sort((a, b) => a.label.localeCompare(b.label));
+  for (const finding of all) byId.get(finding.step_id)?.findings.push(finding);
   for (const node of byId.values()) byId.get(node.step.parent_step_id)?.children.push(node);
 
   // A route whose first model answered adds a row and no information, so it is hidden.

@@ -1,5 +1,5 @@
 import type { Step } from "../../collector/api/schemas/steps.ts";
-import { SEVERITY_CLASSES } from "../components/badges.tsx";
+import { toneOf } from "../components/badges.tsx";
 import { Icon } from "../components/icon.tsx";
 import { shortText } from "../components/text.tsx";
 import { duration, format, UNKNOWN } from "../format.ts";
@@ -41,7 +41,7 @@ export function WaterfallRow({ id, node, totalMs, isSelected, isCollapsed, onSel
   const delayMs = step.kind === "check" && totalMs > 0 ? step.offset_ms - totalMs : 0;
   // A collapsed row stands for the steps that it hides, so the column always adds up to the run's cost.
   const cost = costOfSteps(isCollapsed ? stepsFrom(node) : [step]);
-  const labels = new Map(findings.map(({ label, severity }) => [label, SEVERITY_CLASSES[severity]]));
+  const labels = new Map(findings.map((finding) => [finding.label, toneOf(finding)]));
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents lint/a11y/useFocusableInteractive: the tree has the focus and the keys
     <div

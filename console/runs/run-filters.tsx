@@ -79,18 +79,22 @@ export function apiFilters(): URLSearchParams {
   );
 }
 
-/** `children` are further controls for the same line. */
+/** `children` are further controls for the same line. With `only`, the page has just those filters and the attributes. */
 export function RunFilters({
   overview,
   range,
+  only,
   children,
 }: {
   overview: Dashboard;
   range: Range;
+  only?: readonly string[];
   children?: ComponentChildren;
 }) {
   const { query } = appLocation.value;
-  const shown = Object.entries(FILTERS).filter(([name, options]) => options !== "hidden" || query.has(name));
+  const shown = Object.entries(FILTERS).filter(
+    ([name, options]) => only?.includes(name) ?? (options !== "hidden" || query.has(name)),
+  );
   return (
     <div class="filters">
       {shown.map(([name, options]) => (
@@ -105,7 +109,7 @@ export function RunFilters({
         />
       ))}
       <AttributeFilters scope={suggestionScope(range)} />
-      <TermTags />
+      {!only && <TermTags />}
       {query.has("ended") && (
         <a class="tag active" href={filterHref({ ended: undefined })} title="Remove this filter">
           Ended in the time range ×

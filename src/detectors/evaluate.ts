@@ -6,12 +6,14 @@
 import { judgedCause, judgeFindings } from "../judge/findings.ts";
 import { problemOf } from "../problems/problem.ts";
 import type { EvaluatedRun, Finding, UngroupedFinding } from "../runs/finding.ts";
+import type { Review } from "../runs/review.ts";
 import type { Run } from "../runs/run.ts";
 import type { Baseline } from "./baseline.ts";
 import { type LabelEntry, labelEntry } from "./catalogue.ts";
 import { DetectorContext } from "./context/context.ts";
 import { withScoresAsChecks } from "./custom/scores.ts";
 import type { RawFinding } from "./detector.ts";
+import { matchReviews } from "./match-reviews.ts";
 import { unexplainedFailure } from "./outcome/unexplained-failure.ts";
 import { type Policy, rulesFor } from "./policy.ts";
 import { DETECTORS } from "./registry.ts";
@@ -19,6 +21,8 @@ import { DETECTORS } from "./registry.ts";
 export interface EvaluationOptions {
   policy: Policy;
   baseline?: Baseline;
+  /** The reviews of the run's traces. A finding that was marked wrong takes no part in the result. */
+  reviews?: readonly Review[];
   /** Called when a detector throws. That detector's findings are dropped, and those of the others are kept. */
   onError?: (detector: string, error: unknown) => void;
 }
@@ -27,14 +31,23 @@ export interface EvaluationOptions {
 const MAX_FINDINGS = 100;
 const DETECTOR_LIST = Object.entries(DETECTORS).map(([name, detector]) => ({ name, detector }));
 
-export function evaluateRun(assembledRun: Run, { policy, baseline, onError }: EvaluationOptions): EvaluatedRun {
+export function evaluateRun(assembledRun: Run, options: EvaluationOptions): EvaluatedRun {
+  const { policy, baseline, reviews, onError } = options;
   const rules = rulesFor(policy, assembledRun.agent);
   const run = withScoresAsChecks(assembledRun, rules.scores);
   const context = new DetectorContext(run, rules, baseline);
   const { ending, verdict } = context;
-  const isEnabled = ({ label }: RawFinding<string>): boolean => !rules.disable.includes(label);
   const isReplaced = (raw: RawFinding<string>): boolean =>
     entryOf(raw)?.replaceable === true && [...rules.labels, ...rules.scores].some(({ label }) => label === raw.label);
+  const withReviews: [RawFinding<string>, Review][] = [];
+  /** Drops the findings whose label is disabled, and those that were marked wrong. */
+  const thatCount = (all: RawFinding<string>[]): RawFinding<string>[] => {
+    const enabled = all.filter(({ label }) => !rules.disable.includes(label));
+    if (!reviews) return enabled;
+    const matched = matchReviews(enabled, run, reviews);
+    withReviews.push(...matched);
+    return enabled.filter((raw) => matched.get(raw)?.correct !== false);
+  };
 
   const found: RawFinding<string>[] = [];
   for (const { name, detector } of DETECTOR_LIST) {
@@ -46,20 +59,24 @@ export function evaluateRun(assembledRun: Run, { policy, baseline, onError }: Ev
   }
   const byPosition = (a: RawFinding<string>, b: RawFinding<string>) =>
     context.position(a.step) - context.position(b.step);
-  const rawFindings = found.filter((raw) => isEnabled(raw) && !isReplaced(raw)).sort(byPosition);
+  const rawFindings = thatCount(found.filter((raw) => !isReplaced(raw))).sort(byPosition);
 
   const failed = ending === "error" || ending === "limit" || verdict === "fail" || rawFindings.some(breaksDeclaredRule);
-  if (failed && !rawFindings.some(isError)) rawFindings.push(...[...unexplainedFailure(context)].filter(isEnabled));
-  if (run.judgements) rawFindings.push(...judgeFindings(context, failed).filter(isEnabled).sort(byPosition));
+  if (failed && !rawFindings.some(isError)) rawFindings.push(...thatCount([...unexplainedFailure(context)]));
+  if (run.judgements) rawFindings.push(...thatCount(judgeFindings(context, failed)).sort(byPosition));
 
-  const findings = rawFindings.map((raw): Finding => {
+  const complete = (raw: RawFinding<string>): Finding => {
     const finding = completeFinding(raw, failed, verdict === "pass");
     return Object.assign(finding, { problem: problemOf({ finding, step: raw.step, context }) });
-  });
+  };
+  const findings = rawFindings.map(complete);
+  const reviewed = withReviews.map(([raw, review]) => ({ finding: complete(raw), review }));
   const errors = findings.filter(isError);
-  const suspect = !failed && (ending === "abandoned" || errors.length > 0);
+  const isAbandoned =
+    ending === "abandoned" && !reviewed.some(({ review }) => review.label === "abandoned" && !review.correct);
+  const suspect = !failed && (isAbandoned || errors.length > 0);
   const firstCause = errors.find(isRuleCause) ?? judgedCause(errors) ?? firstSymptom(errors);
-  return { run, findings, ending, verdict, failed, suspect, firstCause };
+  return { run, findings, reviewed, ending, verdict, failed, suspect, firstCause };
 }
 
 const isError = ({ severity }: Pick<Finding, "severity">): boolean => severity === "error";

@@ -11,6 +11,7 @@ import { retriesOf } from "../runs/retries.ts";
 import type { Run } from "../runs/run.ts";
 import { type Cost, costOfStep, type Step, type StepKind } from "../runs/step.ts";
 import type { Sql } from "../store/read-only-sql.ts";
+import type { ReviewDetail } from "./reviews/review-list.ts";
 import type { RunSummary } from "./run-list.ts";
 
 /** A row of the view `steps` without its run's columns, and the step's input and output. */
@@ -82,6 +83,7 @@ export interface FindingDetail {
   message: string;
   evidence: Record<string, unknown>;
   exception: ExceptionDetail | null;
+  review: ReviewDetail | null;
 }
 
 export interface RunDetail {
@@ -89,6 +91,8 @@ export interface RunDetail {
   /** In the order in which they began. */
   steps: StepDetail[];
   findings: FindingDetail[];
+  /** The findings that were marked wrong. */
+  dismissed_findings: FindingDetail[];
   retries: RetryLoss;
   /** The user's request and the agent's final answer. Null if they were not captured, or have expired. */
   asked: string | null;
@@ -172,9 +176,14 @@ const FINDINGS = `
     problem_id, problem_title
   FROM findings ${OF_RUN} ORDER BY position, label`;
 
+const REVIEWS = `
+  SELECT run_started_at, step_id, label, cluster, severity, basis, blame, false AS is_first_cause, message, evidence,
+    '' AS problem_id, '' AS problem_title, correct, comment, reviewed_by, reviewed_at
+  FROM reviews ${OF_RUN} ORDER BY position, label`;
+
 type WithRunStart = { run_started_at: string };
 type StepRow = WithRunStart & Omit<StepDetail, "detail" | "content" | "cost_parts"> & { detail: string };
-type FindingRow = WithRunStart & Omit<FindingDetail, "evidence" | "exception"> & { evidence: string };
+type FindingRow = WithRunStart & Omit<FindingDetail, "evidence" | "exception" | "review"> & { evidence: string };
 
 const SAME_ID_TRACES = `
   SELECT trace_id FROM runs WHERE run_id = {runId:String} AND trace_id != {traceId:String}
@@ -198,12 +207,13 @@ export async function describeRun(
     Promise.all([
       sql<StepRow>(STEPS, { traceId, runId }, "lookup"),
       sql<FindingRow>(FINDINGS, { traceId, runId }, "lookup"),
+      sql<FindingRow & ReviewDetail>(REVIEWS, { traceId, runId }, "lookup"),
       reassemble(traceId, runId),
     ]);
   // Most runs have their trace's id, so their steps and findings are loaded while the run is looked up.
   const [run, prefetched] = await Promise.all([findRun(sql, id), TRACE_ID.test(id) ? loadDetails(id, id) : null]);
   const isPrefetched = prefetched && run.trace_id === id && run.run_id === id;
-  const [steps, findings, assembled] = isPrefetched ? prefetched : await loadDetails(run.trace_id, run.run_id);
+  const [steps, findings, reviews, assembled] = isPrefetched ? prefetched : await loadDetails(run.trace_id, run.run_id);
 
   // A run can be stored twice for a while, if two collectors disagree on its start time.
   const ofThisRun = <Row extends WithRunStart>(rows: Row[]) =>
@@ -217,12 +227,26 @@ export async function describeRun(
     detail: object(step.detail),
     content: contents.get(step.step_id) ?? null,
   }));
+  const reviewed = ofThisRun(reviews.rows).map(({ correct, comment, reviewed_by, reviewed_at, ...finding }) => ({
+    ...finding,
+    review: { correct, comment, reviewed_by, reviewed_at },
+  }));
+  const withReview = ofThisRun(findings.rows).map((finding) => ({
+    ...finding,
+    review:
+      reviewed.find(({ step_id, label }) => step_id === finding.step_id && label === finding.label)?.review ?? null,
+  }));
+  const withEvidence = (finding: (typeof withReview)[number]) => ({
+    ...finding,
+    ...splitEvidence(object(finding.evidence)),
+  });
   const excerpt = assembled && excerptOf(assembled);
   const hasSpeakers = hasAgentMessages(assembled?.steps ?? []);
   return {
     run,
     steps: details,
-    findings: ofThisRun(findings.rows).map((finding) => ({ ...finding, ...splitEvidence(object(finding.evidence)) })),
+    findings: withReview.map(withEvidence),
+    dismissed_findings: reviewed.filter(({ review }) => !review.correct).map(withEvidence),
     retries: retryLossOf(run, details),
     asked: excerpt?.asked ?? null,
     answered: excerpt?.answered ?? null,

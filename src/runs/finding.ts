@@ -1,3 +1,4 @@
+import type { Review } from "./review.ts";
 import type { Ending, Run } from "./run.ts";
 
 export const CLUSTERS = [
@@ -67,7 +68,10 @@ export interface Finding {
 /** A run with its findings and what follows from them: one row of `runs`. */
 export interface EvaluatedRun {
   run: Run;
+  /** Without those that were marked wrong. */
   findings: Finding[];
+  /** The findings that were marked right or wrong. */
+  reviewed: { finding: Finding; review: Review }[];
   ending: Ending;
   verdict: Verdict;
   failed: boolean;

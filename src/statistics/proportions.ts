@@ -10,6 +10,20 @@ export const subtract = (whole: Proportion, part: Proportion): Proportion => ({
   runs: whole.runs - part.runs,
 });
 
+export type Interval = [low: number, high: number];
+
+export const Z_95 = 1.96;
+
+/** Wilson's score interval for a share in a sample of this size. By default it is the one at 95%. */
+export function wilsonInterval(share: number, size: number, quantile = Z_95): Interval {
+  const shrinkage = quantile ** 2 / size;
+  const half = Math.sqrt(shrinkage * share * (1 - share) + shrinkage ** 2 / 4);
+  return [
+    Math.max(0, (share + shrinkage / 2 - half) / (1 + shrinkage)),
+    Math.min(1, (share + shrinkage / 2 + half) / (1 + shrinkage)),
+  ];
+}
+
 const part = (count: number, runs: number): number => (count > 0 ? count * Math.log(count / runs) : 0);
 const likelihood = (hits: number, runs: number): number => part(hits, runs) + part(runs - hits, runs);
 

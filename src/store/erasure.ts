@@ -194,6 +194,12 @@ export class Eraser {
     return this.#remove("stored_alert_events", condition, { id });
   }
 
+  /** Deletes every version of these keys of one kind of state. */
+  async state(kind: string, all: string[]): Promise<void> {
+    for (const keys of inParameterSizedGroups(all, String))
+      await this.#remove("stored_state", "kind = {kind:String} AND key IN {keys:Array(String)}", { kind, keys });
+  }
+
   async #removeEach(table: string, expression: string, all: string[]): Promise<void> {
     for (const values of inParameterSizedGroups(all, String))
       await this.#remove(table, `${expression} IN {values:Array(String)}`, { values });

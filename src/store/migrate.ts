@@ -10,6 +10,7 @@ import { analysisState } from "./migrations/003-analysis-state.ts";
 import { costDetails } from "./migrations/003-cost-details.ts";
 import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
 import { problems } from "./migrations/003-problems.ts";
+import { reviews } from "./migrations/003-reviews.ts";
 import { runAttributes } from "./migrations/003-run-attributes.ts";
 import { runLinks } from "./migrations/003-run-links.ts";
 import { runLookups } from "./migrations/003-run-lookups.ts";
@@ -48,6 +49,7 @@ const MIGRATIONS: ((layout: Layout) => string[])[][] = [
     toolDependencies,
     costDetails,
     problems,
+    reviews,
     alertEvents,
   ],
 ];

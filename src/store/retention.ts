@@ -41,6 +41,7 @@ export const EXPIRING = {
       tool_shapes: "Array(String)",
       problem_titles: "Array(String)",
       problem_groupings: "Array(String)",
+      review_texts: "Array(String)",
       texts: "Array(String)",
       text_kinds: "Array(LowCardinality(String))",
       text_positions: "Array(UInt32)",

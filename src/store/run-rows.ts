@@ -20,6 +20,7 @@ import {
   uint32,
   uint64,
 } from "./native/rows.ts";
+import { REVIEW_FIELDS } from "./review-columns.ts";
 
 /** What makes one row of `stored_runs` replace another. Times are epoch milliseconds. */
 export interface RunKey {
@@ -179,4 +180,5 @@ export const RUN_FIELDS: Field<RunRow>[] = [
   ofRun("tool_shapes", array(string), toolShapes),
   ofRow("finding_messages", array(string), (row) => row.findings.map((finding) => finding.message)),
   ofRow("finding_evidence", array(string), evidenceTexts),
+  ...REVIEW_FIELDS,
 ];

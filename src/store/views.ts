@@ -2,6 +2,7 @@
 import { BILLABLE_STEPS } from "../sql/expressions.ts";
 import { TRANSCRIPT_OFFSET, TRANSCRIPT_SCOPE } from "../transcripts/transcript.ts";
 import { FINDING_PROBLEM_COLUMNS, FIRST_CAUSE_PROBLEM, PROBLEM_VIEWS, RUN_PROBLEM_COLUMNS } from "./problem-views.ts";
+import { IS_REVIEWED, reviewsView } from "./review-columns.ts";
 import { runsByModel } from "./runs-by-model.ts";
 
 /** The trace id under which checks, feedback and scores are stored until their run is found. */
@@ -319,13 +320,16 @@ export const VIEWS: Record<string, string> = {
       toBool(finding.label = first_cause AND finding.step_id = first_cause_step_id) AS is_first_cause,
       message,
       evidence,
-      ${FINDING_PROBLEM_COLUMNS}
+      ${FINDING_PROBLEM_COLUMNS},
+      ${IS_REVIEWED} AS reviewed
     FROM stored_runs AS stored FINAL
     ARRAY JOIN
       finding,
       arrayResize(finding_messages, length(stored.finding.label)) AS message,
       arrayResize(finding_evidence, length(stored.finding.label)) AS evidence,
       arrayResize(finding_problem_ids, length(stored.finding.label)) AS problem_id`,
+
+  reviews: reviewsView(PARENT_RUN_COLUMNS),
 
   ...PROBLEM_VIEWS,
 };

@@ -12,7 +12,7 @@ import { objectivesSchema } from "../../dashboards/settings.ts";
 import { hasChromium, soon, useBrowser } from "../support/browser.ts";
 import { useCollector } from "../support/collector.ts";
 import { log } from "../support/records.ts";
-import { idOf, TRACES } from "./scenario.ts";
+import { HOSTILE, idOf, TRACES } from "./scenario.ts";
 
 const DASHBOARDS = dashboards({ objectives: objectivesSchema.parse({}), people: {} });
 const DESKTOP = { width: 1400, height: 900 };
@@ -42,6 +42,8 @@ const PAGES = {
   breakdown: () => `/breakdown?${RANGE}`,
   prompts: () => `/prompts?${RANGE}`,
   prompt: ({ prompts }) => `/prompts/${prompts[0]}?baseline=${prompts[1]}&${RANGE}`,
+  labels: () => `/labels?${RANGE}`,
+  "review-queue": () => `/labels/review?${RANGE}`,
   senders: () => `/senders?${RANGE}`,
   sql: () => `/sql?sql=${encodeURIComponent("SELECT * FROM runs LIMIT 5")}`,
   "not-found": () => "/nowhere",
@@ -138,6 +140,13 @@ describe.runIf(hasChromium())("every page is accessible, and fits a phone", () =
       const { long, ...traces } = TRACES;
       await collector.send([...Object.values(traces).flat(), ...otherSenderSpans(Date.now())]);
       await collector.flush();
+      await collector.api("/api/v1/reviews", { run_id: idOf("looping"), label: "loop", correct: true });
+      await collector.api("/api/v1/reviews", {
+        run_id: idOf("hostile"),
+        label: "tool_error",
+        correct: false,
+        comment: HOSTILE,
+      });
       const { alerts } = await collector.get("/api/v1/alerts");
       ids.alert = alerts.flatMap(({ instances }) => instances)[0];
       ids.problem = (await collector.get("/api/v1/problems?label=loop")).problems[0].problem_id;

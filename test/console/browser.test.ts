@@ -9,6 +9,7 @@ import { available, PYTHON } from "../support/programs.ts";
 import { testAlertsPages } from "./alerts-pages.ts";
 import { testDashboardFigures } from "./dashboard-figures.ts";
 import { testProblemPages } from "./problem-pages.ts";
+import { testReviewPages } from "./review-pages.ts";
 import { testRunPages } from "./run-pages.ts";
 import { HOSTILE, idOf, LONG_RUN_STEPS, TRACES } from "./scenario.ts";
 
@@ -434,4 +435,5 @@ describe.runIf(hasChromium())("the console in Chromium", () => {
 
   testProblemPages(collector, open);
   testDashboardFigures(collector, open);
+  testReviewPages(collector, open);
 });

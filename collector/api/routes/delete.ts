@@ -3,6 +3,7 @@ import { ReportError } from "../../../src/reports/report-error.ts";
 import { Eraser, eraseRuns, findAffectedTraces, pendingOriginals } from "../../../src/store/erasure.ts";
 import { isIdTakenOver, saveErasedUser } from "../../../src/store/erasure-log.ts";
 import { inGroups } from "../../../src/store/records.ts";
+import { eraseReviews } from "../../../src/store/reviews.ts";
 import { route } from "../route.ts";
 import { deleteResultSchema } from "../schemas/maintenance.ts";
 
@@ -47,6 +48,7 @@ export const deleteRoute = route({
     const erasable = affected.filter(({ shared, runIds, isPart }) => !isPart && (!shared || runIds.length > 0));
     for (const group of inGroups(erasable)) await pipeline.dispatcher.worker.leaveTombstones(group);
 
+    await eraseReviews(storage, affected);
     const records = [...members, ...(await pendingOriginals(database, affected, members))];
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).records(affected, records, user));
     // This also waits for any analysis that read the records before their deletion, and could bring a run back.

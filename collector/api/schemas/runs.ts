@@ -93,6 +93,16 @@ export const exceptionSchema = z
   })
   .meta({ id: "Exception", description: "The exception that a run or a tool failed with." });
 
+export const reviewDetailSchema = z
+  .object({
+    correct: z.boolean().describe("Whether the finding was marked right."),
+    comment: z.string().describe("It expires with the run's content."),
+    reviewed_by: z.string(),
+    reviewed_at: timestamp,
+  })
+  .meta({ id: "Review", description: "A person's word on a finding." });
+export type Review = z.infer<typeof reviewDetailSchema>;
+
 const findingSchema = z
   .object({
     step_id: z.string().describe("The step where it began."),
@@ -109,6 +119,7 @@ const findingSchema = z
     message: z.string(),
     evidence: z.record(z.string(), z.unknown()).describe("What the detector saw. The keys depend on the label."),
     exception: exceptionSchema.nullable(),
+    review: reviewDetailSchema.nullable(),
   })
   .meta({ id: "Finding", description: "Something that went wrong in a run." });
 export type Finding = z.infer<typeof findingSchema>;
@@ -132,6 +143,9 @@ export const runDetailSchema = z
     run: runSchema,
     steps: z.array(stepSchema).describe("In the order in which they began."),
     findings: z.array(findingSchema),
+    dismissed_findings: z
+      .array(findingSchema)
+      .describe("The findings that were marked wrong. They do not count for the run, and have no problem."),
     retries: z
       .object({
         calls: z.int(),

@@ -1,3 +1,4 @@
+import { type Interval, wilsonInterval, Z_95 } from "../../statistics/proportions.ts";
 import { mean, sum } from "../../statistics/sums.ts";
 
 /**
@@ -20,12 +21,9 @@ export function probabilitiesOfAll(chosen: number[], all: number[], maxK: number
   return setWeights(chosen).map((total, index) => Math.min(1, total / (possible[index] ?? 1)));
 }
 
-export type Interval = [low: number, high: number];
-
-const Z = 1.96;
 /** Student's t at 97.5%, for 1 to 9 degrees of freedom. Beyond them the approximation is within 0.2%. */
 const T = [12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262];
-const studentT = (freedom: number): number => T[freedom - 1] ?? Z + 2.372 / freedom + 2.823 / freedom ** 2;
+const studentT = (freedom: number): number => T[freedom - 1] ?? Z_95 + 2.372 / freedom + 2.823 / freedom ** 2;
 
 /**
  * Returns a 95% confidence interval for the mean of one share per task. Trials of one task are correlated, so the
@@ -40,10 +38,5 @@ export function intervalOverTasks(shares: number[]): Interval | null {
   const centre = (share * tasks + 0.5) / (tasks + 1);
   const squares = sum(shares, (each) => (each - centre) ** 2) + (centre ** 2 + (1 - centre) ** 2) / 2;
   const effectiveSize = (centre * (1 - centre) * tasks ** 2) / squares;
-  const shrinkage = studentT(tasks - 1) ** 2 / effectiveSize;
-  const half = Math.sqrt(shrinkage * share * (1 - share) + shrinkage ** 2 / 4);
-  return [
-    Math.max(0, (share + shrinkage / 2 - half) / (1 + shrinkage)),
-    Math.min(1, (share + shrinkage / 2 + half) / (1 + shrinkage)),
-  ];
+  return wilsonInterval(share, effectiveSize, studentT(tasks - 1));
 }

@@ -1,3 +1,4 @@
+import type { Interval } from "../../statistics/proportions.ts";
 import {
   type Document,
   heading,
@@ -11,7 +12,6 @@ import {
   words,
 } from "../document/document.ts";
 import { count, dollars, percent, plural } from "../document/numbers.ts";
-import type { Interval } from "../statistics/estimators.ts";
 import type { Consistency } from "./consistency.ts";
 import type { TrialScope } from "./trials.ts";
 

@@ -1,5 +1,6 @@
+import type { Interval } from "../../statistics/proportions.ts";
 import { mean, ratio, sum } from "../../statistics/sums.ts";
-import { type Interval, intervalOverTasks, probabilitiesOfAll } from "../statistics/estimators.ts";
+import { intervalOverTasks, probabilitiesOfAll } from "../statistics/estimators.ts";
 import { byTask, hasPassed, isChecked, type Trial } from "./trials.ts";
 
 /** The arrays are indexed by k - 1. Only trials with a check are counted, and every task has the same weight. */

@@ -55,6 +55,8 @@ test("every tool is marked read-only", async () => {
     "list_prompts",
     "get_prompt",
     "list_findings",
+    "list_labels",
+    "list_reviews",
     "list_alerts",
     "alert_history",
     "list_senders",
@@ -83,6 +85,9 @@ test("an alert shows with its text, and in the history", async () => {
 test("runs and findings can be listed and filtered", async () => {
   expect(await call("list_runs", { failed: true })).toMatchObject({ total: 1, runs: [{ run_id: runId }] });
   expect((await call("list_findings", { label: "capacity_error" })).rows).toMatchObject([{ run_id: runId }]);
+  await collector.api("/api/v1/reviews", { run_id: runId, label: "capacity_error", correct: true });
+  expect((await call("list_reviews", {})).reviews).toMatchObject([{ run_id: runId, correct: true }]);
+  expect((await call("list_labels", { label: "capacity_error" })).labels).toMatchObject([{ precision: 1 }]);
 });
 
 test("a phrase finds its run, with the words around it", async () => {

@@ -59,6 +59,12 @@ const CASES = {
   "get /api/v1/prompts/{hash}": [{ hash: promptHashOf(NEW_SUPPORT.prompt), baseline: promptHashOf(SUPPORT.prompt) }],
   "post /api/v1/checks": [{ run_id: idOf("healthy"), name: "paid", before: {}, after: {}, expected: { paid: 1 } }],
   "post /api/v1/feedback": [{ run_id: idOf("healthy"), rating: 0.5 }],
+  "post /api/v1/reviews": [{ run_id: idOf("looping"), label: "loop", correct: true, comment: "It is stuck." }],
+  "delete /api/v1/reviews": [{ run_id: idOf("falseSuccess"), label: "wrong_value" }],
+  "get /api/v1/reviews": [{}],
+  "get /api/v1/reviews/queue": [{}],
+  "get /api/v1/reviews/export": [{}],
+  "get /api/v1/labels": [{}, { label: "lop" }],
   "get /api/v1/dashboards": [{}],
   "post /api/v1/dashboards/{dashboard}/{part}/{id}": [
     { dashboard: "overview", part: "panels", id: "runs", ...lastHours },
