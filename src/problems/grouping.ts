@@ -188,7 +188,7 @@ export function groupingOf(input: GroupingInput): Grouping {
   const { label, basis } = input.finding;
   // The judge words each finding differently, and which model took the step says little about what to fix.
   if (basis === "judge" && input.step.kind !== "tool") return { summary: label.replaceAll("_", " ") };
-  return Object.hasOwn(GROUPINGS, label)
+  return input.finding.cluster !== "custom" && Object.hasOwn(GROUPINGS, label)
     ? GROUPINGS[label as Label](input)
     : about(input.step, label.replaceAll("_", " "));
 }

@@ -36,6 +36,19 @@ describe("gave_up", () => {
     expect(labels(steps, { tools: ["search"], task: "Create /srv/app.py" })).toEqual([]);
   });
 
+  test("is left out if the last call's failure already explains the run", () => {
+    expect(labels([down[0], reply("I could not get the rates.")])).toEqual(["tool_error!"]);
+  });
+
+  test("is replaced by a policy's own label of that name", () => {
+    const policy = { labels: [{ label: "gave_up", when: { reply: "no luck" }, fails_run: true }] };
+    expect(labels([lookup, reply("I give up.")], { policy })).toEqual([]);
+    expect(evaluated([reply("No luck.")], { policy })).toMatchObject({
+      failed: true,
+      firstCause: { cluster: "custom" },
+    });
+  });
+
   test("yields the first cause to a broken tool and to a state check", () => {
     const answer = reply("I was unable to complete the task.");
     const differences = [{ path: "paid", kind: "missing_effect" }];

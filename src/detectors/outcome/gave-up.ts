@@ -1,5 +1,6 @@
 import { isShellTool } from "../context/commands.ts";
 import type { DetectorContext } from "../context/context.ts";
+import { isFinalTool } from "../context/final-tools.ts";
 import { isTodoTool } from "../context/todo-list.ts";
 import { startsUserTurn, type ToolCallInfo } from "../context/tool-calls.ts";
 import type { Detector } from "../detector.ts";
@@ -7,7 +8,7 @@ import { anyOf } from "../text/matching.ts";
 import { excerpt } from "../text/quote.ts";
 
 const UNABLE = [
-  "(?:I|we)(?: am|['’]m| was| were| have been|['’]ve been)(?: \\w{2,12}ly| still)? (?:unable|not able) to",
+  "(?:I|we)(?: am|['’]m| are|['’]re| was| were| have been|['’]ve been)(?: \\w{2,12}ly| still)? (?:unable|not able) to",
   "(?:I|we)(?: still)? (?:wasn['’]t able to|weren['’]t able to|could ?n[o'’]t|can ?not|can['’]t|failed to)",
 ].join("|");
 const TOOLS = "(?:tools?|APIs?|servers?|services?)";
@@ -16,13 +17,19 @@ const TOOLS = "(?:tools?|APIs?|servers?|services?)";
 const ADMITS_DEFEAT = anyOf(
   `(?:${UNABLE}) (?:\\w{2,12}ly )?(?:complete|finish|solve|accomplish) (?:the|this|your) (?:\\w{1,20} )?(?:task|problem|job|work)`,
   "I(?: have to| must| will|['’]ll)? give up|I(?: am|['’]m) (?:giving up|stuck)",
-  "I(?: am|['’]m|(?: have|['’]ve) been| keep)(?: \\w{2,12}ly| still)? (?:having|encountering|experiencing|running into|facing) (?:\\w{1,20} ){0,2}(?:difficult(?:y|ies)|trouble|issues?|problems?|errors?)",
+  "I(?: am|['’]m|(?: have|['’]ve) been| keep)(?: \\w{2,12}ly| still)? (?:having|encountering|experiencing|running into|facing) (?:\\w{1,20} ){0,2}(?:difficult(?:y|ies)|trouble|issues?|problems?|errors?|timeouts?|failures?)",
   `${TOOLS} (?:(?:is|are|seems? to be|appears? to be)(?: \\w{2,12}ly)? (?:not (?:working|functioning|responding)|unavailable|failing)|(?:is|are)n['’]t (?:working|functioning|responding))`,
+  `${TOOLS} (?:(?:seems?|appears?) to (?:have|be having)|(?:is|are) having) (?:\\w{1,20} )?(?:issues?|problems?|trouble)`,
   `technical (?:issues?|problems?|difficult(?:y|ies)) with (?:\\w{1,20} ){0,4}${TOOLS}`,
 );
-/** These words also report a valid result, as in "I could not find a later flight", so a tool must have failed too. */
+/** These words may also be an aside or a rule of the agent's, so a tool must have failed too. */
 const BLOCKED = anyOf(
-  `(?:${UNABLE}) (?:\\w{2,12}ly )?(?:find|locate|access|retrieve|fetch|download|install|reach|connect|open|read|load|get|obtain|build|run|fix|resolve|continue)`,
+  `(?:${UNABLE}) (?:\\w{2,12}ly )?(?:access|fetch|download|install|reach|connect|open|read|load|build|run|fix|continue)`,
+);
+/** These words often report a valid result, as in "I could not find that order", so a tool must have broken. */
+const FELL_SHORT = anyOf(
+  `(?:${UNABLE}) (?:\\w{2,12}ly )?(?:find|locate|retrieve|get|obtain|resolve)`,
+  "(?:I|I['’]ve|I have|and) attempted to",
 );
 /** The agent went on to do the job in another way. */
 const OVERCAME =
@@ -31,16 +38,17 @@ const OVERCAME =
 const OPENING_LENGTH = 300;
 
 const REQUESTS_CHANGE = anyOf("create|write|save|put|build|compile|install|configure|set up|prepare|fix|implement");
-const NAMES_FILE = /[\s`'":][.~]{0,2}\/[\w.-]{1,60}[/.]\w|[\s`'"]\.\/\w|\w\/[`'"]/;
+const NAMES_FILE =
+  /[\s`'":][.~]{0,2}\/[\w.-]{1,60}[/.]\w|[\s`'"]\.\/\w|\w\/[`'"]|\w\.(?:json|csv|txt|md|ya?ml|py|sh|c)\b/;
 const ASKS_FOR_ADVICE = anyOf("how (?:do|can|would|should|to)|explain|show me|(?:do not|don['’]t) (?:run|change|edit)");
 
 export const gaveUp: Detector = function* (context) {
   const { run, ending, hasText, lastChatCall, toolCalls } = context;
   if (!hasText || ending !== "normal" || !run.answer || !lastChatCall) return;
   const opening = run.answer.slice(0, OPENING_LENGTH);
-  const last = toolCalls.findLast(({ step }) => !isTodoTool(step.name));
+  const last = toolCalls.findLast(({ step }) => !isTodoTool(step.name) && !isFinalTool(step.name, context.rules));
   if (!last) {
-    if (!leftWorkToUser(context)) return;
+    if (toolCalls.some(({ step }) => !isTodoTool(step.name)) || !leftWorkToUser(context)) return;
     yield {
       label: "gave_up",
       step: lastChatCall,
@@ -52,8 +60,10 @@ export const gaveUp: Detector = function* (context) {
     return;
   }
   // The agent rightly reports the failure that ended its work, and that failure has its own label.
-  if (isObstacle(last) && last.failure?.kind !== "rejected" && context.severityOfCall(last) === "error") return;
-  const isBlocked = BLOCKED.test(opening) && toolCalls.some((call) => call.turn === last.turn && isObstacle(call));
+  if (isObstacle(last) && last.failure?.kind !== "rejected") return;
+  const failed = toolCalls.filter(({ turn, failure }) => turn === last.turn && failure && failure.kind !== "stopped");
+  const isBlocked =
+    (failed.length > 0 && BLOCKED.test(opening)) || (failed.some(isObstacle) && FELL_SHORT.test(opening));
   if (!(isBlocked || ADMITS_DEFEAT.test(opening)) || OVERCAME.test(opening)) return;
   yield {
     label: "gave_up",
