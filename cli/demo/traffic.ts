@@ -64,6 +64,7 @@ const faultsOf = ({ agent, turns, checks = [], killedAtTurn }: Script): string =
   JSON.stringify([
     agent.name,
     killedAtTurn,
+    [...new Set(turns.flatMap(({ calls }) => calls.map(({ name }) => name)))],
     turns.flatMap(({ calls, cutOff }) =>
       cutOff ? "cut off" : calls.flatMap(({ name, error }) => (error ? name : [])),
     ),

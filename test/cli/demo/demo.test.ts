@@ -60,6 +60,16 @@ describe("runlight demo", () => {
     expect(found.earliest).toBeLessThanOrEqual(most + 1);
   });
 
+  it("has runs that stop early, blames lost refunds on their tool, and finds no drift in the trials", async () => {
+    const causes = await sql("SELECT DISTINCT first_cause, blame FROM runs WHERE source = 'live'");
+    expect(causes.map(({ first_cause, blame }) => `${first_cause} ${blame}`)).toEqual(
+      expect.arrayContaining(["gave_up agent", "no_answer agent", "unfinished_todos agent", "missing_effect tool"]),
+    );
+    expect(await sql("SELECT run_id FROM runs WHERE source = 'trial' AND has(labels, 'tool_schema_drift')")).toEqual(
+      [],
+    );
+  });
+
   it("gives each live run a region, and the tenant of the request above it", async () => {
     const [found] = await sql(`
       SELECT uniqExact(attributes['tenant.id']) AS tenants, uniqExact(attributes['cloud.region']) AS regions
