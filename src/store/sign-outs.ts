@@ -3,7 +3,7 @@
  * that restoring a project's backup brings no session back.
  */
 import { errorMessage } from "../input/errors.ts";
-import { UnavailableError } from "./clickhouse-errors.ts";
+import { ClickHouseError, UnavailableError } from "./clickhouse-errors.ts";
 import { type Address, Database } from "./database.ts";
 import { createTable, type TableDefinition } from "./layout.ts";
 import { createDatabase } from "./migrate.ts";
@@ -39,12 +39,11 @@ const FIELDS = [
 /** A project's name cannot begin with `_`, so no project has this database. */
 const inOwnDatabase = (address: Address): Address => ({ ...address, database: `${address.database}__sign_in` });
 
-/** The first use creates the table. */
+/** A use that ClickHouse refuses creates the table, and is tried once more. */
 export class SignOutTable {
   readonly #writers: Address[];
   readonly #cluster: string | null;
   readonly #database: Database;
-  #created: Promise<void> | undefined;
 
   /** `writers` are those of the project `default`. */
   constructor(writers: [Address, ...Address[]], cluster: string | null) {
@@ -75,12 +74,13 @@ export class SignOutTable {
 
   async #use<Result>(task: (database: Database) => Promise<Result>): Promise<Result> {
     try {
-      this.#created ??= this.#create();
-      await this.#created;
-      return await task(this.#database);
+      // The task goes first, because DDL waits for every replica, and sessions must work while one is down.
+      return await task(this.#database).catch(async (error) => {
+        if (!(error instanceof ClickHouseError)) throw error;
+        await this.#create();
+        return task(this.#database);
+      });
     } catch (error) {
-      // The server that comes back may be a new one, without the table.
-      this.#created = undefined;
       const message = `cannot check sessions in ClickHouse's database ${this.#database.name}: ${errorMessage(error)}`;
       throw new UnavailableError(message, { cause: error });
     }

@@ -4,6 +4,7 @@ import { migrate, migrationStatements, versionCommentStatement } from "../../src
 import { createPartitionedRuns } from "../../src/store/migrations/003-monthly-runs.ts";
 import { ProblemRollup } from "../../src/store/problem-rollup.ts";
 import { DEFAULT_RETENTION, EXPIRING_TABLES, ttlDays, ttlStatements } from "../../src/store/retention.ts";
+import { SignOutTable } from "../../src/store/sign-outs.ts";
 import { State } from "../../src/store/state.ts";
 import { startCollector, urlOf } from "../support/collector.ts";
 import { chatSpan, runSpans } from "../support/records.ts";
@@ -53,6 +54,13 @@ it("shards by trace id over two servers, and reads, checks and erases across the
   await states[0].write(new Map(keys.map((key) => [key, "first"])), "ann");
   await states[1].write(new Map(keys.map((key) => [key, key === "a" ? null : "second"])), "bob");
   for (const state of states) expect((await state.list()).map(({ value }) => value)).toEqual(Array(7).fill("second"));
+
+  const signOuts = keys.map((hash) => ({ hash, at: Date.now() }));
+  const inCluster = nodes.map((node) => ({ ...node, inCluster: true }));
+  const [here, there] = [inCluster, inCluster.toReversed()].map((writers) => new SignOutTable(writers, "pair"));
+  await here.add(signOuts);
+  expect(await there.since(0)).toEqual(expect.arrayContaining(signOuts));
+  await Promise.all([here.close(), there.close()]);
 
   const { conditions } = await collector.get("/api/v1/health");
   expect(conditions.filter(({ kind }) => kind !== "warning")).toEqual([]);

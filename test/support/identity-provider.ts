@@ -11,11 +11,11 @@ const FORM = `<!doctype html><title>Provider</title><link rel="icon" href="data:
 
 /**
  * `accounts` maps an id to its claims. Those under `idToken` are in the ID token, and the rest only in the userinfo.
- * `handle` can be wrapped, and while `isDown` every connection is cut.
+ * While `isDown`, every connection is cut. `changeIdToken` can alter a token after it is signed.
  */
 export async function startIdentityProvider(redirectUri, accounts) {
   const server = createServer((request, response) =>
-    self.isDown ? request.socket.destroy() : self.handle(request, response),
+    self.isDown ? request.socket.destroy() : handle(request, response),
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
   const issuer = `http://127.0.0.1:${server.address().port}`;
@@ -38,7 +38,12 @@ export async function startIdentityProvider(redirectUri, accounts) {
       return { accountId: sub, claims: (use) => ({ sub, ...(use === "id_token" ? idToken : userInfo) }) };
     },
   });
+  provider.use(async (context, next) => {
+    await next();
+    if (self.changeIdToken && context.body?.id_token) context.body.id_token = self.changeIdToken(context.body.id_token);
+  });
   const protocol = provider.callback();
+  const handle = (request, response) => (request.url.startsWith("/interaction/") ? interact : protocol)(request, response);
 
   async function interact(request, response) {
     if (request.method === "GET") return response.setHeader("content-type", "text/html").end(FORM);
@@ -54,7 +59,7 @@ export async function startIdentityProvider(redirectUri, accounts) {
   const self = {
     issuer,
     isDown: false,
-    handle: (request, response) => (request.url.startsWith("/interaction/") ? interact : protocol)(request, response),
+    changeIdToken: undefined,
     stop: () => server.close().closeAllConnections(),
   };
   return self;

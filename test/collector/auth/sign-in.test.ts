@@ -109,6 +109,16 @@ describe("with sign-in and no keys", () => {
       expect([await reply.text(), await status(session())]).toEqual([expect.stringMatching(message), 401]);
     });
 
+    it("an ID token that the provider did not sign is refused", async () => {
+      provider.changeIdToken = (token) => token.replace(/[^.]+$/, Buffer.alloc(256, 1).toString("base64url"));
+      onTestFinished(() => {
+        provider.changeIdToken = undefined;
+      });
+      const { open, toCallback, session } = visitor();
+      const reply = await open(await toCallback("inToken"));
+      expect([await reply.text(), await status(session())]).toEqual([expect.stringContaining("signature"), 401]);
+    });
+
     it("an answer works once, and only in the browser that asked", async () => {
       const { open, toCallback } = visitor();
       const callback = await toCallback("inToken");
@@ -166,15 +176,16 @@ describe("with sign-in and no keys", () => {
     expect(await Promise.all(replies.map(status))).toEqual([200, 403, 403, 403]);
   });
 
-  it("stores a sign-out as a hash, where no SQL of a project reaches", async () => {
-    const headers = await as("staff");
-    expect(await (await collector.post("/sign-out", {}, headers)).json()).toEqual({ is_stored: true });
-    expect(await status(collector.request("/api/v1/health", { headers }))).toBe(401);
+  it("signs a person out of every browser, and stores only hashes, where no SQL of a project reaches", async () => {
+    const browser = () => as("staff", { name: "leaver@example.com", startedAt: Date.now() - 1000 });
+    const [here, there] = [await browser(), await browser()];
+    expect(await (await collector.post("/sign-out?everywhere=true", {}, here)).json()).toEqual({ is_stored: true });
+    for (const headers of [here, there]) expect(await status(collector.request("/api/v1/health", { headers }))).toBe(401);
 
     const sql = `SELECT hash FROM ${collector.address.database}__sign_in.sign_outs`;
     const database = new Database(collector.address);
     onTestFinished(() => database.close());
-    expect(await database.rows(sql)).toEqual([{ hash: expect.stringMatching(/^[0-9a-f]{64}$/) }]);
+    expect(await database.rows(sql)).toEqual(Array(2).fill({ hash: expect.stringMatching(/^[0-9a-f]{64}$/) }));
     expect(await (await collector.post("/api/v1/sql", { sql }, await as("owners"))).text()).toContain(
       "is not Runlight's",
     );
