@@ -30,7 +30,7 @@ import { SendersPage } from "./senders/senders-page.tsx";
 import { SqlPage } from "./sql/sql-page.tsx";
 import { appLocation } from "./state/location.ts";
 import { preferences } from "./state/preferences.ts";
-import { type Access, isRefused } from "./state/session.ts";
+import { type Access, isRefused, mayWrite, needsWrite } from "./state/session.ts";
 
 export function App({ access, onSignedOut }: { access: Access; onSignedOut(result: SignedOut): void }) {
   const { kind, sign_in_url } = access.session;
@@ -123,7 +123,8 @@ function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
   if (section === "alerts") return <AlertsPage alerts={alerts} />;
   if (section === "incidents" && id === "report") return <ReportPage />;
   if (section === "incidents" && overview) return <IncidentsPage overview={overview} />;
-  if (section === "labels" && id === "review") return <QueuePage />;
+  if (section === "labels" && id === "review")
+    return mayWrite() ? <QueuePage /> : <Empty>{needsWrite("review findings")}</Empty>;
   if (section === "labels" && overview) return <LabelsPage overview={overview} />;
   if (section === "senders") return <SendersPage />;
   if (section === "sql") return <SqlPage />;

@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Session, SignedOut } from "../collector/api/schemas/session.ts";
+import { DEFAULT_PROJECT } from "../src/input/project.ts";
 import { placeSuffix } from "../src/output/place.ts";
 import { getSession } from "./api.ts";
 import { App } from "./app.tsx";
@@ -13,9 +14,13 @@ import { SignInButton, SignOutButtons } from "./layout/account.tsx";
 import { chosenProject, setProject } from "./state/project.ts";
 import { access } from "./state/session.ts";
 
+/** A link to a page that names no project was made for `default`, perhaps before there was another. A key names its own. */
+const linkedProject = ({ kind }: Session): string | undefined =>
+  chosenProject() ?? (kind === "person" && location.hash.length > "#/".length ? DEFAULT_PROJECT : undefined);
+
 async function loadSession(signal: AbortSignal): Promise<Session> {
   const session = await getSession(signal);
-  const chosen = chosenProject();
+  const chosen = linkedProject(session);
   const project = session.projects.find(({ name }) => chosen === undefined || name === chosen);
   if (project && session.has_projects) setProject(project.name);
   access.set(project && { session, project });
@@ -67,7 +72,7 @@ const SignedOutNotice = ({ is_stored, session: { sign_in_url } }: SignedOut & { 
 const NoAccessNotice = ({ session, onSignedOut }: { session: Session; onSignedOut(result: SignedOut): void }) => (
   <Notice title="You have no access to this project">
     <p>
-      The link is for the project <strong>{shortText(chosenProject() ?? "")}</strong>. It does not exist, or{" "}
+      The link is for the project <strong>{shortText(linkedProject(session) ?? "")}</strong>. It does not exist, or{" "}
       {shortText(session.name)} may not open it. Ask whoever runs Runlight for access.
     </p>
     <p>You can open:</p>

@@ -1,6 +1,7 @@
 import type { LabelPrecision } from "../../collector/api/schemas/reviews.ts";
 import { shortText } from "../components/text.tsx";
 import { count, UNKNOWN } from "../format.ts";
+import { mayWrite } from "../state/session.ts";
 import { selectionHref } from "./selection.ts";
 
 /** A sample of some dozens does not support a decimal. */
@@ -68,7 +69,7 @@ function LabelRow({ row }: { row: LabelPrecision }) {
         <Published published={published} />
       </td>
       <td>
-        {findings > reviewed && (
+        {findings > reviewed && mayWrite() && (
           <a href={selectionHref("/labels/review", { label })} aria-label={`Review ${label}`}>
             Review
           </a>

@@ -9,6 +9,7 @@ import { plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { RunFilters } from "../runs/run-filters.tsx";
 import { navigate } from "../state/location.ts";
+import { mayWrite, needsWrite } from "../state/session.ts";
 import { LabelTable } from "./label-table.tsx";
 import { LatestReviews } from "./latest-reviews.tsx";
 import { selectionHref, useFindingSelection } from "./selection.ts";
@@ -56,12 +57,14 @@ function Labels({ labels, isLoading }: Pick<LabelList, "labels"> & { isLoading: 
         <>
           <div class="toolbar">
             <span class="faint">
-              The queue draws findings at random. Reviews of findings that you pick yourself can bias the figures.
+              {mayWrite()
+                ? "The queue draws findings at random. Reviews of findings that you pick yourself can bias the figures."
+                : needsWrite("review findings")}
             </span>
             <button
               type="button"
               class="primary"
-              disabled={found.every(({ findings, reviewed }) => findings === reviewed)}
+              disabled={!mayWrite() || found.every(({ findings, reviewed }) => findings === reviewed)}
               onClick={() => navigate(selectionHref("/labels/review"))}
             >
               Review findings

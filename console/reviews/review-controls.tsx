@@ -5,6 +5,7 @@ import { formatTime } from "../../src/input/time.ts";
 import { MAX_REVIEW_COMMENT } from "../../src/reviews/constants.ts";
 import { shortText, TextBlock } from "../components/text.tsx";
 import { preferences } from "../state/preferences.ts";
+import { mayWrite } from "../state/session.ts";
 import { type FindingId, isSameFinding, type Mark } from "./save-review.ts";
 
 export interface RunReviews {
@@ -34,28 +35,30 @@ export function ReviewControls({ finding }: { finding: Finding }) {
   const hint = (key: string) => isSameFinding(finding, target) && <kbd>{key}</kbd>;
   return (
     <>
-      <div class="review">
-        {VERDICT_KEYS.map(({ key, title, correct }) => (
-          <button
-            key={key}
-            type="button"
-            aria-pressed={review?.correct === correct}
-            onClick={() => mark(finding, markOf(correct, review))}
-          >
-            {title} {hint(key)}
-          </button>
-        ))}
-        {review && (
-          <>
-            <button type="button" class="link" onClick={() => mark(finding, null)}>
-              Undo {hint("u")}
+      {mayWrite() && (
+        <div class="review">
+          {VERDICT_KEYS.map(({ key, title, correct }) => (
+            <button
+              key={key}
+              type="button"
+              aria-pressed={review?.correct === correct}
+              onClick={() => mark(finding, markOf(correct, review))}
+            >
+              {title} {hint(key)}
             </button>
-            <button type="button" class="link" onClick={() => setCommenting(!isCommenting)}>
-              Comment
-            </button>
-          </>
-        )}
-      </div>
+          ))}
+          {review && (
+            <>
+              <button type="button" class="link" onClick={() => mark(finding, null)}>
+                Undo {hint("u")}
+              </button>
+              <button type="button" class="link" onClick={() => setCommenting(!isCommenting)}>
+                Comment
+              </button>
+            </>
+          )}
+        </div>
+      )}
       {review && (
         <p class="faint" role="status">
           Marked {review.correct ? "right" : "wrong"} by {shortText(review.reviewed_by)} at{" "}

@@ -7,6 +7,7 @@ import { count } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { appLocation, currentHref, navigate, replaceQuery } from "../state/location.ts";
+import { seesContent } from "../state/session.ts";
 import { apiFilters } from "./run-filters.tsx";
 import {
   bestScope,
@@ -77,7 +78,7 @@ export function SearchBox({ range, total }: Props) {
         type="search"
         class="wide"
         aria-label="Search runs"
-        placeholder="Search by a phrase that was said, an order number, a user, an id or a name  ( / )"
+        placeholder={`Search by ${seesContent() ? "a phrase that was said, an order number, " : ""}a user, an id or a name  ( / )`}
         onInput={({ currentTarget }) => currentTarget.value === "" && submit("")}
         onKeyDown={(event) => event.key === "Enter" && !event.isComposing && submit(event.currentTarget.value.trim())}
       />
@@ -90,7 +91,7 @@ export function SearchBox({ range, total }: Props) {
 /** `counts` has a key for `user` and `conversation` only if the term is such an id. */
 function ScopeLinks({ search, counts }: { search: Search; counts: Partial<Record<Scope, number>> }) {
   const scopes = (Object.keys(SCOPES) as Scope[]).filter(
-    (scope) => scope in counts || scope === "text" || scope === "q",
+    (scope) => scope in counts || (scope === "text" && seesContent()) || scope === "q",
   );
   return (
     <div class="search-scopes">

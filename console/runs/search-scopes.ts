@@ -8,6 +8,7 @@ import { labelMeant, spellingKey } from "../../src/input/label-spelling.ts";
 import type { Range } from "../../src/input/time.ts";
 import { select } from "../api.ts";
 import type { QueryChanges } from "../state/location.ts";
+import { seesContent } from "../state/session.ts";
 
 export const SCOPES = {
   user: "User",
@@ -62,9 +63,9 @@ export async function termKinds(term: string, range: Range, signal: AbortSignal)
   return { ...kinds, name: kinds.name || label !== undefined, spelling };
 }
 
-/** The most exact meaning wins. Whatever is no id or name is a phrase. */
+/** The most exact meaning wins. Whatever is no id or name is a phrase, for those who may read messages. */
 export const bestScope = ({ user, conversation, name }: TermKinds): Scope =>
-  user ? "user" : conversation ? "conversation" : name ? "q" : "text";
+  user ? "user" : conversation ? "conversation" : name || !seesContent() ? "q" : "text";
 
 /** The filter `q` as the reader typed it. Another control may have changed the filter since. */
 export function typedName(query: URLSearchParams): string {

@@ -178,6 +178,16 @@ describe.runIf(hasChromium() && available("openssl", ["version"]))("signing in",
     await shows(page, "No silence is active.");
     expect(page.url()).toBe(proxy.url + long);
 
+    await link(page, "Runs").click();
+    await page.getByRole("searchbox", { name: "Search runs" }).fill("refu");
+    await page.keyboard.press("Enter");
+    await shows(page, "Ids, names and findings");
+    expect(await page.getByText("Messages and tool calls").count()).toBe(0);
+    await link(page, "Labels").click();
+    await shows(page, "To review findings, you need the responder role.");
+    expect(await button(page, "Review findings").isDisabled()).toBe(true);
+    await screenshot(page, "labels");
+
     await page.evaluate(() => location.assign("#/runs?project=default"));
     await shows(page, "You have no access to this project");
     await screenshot(page, "no-access");
@@ -187,6 +197,8 @@ describe.runIf(hasChromium() && available("openssl", ["version"]))("signing in",
         return [reply.status, await reply.text()];
       }, project);
     expect(await asking("default")).toEqual([403, (await asking("unknown"))[1]]);
+    await page.goto(`${proxy.url}#/alerts`);
+    await shows(page, "The link is for the project default.");
   });
 
   it("still takes a key as the password", async () => {

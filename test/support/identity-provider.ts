@@ -43,7 +43,8 @@ export async function startIdentityProvider(redirectUri, accounts) {
     if (self.changeIdToken && context.body?.id_token) context.body.id_token = self.changeIdToken(context.body.id_token);
   });
   const protocol = provider.callback();
-  const handle = (request, response) => (request.url.startsWith("/interaction/") ? interact : protocol)(request, response);
+  const handle = (request, response) =>
+    (request.url.startsWith("/interaction/") ? interact : protocol)(request, response);
 
   async function interact(request, response) {
     if (request.method === "GET") return response.setHeader("content-type", "text/html").end(FORM);

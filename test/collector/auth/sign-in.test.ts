@@ -180,7 +180,8 @@ describe("with sign-in and no keys", () => {
     const browser = () => as("staff", { name: "leaver@example.com", startedAt: Date.now() - 1000 });
     const [here, there] = [await browser(), await browser()];
     expect(await (await collector.post("/sign-out?everywhere=true", {}, here)).json()).toEqual({ is_stored: true });
-    for (const headers of [here, there]) expect(await status(collector.request("/api/v1/health", { headers }))).toBe(401);
+    for (const headers of [here, there])
+      expect(await status(collector.request("/api/v1/health", { headers }))).toBe(401);
 
     const sql = `SELECT hash FROM ${collector.address.database}__sign_in.sign_outs`;
     const database = new Database(collector.address);
