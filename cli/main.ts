@@ -38,6 +38,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["mcp", async () => (await import("./commands/mcp.ts")).mcpCommand],
   ["relabel", async () => (await import("./commands/relabel.ts")).relabelCommand],
   ["delete", async () => (await import("./commands/delete.ts")).deleteCommand],
+  ["audit", async () => (await import("./commands/audit.ts")).auditCommand],
   ["backup", async () => (await import("./commands/backup.ts")).backupCommand],
   ["restore", async () => (await import("./commands/restore.ts")).restoreCommand],
 ]);

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createSecureContext } from "node:tls";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseKeyVariable } from "../collector/auth/key-entries.ts";
 import { LOG_LEVELS } from "../collector/runtime/log.ts";
 import type { Settings } from "../collector/settings.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
@@ -109,7 +110,8 @@ export function addServeFlags(command: Command): Command {
 /** `isProtected` says that the config file gives callers a way to identify themselves, such as the keys of a project. */
 export function settingsOf(flags: ServeFlags, isProtected = false): Settings {
   // API keys have no flags, because every user of the machine can see a command line.
-  const keysIn = (name: string) => list(process.env[`RUNLIGHT_${name}_KEYS`] ?? "");
+  const keysIn = (kind: string) =>
+    parseKeyVariable(`RUNLIGHT_${kind}_KEYS`, process.env[`RUNLIGHT_${kind}_KEYS`] ?? "");
   const keys = { ingest: keysIn("INGEST"), read: keysIn("READ"), write: keysIn("WRITE"), admin: keysIn("ADMIN") };
   const insecure = /^(true|1|yes)$/i.test(String(flags.insecure));
   if (!LOOPBACK.test(flags.host) && Object.values(keys).flat().length === 0 && !isProtected && !insecure) {

@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { Storage } from "../src/store/storage.ts";
 import type { Alerting } from "./alerting/alerting.ts";
 import type { MarkerCache } from "./api/marker-cache.ts";
+import type { AuditLog } from "./audit/audit-log.ts";
 import type { ProjectConfig } from "./config.ts";
 import type { HealthChecks } from "./health/checks.ts";
 import type { Health } from "./health/health.ts";
@@ -22,6 +23,7 @@ export interface Collector {
   pipeline: Pipeline;
   storage: Storage;
   alerting: Alerting;
+  audit: AuditLog;
   markerCache: MarkerCache;
   health: Health;
   healthChecks: HealthChecks;

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { DEFAULT_PROJECT } from "../src/input/project.ts";
 import type { Address } from "../src/store/database.ts";
 import type { Permission } from "./auth/caller.ts";
+import type { KeyEntry } from "./auth/key-entries.ts";
 
 /** The validated flags and environment variables of `runlight serve`. The config file's content is in `Config`. */
 export interface Settings {
@@ -18,7 +19,7 @@ export interface Settings {
   spoolLimit: number;
   quietMs: number;
   requestTimeoutMs: number;
-  keys: Record<Permission, string[]>;
+  keys: Record<Permission, KeyEntry[]>;
   allowHosts: string[];
   /** Set by `runlight demo`, so that the console says so. */
   simulated?: boolean;

@@ -75,7 +75,11 @@ function heading(conversation: ConversationSummary): string[] {
   ];
 }
 
-const MISSING_TEXT = { not_captured: "The messages were not captured.", expired: "The messages have expired." };
+const MISSING_TEXT = {
+  not_captured: "The messages were not captured.",
+  expired: "The messages have expired.",
+  hidden: "The messages are hidden from you.",
+};
 
 function linesOf(turn: Turn, zone: string): string[] {
   const { run, content, findings } = turn;

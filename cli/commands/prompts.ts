@@ -60,6 +60,7 @@ function printList({ versions, version_count, notes }: PromptList, { from, to, z
 
 const MISSING_TEXT = {
   not_captured: "was not captured: its runs were sent with content off, so only a fingerprint is stored",
+  hidden: "is hidden from you",
   expired: "has expired: its runs are older than the retention period for content",
 };
 

@@ -57,7 +57,10 @@ function retryLine(retries: RunDetail["retries"]): string {
   return loss && `Lost to retries: ${loss}`;
 }
 
-function heading({ run, findings, retries, comments, same_id_traces }: RunDetail, zone: string): string[] {
+function heading(
+  { run, findings, retries, comments, same_id_traces, content_hidden }: RunDetail,
+  zone: string,
+): string[] {
   const cause = findings.find((finding) => finding.is_first_cause);
   const gaps = [
     run.unmetered_calls > 0 && `${plural(run.unmetered_calls, "model call")} without token counts`,
@@ -88,6 +91,7 @@ function heading({ run, findings, retries, comments, same_id_traces }: RunDetail
     ...run.problems.slice(0, MAX_PROBLEMS).map(({ problem_id, title }) => `Problem ${problem_id}: ${title}`),
     run.problems.length > MAX_PROBLEMS ? `And ${plural(run.problems.length - MAX_PROBLEMS, "more problem")}.` : "",
     gaps.length > 0 ? `Gaps in the telemetry: ${gaps.join(", ")}` : "",
+    content_hidden ? "Content is hidden from you, so this shows no messages, arguments, results or errors." : "",
     ...comments.flatMap(({ text }) => textLines("Feedback", text)),
     ...attributeLines(run.attributes),
   ].filter(Boolean);

@@ -28,7 +28,7 @@ async function demoConfig(): Promise<FileConfig> {
 export async function runDemo(settings: Settings, { log, stop, onReady }: DemoOptions): Promise<void> {
   const key = randomUUID();
   const hasKeys = Object.values(settings.keys).flat().length > 0;
-  const keys = hasKeys ? { ...settings.keys, ingest: [...settings.keys.ingest, key] } : settings.keys;
+  const keys = hasKeys ? { ...settings.keys, ingest: [...settings.keys.ingest, { key }] } : settings.keys;
   const service = await serve({ ...settings, keys, simulated: true }, await demoConfig(), log);
   let liveAgents: LiveAgents | undefined;
   try {

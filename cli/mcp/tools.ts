@@ -101,11 +101,21 @@ export const TOOLS: Record<string, Tool> = {
       ),
     }),
     async read({ id, offset, limit }, client) {
-      const { run, steps, findings, dismissed_findings, retries, closing_messages, comments, same_id_traces } =
-        await client.get<RunDetail>(`/api/v1/runs/${encodeURIComponent(id)}`);
+      const {
+        run,
+        steps,
+        findings,
+        dismissed_findings,
+        retries,
+        closing_messages,
+        comments,
+        same_id_traces,
+        content_hidden,
+      } = await client.get<RunDetail>(`/api/v1/runs/${encodeURIComponent(id)}`);
       const offsets = new Map(steps.map(({ step_id }, index) => [step_id, index]));
       return {
         run: withoutEmptyFields(run),
+        ...(content_hidden && { content_hidden }),
         ...(retries.calls > 0 && { retries }),
         ...(comments.length > 0 && { comments }),
         ...(same_id_traces.length > 0 && { same_id_traces }),

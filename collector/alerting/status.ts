@@ -1,5 +1,6 @@
 /** The alerts, the receivers and the silences, as the API shows them. */
 import { iso } from "../../src/input/time.ts";
+import { HIDDEN } from "../../src/output/hidden-content.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Alert, AlertInstance, AlertList, ReceiverStatus } from "../api/schemas/alerts.ts";
 import type { Episode, SavedAlerts } from "./alert-set.ts";
@@ -13,6 +14,7 @@ import { type AlertingSettings, isHeartbeat } from "./settings.ts";
 import type { Snapshot } from "./shared-state.ts";
 import type { Silences } from "./silences.ts";
 import { type ActiveAlert, advance } from "./state-machine.ts";
+import { nameLabels, withTextsHidden } from "./without-content.ts";
 
 export interface AlertingView {
   rules: Rule[];
@@ -42,11 +44,14 @@ const isoOrNull = (ms: number | undefined): string | null => (ms === undefined ?
 
 function instanceOf(
   rule: Rule,
-  { fingerprint, labels, row, state, since }: ActiveAlert,
+  { fingerprint, state, since, ...alert }: ActiveAlert,
   episode: Episode | undefined,
   { settings, silences }: Pick<AlertingView, "settings" | "silences">,
   now: number,
+  seesContent = true,
 ): AlertInstance {
+  const labels = seesContent ? alert.labels : nameLabels(alert.labels);
+  const row = seesContent ? alert.row : withTextsHidden(alert.row);
   const source = {
     fingerprint,
     labels,
@@ -56,9 +61,9 @@ function instanceOf(
     groupStartsAt: since,
     explanation: episode?.explanation,
   };
-  // Whoever can read the API can read the errors themselves.
-  const notice = noticeOf(rule, source, { ...settings, external_url: "", quote_errors: true }, now);
-  const silencedBy = silences.matching(labels, now).map(({ id }) => id);
+  // A caller who sees content can read the errors themselves.
+  const notice = noticeOf(rule, source, { ...settings, external_url: "", quote_errors: seesContent }, now);
+  const silencedBy = silences.matching(alert.labels, now).map(({ id }) => id);
   return {
     fingerprint,
     labels,
@@ -72,7 +77,7 @@ function instanceOf(
     top_problem: notice.topProblem ?? null,
     links: notice.links,
     silenced_by: silencedBy,
-    receivers: receiversOf(settings, labels).map((name) => {
+    receivers: receiversOf(settings, alert.labels).map((name) => {
       const told = episode?.told[name];
       return { name, notified_at: told?.status === "firing" ? iso(told.at) : null };
     }),
@@ -103,15 +108,16 @@ function whyUnknown(
   result: RuleResult | undefined,
   { isBlind, settings }: AlertingView,
   now: number,
+  mayQuote: boolean,
 ): string | undefined {
   if (isBlind) return "ClickHouse is not answering";
   if (!result) return "the rule has not been evaluated yet, or its result cannot be read";
-  return isRecent(result, settings.interval, now)
-    ? result.error
-    : `no collector has evaluated the rule since ${iso(result.at)}`;
+  if (!isRecent(result, settings.interval, now)) return `no collector has evaluated the rule since ${iso(result.at)}`;
+  // The error of a query can quote the text that it failed on.
+  return mayQuote || result.error === undefined ? result.error : `the rule's query failed: ${HIDDEN}`;
 }
 
-export function currentAlerts(view: AlertingView, now: number): AlertList {
+export function currentAlerts(view: AlertingView, now: number, seesContent = true): AlertList {
   const { rules, snapshot, blind, settings } = view;
   const results = new Map(Object.entries(snapshot?.results ?? {}));
   const active = new Map(Object.entries({ ...snapshot?.alerts.active, ...blind.active }));
@@ -120,11 +126,11 @@ export function currentAlerts(view: AlertingView, now: number): AlertList {
   );
   const alerts = rules.map((rule) => {
     const instances = (active.get(rule.id) ?? []).map((alert) =>
-      instanceOf(rule, alert, episodes.get(alert.fingerprint), view, now),
+      instanceOf(rule, alert, episodes.get(alert.fingerprint), view, now, seesContent),
     );
     const result = results.get(rule.id);
     if (rule.id === BLIND && (instances.length > 0 || !view.isBlind)) return alertOf(rule, instances, now, undefined);
-    return alertOf(rule, instances, result?.at, whyUnknown(result, view, now));
+    return alertOf(rule, instances, result?.at, whyUnknown(result, view, now, seesContent || rule.origin !== "own"));
   });
   const times = [...results.values()].map(({ at }) => at);
   return {

@@ -17,8 +17,18 @@ export class MarkerCache {
   }
 
   /** Only finished results are shared, because a diagnosis stops when its caller leaves. */
-  async get(scope: Scope, { from, to }: Range, load: () => Promise<IncidentMarkers>): Promise<IncidentMarkers> {
-    const key = JSON.stringify([scope, [from, to].map((time) => Math.floor(time / MINUTE_MS)), this.#flushedAt()]);
+  async get(
+    scope: Scope,
+    { from, to }: Range,
+    seesContent: boolean,
+    load: () => Promise<IncidentMarkers>,
+  ): Promise<IncidentMarkers> {
+    const key = JSON.stringify([
+      scope,
+      seesContent,
+      [from, to].map((time) => Math.floor(time / MINUTE_MS)),
+      this.#flushedAt(),
+    ]);
     const results = this.#results;
     const known = results.get(key);
     if (known) return known;

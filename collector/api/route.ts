@@ -1,11 +1,12 @@
 import type { z } from "zod";
 import type { Sql } from "../../src/store/read-only-sql.ts";
+import type { Audit } from "../audit/audited.ts";
 import type { Caller, Permission } from "../auth/caller.ts";
 import type { Collector } from "../collector.ts";
 import type { Session } from "./schemas/session.ts";
 
 export interface RouteContext extends Collector {
-  /** Read-only SQL that stops when the caller disconnects, or when the request has been answered. */
+  /** Read-only SQL that is limited to what the caller may see. It stops when the caller disconnects, or when the request has been answered. */
   sql: Sql;
   caller: Caller;
   /** The caller's standing in each project that they can open, and not only in this one. */
@@ -32,6 +33,13 @@ export interface Route<Input extends z.ZodType = z.ZodType, Reply = unknown> {
   /** Describes the reply, and needs an `id` in its metadata. The reply is not parsed with it. */
   output: z.ZodType;
   reportsProgress?: true;
+  /**
+   * The handler returns no content to a caller who is denied it. Without this, such a caller is refused as soon as the
+   * handler takes more from its context than `without-content.ts` allows.
+   */
+  hidesContent?: true;
+  /** What the audit log records. Only a GET may leave it out. */
+  audit?: Audit<z.output<Input>, NoInfer<Reply>> | false;
   /** Returns the reply's JSON. */
   handle(input: z.output<Input>, context: RouteContext): Promise<Reply>;
 }
@@ -45,5 +53,8 @@ type SameFields<A, B> = [AllFields<A>, AllFields<B>] extends [AllFields<B>, AllF
 
 /** Defines a route. It compiles only if the handler returns exactly the fields that `output` describes. */
 export const route = <Input extends z.ZodType, Output extends z.ZodType, Reply extends z.output<Output>>(
-  definition: Route<Input, Reply> & { output: Output & NoInfer<SameFields<Reply, z.output<Output>>> },
+  definition: Route<Input, Reply> & { output: Output & NoInfer<SameFields<Reply, z.output<Output>>> } & (
+      | { method: "GET" }
+      | { audit: unknown }
+    ),
 ): Route => definition;

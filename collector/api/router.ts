@@ -4,7 +4,9 @@ import { PROGRESS_TYPE } from "../../src/input/progress-lines.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
 import { plainWording, validationMessage } from "../../src/input/validation.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
+import { audited, recordRefusal } from "../audit/audited.ts";
 import { authorize } from "../auth/authorize.ts";
+import { type Caller, sqlAccessOf } from "../auth/caller.ts";
 import { sessionOf } from "../auth/describe-caller.ts";
 import type { Collector } from "../collector.ts";
 import { WARNING_HEADER } from "../health/warning-header.ts";
@@ -14,25 +16,33 @@ import type { App } from "../http/server.ts";
 import type { Installation } from "../installation.ts";
 import { openApi } from "./openapi.ts";
 import { streamProgress } from "./progress.ts";
-import { hasBody } from "./route.ts";
+import { hasBody, type RouteContext } from "./route.ts";
 import { ROUTES } from "./routes.ts";
+import { withoutContent } from "./without-content.ts";
 
 const MAX_BODY_BYTES = 8 * 2 ** 20;
 
 export function addApiRoutes(app: App, installation: Installation): void {
-  for (const { method, path, permission, input, handle, reportsProgress } of ROUTES) {
+  for (const { method, path, permission, input, handle, reportsProgress, hidesContent, audit } of ROUTES) {
     app.on(method, path, async (context) => {
       const request = context.env.incoming;
-      const { caller, collector } = await authorize(installation, permission, context);
-      const sql = sqlOfRequest(context.env.outgoing, collector);
+      const { caller, collector } = await authorize(installation, permission, context, (refused) => {
+        if (audit) recordRefusal(audit, refused.collector.audit, refused.caller);
+      });
+      const sql = sqlOfRequest(context.env.outgoing, collector, caller);
       const describeCaller = () => sessionOf(caller, installation);
+      const everyProject = caller.allProjects && installation.projects;
       const given = hasBody(method) ? await readJson(request, collector) : queryOf(context.req.queries());
       const parsed = input.safeParse({ ...given, ...context.req.param() }, { error: plainWording });
       if (!parsed.success) throw new ApiError(400, validationMessage(parsed.error));
+      const answer = (onProgress?: RouteContext["onProgress"]) => {
+        const parts = { ...collector, sql, caller, describeCaller, everyProject, onProgress };
+        const run = async () => handle(parsed.data, caller.seesContent || hidesContent ? parts : withoutContent(parts));
+        return audit ? audited(audit, { ...parts, input: parsed.data }, run) : run();
+      };
       if (reportsProgress && request.headers.accept?.includes(PROGRESS_TYPE)) {
-        const lines = await streamProgress(
-          (onProgress) => handle(parsed.data, { ...collector, sql, caller, describeCaller, onProgress }),
-          (error) => collector.failures.record(`${method} ${path}`, error),
+        const lines = await streamProgress(answer, (error) =>
+          collector.failures.record(`${method} ${path}`, error),
         ).finally(() => context.header(WARNING_HEADER, collector.health.dataWarning));
         // The last header asks nginx to pass each line on at once.
         return context.body(lines, 200, {
@@ -41,10 +51,7 @@ export function addApiRoutes(app: App, installation: Installation): void {
           "x-accel-buffering": "no",
         });
       }
-      const everyProject = caller.allProjects && installation.projects;
-      const result = await handle(parsed.data, { ...collector, sql, caller, describeCaller, everyProject }).finally(
-        () => context.header(WARNING_HEADER, collector.health.dataWarning),
-      );
+      const result = await answer().finally(() => context.header(WARNING_HEADER, collector.health.dataWarning));
       return context.body(JSON.stringify(result), 200, {
         "content-type": "application/json",
         "cache-control": "no-store",
@@ -58,10 +65,11 @@ export function addApiRoutes(app: App, installation: Installation): void {
 }
 
 /** A response closes when its caller leaves. It also closes after an error, which stops a report's other queries. */
-function sqlOfRequest(response: ServerResponse, { storage }: Collector): Sql {
+function sqlOfRequest(response: ServerResponse, { storage }: Collector, caller: Caller): Sql {
   const closed = new AbortController();
   response.once("close", () => closed.abort(new ApiError(408, "the caller left before the reply")));
-  return (sql, parameters, purpose) => storage.sql(sql, parameters, purpose, closed.signal);
+  const run = storage.sqlFor(sqlAccessOf(caller));
+  return (sql, parameters, purpose) => run(sql, parameters, purpose, closed.signal);
 }
 
 /** A parameter that is given several times becomes an array. */

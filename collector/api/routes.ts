@@ -1,7 +1,9 @@
 import type { Route } from "./route.ts";
 import { alertHistoryRoute, alertsRoute, receiversRoute, receiverTestRoute } from "./routes/alerts.ts";
 import { checksRoute, feedbackRoute } from "./routes/annotations.ts";
+import { arrivalsRoute } from "./routes/arrivals.ts";
 import { attributeKeysRoute, attributeValuesRoute } from "./routes/attributes.ts";
+import { auditRoute } from "./routes/audit.ts";
 import { backupRoute } from "./routes/backup.ts";
 import { breakdownRoute } from "./routes/breakdown.ts";
 import { conversationRoute, conversationsRoute } from "./routes/conversations.ts";
@@ -62,9 +64,11 @@ export const ROUTES: Route[] = [
   healthRoute,
   sessionRoute,
   sendersRoute,
+  arrivalsRoute,
   relabelRoute,
   deleteRoute,
   backupRoute,
+  auditRoute,
   queriesRoute,
   queryRoute,
   incidentsRoute,

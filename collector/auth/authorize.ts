@@ -16,6 +16,7 @@ export async function authorize(
   installation: Installation,
   permission: Permission,
   context: Context<Environment>,
+  onRefusal?: (refused: Authorized) => void,
 ): Promise<Authorized> {
   const { authorization, [PROJECT_HEADER]: chosen } = context.env.incoming.headers;
   const { keys, signIn } = installation;
@@ -25,6 +26,7 @@ export async function authorize(
   const caller = person || keys.identify(authorization, chosen?.toString(), permission);
   const collector = projectNamed(installation, caller.project);
   context.set("project", caller.project);
+  if (!caller.permissions.has(permission)) onRefusal?.({ caller, collector });
   requirePermission(caller, permission);
   return { caller, collector };
 }

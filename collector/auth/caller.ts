@@ -1,3 +1,4 @@
+import type { SqlAccess } from "../../src/store/sql-access.ts";
 import { ApiError } from "../http/api-error.ts";
 
 export type Permission = "ingest" | "read" | "write" | "admin";
@@ -24,6 +25,11 @@ export interface Caller {
   /** Set for a person who has signed in. */
   person?: { expiresAt: number; memberships: Membership[] };
 }
+
+export const sqlAccessOf = ({ seesContent, permissions }: Caller): SqlAccess => ({
+  content: seesContent,
+  audit: permissions.has("admin"),
+});
 
 const NEEDED: Record<Permission, string> = {
   ingest: "a key for ingest, or an admin key",

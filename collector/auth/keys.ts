@@ -4,6 +4,7 @@ import { DEFAULT_PROJECT } from "../../src/input/project.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
 import { ApiError } from "../http/api-error.ts";
 import { type Caller, type Permission, PermissionError } from "./caller.ts";
+import type { KeyEntry } from "./key-entries.ts";
 
 /** What each kind of key may do, from the most powerful kind to the least. */
 const GRANTS: Record<Permission, Permission[]> = {
@@ -22,12 +23,11 @@ const ANONYMOUS: Caller = {
   allProjects: true,
 };
 
-type KeyLists = Record<Permission, string[]>;
-type ProjectKeys = Record<`${Permission}_keys`, string[]>;
+type KeyLists = Record<Permission, KeyEntry[]>;
+type ProjectKeys = Record<`${Permission}_keys`, KeyEntry[]>;
 
 /** One place where a key is listed. */
-interface Listing {
-  key: string;
+interface Listing extends KeyEntry {
   kind: Permission;
   project: string;
   /** The variable or the setting, for error messages. */
@@ -47,8 +47,8 @@ export class Keys {
   constructor(variables: KeyLists, projects: ReadonlyMap<string, ProjectKeys> = new Map(), hasSignIn = false) {
     this.#hasSignIn = hasSignIn;
     const listings = KINDS.flatMap((kind) => {
-      const listed = (keys: string[], project: string, source: string): Listing[] =>
-        keys.map((key) => ({ key, kind, project, source }));
+      const listed = (keys: KeyEntry[], project: string, source: string): Listing[] =>
+        keys.map((entry) => ({ ...entry, kind, project, source }));
       return [
         ...listed(variables[kind], DEFAULT_PROJECT, `RUNLIGHT_${kind.toUpperCase()}_KEYS`),
         ...[...projects].flatMap(([name, own]) => listed(own[`${kind}_keys`], name, `projects.${name}.${kind}_keys`)),
@@ -105,10 +105,10 @@ function callerOf(listings: [Listing, ...Listing[]]): Caller {
       `${source} and ${other.source} hold the same key: a key names its project, so it can have only one`,
     );
   return {
-    name: `${kind} key ${digest(key).toString("hex", 0, 3)}`,
+    name: listings.find(({ name }) => name)?.name ?? `${kind} key ${digest(key).toString("hex", 0, 3)}`,
     project,
     permissions: new Set(listings.flatMap((each) => GRANTS[each.kind])),
-    seesContent: true,
+    seesContent: listings.every(({ content }) => content !== false),
     ...(source === ADMIN_VARIABLE && { allProjects: true }),
   };
 }

@@ -8,6 +8,7 @@ import { ClickHouseError, UnavailableError } from "../../src/store/clickhouse-er
 import { SchemaError } from "../../src/store/migrate.ts";
 import { OverloadError } from "../../src/store/query-scheduler.ts";
 import { QueryTimeoutError } from "../../src/store/read-only-sql.ts";
+import { AccessError } from "../../src/store/sql-access.ts";
 import { QueryError } from "../../src/store/sql-guard.ts";
 import { SpoolFullError } from "../spool/spool.ts";
 
@@ -43,6 +44,7 @@ export class ApiError extends Error {
 
     if (error instanceof QueryTimeoutError)
       return new ApiError(400, message, { cause: "timeout", summary: "a query exceeded its time limit" }, error);
+    if (error instanceof AccessError) return new ApiError(403, message);
     if (isAny(BackupError, DecodeError, QueryError, ReportError, TimeError)) return new ApiError(400, message);
     if (isAny(NotFoundError, RunLookupError)) return new ApiError(404, message);
     if (error instanceof TooLargeError) return new ApiError(413, `${message}: send smaller batches`);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import { DEFAULT_PROJECT } from "../../src/input/project.ts";
+import { insertAuditEvents } from "../../src/store/audit-events.ts";
 import { SchemaError } from "../../src/store/migrate.ts";
 import { partitionInBackground } from "../../src/store/partitioning/background.ts";
 import { Storage } from "../../src/store/storage.ts";
@@ -8,6 +9,7 @@ import { Alerting } from "../alerting/alerting.ts";
 import { assertValidRules } from "../alerting/check-rule.ts";
 import { LocalState } from "../alerting/local-state.ts";
 import { MarkerCache } from "../api/marker-cache.ts";
+import { AuditLog } from "../audit/audit-log.ts";
 import type { Collector } from "../collector.ts";
 import type { ProjectConfig } from "../config.ts";
 import { HealthChecks } from "../health/checks.ts";
@@ -48,6 +50,8 @@ export async function openProject(options: ProjectOptions, onStop: StopSteps): P
   const spool = await Spool.open(spoolFolder(settings.data, project), capacity.spool.quota(config.limits.spool_share));
   const storage = new Storage({ ...addresses, cluster: settings.cluster, retention: config.retention });
   onStop.add(() => storage.close());
+  const audit = new AuditLog(async (events) => insertAuditEvents(await storage.database(), events), log);
+  onStop.add(() => audit.stop());
   await tryToMigrate(storage);
   onStop.add(partitionInBackground(storage, addresses.writers, log));
 
@@ -87,6 +91,7 @@ export async function openProject(options: ProjectOptions, onStop: StopSteps): P
     pipeline,
     storage,
     alerting,
+    audit,
     markerCache: new MarkerCache(flushedAt),
     health,
     healthChecks,

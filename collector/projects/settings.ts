@@ -4,12 +4,7 @@ import { errorMessage } from "../../src/input/errors.ts";
 import { nameInProject, PROJECT_NAME, PROJECT_NAME_RULE } from "../../src/input/project.ts";
 import { parseAddress } from "../../src/store/database.ts";
 import { replacedDatabase, stagingDatabase } from "../../src/store/restore-databases.ts";
-
-/** As in the `RUNLIGHT_*_KEYS`, one variable can hold several keys, so that a key is replaced without a change to the file. */
-const keyList = z
-  .array(z.string().regex(/[^\s,]/, "a key must not be empty"))
-  .transform((entries) => entries.flatMap((entry) => entry.split(",").flatMap((key) => key.trim() || [])))
-  .default([]);
+import { keyListSchema } from "../auth/key-entries.ts";
 
 const address = z.string().transform((text, context) => {
   try {
@@ -22,10 +17,10 @@ const address = z.string().transform((text, context) => {
 
 /** Only `serve` reads these, so the other commands do not need the variables that hold them. */
 export const PROJECT_SECRETS = {
-  ingest_keys: keyList,
-  read_keys: keyList,
-  write_keys: keyList,
-  admin_keys: keyList,
+  ingest_keys: keyListSchema,
+  read_keys: keyListSchema,
+  write_keys: keyListSchema,
+  admin_keys: keyListSchema,
   /** The project's own read-only user on an external server. */
   clickhouse_reader: address.optional(),
 };

@@ -15,6 +15,7 @@ const LONG_PAUSE_MS = 10 * 60_000;
 
 const MISSING_TEXT = {
   not_captured: "The messages of this turn were not captured.",
+  hidden: "The messages of this turn are hidden from you.",
   expired: "The messages of this turn have expired.",
 };
 

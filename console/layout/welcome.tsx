@@ -1,16 +1,12 @@
 import type { ComponentChildren } from "preact";
-import { select } from "../api.ts";
+import type { Arrivals } from "../../collector/api/schemas/arrivals.ts";
+import { get } from "../api.ts";
 import { CopyButton } from "../components/copy-button.tsx";
 import { PageHeader } from "../components/page-header.tsx";
 import { ErrorMessage, Loading } from "../components/status-messages.tsx";
 import { TextWithCode } from "../components/text.tsx";
 import { useRequest, useTick } from "../hooks/use-request.ts";
 import { SETUP_OPTIONS, type SetupOption } from "./setup-options.ts";
-
-const HAS_DATA = `SELECT
-  (SELECT count() FROM (SELECT run_id FROM runs LIMIT 1)) AS runs,
-  (SELECT count() FROM (SELECT span_id FROM spans LIMIT 1))
-    + (SELECT count() FROM (SELECT trace_id FROM logs LIMIT 1)) AS records`;
 
 function statusText(isBlocked: boolean, hasRecords: boolean): string {
   if (isBlocked) return "No run can appear until the collector stores spans. The message above says what stops it.";
@@ -43,17 +39,12 @@ let hasRuns = false;
 /** Shows setup instructions until the first run arrives, and its children from then on. */
 export function UntilFirstRun({ isBlocked, children }: { isBlocked: boolean; children: ComponentChildren }) {
   const tick = useTick(hasRuns ? null : 2000);
-  const request = useRequest(
-    async (signal) =>
-      hasRuns ? undefined : (await select<{ runs: number; records: number }>(HAS_DATA, {}, signal)).rows[0],
-    [],
-    tick,
-  );
-  hasRuns ||= Boolean(request.value?.runs);
+  const request = useRequest(async (signal) => (hasRuns ? undefined : get<Arrivals>("arrivals", signal)), [], tick);
+  hasRuns ||= Boolean(request.value?.has_runs);
   if (hasRuns) return <>{children}</>;
   if (!request.value) return <div class="page">{request.error ? <ErrorMessage {...request} /> : <Loading />}</div>;
 
-  const hasRecords = request.value.records > 0;
+  const hasRecords = request.value.has_records;
   return (
     <div class="page welcome">
       <PageHeader title="Send your first span" />

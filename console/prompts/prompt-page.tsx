@@ -76,6 +76,7 @@ function Texts({ version, baseline, diff }: PromptComparison) {
 
 const MISSING_TEXT = {
   not_captured: "The text was not captured. Its runs were sent with content off, so only a fingerprint is stored.",
+  hidden: "The text is hidden from you.",
   expired: "The text has expired. The runs that had it are older than the retention period for content.",
 };
 

@@ -30,7 +30,7 @@ export interface Turn {
   number: number;
   run: RunSummary;
   /** Says whether `asked` and `answered` could be read, and if not, why. */
-  content: "text" | "not_captured" | "expired";
+  content: "text" | "not_captured" | "expired" | "hidden";
   asked: string | null;
   answered: string | null;
   is_cut: boolean;
@@ -104,7 +104,7 @@ export async function listConversations(
 export async function describeConversation(
   sql: Sql,
   { id, limit, run, ...given }: { id: string; limit: number; offset?: number; run?: string },
-  loadExcerpts: LoadExcerpts,
+  loadExcerpts: LoadExcerpts | "hidden",
 ): Promise<Conversation> {
   const offset = given.offset ?? (run ? limit * Math.floor((await turnsBefore(sql, id, run)) / limit) : 0);
   const [summary, { rows: runs }] = await Promise.all([
@@ -120,7 +120,7 @@ export async function describeConversation(
 
   const withText = runs.filter(({ content }) => content === "text");
   const [excerpts, findings] = await Promise.all([
-    loadExcerpts(withText.map(({ trace_id, run_id }) => ({ trace_id, run_id }))),
+    loadExcerpts === "hidden" ? [] : loadExcerpts(withText.map(({ trace_id, run_id }) => ({ trace_id, run_id }))),
     loadFindings(sql, id, runs),
   ]);
   const turns = runs.map((run, index): Turn => {
@@ -129,6 +129,7 @@ export async function describeConversation(
       number: offset + index + 1,
       run,
       ...textsOf(excerpts[withText.indexOf(run)]),
+      ...(loadExcerpts === "hidden" && withText.includes(run) && { content: "hidden" }),
       findings: own.map(({ trace_id, run_id, finding_count, ...finding }) => finding),
       finding_count: own[0]?.finding_count ?? 0,
     };

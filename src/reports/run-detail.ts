@@ -102,6 +102,8 @@ export interface RunDetail {
   comments: { at: string; text: string }[];
   /** The traces of the other runs that declare the same id, newest first. The id itself finds only the newest run. */
   same_id_traces: string[];
+  /** The caller is denied content, so the steps have none, and each message is `[hidden]`. */
+  content_hidden: boolean;
 }
 
 /** The failed model calls that were retried or followed by a fallback, and what they took of the run's time and cost. */
@@ -202,6 +204,7 @@ export async function describeRun(
   sql: Sql,
   id: string,
   reassemble: (traceId: string, runId: string) => Promise<Run | null>,
+  seesContent = true,
 ): Promise<RunDetail> {
   const loadDetails = (traceId: string, runId: string) =>
     Promise.all([
@@ -213,13 +216,14 @@ export async function describeRun(
   // Most runs have their trace's id, so their steps and findings are loaded while the run is looked up.
   const [run, prefetched] = await Promise.all([findRun(sql, id), TRACE_ID.test(id) ? loadDetails(id, id) : null]);
   const isPrefetched = prefetched && run.trace_id === id && run.run_id === id;
-  const [steps, findings, reviews, assembled] = isPrefetched ? prefetched : await loadDetails(run.trace_id, run.run_id);
+  const [steps, findings, reviews, whole] = isPrefetched ? prefetched : await loadDetails(run.trace_id, run.run_id);
+  const assembled = seesContent ? whole : null;
 
   // A run can be stored twice for a while, if two collectors disagree on its start time.
   const ofThisRun = <Row extends WithRunStart>(rows: Row[]) =>
     rows.flatMap(({ run_started_at, ...row }) => (run_started_at === run.started_at ? [row] : []));
   const contents = contentsOf(assembled?.steps ?? []);
-  const costs = new Map(assembled?.steps.map((step) => [step.id, costOfStep(step)]));
+  const costs = new Map(whole?.steps.map((step) => [step.id, costOfStep(step)]));
   const object = (json: string) => (parseJson(json) ?? {}) as Record<string, unknown>;
   const details = ofThisRun(steps.rows).map((step) => ({
     ...step,
@@ -254,6 +258,7 @@ export async function describeRun(
       (message) => message.role !== "tool" && !isFromAgent(message, hasSpeakers),
     ),
     comments: (assembled?.comments ?? []).map(({ at, text }) => ({ at: new Date(at).toISOString(), text })),
+    content_hidden: !seesContent,
     same_id_traces: await sameIdTraces(sql, run),
   };
 }

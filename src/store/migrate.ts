@@ -7,6 +7,7 @@ import { recordsAndRuns } from "./migrations/001-records-and-runs.ts";
 import { contentPieces } from "./migrations/002-content-pieces.ts";
 import { alertEvents, alertEventsTtl } from "./migrations/003-alert-events.ts";
 import { analysisState } from "./migrations/003-analysis-state.ts";
+import { auditEvents, auditEventsTtl } from "./migrations/003-audit-events.ts";
 import { costDetails } from "./migrations/003-cost-details.ts";
 import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
 import { problems } from "./migrations/003-problems.ts";
@@ -23,6 +24,7 @@ import {
   EXPIRING_TABLES,
   type ExpiringTable,
   type Retention,
+  type TelemetryRetention,
   type TtlDays,
   ttlDays,
   ttlStatements,
@@ -51,6 +53,7 @@ const MIGRATIONS: ((layout: Layout) => string[])[][] = [
     problems,
     reviews,
     alertEvents,
+    auditEvents,
   ],
 ];
 
@@ -169,7 +172,7 @@ async function currentRetention(nodes: Node[], layout: Layout): Promise<Retentio
 async function migrateNode(
   { database, applied, tables }: Node,
   layout: Layout,
-  retention: Required<Retention>,
+  retention: TelemetryRetention,
   configured: Retention,
 ): Promise<void> {
   const history = { version: SCHEMA_VERSION, cluster: layout.cluster ?? "", retention: JSON.stringify(retention) };
@@ -196,6 +199,10 @@ async function migrateNode(
     for (const statement of [...alerts, ...ttlStatements(table, wanted, layout)])
       await database.command(statement, {}, { alter_sync: "0", materialize_ttl_after_modify: materialize });
   }
+
+  const { audit_days } = configured;
+  if (audit_days !== undefined && audit_days !== JSON.parse(applied?.retention || "{}").audit_days)
+    await database.command(auditEventsTtl(audit_days, layout), {}, { alter_sync: "0" });
 
   if (statements.length > 0) await database.command(versionCommentStatement(layout));
   if (!isDeepStrictEqual(applied, history)) {

@@ -5,12 +5,13 @@
  */
 import { changedHoursSql, RUN_HOUR } from "./changed-runs.ts";
 import { PROBLEM_STATUSES } from "./problem-status.ts";
+import { HIDES_CONTENT, hideable } from "./sql-access.ts";
 import { currentStateSql } from "./state.ts";
 
 export const ROLLUP_CONSUMER = "problem-hours";
 
-/** A title may quote content. Once it has expired, the problem's name takes its place. */
-const TITLES = `arrayMap((name, title) -> if(title = '', toString(name), title),
+/** A title may quote content. Where it has expired or is hidden, the problem's name takes its place. */
+const TITLES = `arrayMap((name, title) -> if(title = '' OR ${HIDES_CONTENT}, toString(name), title),
   problem_names, arrayResize(problem_titles, length(problem_ids)))`;
 
 /** The first cause's problem is stored first. */
@@ -26,7 +27,7 @@ export const RUN_PROBLEM_COLUMNS = `
 export const FINDING_PROBLEM_COLUMNS = `
   problem_id,
   ${TITLES}[indexOf(problem_ids, problem_id)] AS problem_title,
-  problem_groupings[indexOf(problem_ids, problem_id)] AS problem_grouping`;
+  ${hideable("problem_groupings[indexOf(problem_ids, problem_id)]")} AS problem_grouping`;
 
 /** `argMax` is far slower with a tuple as its key, so runs that arrived together are in no fixed order. */
 const LATEST = "run.received_at";
@@ -124,7 +125,7 @@ export const PROBLEM_VIEWS = {
   problems: `
     SELECT
       totals.problem_id AS problem_id,
-      if(ifNull(quoted_title, '') = '', name, ifNull(quoted_title, '')) AS title,
+      if(ifNull(quoted_title, '') = '' OR ${HIDES_CONTENT}, name, ifNull(quoted_title, '')) AS title,
       label, blame, agents, first_seen, last_seen, first_release, runs, failed_runs, users, cost_usd,
       ${STATUS_COLUMNS}
     FROM (

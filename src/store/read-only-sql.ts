@@ -7,15 +7,25 @@ import { type Address, COMPLETE_RESULT_SETTINGS, type Parameters, readAfterWrite
 import { JSON_FORMAT, readJsonReply, type SqlResult } from "./json-reply.ts";
 import { OverloadError, QueryScheduler } from "./query-scheduler.ts";
 import {
+  AccessError,
+  assertReadable,
+  DESCRIBE_ACCESS,
+  FULL_ACCESS,
+  HIDING_SETTINGS,
+  type SqlAccess,
+} from "./sql-access.ts";
+import {
   assertNoOtherDatabase,
   checkQuery,
   explainStatement,
   formatClauseError,
   hasIdentifierParameter,
   QueryError,
+  type QueryNames,
   withoutForeignHints,
 } from "./sql-guard.ts";
 import { syntaxErrorIn } from "./syntax-error.ts";
+import { checkWindows, MAY_HAVE_WINDOW, WINDOW_EXAMPLE } from "./window-guard.ts";
 
 export type { SqlResult };
 
@@ -41,6 +51,8 @@ interface Server {
   settings: ClickHouseSettings;
   /** Whether ClickHouse stops a query when its connection closes. */
   stopsQueries: boolean;
+  /** Whether its parse tree shows the definitions of windows. It is asked when the first query may have one. */
+  showsWindows?: boolean;
 }
 
 export const MAX_ROWS = 100_000;
@@ -92,9 +104,9 @@ export class ReadOnlySql {
   readonly #queries = new QueryScheduler({ slots: 4, shortSlots: 4, maxQueries: MAX_QUERIES });
   readonly #alerts = new QueryScheduler({ slots: 3, shortSlots: 0, maxQueries: MAX_QUERIES });
   /** What `checkQuery` returned for each query that passed it. */
-  readonly #checked = new LRUCache<string, string[]>({
+  readonly #checked = new LRUCache<string, QueryNames>({
     maxSize: 2 ** 22,
-    sizeCalculation: (names, sql) => sql.length + names.join().length + 1,
+    sizeCalculation: ({ undecided, tables }, sql) => sql.length + [undecided, tables].join().length,
   });
   #bytesHeld = 0;
   #server: Server | undefined;
@@ -107,12 +119,19 @@ export class ReadOnlySql {
     this.#migrated = migrated;
   }
 
-  readonly run: Sql = async <Row>(
+  readonly run: Sql = this.limitedTo(FULL_ACCESS);
+
+  limitedTo(access: SqlAccess): Sql {
+    return (...query) => this.#run(access, ...query);
+  }
+
+  async #run<Row>(
+    access: SqlAccess,
     text: string,
     parameters: Parameters = {},
     purpose?: Purpose,
     caller?: AbortSignal,
-  ) => {
+  ): Promise<SqlResult<Row>> {
     const query = text.trimEnd().replace(/;$/, "");
     const calledAt = Date.now();
     let isMigrated = false;
@@ -133,8 +152,14 @@ export class ReadOnlySql {
         waitedMs = Date.now() - calledAt;
         signal.addEventListener("abort", () => (waitedMs = Number.POSITIVE_INFINITY));
         const request = { query, parameters, settings, signal };
-        await this.#check(request, server);
-        return this.#select<Row>(request, purpose === "exact");
+        const { tables } = await this.#check(request, server);
+        if (access.content) {
+          assertReadable(tables, access);
+          return this.#select<Row>(request, purpose === "exact");
+        }
+        const hiding = { ...request, settings: { ...settings, ...HIDING_SETTINGS } };
+        assertReadable(tables, access, await this.#tablesWhileHiding(hiding));
+        return this.#select<Row>(hiding, purpose === "exact");
       };
       return await (purpose === "alert" ? this.#alerts : this.#queries).run(attempt, signal, server.stopsQueries);
     } catch (error) {
@@ -142,7 +167,7 @@ export class ReadOnlySql {
     } finally {
       clearTimeout(timer);
     }
-  };
+  }
 
   close(): Promise<void> {
     return this.#connection.close();
@@ -169,10 +194,10 @@ export class ReadOnlySql {
     return error.type === "TIMEOUT_EXCEEDED" ? new QueryTimeoutError(message) : new QueryError(message);
   }
 
-  async #check(request: Request, { tableFunctions }: Server): Promise<void> {
+  async #check(request: Request, server: Server): Promise<QueryNames> {
     const { query, settings, signal } = request;
-    let undecided = this.#checked.get(query);
-    if (!undecided) {
+    let names = this.#checked.get(query);
+    if (!names) {
       const ast = await this.#select<{ explain: string }>({ ...request, query: explainStatement(query) }).catch(
         (error) => {
           if (error instanceof ClickHouseError && error.type === "SYNTAX_ERROR")
@@ -182,13 +207,38 @@ export class ReadOnlySql {
       );
       if (ast.truncated) throw new QueryError("the query is too long");
       const lines = ast.rows.map((row) => row.explain);
-      undecided = checkQuery(query, lines, { database: this.#database, tableFunctions });
-      if (!hasIdentifierParameter(query)) this.#checked.set(query, undecided);
+      names = checkQuery(query, lines, { database: this.#database, tableFunctions: server.tableFunctions });
+      if (MAY_HAVE_WINDOW.test(query)) await this.#checkWindows(request, server);
+      if (!hasIdentifierParameter(query)) this.#checked.set(query, names);
     }
-    if (undecided.length === 0) return;
+    if (names.undecided.length === 0) return names;
     const { rows } = await this.#select<{ name: string }>({ query: "SHOW DATABASES", settings, signal });
     const databases = rows.map(({ name }) => name);
-    assertNoOtherDatabase(undecided, databases, this.#database);
+    assertNoOtherDatabase(names.undecided, databases, this.#database);
+    return names;
+  }
+
+  async #checkWindows({ query, settings, signal }: Request, server: Server): Promise<void> {
+    const select = (query: string, parameters?: Parameters) =>
+      this.#select<{ explain: string }>({ query, parameters, settings, signal });
+    server.showsWindows ??= JSON.stringify(await select(explainStatement(WINDOW_EXAMPLE))).includes("WindowDefinition");
+    if (server.showsWindows) return;
+    const { rows } = await select("SELECT formatQuerySingleLine({query:String}) AS explain", { query });
+    for (const { explain } of rows) checkWindows(explain);
+  }
+
+  /** The tables are listed for each query, so that one which was created a moment ago is refused too. */
+  async #tablesWhileHiding({ settings, signal }: Request): Promise<string[]> {
+    const request = { query: DESCRIBE_ACCESS, settings, signal };
+    const reply = await this.#select<{ hides: number; tables: string[] }>(request).catch((error) => {
+      if (!(error instanceof ClickHouseError && /^(READONLY|SETTING_CONSTRAINT_VIOLATION)$/.test(error.type ?? "")))
+        throw error;
+    });
+    const [row] = reply?.rows ?? [];
+    if (row?.hides) return row.tables;
+    throw new AccessError(
+      "content is hidden from you, and this ClickHouse cannot hide it: its reader must be allowed to set log_comment, and a proxy must pass that setting on",
+    );
   }
 
   async #describeServer(signal: AbortSignal): Promise<Server> {

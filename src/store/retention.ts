@@ -7,13 +7,16 @@ const period = z.int().min(1).max(20_000);
 
 /** Days from arrival, so that imported history does not vanish. Content never outlives the row that holds it. */
 export const retentionSchema = z
-  .strictObject({ content_days: period, spans_days: period, runs_days: period })
+  .strictObject({ content_days: period, spans_days: period, runs_days: period, audit_days: period })
   .partial();
 
 /** What is left out stays as the database has it: a start without the config file must not delete data. */
 export type Retention = z.infer<typeof retentionSchema>;
 
-export const DEFAULT_RETENTION: Required<Retention> = { content_days: 30, spans_days: 30, runs_days: 400 };
+/** The audit log's period is apart from these, and its table has the default. */
+export type TelemetryRetention = Required<Omit<Retention, "audit_days">>;
+
+export const DEFAULT_RETENTION: TelemetryRetention = { content_days: 30, spans_days: 30, runs_days: 400 };
 
 /** Whether an attribute is kept in `content`. */
 export const expiresAsContent = memoizeByName((key) => isContent(key) || isErrorText(key));
@@ -62,7 +65,7 @@ export interface TtlDays {
 /** Runs that are kept longer than this expire a month at a time. A limit of a year or less is kept to the day. */
 const MAX_EXACT_RUN_DAYS = 366;
 
-export function ttlDays(table: ExpiringTable, retention: Required<Retention>): TtlDays {
+export function ttlDays(table: ExpiringTable, retention: TelemetryRetention): TtlDays {
   const rows = retention[EXPIRING[table].period];
   // Content that lives as long as its row gets a later TTL, so that no part is rewritten just before it is dropped.
   return { rows, content: retention.content_days < rows ? retention.content_days : rows + 2 };

@@ -2,6 +2,7 @@
 import type { EvaluatedRun, Finding } from "../runs/finding.ts";
 import { type Review, reviewKey } from "../runs/review.ts";
 import { array, type Field, field, string } from "./native/rows.ts";
+import { hideable } from "./sql-access.ts";
 
 const ofReviewed = (name: string, describe: (finding: Finding, review: Review, row: EvaluatedRun) => object) =>
   field(name, array(string), (row: EvaluatedRun) =>
@@ -50,7 +51,7 @@ export const reviewsView = (runColumns: string): string => `
     step.kind[position] AS step_kind,
     step.name[position] AS step_name,
     ${strings("facts", ["label", "cluster", "severity", "basis", "blame"])},
-    ${strings("quoted", ["message", "evidence", "comment"])},
+    ${["message", "evidence", "comment"].map((name) => `${hideable(`JSONExtractString(quoted, '${name}')`)} AS ${name}`).join(", ")},
     toBool(JSONExtractBool(facts, 'correct')) AS correct,
     JSONExtractString(facts, 'by') AS reviewed_by,
     fromUnixTimestamp64Milli(JSONExtractInt(facts, 'at'), 'UTC') AS reviewed_at

@@ -26,7 +26,7 @@ interface Node {
 
 const HARMLESS_TABLE_FUNCTIONS = new Set(["numbers", "zeros", "generate_series", "generateseries"]);
 /** Scalar functions that read files, reach other servers, or read tables and settings past the user's grants. */
-const FORBIDDEN_FUNCTIONS =
+export const FORBIDDEN_FUNCTIONS =
   /^(file|catboostEvaluate|hasColumnInTable|joinGet\w*|dict\w+|ai[A-Z]\w*|getMacro|getServerSetting|showCertificate|sleep\w*)$/;
 const IN_FUNCTIONS = /^(global)?(not)?(null)?in(IgnoreSet)?$/i;
 /** The tree shows neither what a SHOW statement lists nor its WHERE and LIMIT, so its text must have this form. */
@@ -52,11 +52,16 @@ export const hasIdentifierParameter = (sql: string): boolean => /Identifier/i.te
  */
 export const explainStatement = (sql: string): string => `EXPLAIN AST EXPLAIN AST ${sql}`;
 
-/**
- * Throws unless the query only reads, and every table that it names is in Runlight's database. It returns the names
- * that the tree cannot decide, which must pass `assertNoOtherDatabase` each time that the query runs.
- */
-export function checkQuery(sql: string, ast: string[], { database, tableFunctions }: GuardContext): string[] {
+/** What must still be checked each time that a query runs. */
+export interface QueryNames {
+  /** The names that the tree cannot decide, for `assertNoOtherDatabase`. */
+  undecided: string[];
+  /** Every name that may be one of the database's tables or views, without the database. */
+  tables: string[];
+}
+
+/** Throws unless the query only reads, and every table that it names is in Runlight's database. */
+export function checkQuery(sql: string, ast: string[], { database, tableFunctions }: GuardContext): QueryNames {
   const nodes = parseTree(ast).slice(1);
   assertReadingStatement(sql, nodes, database);
   // The name of the format is the only identifier that is a direct child of the statement.
@@ -82,7 +87,13 @@ export function checkQuery(sql: string, ast: string[], { database, tableFunction
     if (type === "TableIdentifier") assertOwnTable(node.text, database);
     if (type === "Function") assertOwnTable(node.text.replace(/ \(alias .*/s, ""), database);
   }
-  return possibleTables(sql, nodes);
+  const operands = possibleTables(sql, nodes);
+  // A view with parameters is called like a function.
+  const named = nodes.filter(({ type }) => type === "TableIdentifier" || type === "Function").map(({ text }) => text);
+  return {
+    undecided: operands.filter((text) => text.includes(".")),
+    tables: [...new Set([...named, ...operands].flatMap((text) => tableNamesIn(text, database)))],
+  };
 }
 
 /**
@@ -115,7 +126,13 @@ function assertOwnTable(name: string, database: string): void {
   if (lastDot >= 0 && name.slice(0, lastDot) !== database) throw notOwnDatabase(name.slice(0, lastDot), database);
 }
 
-/** The names with a dot that ClickHouse might read as the table on the right side of IN. */
+/** A line's text is the name and then its alias and its number of children, each in brackets. */
+function tableNamesIn(text: string, database: string): string[] {
+  const name = text.replace(/ \((alias|children) .*/s, "");
+  return name.startsWith(`${database}.`) ? [name, name.slice(database.length + 1)] : [name];
+}
+
+/** The names that ClickHouse might read as the table on the right side of IN. */
 function possibleTables(sql: string, nodes: Node[]): string[] {
   const inCalls = nodes.filter((node) => node.type === "Function" && IN_FUNCTIONS.test(firstWord(node)));
   if (inCalls.length === 0) return [];
@@ -126,7 +143,7 @@ function possibleTables(sql: string, nodes: Node[]): string[] {
   // A quoted name can contain a line break, and so change the shape of the printed tree. An alias can lead to any name.
   const anyName =
     /[`"“]/.test(sql) || hasIdentifierParameter(sql) || named.some((node) => aliases.has(firstWord(node)));
-  return [...new Set((anyName ? identifiers : named).map(({ text }) => text))].filter((text) => text.includes("."));
+  return [...new Set((anyName ? identifiers : named).map(({ text }) => text))];
 }
 
 /** Returns every node, in the order of the lines. */

@@ -8,6 +8,7 @@ import { assertSupportedVersion, migrate, SchemaError } from "./migrate.ts";
 import { ReadOnlySql, type Sql } from "./read-only-sql.ts";
 import { assertNotBeingReplaced } from "./restore-databases.ts";
 import type { Retention } from "./retention.ts";
+import type { SqlAccess } from "./sql-access.ts";
 
 export interface StorageOptions {
   /** The first is used. A cluster without a Keeper passes no DDL on, so there every node is named. */
@@ -38,6 +39,11 @@ export class Storage {
   }
 
   readonly sql: Sql = (...query) => this.#readOnly.run(...query);
+
+  /** The SQL of a caller who may not read everything. */
+  sqlFor(access: SqlAccess): Sql {
+    return this.#readOnly.limitedTo(access);
+  }
 
   /** Runs DDL, such as a deletion, so that it reaches every node. */
   async onEveryNode(task: (database: Database, layout: Layout) => Promise<void>): Promise<void> {

@@ -1,9 +1,11 @@
 /** The public SQL interface. A released view or column is never removed. `docs/sql.md` describes each one. */
+import { HIDDEN, NAME_LABELS } from "../output/hidden-content.ts";
 import { BILLABLE_STEPS } from "../sql/expressions.ts";
 import { TRANSCRIPT_OFFSET, TRANSCRIPT_SCOPE } from "../transcripts/transcript.ts";
 import { FINDING_PROBLEM_COLUMNS, FIRST_CAUSE_PROBLEM, PROBLEM_VIEWS, RUN_PROBLEM_COLUMNS } from "./problem-views.ts";
 import { IS_REVIEWED, reviewsView } from "./review-columns.ts";
 import { runsByModel } from "./runs-by-model.ts";
+import { HIDES_CONTENT, hideable } from "./sql-access.ts";
 
 /** The trace id under which checks, feedback and scores are stored until their run is found. */
 export const PENDING_TRACE = "f".repeat(32);
@@ -86,7 +88,12 @@ export type StepColumn =
   | ("started_at" | "ended_at" | "duration_ms" | "outcome" | "error_class" | "error_type" | "error_message")
   | (typeof STEP_DETAILS)[number];
 
-const STEP_DETAIL_COLUMNS = STEP_DETAILS.map((name) => `step.${name} AS ${name}`).join(",\n      ");
+/** `detail` is the expression for that column. */
+const stepDetailColumns = (detail: string): string =>
+  STEP_DETAILS.map((name) => `${name === "detail" ? detail : `step.${name}`} AS ${name}`).join(",\n      ");
+
+/** A route's reason is free text, and a difference's path is made of the checked state's keys. Each is the last key. */
+const withoutFreeText = (detail: string): string => `replaceRegexpOne(${detail}, ',?"(reason|differences)":.*', '}')`;
 
 /** The columns of the view `runs`. */
 const WHOLE_RUN = `
@@ -253,13 +260,13 @@ export const VIEWS: Record<string, string> = {
       step.outcome AS outcome,
       step.error_class AS error_class,
       step.error_type AS error_type,
-      error_message,
-      ${STEP_DETAIL_COLUMNS}
+      ${hideable("stored_message")} AS error_message,
+      ${stepDetailColumns(`if(${HIDES_CONTENT}, ${withoutFreeText("step.detail")}, step.detail)`)}
     FROM stored_runs AS stored FINAL
     ARRAY JOIN
       step,
       arrayEnumerate(stored.step.kind) AS position,
-      arrayResize(step_error_messages, step_count) AS error_message`,
+      arrayResize(step_error_messages, step_count) AS stored_message`,
 
   // ClickHouse reads every array that an ARRAY JOIN in a view names, whether or not the query uses it. This view leaves
   // the ARRAY JOIN to the query, which can then name only the arrays that it needs.
@@ -279,8 +286,8 @@ export const VIEWS: Record<string, string> = {
       step.outcome AS outcome,
       step.error_class AS error_class,
       step.error_type AS error_type,
-      arrayResize(step_error_messages, step_count) AS error_message,
-      ${STEP_DETAIL_COLUMNS}
+      arrayMap(text -> ${hideable("text")}, arrayResize(step_error_messages, step_count)) AS error_message,
+      ${stepDetailColumns(`if(${HIDES_CONTENT}, arrayMap(text -> ${withoutFreeText("text")}, step.detail), step.detail)`)}
     FROM stored_runs AS stored FINAL`,
 
   // The run's other columns here are those by which a list is sorted, so that a search needs one pass over the texts.
@@ -296,8 +303,18 @@ export const VIEWS: Record<string, string> = {
     FROM stored_runs FINAL`,
 
   alert_events: `
-    SELECT at, alert, JSONExtract(stored.labels, 'Map(String, String)') AS labels, state, fingerprint, value, started_at
+    SELECT
+      at,
+      alert,
+      mapApply(
+        (name, text) -> (name, if(${HIDES_CONTENT} AND NOT has(['${NAME_LABELS.join("', '")}'], name), '${HIDDEN}', text)),
+        JSONExtract(stored.labels, 'Map(String, String)')) AS labels,
+      state, fingerprint, value, started_at
     FROM stored_alert_events AS stored FINAL`,
+
+  audit_events: `
+    SELECT at, id, caller, action, outcome, targets, JSONExtract(stored.details, 'Map(String, String)') AS details, sql
+    FROM stored_audit_events AS stored FINAL`,
 
   // Gives a time range a lower bound on `started_at`, which is in the sort key. The index on `ended_at` is not enough
   // with FINAL: when an old run is rewritten in the same part as a new one, every run between the two is read. This view
@@ -318,15 +335,15 @@ export const VIEWS: Record<string, string> = {
       finding.basis AS basis,
       finding.blame AS blame,
       toBool(finding.label = first_cause AND finding.step_id = first_cause_step_id) AS is_first_cause,
-      message,
-      evidence,
+      ${hideable("stored_message")} AS message,
+      ${hideable("stored_evidence")} AS evidence,
       ${FINDING_PROBLEM_COLUMNS},
       ${IS_REVIEWED} AS reviewed
     FROM stored_runs AS stored FINAL
     ARRAY JOIN
       finding,
-      arrayResize(finding_messages, length(stored.finding.label)) AS message,
-      arrayResize(finding_evidence, length(stored.finding.label)) AS evidence,
+      arrayResize(finding_messages, length(stored.finding.label)) AS stored_message,
+      arrayResize(finding_evidence, length(stored.finding.label)) AS stored_evidence,
       arrayResize(finding_problem_ids, length(stored.finding.label)) AS problem_id`,
 
   reviews: reviewsView(PARENT_RUN_COLUMNS),

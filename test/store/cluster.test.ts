@@ -3,6 +3,7 @@ import { Database } from "../../src/store/database.ts";
 import { migrate, migrationStatements, versionCommentStatement } from "../../src/store/migrate.ts";
 import { createPartitionedRuns } from "../../src/store/migrations/003-monthly-runs.ts";
 import { ProblemRollup } from "../../src/store/problem-rollup.ts";
+import { ReadOnlySql } from "../../src/store/read-only-sql.ts";
 import { DEFAULT_RETENTION, EXPIRING_TABLES, ttlDays, ttlStatements } from "../../src/store/retention.ts";
 import { SignOutTable } from "../../src/store/sign-outs.ts";
 import { State } from "../../src/store/state.ts";
@@ -35,6 +36,14 @@ it("shards by trace id over two servers, and reads, checks and erases across the
   expect((await collector.get("/api/v1/conversations")).conversations).toMatchObject([{ runs: 24 }]);
   const { turns } = await collector.get(`/api/v1/conversations/chat?limit=24&run=${runs[0][0].traceId}`);
   expect(turns.map(({ findings }) => findings.length)).toEqual(Array(24).fill(1));
+
+  expect((await collector.get("/api/v1/audit?action=run_sql")).events.at(-1).sql).toContain("countIf(verdict = ?)");
+  const reader = new ReadOnlySql({ ...nodes[0], inCluster: true });
+  const texts = "SELECT DISTINCT message, problem_title FROM findings WHERE message != '' AND label = 'false_success'";
+  const hidden = await reader
+    .limitedTo({ content: false, audit: false })(texts)
+    .finally(() => reader.close());
+  expect(hidden.rows).toMatchObject([{ message: "[hidden]" }]);
 
   const tracesOn = async (node, table) => {
     const database = new Database(node);

@@ -11,6 +11,7 @@ export const alertsRoute = route({
   path: "/api/v1/alerts",
   summary: "Returns every alert rule, with its state and what it fires for.",
   permission: "read",
+  hidesContent: true,
   input: z.object({
     at: z.coerce
       .number()
@@ -19,9 +20,9 @@ export const alertsRoute = route({
       .describe("Evaluates the built-in rules for this time, in epoch milliseconds, and changes no alert's state."),
   }),
   output: alertListSchema,
-  async handle({ at }, { alerting, config, sql }) {
+  async handle({ at }, { alerting, config, sql, caller }) {
     if (at !== undefined) return alertsAt(alerting.rules, config.alerting, at, sql);
-    return currentAlerts(await alerting.view({ afterFlush: true }), Date.now());
+    return currentAlerts(await alerting.view({ afterFlush: true }), Date.now(), caller.seesContent);
   },
 });
 
@@ -40,6 +41,7 @@ export const receiversRoute = route({
   path: "/api/v1/receivers",
   summary: "Lists the receivers of notifications, and how their deliveries are going.",
   permission: "read",
+  hidesContent: true,
   input: z.object({}),
   output: receiverListSchema,
   handle: async (_, { alerting }) => ({ receivers: receiverStatuses(await alerting.view()) }),
@@ -50,6 +52,7 @@ export const receiverTestRoute = route({
   path: "/api/v1/receivers/:name/test",
   summary: "Sends a test alert to a receiver, whatever the routes and silences say.",
   permission: "write",
+  hidesContent: true,
   input: z.strictObject({ name: z.string() }),
   output: receiverTestSchema,
   async handle({ name }, { alerting, config }) {
@@ -59,4 +62,5 @@ export const receiverTestRoute = route({
     const names = Object.keys(config.alerting.receivers).join(", ") || "none under alerting.receivers";
     throw new ApiError(404, `there is no receiver with this name: the config file has ${names}`);
   },
+  audit: { action: "test_receiver", subject: ({ name }) => ({ targets: [name] }) },
 });

@@ -44,6 +44,8 @@ export const checksRoute = route({
   path: "/api/v1/checks",
   summary: "Records a check on a run, at any later time. It replaces an earlier check of the same name.",
   permission: "ingest",
+  hidesContent: true,
+  audit: false,
   input: z
     .strictObject({
       run_id: runId,
@@ -81,6 +83,8 @@ export const feedbackRoute = route({
   path: "/api/v1/feedback",
   summary: "Records a person's feedback on a run, and the time that they spent on it.",
   permission: "ingest",
+  hidesContent: true,
+  audit: false,
   input: z
     .strictObject({
       run_id: runId,

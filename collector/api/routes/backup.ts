@@ -13,6 +13,7 @@ export const backupRoute = route({
   path: "/api/v1/backup",
   summary: "Backs up the database, including everything that this collector has accepted.",
   permission: "admin",
+  hidesContent: true,
   input: z.strictObject({
     name: backupName.optional().describe("The backup's name. The default is the current time in UTC."),
     disk: z.string().min(1).optional().describe("A ClickHouse disk to write to, in place of its backups folder."),
@@ -43,6 +44,13 @@ export const backupRoute = route({
     log.info(`the backup ${name} is complete`);
     const path = embedded ? resolve(backupsFolder(embeddedFolder(settings.data)), name) : null;
     return { name, disk: disk ?? null, path, projects };
+  },
+  audit: {
+    action: "backup",
+    subject: ({ name, disk }, reply) => ({
+      targets: [reply?.name ?? name],
+      details: { disk, projects: reply?.projects.length },
+    }),
   },
 });
 

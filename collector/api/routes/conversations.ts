@@ -25,6 +25,7 @@ export const conversationRoute = route({
   path: "/api/v1/conversations/:id",
   summary: "Returns a conversation's turns in order, from any time, with what was asked and answered.",
   permission: "read",
+  hidesContent: true,
   input: z.strictObject({
     id: z.string(),
     limit: limit(100).default(20),
@@ -32,5 +33,6 @@ export const conversationRoute = route({
     run: z.string().optional().describe("Without an offset, returns the page that has the run with this id."),
   }),
   output: conversationSchema,
-  handle: (request, { sql, pipeline }) => describeConversation(sql, request, pipeline.dispatcher.worker.loadExcerpts),
+  handle: (request, { sql, pipeline, caller }) =>
+    describeConversation(sql, request, caller.seesContent ? pipeline.dispatcher.worker.loadExcerpts : "hidden"),
 });

@@ -21,6 +21,7 @@ export const dashboardQueryRoute = route({
   path: "/api/v1/dashboards/:dashboard/:part/:id",
   summary: "Runs the query of one of a dashboard's panels, variables or annotations.",
   permission: "read",
+  audit: false,
   input: z
     .object({
       dashboard: z.string(),

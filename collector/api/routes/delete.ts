@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { hashedUser } from "../../../src/audit/hashed-user.ts";
 import { ReportError } from "../../../src/reports/report-error.ts";
 import { Eraser, eraseRuns, findAffectedTraces, pendingOriginals } from "../../../src/store/erasure.ts";
 import { isIdTakenOver, saveErasedUser } from "../../../src/store/erasure-log.ts";
@@ -12,6 +13,7 @@ export const deleteRoute = route({
   path: "/api/v1/delete",
   summary: "Deletes one run, or all of a user's runs, with their spans and logs.",
   permission: "admin",
+  hidesContent: true,
   input: z
     .strictObject({
       user: z.string().min(1).optional(),
@@ -59,5 +61,12 @@ export const deleteRoute = route({
     await pipeline.dispatcher.analyse(renamed.map(({ traceId }) => ({ traceId, change: { runIds: [traceId] } })));
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).alertEvents(user ?? run));
     return counts;
+  },
+  audit: {
+    action: "delete",
+    subject: ({ user, run, dry_run }, counts) => ({
+      targets: [user === undefined ? run : hashedUser(user)],
+      details: { by: user === undefined ? "run" : "user", dry_run: dry_run || undefined, ...counts },
+    }),
   },
 });

@@ -24,4 +24,5 @@ export const exportRoute = route({
     for await (const [, record] of loadRecords(await storage.database(), members)) records.push(record);
     return { run_id, requests: requestsOf(records) };
   },
+  audit: { action: "export", subject: ({ id }, reply) => ({ targets: [reply?.run_id ?? id] }) },
 });

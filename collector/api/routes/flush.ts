@@ -8,6 +8,7 @@ export const flushRoute = route({
   path: "/api/v1/flush",
   summary: "Waits until everything that this collector has accepted is stored and analysed.",
   permission: "ingest",
+  hidesContent: true,
   input: z.object({
     close: z
       .boolean()
@@ -20,4 +21,5 @@ export const flushRoute = route({
     await pipeline.flush(close);
     return { flushed: true as const };
   },
+  audit: { action: "close_runs", when: ({ close }) => close },
 });

@@ -76,11 +76,12 @@ export const incidentMarkersRoute = route({
   path: "/api/v1/incidents/markers",
   summary: "Lists only the times and causes of incidents, for marks on charts. The reply may be a minute old.",
   permission: "read",
+  hidesContent: true,
   input: incidentRequest.omit({ customer_key: true }),
   output: incidentMarkersSchema,
-  handle({ from, to, zone, ...scope }, { sql, config, markerCache }) {
+  handle({ from, to, zone, ...scope }, { sql, config, markerCache, caller }) {
     const range = pastRange(from, to, zone);
-    return markerCache.get(scope, range, async () => {
+    return markerCache.get(scope, range, caller.seesContent, async () => {
       const context = new QueryContext(sql, range, scope);
       const { incidents } = await findIncidents(context, diagnosisSettings(config.objectives));
       const markers = incidents.map((incident) => {

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { AuditSubject } from "../../../src/audit/event.ts";
 import { DEFAULT_PROJECT } from "../../../src/input/project.ts";
 import { MAX_COMMENT_LENGTH, problemFilterSchema, SETTABLE_STATUSES } from "../../../src/problems/problem-filter.ts";
 import { toMarkdown } from "../../../src/reports/document/markdown.ts";
@@ -18,6 +19,7 @@ import { consoleUrlIn } from "../console-url.ts";
 import { type RouteContext, route } from "../route.ts";
 import { changedProblemsSchema, problemDetailSchema, problemListSchema, problemSchema } from "../schemas/problems.ts";
 import { labelWarnings } from "../unknown-labels.ts";
+import { commentFor } from "../without-content.ts";
 
 const MAX_CHANGED_AT_ONCE = 1000;
 
@@ -30,6 +32,11 @@ const saysSomething = [
   ({ status, comment }: ProblemNote) => Boolean(status || comment),
   "give a status or a comment",
 ] as const;
+
+const subjectOf = (targets: string[], { status, comment }: ProblemNote): AuditSubject => ({
+  targets,
+  details: { status, commented: comment ? true : undefined },
+});
 
 export const problemsRoute = route({
   method: "GET",
@@ -49,6 +56,7 @@ export const problemRoute = route({
   path: "/api/v1/problems/:id",
   summary: "Returns one problem. The range and the filters choose the runs for its examples and its comparison.",
   permission: "read",
+  hidesContent: true,
   input: runSelectionSchema.omit({ problem: true }).extend({
     id,
     from: z.string().optional().describe("By default 24 hours ago, or 24 hours before the last run if that is older."),
@@ -62,9 +70,10 @@ export const problemRoute = route({
       .describe("Adds `diagnosis`, with the problem's likely cause. In heavy traffic that takes some seconds."),
   }),
   output: problemDetailSchema,
-  async handle({ id: given, console_url, diagnose, ...selection }, { sql, storage, config, project }) {
+  async handle({ id: given, console_url, diagnose, ...selection }, { sql, storage, config, project, caller }) {
     const [id] = (await findProblems(sql, [given])) as [string];
-    const history = await problemHistory(await storage.database(), id);
+    const events = await problemHistory(await storage.database(), id);
+    const history = events.map((event) => ({ ...event, comment: commentFor(caller, event.comment, event.by) }));
     const described = await describeProblem(sql, id, selection, history, Date.now());
     const settings = diagnosisSettings(config.objectives);
     const projectFlag = project === DEFAULT_PROJECT ? "" : ` --project ${project}`;
@@ -84,9 +93,11 @@ export const changeProblemRoute = route({
   path: "/api/v1/problems/:id",
   summary: "Resolves, ignores or reopens a problem, or comments on it.",
   permission: "write",
+  hidesContent: true,
   input: z.strictObject({ id, ...note }).refine(...saysSomething),
   output: problemSchema,
   handle: async ({ id, ...note }, context) => (await change([id], note, context))[0] as ProblemRow,
+  audit: { action: "change_problem", subject: ({ id, ...note }, reply) => subjectOf([reply?.problem_id ?? id], note) },
 });
 
 export const changeProblemsRoute = route({
@@ -94,9 +105,14 @@ export const changeProblemsRoute = route({
   path: "/api/v1/problems",
   summary: "Makes the same change to several problems. If an id is unknown, none is changed.",
   permission: "write",
+  hidesContent: true,
   input: z.strictObject({ ids: z.array(id).min(1).max(MAX_CHANGED_AT_ONCE), ...note }).refine(...saysSomething),
   output: changedProblemsSchema,
   handle: async ({ ids, ...note }, context) => ({ problems: await change(ids, note, context) }),
+  audit: {
+    action: "change_problem",
+    subject: ({ ids, ...note }, reply) => subjectOf(reply?.problems.map(({ problem_id }) => problem_id) ?? ids, note),
+  },
 });
 
 async function change(

@@ -30,10 +30,16 @@ export const promptRoute = route({
   path: "/api/v1/prompts/:hash",
   summary: "Returns a prompt version's text and figures, and its difference from a baseline.",
   permission: "read",
+  hidesContent: true,
   input: endedRunsSchema.extend({ hash, baseline: hash.optional().describe("The version to compare it with.") }),
   output: promptComparisonSchema,
-  handle: async (request, { config, sql, pipeline }) => ({
-    ...(await comparePrompts(sql, request, pipeline.dispatcher.worker.loadExcerpts, Date.now())),
+  handle: async (request, { config, sql, pipeline, caller }) => ({
+    ...(await comparePrompts(
+      sql,
+      request,
+      caller.seesContent ? pipeline.dispatcher.worker.loadExcerpts : "hidden",
+      Date.now(),
+    )),
     ...(await labelWarnings(request, config.policy, sql)),
   }),
 });

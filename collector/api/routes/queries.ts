@@ -43,4 +43,8 @@ export const queryRoute = route({
       );
     return { ...result, ...(warnings.length > 0 && { warnings }) };
   },
+  audit: {
+    action: "run_query",
+    subject: ({ name, sql }, reply) => ({ targets: [name], sql, details: { rows: reply?.rows.length } }),
+  },
 });

@@ -12,6 +12,7 @@ export const relabelRoute = route({
   path: "/api/v1/relabel",
   summary: "Analyses stored runs again with the current prices, policy and detectors, one page at a time.",
   permission: "admin",
+  hidesContent: true,
   input: z.strictObject({
     from: z.string(),
     to: z.string().default("now"),
@@ -50,4 +51,5 @@ export const relabelRoute = route({
     }
     return page;
   },
+  audit: { action: "relabel", subject: ({ from, to }, page) => ({ details: { from, to, runs: page?.relabelled } }) },
 });

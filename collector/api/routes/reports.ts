@@ -49,6 +49,7 @@ export const gateRoute = route({
   path: "/api/v1/gate",
   summary: "Checks a release's trials against limits and against a baseline release.",
   permission: "read",
+  audit: false,
   input: z.strictObject({
     release: z.string().min(1),
     baseline: z.string().min(1).optional(),

@@ -27,10 +27,18 @@ const createReviewRoute = route({
   path: "/api/v1/reviews",
   summary: "Marks a finding right or wrong, in place of any earlier review. A wrong one no longer counts for its run.",
   permission: "write",
+  hidesContent: true,
   input: reviewSchema,
   output: reviewResultSchema,
   handle: ({ correct, comment = "", ...finding }, context) =>
     changeReview(finding, { correct, comment: comment.toWellFormed() }, context),
+  audit: {
+    action: "review",
+    subject: ({ run_id, label, step_id, correct }, reply) => ({
+      targets: [reply?.run.run_id ?? run_id],
+      details: { label, step_id, correct },
+    }),
+  },
 });
 
 const undoReviewRoute = route({
@@ -38,9 +46,17 @@ const undoReviewRoute = route({
   path: "/api/v1/reviews",
   summary: "Removes the review of a finding, which then counts for its run again.",
   permission: "write",
+  hidesContent: true,
   input: findingAddressSchema,
   output: reviewResultSchema,
   handle: (finding, context) => changeReview(finding, null, context),
+  audit: {
+    action: "undo_review",
+    subject: ({ run_id, label, step_id }, reply) => ({
+      targets: [reply?.run.run_id ?? run_id],
+      details: { label, step_id },
+    }),
+  },
 });
 
 const reviewsRoute = route({
@@ -80,6 +96,7 @@ const reviewExportRoute = route({
     ...(await exportReviewedRuns(sql, request, Date.now(), pipeline.dispatcher.worker.loadRun)),
     ...(await labelWarnings(request, config.policy, sql)),
   }),
+  audit: { action: "export_reviews", subject: ({ from, to }) => ({ details: { from, to } }) },
 });
 
 const labelsRoute = route({

@@ -18,6 +18,7 @@ export const ruleCheckRoute = route({
   path: "/api/v1/alerts/check",
   summary: "Checks an alert rule, and replays it over stored runs to tell how often it would have fired.",
   permission: "read",
+  hidesContent: true,
   reportsProgress: true,
   input: z
     .strictObject({
@@ -50,4 +51,5 @@ export const ruleCheckRoute = route({
     if (error) throw new ApiError(400, `the rule ${rule.id} cannot run: ${error}`);
     return backtest({ rule, rules, ...range, stepMs, onProgress }, sql);
   },
+  audit: { action: "check_rule", subject: ({ name, rule }) => ({ targets: [name ?? rule?.name], sql: rule?.sql }) },
 });

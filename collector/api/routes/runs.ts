@@ -42,8 +42,9 @@ export const runRoute = route({
   path: "/api/v1/runs/:id",
   summary: "Returns one run with its steps, their content and its findings.",
   permission: "read",
+  hidesContent: true,
   input: z.object({ id: z.string().trim() }),
   output: runDetailSchema,
-  handle: ({ id }, { sql, pipeline }) =>
-    describeRun(sql, id, (traceId, runId) => pipeline.dispatcher.worker.loadRun(traceId, runId)),
+  handle: ({ id }, { sql, pipeline, caller }) =>
+    describeRun(sql, id, (traceId, runId) => pipeline.dispatcher.worker.loadRun(traceId, runId), caller.seesContent),
 });

@@ -20,6 +20,7 @@ export const sendersRoute = route({
   path: "/api/v1/senders",
   summary: "Says what each service and instrumentation has sent lately, what is missing, and how to add it.",
   permission: "read",
+  hidesContent: true,
   input: senderRequestSchema,
   output: senderListSchema,
   async handle({ from, to, zone, service }, { config, storage, metrics, spool, pipeline: { rateLimiter } }) {

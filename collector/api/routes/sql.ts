@@ -1,5 +1,7 @@
 import { z } from "zod";
+import { canRead } from "../../../src/store/sql-access.ts";
 import { VIEWS } from "../../../src/store/views.ts";
+import { sqlAccessOf } from "../../auth/caller.ts";
 import { route } from "../route.ts";
 import { exactNumbers, sqlResultSchema, sqlText, viewListSchema } from "../schemas/sql.ts";
 
@@ -17,18 +19,23 @@ export const sqlRoute = route({
     exact_numbers: exactNumbers,
   }),
   output: sqlResultSchema,
-  handle: ({ sql, params, exact_numbers }, context) => context.sql(sql, params, exact_numbers ? "exact" : undefined),
+  async handle({ sql, params, exact_numbers }, context) {
+    if (sql.includes("audit_events")) await context.audit.flush();
+    return context.sql(sql, params, exact_numbers ? "exact" : undefined);
+  },
+  audit: { action: "run_sql", subject: ({ sql }, reply) => ({ sql, details: { rows: reply?.rows.length } }) },
 });
 
 export const viewsRoute = route({
   method: "GET",
   path: "/api/v1/views",
-  summary: "Lists the views that a query can read.",
+  summary: "Lists the views that the caller's queries can read.",
   permission: "read",
   input: z.object({}),
   output: viewListSchema,
-  handle: async () => ({
+  handle: async (_, { caller }) => ({
     views: Object.keys(VIEWS)
+      .filter((name) => canRead(name, sqlAccessOf(caller)))
       .sort()
       .map((name) => ({ name })),
   }),

@@ -17,6 +17,7 @@ export const trialNumbersRoute = route({
   path: "/api/v1/trials/numbers",
   summary: "Reserves unused trial numbers for a release, so that two batches of trials do not merge.",
   permission: "ingest",
+  audit: false,
   input: z.strictObject({ release, count: z.int().min(1).max(100_000) }),
   output: trialNumbersSchema,
   async handle({ release, count }, { sql }) {
@@ -41,6 +42,8 @@ export const trialEndingsRoute = route({
   path: "/api/v1/trials/endings",
   summary: "Reports how trials ended. Each trial that has a problem is stored as a failed run.",
   permission: "ingest",
+  hidesContent: true,
+  audit: false,
   input: z.strictObject({
     release,
     agent: z.string().optional().describe("The default is the agent that these trials reported."),

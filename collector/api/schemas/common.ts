@@ -30,5 +30,5 @@ export const writeBasis = z
   .describe("Whether the tool declared that it writes, or its name only suggests it.");
 
 export const contentState = z
-  .enum(["text", "not_captured", "expired"])
-  .describe("Whether the text could be read, and if not, why.");
+  .enum(["text", "not_captured", "expired", "hidden"])
+  .describe("Whether the text could be read, and if not, why. `hidden` means that the caller is denied content.");

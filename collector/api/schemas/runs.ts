@@ -165,6 +165,9 @@ export const runDetailSchema = z
     same_id_traces: z
       .array(z.string())
       .describe("The traces of up to 10 other runs with the same id, newest first. A trace's id finds its run."),
+    content_hidden: z
+      .boolean()
+      .describe("The caller is denied content, so the steps have none and each message is `[hidden]`."),
   })
   .meta({ id: "RunDetail", description: "A run with its steps and findings." });
 export type RunDetail = z.infer<typeof runDetailSchema>;

@@ -1,7 +1,9 @@
 /** All that is known about one problem. */
+
 import { SDK_SCOPE } from "../../contract/attributes.ts";
 import { labelEntry } from "../../detectors/catalogue.ts";
 import { parseJson } from "../../otlp/attributes.ts";
+import { HIDDEN } from "../../output/hidden-content.ts";
 import type { ProblemStatus } from "../../problems/problem-filter.ts";
 import type { Blame, Exception, Problem, ProblemComponent } from "../../runs/finding.ts";
 import type { RunSelection } from "../../runs/run-filter.ts";
@@ -165,11 +167,6 @@ async function examplesOf(sql: Sql, id: string, selection: RunSelection, now: nu
   );
   if (runs.rows.length === 0) return [];
   const traceIds = runs.rows.map((run) => run.trace_id);
-  const fromSdk = await sql<{ trace_id: string }>(
-    "SELECT DISTINCT trace_id FROM spans WHERE trace_id IN {traceIds:Array(String)} AND scope_name = {scope:String}",
-    { traceIds, scope: SDK_SCOPE },
-    "lookup",
-  );
   const findings = await sql<Pick<ExampleRow, "run_id" | "step_id" | "message" | "problem_grouping" | "evidence">>(
     `SELECT run_id, step_id, message, problem_grouping, evidence
      FROM findings
@@ -179,6 +176,15 @@ async function examplesOf(sql: Sql, id: string, selection: RunSelection, now: nu
     { id, traceIds, runIds: runs.rows.map((run) => run.run_id) },
     "lookup",
   );
+  // A run cannot be replayed without its content, and a caller from whom that is hidden may not read `spans`.
+  const hasContent = findings.rows.some(({ message }) => message !== HIDDEN && message !== "");
+  const fromSdk = !hasContent
+    ? { rows: [] }
+    : await sql<{ trace_id: string }>(
+        "SELECT DISTINCT trace_id FROM spans WHERE trace_id IN {traceIds:Array(String)} AND scope_name = {scope:String}",
+        { traceIds, scope: SDK_SCOPE },
+        "lookup",
+      );
   return runs.rows.flatMap(({ trace_id, ...run }) => {
     const finding = findings.rows.find(({ run_id }) => run_id === run.run_id);
     const isReplayable = run.is_replayable && fromSdk.rows.some((row) => row.trace_id === trace_id);

@@ -10,7 +10,7 @@ import { diffTexts, type TextDiff } from "./text-diff.ts";
 export interface PromptDetail {
   prompt_hash: string;
   /** Says whether there is a `text`, and if not, why. */
-  content: "text" | "not_captured" | "expired";
+  content: "text" | "not_captured" | "expired" | "hidden";
   text: string | null;
   /** A recent run with this prompt. */
   run_id: string;
@@ -32,7 +32,7 @@ const CANDIDATES = 3;
 export async function comparePrompts(
   sql: Sql,
   { hash, baseline, ...filter }: EndedRuns & { hash: string; baseline?: string },
-  loadExcerpts: LoadExcerpts,
+  loadExcerpts: LoadExcerpts | "hidden",
   now: number,
 ): Promise<PromptComparison> {
   const hashes = baseline ? [hash, baseline] : [hash];
@@ -50,7 +50,11 @@ export async function comparePrompts(
   return { version: later, baseline: earlier, diff };
 }
 
-async function findText(sql: Sql, hash: string, loadExcerpts: LoadExcerpts): Promise<Omit<PromptDetail, "figures">> {
+async function findText(
+  sql: Sql,
+  hash: string,
+  loadExcerpts: LoadExcerpts | "hidden",
+): Promise<Omit<PromptDetail, "figures">> {
   const newest = (condition: string) =>
     sql<RunIds & { content: string }>(
       `SELECT trace_id, run_id, content FROM runs
@@ -64,6 +68,7 @@ async function findText(sql: Sql, hash: string, loadExcerpts: LoadExcerpts): Pro
   if (rows.length === 0) ({ rows } = await newest("true"));
   const [first] = rows;
   if (!first) throw new NotFoundError(`no stored run has the prompt version "${hash}"`);
+  if (loadExcerpts === "hidden") return { prompt_hash: hash, run_id: first.run_id, content: "hidden", text: null };
 
   const prompts = (await loadExcerpts(rows)).map((excerpt) => excerpt?.systemPrompt ?? "");
   const at = prompts.findIndex((prompt) => promptHashOf(prompt) === hash);
