@@ -14,6 +14,7 @@ const SLOW = [
   "test/collector/{durability,failures,history,late-erasure,linked-traces,reviews,senders,serve}.test.ts",
   "test/collector/{alerting/alerting,analysis/{analysis,busy,large-traces},health/conditions,ingest/grpc}.test.ts",
   "test/collector/auth/{every-route,hidden-content}.test.ts",
+  "test/collector/projects/{isolation,resting}.test.ts",
   "test/sdk/{coexistence,export,package,process,sampling}.test.ts",
   "test/sdk/frameworks/*.test.ts",
   "test/console/{all-pages,browser,lists,outages,sign-in}.test.ts",

@@ -28,6 +28,7 @@ import { manyOpenRuns } from "./parts/open-runs.ts";
 import { paging } from "./parts/paging.ts";
 import type { Bench, Part } from "./parts/part.ts";
 import { problems } from "./parts/problems.ts";
+import { idleProjects } from "./parts/projects.ts";
 import { scaling } from "./parts/scaling.ts";
 import { sdkCpu, sdkPythonCpu } from "./parts/sdk-cpu.ts";
 import { sdkWeight } from "./parts/sdk-weight.ts";
@@ -43,6 +44,7 @@ const PARTS: Part[] = [
   ingestBarePaced,
   latency,
   memory,
+  idleProjects,
   dashboards,
   problems,
   search,

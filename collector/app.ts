@@ -1,6 +1,6 @@
 import { type Context, Hono } from "hono";
 import { routePath } from "hono/route";
-import { DEFAULT_PROJECT } from "../src/input/project.ts";
+import { DEFAULT_PROJECT, PROJECT_HEADER } from "../src/input/project.ts";
 import { CONTENT_TYPES } from "../src/otlp/decode.ts";
 import { statusResponse } from "../src/otlp/responses.ts";
 import { agentMetrics } from "./api/agent-metrics.ts";
@@ -14,6 +14,7 @@ import { ApiError } from "./http/api-error.ts";
 import type { App, Environment } from "./http/server.ts";
 import { addOtlpRoutes, encodingOf, OTLP_ROUTES } from "./ingest/http.ts";
 import { defaultProject, type Installation, projectNamed } from "./installation.ts";
+import { mergedRegistry } from "./runtime/metrics.ts";
 
 export function createApp(installation: Installation): App {
   const { keys, signIn, settings, projects } = installation;
@@ -40,8 +41,11 @@ export function createApp(installation: Installation): App {
   addConsoleRoutes(app, installation);
   signIn?.addRoutes(app, keys);
   app.get("/metrics", async (context) => {
-    const { metrics } = (await authorize(installation, "read", context)).collector;
-    return context.text(await metrics.registry.metrics(), 200, { "content-type": metrics.registry.contentType });
+    const { caller, collector } = await authorize(installation, "read", context);
+    // The installation's admin scrapes every project at once, unless the request names one.
+    const shown = caller.allProjects && !context.req.header(PROJECT_HEADER) ? [...projects.values()] : [collector];
+    const registry = await mergedRegistry(shown.map(({ metrics }) => metrics));
+    return context.text(await registry.metrics(), 200, { "content-type": registry.contentType });
   });
   app.get("/metrics/agents", async (context) => {
     const { collector } = await authorize(installation, "read", context);

@@ -9,6 +9,7 @@ import type { Health } from "./health/health.ts";
 import type { FailureLog } from "./http/failure-log.ts";
 import type { MemoryBudget } from "./http/memory-budget.ts";
 import type { Pipeline } from "./pipeline.ts";
+import type { Activity } from "./runtime/activity.ts";
 import type { Metrics } from "./runtime/metrics.ts";
 import type { Settings } from "./settings.ts";
 import type { Spool } from "./spool/spool.ts";
@@ -27,6 +28,8 @@ export interface Collector {
   markerCache: MarkerCache;
   health: Health;
   healthChecks: HealthChecks;
+  /** Wakes the background work of a project that rests. */
+  activity: Activity;
   metrics: Metrics;
   log: Logger;
   failures: FailureLog;

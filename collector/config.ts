@@ -17,7 +17,7 @@ import { namingErrors } from "./alerting/rules.ts";
 import { alertingSchema } from "./alerting/settings.ts";
 import { signInSchema, unknownProjectErrors } from "./auth/sign-in/settings.ts";
 import { ingestLimitsSchema } from "./ingest/limits.ts";
-import { PROJECT_SECRETS, projectNameError } from "./projects/settings.ts";
+import { alertingOf, PROJECT_SECRETS, projectNameError } from "./projects/settings.ts";
 
 /** A section that is left out, or left empty, has its defaults. */
 const section = <Schema extends z.ZodType>(schema: Schema, empty: object = {}) =>
@@ -45,7 +45,10 @@ const fileSchema = configSchema.extend({
 });
 
 export type Config = z.infer<typeof configSchema>;
-export type ProjectConfig = z.infer<typeof projectSchema>;
+export type ProjectConfig = z.infer<typeof projectSchema> & {
+  /** Both this project and `default` have the file's `alerting`. */
+  sharesReceivers?: boolean;
+};
 
 /** The config of the project `default`, with what belongs to the whole installation. `projects` holds the others. */
 export type FileConfig = ProjectConfig &
@@ -88,11 +91,13 @@ function parseConfig(content: unknown): FileConfig {
   const inherited = Object.fromEntries(
     Object.entries(content as object).filter(([name]) => Object.hasOwn(configSchema.shape, name)),
   );
+  const inheritsAlerting = (name: string) => !Object.hasOwn(file.projects[name] ?? {}, "alerting");
   const parseProject = (name: string): ProjectConfig => {
     const config = parseSections(projectSchema, { ...inherited, ...file.projects[name] }, ["projects", name]);
     // All projects have one console.
     config.alerting.external_url ??= file.alerting.external_url ?? file.sign_in?.url;
-    return config;
+    const sharesReceivers = name !== DEFAULT_PROJECT && [name, DEFAULT_PROJECT].every(inheritsAlerting);
+    return { ...config, alerting: alertingOf(name, config.alerting, sharesReceivers), sharesReceivers };
   };
   const names = Object.keys(file.projects).filter((name) => name !== DEFAULT_PROJECT);
   for (const [index, name] of names.entries()) {

@@ -2,10 +2,13 @@ import type { Logger } from "pino";
 import { Redactor } from "../src/redaction/redactor.ts";
 import { SETTLE_MS } from "../src/store/changed-runs.ts";
 import type { Address } from "../src/store/database.ts";
+import { hasFailedAnalyses } from "../src/store/failed-analyses.ts";
 import { eraseLateRecords } from "../src/store/late-erasure.ts";
 import { ProblemRollup } from "../src/store/problem-rollup.ts";
 import { eraseExpiredReviews } from "../src/store/reviews.ts";
+import { hasOpenRuns } from "../src/store/runs.ts";
 import type { Storage } from "../src/store/storage.ts";
+import type { AnalysisThreads } from "./analysis/analysis-thread.ts";
 import { AnnotationLinker } from "./analysis/annotation-linker.ts";
 import { Dispatcher } from "./analysis/dispatcher.ts";
 import { closeQuietRuns, retryFailedTraces } from "./analysis/periodic-jobs.ts";
@@ -14,6 +17,7 @@ import { TraceLinker } from "./analysis/trace-linker.ts";
 import type { Config } from "./config.ts";
 import { RateLimiter } from "./ingest/rate-limiter.ts";
 import { Receiver } from "./ingest/receiver.ts";
+import type { Activity } from "./runtime/activity.ts";
 import type { Metrics } from "./runtime/metrics.ts";
 import { repeat } from "./runtime/repeat.ts";
 import type { Spool } from "./spool/spool.ts";
@@ -39,6 +43,9 @@ export interface PipelineOptions {
   metrics: Metrics;
   log: Logger;
   observer?: PipelineObserver;
+  threads?: AnalysisThreads;
+  /** With this, the background loops run only while there is work. Without it, they poll. */
+  activity?: Activity;
 }
 
 const WRITING = "writing to ClickHouse";
@@ -65,16 +72,19 @@ export class Pipeline {
   readonly #stopping = new AbortController();
 
   constructor(options: PipelineOptions) {
-    const { spool, storage, address, data, config, metrics, log, observer } = options;
+    const { spool, storage, address, data, config, metrics, log, observer, threads, activity } = options;
     this.#options = options;
+    const onAppend = () => activity?.note();
     const redactor = new Redactor(config.redaction);
     this.rateLimiter = new RateLimiter(config.limits);
-    this.receiver = new Receiver({ spool, redactor, rateLimiter: this.rateLimiter, metrics, log });
+    this.receiver = new Receiver({ spool, redactor, rateLimiter: this.rateLimiter, onAppend, metrics, log });
     this.dispatcher = new Dispatcher({
       analysis: { address, scratchFolder: data, prices: config.prices, policy: config.policy },
+      threads,
       storage,
       quietSince: () => this.#quietSince(),
       onAnalysed: (report) => {
+        activity?.note();
         this.#queue.noteResults(report);
         this.#linker.include({ runVersionSince: report.version });
         this.traceLinker.include(report.version);
@@ -91,18 +101,26 @@ export class Pipeline {
 
   /** Starts the background loops. */
   start(): void {
-    const { spool, storage, quietMs, log } = this.#options;
+    const { spool, storage, quietMs, log, activity } = this.#options;
     const every = (name: string, ms: number, task: () => Promise<unknown>) =>
-      void repeat(name, ms, () => this.#watch(name, task), this.#stopping.signal, log);
-    every(WRITING, WRITE_INTERVAL_MS, () => this.#writer.writeAll());
+      void repeat(name, ms, () => this.#watch(name, task), this.#stopping.signal, log, activity);
+    if (spool.bytes > 0) activity?.note();
+    every(WRITING, WRITE_INTERVAL_MS, () => {
+      if (spool.bytes > 0) activity?.note();
+      return this.#writer.writeAll();
+    });
     // A trace that is not yet due keeps its segments in the spool, so a spool that is filling up makes all of them due.
     const now = () => (spool.halfFull ? ALL_DUE : Date.now());
     every(ANALYSING, ANALYSIS_INTERVAL_MS, () => this.#queue.analyseDue(now()));
-    every("analysing large traces", ANALYSIS_INTERVAL_MS, () => this.dispatcher.analyseLargeTraces(now()));
+    every("analysing large traces", ANALYSIS_INTERVAL_MS, async () => {
+      await this.dispatcher.analyseLargeTraces(now());
+      if (this.dispatcher.hasLargeTraces) activity?.note();
+    });
     every("closing quiet runs", Math.min(SWEEP_INTERVAL_MS, quietMs), async () => {
       await retryFailedTraces(await storage.database(), this.dispatcher, false);
       await closeQuietRuns(await storage.database(), this.dispatcher, this.#quietSince());
       await this.#linker.link();
+      if (activity && (await this.#hasWorkAhead())) activity.note();
     });
     every("linking traces", SWEEP_INTERVAL_MS, () => this.traceLinker.link());
     every("linking earlier traces", SETTLE_MS, () => this.traceLinker.catchUp());
@@ -140,6 +158,18 @@ export class Pipeline {
     this.#stopping.abort();
     await this.#options.spool.seal();
     if (this.#options.spool.sealed.length > 0) await this.flush(false);
+  }
+
+  /** Frees the buffers and caches that earlier spans have filled. */
+  releaseMemory(): void {
+    for (const part of [this.receiver, this.#writer, this.dispatcher]) part.releaseMemory();
+  }
+
+  /** Whether something will be due later, even if nothing more arrives. */
+  async #hasWorkAhead(): Promise<boolean> {
+    if (this.#options.spool.bytes > 0) return true;
+    const database = await this.#options.storage.database();
+    return (await hasOpenRuns(database)) || hasFailedAnalyses(database);
   }
 
   #watch<Result>(stage: string, task: () => Promise<Result>): Promise<Result> {

@@ -6,6 +6,7 @@ import { startEmbedded } from "../src/store/embedded/server.ts";
 import { SignOutTable } from "../src/store/sign-outs.ts";
 import type { Storage } from "../src/store/storage.ts";
 import type { Alerting } from "./alerting/alerting.ts";
+import { AnalysisThreads } from "./analysis/analysis-thread.ts";
 import { createApp } from "./app.ts";
 import { Keys } from "./auth/keys.ts";
 import type { SignIn } from "./auth/sign-in/sign-in.ts";
@@ -17,8 +18,10 @@ import type { GrpcServer } from "./ingest/grpc.ts";
 import { defaultProject, type Installation } from "./installation.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { type Addresses, projectAddresses } from "./projects/addresses.ts";
-import { openProject, startProject } from "./projects/open-project.ts";
+import { startProject } from "./projects/open-project.ts";
+import { openProjects } from "./projects/open-projects.ts";
 import { countRemovedSpools } from "./projects/spools.ts";
+import { watchIdleProjects } from "./projects/watch-idle-projects.ts";
 import { builtFile } from "./runtime/built-files.ts";
 import { SharedCapacity } from "./runtime/shared-capacity.ts";
 import { StopSteps } from "./runtime/stop-steps.ts";
@@ -60,15 +63,10 @@ export async function serve(settings: Settings, config: FileConfig, log: Logger)
       memory: new SharedCapacity(MAX_BYTES_IN_FLIGHT),
     };
     await countRemovedSpools(settings.data, configs, capacity.spool, log);
-    const shared = { settings, capacity, log, url: http.url };
-    const opening = [...configs].map(([project, config]) => {
-      const steps = new StopSteps();
-      const opened = openProject({ ...shared, project, config, addresses: addressesOf(project) }, steps);
-      return { steps, opened };
-    });
-    // Projects stop side by side, so that an outage of ClickHouse is waited out once.
-    onStop.add(() => Promise.all(opening.map(({ opened, steps }) => opened.catch(() => {}).then(() => steps.run()))));
-    const open = await Promise.all(opening.map(async ({ opened, steps }) => ({ collector: await opened, steps })));
+    const threads = new AnalysisThreads();
+    onStop.add(() => threads.stop());
+    const shared = { settings, capacity, threads, log, url: http.url };
+    const open = await openProjects(configs, addressesOf, shared, onStop);
 
     const projects = new Map(open.map(({ collector }) => [collector.project, collector]));
     const installation: Installation = { settings, config, keys, log, projects };
@@ -76,6 +74,7 @@ export async function serve(settings: Settings, config: FileConfig, log: Logger)
     const grpc = await startGrpc(installation);
     if (grpc) onStop.add(grpc.close);
     await Promise.all(open.map(({ collector, steps }) => startProject(collector, steps)));
+    onStop.add(watchIdleProjects(installation));
     setApp(createApp(installation));
     const { pipeline, storage, alerting, health } = defaultProject(installation);
     const [clickhouse] = addressesOf(DEFAULT_PROJECT).writers;

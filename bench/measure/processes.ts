@@ -106,9 +106,15 @@ export function cpuSeconds(pid: number): number {
   return childrenOf(pid).reduce((sum, child) => sum + cpuSeconds(child), own);
 }
 
+const ownMegabytes = (pid: number): number => (Number(/VmRSS:\s*(\d+)/.exec(read(pid, "status"))?.[1]) * 1024) / 1e6;
+
+/** The resident memory of a process and its descendants. */
+export const residentMegabytes = (pid: number): number =>
+  childrenOf(pid).reduce((sum, child) => sum + residentMegabytes(child), ownMegabytes(pid));
+
 /** Samples resident memory, in MB, until the returned function is called. */
 export function watchMemory(pid: number): () => number[] {
-  const sample = () => (Number(/VmRSS:\s*(\d+)/.exec(read(pid, "status"))?.[1]) * 1024) / 1e6;
+  const sample = () => ownMegabytes(pid);
   const samples = [sample()];
   const timer = setInterval(() => samples.push(sample()), 50).unref();
   return () => {

@@ -86,6 +86,11 @@ export class AlertSet {
     return this.#events;
   }
 
+  /** Nothing is pending or firing, and nothing remains to be sent or stored. */
+  get isEmpty(): boolean {
+    return this.#active.size + this.#episodes.size + this.#events.length === 0;
+  }
+
   isFiring(ruleId: string): boolean {
     return this.#active.get(ruleId)?.some(({ state }) => state === "firing") ?? false;
   }

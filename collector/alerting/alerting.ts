@@ -1,12 +1,14 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { errorMessage } from "../../src/input/errors.ts";
+import { DEFAULT_PROJECT } from "../../src/input/project.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
 import type { Storage } from "../../src/store/storage.ts";
 import { errorName, serverErrorIn } from "../health/diagnose.ts";
 import type { Health } from "../health/health.ts";
 import { ApiError } from "../http/api-error.ts";
 import type { FailureLog } from "../http/failure-log.ts";
+import type { Activity } from "../runtime/activity.ts";
 import { withChildSignal } from "../runtime/child-signal.ts";
 import { coalesce } from "../runtime/coalesce.ts";
 import { repeat } from "../runtime/repeat.ts";
@@ -17,6 +19,7 @@ import { Dispatcher } from "./dispatcher.ts";
 import type { Outcome } from "./evaluation.ts";
 import { Evaluator, type RuleResult } from "./evaluator.ts";
 import { explain, forgetExplanations, isExplanationOld } from "./explain.ts";
+import { IdleCheck } from "./idle-check.ts";
 import { Lease } from "./lease.ts";
 import type { LocalState } from "./local-state.ts";
 import { type AlertingMetrics, createAlertingMetrics } from "./metrics.ts";
@@ -39,6 +42,12 @@ export interface AlertingOptions {
   url: string;
   /** When a caller last waited for its runs to be stored. Such a caller expects the alerts to know of them. */
   flushedAt(): number;
+  /** Absent if the installation has only one. */
+  project?: string;
+  /** With this, alerting rests while no alert can start or end. */
+  activity?: Activity;
+  /** The alerting of `default`, if it has the same receivers. An outage of ClickHouse then pages once for all. */
+  sharesReceiversWith?: Alerting;
 }
 
 /** What the collector has while it holds the lease. */
@@ -46,6 +55,9 @@ interface Term {
   alerts: AlertSet;
   results: Map<string, RuleResult>;
   evaluator: Evaluator;
+  cache: ResultCache;
+  /** The count of activity when an evaluation last began with an empty cache. */
+  seenActivity?: number;
   timer?: NodeJS.Timeout;
 }
 
@@ -59,16 +71,24 @@ const STOP_WAIT_MS = 2000;
 /** Connects the lease, the evaluator, the silences and the receivers of one collector. */
 export class Alerting {
   readonly rules: Rule[];
+  readonly projectLabel: string | undefined;
   readonly silences: Silences;
   readonly dispatcher: Dispatcher;
   readonly #options: AlertingOptions;
   readonly #shared: SharedState;
   readonly #lease: Lease;
   readonly #blind: BlindWatch;
+  readonly #idle: IdleCheck;
   readonly #metrics: AlertingMetrics;
   readonly #stopping = new AbortController();
   /** New alerts that wait for their likely cause, and for the check that they are ours to send. */
   readonly #waiting = new WeakSet<Episode>();
+  /** Stops the loops. It is absent before the start, and during a rest. */
+  #loops: AbortController | undefined;
+  #isResting = false;
+  /** When the last rest ended. */
+  #wokeAt = 0;
+  #nextActivity: Promise<void> | undefined;
   #term: Term | undefined;
   /** The alerts that fired before the restart. They are dropped when ClickHouse first answers. */
   #remembered: Episode[];
@@ -77,10 +97,12 @@ export class Alerting {
   #isSaveFailing = false;
 
   constructor(options: AlertingOptions) {
-    const { config, storage, local, registry, log, url } = options;
+    const { config, storage, local, registry, log, url, project } = options;
     const settings = config.alerting;
     this.#options = options;
-    this.rules = rulesOf(config);
+    this.projectLabel = project === DEFAULT_PROJECT ? undefined : project;
+    this.rules = rulesOf(config, this.projectLabel);
+    this.#idle = new IdleCheck(config, storage.sql);
     this.silences = new Silences(storage);
     this.silences.known = local.saved.silences ?? [];
     this.#shared = new SharedState(storage);
@@ -91,7 +113,8 @@ export class Alerting {
     this.dispatcher = new Dispatcher({
       settings,
       rules: this.rules,
-      consoleUrl: (settings.external_url ?? url).replace(/\/?$/, "/"),
+      project: this.projectLabel,
+      consoleUrl: (settings.external_url ?? url).replace(/\/?$/, "/") + (project ? `?project=${project}` : ""),
       log,
       episodes,
       // After a usual start, the stored alerts are at hand sooner, and they have their whole text.
@@ -116,19 +139,27 @@ export class Alerting {
   }
 
   start(): void {
-    const { signal } = this.#stopping;
-    const { config, log, url } = this.#options;
-    if (Object.keys(config.alerting.receivers).length > 0 && !config.alerting.external_url)
+    const { config, log, url, activity, sharesReceiversWith } = this.#options;
+    if (Object.keys(config.alerting.receivers).length > 0 && !sharesReceiversWith && !config.alerting.external_url)
       log.info(
         `notifications link to ${url}: if people open the console at another address, set alerting.external_url`,
       );
-    void repeat("renewing the lease of alerting", this.#lease.renewalMs, this.#poll, signal, log);
-    void repeat("sending notifications", TICK_MS, async () => this.#tick(), signal, log);
+    if (activity && !this.#idle.isNeverIdle) this.#restUntilActivity(0);
+    else this.#wake();
+  }
+
+  /** Whether ClickHouse has left a question unanswered for a while, or has only just come back from that. */
+  get isCutOff(): boolean {
+    const silentMs = Date.now() - (this.#unansweredSince ?? Date.now());
+    return silentMs > READ_WAIT_MS || this.#blind.alerts.episodes.length > 0;
   }
 
   /** Hands the lease back, so that another collector takes over at once. */
   async stop(): Promise<void> {
     this.#stopping.abort();
+    this.#loops?.abort();
+    // At rest it has no lease, and nothing to send or save.
+    if (this.#isResting && !this.#term) return this.dispatcher.stop();
     clearTimeout(this.#term?.timer);
     this.#term?.evaluator.stop();
     await waitAtMost(
@@ -148,6 +179,7 @@ export class Alerting {
 
   /** The last results, which the evaluator has in memory and the other collectors read from ClickHouse. */
   async view({ afterFlush = false } = {}): Promise<AlertingView> {
+    if (this.#isResting) this.#wake();
     const read = async () => {
       if (!this.#hasAnswered) await this.#poll();
       if (!this.#term) return (await Promise.all([this.#shared.load(), this.silences.read()]))[0];
@@ -170,12 +202,58 @@ export class Alerting {
     };
   }
 
+  #wake(): void {
+    if (this.#loops || this.#stopping.signal.aborted) return;
+    if (this.#isResting) this.#wokeAt = Date.now();
+    this.#isResting = false;
+    this.#loops = new AbortController();
+    const { signal } = this.#loops;
+    const { log } = this.#options;
+    void repeat("renewing the lease of alerting", this.#lease.renewalMs, this.#poll, signal, log);
+    void repeat("sending notifications", TICK_MS, async () => this.#tick(), signal, log);
+  }
+
+  #restUntilActivity(seen: number): void {
+    this.#isResting = true;
+    this.#hasAnswered = false;
+    const loops = this.#loops;
+    this.#loops = undefined;
+    loops?.abort();
+    // A request for the alerts can end a rest with no activity, and the earlier wait is then still good.
+    this.#nextActivity ??= this.#options.activity?.after(seen, this.#stopping.signal).then(() => {
+      this.#nextActivity = undefined;
+      this.#wake();
+    });
+  }
+
+  /**
+   * Only the evaluator can tell that nothing is left to watch. It gives up the lease as it rests, so every other collector
+   * that is awake gets its turn to find the same, and until then it can take over.
+   */
+  async #restIfIdle(term: Term, evaluatedAt: number): Promise<void> {
+    const { activity } = this.#options;
+    const isAnswered = ({ id, origin }: Rule) => {
+      const result = term.results.get(id);
+      return origin === "internal" || (result && result.at >= evaluatedAt && result.error === undefined);
+    };
+    const isClear = () =>
+      term === this.#term && term.alerts.isEmpty && this.#blind.alerts.isEmpty && this.rules.every(isAnswered);
+    if (!activity || !isClear() || (await this.#idle.canStartAlert(evaluatedAt))) return;
+    // A result may be older than the last run, and then the next evaluation decides.
+    if (term.seenActivity !== activity.count) return term.cache.clear();
+    await this.#save();
+    if (term.seenActivity !== activity.count || !isClear()) return;
+    this.#restUntilActivity(activity.count);
+    await this.#poll();
+  }
+
   #tick(): void {
-    const { config, health } = this.#options;
+    const { config, health, sharesReceiversWith } = this.#options;
     const now = Date.now();
     const since = Math.min(this.#unansweredSince ?? now, this.#term?.evaluator.failingSince ?? now);
     const role = this.#term ? "evaluator" : this.#hasAnswered ? "follower" : "unknown";
-    this.#blind.check({ silentSince: since, role, cause: health.blocking[0]?.message }, now);
+    const isReported = sharesReceiversWith?.isCutOff;
+    this.#blind.check({ silentSince: since, role, cause: health.blocking[0]?.message, isReported }, now);
     for (const alerts of [this.#blind.alerts, this.#term?.alerts])
       alerts?.prune(this.rules, Object.keys(config.alerting.receivers), now);
     this.#inBackground(this.dispatcher.sendDue());
@@ -185,11 +263,15 @@ export class Alerting {
   /** Reads the silences, and takes, keeps or gives up the lease. It is also the test that ClickHouse is answering. */
   readonly #poll = coalesce(async () => {
     if (this.#stopping.signal.aborted) return;
+    if (this.#isResting) return this.#handBack();
     this.#unansweredSince ??= Date.now();
     try {
       const [holds] = await Promise.all([this.#lease.hold(await this.#shared.lease()), this.silences.read()]);
       if (holds && !this.#term) this.#beginTerm(await this.#shared.load());
-      if (!holds && this.#term) this.#endTerm(this.#term);
+      if (!holds && this.#term) {
+        this.#endTerm(this.#term);
+        this.#options.log.info("another collector now evaluates the alert rules");
+      }
     } catch (error) {
       // The health checks report the cause, and `runlight-blind` the effect.
       return this.#options.log.debug(`alerting cannot reach ClickHouse: ${errorMessage(error)}`);
@@ -206,16 +288,17 @@ export class Alerting {
     const alerts = new AlertSet(config.alerting, snapshot?.alerts);
     const isConfigured = ([id]: [string, RuleResult]) => this.rules.some((rule) => rule.id === id);
     const results = new Map(Object.entries(snapshot?.results ?? {}).filter(isConfigured));
+    const cache = new ResultCache(config.alerting.interval, this.#options.flushedAt);
     const evaluator = new Evaluator({
       rules: this.rules,
       sql: storage.sql,
-      cache: new ResultCache(config.alerting.interval, this.#options.flushedAt),
+      cache,
       alerts,
       results,
       onOutcome: (...outcome) => this.#noteOutcome(...outcome),
       onApplied: (started) => this.#inBackground(this.#announce(started)),
     });
-    this.#term = { alerts, results, evaluator };
+    this.#term = { alerts, results, evaluator, cache };
     this.dispatcher.restore(snapshot?.deliveries ?? {});
     if (snapshot && snapshot.evaluator !== local.collectorName)
       log.info(`this collector now evaluates the alert rules, in place of ${snapshot.evaluator}`);
@@ -229,7 +312,18 @@ export class Alerting {
     evaluator.stop();
     this.#term = undefined;
     this.dispatcher.restore({});
-    this.#options.log.info("another collector now evaluates the alert rules");
+  }
+
+  /** If the lease cannot be released, it expires. */
+  async #handBack(): Promise<void> {
+    this.#hasAnswered = false;
+    this.#unansweredSince = undefined;
+    if (!this.#term) return;
+    this.#endTerm(this.#term);
+    await this.#shared
+      .lease()
+      .then((state) => this.#lease.release(state))
+      .catch(() => {});
   }
 
   #schedule(term: Term, at: number): void {
@@ -237,18 +331,19 @@ export class Alerting {
       () => {
         const now = Date.now();
         this.#schedule(term, now + this.#options.config.alerting.interval);
-        this.#inBackground(term.evaluator.evaluate(now));
+        if (term.cache.isEmpty) term.seenActivity = this.#options.activity?.count;
+        this.#inBackground(term.evaluator.evaluate(now).then(() => this.#restIfIdle(term, now)));
       },
       Math.max(0, at - Date.now()),
     );
   }
 
-  /** Evaluates ahead of time if a rule has no result yet, or none since the last flush. */
+  /** Evaluates ahead of time if a rule has no result yet, none since the last flush, or an old one from before a rest. */
   readonly #catchUp = coalesce(async () => {
     const term = this.#term;
-    const flushedAt = this.#options.flushedAt();
+    const since = Math.max(this.#options.flushedAt(), this.#wokeAt - this.#options.config.alerting.interval);
     const isBehind = () =>
-      this.rules.some(({ id, origin }) => origin !== "internal" && (term?.results.get(id)?.at ?? -1) < flushedAt);
+      this.rules.some(({ id, origin }) => origin !== "internal" && (term?.results.get(id)?.at ?? -1) < since);
     if (isBehind()) await term?.evaluator.idle();
     if (isBehind()) await term?.evaluator.evaluate(Date.now());
   });

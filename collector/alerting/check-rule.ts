@@ -2,22 +2,21 @@ import { UserError } from "../../src/input/errors.ts";
 import { QueryTimeoutError, type Sql, type SqlResult } from "../../src/store/read-only-sql.ts";
 import { QueryError } from "../../src/store/sql-guard.ts";
 import { waitAtMost } from "../runtime/wait-at-most.ts";
+import { ruleLabels } from "./labels.ts";
 import type { Rule } from "./rules.ts";
 
 export const PLACEHOLDER = /\{\{ ?([^{} ]+) ?\}\}/g;
 
 const START_WAIT_MS = 5000;
-const OWN_LABELS = ["alertname", "severity"];
 
 /** Returns why a rule with these columns cannot work as its author meant, or undefined. */
-export function columnError(
-  { summary = "" }: Pick<Rule, "summary">,
-  columns: SqlResult["columns"],
-): string | undefined {
+export function columnError(rule: Rule, columns: SqlResult["columns"]): string | undefined {
   const names = columns.map(({ name }) => name);
-  const reserved = names.find((name) => OWN_LABELS.includes(name));
+  const { summary = "" } = rule;
+  const ownLabels = Object.keys(ruleLabels(rule));
+  const reserved = names.find((name) => ownLabels.includes(name));
   if (reserved) return `Runlight sets the label ${reserved} itself, so give that column another name`;
-  const missing = [...summary.matchAll(PLACEHOLDER)].find(([, name = ""]) => ![...names, ...OWN_LABELS].includes(name));
+  const missing = [...summary.matchAll(PLACEHOLDER)].find(([, name = ""]) => ![...names, ...ownLabels].includes(name));
   return missing && `its summary has ${missing[0]}, but its columns are ${names.join(", ")}`;
 }
 
@@ -44,7 +43,8 @@ export async function assertValidRules(rules: Rule[], sql: Sql): Promise<void> {
   const checkAll = async () => {
     for (const rule of rules.filter(({ origin }) => origin === "own")) {
       const error = await checkRule(rule, sql);
-      if (error) errors.push(`the alert rule ${rule.id} cannot run: ${error}`);
+      const place = rule.project ? ` of the project ${rule.project}` : "";
+      if (error) errors.push(`the alert rule ${rule.id}${place} cannot run: ${error}`);
     }
   };
   await waitAtMost(

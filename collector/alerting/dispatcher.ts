@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { ALERTS_HREF } from "../../src/output/alert-links.ts";
 import { withChildSignal } from "../runtime/child-signal.ts";
 import type { Episode } from "./alert-set.ts";
-import { fingerprintOf } from "./labels.ts";
+import { fingerprintOf, ruleLabels } from "./labels.ts";
 import { type Notice, noticeOf } from "./notice.ts";
 import { type DeliveryStatus, Notifier } from "./notifier.ts";
 import { type Delivery, post } from "./post.ts";
@@ -16,7 +16,9 @@ import { type AlertingSettings, isHeartbeat, type ReceiverSettings } from "./set
 export interface DispatcherOptions {
   settings: AlertingSettings;
   rules: Rule[];
-  /** With a slash at its end. */
+  /** The label of the project, which `default` does not have. */
+  project?: string;
+  /** A link is this, followed by `#` and the page. */
   consoleUrl: string;
   log: Logger;
   episodes(): Episode[];
@@ -103,18 +105,33 @@ export class Dispatcher {
   }
 
   readonly #noticeOf = (episode: Episode, now: number): Notice => {
-    const { settings, rules, consoleUrl } = this.#options;
+    const { settings, rules, project, consoleUrl } = this.#options;
     const name = episode.labels.alertname ?? "";
     // The alerts of a rule that has left the config must still be resolved.
     const rule = rules.find(({ id }) => id === name) ?? ownRule({ name, severity: "ticket", for: 0, sql: "" }, 0);
-    return noticeOf(rule, episode, { ...settings, external_url: consoleUrl }, now);
+    const notice = noticeOf({ ...rule, project }, episode, { ...settings, external_url: consoleUrl }, now);
+    return { ...notice, summary: this.#withProject(notice.summary) };
   };
 
+  /** Several projects can share a receiver, and a phone shows little more than the summary. */
+  #withProject(summary: string): string {
+    const { project } = this.#options;
+    return project ? `[${project}] ${summary}` : summary;
+  }
+
   #fixedNotice({ alertname, summary }: typeof TEST, startsAt: number): Notice {
-    const labels = { alertname, severity: "none" };
+    const labels = ruleLabels({ id: alertname, severity: "none", project: this.#options.project });
     const fingerprint = fingerprintOf(labels);
     const links = { runs: this.#options.consoleUrl + ALERTS_HREF };
-    return { fingerprint, group: fingerprint, status: "firing", labels, startsAt, summary, links };
+    return {
+      fingerprint,
+      group: fingerprint,
+      status: "firing",
+      labels,
+      startsAt,
+      summary: this.#withProject(summary),
+      links,
+    };
   }
 
   #noteAttempt(name: string, delivery: Delivery, isNews: boolean, { failures }: DeliveryStatus): void {

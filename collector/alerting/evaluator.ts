@@ -3,6 +3,7 @@ import type { Sql } from "../../src/store/read-only-sql.ts";
 import { withChildSignal } from "../runtime/child-signal.ts";
 import type { AlertSet, Episode } from "./alert-set.ts";
 import { Evaluation, type Outcome } from "./evaluation.ts";
+import { ruleLabels } from "./labels.ts";
 import type { ResultCache } from "./result-cache.ts";
 import { RULE_FAILING, type Rule } from "./rules.ts";
 
@@ -132,7 +133,7 @@ export class Evaluator {
     results.set(rule.id, { at, failures: 0 });
     const samples = rules.flatMap(({ id }) => {
       const value = results.get(id)?.failures ?? 0;
-      const labels = { rule: id, alertname: rule.id, severity: rule.severity };
+      const labels = { rule: id, ...ruleLabels(rule) };
       return value >= MIN_FAILURES ? { labels, row: { rule: id, value } } : [];
     });
     return alerts.apply(rule, samples, at);

@@ -16,12 +16,25 @@ const TEXT_TYPE = /^(LowCardinality\()?(Nullable\()?(String|FixedString|Enum|UUI
 export const labelColumns = (columns: SqlResult["columns"]): string[] =>
   columns.filter(({ name, type }) => name !== "value" && TEXT_TYPE.test(type)).map(({ name }) => name);
 
+interface LabelledRule {
+  id: string;
+  severity: string;
+  project?: string;
+}
+
+/** The labels that every alert of the rule has. */
+export const ruleLabels = ({ id, severity, project }: LabelledRule): Labels => ({
+  alertname: id,
+  severity,
+  ...(project && { project }),
+});
+
 /** As in Prometheus, a label that is empty is the same as one that is absent. */
-export function samplesOf(rule: { id: string; severity: string }, { columns, rows }: SqlResult): Sample[] {
+export function samplesOf(rule: LabelledRule, { columns, rows }: SqlResult): Sample[] {
   const names = labelColumns(columns);
   return rows.map((row) => {
     const own = names.flatMap((name) => (row[name] ? [[name, String(row[name])]] : []));
-    return { labels: { ...Object.fromEntries(own), alertname: rule.id, severity: rule.severity }, row };
+    return { labels: { ...Object.fromEntries(own), ...ruleLabels(rule) }, row };
   });
 }
 

@@ -73,6 +73,7 @@ function summaryOf(rule: Rule, episode: Omit<Episode, "told">, zone: string, now
   }
 
   const { alertname, severity, problem_id, environment, ...names } = labels;
+  if (rule.project) delete names.project;
   const parts = [Object.values(names).join(", "), environment].filter(Boolean);
   const subject = parts.length > 0 ? `${parts.map((name) => shown(name)).join(" in ")}: ` : "";
   const since = incident

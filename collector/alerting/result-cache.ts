@@ -19,6 +19,14 @@ export class ResultCache {
     return Math.round((at - result.at) / this.#intervalMs) < reuseIntervals ? result.samples : undefined;
   }
 
+  get isEmpty(): boolean {
+    return this.#results.size === 0;
+  }
+
+  clear(): void {
+    this.#results.clear();
+  }
+
   set({ id, reuseIntervals }: Rule, at: number, samples: Sample[]): void {
     if (reuseIntervals) this.#results.set(id, { at, samples });
   }

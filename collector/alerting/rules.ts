@@ -11,6 +11,8 @@ export interface Rule extends Alert, Timing {
   /** A template with `{{column}}`. */
   summary?: string;
   runbookUrl?: string;
+  /** The label that tells its alerts from those of other projects. The rules of `default` have none. */
+  project?: string;
 }
 
 export interface RuleSettings {
@@ -78,7 +80,7 @@ function shippedRules({ objectives, alerting: { interval } }: RuleSettings): Rul
 }
 
 /** A rule that is turned off suppresses no other, because nothing would say why the others are unknown. */
-export function rulesOf(settings: RuleSettings): Rule[] {
+export function rulesOf(settings: RuleSettings, project?: string): Rule[] {
   const { built_in: overrides, rules, interval } = settings.alerting;
   const isEnabled = (id: string) => overrides[id]?.enabled ?? true;
   const shipped = shippedRules(settings)
@@ -88,7 +90,7 @@ export function rulesOf(settings: RuleSettings): Rule[] {
       severity: overrides[rule.id]?.severity ?? rule.severity,
       suppressedBy: rule.suppressedBy?.filter(isEnabled),
     }));
-  return [...shipped, ...rules.map((rule) => ownRule(rule, interval))];
+  return [...shipped, ...rules.map((rule) => ownRule(rule, interval))].map((rule) => ({ ...rule, project }));
 }
 
 /** Returns what is wrong with the rules' names, each with its path in the config file. */

@@ -4,17 +4,20 @@ import { recordFailedAnalyses } from "../../src/store/failed-analyses.ts";
 import { inGroups } from "../../src/store/records.ts";
 import type { Storage } from "../../src/store/storage.ts";
 import type { Metrics } from "../runtime/metrics.ts";
+import { AnalysisThreads, PoisonError } from "./analysis-thread.ts";
 import { addReport, emptyReport, type Job, type Pass, type Report } from "./job.ts";
 import { LargeTraceQueue } from "./large-trace-queue.ts";
-import { RING_BYTES } from "./record-cache.ts";
 import type { AnalysisOptions } from "./trace-analyser.ts";
-import { PoisonError, WorkerClient } from "./worker-client.ts";
+import { WorkerClient } from "./worker-client.ts";
 
 interface DispatcherOptions {
   analysis: AnalysisOptions;
+  /** The threads that it shares with other projects. By default it has its own. */
+  threads?: AnalysisThreads;
   storage: Storage;
   /** A trace that has received nothing since this time (epoch milliseconds) has gone quiet. */
   quietSince(): number;
+  /** Called after each pass that had a job. */
   onAnalysed(report: Report): void;
   metrics: Metrics;
   log: Logger;
@@ -30,13 +33,15 @@ export class Dispatcher {
   readonly worker: WorkerClient;
   readonly #largeTraceWorker: WorkerClient;
   readonly #largeTraces: LargeTraceQueue;
+  readonly #threads: AnalysisThreads;
   readonly #options: DispatcherOptions;
   readonly #mutex = pLimit(1);
 
   constructor(options: DispatcherOptions) {
     this.#options = options;
-    this.worker = new WorkerClient(options.analysis, RING_BYTES);
-    this.#largeTraceWorker = new WorkerClient(options.analysis, 0);
+    this.#threads = options.threads ?? new AnalysisThreads();
+    this.worker = new WorkerClient(options.analysis, this.#threads.ordinary);
+    this.#largeTraceWorker = new WorkerClient(options.analysis, this.#threads.large);
     this.#largeTraces = new LargeTraceQueue((job, reread) =>
       this.#runPass([job], reread, (_, pass) => this.#largeTraceWorker.analyseLarge(job, pass)),
     );
@@ -73,8 +78,19 @@ export class Dispatcher {
     return total;
   }
 
+  get hasLargeTraces(): boolean {
+    return !this.#largeTraces.isEmpty;
+  }
+
+  /** Drops the caches of the analysis. They are filled again from ClickHouse. */
+  releaseMemory(): void {
+    this.worker.release();
+    this.#largeTraceWorker.release();
+  }
+
+  /** Shared threads are stopped by their owner. */
   async stop(): Promise<void> {
-    await Promise.all([this.worker.stop(), this.#largeTraceWorker.stop()]);
+    if (!this.#options.threads) await this.#threads.stop();
   }
 
   /** If a group of traces fails as a whole, halving it finds the trace at fault, and only that one is left out. */
@@ -97,7 +113,7 @@ export class Dispatcher {
     const failed = new Set(total.faults.flatMap(({ traceId, lostRuns }) => (lostRuns ? traceId : [])));
     if (failed.size > 0) await recordFailedAnalyses(await storage.database(), [...failed]);
     this.#logAndCount(total);
-    onAnalysed(total);
+    if (jobs.length > 0) onAnalysed(total);
     return total;
   }
 

@@ -26,6 +26,10 @@ export class LargeTraceQueue {
     this.#analyse = analyse;
   }
 
+  get isEmpty(): boolean {
+    return this.#entries.size === 0;
+  }
+
   /** `onAnalysed` is called once the job has succeeded, however many tries that takes. */
   add(job: Job, reread: boolean, onAnalysed: Callback): void {
     this.#add({ job, reread, callbacks: [onAnalysed] });

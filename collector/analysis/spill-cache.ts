@@ -83,6 +83,11 @@ export class SpillCache {
     this.#closeUnused();
   }
 
+  /** Closes every file. */
+  clear(): void {
+    for (const key of this.#extents.keys()) this.delete(key);
+  }
+
   #addExtent(key: string, file: ScratchFile, length: number): void {
     const extents = this.#extents.get(key) ?? [];
     extents.push({ file, start: file.bytes, length });

@@ -61,6 +61,7 @@ export class TraceAnalyser {
   readonly #database: Database;
   readonly #storedBaseline: StoredBaseline;
   readonly #cache: RecordCache;
+  readonly #spill: SpillCache;
   readonly #erasureLog: ErasureLog;
   readonly #storedReviews: StoredReviews;
   #reviews: ReadonlyMap<string, Review[]> = new Map();
@@ -72,11 +73,17 @@ export class TraceAnalyser {
   constructor(options: AnalysisOptions, ring: RingBuffer) {
     this.#database = new Database(options.address);
     this.#storedBaseline = new StoredBaseline(this.#database);
-    this.#cache = new RecordCache(this.#database, ring, new SpillCache(options.scratchFolder));
+    this.#spill = new SpillCache(options.scratchFolder);
+    this.#cache = new RecordCache(this.#database, ring, this.#spill);
     this.#erasureLog = new ErasureLog(this.#database);
     this.#storedReviews = new StoredReviews(this.#database);
     this.#prices = new Prices(options.prices);
     this.#options = options;
+  }
+
+  close(): Promise<void> {
+    this.#spill.clear();
+    return this.#database.close();
   }
 
   /** Indexes records that the writer has just stored and put into the ring buffer. */

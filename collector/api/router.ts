@@ -30,6 +30,8 @@ export function addApiRoutes(app: App, installation: Installation): void {
         if (audit) recordRefusal(audit, refused.collector.audit, refused.caller);
       });
       const sql = sqlOfRequest(context.env.outgoing, collector, caller);
+      // A change, such as a problem that is reopened, can start an alert.
+      if (permission !== "read") context.env.outgoing.once("close", () => collector.activity.note());
       const describeCaller = () => sessionOf(caller, installation);
       const everyProject = caller.allProjects && installation.projects;
       const given = hasBody(method) ? await readJson(request, collector) : queryOf(context.req.queries());

@@ -10,12 +10,14 @@ import { hasReadOnlyReplica, readDisks, repeatedFailures, tryEmptyInserts } from
 import type { Layout } from "../../src/store/layout.ts";
 import type { Storage } from "../../src/store/storage.ts";
 import type { RateLimiter } from "../ingest/rate-limiter.ts";
+import type { Activity } from "../runtime/activity.ts";
 import type { Settings } from "../settings.ts";
 import type { Spool } from "../spool/spool.ts";
 import { condition } from "./conditions.ts";
 import { diagnose, serverErrorIn } from "./diagnose.ts";
 import { clickHouseDiskCondition, dataDiskCondition, diskOf } from "./disks.ts";
 import type { Health } from "./health.ts";
+import { type ReaderScope, readerCondition } from "./reader-check.ts";
 
 interface CheckOptions {
   health: Health;
@@ -25,6 +27,10 @@ interface CheckOptions {
   address: Address;
   settings: Pick<Settings, "data" | "cluster" | "clickhouse">;
   log: Logger;
+  /** With this, a project that is idle and healthy is checked only when someone asks. */
+  activity?: Activity;
+  /** Present if several projects use an external server. */
+  readerScope?: ReaderScope;
 }
 
 const INTERVAL_MS = 30_000;
@@ -51,6 +57,8 @@ export class HealthChecks {
   readonly #deniedTables = new Set<string>();
   #timer: NodeJS.Timeout | undefined;
   #startedAt = 0;
+  #seenActivity = 0;
+  #isStopped = false;
 
   constructor(options: CheckOptions) {
     this.#options = options;
@@ -60,11 +68,13 @@ export class HealthChecks {
 
   /** Starts the periodic checks, and waits at most this long for the first results. */
   async start(waitMs: number): Promise<void> {
-    const { health } = this.#options;
+    const { health, activity } = this.#options;
     this.#timer = setInterval(() => {
-      if (health.blocking.length > 0 || Date.now() - this.#startedAt >= INTERVAL_MS) void this.#runAll();
+      if (health.blocking.length > 0 || (Date.now() - this.#startedAt >= INTERVAL_MS && !this.#isIdle()))
+        void this.#runAll();
       else this.#checkIngest();
     }, BLOCKED_INTERVAL_MS).unref();
+    if (activity) return;
     await this.refresh(waitMs);
     if (health.migrated || health.blocking.length > 0) return;
     const message = "The collector is waiting for ClickHouse to answer, or to finish the schema migration.";
@@ -80,15 +90,26 @@ export class HealthChecks {
 
   async stop(): Promise<void> {
     clearInterval(this.#timer);
-    this.#timer = undefined;
+    this.#isStopped = true;
     await Promise.all([this.#database.close(), this.#server.close()]);
   }
 
+  /** A condition that can end by itself is watched until it does. */
+  #isIdle(): boolean {
+    const { activity, health } = this.#options;
+    return (
+      activity?.count === this.#seenActivity &&
+      health.conditions.every(({ cause }) => cause === "projects_not_separated")
+    );
+  }
+
   #runAll(): void {
+    this.#seenActivity = this.#options.activity?.count ?? 0;
     this.#startedAt = Date.now();
     this.#checkIngest();
     this.#run("writes", () => this.#checkWrites());
     this.#run("disks", () => this.#checkDisks());
+    this.#run("the reader", () => this.#checkReader());
     this.#run("set-aside records", () => this.#checkSetAside());
   }
 
@@ -125,7 +146,7 @@ export class HealthChecks {
       health.report("empty insert", undefined);
     } catch (error) {
       // Stopping cuts the connections, which is no outage.
-      if (this.#timer) health.report("empty insert", diagnose(error, !health.migrated));
+      if (!this.#isStopped) health.report("empty insert", diagnose(error, !health.migrated));
       throw error;
     }
   }
@@ -135,6 +156,13 @@ export class HealthChecks {
     const isReadOnly = await this.#unlessDenied("system.replicas", hasReadOnlyReplica(this.#database, layout));
     const found = condition("read_only_replica", "The ClickHouse replica is read-only.");
     this.#options.health.report("replica", isReadOnly ? found : undefined);
+  }
+
+  async #checkReader(): Promise<void> {
+    const { health, storage, readerScope } = this.#options;
+    if (!readerScope) return;
+    await storage.layout();
+    health.report("reader", await readerCondition(readerScope, QUERY_TIMEOUT_MS));
   }
 
   async #checkFailedAnalyses(): Promise<void> {

@@ -17,6 +17,8 @@ export interface Condition {
 }
 
 const RETRY_SET_ASIDE = "stop the collector, move the files from `spool/refused/` to `spool/`, and start it again";
+const OWN_READER =
+  "Each project needs a ClickHouse user with `SELECT` on its database alone, named in its `clickhouse_reader`, or for `default` in `--clickhouse-reader`.";
 
 export const CAUSES = {
   authentication: {
@@ -89,6 +91,11 @@ export const CAUSES = {
     advice:
       "Start the collector with `--log-level debug` to see the error. Each trace is retried at least once an hour.",
   },
+  reader_denied: {
+    kind: "warning",
+    advice: `Check the project's \`clickhouse_reader\`. ${OWN_READER}`,
+  },
+  projects_not_separated: { kind: "warning", advice: OWN_READER },
 } as const satisfies Record<string, { kind: Kind; advice: string }>;
 
 export type Cause = keyof typeof CAUSES;

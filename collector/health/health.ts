@@ -17,6 +17,8 @@ const REJECTED_SEGMENTS = 3;
 
 /** These can come from one statement, while all the others work. */
 const STATEMENT_CAUSES = new Set<Cause>(["overloaded", "clickhouse_error", "collector_error"]);
+/** These have cost no data yet. */
+const HARMLESS_CAUSES = new Set<Cause>(["data_disk_low", "clickhouse_disk_low", "projects_not_separated"]);
 const CAUSE_ORDER = Object.keys(CAUSES);
 
 /**
@@ -48,9 +50,9 @@ export class Health implements PipelineObserver {
     return this.#active.filter(({ kind }) => kind !== "warning");
   }
 
-  /** Why stored data may be incomplete, in characters that a header can hold. A low disk has cost no data yet. */
+  /** Why stored data may be incomplete, in characters that a header can hold. */
   get dataWarning(): string | undefined {
-    const worst = this.#active.find(({ cause }) => cause !== "data_disk_low" && cause !== "clickhouse_disk_low");
+    const worst = this.#active.find(({ cause }) => !HARMLESS_CAUSES.has(cause));
     return worst && summary(worst).replace(/[^ -~]/g, "?");
   }
 

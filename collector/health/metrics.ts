@@ -4,7 +4,7 @@ import { CAUSES } from "./conditions.ts";
 import type { Health } from "./health.ts";
 
 /** A disk that cannot be read has no series, because a 0 would mean that it is full. */
-export function addHealthMetrics({ registry }: Metrics, health: Health): void {
+export function addHealthMetrics({ registry }: Metrics, health: Health, { disks = true } = {}): void {
   const registers = [registry];
   new Gauge({
     name: "runlight_condition",
@@ -16,6 +16,7 @@ export function addHealthMetrics({ registry }: Metrics, health: Health): void {
         this.set({ cause, kind }, Number(health.conditions.some((each) => each.cause === cause)));
     },
   });
+  if (!disks) return;
   const diskGauge = (name: string, help: string, field: "freeBytes" | "sizeBytes") =>
     new Gauge({
       name: `runlight_disk_${name}`,

@@ -9,7 +9,7 @@ import { SchemaError } from "../../src/store/migrate.ts";
 import { OverloadError } from "../../src/store/query-scheduler.ts";
 import { QueryTimeoutError } from "../../src/store/read-only-sql.ts";
 import { AccessError } from "../../src/store/sql-access.ts";
-import { QueryError } from "../../src/store/sql-guard.ts";
+import { QueryError, withoutNameHints } from "../../src/store/sql-guard.ts";
 import { SpoolFullError } from "../spool/spool.ts";
 
 /** The gRPC code for each HTTP status. Clients retry 503 only, so nothing is ever answered with 500. */
@@ -39,7 +39,11 @@ export class ApiError extends Error {
 
   static of(error: unknown): ApiError {
     if (error instanceof ApiError) return error;
-    const message = errorMessage(error);
+    // ClickHouse suggests similar names from any database, and so from other projects.
+    const message =
+      error instanceof ClickHouseError || error instanceof UnavailableError
+        ? withoutNameHints(error.message)
+        : errorMessage(error);
     const isAny = (...kinds: (new (...parameters: never[]) => Error)[]) => kinds.some((kind) => error instanceof kind);
 
     if (error instanceof QueryTimeoutError)

@@ -23,6 +23,8 @@ interface ReceiverOptions {
   spool: Spool;
   redactor: Redactor;
   rateLimiter: RateLimiter;
+  /** Called after each write to the spool, whether or not it succeeded. */
+  onAppend?(): void;
   metrics: Metrics;
   log: Logger;
 }
@@ -32,13 +34,12 @@ const WARNING_INTERVAL_MS = 60_000;
 /** The one path into the spool. HTTP, gRPC and the API's checks and feedback all use it. */
 export class Receiver {
   readonly #options: ReceiverOptions;
-  readonly #encoder: BatchEncoder;
-  readonly #buffers = new BufferPool();
+  #encoder: BatchEncoder | undefined;
+  #buffers = new BufferPool();
   #warnedAt = 0;
 
   constructor(options: ReceiverOptions) {
     this.#options = options;
-    this.#encoder = new BatchEncoder(options.redactor);
   }
 
   /** Throws if the rate limit would refuse the request, so that its body need not be read. */
@@ -69,11 +70,18 @@ export class Receiver {
   async accept(records: TelemetryRecord[]): Promise<number> {
     if (records.length === 0) return 0;
     return this.#buffers.use(async (buffer) => {
+      this.#encoder ??= new BatchEncoder(this.#options.redactor);
       const { payload, failures } = this.#encoder.encode(records, Date.now(), buffer);
       if (failures.length > 0) this.#options.log.debug(errorMessage(failures[0]));
-      await this.#append(payload);
+      await this.#append(payload).finally(this.#options.onAppend);
       return failures.length;
     });
+  }
+
+  /** Drops the buffers that earlier requests have grown. */
+  releaseMemory(): void {
+    this.#encoder = undefined;
+    this.#buffers = new BufferPool();
   }
 
   #append(payload: Buffer): Promise<void> {

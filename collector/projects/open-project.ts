@@ -8,6 +8,7 @@ import { Storage } from "../../src/store/storage.ts";
 import { Alerting } from "../alerting/alerting.ts";
 import { assertValidRules } from "../alerting/check-rule.ts";
 import { LocalState } from "../alerting/local-state.ts";
+import type { AnalysisThreads } from "../analysis/analysis-thread.ts";
 import { MarkerCache } from "../api/marker-cache.ts";
 import { AuditLog } from "../audit/audit-log.ts";
 import type { Collector } from "../collector.ts";
@@ -18,6 +19,7 @@ import { addHealthMetrics } from "../health/metrics.ts";
 import { FailureLog } from "../http/failure-log.ts";
 import { MemoryBudget } from "../http/memory-budget.ts";
 import { Pipeline } from "../pipeline.ts";
+import { Activity } from "../runtime/activity.ts";
 import { createMetrics } from "../runtime/metrics.ts";
 import type { SharedCapacity } from "../runtime/shared-capacity.ts";
 import type { StopSteps } from "../runtime/stop-steps.ts";
@@ -30,6 +32,11 @@ export interface ProjectOptions {
   project: string;
   config: ProjectConfig;
   addresses: Addresses;
+  /** The databases of the other projects. */
+  otherDatabases: string[];
+  /** The parts of `default`, which is opened first. */
+  main?: Collector;
+  threads: AnalysisThreads;
   settings: Settings;
   /** The bytes that all projects together may hold in their spools, and of requests in memory. */
   capacity: Record<"spool" | "memory", SharedCapacity>;
@@ -42,29 +49,55 @@ const MIGRATION_WAIT_MS = 3000;
 const FIRST_CHECK_WAIT_MS = 1500;
 const DRAIN_TIMEOUT_MS = 20_000;
 
-/** Builds the parts of one project, and adds the steps that stop them. `startProject` starts their work. */
+/**
+ * Builds the parts of one project, and adds the steps that stop them. `startProject` starts their work.
+ *
+ * `default` always polls ClickHouse, and so notices an outage for all. Any other project works only after some activity,
+ * and has no database until then.
+ */
 export async function openProject(options: ProjectOptions, onStop: StopSteps): Promise<Collector> {
   const { project, config, addresses, settings, capacity, url } = options;
-  const log = project === DEFAULT_PROJECT ? options.log : options.log.child({ project });
+  const { otherDatabases, main, threads } = options;
+  const isDefault = project === DEFAULT_PROJECT;
+  const log = isDefault ? options.log : options.log.child({ project });
+  const activity = new Activity();
+  const resting = isDefault ? {} : { activity };
   const data = projectFolder(settings.data, project);
   const spool = await Spool.open(spoolFolder(settings.data, project), capacity.spool.quota(config.limits.spool_share));
   const storage = new Storage({ ...addresses, cluster: settings.cluster, retention: config.retention });
   onStop.add(() => storage.close());
   const audit = new AuditLog(async (events) => insertAuditEvents(await storage.database(), events), log);
   onStop.add(() => audit.stop());
-  await tryToMigrate(storage);
-  onStop.add(partitionInBackground(storage, addresses.writers, log));
+  if (isDefault) await tryToMigrate(storage);
+  const partition = () => partitionInBackground(storage, addresses.writers, log);
+  onStop.add(isDefault ? partition() : startAtFirst(activity, partition));
 
   const [address] = addresses.writers;
   const { quietMs } = settings;
   const metrics = createMetrics(spool, project);
   const health = new Health(log);
-  addHealthMetrics(metrics, health);
-  const pipeline = new Pipeline({ spool, storage, address, data, config, quietMs, metrics, log, observer: health });
-  onStop.add(() => pipeline.dispatcher.stop());
+  addHealthMetrics(metrics, health, { disks: isDefault });
+  const pipeline = new Pipeline({
+    spool,
+    storage,
+    address,
+    data,
+    config,
+    quietMs,
+    metrics,
+    log,
+    observer: health,
+    threads,
+    ...resting,
+  });
   onStop.add(() => drain(pipeline, spool, log));
   const { rateLimiter } = pipeline;
+  // The grants of the embedded server are Runlight's own.
+  const checksReader = settings.clickhouse.length > 0 && otherDatabases.length > 0;
+  const readerScope = checksReader ? { reader: addresses.reader, otherDatabases } : undefined;
   const healthChecks = new HealthChecks({
+    readerScope,
+    ...resting,
     health,
     storage,
     spool,
@@ -79,8 +112,22 @@ export async function openProject(options: ProjectOptions, onStop: StopSteps): P
   const local = await LocalState.open(data);
   const flushedAt = () => pipeline.flushedAt;
   const { registry } = metrics;
-  const alerting = new Alerting({ config, storage, local, health, registry, log, failures, url, flushedAt });
-  await assertValidRules(alerting.rules, storage.sql);
+  const alerting = new Alerting({
+    config,
+    storage,
+    local,
+    health,
+    registry,
+    log,
+    failures,
+    url,
+    flushedAt,
+    ...resting,
+    project: otherDatabases.length > 0 ? project : undefined,
+    sharesReceiversWith: config.sharesReceivers ? main?.alerting : undefined,
+  });
+  // Inherited rules are checked in the database of `default`, so that the start waits for no other migration.
+  await assertValidRules(alerting.rules, (config.sharesReceivers && main ? main.storage : storage).sql);
 
   return {
     project,
@@ -95,6 +142,7 @@ export async function openProject(options: ProjectOptions, onStop: StopSteps): P
     markerCache: new MarkerCache(flushedAt),
     health,
     healthChecks,
+    activity,
     metrics,
     log,
     failures,
@@ -108,6 +156,16 @@ export async function startProject(collector: Collector, onStop: StopSteps): Pro
   if (!settings.simulated) alerting.start();
   onStop.add(() => alerting.stop());
   await healthChecks.start(FIRST_CHECK_WAIT_MS);
+}
+
+/** Starts a job at the project's first activity. Like `start`, it returns the way to stop the job. */
+function startAtFirst(activity: Activity, start: () => () => Promise<void>): () => Promise<void> {
+  const stopping = new AbortController();
+  const started = activity.after(0, stopping.signal).then(() => (stopping.signal.aborted ? undefined : start()));
+  return async () => {
+    stopping.abort();
+    await (await started)?.();
+  };
 }
 
 /**

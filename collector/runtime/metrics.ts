@@ -1,4 +1,4 @@
-import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { AggregatorRegistry, Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { DEFAULT_PROJECT } from "../../src/input/project.ts";
 import type { Spool } from "../spool/spool.ts";
 
@@ -52,4 +52,11 @@ export function createMetrics(spool: Spool, project = DEFAULT_PROJECT) {
   for (const status of [400, 401, 403, 413, 415, 503]) metrics.refused.inc({ status }, 0);
   for (const cause of ["bug", "outage", "overload", "timeout"]) metrics.failed.inc({ cause }, 0);
   return metrics;
+}
+
+/** A scrape may name each metric once. The label `project` differs, so no two series are added up. */
+export async function mergedRegistry(projects: Metrics[]): Promise<Registry> {
+  const [first, ...others] = projects;
+  if (first && others.length === 0) return first.registry;
+  return AggregatorRegistry.aggregate(await Promise.all(projects.map(({ registry }) => registry.getMetricsAsJSON())));
 }

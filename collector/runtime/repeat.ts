@@ -3,21 +3,30 @@ import type { Logger } from "pino";
 import { errorMessage } from "../../src/input/errors.ts";
 import { ClickHouseError } from "../../src/store/clickhouse-errors.ts";
 import { errorName } from "../health/diagnose.ts";
+import type { Activity } from "./activity.ts";
 
 const MAX_BACKOFF_MS = 5000;
 const WARNING_INTERVAL_MS = 60_000;
 
-/** Runs a task at an interval until the signal aborts. Failures are retried with back-off, and logged once a minute. */
+/**
+ * Runs a task at an interval until the signal aborts. Failures are retried with back-off, and logged once a minute. With
+ * `activity`, the task runs only if there has been some since it last began.
+ */
 export async function repeat(
   name: string,
   everyMs: number,
   task: () => Promise<unknown>,
   signal: AbortSignal,
   log: Logger,
+  activity?: Activity,
 ): Promise<void> {
   let failures = 0;
   let reportedAt = 0;
+  let seen = 0;
   while (!signal.aborted) {
+    if (activity && failures === 0) await activity.after(seen, signal);
+    if (signal.aborted) return;
+    seen = activity?.count ?? 0;
     const startedAt = Date.now();
     try {
       await task();

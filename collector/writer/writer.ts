@@ -29,7 +29,7 @@ export class Writer {
   readonly #mutex = pLimit(1);
   /** The segments that are in ClickHouse and not yet acknowledged. */
   readonly #written = new Set<Segment>();
-  readonly #readBuffer = Buffer.allocUnsafeSlow(1.5 * SEGMENT_BYTES);
+  #readBuffer: Buffer | undefined;
 
   constructor(options: WriterOptions) {
     this.#options = options;
@@ -52,11 +52,16 @@ export class Writer {
     });
   }
 
+  releaseMemory(): void {
+    this.#readBuffer = undefined;
+  }
+
   async #writeSealed(): Promise<boolean> {
     const { spool, storage, consumer, onInserted, metrics, log } = this.#options;
     const database = await storage.database();
     for (const segment of spool.sealed.filter((each) => !this.#written.has(each))) {
       if (!(await consumer.waitForRoom())) return false;
+      this.#readBuffer ??= Buffer.allocUnsafeSlow(1.5 * SEGMENT_BYTES);
       const batches = await insertSegment(segment, this.#readBuffer, { spool, database, onInserted, metrics, log });
       this.#written.add(segment);
       await consumer.add(batches, () => this.#remove(segment));

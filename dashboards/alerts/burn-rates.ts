@@ -36,16 +36,19 @@ const MIN_MISSES = 5;
 const MIN_CALLERS = 5;
 /** This many misses are more than a person's retries, whoever had them. */
 const MANY_MISSES = 50;
+/** Where callers cannot be told apart, misses that spend the error budget of this many runs are enough. */
+const BUDGET_RUNS = 5000;
 
 /** Whether the misses in a window are more than a few people's retries. */
-function widespread(scope: AlertScope, minutes: number, limit: string): string {
+function widespread(scope: AlertScope, minutes: number, limit: string, allowance: string): string {
   const missed = `missed AND ${within(minutes)}`;
   const affected = `uniqIf(caller, caller != '' AND ${missed})`;
-  const withoutCallers = Math.max(MIN_MISSES, Math.ceil(0.75 * scope.objectives.min_volume));
+  const usual = Math.ceil(0.75 * scope.objectives.min_volume);
+  const withoutCallers = `greatest(${MIN_MISSES}, least(${usual}, round(${BUDGET_RUNS} * ${allowance})))`;
   // An agent that one service account calls has too few callers to tell anything from them.
   return `(${affected} >= greatest(${MIN_CALLERS}, ${limit} * uniqIf(caller, caller != '' AND ${within(minutes)}))
         OR countIf(caller = '' AND ${missed}) >= ${withoutCallers}
-        OR countIf(${missed}) >= if(uniq(caller) < ${MIN_CALLERS}, ${withoutCallers}, ${Math.max(MANY_MISSES, withoutCallers)}))`;
+        OR countIf(${missed}) >= if(uniq(caller) < ${MIN_CALLERS}, ${withoutCallers}, ${Math.max(MANY_MISSES, usual)}))`;
 }
 
 function burnRateRule(
@@ -69,7 +72,7 @@ function burnRateRule(
       `countIf(${within(volumeMinutes)}) >= ${scope.objectives.min_volume}`,
       `countIf(missed AND ${within(long)}) >= greatest(${MIN_MISSES}, ${significant})`,
       ...[...new Set([long, short])].map((each) => `${share("missed", within(each))} >= ${limit}`),
-      ...(severity === "page" ? [widespread(scope, long, limit)] : []),
+      ...(severity === "page" ? [widespread(scope, long, limit, allowance)] : []),
     ];
     return `if(${conditions.join("\n      AND ")},
       ifNull(${burnRate({ ...objective, covered: within(long), missed: "missed" })}, 0), 0)`;

@@ -46,6 +46,9 @@ export function dueFailedAnalyses(database: Database, all: boolean): Promise<Fai
   );
 }
 
+export const hasFailedAnalyses = async (database: Database): Promise<boolean> =>
+  (await database.rows("SELECT 1 FROM failed_analyses FINAL LIMIT 1")).length > 0;
+
 /** Removes these rows. A failure that was recorded since they were read stays. */
 export async function clearFailedAnalyses(database: Database, failures: FailedAnalysis[]): Promise<void> {
   if (failures.length === 0) return;

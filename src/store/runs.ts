@@ -79,6 +79,8 @@ export function openRuns(
   );
 }
 
+export const hasOpenRuns = async (database: Database): Promise<boolean> => (await openRuns(database, null)).length > 0;
+
 /** The ids of a trace's stored runs that have a model call with one of these response ids. */
 export async function runsWithResponses(database: Database, traceId: string, all: string[]): Promise<string[]> {
   const runIds: string[] = [];

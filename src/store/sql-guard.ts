@@ -111,6 +111,8 @@ export function assertNoOtherDatabase(names: string[], databases: string[], own:
 export const withoutForeignHints = (message: string, database: string): string =>
   message.replace(NAME_HINT, (hint, name) => (name.startsWith(`${database}.`) ? hint : ""));
 
+export const withoutNameHints = (message: string): string => message.replace(NAME_HINT, "");
+
 function assertReadingStatement(sql: string, nodes: Node[], database: string): void {
   const statement = nodes[0]?.type === "Explain" ? nodes.find(({ type }) => !/^(Explain|Set)$/.test(type)) : nodes[0];
   if (statement?.type === "SelectWithUnionQuery" || statement?.type === "DescribeQuery") return;

@@ -33,6 +33,10 @@ export class Storage {
     this.#readOnly = new ReadOnlySql(options.reader, () => this.layout());
   }
 
+  get databaseName(): string {
+    return this.#database.name;
+  }
+
   async database(): Promise<Database> {
     await this.layout();
     return this.#database;

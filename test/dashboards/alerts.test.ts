@@ -143,6 +143,8 @@ function aroundNoon() {
     runs("outage", 6, [0, 1.5], (i) => ({ ...person(i), ...crash() })),
     runs("retrier", 12, [3, 60], person),
     runs("retrier", 20, [0, 1.5], () => ({ ...person(0), ...crash() })),
+    runs("strict", 94, [1, 50]),
+    runs("strict", 6, [0, 1], crash),
     // Five days earlier, bursts of ten runs come every 7 minutes, and then stop.
     ...Array.from({ length: 10 }, (_, i) => runs("bursty", 10, [5 * DAY + 7 * i, 5 * DAY + 7 * i], only())),
     runs("uncached", 20, [90, 600], cached(800)),
@@ -247,6 +249,12 @@ test.concurrent("an agent that stopped just before all others is not silent soon
 
 test.concurrent("90 seconds in which every user fails are an outage, and one user's retries are not", async () => {
   expect((await rowsOf("success-burn-fast")).map(({ agent }) => agent)).toEqual(["outage"]);
+});
+
+test.concurrent("without callers, a few failures page only if the objective is very strict", async () => {
+  const agentsAt = async (success) =>
+    (await rowsOf("success-burn-fast", { agents: { strict: { success } } })).map(({ agent }) => agent).sort();
+  expect([await agentsAt(0.997), await agentsAt(0.999)]).toEqual([["outage"], ["outage", "strict"]]);
 });
 
 test.concurrent("cache hits that collapse are told from cache use that is no longer reported", async () => {

@@ -37,12 +37,13 @@ export async function faultyLink(address) {
  * speaks HTTP/1.0 to its upstream does. `rewrite(reply, query)` may return other `headers`, `body` or `status`.
  */
 export async function faultyProxy(address) {
-  const proxy = { rewrite: () => {}, queries: [] };
+  const proxy = { rewrite: () => {}, queries: [], databases: [] };
   const server = createHttpServer(async (incoming, outgoing) => {
     const sent = Buffer.concat(await incoming.toArray().catch(() => []));
     const url = new URL(incoming.url, address.url);
     const query = url.searchParams.get("query") ?? sent.toString();
     proxy.queries.push(query);
+    proxy.databases.push(url.searchParams.get("database"));
     const upstream = request(url, { method: incoming.method, headers: incoming.headers }, (reply) => {
       const chunks = [];
       reply.on("data", (chunk) => chunks.push(chunk)).on("error", () => {});

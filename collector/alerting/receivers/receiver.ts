@@ -8,7 +8,7 @@ export interface Message {
 
 export interface ReceiverContext {
   name: string;
-  /** The console's address, with a slash at its end. */
+  /** The console's address. It ends with a slash, or with the query that chooses the project. */
   consoleUrl: string;
   /** How long it takes until a firing alert is sent again. */
   repeatMs: number;

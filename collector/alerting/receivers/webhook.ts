@@ -45,7 +45,8 @@ export const webhook = (
       groupLabels: commonLabels.alertname ? { alertname: commonLabels.alertname } : {},
       commonLabels,
       commonAnnotations: common(alerts.map(({ annotations }) => annotations)),
-      externalURL: consoleUrl.replace(/\/$/, ""),
+      // Templates append a path to this, so it cannot have the query that chooses the project.
+      externalURL: consoleUrl.replace(/\/(\?.*)?$/, ""),
       alerts,
     };
     return { covers, body };

@@ -37,7 +37,9 @@ export const ruleCheckRoute = route({
   async handle({ name, rule: given, from, to, zone, step }, { alerting, config, sql, onProgress }) {
     const { interval } = config.alerting;
     const rules = alerting.rules.filter(({ origin }) => origin !== "internal");
-    const rule = given ? ownRule(given, interval) : rules.find(({ id }) => id === name);
+    const rule = given
+      ? { ...ownRule(given, interval), project: alerting.projectLabel }
+      : rules.find(({ id }) => id === name);
     if (!rule) throw new ApiError(404, `no rule with a query has this name: ${rules.map(({ id }) => id).join(", ")}`);
 
     const range = parseRange(from, to, { now: Date.now(), zone });
