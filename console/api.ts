@@ -46,6 +46,7 @@ const liveness = new Liveness(`${BASE_URL}healthz`);
 const queued = pLimit(4);
 
 interface Options<Reply> extends RequestInit {
+  headers?: Record<string, string>;
   /** The longest wait for the reply, or for its next report of progress. */
   timeoutMs?: number;
   /** The request does not wait behind the page's queries. */
@@ -57,8 +58,8 @@ interface Options<Reply> extends RequestInit {
 
 async function request<Reply>(path: string, options: Options<Reply>): Promise<Reply> {
   const { timeoutMs = TIMEOUT_MS, isUrgent, onProgress, base = `${BASE_URL}api/v1/`, ...init } = options;
-  const headers = new Headers(init.headers);
-  if (access.value?.session.has_projects) headers.set(PROJECT_HEADER, access.value.project.name);
+  const headers = { ...init.headers };
+  if (access.value?.session.has_projects) headers[PROJECT_HEADER] = access.value.project.name;
   const failure = new AbortController();
   const fail = (message: string) => () => failure.abort(new RequestError(message));
   const signal = AbortSignal.any([failure.signal, ...(init.signal ? [init.signal] : [])]);
@@ -146,7 +147,7 @@ export const post = <Reply>(path: string, body: object, signal: AbortSignal): Pr
   request(path, { method: "POST", ...withJson(body), signal });
 
 /** Leaving the page does not abort a change, because nobody could then tell whether it was made. */
-const change = <Reply>(path: string, init: RequestInit): Promise<Reply> =>
+const change = <Reply>(path: string, init: Options<Reply>): Promise<Reply> =>
   request<Reply>(path, { ...init, isUrgent: true }).catch((error: RequestError) => {
     if (error.status !== undefined) throw error;
     throw new RequestError(`${error.message} The change may still have been made, so look before you repeat it.`);
