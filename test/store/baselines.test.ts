@@ -25,6 +25,6 @@ test("a field that a tool has lost is noticed at once, and by another collector 
     rows = await collector.sql("SELECT trace_id, message FROM findings ORDER BY started_at");
     await collector.stop();
   }
-  const message = "The result of `get_order` lacks `total`, which this tool's earlier results always had";
+  const message = "The result of `get_order` lacks `total`, which this tool returned in every run until recently";
   expect(rows).toEqual(drifted.map(({ traceId }) => ({ trace_id: traceId, message })));
 });
