@@ -5,6 +5,7 @@ import { serve } from "../../collector/serve.ts";
 import type { Settings } from "../../collector/settings.ts";
 import { errorMessage } from "../../src/input/errors.ts";
 import { LiveAgents } from "./live/live-agents.ts";
+import { recordReviews } from "./reviews.ts";
 import { Simulation } from "./simulation.ts";
 import { recordTriage } from "./triage.ts";
 
@@ -36,6 +37,7 @@ export async function runDemo(settings: Settings, { log, stop, onReady }: DemoOp
     const runs = await simulation.sendHistory(stop);
     if (stop.aborted) return;
     await recordTriage(service.storage, Date.now());
+    await recordReviews(service);
     service.alerting.start();
     onReady(service.url, runs);
     liveAgents = new LiveAgents(service.url, key, (error) => log.error(`a live agent stopped: ${errorMessage(error)}`));

@@ -3,7 +3,7 @@ import type { ReviewExport, ReviewList } from "../../collector/api/schemas/revie
 import { formatTime } from "../../src/input/time.ts";
 import { get } from "../api.ts";
 import { ErrorMessage } from "../components/status-messages.tsx";
-import { shortText } from "../components/text.tsx";
+import { shortText, TextWithCode } from "../components/text.tsx";
 import { download } from "../download.ts";
 import { plural } from "../format.ts";
 import { hrefOf } from "../state/location.ts";
@@ -38,7 +38,7 @@ export function LatestReviews({ list, query }: { list: ReviewList; query: URLSea
                   <span class={`tag ${correct ? "good" : "warning"}`}>{correct ? "right" : "wrong"}</span>
                 </td>
                 <td class="prose">
-                  {shortText(message)}
+                  <TextWithCode text={message} />
                   {comment && <p class="faint">{shortText(comment)}</p>}
                 </td>
                 <td>{shortText(reviewed_by)}</td>

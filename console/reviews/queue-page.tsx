@@ -97,7 +97,7 @@ function Queue({ findings, drawAgain }: { findings: QueuedFinding[]; drawAgain()
         </p>
         <p class="faint">
           <span role="status">
-            Finding {index + 1} of {findings.length}.
+            Finding {index + 1} of {findings.length}.{isSaving && " Saving…"}
           </span>{" "}
           Is it right? {describeLabel(finding.label)?.meaning} <a href={selectionHref("/labels")}>Back to the labels</a>
         </p>

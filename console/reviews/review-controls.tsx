@@ -11,6 +11,7 @@ import { type FindingId, isSameFinding, type Mark } from "./save-review.ts";
 export interface RunReviews {
   /** The finding that the keys apply to. */
   target?: FindingId;
+  isSaving?: boolean;
   mark(finding: FindingId, mark: Mark): Promise<boolean>;
 }
 
@@ -29,7 +30,7 @@ export const markOf = (correct: boolean, earlier: Pick<Review, "correct" | "comm
 
 /** The buttons below a finding, and who has reviewed it. */
 export function ReviewControls({ finding }: { finding: Finding }) {
-  const { target, mark } = useContext(Reviewing);
+  const { target, isSaving, mark } = useContext(Reviewing);
   const [isCommenting, setCommenting] = useState(false);
   const { review } = finding;
   const hint = (key: string) => isSameFinding(finding, target) && <kbd>{key}</kbd>;
@@ -57,6 +58,7 @@ export function ReviewControls({ finding }: { finding: Finding }) {
               </button>
             </>
           )}
+          {isSaving && isSameFinding(finding, target) && <span class="faint">Saving…</span>}
         </div>
       )}
       {review && (

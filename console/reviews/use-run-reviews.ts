@@ -21,7 +21,7 @@ export function selectedFinding({ findings }: StepNode) {
 
 /** Lets the findings of the run on the page be reviewed, and binds the keys to the selected one. */
 export function useRunReviews({ runId, selected, queued, refresh }: Options): RunReviews & { problem?: string } {
-  const { save, problem } = useSaveReview();
+  const { save, problem, isSaving } = useSaveReview();
   const mark = (finding: FindingId, given: Mark) => {
     // Without this, the page would jump to the new first cause, and the next key would apply there.
     replaceQuery({ step: finding.step_id, finding: finding.label });
@@ -37,5 +37,5 @@ export function useRunReviews({ runId, selected, queued, refresh }: Options): Ru
       u: () => mark(target, null),
     };
   useShortcuts(keys || {}, { repeats: false });
-  return { target: queued ?? target, mark, problem };
+  return { target: queued ?? target, mark, problem, isSaving };
 }

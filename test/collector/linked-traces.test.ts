@@ -61,6 +61,22 @@ it("counts once a call that an application and a proxy send to different collect
   }
 });
 
+it("keeps the review of a part that is joined later, and lets another collector undo it", async () => {
+  const thread = { "gen_ai.conversation.id": "thread-reviewed" };
+  const paused = part("reviewed", 0, { ...thread, ...WAITING });
+  const resumed = part("reviewed", 10, thread, { "gen_ai.response.finish_reasons": ["length"] });
+  const finding = { run_id: resumed[0].traceId, label: "truncated_output" };
+  await deliver(one, resumed);
+  await one.api("/api/v1/reviews", { ...finding, correct: false });
+  await deliver(other, paused);
+  expect(await one.get(`/api/v1/runs/${finding.run_id}`)).toMatchObject({
+    run: { run_id: paused[0].traceId, labels: [] },
+    dismissed_findings: [{ label: finding.label }],
+  });
+  const undone = await other.request(`/api/v1/reviews?${new URLSearchParams(finding)}`, { method: "DELETE" });
+  expect((await undone.json()).run.labels).toEqual([finding.label]);
+});
+
 it("gives a pause its real resumption, although a later turn arrived first", async () => {
   const thread = { "gen_ai.conversation.id": "thread-1" };
   const [paused, resumed, later] = [

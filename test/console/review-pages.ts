@@ -43,7 +43,7 @@ export function testReviewPages(collector, open) {
       await page.getByRole("button", { name: "Review findings" }).click();
       const queue = page.getByRole("region", { name: "Review queue" });
       const press = async (position, key) => {
-        await queue.getByText(`Finding ${position} of 3.`).waitFor();
+        await queue.getByText(`Finding ${position} of 3.`, { exact: true }).waitFor();
         await queue.locator("button:enabled", { hasText: "Right" }).waitFor();
         await page.keyboard.press(key);
       };

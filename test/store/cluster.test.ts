@@ -45,6 +45,11 @@ it("shards by trace id over two servers, and reads, checks and erases across the
     .finally(() => reader.close());
   expect(hidden.rows).toMatchObject([{ message: "[hidden]" }]);
 
+  await collector.api("/api/v1/reviews", { run_id: runs[0][0].traceId, label: "false_success", correct: true });
+  expect((await collector.get("/api/v1/labels")).labels[0]).toMatchObject({ findings: 24, reviewed: 1 });
+  expect((await collector.get("/api/v1/reviews/queue?limit=50")).findings).toHaveLength(23);
+  expect((await collector.get("/api/v1/reviews/export")).without_content).toBe(1);
+
   const tracesOn = async (node, table) => {
     const database = new Database(node);
     const rows = await database.rows(`SELECT DISTINCT trace_id FROM ${table}_local FINAL ORDER BY trace_id`);

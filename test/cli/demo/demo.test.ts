@@ -70,6 +70,12 @@ describe("runlight demo", () => {
     );
   });
 
+  it("has reviews of most labels, and one finding that was marked wrong", async () => {
+    const { labels } = await api("labels");
+    expect(labels.filter(({ reviewed }) => reviewed > 0).length).toBeGreaterThan(15);
+    expect((await api("reviews?correct=false")).reviews).toMatchObject([{ label: "extra_effect" }]);
+  });
+
   it("gives each live run a region, and the tenant of the request above it", async () => {
     const [found] = await sql(`
       SELECT uniqExact(attributes['tenant.id']) AS tenants, uniqExact(attributes['cloud.region']) AS regions
