@@ -32,7 +32,7 @@ const listed = (names: string[]): string => [...new Set(names)].sort().slice(0, 
 /** Stores a review, or with null removes it, and returns once the run's row shows the change. It is safe to repeat. */
 export async function changeReview(
   { run_id, label, step_id }: FindingAddress,
-  word: Pick<ReviewValue, "correct" | "comment"> | null,
+  word: { correct: boolean; comment?: string } | null,
   { sql, storage, pipeline, caller, markerCache }: RouteContext,
 ): Promise<ReviewResult> {
   const before = await findRun(sql, run_id);
@@ -49,14 +49,17 @@ export async function changeReview(
   const database = await storage.database();
   const stepIds = new Set(chosen.map((finding) => finding.step_id));
   // A review that has followed its finding to another step or trace is still stored under its first key.
-  const earlier = (await appliedReviews(database, ids.traceId, [ids.runId])).filter(
+  const earlier = (await appliedReviews(database, ids.traceId, ids.runId)).filter(
     (review) => review.label === label && stepIds.has(review.stepId),
   );
   const changes = new Map<string, ReviewValue | null>(earlier.map(({ key }) => [key, null]));
   const isOnOneStep = new Set(same.map((finding) => finding.step_id)).size === 1;
   for (const { step_id: stepId, step_name } of chosen) {
     const finding = { ...ids, stepId, label, onlyStepName: isOnOneStep ? step_name : undefined };
-    changes.set(reviewKey(finding), word && { ...finding, ...word });
+    // A comment gives the reasons for a verdict, so it stays for as long as the verdict does.
+    const kept = earlier.find((review) => review.stepId === stepId && review.correct === word?.correct);
+    const comment = word?.comment?.toWellFormed() ?? kept?.comment ?? "";
+    changes.set(reviewKey(finding), word && { ...finding, correct: word.correct, comment });
   }
   await saveReviews(database, changes, caller.name);
   await applyReviews(database, pipeline.dispatcher, [ids]);

@@ -9,10 +9,10 @@ import { TextWithCode } from "../components/text.tsx";
 import { plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
-import { type LoadedRun, RunPage } from "../run/run-page.tsx";
+import { RunPage } from "../run/run-page.tsx";
 import { replaceQuery } from "../state/location.ts";
-import { markOf, VERDICT_KEYS } from "./review-controls.tsx";
-import { isSameFinding, useSaveReview } from "./save-review.ts";
+import { VERDICT_KEYS } from "./review-controls.tsx";
+import { useSaveReview } from "./save-review.ts";
 import { selectionHref, useFindingSelection } from "./selection.ts";
 
 /** Shows a sample of findings one after the other, each in its run. */
@@ -49,10 +49,9 @@ function Queue({ findings, drawAgain }: { findings: QueuedFinding[]; drawAgain()
   const finding = findings[index];
   useLayoutEffect(() => replaceQuery({ step: finding?.step_id, finding: finding?.label, find: undefined }), [finding]);
 
-  const mark = async ({ id, detail }: LoadedRun, correct: boolean) => {
+  const mark = async (id: string, correct: boolean) => {
     if (!finding || isSaving) return;
-    const shown = [...detail.findings, ...detail.dismissed_findings].find((each) => isSameFinding(each, finding));
-    if (!(await save(id, finding, markOf(correct, shown?.review)))) return;
+    if (!(await save(id, finding, { correct }))) return;
     setDone([...done.filter((each) => each.index !== index), { index, runId: id }]);
     setIndex(index + 1);
   };
@@ -86,7 +85,7 @@ function Queue({ findings, drawAgain }: { findings: QueuedFinding[]; drawAgain()
   }
 
   // A finding can be marked only once its run is on the screen.
-  const bar = (loaded: LoadedRun | undefined) => (
+  const bar = (runId: string | undefined) => (
     <section class="card queue" aria-label="Review queue">
       <div>
         <p>
@@ -107,7 +106,7 @@ function Queue({ findings, drawAgain }: { findings: QueuedFinding[]; drawAgain()
           ...VERDICT_KEYS.map(({ key, title, correct }) => ({
             key,
             title,
-            run: loaded && (() => mark(loaded, correct)),
+            run: runId ? () => mark(runId, correct) : undefined,
           })),
           { key: "x", title: "Skip", run: move(index + 1) },
           ...history,

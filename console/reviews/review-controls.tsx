@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Finding, Review } from "../../collector/api/schemas/runs.ts";
+import type { Finding } from "../../collector/api/schemas/runs.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { MAX_REVIEW_COMMENT } from "../../src/reviews/constants.ts";
 import { shortText, TextBlock } from "../components/text.tsx";
@@ -22,12 +22,6 @@ export const VERDICT_KEYS = [
   { key: "w", title: "Wrong", correct: false },
 ];
 
-/** A comment gives the reasons for a verdict, so it goes when the verdict changes. */
-export const markOf = (correct: boolean, earlier: Pick<Review, "correct" | "comment"> | null | undefined): Mark => ({
-  correct,
-  comment: earlier?.correct === correct ? earlier.comment : undefined,
-});
-
 /** The buttons below a finding, and who has reviewed it. */
 export function ReviewControls({ finding }: { finding: Finding }) {
   const { target, isSaving, mark } = useContext(Reviewing);
@@ -43,7 +37,7 @@ export function ReviewControls({ finding }: { finding: Finding }) {
               key={key}
               type="button"
               aria-pressed={review?.correct === correct}
-              onClick={() => mark(finding, markOf(correct, review))}
+              onClick={() => mark(finding, { correct })}
             >
               {title} {hint(key)}
             </button>

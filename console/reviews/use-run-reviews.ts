@@ -2,7 +2,7 @@ import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import type { StepNode } from "../run/step-tree.ts";
 import { appLocation, replaceQuery } from "../state/location.ts";
 import { mayWrite } from "../state/session.ts";
-import { markOf, type RunReviews, VERDICT_KEYS } from "./review-controls.tsx";
+import { type RunReviews, VERDICT_KEYS } from "./review-controls.tsx";
 import { type FindingId, type Mark, useSaveReview } from "./save-review.ts";
 
 interface Options {
@@ -31,9 +31,7 @@ export function useRunReviews({ runId, selected, queued, refresh }: Options): Ru
   const keys = target &&
     mayWrite() &&
     !queued && {
-      ...Object.fromEntries(
-        VERDICT_KEYS.map(({ key, correct }) => [key, () => mark(target, markOf(correct, target.review))]),
-      ),
+      ...Object.fromEntries(VERDICT_KEYS.map(({ key, correct }) => [key, () => mark(target, { correct })])),
       u: () => mark(target, null),
     };
   useShortcuts(keys || {}, { repeats: false });

@@ -25,7 +25,7 @@ const POLL_MS = 4000;
 /** Checks and feedback can arrive long after a run has ended. */
 const FINISHED_POLL_MS = 15_000;
 
-export interface LoadedRun {
+interface LoadedRun {
   /** It finds this run and no other. */
   id: string;
   detail: RunDetail;
@@ -34,7 +34,8 @@ export interface LoadedRun {
 /** The review queue shows a finding in its run, below a bar of its own. */
 interface Queued {
   finding: QueuedFinding;
-  bar(loaded: LoadedRun | undefined): ComponentChildren;
+  /** It gets the id that finds the run, once the run is loaded. */
+  bar(runId: string | undefined): ComponentChildren;
 }
 
 export function RunPage({ id, queued }: { id: string; queued?: Queued }) {
@@ -111,7 +112,7 @@ function RunView({ detail, id, queued, refresh }: LoadedRun & { queued?: Queued;
 
   return (
     <div class="page run">
-      {queued?.bar({ id, detail })}
+      {queued?.bar(id)}
       <RunHeader detail={detail} refresh={refresh} />
       <RunAttributes run={run} />
       <Diagnosis detail={detail} tree={tree} />

@@ -52,5 +52,10 @@ export type FindingAddress = z.output<typeof findingAddressSchema>;
 
 export const reviewSchema = findingAddressSchema.extend({
   correct: z.boolean().describe("Whether the finding is right."),
-  comment: z.string().trim().max(MAX_REVIEW_COMMENT).optional(),
+  comment: z
+    .string()
+    .trim()
+    .max(MAX_REVIEW_COMMENT)
+    .optional()
+    .describe("Without it, an earlier comment stays if `correct` is unchanged."),
 });

@@ -48,22 +48,20 @@ export class StoredReviews {
 }
 
 /** A finding that has a review, with the key that the review is stored under. */
-export interface AppliedReview {
-  key: string;
-  stepId: string;
-  label: string;
-}
+export type AppliedReview = { key: string } & Pick<Review, "stepId" | "label" | "correct" | "comment">;
 
-export const appliedReviews = (database: Database, traceId: string, runIds: string[]): Promise<AppliedReview[]> =>
+export const appliedReviews = (database: Database, traceId: string, runId: string): Promise<AppliedReview[]> =>
   database.rows(
     `SELECT
        JSONExtractString(facts, 'key') AS key,
        JSONExtractString(facts, 'step_id') AS stepId,
-       JSONExtractString(facts, 'label') AS label
+       JSONExtractString(facts, 'label') AS label,
+       toBool(JSONExtractBool(facts, 'correct')) AS correct,
+       JSONExtractString(quoted, 'comment') AS comment
      FROM stored_runs FINAL
-     ARRAY JOIN review_facts AS facts
-     WHERE trace_id = {traceId:String} AND run_id IN {runIds:Array(String)}`,
-    { traceId, runIds },
+     ARRAY JOIN review_facts AS facts, arrayResize(review_texts, length(review_facts)) AS quoted
+     WHERE trace_id = {traceId:String} AND run_id = {runId:String}`,
+    { traceId, runId },
   );
 
 /** Every stored key, including those of reviews that were undone. */

@@ -68,6 +68,7 @@ describe("a review", () => {
       { run_id: id, label: "loop", step_id, step_kind: expect.stringMatching(/\w/), ...marked },
     ]);
 
+    expect((await review(id, "loop", false)).reviews).toMatchObject([{ comment: marked.comment }]);
     expect((await review(id, "loop", true)).run.suspect).toBe(true);
     expect((await detailOf(id)).findings).toMatchObject([{ review: { correct: true, comment: "" } }]);
     await review(id, "loop", false);

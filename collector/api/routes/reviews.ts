@@ -30,8 +30,7 @@ const createReviewRoute = route({
   hidesContent: true,
   input: reviewSchema,
   output: reviewResultSchema,
-  handle: ({ correct, comment = "", ...finding }, context) =>
-    changeReview(finding, { correct, comment: comment.toWellFormed() }, context),
+  handle: ({ correct, comment, ...finding }, context) => changeReview(finding, { correct, comment }, context),
   audit: {
     action: "review",
     subject: ({ run_id, label, step_id, correct }, reply) => ({
