@@ -19,6 +19,7 @@ import { attributes } from "./parts/attributes.ts";
 import { breakdown } from "./parts/breakdown.ts";
 import { dashboards } from "./parts/dashboards.ts";
 import { diagnosis } from "./parts/diagnosis.ts";
+import { flood } from "./parts/flood.ts";
 import { ingest, ingestBare, ingestBarePaced, ingestPaced } from "./parts/ingest.ts";
 import { latency } from "./parts/latency.ts";
 import { masking } from "./parts/masking.ts";
@@ -55,6 +56,7 @@ const PARTS: Part[] = [
   diagnosis,
   attributes,
   scaling,
+  flood,
   masking,
   manyOpenRuns,
   nonAi,

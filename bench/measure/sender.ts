@@ -15,7 +15,12 @@ const RETRY_MS = 250;
 const RETRY_TIMEOUT_MS = 300_000;
 
 /** Sends over OTLP/HTTP, as fast as the receiver answers unless there is a pace. Returns what was acknowledged. */
-export async function send(url: string, requests: Iterator<ExportRequest>, pace?: Pace): Promise<Counts> {
+export async function send(
+  url: string,
+  requests: Iterator<ExportRequest>,
+  pace?: Pace,
+  headers: Record<string, string> = {},
+): Promise<Counts> {
   const agent = new Agent({ keepAlive: true, timeout: 2000 });
   const began = Date.now();
   const deadline = began + (pace ? pace.seconds * 1000 : Number.POSITIVE_INFINITY);
@@ -31,7 +36,7 @@ export async function send(url: string, requests: Iterator<ExportRequest>, pace?
       taken += request.spans;
       if (dueAt > Date.now()) await sleep(dueAt - Date.now());
       pace?.onDue?.(request, dueAt);
-      for (const first = Date.now(); !(await post(url, request.body, agent)); await sleep(RETRY_MS)) {
+      for (const first = Date.now(); !(await post(url, request.body, agent, headers)); await sleep(RETRY_MS)) {
         if (Date.now() - first > RETRY_TIMEOUT_MS) throw new Error(`${url} keeps asking for a retry`);
       }
       acknowledged = sumCounts([acknowledged, request]);
@@ -42,8 +47,8 @@ export async function send(url: string, requests: Iterator<ExportRequest>, pace?
 }
 
 /** False means that the receiver is busy. */
-async function post(url: string, body: Buffer, agent: Agent): Promise<boolean> {
-  const headers = { "content-type": "application/x-protobuf" };
+async function post(url: string, body: Buffer, agent: Agent, more: Record<string, string>): Promise<boolean> {
+  const headers = { "content-type": "application/x-protobuf", ...more };
   const request = httpRequest(`${url}/v1/traces`, { method: "POST", headers, agent }).end(body);
   const [reply] = (await once(request, "response")) as [IncomingMessage];
   const text = Buffer.concat(await reply.toArray()).toString();

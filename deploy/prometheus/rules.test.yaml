@@ -148,3 +148,21 @@ tests:
           - exp_labels: { severity: page, receiver: chat }
             exp_annotations:
               summary: Runlight cannot deliver its alerts to the receiver chat.
+
+  - name: one project floods two collectors, and every project sees the same outage and low disk
+    interval: 1m
+    input_series:
+      - { series: 'up{job="runlight", instance="a"}', values: 1x20 }
+      - { series: 'runlight_condition{instance="a", project="search", cause="rate_limited", kind="warning"}', values: 1x20 }
+      - { series: 'runlight_condition{instance="b", project="search", cause="rate_limited", kind="warning"}', values: 1x20 }
+      - { series: 'runlight_condition{instance="a", cause="unreachable", kind="outage"}', values: 1x20 }
+      - { series: 'runlight_condition{instance="a", project="search", cause="unreachable", kind="outage"}', values: 1x20 }
+      - { series: 'runlight_condition{instance="a", cause="data_disk_low", kind="warning"}', values: 1x20 }
+      - { series: 'runlight_condition{instance="a", project="search", cause="data_disk_low", kind="warning"}', values: 1x20 }
+    promql_expr_test:
+      - expr: count by (alertname, project) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - { labels: '{alertname="RunlightRateLimited", project="search"}', value: 1 }
+          - { labels: '{alertname="RunlightClickHouseDown"}', value: 1 }
+          - { labels: '{alertname="RunlightDiskLow"}', value: 1 }

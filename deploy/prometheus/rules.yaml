@@ -1,4 +1,5 @@
 # These alerts watch the collector's /metrics, scraped as the job "runlight". docs/alerts.md has a runbook for each.
+# The series of every project but default have the label `project`. What all projects share raises one alert.
 groups:
   - name: runlight-collector
     rules:
@@ -46,6 +47,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} keeps answering 503, so senders will soon drop their spans."
 
+      - alert: RunlightRateLimited
+        expr: max without (instance, pod) (runlight_condition{cause="rate_limited"}) == 1
+        for: 10m
+        labels: { severity: ticket }
+        annotations:
+          summary: 'The project {{ or $labels.project "default" }} keeps exceeding its rate limit, so its senders are dropping spans.'
+
       - alert: RunlightRefusingRequests
         expr: increase(runlight_refused_requests_total{status!="503"}[10m]) > 10
         for: 15m
@@ -88,15 +96,15 @@ groups:
       # One outage can change its cause as it goes on. The alerts above cover a full spool.
       - alert: RunlightClickHouseDown
         expr: |
-          max without (cause, kind) (runlight_condition{kind="outage", cause!="spool_full"}) == 1
-          unless max without (cause, kind) (runlight_condition{kind="refusal"}) == 1
+          max without (cause, kind, project) (runlight_condition{kind="outage", cause!="spool_full"}) == 1
+          unless min without (project) (max without (cause, kind) (runlight_condition{kind="refusal"})) == 1
         for: 5m
         labels: { severity: page }
         annotations:
           summary: "{{ $labels.instance }} cannot use ClickHouse, so nothing is stored and the alerts on agents are blind."
 
       - alert: RunlightDiskLow
-        expr: runlight_condition{cause=~"data_disk_low|clickhouse_disk_low"} == 1
+        expr: max without (project) (runlight_condition{cause=~"data_disk_low|clickhouse_disk_low"}) == 1
         for: 15m
         labels: { severity: ticket }
         annotations:
@@ -106,12 +114,12 @@ groups:
       # gives it back, so a trend counts only on a disk that is already three quarters full.
       - record: disk:runlight_disk_free_bytes:min
         expr: |
-          runlight_disk_free_bytes{owner="collector"}
-          or min without (instance, pod) (runlight_disk_free_bytes{owner="clickhouse"})
+          min without (project) (runlight_disk_free_bytes{owner="collector"})
+          or min without (instance, pod, project) (runlight_disk_free_bytes{owner="clickhouse"})
       - record: disk:runlight_disk_size_bytes:max
         expr: |
-          runlight_disk_size_bytes{owner="collector"}
-          or max without (instance, pod) (runlight_disk_size_bytes{owner="clickhouse"})
+          max without (project) (runlight_disk_size_bytes{owner="collector"})
+          or max without (instance, pod, project) (runlight_disk_size_bytes{owner="clickhouse"})
       - alert: RunlightDiskFilling
         expr: |
           disk:runlight_disk_free_bytes:min < disk:runlight_disk_size_bytes:max / 4
