@@ -1,10 +1,11 @@
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
 import { text } from "node:stream/consumers";
+import type { Session } from "../collector/api/schemas/session.ts";
 import { WARNING_HEADER } from "../collector/health/warning-header.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
 import { PROGRESS_TYPE, readProgressLines } from "../src/input/progress-lines.ts";
-import { PROJECT_HEADER } from "../src/input/project.ts";
+import { DEFAULT_PROJECT, PROJECT_HEADER } from "../src/input/project.ts";
 import { parseJson } from "../src/otlp/attributes.ts";
 import type { SqlResult } from "../src/store/read-only-sql.ts";
 import { chosenProject } from "./project-flag.ts";
@@ -84,6 +85,11 @@ export class Client {
 
   postText<Result>(path: string, json: string, headers: Record<string, string> = {}): Promise<Result> {
     return this.#send("POST", path, json, { "content-type": "application/json", ...headers });
+  }
+
+  /** The project that the requests go to. Unless one was chosen, only the collector knows whose the key is. */
+  async findProject(): Promise<string> {
+    return this.project ?? (await this.get<Session>("/api/v1/session")).projects[0]?.name ?? DEFAULT_PROJECT;
   }
 
   /** With `exactNumbers`, a number that a float would round is a string in the result. */

@@ -1,22 +1,19 @@
 import { loadConfig, type ProjectConfig, projectsIn } from "../collector/config.ts";
 import { UserError } from "../src/input/errors.ts";
-import { DEFAULT_PROJECT } from "../src/input/project.ts";
-import { chosenProject } from "./project-flag.ts";
 
 /**
- * The sections of the chosen project. A file that names no projects, such as a team's own, holds for whichever is
- * chosen.
+ * The sections of one project. A file that names no projects, such as a team's own, holds for any, and then
+ * `findProject` is not called.
  */
-export async function loadProjectConfig(path: string | undefined): Promise<ProjectConfig> {
+export async function loadProjectConfig(
+  path: string | undefined,
+  findProject: () => string | Promise<string>,
+): Promise<ProjectConfig> {
   const config = await loadConfig(path);
   if (Object.keys(config.projects).length === 0) return config;
-  const project = chosenProject() ?? DEFAULT_PROJECT;
-  const own = projectsIn(config).get(project);
-  if (!own) throw noSuchProject(path, project, Object.keys(config.projects));
+  const project = await findProject();
+  const all = projectsIn(config);
+  const own = all.get(project);
+  if (!own) throw new UserError(`${path} has no project named ${project}: it has ${[...all.keys()].join(", ")}`);
   return own;
 }
-
-export const noSuchProject = (path: string | undefined, project: string, names: string[]): UserError =>
-  new UserError(
-    `${path} has no project named ${project}: it has ${[...new Set([DEFAULT_PROJECT, ...names])].join(", ")}`,
-  );

@@ -2,12 +2,10 @@ import { readFile } from "node:fs/promises";
 import { Command } from "commander";
 import type { RuleCheck } from "../../collector/api/schemas/rule-check.ts";
 import { errorMessage, UserError } from "../../src/input/errors.ts";
-import { DEFAULT_PROJECT } from "../../src/input/project.ts";
 import { decodeText } from "../../src/input/text-encoding.ts";
 import { formatDuration } from "../../src/reports/document/numbers.ts";
 import { Client } from "../client.ts";
 import { subjectText } from "../label-text.ts";
-import { chosenProject } from "../project-flag.ts";
 import { zoneOption } from "../report-output.ts";
 import { Progress, plural, print, printable, printJson, table, warn } from "../terminal.ts";
 
@@ -44,17 +42,15 @@ export const alertsCheckCommand = new Command("check")
 /** Only the rule is read, so the variables that hold the receivers' secrets need not be set. */
 async function ruleIn(path: string, name: string): Promise<unknown> {
   const { parse } = await import("yaml");
-  const project = chosenProject() ?? DEFAULT_PROJECT;
-  let rules: unknown;
-  let section = "alerting";
-  try {
-    const file = parse(decodeText(await readFile(path)), { merge: true });
-    const own = file?.projects?.[project]?.alerting;
-    if (own !== undefined) section = `projects.${project}.alerting`;
-    rules = (own === undefined ? file?.alerting : own)?.rules;
-  } catch (error) {
-    throw new UserError(`cannot read the config file ${path}: ${errorMessage(error).split("\n")[0]}`);
-  }
+  const file = await readFile(path)
+    .then((bytes) => parse(decodeText(bytes), { merge: true }))
+    .catch((error) => {
+      throw new UserError(`cannot read the config file ${path}: ${errorMessage(error).split("\n")[0]}`);
+    });
+  const project = file?.projects ? await new Client().findProject() : undefined;
+  const own = project && file.projects[project]?.alerting;
+  const section = own === undefined ? "alerting" : `projects.${project}.alerting`;
+  const rules: unknown = (own === undefined ? file?.alerting : own)?.rules;
   const rule = Array.isArray(rules) && rules.find((each) => each?.name === name);
   if (!rule) throw new UserError(`${path} has no rule named ${name} under ${section}.rules`);
   return rule;

@@ -89,9 +89,10 @@ export const dashboardsCommand = new Command("dashboards")
   .option("--json", "print the result as JSON: {files}")
   .action(async (flags: Flags) => {
     const { out, config, json } = flags;
+    const chosen = chosenProject() ?? DEFAULT_PROJECT;
     const configs = flags.allProjects
       ? projectsIn(await loadConfig(config))
-      : new Map([[chosenProject() ?? DEFAULT_PROJECT, await loadProjectConfig(config)]]);
+      : new Map([[chosen, await loadProjectConfig(config, () => chosen)]]);
     const projects = [...configs].map(([project, settings]) => ({ settings, options: optionsOf(project, flags) }));
     // Grafana's SDK is large, so it is loaded only when this command runs.
     const { grafanaFiles } = await import("../../dashboards/provisioning/files.ts");

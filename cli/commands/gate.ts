@@ -140,5 +140,6 @@ async function limitsOf(flags: Flags): Promise<Limits> {
     import("../project-config.ts"),
     import("../../src/reports/gate/limits.ts"),
   ]);
-  return mergeLimits((await loadProjectConfig(flags.config)).gate, given);
+  const config = await loadProjectConfig(flags.config, () => new Client().findProject());
+  return mergeLimits(config.gate, given);
 }

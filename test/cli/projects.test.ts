@@ -109,11 +109,11 @@ describe("with a running collector", () => {
     expect([unknown, denied]).toMatchObject([failure("no project named"), failure("belongs to the project payments")]);
   });
 
-  it("gate and alerts check read the project's sections of a file", async () => {
-    const flags = ["--config", configFile(config), "--project"];
+  it("gate and alerts check read the sections of the named project, or else of the key's", async () => {
+    const flags = ["--config", configFile(config)];
     const [gate, check] = await Promise.all([
-      cli(["gate", "--release", "1", ...flags, "absent"]),
-      cli(["alerts", "check", "own", "--from", "2m", ...flags, "payments"]),
+      cli(["gate", "--release", "1", ...flags, "--project", "absent"]),
+      cli(["alerts", "check", "own", "--from", "2m", ...flags], { RUNLIGHT_API_KEY: "payments" }),
     ]);
     expect([gate.stderr, check.stdout]).toEqual([
       expect.stringContaining("config.json has no project named absent"),

@@ -1,4 +1,6 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { connect } from "node:http2";
 import { createInterface } from "node:readline";
 import { Client, credentials, Metadata, status } from "@grpc/grpc-js";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -11,9 +13,10 @@ import { chatSpan } from "../../support/records.ts";
 const project = (key, records_per_second) => ({ admin_keys: [key], limits: { records_per_second } });
 const collector = useCollector({
   config: { projects: { flood: project("flood", 0.0001), paced: project("paced", 10) } },
-  env: { RUNLIGHT_GRPC_PORT: "0", RUNLIGHT_ADMIN_KEYS: "admin" },
+  env: { RUNLIGHT_GRPC_PORT: "0", RUNLIGHT_ADMIN_KEYS: "admin", RUNLIGHT_REQUEST_TIMEOUT: "1h" },
   key: "admin",
 });
+const EXPORT = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
 const as = (key) => ({ authorization: `Bearer ${key}` });
 const grpcAddress = () => /or (\S+) \(OTLP\/gRPC\)/.exec(collector.output())[1];
 const batch = () => encodeJson("span", [chatSpan(), chatSpan()]);
@@ -24,10 +27,9 @@ const limitedRequests = async (key) =>
 function exportOverGrpc(key) {
   const client = new Client(grpcAddress(), credentials.createInsecure());
   onTestFinished(() => client.close());
-  const path = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
   const metadata = Metadata.fromHttp2Headers(as(key));
   return new Promise((done) =>
-    client.makeUnaryRequest(path, Buffer.from, Buffer.from, toProtobuf(batch()), metadata, done),
+    client.makeUnaryRequest(EXPORT, Buffer.from, Buffer.from, toProtobuf(batch()), metadata, done),
   );
 }
 
@@ -60,6 +62,17 @@ it("tells a project that is past its limit to retry, says so in its doctor, and 
   expect([(await collector.post("/v1/traces", batch())).status, await exportOverGrpc("admin")]).toEqual([200, null]);
   const seenByOthers = [await collector.get("/api/v1/health"), await collector.get("/api/v1/senders")];
   expect(JSON.stringify(seenByOthers)).not.toMatch(/rate.limit/);
+});
+
+it("reads a project's gRPC call while many of another project's are stalled", async () => {
+  const session = connect(`http://${grpcAddress()}`);
+  onTestFinished(() => session.destroy());
+  await once(session, "connect");
+  const headers = { ":method": "POST", ":path": EXPORT, "content-type": "application/grpc", te: "trailers" };
+  for (let call = 0; call < 20; call++) session.request({ ...headers, ...as("paced") }).on("error", () => {});
+  // This call is refused at once, after the collector has seen those before it.
+  await once(session.request({ ...headers, ...as("unknown") }), "response");
+  expect(await exportOverGrpc("admin")).toBeNull();
 });
 
 describe("a stock exporter that is told to retry loses nothing", () => {
