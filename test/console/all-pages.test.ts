@@ -143,7 +143,7 @@ describe.runIf(hasChromium())("every page is accessible, and fits a phone", () =
       await collector.api("/api/v1/reviews", { run_id: idOf("looping"), label: "loop", correct: true });
       await collector.api("/api/v1/reviews", {
         run_id: idOf("hostile"),
-        label: "tool_error",
+        label: "unknown_tool",
         correct: false,
         comment: HOSTILE,
       });
