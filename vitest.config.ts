@@ -17,7 +17,7 @@ const SLOW = [
   "test/collector/projects/{isolation,resting}.test.ts",
   "test/sdk/{coexistence,export,package,process,sampling}.test.ts",
   "test/sdk/frameworks/*.test.ts",
-  "test/console/{all-pages,browser,lists,outages,sign-in}.test.ts",
+  "test/console/{all-pages,browser,hidden-content,lists,outages,sign-in}.test.ts",
   "test/reports/{postmortem/postmortem,problems/problems,text-search}.test.ts",
   "test/cli/{demo/demo,drain,trials/trials}.test.ts",
   "test/{cli/projects,collector/ingest/rate-limit}.test.ts",

@@ -5,6 +5,7 @@ import { AlertsPage } from "./alerts/alerts-page.tsx";
 import { RulePage } from "./alerts/rule-page.tsx";
 import { type Alerts, useAlerts } from "./alerts/use-alerts.ts";
 import { get } from "./api.ts";
+import { AuditPage } from "./audit/audit-page.tsx";
 import { BreakdownPage } from "./breakdown/breakdown-page.tsx";
 import { Empty, ErrorMessage, Loading } from "./components/status-messages.tsx";
 import { ConversationPage } from "./conversations/conversation-page.tsx";
@@ -60,6 +61,12 @@ export function App({ access, onSignedOut }: { access: Access; onSignedOut(resul
           <p class="simulated">
             <strong>Simulated data.</strong> The demo's agents, providers and users are scripted. The labels come from
             the real detectors.
+          </p>
+        )}
+        {!access.project.sees_content && (
+          <p class="notice">
+            <strong>Content is hidden from you.</strong> You see figures, names and labels, but no prompts, replies,
+            tool arguments, results or error messages.
           </p>
         )}
         {dashboards ? (
@@ -127,6 +134,7 @@ function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
     return mayWrite() ? <QueuePage /> : <Empty>{needsWrite("review findings")}</Empty>;
   if (section === "labels" && overview) return <LabelsPage overview={overview} />;
   if (section === "senders") return <SendersPage />;
+  if (section === "audit") return <AuditPage />;
   if (section === "sql") return <SqlPage />;
   return (
     <Empty>

@@ -6,8 +6,8 @@ import type { AuditLog } from "./audit-log.ts";
 
 export interface Audit<Input = unknown, Reply = unknown> {
   action: AuditAction;
-  /** Without it, every request is recorded. */
-  when?(input: Input): boolean;
+  /** Without it, every request is recorded. The input is absent if the caller lacks the route's permission. */
+  when?(input?: Input): boolean;
   /** The reply is absent if the request failed. */
   subject?(input: Input, reply?: Reply): AuditSubject;
 }
@@ -39,5 +39,5 @@ export async function audited<Input, Reply>(
 
 /** The request's body is not read, so the event has no subject. */
 export function recordRefusal({ action, when }: Audit, audit: AuditLog, caller: Caller): void {
-  if (!when) audit.record({ at: Date.now(), caller: caller.name, action, outcome: "refused" });
+  if (!when || when()) audit.record({ at: Date.now(), caller: caller.name, action, outcome: "refused" });
 }

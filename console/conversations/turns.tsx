@@ -2,7 +2,8 @@ import { useEffect, useRef } from "preact/hooks";
 import type { Turn } from "../../collector/api/schemas/conversations.ts";
 import { formatTime } from "../../src/input/time.ts";
 import { ResultBadge, SEVERITY_CLASSES } from "../components/badges.tsx";
-import { shortText, TextBlock, TextWithCode } from "../components/text.tsx";
+import { FindingMessage } from "../components/finding-message.tsx";
+import { shortText, TextBlock } from "../components/text.tsx";
 import { duration, format, nameOrNone, plural, UNKNOWN } from "../format.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { costOf } from "../run/totals.ts";
@@ -70,7 +71,7 @@ function TurnView({ turn, isSelected }: { turn: Turn; isSelected: boolean }) {
           <a class={`tag ${SEVERITY_CLASSES[severity]}`} href={runHref(run.run_id, step_id)}>
             {label}
           </a>{" "}
-          <TextWithCode text={message} />
+          <FindingMessage label={label} message={message} />
         </p>
       ))}
       {moreFindings > 0 && <a href={runHref(run.run_id)}>Open the run for {plural(moreFindings, "more finding")}</a>}

@@ -60,6 +60,7 @@ export function Navigation({ dashboards, alerts, access, onSignedOut }: Props) {
       <NavLink path="/labels">Labels</NavLink>
       <NavLink path="/senders">Senders</NavLink>
       <NavLink path="/sql">SQL</NavLink>
+      {access.project.permissions.includes("admin") && <NavLink path="/audit">Audit log</NavLink>}
       <span class="group">Dashboards</span>
       {dashboards.slice(1).map(({ id, title }) => (
         <NavLink key={id} path={dashboardPath(id)}>

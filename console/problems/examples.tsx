@@ -4,6 +4,7 @@ import { CopyButton } from "../components/copy-button.tsx";
 import { shortText, TextBlock, TextWithCode } from "../components/text.tsx";
 import { runHref } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
+import { seesContent } from "../state/session.ts";
 
 export function Examples({ detail: { examples, replay_command: command } }: { detail: ProblemDetail }) {
   return (
@@ -30,7 +31,9 @@ export function Examples({ detail: { examples, replay_command: command } }: { de
         </div>
       ) : (
         <p class="faint">
-          None of these examples can be replayed. A replay needs a run that Runlight's SDK recorded, with its content.
+          {seesContent()
+            ? "None of these examples can be replayed. A replay needs a run that Runlight's SDK recorded, with its content."
+            : "An export holds the run's content, which is hidden from you."}
         </p>
       )}
     </>

@@ -8,6 +8,7 @@ import { download } from "../download.ts";
 import { plural } from "../format.ts";
 import { hrefOf } from "../state/location.ts";
 import { preferences } from "../state/preferences.ts";
+import { seesContent } from "../state/session.ts";
 
 export function LatestReviews({ list, query }: { list: ReviewList; query: URLSearchParams }) {
   const { reviews, total } = list;
@@ -15,7 +16,7 @@ export function LatestReviews({ list, query }: { list: ReviewList; query: URLSea
     <section class="card" aria-label="Latest reviews">
       <div class="toolbar">
         <h2>{total > reviews.length ? `The latest ${reviews.length} of ${plural(total, "review")}` : "Reviews"}</h2>
-        <ExportButton query={query} />
+        {seesContent() && <ExportButton query={query} />}
       </div>
       <div class="scroll">
         <table>

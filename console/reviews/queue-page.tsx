@@ -3,9 +3,9 @@ import type { QueuedFinding, ReviewQueue } from "../../collector/api/schemas/rev
 import { describeLabel } from "../../src/judge/labels.ts";
 import { get } from "../api.ts";
 import { SEVERITY_CLASSES } from "../components/badges.tsx";
+import { FindingMessage } from "../components/finding-message.tsx";
 import { PageHeader } from "../components/page-header.tsx";
 import { Empty, ErrorMessage, Loading } from "../components/status-messages.tsx";
-import { TextWithCode } from "../components/text.tsx";
 import { plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
@@ -91,7 +91,7 @@ function Queue({ findings, drawAgain }: { findings: QueuedFinding[]; drawAgain()
         <p>
           <span class={`tag ${SEVERITY_CLASSES[finding.severity]}`}>{finding.label}</span>{" "}
           <strong>
-            <TextWithCode text={finding.message} />
+            <FindingMessage {...finding} />
           </strong>
         </p>
         <p class="faint">

@@ -2,7 +2,7 @@ import type { Finding, RunDetail } from "../../collector/api/schemas/runs.ts";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
 import { toneOf } from "../components/badges.tsx";
-import { TextWithCode } from "../components/text.tsx";
+import { FindingMessage } from "../components/finding-message.tsx";
 import { ProblemLink } from "../problems/problem-parts.tsx";
 import { replaceQuery } from "../state/location.ts";
 import { similarRunsHref } from "./run-header.tsx";
@@ -34,7 +34,7 @@ export function Diagnosis({ detail, tree }: { detail: RunDetail; tree: StepTree 
               {cause.label}
             </button>
             <strong>
-              <TextWithCode text={cause.message} />
+              <FindingMessage {...cause} />
             </strong>
           </p>
           <p>

@@ -2,8 +2,9 @@ import type { ComponentChildren } from "preact";
 import type { Finding } from "../../collector/api/schemas/runs.ts";
 import { labelEntry } from "../../src/detectors/catalogue.ts";
 import { toneOf } from "../components/badges.tsx";
+import { FindingMessage } from "../components/finding-message.tsx";
 import { StackTraceView } from "../components/stack-trace.tsx";
-import { shortText, TextBlock, TextWithCode } from "../components/text.tsx";
+import { shortText, TextBlock } from "../components/text.tsx";
 import { humanize } from "../format.ts";
 import { ProblemLink } from "../problems/problem-parts.tsx";
 import { ReviewControls } from "../reviews/review-controls.tsx";
@@ -18,7 +19,7 @@ export function FindingView({ finding, tree, startedAt }: { finding: Finding; tr
   return (
     <div class={`finding ${toneOf(finding)}`}>
       <p>
-        <span class={`tag ${toneOf(finding)}`}>{label}</span> <TextWithCode text={message} />
+        <span class={`tag ${toneOf(finding)}`}>{label}</span> <FindingMessage label={label} message={message} />
       </p>
       {startedAt && !finding.is_first_cause && <ProblemLink finding={finding} startedAt={startedAt} />}
       <ReviewControls finding={finding} />

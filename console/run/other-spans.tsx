@@ -10,12 +10,13 @@ import { shortText, TextBlock } from "../components/text.tsx";
 import { count, format, plural } from "../format.ts";
 import { type RequestState, useRequest } from "../hooks/use-request.ts";
 import { appLocation, replaceQuery } from "../state/location.ts";
+import { seesContent } from "../state/session.ts";
 import { Properties } from "./properties.tsx";
 import { Section, SpanAttributesLink } from "./step-view.tsx";
 
 export type SpansRequest = RequestState<OtherSpans | undefined>;
 
-export const areSpansShown = (): boolean => appLocation.value.query.get("spans") === "true";
+export const areSpansShown = (): boolean => seesContent() && appLocation.value.query.get("spans") === "true";
 export const toggleSpans = (): void => replaceQuery({ spans: areSpansShown() ? undefined : "true" });
 
 export function useOtherSpans({ analysed_at }: Run, id: string): SpansRequest {

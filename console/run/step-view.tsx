@@ -6,6 +6,7 @@ import { ScrollBox } from "../components/scroll-box.tsx";
 import { shortText, TextBlock } from "../components/text.tsx";
 import { plural } from "../format.ts";
 import { hrefOf } from "../state/location.ts";
+import { seesContent } from "../state/session.ts";
 import { CostDetails } from "./cost-details.tsx";
 import { Differences } from "./differences.tsx";
 import { FindingView } from "./finding.tsx";
@@ -30,7 +31,11 @@ export const Section = ({ title, children }: { title: string; children: Componen
 );
 
 export const CapturedText = ({ text }: { text: string | null | undefined }) =>
-  typeof text === "string" ? <TextBlock code text={text} /> : <p class="faint">This content was not captured.</p>;
+  typeof text === "string" ? (
+    <TextBlock code text={text} />
+  ) : (
+    <p class="faint">{seesContent() ? "This content was not captured." : "This content is hidden from you."}</p>
+  );
 
 export const errorOf = ({ http_status, error_type, error_message }: Step): string =>
   [http_status, error_type && !error_message.startsWith(`${error_type}: `) && `${error_type}:`, error_message]
@@ -39,6 +44,7 @@ export const errorOf = ({ http_status, error_type, error_message }: Step): strin
     .replace(/:$/, "");
 
 export function SpanAttributesLink({ run, spanId }: { run: Run; spanId: string }) {
+  if (!seesContent()) return null;
   const params = JSON.stringify({
     trace: [run.trace_id, ...run.linked_trace_ids.slice(0, MAX_TRACES)].join(),
     span: spanId,
@@ -77,7 +83,11 @@ export function StepView({
       {step.content ? (
         <Content step={step} content={step.content} />
       ) : (
-        <p class="faint">The content of this step was deleted at the end of its retention period.</p>
+        <p class="faint">
+          {seesContent()
+            ? "The content of this step was deleted at the end of its retention period."
+            : "The content of this step is hidden from you."}
+        </p>
       )}
       {closingMessages.length > 0 && (
         <Section title="Messages at the end of the transcript">

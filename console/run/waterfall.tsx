@@ -5,6 +5,7 @@ import { duration, plural } from "../format.ts";
 import { useShortcuts } from "../hooks/use-shortcuts.ts";
 import { appLocation, replaceQuery } from "../state/location.ts";
 import { isPhone } from "../state/screen.ts";
+import { seesContent } from "../state/session.ts";
 import { areSpansShown, type SpansRequest, SpansStatus, toggleSpans } from "./other-spans.tsx";
 import { RequestSummary } from "./request-summary.tsx";
 import { ancestorsOf, expandedRows, type StepNode, type StepTree, searchSteps } from "./step-tree.ts";
@@ -80,9 +81,11 @@ export function Waterfall({ detail, tree: { nodes, totalMs }, selected, spans }:
             list.current?.focus();
           }}
         />
-        <label class="spans-switch" title="Show HTTP, database and queue spans  ( s )">
-          <input type="checkbox" checked={areSpansShown()} onChange={toggleSpans} /> Other spans
-        </label>
+        {seesContent() && (
+          <label class="spans-switch" title="Show HTTP, database and queue spans  ( s )">
+            <input type="checkbox" checked={areSpansShown()} onChange={toggleSpans} /> Other spans
+          </label>
+        )}
         <span class="faint">{find && `${plural(rows.length, "step")}`}</span>
         <span class="axis faint">
           <span>0</span>

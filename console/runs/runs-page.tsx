@@ -2,6 +2,7 @@ import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
 import type { Range } from "../../src/input/time.ts";
 import { samplingNote } from "../../src/output/figures.ts";
+import { FIRST_CAUSES } from "../../src/sql/console-queries.ts";
 import { select } from "../api.ts";
 import { PageHeader } from "../components/page-header.tsx";
 import { Pagination } from "../components/pagination.tsx";
@@ -12,6 +13,7 @@ import { plural } from "../format.ts";
 import { useRequest } from "../hooks/use-request.ts";
 import { useTimeRange } from "../hooks/use-time-range.ts";
 import { appLocation, hrefOf } from "../state/location.ts";
+import { seesContent } from "../state/session.ts";
 import { apiFilters, filterHref, RunFilters } from "./run-filters.tsx";
 import { RunTable } from "./run-table.tsx";
 import { SearchBox } from "./search-box.tsx";
@@ -30,17 +32,12 @@ const RESULTS = [
   { title: "Failed or suspect", failed: "true", suspect: "true" },
 ];
 
-const FIRST_CAUSES = `SELECT run_id, message
-FROM findings
-WHERE run_started_at BETWEEN fromUnixTimestamp64Milli({from:Int64}) AND fromUnixTimestamp64Milli({to:Int64})
-  AND run_id IN {ids:Array(String)} AND is_first_cause`;
-
 type FetchList = (path: string, signal: AbortSignal) => Promise<RunList>;
 
 async function load(fetchList: FetchList, filters: URLSearchParams, range: Range, signal: AbortSignal) {
   const list = await fetchList(`runs?${filters}&from=${range.from}&to=${range.to}&limit=${PAGE_SIZE}`, signal);
   const explained = list.runs.filter((run) => run.first_cause !== "");
-  if (explained.length === 0) return { ...list, causes: new Map<string, string>() };
+  if (explained.length === 0 || !seesContent()) return { ...list, causes: new Map<string, string>() };
   const starts = explained.map((run) => Date.parse(run.started_at));
   const params = { ids: explained.map((run) => run.run_id), from: Math.min(...starts), to: Math.max(...starts) + 1 };
   const { rows } = await select<{ run_id: string; message: string }>(FIRST_CAUSES, params, signal);

@@ -3,9 +3,11 @@
  * and to the API, and `in` notes that the box set the filter `user` or `conversation`. The filter `q` matches a label
  * or a run id only as it is stored, so it holds that spelling, and `typed` holds the reader's.
  */
+
 import { LABELS } from "../../src/detectors/catalogue.ts";
 import { labelMeant, spellingKey } from "../../src/input/label-spelling.ts";
 import type { Range } from "../../src/input/time.ts";
+import { TERM_KINDS } from "../../src/sql/console-queries.ts";
 import { select } from "../api.ts";
 import type { QueryChanges } from "../state/location.ts";
 import { seesContent } from "../state/session.ts";
@@ -36,22 +38,6 @@ export interface TermKinds {
   /** The term as it is stored, such as `false_success` for "False success". */
   spelling: string;
 }
-
-const TERM_KINDS = `WITH {term:String} AS term, positionCaseInsensitiveUTF8(run_id, term) = 1 AS startsRunId
-SELECT
-  toBool(max(user_id = term)) AS user,
-  toBool(max(conversation_id = term)) AS conversation,
-  toBool(max(has([run_id, agent, release, external_id, task_id], term) OR has(models, term)
-    OR (length(term) >= 8 AND (startsRunId OR startsWith(trace_id, lower(term)))))) AS name,
-  toBool(max(positionCaseInsensitiveUTF8(concat(user_id, ' ', conversation_id), term) > 0)) AS partOfId,
-  groupUniqArrayArray(labels) AS storedLabels,
-  argMaxIf(leftUTF8(run_id, lengthUTF8(term)), startsWith(run_id, term), startsRunId) AS storedPrefix
-FROM runs
-WHERE ended_at >= fromUnixTimestamp64Milli({from:Int64})
-  AND started_at <= fromUnixTimestamp64Milli({to:Int64})
-  AND started_at >= (
-    SELECT toStartOfHour(min(times.started_at)) FROM run_times AS times
-    WHERE times.ended_at >= fromUnixTimestamp64Milli({from:Int64}))`;
 
 export async function termKinds(term: string, range: Range, signal: AbortSignal): Promise<TermKinds> {
   type Row = Omit<TermKinds, "spelling"> & { storedLabels: string[]; storedPrefix: string };

@@ -45,6 +45,7 @@ const PAGES = {
   labels: () => `/labels?${RANGE}`,
   "review-queue": () => `/labels/review?${RANGE}`,
   senders: () => `/senders?${RANGE}`,
+  audit: () => `/audit?${RANGE}`,
   sql: () => `/sql?sql=${encodeURIComponent("SELECT * FROM runs LIMIT 5")}`,
   "not-found": () => "/nowhere",
 };

@@ -21,5 +21,5 @@ export const flushRoute = route({
     await pipeline.flush(close);
     return { flushed: true as const };
   },
-  audit: { action: "close_runs", when: ({ close }) => close },
+  audit: { action: "close_runs", when: (input) => input?.close === true },
 });

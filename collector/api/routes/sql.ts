@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { CONSOLE_QUERIES } from "../../../src/sql/console-queries.ts";
 import { canRead } from "../../../src/store/sql-access.ts";
 import { VIEWS } from "../../../src/store/views.ts";
 import { sqlAccessOf } from "../../auth/caller.ts";
@@ -23,7 +24,11 @@ export const sqlRoute = route({
     if (sql.includes("audit_events")) await context.audit.flush();
     return context.sql(sql, params, exact_numbers ? "exact" : undefined);
   },
-  audit: { action: "run_sql", subject: ({ sql }, reply) => ({ sql, details: { rows: reply?.rows.length } }) },
+  audit: {
+    action: "run_sql",
+    when: (input) => !input || !CONSOLE_QUERIES.includes(input.sql),
+    subject: ({ sql }, reply) => ({ sql, details: { rows: reply?.rows.length } }),
+  },
 });
 
 export const viewsRoute = route({
