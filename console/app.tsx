@@ -64,7 +64,7 @@ export function App({ access, onSignedOut }: { access: Access; onSignedOut(resul
           </p>
         )}
         {!access.project.sees_content && (
-          <p class="notice">
+          <p class="hidden-content">
             <strong>Content is hidden from you.</strong> You see figures, names and labels, but no prompts, replies,
             tool arguments, results or error messages.
           </p>

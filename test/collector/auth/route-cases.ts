@@ -19,25 +19,6 @@ const ofRun = ({ run }) => ({ id: run });
 const lastHour = () => ({ from: Date.now() - 3_600_000, to: Date.now() });
 
 export const CASES = {
-  "post /v1/traces": route("ingest", "nothing", null),
-  "post /v1/logs": route("ingest", "nothing", null),
-  "post /v1/metrics": route("ingest", "nothing", null),
-  "post /api/public/otel/v1/traces": route("ingest", "nothing", null),
-  "post /api/v1/flush": route("ingest", "nothing", null, none, costly),
-  "post /api/v1/checks": route("ingest", "nothing", null, () => ({ run_id: "absent", name: "paid", passed: true })),
-  "post /api/v1/feedback": route("ingest", "nothing", null, () => ({ run_id: "absent", rating: 1 })),
-  "post /api/v1/trials/numbers": route("ingest", "nothing", null, () => ({ release: "next", count: 1 })),
-  "post /api/v1/trials/endings": route(
-    "ingest",
-    "nothing",
-    null,
-    ({ name }) => ({
-      release: "next",
-      trials: [{ task_id: name, trial: 0, started_at: Date.now(), ended_at: Date.now() }],
-    }),
-    costly,
-  ),
-
   "post /api/v1/sql": route("read", "content", "run_sql", () => ({ sql: "SELECT agent, message FROM findings" })),
   "get /api/v1/views": read("nothing"),
   "get /api/v1/queries": read("nothing"),
@@ -53,7 +34,7 @@ export const CASES = {
   "get /api/v1/conversations": read("names", none, costly),
   "get /api/v1/conversations/{id}": read("content", () => ({ id: "chat" }), costly),
   "get /api/v1/breakdown": read("names", () => ({ by: "agent", format: "csv" }), costly),
-  "get /api/v1/prompts": read("names"),
+  "get /api/v1/prompts": read("names", none, costly),
   "get /api/v1/prompts/{hash}": read("content", ({ prompt }) => ({ hash: prompt, baseline: prompt }), costly),
   "get /api/v1/labels": read("nothing", none, costly),
   "get /api/v1/reviews": read("content", none, costly),
@@ -118,7 +99,7 @@ export const CASES = {
   ),
   "delete /api/v1/reviews": route(
     "write",
-    "names",
+    "content",
     "undo_review",
     ({ run }) => ({ run_id: run, label: "tool_error" }),
     costly,
@@ -136,6 +117,26 @@ export const CASES = {
   "post /api/v1/delete": route("admin", "nothing", "delete", ({ name }) => ({ user: name, dry_run: true }), costly),
   "post /api/v1/backup": route("admin", "nothing", "backup", () => ({ disk: "absent" }), { status: 400, costly: true }),
   "get /api/v1/audit": route("admin", "names", null, () => ({ limit: 10_000 })),
+
+  // These come late, because a flush makes the next request for the alerts evaluate them all again.
+  "post /v1/traces": route("ingest", "nothing", null),
+  "post /v1/logs": route("ingest", "nothing", null),
+  "post /v1/metrics": route("ingest", "nothing", null),
+  "post /api/public/otel/v1/traces": route("ingest", "nothing", null),
+  "post /api/v1/flush": route("ingest", "nothing", null, none, costly),
+  "post /api/v1/checks": route("ingest", "nothing", null, () => ({ run_id: "absent", name: "paid", passed: true })),
+  "post /api/v1/feedback": route("ingest", "nothing", null, () => ({ run_id: "absent", rating: 1 })),
+  "post /api/v1/trials/numbers": route("ingest", "nothing", null, () => ({ release: "next", count: 1 })),
+  "post /api/v1/trials/endings": route(
+    "ingest",
+    "nothing",
+    null,
+    ({ name }) => ({
+      release: "next",
+      trials: [{ task_id: name, trial: 0, started_at: Date.now(), ended_at: Date.now() }],
+    }),
+    costly,
+  ),
 
   "get /sign-in": route(null, "nothing", null, none, { status: 503 }),
   "get /sign-in/callback": route(null, "nothing", null, none, { status: 400 }),
