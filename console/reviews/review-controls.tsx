@@ -2,6 +2,7 @@ import { createContext } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Finding } from "../../collector/api/schemas/runs.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { HIDDEN } from "../../src/output/hidden-content.ts";
 import { MAX_REVIEW_COMMENT } from "../../src/reviews/constants.ts";
 import { shortText, TextBlock } from "../components/text.tsx";
 import { preferences } from "../state/preferences.ts";
@@ -64,7 +65,7 @@ export function ReviewControls({ finding }: { finding: Finding }) {
       )}
       {review && isCommenting ? (
         <CommentForm
-          initial={review.comment}
+          initial={review.comment === HIDDEN ? "" : review.comment}
           save={async (comment) => (await mark(finding, { correct: review.correct, comment })) && setCommenting(false)}
         />
       ) : (
