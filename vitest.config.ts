@@ -12,7 +12,7 @@ const PURE =
 const SLOW = [
   "test/store/{backup,baselines,cluster,failed-writes,formats,grants,migrate,partitioning,records,restore}.test.ts",
   "test/collector/{durability,failures,history,late-erasure,linked-traces,reviews,senders,serve}.test.ts",
-  "test/collector/{alerting/alerting,analysis/{analysis,busy,large-traces},health/conditions,ingest/grpc}.test.ts",
+  "test/collector/{alerting/alerting,analysis/{analysis,busy,large-traces},health/conditions,ingest/grpc,judge/judge}.test.ts",
   "test/collector/auth/{every-route,hidden-content}.test.ts",
   "test/collector/projects/{isolation,resting}.test.ts",
   "test/sdk/{coexistence,export,package,process,sampling}.test.ts",

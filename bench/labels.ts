@@ -2,8 +2,11 @@
  * Scores the labels on public agent runs, and times the detectors. It needs no database.
  *
  *     npx tsx bench/labels.ts FOLDER
+ *     npx tsx bench/labels.ts FOLDER --judge CONFIG [--runs COUNT] [--yes]    scores the judge in their place
  */
 
+import { parseArgs } from "node:util";
+import { wholeNumber } from "../cli/flag-parsers.ts";
 import { publishedAccuracy } from "../src/detectors/accuracy.ts";
 import { Baseline } from "../src/detectors/baseline.ts";
 import { LABELS } from "../src/detectors/catalogue.ts";
@@ -20,16 +23,25 @@ import {
   TAU_SETS,
   WIDER_SETS,
 } from "./labels/ground-truth.ts";
+import { scoreJudge } from "./labels/judge.ts";
 import { assembleRun, isHeldOut, type Outcome, type PublicRun, readSet } from "./labels/public-runs.ts";
 import { OUTCOME_LABELS, recordedOutcome } from "./labels/recorded-outcome.ts";
 import { keyOf } from "./labels/sample.ts";
 import { sampledPrecision } from "./labels/sampled-precision.ts";
 import { readVerdicts } from "./labels/verdicts.ts";
 
-const [folder = ""] = process.argv.slice(2);
+const { positionals, values: flags } = parseArgs({
+  allowPositionals: true,
+  options: { judge: { type: "string" }, runs: { type: "string", default: "50" }, yes: { type: "boolean" } },
+});
+const [folder = ""] = positionals;
 if (!folder) {
   console.error("usage: npx tsx bench/labels.ts FOLDER, where FOLDER holds agentdojo.jsonl.gz and the other sets");
   process.exit(2);
+}
+if (flags.judge) {
+  await scoreJudge({ folder, config: flags.judge, runsPerSet: wholeNumber(1)(flags.runs), yes: flags.yes === true });
+  process.exit();
 }
 
 const policy = policySchema.parse({});

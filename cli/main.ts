@@ -35,6 +35,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ["consistency", async () => (await import("./commands/consistency.ts")).consistencyCommand],
   ["gate", async () => (await import("./commands/gate.ts")).gateCommand],
   ["coverage", async () => (await import("./commands/coverage.ts")).coverageCommand],
+  ["judge", async () => (await import("./commands/judge.ts")).judgeCommand],
   ["mcp", async () => (await import("./commands/mcp.ts")).mcpCommand],
   ["relabel", async () => (await import("./commands/relabel.ts")).relabelCommand],
   ["delete", async () => (await import("./commands/delete.ts")).deleteCommand],

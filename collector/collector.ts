@@ -8,6 +8,7 @@ import type { HealthChecks } from "./health/checks.ts";
 import type { Health } from "./health/health.ts";
 import type { FailureLog } from "./http/failure-log.ts";
 import type { MemoryBudget } from "./http/memory-budget.ts";
+import type { Judge } from "./judge/judge.ts";
 import type { Pipeline } from "./pipeline.ts";
 import type { Activity } from "./runtime/activity.ts";
 import type { Metrics } from "./runtime/metrics.ts";
@@ -25,6 +26,8 @@ export interface Collector {
   storage: Storage;
   alerting: Alerting;
   audit: AuditLog;
+  /** Present if the config file has one. */
+  judge: Judge | undefined;
   markerCache: MarkerCache;
   health: Health;
   healthChecks: HealthChecks;

@@ -9,6 +9,7 @@ import { DEFAULT_PROJECT } from "../src/input/project.ts";
 import { decodeText } from "../src/input/text-encoding.ts";
 import { validationMessage } from "../src/input/validation.ts";
 import { expandVariables } from "../src/input/variables.ts";
+import { judgeSchema } from "../src/judge/settings.ts";
 import { pricesSchema } from "../src/pricing/prices.ts";
 import { redactionSchema } from "../src/redaction/settings.ts";
 import { limitsSchema } from "../src/reports/gate/limits.ts";
@@ -34,6 +35,8 @@ const configSchema = z.strictObject({
   people: section(peopleSchema),
   gate: section(limitsSchema),
   alerting: section(alertingSchema),
+  /** With `false`, a project does not inherit the file's judge. */
+  judge: z.preprocess((value) => (value === false || value === null ? undefined : value), judgeSchema.optional()),
 });
 
 const projectSchema = configSchema.extend(PROJECT_SECRETS);
@@ -133,17 +136,20 @@ function withoutSignIn(content: unknown): unknown {
 
 function withoutSecrets(content: unknown): unknown {
   const file = z.looseObject({ projects: z.record(z.string(), z.looseObject({}).nullable()) }).safeParse(content).data;
-  if (!file) return withoutReceivers(content);
+  if (!file) return withoutEndpoints(content);
   const projects = Object.entries(file.projects).map(([name, project]) => {
     const kept = Object.entries(project ?? {}).filter(([key]) => !Object.hasOwn(PROJECT_SECRETS, key));
-    return [name, withoutReceivers(Object.fromEntries(kept))];
+    return [name, withoutEndpoints(Object.fromEntries(kept))];
   });
-  return withoutReceivers({ ...file, projects: Object.fromEntries(projects) });
+  return withoutEndpoints({ ...file, projects: Object.fromEntries(projects) });
 }
 
-function withoutReceivers(content: unknown): unknown {
-  const file = z.looseObject({ alerting: z.looseObject({}) }).safeParse(content).data;
+/** Leaves out what only `serve` calls: the receivers and the judge. */
+function withoutEndpoints(content: unknown): unknown {
+  const file = z.looseObject({ alerting: z.looseObject({}).nullish() }).safeParse(content).data;
   if (!file) return content;
+  const { judge, ...sections } = file;
+  if (!file.alerting) return sections;
   const { receivers, routes, external_url, ...alerting } = file.alerting;
-  return { ...file, alerting };
+  return { ...sections, alerting };
 }

@@ -62,6 +62,8 @@ export class Pipeline {
   /** When the last `flush` ended, in epoch milliseconds. */
   flushedAt = 0;
   readonly rateLimiter: RateLimiter;
+  /** When this collector last stored a run. */
+  analysedAt = 0;
   readonly receiver: Receiver;
   readonly dispatcher: Dispatcher;
   readonly traceLinker: TraceLinker;
@@ -85,6 +87,7 @@ export class Pipeline {
       quietSince: () => this.#quietSince(),
       onAnalysed: (report) => {
         activity?.note();
+        if (Number.isFinite(report.version)) this.analysedAt = Date.now();
         this.#queue.noteResults(report);
         this.#linker.include({ runVersionSince: report.version });
         this.traceLinker.include(report.version);

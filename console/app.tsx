@@ -14,6 +14,7 @@ import { DashboardPage } from "./dashboard/dashboard-page.tsx";
 import { useRequest } from "./hooks/use-request.ts";
 import { IncidentsPage } from "./incidents/incidents-page.tsx";
 import { ReportPage } from "./incidents/report-page.tsx";
+import { JudgePage } from "./judge/judge-page.tsx";
 import { SessionEndedBanner } from "./layout/account.tsx";
 import { HealthBanner, isBlocking, useHealth } from "./layout/health-banner.tsx";
 import { Navigation } from "./layout/navigation.tsx";
@@ -135,6 +136,7 @@ function Page({ path, dashboards, alerts, isBlocked }: PageProps) {
   if (section === "labels" && overview) return <LabelsPage overview={overview} />;
   if (section === "senders") return <SendersPage />;
   if (section === "audit") return <AuditPage />;
+  if (section === "judge") return <JudgePage />;
   if (section === "sql") return <SqlPage />;
   return (
     <Empty>

@@ -195,14 +195,19 @@ function summaryOf(step: StepDetail): string {
   );
 }
 
-function findingLines({ severity, label, message, exception, review }: FindingDetail, withContent: boolean): string[] {
+function findingLines(finding: FindingDetail, withContent: boolean): string[] {
+  const { severity, basis, label, message, evidence, exception, review } = finding;
+  const quote = basis === "judge" && typeof evidence.quote === "string" ? evidence.quote : undefined;
   const marked = review ? `, marked ${review.correct ? "right" : "wrong"} by ${review.reviewed_by}` : "";
   const stack =
     withContent && exception?.stack
       ? exception.stack.replaceAll("\t", "    ").split(/\r?\n/)
       : (exception?.frames ?? []).map((frame) => `at ${formatFrame(frame)}`);
-  const details = [...textLines("comment", review?.comment), ...stack];
-  return [`! ${label} (${severity}${marked}): ${message}`, ...details.map((line) => `    ${line}`)];
+  const details = [...textLines("quote", quote), ...textLines("comment", review?.comment), ...stack];
+  return [
+    `! ${label} (${severity}${basis === "judge" ? ", by the judge" : ""}${marked}): ${message}`,
+    ...details.map((line) => `    ${line}`),
+  ];
 }
 
 function contentOf({ content }: StepDetail): string[] {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { AlertHistory, AlertList, ReceiverList } from "../../collector/api/schemas/alerts.ts";
 import type { Conversation } from "../../collector/api/schemas/conversations.ts";
+import type { JudgeStatus } from "../../collector/api/schemas/judge.ts";
 import type { ProblemDetail, ProblemList } from "../../collector/api/schemas/problems.ts";
 import type { PromptComparison } from "../../collector/api/schemas/prompts.ts";
 import type { LabelList } from "../../collector/api/schemas/reviews.ts";
@@ -328,6 +329,12 @@ export const TOOLS: Record<string, Tool> = {
       "Says what each service and instrumentation has sent lately, what was understood, what is missing (such as usage, content or a price) and the setting that fixes it. Use it when runs, tokens, cost or content are absent or look wrong.",
     input: senderRequestSchema,
     read: (request, client) => client.get<SenderList>("/api/v1/senders", request),
+  }),
+  get_judge: tool({
+    description:
+      "Describes the judge, a model that reads a few runs and gives findings with the basis judge: its questions, its budget, and its latest calls with their cost. It reads only some runs, so its labels' counts are not rates of all runs.",
+    input: z.object({}),
+    read: (_, client) => client.get<JudgeStatus>("/api/v1/judge"),
   }),
   list_queries: tool({
     description:

@@ -65,7 +65,7 @@ async function firstChunk({ body }: Response, skip: boolean): Promise<string> {
 }
 
 /** The header holds seconds or a date. */
-function retryAfterMs(header: string): number | undefined {
+export function retryAfterMs(header: string): number | undefined {
   const ms = /^\d+(\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return ms >= 0 ? ms : undefined;
 }

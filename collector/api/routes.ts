@@ -13,6 +13,7 @@ import { exportRoute } from "./routes/export.ts";
 import { flushRoute } from "./routes/flush.ts";
 import { healthRoute } from "./routes/health.ts";
 import { incidentMarkersRoute, incidentsRoute } from "./routes/incidents.ts";
+import { judgeRoute, judgeTryRoute } from "./routes/judge.ts";
 import { changeProblemRoute, changeProblemsRoute, problemRoute, problemsRoute } from "./routes/problems.ts";
 import { promptRoute, promptsRoute } from "./routes/prompts.ts";
 import { queriesRoute, queryRoute } from "./routes/queries.ts";
@@ -65,6 +66,8 @@ export const ROUTES: Route[] = [
   sessionRoute,
   sendersRoute,
   arrivalsRoute,
+  judgeRoute,
+  judgeTryRoute,
   relabelRoute,
   deleteRoute,
   backupRoute,

@@ -1,13 +1,19 @@
 import { LABELS } from "../../src/detectors/catalogue.ts";
-import type { Policy } from "../../src/detectors/policy.ts";
 import { labelMeant } from "../../src/input/label-spelling.ts";
+import { allQuestions } from "../../src/judge/questions.ts";
 import type { RunSelection } from "../../src/runs/run-filter.ts";
 import type { Sql } from "../../src/store/read-only-sql.ts";
+import type { Config } from "../config.ts";
 
-function definedLabels(policy: Policy): string[] {
+type Definitions = Pick<Config, "policy" | "judge">;
+
+function definedLabels({ policy, judge }: Definitions): string[] {
   const scopes = [policy, ...Object.values(policy.agents ?? {})];
   const rules = scopes.flatMap((scope) => [...(scope.labels ?? []), ...(scope.scores ?? [])]);
-  return [...Object.keys(LABELS), ...rules.flatMap((rule) => rule.label ?? [])];
+  return [
+    ...Object.keys(LABELS),
+    ...[...rules, ...(judge ? allQuestions(judge) : [])].flatMap((rule) => rule.label ?? []),
+  ];
 }
 
 /**
@@ -16,10 +22,10 @@ function definedLabels(policy: Policy): string[] {
  */
 export async function warnOfUnknownLabels(
   labels: string[],
-  policy: Policy,
+  config: Definitions,
   sql: Sql,
 ): Promise<{ warnings?: string[] }> {
-  const defined = definedLabels(policy);
+  const defined = definedLabels(config);
   const warnings: string[] = [];
   for (const label of new Set(labels)) {
     const meant = labelMeant(label, defined);
@@ -37,11 +43,11 @@ export async function warnOfUnknownLabels(
 /** The warnings about the labels that a selection of runs names, or searches for in another spelling. */
 export async function labelWarnings(
   { label = [], cause = [], q = "" }: Pick<RunSelection, "label" | "cause" | "q">,
-  policy: Policy,
+  config: Definitions,
   sql: Sql,
 ): Promise<{ warnings?: string[] }> {
-  const { warnings = [] } = await warnOfUnknownLabels([label, cause].flat(), policy, sql);
-  const meant = labelMeant(q, definedLabels(policy));
+  const { warnings = [] } = await warnOfUnknownLabels([label, cause].flat(), config, sql);
+  const meant = labelMeant(q, definedLabels(config));
   if (meant && meant !== q)
     warnings.push(`a search for "${q}" does not match the label ${meant}: search for ${meant} to find its runs`);
   return warnings.length > 0 ? { warnings } : {};

@@ -96,6 +96,10 @@ export const CAUSES = {
     advice: `Check the project's \`clickhouse_reader\`. ${OWN_READER}`,
   },
   projects_not_separated: { kind: "warning", advice: OWN_READER },
+  judge_failing: {
+    kind: "warning",
+    advice: "Check `url`, `model` and `api_key` under `judge` in the config file. The rules still label every run.",
+  },
 } as const satisfies Record<string, { kind: Kind; advice: string }>;
 
 export type Cause = keyof typeof CAUSES;

@@ -18,7 +18,12 @@ const REJECTED_SEGMENTS = 3;
 /** These can come from one statement, while all the others work. */
 const STATEMENT_CAUSES = new Set<Cause>(["overloaded", "clickhouse_error", "collector_error"]);
 /** These have cost no data yet. */
-const HARMLESS_CAUSES = new Set<Cause>(["data_disk_low", "clickhouse_disk_low", "projects_not_separated"]);
+const HARMLESS_CAUSES = new Set<Cause>([
+  "data_disk_low",
+  "clickhouse_disk_low",
+  "projects_not_separated",
+  "judge_failing",
+]);
 const CAUSE_ORDER = Object.keys(CAUSES);
 
 /**

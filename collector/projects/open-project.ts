@@ -18,6 +18,7 @@ import { Health } from "../health/health.ts";
 import { addHealthMetrics } from "../health/metrics.ts";
 import { FailureLog } from "../http/failure-log.ts";
 import { MemoryBudget } from "../http/memory-budget.ts";
+import { Judge } from "../judge/judge.ts";
 import { Pipeline } from "../pipeline.ts";
 import { Activity } from "../runtime/activity.ts";
 import { createMetrics } from "../runtime/metrics.ts";
@@ -128,6 +129,8 @@ export async function openProject(options: ProjectOptions, onStop: StopSteps): P
   });
   // Inherited rules are checked in the database of `default`, so that the start waits for no other migration.
   await assertValidRules(alerting.rules, (config.sharesReceivers && main ? main.storage : storage).sql);
+  const judge =
+    config.judge && new Judge({ settings: config.judge, config, storage, pipeline, health, registry, log, ...resting });
 
   return {
     project,
@@ -139,6 +142,7 @@ export async function openProject(options: ProjectOptions, onStop: StopSteps): P
     storage,
     alerting,
     audit,
+    judge,
     markerCache: new MarkerCache(flushedAt),
     health,
     healthChecks,
@@ -151,10 +155,13 @@ export async function openProject(options: ProjectOptions, onStop: StopSteps): P
 
 /** Starts the project's background work, and waits a moment for the first results of its health checks. */
 export async function startProject(collector: Collector, onStop: StopSteps): Promise<void> {
-  const { settings, pipeline, alerting, healthChecks } = collector;
+  const { settings, pipeline, alerting, judge, healthChecks } = collector;
   pipeline.start();
   if (!settings.simulated) alerting.start();
   onStop.add(() => alerting.stop());
+  // The demo's runs are simulated, so no real money is spent on them.
+  if (!settings.simulated) judge?.start();
+  if (judge) onStop.add(() => judge.stop());
   await healthChecks.start(FIRST_CHECK_WAIT_MS);
 }
 

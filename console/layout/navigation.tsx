@@ -59,6 +59,7 @@ export function Navigation({ dashboards, alerts, access, onSignedOut }: Props) {
       <NavLink path="/prompts">Prompts</NavLink>
       <NavLink path="/labels">Labels</NavLink>
       <NavLink path="/senders">Senders</NavLink>
+      <NavLink path="/judge">Judge</NavLink>
       <NavLink path="/sql">SQL</NavLink>
       {access.project.permissions.includes("admin") && <NavLink path="/audit">Audit log</NavLink>}
       <span class="group">Dashboards</span>

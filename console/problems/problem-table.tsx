@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
 import type { ProblemList, ProblemSummary } from "../../collector/api/schemas/problems.ts";
-import { labelEntry } from "../../src/detectors/catalogue.ts";
+import { describeLabel } from "../../src/judge/labels.ts";
 import { rowLink } from "../components/row-link.ts";
 import { shortText } from "../components/text.tsx";
 import { format } from "../format.ts";
@@ -108,7 +108,7 @@ function ProblemRow({ problem, list, selection, hrefFor, ticks }: Props & { prob
         </a>
         <p class="faint">
           <ProblemTags {...problem} />
-          <code title={labelEntry(label)?.meaning}>{label}</code>
+          <code title={describeLabel(label)?.meaning}>{label}</code>
           <span class="clip">{shortText(problem.agents.join(", "))}</span>
           <span>blame: {problem.blame}</span>
           {problem.sampled && (

@@ -1,5 +1,5 @@
 import type { Finding, RunDetail } from "../../collector/api/schemas/runs.ts";
-import { labelEntry } from "../../src/detectors/catalogue.ts";
+import { describeLabel } from "../../src/judge/labels.ts";
 import { groupBy } from "../../src/runs/group-by.ts";
 import { toneOf } from "../components/badges.tsx";
 import { FindingMessage } from "../components/finding-message.tsx";
@@ -17,7 +17,7 @@ export function Diagnosis({ detail, tree }: { detail: RunDetail; tree: StepTree 
   const { run, findings, dismissed_findings: dismissed } = detail;
   if (findings.length + dismissed.length === 0) return null;
   const cause = findings.find((finding) => finding.is_first_cause);
-  const advice = cause && labelEntry(cause.label)?.advice;
+  const advice = cause && describeLabel(cause.label)?.advice;
 
   return (
     <section class={`diagnosis ${cause ? (run.failed ? "critical" : "warning") : ""}`} aria-label="Findings">
@@ -39,7 +39,8 @@ export function Diagnosis({ detail, tree }: { detail: RunDetail; tree: StepTree 
           </p>
           <p>
             <span class="faint">
-              This is the run's first cause{cause.basis === "inference" && ", inferred by a rule"}. Blame:
+              This is the run's first cause{cause.basis === "inference" && ", inferred by a rule"}
+              {cause.basis === "judge" && ", according to the judge"}. Blame:
             </span>{" "}
             {cause.blame}. {advice} <a href={similarRunsHref(run, "cause", cause.label)}>Other runs with this cause</a>
           </p>
@@ -64,7 +65,7 @@ function LabelTags({ title, findings }: { title: string; findings: Finding[] }) 
               key={label}
               type="button"
               class={`tag ${toneOf(first)}`}
-              title={labelEntry(label)?.meaning}
+              title={describeLabel(label)?.meaning}
               onClick={() => selectStep(first.step_id, label)}
             >
               {label}

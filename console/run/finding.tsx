@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Finding } from "../../collector/api/schemas/runs.ts";
-import { labelEntry } from "../../src/detectors/catalogue.ts";
+import { describeLabel } from "../../src/judge/labels.ts";
 import { toneOf } from "../components/badges.tsx";
 import { FindingMessage } from "../components/finding-message.tsx";
 import { StackTraceView } from "../components/stack-trace.tsx";
@@ -11,10 +11,16 @@ import { ReviewControls } from "../reviews/review-controls.tsx";
 import { selectStep } from "./diagnosis.tsx";
 import { type StepTree, titleOf } from "./step-tree.ts";
 
+const BASES: Record<Finding["basis"], string> = {
+  fact: "Reported in the telemetry",
+  inference: "Inferred by a rule",
+  judge: "Found by the judge, which is a model and can be wrong",
+};
+
 /** With `tree`, the evidence is shown too, and the step ids in it become links. */
 export function FindingView({ finding, tree, startedAt }: { finding: Finding; tree?: StepTree; startedAt?: string }) {
   const { label, severity, message, basis, blame } = finding;
-  const entry = labelEntry(label);
+  const entry = describeLabel(label);
   const evidence = Object.entries(finding.evidence).filter(([, value]) => value !== null);
   return (
     <div class={`finding ${toneOf(finding)}`}>
@@ -25,10 +31,9 @@ export function FindingView({ finding, tree, startedAt }: { finding: Finding; tr
       <ReviewControls finding={finding} />
       {tree && finding.exception && <StackTraceView exception={finding.exception} />}
       {tree && (
-        <details open={basis === "inference"}>
+        <details open={basis !== "fact"}>
           <summary>
-            {basis === "fact" ? "Reported in the telemetry" : "Inferred by a rule"}. Severity: {severity}. Blame:{" "}
-            {blame}.
+            {BASES[basis]}. Severity: {severity}. Blame: {blame}.
           </summary>
           <dl class="pairs">
             {entry && <Pair name="meaning">{entry.meaning}</Pair>}

@@ -3,6 +3,7 @@ import type { Dashboard } from "../../collector/api/schemas/dashboards.ts";
 import type { RunFilterName } from "../../collector/api/schemas/runs.ts";
 import { LABELS } from "../../src/detectors/catalogue.ts";
 import type { Range } from "../../src/input/time.ts";
+import { JUDGE_LABELS } from "../../src/judge/labels.ts";
 import { AttributeFilters } from "../components/attribute-filters.tsx";
 import { FilterPicker } from "../components/filter-picker.tsx";
 import { optionsOf } from "../dashboard/queries.ts";
@@ -10,7 +11,7 @@ import { humanize } from "../format.ts";
 import { appLocation, currentHref, navigate, type QueryChanges } from "../state/location.ts";
 import { TERM_TITLES, TermTags } from "./term-tags.tsx";
 
-const BUILT_IN_LABELS = Object.keys(LABELS).sort();
+const BUILT_IN_LABELS = Object.keys({ ...LABELS, ...JUDGE_LABELS }).sort();
 
 /**
  * Where each filter gets its options: from a fixed list, or from the overview's `variable` of the same name. A `hidden`

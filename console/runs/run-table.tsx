@@ -1,7 +1,7 @@
 import { useRef } from "preact/hooks";
 import type { RunList } from "../../collector/api/schemas/runs.ts";
-import { labelEntry } from "../../src/detectors/catalogue.ts";
 import { formatTime } from "../../src/input/time.ts";
+import { describeLabel } from "../../src/judge/labels.ts";
 import { ResultBadge } from "../components/badges.tsx";
 import { rowLink } from "../components/row-link.ts";
 import { shortText, TextWithCode } from "../components/text.tsx";
@@ -96,7 +96,7 @@ function RunRow({ run, cause, withUser }: { run: Run; cause: string | undefined;
               key={label}
               class={`tag ${label === run.first_cause ? tone : ""}`}
               href={problem && problemHrefAt(problem.problem_id, run.started_at)}
-              title={problem ? `Open the problem "${shortText(problem.title)}"` : labelEntry(label)?.meaning}
+              title={problem ? `Open the problem "${shortText(problem.title)}"` : describeLabel(label)?.meaning}
             >
               {label}
             </a>

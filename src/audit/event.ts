@@ -8,6 +8,7 @@ export const AUDIT_ACTIONS = [
   "review",
   "undo_review",
   "relabel",
+  "try_judge",
   "close_runs",
   "delete",
   "export",

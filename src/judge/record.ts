@@ -26,7 +26,7 @@ export function judgementSpan(run: Pick<Run, "id" | "traceId">, judgement: Judge
   const fields = Object.entries(JUDGE_ATTRIBUTES).map(([field, key]) => [key, judgement[field as keyof Judgement]]);
   const timeNs = BigInt(Math.round(nowMs)) * 1_000_000n;
   return {
-    ...blankSpan(new Attributes(), { name: "runlight.api", version: "" }),
+    ...blankSpan(Attributes.of({ "service.name": "runlight-judge" }), { name: "runlight.api", version: "" }),
     traceId: run.traceId,
     spanId: shortHash(JSON.stringify(["judge", run.traceId, run.id, judgement.label]), 16),
     name: `judge ${judgement.label}`,

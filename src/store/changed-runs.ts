@@ -69,8 +69,7 @@ export class ChangedRuns {
    */
   async consume(handle: (hours: Hour[]) => Promise<void>, settleMs = SETTLE_MS): Promise<void> {
     const cursor = (await this.#cursors.get(this.#consumer))?.value ?? 0;
-    const [clock] = await this.#database.rows<{ now: number }>("SELECT toUnixTimestamp64Micro(now64(6)) AS now");
-    const next = Math.max(cursor, Number(clock?.now) - settleMs * 1000);
+    const next = Math.max(cursor, (await this.#now()) - settleMs * 1000);
     const changed = await this.#database.rows<{ hour: Hour }>(
       `SELECT toUInt32(changed_hour) AS hour
        FROM (${changesSince("{cursor:UInt64}")})
@@ -81,6 +80,22 @@ export class ChangedRuns {
     );
     await handle(changed.map(({ hour }) => hour));
     await this.#cursors.set(this.#consumer, next, "collector");
+  }
+
+  /**
+   * For a consumer that cannot wait for an hour to settle. `handle` gets the version from which runs have changed, at
+   * most `maxAgeMs` back, and so sees a run several times. The cursor moves if it returns that it is done with them.
+   */
+  async follow(maxAgeMs: number, handle: (version: number) => Promise<boolean>): Promise<void> {
+    const cursor = (await this.#cursors.get(this.#consumer))?.value ?? 0;
+    const now = await this.#now();
+    const isDone = await handle(Math.max(cursor, now - maxAgeMs * 1000));
+    if (isDone) await this.#cursors.set(this.#consumer, Math.max(cursor, now - SETTLE_MS * 1000), "collector");
+  }
+
+  async #now(): Promise<number> {
+    const [clock] = await this.#database.rows<{ now: number }>("SELECT toUnixTimestamp64Micro(now64(6)) AS now");
+    return Number(clock?.now);
   }
 }
 

@@ -96,6 +96,9 @@ export async function eraseRuns(storage: Storage, all: AffectedTrace[]): Promise
     storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(affected)),
   );
   await storage.onEveryNode((node, layout) => new Eraser(node, layout).rollups(hours));
+  const ids = affected.flatMap(({ traceId, runIds }) => runIds.map((runId) => traceId + runId));
+  if ((await database.rows("SELECT 1 FROM stored_judge_calls LIMIT 1")).length > 0)
+    await storage.onEveryNode((node, layout) => new Eraser(node, layout).judgeCalls("concat(trace_id, run_id)", ids));
 }
 
 /** The hours that hold any row of these traces. */
@@ -198,6 +201,15 @@ export class Eraser {
   async state(kind: string, all: string[]): Promise<void> {
     for (const keys of inParameterSizedGroups(all, String))
       await this.#remove("stored_state", "kind = {kind:String} AND key IN {keys:Array(String)}", { kind, keys });
+  }
+
+  /** A run's id can name a person. The rest of a call stays, because its cost still counts in the budget. */
+  async judgeCalls(expression: "run_id" | "concat(trace_id, run_id)", all: string[]): Promise<void> {
+    const statement = `
+      ALTER TABLE ${localTable("stored_judge_calls", this.#layout)} ${onCluster(this.#layout)}
+      UPDATE trace_id = '', run_id = '' WHERE ${expression} IN {values:Array(String)}`;
+    for (const values of inParameterSizedGroups(all, String))
+      await this.#database.command(statement, { values }, UNTIL_DONE_EVERYWHERE);
   }
 
   async #removeEach(table: string, expression: string, all: string[]): Promise<void> {

@@ -9,6 +9,7 @@ import { alertEvents, alertEventsTtl } from "./migrations/003-alert-events.ts";
 import { analysisState } from "./migrations/003-analysis-state.ts";
 import { auditEvents, auditEventsTtl } from "./migrations/003-audit-events.ts";
 import { costDetails } from "./migrations/003-cost-details.ts";
+import { judgeCalls } from "./migrations/003-judge-calls.ts";
 import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
 import { problems } from "./migrations/003-problems.ts";
 import { reviews } from "./migrations/003-reviews.ts";
@@ -50,6 +51,7 @@ const MIGRATIONS: ((layout: Layout) => string[])[][] = [
     state,
     toolDependencies,
     costDetails,
+    judgeCalls,
     problems,
     reviews,
     alertEvents,

@@ -23,6 +23,7 @@ export const VIEWS_WITHOUT_CONTENT: ReadonlySet<string> = new Set([
   "audit_events",
   "conversations",
   "findings",
+  "judge_calls",
   "problem_statuses",
   "problems",
   "reviews",

@@ -316,6 +316,13 @@ export const VIEWS: Record<string, string> = {
     SELECT at, id, caller, action, outcome, targets, JSONExtract(stored.details, 'Map(String, String)') AS details, sql
     FROM stored_audit_events AS stored FINAL`,
 
+  judge_calls: `
+    SELECT
+      at, purpose, trace_id, run_id, agent, model, outcome, error, duration_ms, input_tokens, output_tokens,
+      cost_usd, charged_usd, shortened, questions, labels, dropped
+    FROM stored_judge_calls FINAL
+    WHERE outcome != 'skipped'`,
+
   // Gives a time range a lower bound on `started_at`, which is in the sort key. The index on `ended_at` is not enough
   // with FINAL: when an old run is rewritten in the same part as a new one, every run between the two is read. This view
   // has no FINAL, so the index works. It can include replaced rows, which only make the bound earlier.

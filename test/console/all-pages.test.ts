@@ -44,6 +44,7 @@ const PAGES = {
   prompt: ({ prompts }) => `/prompts/${prompts[0]}?baseline=${prompts[1]}&${RANGE}`,
   labels: () => `/labels?${RANGE}`,
   "review-queue": () => `/labels/review?${RANGE}`,
+  judge: () => "/judge",
   senders: () => `/senders?${RANGE}`,
   audit: () => `/audit?${RANGE}`,
   sql: () => `/sql?sql=${encodeURIComponent("SELECT * FROM runs LIMIT 5")}`,

@@ -22,7 +22,7 @@ export const breakdownRoute = route({
       ...result,
       groups: result.groups.slice(0, request.limit),
       document: format && breakdownCsv(result),
-      ...(await labelWarnings(request, config.policy, sql)),
+      ...(await labelWarnings(request, config, sql)),
     };
   },
 });

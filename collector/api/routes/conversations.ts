@@ -16,7 +16,7 @@ export const conversationsRoute = route({
   output: conversationListSchema,
   handle: async (filter, { config, sql }) => ({
     ...(await listConversations(sql, filter, Date.now())),
-    ...(await labelWarnings(filter, config.policy, sql)),
+    ...(await labelWarnings(filter, config, sql)),
   }),
 });
 

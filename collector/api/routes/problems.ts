@@ -47,7 +47,7 @@ export const problemsRoute = route({
   output: problemListSchema,
   async handle(filter, { config, sql }) {
     const list = await listProblems(sql, filter, Date.now());
-    return { ...list, ...(await labelWarnings(filter, config.policy, sql)) };
+    return { ...list, ...(await labelWarnings(filter, config, sql)) };
   },
 });
 
@@ -80,7 +80,7 @@ export const problemRoute = route({
     const detail = {
       ...described,
       replay_command: described.replay_command && described.replay_command + projectFlag,
-      ...(await labelWarnings(selection, config.policy, sql)),
+      ...(await labelWarnings(selection, config, sql)),
       diagnosis: diagnose ? await problemCause(sql, described, selection, settings) : undefined,
     };
     const consoleUrl = consoleUrlIn(project, console_url);

@@ -15,7 +15,7 @@ export const promptsRoute = route({
   output: promptListSchema,
   handle: async (request, { config, sql }) => ({
     ...(await listPrompts(sql, request, Date.now())),
-    ...(await labelWarnings(request, config.policy, sql)),
+    ...(await labelWarnings(request, config, sql)),
   }),
 });
 
@@ -40,6 +40,6 @@ export const promptRoute = route({
       caller.seesContent ? pipeline.dispatcher.worker.loadExcerpts : "hidden",
       Date.now(),
     )),
-    ...(await labelWarnings(request, config.policy, sql)),
+    ...(await labelWarnings(request, config, sql)),
   }),
 });

@@ -36,7 +36,7 @@ export const queryRoute = route({
   async handle({ name, params, zone, sql: edited, exact_numbers }, { config, sql }) {
     const run: Sql = (text, values) => sql(text, values, exact_numbers ? "exact" : undefined);
     const result = await runQuery(run, name, params, { now: Date.now(), zone }, edited);
-    const { warnings = [] } = await warnOfUnknownLabels([String(params.label ?? "")], config.policy, sql);
+    const { warnings = [] } = await warnOfUnknownLabels([String(params.label ?? "")], config, sql);
     if (result.rows.length > 0 && result.sql.endsWith(`LIMIT ${result.rows.length}`))
       warnings.push(
         `the query stopped at its limit of ${result.rows.length}, so there may be more rows: raise the limit to see them`,

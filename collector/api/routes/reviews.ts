@@ -67,7 +67,7 @@ const reviewsRoute = route({
   output: reviewListSchema,
   handle: async (filter, { config, sql }) => ({
     ...(await listReviews(sql, filter, Date.now())),
-    ...(await labelWarnings(filter, config.policy, sql)),
+    ...(await labelWarnings(filter, config, sql)),
   }),
 });
 
@@ -80,7 +80,7 @@ const reviewQueueRoute = route({
   output: reviewQueueSchema,
   handle: async ({ seed = randomUUID(), ...request }, { config, sql }) => ({
     findings: await reviewQueue(sql, { ...request, seed }, Date.now()),
-    ...(await labelWarnings(request, config.policy, sql)),
+    ...(await labelWarnings(request, config, sql)),
   }),
 });
 
@@ -93,7 +93,7 @@ const reviewExportRoute = route({
   output: reviewExportSchema,
   handle: async (request, { config, sql, pipeline }) => ({
     ...(await exportReviewedRuns(sql, request, Date.now(), pipeline.dispatcher.worker.loadRun)),
-    ...(await labelWarnings(request, config.policy, sql)),
+    ...(await labelWarnings(request, config, sql)),
   }),
   audit: { action: "export_reviews", subject: ({ from, to }) => ({ details: { from, to } }) },
 });
@@ -107,7 +107,7 @@ const labelsRoute = route({
   output: labelListSchema,
   handle: async (selection, { config, sql }) => ({
     labels: await labelPrecisions(sql, selection, Date.now()),
-    ...(await labelWarnings(selection, config.policy, sql)),
+    ...(await labelWarnings(selection, config, sql)),
   }),
 });
 

@@ -31,7 +31,7 @@ export const runsRoute = route({
       text === undefined
         ? await listRuns(sql, filter, Date.now())
         : await searchRuns(sql, { ...filter, text }, Date.now(), onProgress);
-    const { warnings = [] } = await labelWarnings(filter, config.policy, sql);
+    const { warnings = [] } = await labelWarnings(filter, config, sql);
     if (list.coverage) warnings.push(...coverageWarnings(list.coverage, list.total));
     return warnings.length > 0 ? { ...list, warnings } : list;
   },

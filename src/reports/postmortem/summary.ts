@@ -1,5 +1,5 @@
 /** The opening of a postmortem: what happened, why, and what it cost. */
-import { labelEntry } from "../../detectors/catalogue.ts";
+import { describeLabel } from "../../judge/labels.ts";
 import { ratio } from "../../statistics/sums.ts";
 import { type Block, joined, paragraph, stored, type Text, words } from "../document/document.ts";
 import { count, dollars, formatDuration, percent, plural } from "../document/numbers.ts";
@@ -28,7 +28,7 @@ export function summary(report: Postmortem, at: TimeFormatter): Block[] {
   if (!main) return [noIncidentVerdict(report, percent(ratio(impact.affected_runs, impact.runs)))];
 
   const label = incident?.cause.label ?? "";
-  const advice = labelEntry(label)?.advice;
+  const advice = describeLabel(label)?.advice;
   const others =
     incidents.length > 1 ? `The window has ${plural(incidents.length - 1, "other incident")}, explained below.` : "";
   const cut = report.complete ? "" : "There may be more: narrow the report by time or agent.";

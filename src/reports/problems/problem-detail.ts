@@ -1,7 +1,7 @@
 /** All that is known about one problem. */
 
 import { SDK_SCOPE } from "../../contract/attributes.ts";
-import { labelEntry } from "../../detectors/catalogue.ts";
+import { describeLabel } from "../../judge/labels.ts";
 import { parseJson } from "../../otlp/attributes.ts";
 import { HIDDEN } from "../../output/hidden-content.ts";
 import type { ProblemStatus } from "../../problems/problem-filter.ts";
@@ -120,7 +120,7 @@ export async function describeProblem(
   const grouping = latest.map((row) => parseJson(row.problem_grouping)).find(Boolean) as Partial<Problem> | undefined;
   const exceptions = latest.map((row) => (parseJson(row.evidence) as { exception?: Exception } | undefined)?.exception);
   const replayable = found.find(({ is_replayable }) => is_replayable);
-  const entry = labelEntry(problem.label);
+  const entry = describeLabel(problem.label);
   const inRange = figures.rows[0] as Figures;
 
   return {

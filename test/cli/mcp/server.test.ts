@@ -60,6 +60,7 @@ test("every tool is marked read-only", async () => {
     "list_alerts",
     "alert_history",
     "list_senders",
+    "get_judge",
     "list_queries",
     "run_query",
     "sql",

@@ -1,6 +1,6 @@
 import Ajv from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
-import { beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { NEW_SUPPORT, SUPPORT } from "../../../cli/demo/agents/support.ts";
 import { encodeJson } from "../../../src/otlp/encode-json.ts";
 import { promptHashOf } from "../../../src/runs/excerpt.ts";
@@ -8,12 +8,16 @@ import { idOf, TRACES } from "../../console/scenario.ts";
 import { END, START, scenario } from "../../reports/postmortem/scenarios.ts";
 import { approval, check, model, route, runOf, tool } from "../../reports/traffic.ts";
 import { useCollector } from "../../support/collector.ts";
+import { startProvider } from "../../support/provider.ts";
 import { startReceiver } from "../../support/receiver.ts";
 
 const hook = await startReceiver();
 const rules = [{ name: "always", sql: "SELECT 'any' AS agent, 1 AS value" }];
+const provider = await startProvider(() => ({ text: "no answer" }));
+afterAll(() => provider.stop());
+const judge = { url: provider.url, model: "gpt-5-mini", interval: "5m" };
 const collector = useCollector({
-  config: { alerting: { receivers: { hook: { type: "webhook", url: hook.url } }, rules } },
+  config: { alerting: { receivers: { hook: { type: "webhook", url: hook.url } }, rules }, judge },
 });
 const silence = {};
 const iso = (ms) => new Date(ms).toISOString();
@@ -82,6 +86,8 @@ const CASES = {
   "get /api/v1/session": [{}],
   "get /api/v1/senders": [{}, { service: "nobody" }],
   "get /api/v1/arrivals": [{}],
+  "get /api/v1/judge": [{}],
+  "post /api/v1/judge/try": [{ run_id: idOf("looping") }],
   "post /api/v1/relabel": [{ from: "10m" }],
   "post /api/v1/delete": [{ run: toDelete[0].traceId, dry_run: true }],
   "post /api/v1/backup": [{ name: "described" }],

@@ -61,6 +61,7 @@ export const CASES = {
   "get /api/v1/silences": read("content"),
   "get /api/v1/health": read("nothing"),
   "get /api/v1/senders": read("names", none, costly),
+  "get /api/v1/judge": read("nothing"),
   "get /api/v1/arrivals": read("nothing"),
   "get /api/v1/incidents": read("nothing", none, costly),
   "get /api/v1/incidents/markers": read("nothing", none, costly),
@@ -114,6 +115,10 @@ export const CASES = {
   }),
 
   "post /api/v1/relabel": route("admin", "nothing", "relabel", () => ({ from: "3d", to: "2d" })),
+  "post /api/v1/judge/try": route("admin", "nothing", "try_judge", ({ run }) => ({ run_id: run }), {
+    status: 400,
+    needsContent: true,
+  }),
   "post /api/v1/delete": route("admin", "nothing", "delete", ({ name }) => ({ user: name, dry_run: true }), costly),
   "post /api/v1/backup": route("admin", "nothing", "backup", () => ({ disk: "absent" }), { status: 400, costly: true }),
   "get /api/v1/audit": route("admin", "names", null, () => ({ limit: 10_000 })),
