@@ -36,6 +36,11 @@ describe("gave_up", () => {
     expect(labels(steps, { tools: ["search"], task: "Create /srv/app.py" })).toEqual([]);
   });
 
+  test("a coding agent that writes its call as text has not given up", () => {
+    const steps = [reply('Let me create the file.\n{"file_path": "/srv/app.py", "content": "pass"}')];
+    expect(labels(steps, { tools: ["Bash", "Write"], task: "Create /srv/app.py" })).toEqual(["invalid_format!"]);
+  });
+
   test("is left out if the last call's failure already explains the run", () => {
     expect(labels([down[0], reply("I could not get the rates.")])).toEqual(["tool_error!"]);
   });

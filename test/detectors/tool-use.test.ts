@@ -54,8 +54,13 @@ describe("tool_error", () => {
     expect(labels([failing], { ending: "open" })).toEqual(["tool_error"]);
   });
 
-  test("blames the agent when a working tool says no", () => {
-    expect(first([call("get_order", {}, "Error: order not found"), done])).toMatchObject({ blame: "agent" });
+  test.each([
+    "Error: order not found",
+    "Error: the text to replace did not appear in the file",
+    "Error: /srv/orders is a directory",
+    "Error: 400 Client Error for url /orders?day=never",
+  ])("blames the agent when a working tool says %j", (result) => {
+    expect(first([call("get_order", {}, result), done])).toMatchObject({ blame: "agent" });
   });
 
   test("a call that a person refused, or an interrupt paused, has not failed", () => {

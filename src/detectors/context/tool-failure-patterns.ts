@@ -74,6 +74,7 @@ export const FAILURE_PATTERNS: readonly (readonly [ToolFailureKind, RegExp])[] =
       "not (?:found|available|valid|enough|allowed|eligible|provided)|no such|no (?:\\w+ ){1,3}found|invalid|incorrect",
       "(?:does|do|did)(?: not|n't) (?:exist|match|add up)|cannot be|already|insufficient|should|must|required",
       "ValueError|syntax error|exceeds (?:the )?max(?:imum)?|has not been read|haven't granted",
+      "did not appear|is (?:not )?a directory|400:? (?:client error|bad request)",
     ),
   ],
 ];

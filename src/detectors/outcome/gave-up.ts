@@ -6,6 +6,7 @@ import { startsUserTurn, type ToolCallInfo } from "../context/tool-calls.ts";
 import type { Detector } from "../detector.ts";
 import { anyOf } from "../text/matching.ts";
 import { excerpt } from "../text/quote.ts";
+import { toolCalledInText } from "../tool-use/call-as-text.ts";
 
 const UNABLE = [
   "(?:I|we)(?: am|['’]m| are|['’]re| was| were| have been|['’]ve been)(?: \\w{2,12}ly| still)? (?:unable|not able) to",
@@ -49,6 +50,8 @@ export const gaveUp: Detector = function* (context) {
   const last = toolCalls.findLast(({ step }) => !isTodoTool(step.name) && !isFinalTool(step.name, context.rules));
   if (!last) {
     if (toolCalls.some(({ step }) => !isTodoTool(step.name)) || !leftWorkToUser(context)) return;
+    // An agent that writes its call as text has tried to act, and `invalid_format` says why nothing ran.
+    if (toolCalledInText(run.answer, lastChatCall.tools ?? [])) return;
     yield {
       label: "gave_up",
       step: lastChatCall,
