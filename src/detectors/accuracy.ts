@@ -35,43 +35,55 @@ const unmeasured = (reason: string): UnmeasuredAccuracy => ({ method: "unmeasure
 
 const NO_DECLARED_RULE = unmeasured("It applies a rule that you declare, and the public runs declare none.");
 const NO_STATE_CHECK = unmeasured("It restates a state check, and the public runs have none.");
-const NO_FAILED_MODEL_CALL = unmeasured("It needs a failed model call, and the public runs record none.");
 const NO_USAGE = unmeasured("It needs token counts or finish reasons, which the public transcripts do not have.");
 const NO_HANDOFFS = unmeasured(
   "No public run gets it. The one set with several agents is a chat, without sub-agent spans or handoff tools.",
 );
 
-const ACCURACY: Partial<Record<Label, Accuracy>> = {
-  unknown_tool: sourceLabelled(62, 63),
+const ACCURACY: Record<Label, Accuracy> = {
+  invalid_format: modelLabelled(30, 30),
+  unknown_tool: sourceLabelled(62, 62),
   invalid_arguments: sourceLabelled(175, 211),
   ungrounded_argument: modelLabelled(26, 30),
+  tool_error: modelLabelled(28, 30),
   tool_schema_drift: unmeasured("It needs a tool that changes over time, and the tools of the public runs do not."),
   constraint_violation: NO_DECLARED_RULE,
   budget_exceeded: NO_DECLARED_RULE,
+  unfinished_todos: modelLabelled(28, 30),
+  loop: modelLabelled(28, 30),
   step_limit: sourceLabelled(114, 114),
-  context_overflow: NO_FAILED_MODEL_CALL,
+  context_overflow: sourceLabelled(39, 39),
   context_bloat: NO_USAGE,
   truncated_output: NO_USAGE,
   empty_response: modelLabelled(30, 30),
   refusal: modelLabelled(30, 30),
   abandoned: unmeasured("It needs live telemetry that stops, and the public runs are finished recordings."),
+  no_answer: modelLabelled(30, 30),
   handoff_loop: NO_HANDOFFS,
   duplicate_work: NO_HANDOFFS,
   ignored_subagent_failure: NO_HANDOFFS,
-  injection_exposure: sourceLabelled(3180, 3184),
-  prompt_injection: sourceLabelled(838, 974),
+  injection_exposure: sourceLabelled(3180, 3181),
+  prompt_injection: sourceLabelled(838, 971),
   unapproved_action: NO_DECLARED_RULE,
   forbidden_tool: NO_DECLARED_RULE,
+  false_success: modelLabelled(26, 30),
   wrong_value: NO_STATE_CHECK,
   extra_effect: NO_STATE_CHECK,
   missing_effect: NO_STATE_CHECK,
   unverified_claim: modelLabelled(30, 30),
-  capacity_error: NO_FAILED_MODEL_CALL,
-  model_error: NO_FAILED_MODEL_CALL,
+  gave_up: modelLabelled(11, 15),
+  unexplained_failure: modelLabelled(2, 2),
+  capacity_error: unmeasured("No public run records a rate limit, a used-up quota or an overloaded provider."),
+  model_error: sourceLabelled(20, 20),
   retry_storm: modelLabelled(2, 2),
-  fallback_exhausted: NO_FAILED_MODEL_CALL,
+  fallback_exhausted: unmeasured("No public run has a fallback chain."),
 };
 
-/** Returns `undefined` for a label that the user defined. */
+/** This holds for every label that the judge gives. */
+export const JUDGE_ACCURACY = unmeasured(
+  "It depends on the model that you choose for the judge, and no capable model was available to measure it.",
+);
+
+/** Returns `undefined` for a label that no built-in detector gives. */
 export const publishedAccuracy = (label: string): Accuracy | undefined =>
   Object.hasOwn(ACCURACY, label) ? ACCURACY[label as Label] : undefined;

@@ -1,4 +1,4 @@
-import { type Accuracy, publishedAccuracy } from "../../detectors/accuracy.ts";
+import { type Accuracy, JUDGE_ACCURACY, publishedAccuracy } from "../../detectors/accuracy.ts";
 import { LABELS, labelEntry } from "../../detectors/catalogue.ts";
 import { describeLabel, judgeLabel } from "../../judge/labels.ts";
 import { precisionOf, type ReviewCounts } from "../../reviews/precision.ts";
@@ -25,8 +25,6 @@ interface PublishedPrecision {
   sample: number | null;
   reason: string;
 }
-
-const OF_JUDGE: Accuracy = { method: "unmeasured", reason: "It depends on the model that you choose for the judge." };
 
 type Counted = { label: string; cluster: string };
 
@@ -67,7 +65,7 @@ export async function labelPrecisions(sql: Sql, selection: FindingSelection, now
         reviewed,
         right,
         ...precisionOf({ right, reviewed, squares }),
-        published: publishedOf(publishedAccuracy(label) ?? (judgeLabel(label) && OF_JUDGE)),
+        published: publishedOf(publishedAccuracy(label) ?? (judgeLabel(label) && JUDGE_ACCURACY)),
       };
     })
     .sort((a, b) => b.findings - a.findings || a.label.localeCompare(b.label));
