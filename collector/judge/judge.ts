@@ -3,6 +3,7 @@
  * slow endpoint delays nothing but the judge. Every collector runs it, and `src/store/judge-calls.ts` keeps them apart.
  */
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { isListed, rulesFor } from "../../src/detectors/policy.ts";
@@ -46,6 +47,7 @@ type Subject = Pick<JudgeCall, "purpose" | "traceId" | "runId" | "agent">;
 export const SAMPLE_SHARE = 0.8;
 /** The choice is made again after this many runs, so that a new failure does not wait behind the sample. */
 const BATCH_SIZE = 20;
+const MAX_JITTER_MS = 1000;
 const STOP_WAIT_MS = 2000;
 
 export class Judge {
@@ -179,7 +181,10 @@ export class Judge {
         return true;
       }
       for (const candidate of candidates) {
-        this.#isOverBudget = (await this.#judge(candidate)) === "over_budget";
+        const result = await this.#judge(candidate);
+        // Two collectors that work through the same list in step would both withdraw from every run.
+        if (result === "claimed") await sleep(Math.random() * MAX_JITTER_MS);
+        this.#isOverBudget = result === "over_budget";
         if (this.#isOverBudget || mustPause()) return false;
       }
     }

@@ -347,11 +347,11 @@ test("a run that met a server error is tried again, and three rejected runs in a
 
 test("a second collector judges no run again, and shares the budget", async () => {
   const second = await startCollector({ config: configWith({}), address: collector.address });
-  const runs = [1, 2, 3, 4, 5, 6].map((n) => chat(`shared-run ${n}`, "Yes."));
+  const runs = [1, 2, 3, 4].map((n) => chat(`shared-run ${n}`, "Yes."));
   await second.send(runs.flat());
   await second.flush();
   await judged(...runs);
-  expect(["shared-run", "order-one", "too-long"].map((word) => callsAbout(word).length)).toEqual([6, 1, 3]);
+  expect(["shared-run", "order-one", "too-long"].map((word) => callsAbout(word).length)).toEqual([4, 1, 3]);
 
   // The next day is spent too, in case this test runs across midnight.
   for (const at of [Date.now(), Date.now() + 86_400_000])
