@@ -14,18 +14,24 @@ export interface KeyEntry {
 
 const keysIn = (text: string): string[] => text.split(",").flatMap((key) => key.trim() || []);
 
-const entrySchema = z.preprocess(
-  (entry) => (typeof entry === "object" ? entry : { key: entry }),
-  z.strictObject({
-    key: z.string().regex(/[^\s,]/, "a key must not be empty"),
-    name: z
-      .string()
-      .trim()
-      .regex(/^\P{C}{1,100}$/u, "expected 1 to 100 printable characters")
-      .optional(),
-    content: z.boolean().optional(),
-  }),
-);
+const EMPTY_KEY = "a key must not be empty";
+const hasKey = (text: string): boolean => keysIn(text).length > 0;
+
+const entrySchema = z
+  .unknown()
+  .refine((entry) => typeof entry !== "string" || hasKey(entry), EMPTY_KEY)
+  .transform((entry): unknown => (typeof entry === "object" ? entry : { key: entry }))
+  .pipe(
+    z.strictObject({
+      key: z.string().refine(hasKey, EMPTY_KEY),
+      name: z
+        .string()
+        .trim()
+        .regex(/^\P{C}{1,100}$/u, "expected 1 to 100 printable characters")
+        .optional(),
+      content: z.boolean().optional(),
+    }),
+  );
 
 /** As in the `RUNLIGHT_*_KEYS`, one variable can hold several keys, so that a key is replaced without a change to the file. */
 export const keyListSchema = z

@@ -207,6 +207,8 @@ describe.each([
     expect(rows).toEqual([{ model_calls: 2, time: "1970-01-01T00:00:00.000Z" }]);
     const late = "SELECT repeat('x', 100), throwIf(number = 90000) FROM numbers(90001)";
     await expect(sql.run(late)).rejects.toThrow(QueryError);
+    // This user cannot tell the views to hide content, so a caller who is denied it gets nothing at all.
+    await expect(sql.limitedTo({ content: false, audit: false })("SELECT 1")).rejects.toThrow("cannot hide it");
     await sql.close();
   });
 

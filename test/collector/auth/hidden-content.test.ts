@@ -31,7 +31,9 @@ describe("SQL", () => {
     const { rows } = await collector.api("/api/v1/sql", query);
     const reply = await denied("post /api/v1/sql", query, "admin");
     expect(reply.text).not.toContain(content);
-    expect(reply.json().rows.length).toBeGreaterThanOrEqual(Math.max(1, rows.length));
+    // No judge runs here, and its calls have no text.
+    const least = view === "judge_calls" ? 0 : 1;
+    expect(reply.json().rows.length).toBeGreaterThanOrEqual(Math.max(least, rows.length));
   });
 
   it("has no open view that reads a column of content which is not known to be hidden", () => {
@@ -59,6 +61,12 @@ describe("SQL", () => {
     expect(await rowsOf("SELECT DISTINCT title FROM problems WHERE label = 'tool_error'")).toEqual([
       { title: `${name}: failed` },
     ]);
+  });
+
+  it("hides what the judge quotes, and keeps its label", async () => {
+    const judged = "SELECT label, message, evidence FROM findings WHERE basis = 'judge'";
+    expect(await collector.sql(judged)).toMatchObject([{ evidence: expect.stringContaining(content) }]);
+    expect(await rowsOf(judged)).toEqual([{ label: "rude", message: "[hidden]", evidence: "[hidden]" }]);
   });
 
   it("keeps a step's detail valid JSON without its free text", async () => {

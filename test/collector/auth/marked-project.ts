@@ -1,5 +1,6 @@
 /** Fills a project with runs that have one mark in every name, and another wherever there is content. */
 import { expect, vi } from "vitest";
+import { judgementSpan } from "../../../src/judge/record.ts";
 import { encodeJson } from "../../../src/otlp/encode-json.ts";
 import { promptHashOf } from "../../../src/runs/excerpt.ts";
 import { agentSpan, chatSpan, log, span } from "../../support/records.ts";
@@ -127,6 +128,17 @@ export async function fillProject(collector, project) {
   };
   const trial = (number) => ({ "runlight.source": "trial", "runlight.task.id": name, "runlight.trial": number });
   const runs = [{}, {}, {}, trial(0), trial(1)].map((attributes) => failedRun(marks, attributes));
+  const [{ traceId }, { spanId: stepId }] = runs[2];
+  const judgement = {
+    label: "rude",
+    severity: "warning",
+    stepId,
+    quote: content,
+    reason: content,
+    question: "Rude?",
+    model: "m",
+  };
+  runs[2].push(judgementSpan({ id: traceId, traceId }, judgement, Date.now()));
   for (const [signal, path] of Object.entries({ span: "traces", log: "logs" })) {
     const records = runs.flat().filter((record) => record.signal === signal);
     await ask(`post /v1/${path}`, JSON.parse(encodeJson(signal, records)));

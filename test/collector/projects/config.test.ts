@@ -103,14 +103,14 @@ describe("a key", () => {
     await expect(keysOf("projects: { a: { read_keys: [s3cret] }, b: { ingest_keys: [s3cret] } }")).rejects.toThrow(
       /^projects.a.read_keys and projects.b.ingest_keys hold the same key(?!.*s3cret)/,
     );
-    await expect(keysOf("projects: { a: { read_keys: [s3cret] } }", { admin: ["s3cret"] })).rejects.toThrow(
+    await expect(keysOf("projects: { a: { read_keys: [s3cret] } }", { admin: [{ key: "s3cret" }] })).rejects.toThrow(
       "RUNLIGHT_ADMIN_KEYS and projects.a.read_keys hold the same key",
     );
   });
 
   it("chooses a project only if it is in RUNLIGHT_ADMIN_KEYS", async () => {
     const keys = await keysOf('projects: { default: { admin_keys: [own] }, a: { admin_keys: ["old, new"] } }', {
-      admin: ["root"],
+      admin: [{ key: "root" }],
     });
     const projectOf = (key, chosen, permission = "read") => keys.identify(`Bearer ${key}`, chosen, permission).project;
     expect([projectOf("root"), projectOf("root", "a"), projectOf("new"), projectOf("old", "a")]).toEqual([
