@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
-import { totalmem } from "node:os";
+import { availableParallelism, totalmem } from "node:os";
 import { join } from "node:path";
 import { DEFAULT_PROJECT, nameInProject } from "../../input/project.ts";
 import { DEFAULT_DATABASE } from "../database.ts";
@@ -21,6 +21,10 @@ export interface ConfigOptions {
 }
 
 const PRIVATE = { mode: 0o600 };
+/** By default, the server keeps up to 1,000 threads after a burst of queries, each with its memory. */
+const FREE_THREADS_PER_CORE = 8;
+/** Each table looks for merges on a timer, and at each insert. With the default of 1.1, an idle one takes minutes to slow down. */
+const IDLE_BACKOFF = 1.5;
 
 interface Reader {
   name: string;
@@ -74,6 +78,9 @@ export async function writeConfig(
   <max_server_memory_usage>${Math.round(memory * 0.7)}</max_server_memory_usage>
   <mark_cache_size>${256 * 2 ** 20}</mark_cache_size>
   <background_pool_size>4</background_pool_size>
+  <max_thread_pool_free_size>${FREE_THREADS_PER_CORE * availableParallelism()}</max_thread_pool_free_size>
+  <background_processing_pool_task_sleep_seconds_when_no_work_multiplier>${IDLE_BACKOFF}</background_processing_pool_task_sleep_seconds_when_no_work_multiplier>
+  <background_streaming_processing_pool_task_sleep_seconds_when_no_work_multiplier>${IDLE_BACKOFF}</background_streaming_processing_pool_task_sleep_seconds_when_no_work_multiplier>
   <merge_tree>
     <number_of_free_entries_in_pool_to_execute_mutation>2</number_of_free_entries_in_pool_to_execute_mutation>
     <number_of_free_entries_in_pool_to_lower_max_size_of_merge>2</number_of_free_entries_in_pool_to_lower_max_size_of_merge>

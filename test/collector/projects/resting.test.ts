@@ -11,6 +11,9 @@ import { faultyProxy } from "../../support/faulty-link.ts";
 import { inProject } from "../../support/projects.ts";
 import { startReceiver } from "../../support/receiver.ts";
 import { chatSpan, newSpanId } from "../../support/records.ts";
+import { open } from "../../support/schema-2.ts";
+import { twoShards } from "../../support/shards.ts";
+import { runTableSizes } from "../../../src/store/project-databases.ts";
 
 const HOUR = 60 * MINUTE;
 
@@ -90,6 +93,19 @@ it("evaluates a project's runs that only another collector has seen", async () =
   await inProject(sender, "payments").flush();
   await sender.stop();
   await expect.poll(() => heard(hook)).toEqual(["payments forbidden-tool"]);
+});
+
+it("sees a change to a project's runs on any shard of a cluster", async () => {
+  const nodes = (await twoShards()).map((node) => open({ ...node, database: "system" }));
+  for (const node of nodes) {
+    await node.command("CREATE DATABASE runlight_payments");
+    await node.command("CREATE TABLE runlight_payments.stored_runs_local (id UInt8) ENGINE = MergeTree ORDER BY id");
+  }
+  const sizes = () => runTableSizes(nodes[0], ["runlight_payments", "runlight_unused"], { cluster: "pair" });
+  const before = await sizes();
+  expect([[...before.keys()], await sizes()]).toEqual([["runlight_payments"], before]);
+  await nodes[1].command("INSERT INTO runlight_payments.stored_runs_local SELECT 1");
+  expect(await sizes()).not.toEqual(before);
 });
 
 it("leaves the page about an outage to default if they share receivers, and otherwise labels its own", () => {
