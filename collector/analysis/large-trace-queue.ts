@@ -1,5 +1,5 @@
-import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
+import { growingCache } from "../runtime/growing-cache.ts";
 import type { Change, Job, Report } from "./job.ts";
 
 /** After its analysis, a large trace rests this many times as long, so that it takes at most a fifth of a core. */
@@ -20,7 +20,7 @@ export class LargeTraceQueue {
   readonly #mutex = pLimit(1);
   /** Oldest first. */
   readonly #entries = new Map<string, Entry>();
-  readonly #restsUntil = new LRUCache<string, number>({ max: 10_000 });
+  readonly #restsUntil = growingCache<number>(10_000);
 
   constructor(analyse: (job: Job, reread: boolean) => Promise<Report>) {
     this.#analyse = analyse;

@@ -1,4 +1,4 @@
-import { LRUCache } from "lru-cache";
+import { growingCache } from "../runtime/growing-cache.ts";
 
 /** After a trace's root span, late records such as a call's logs get this long to arrive. */
 export const SETTLE_MS = 1500;
@@ -44,7 +44,7 @@ interface Entry<Waiter> {
 export class Schedule<Waiter> {
   /** Oldest first. */
   readonly #entries = new Map<string, Entry<Waiter>>();
-  readonly #lastResults = new LRUCache<string, LastResult>({ max: 20_000 });
+  readonly #lastResults = growingCache<LastResult>(20_000);
   #ended = 0;
   #isBehind = false;
 

@@ -1,4 +1,3 @@
-import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
 import { ChangedRuns, SETTLE_MS } from "../../src/store/changed-runs.ts";
 import type { Database } from "../../src/store/database.ts";
@@ -6,6 +5,7 @@ import { inGroups } from "../../src/store/records.ts";
 import { nextVersion } from "../../src/store/runs.ts";
 import type { Storage } from "../../src/store/storage.ts";
 import { findTracePairs, type NewRuns, saveLinks } from "../../src/store/trace-links.ts";
+import { growingCache } from "../runtime/growing-cache.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 
 const HOURS_PER_QUERY = 24;
@@ -21,7 +21,7 @@ export class TraceLinker {
   readonly #dispatcher: Dispatcher;
   readonly #mutex = pLimit(1);
   /** A pair that turns out to be two runs is found again after its analysis, and must not be analysed for ever. */
-  readonly #linked = new LRUCache<string, true>({ max: 100_000 });
+  readonly #linked = growingCache<true>(100_000);
   #sinceVersion = Number.POSITIVE_INFINITY;
   #hasLooked = false;
 

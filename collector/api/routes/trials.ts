@@ -9,7 +9,7 @@ import { trialEndingsSchema, trialNumbersSchema } from "../schemas/trials.ts";
 const release = z.string().min(1).max(200);
 const time = z.number().min(Date.UTC(2000, 0)).max(Date.UTC(2200, 0)).describe("Epoch milliseconds");
 
-/** The next free number of each release. The database cannot tell it, because a running batch may have stored nothing. */
+/** The next free number by project and release. The database cannot tell it, because a running batch may have stored nothing. */
 const reserved = new LRUCache<string, number>({ max: 10_000 });
 
 export const trialNumbersRoute = route({
@@ -20,13 +20,14 @@ export const trialNumbersRoute = route({
   audit: false,
   input: z.strictObject({ release, count: z.int().min(1).max(100_000) }),
   output: trialNumbersSchema,
-  async handle({ release, count }, { sql }) {
+  async handle({ release, count }, { project, sql }) {
     const [stored] = await allRows<{ next: number | null }>(sql, {
       text: "SELECT max(trial) + 1 AS next FROM runs WHERE release = {release:String} AND source = 'trial'",
       values: { release },
     });
-    const first = Math.max(stored?.next ?? 0, reserved.get(release) ?? 0);
-    reserved.set(release, first + count);
+    const key = `${project} ${release}`;
+    const first = Math.max(stored?.next ?? 0, reserved.get(key) ?? 0);
+    reserved.set(key, first + count);
     return { first };
   },
 });

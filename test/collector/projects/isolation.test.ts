@@ -115,6 +115,11 @@ describe("projects on the embedded server", () => {
     expect(await agentsIn(as("search"))).toEqual(["grpc root", "grpc search", "search"]);
   });
 
+  it("numbers the trials of a release in each project apart", async () => {
+    const reserve = async (key) => (await as(key).api("/api/v1/trials/numbers", { release: "1.0", count: 5 })).first;
+    expect([await reserve("pay"), await reserve("search"), await reserve("pay")]).toEqual([0, 0, 5]);
+  });
+
   it("gives a key the metrics of its project, and the installation's admin those of all", async () => {
     const projectsIn = (text) => [...new Set(text.match(/(?<=project=")[^"]+/g))];
     const [own, main, all] = await Promise.all(["pay-read", "read", "root"].map((key) => as(key).text("/metrics")));
