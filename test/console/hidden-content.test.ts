@@ -39,7 +39,7 @@ describe.skipIf(!hasChromium())("the console of an admin who is denied content",
     await expectPage("problem", `/problems/${ids.problem}`, "An export holds the run's content");
     await expectPage("alerts", "/alerts", `${ids.name} met [hidden]`);
     await collector.sql("SELECT 'private'");
-    await expectPage("audit", "/audit", "create_silence");
+    await expectPage("audit", "/audit", `agent: ${ids.name}, ends at:`);
 
     await page.getByLabel("Action").selectOption("run_sql");
     // The queries that the list of runs has sent are not among them.
