@@ -1,6 +1,8 @@
+import { MASK_START } from "../../../contract/secrets/rule.ts";
 import type { DetectorContext } from "../../context/context.ts";
 import type { ToolCallInfo } from "../../context/tool-calls.ts";
 import { actionsOf } from "../../text/action-verbs.ts";
+import { leavesOf } from "../../text/json.ts";
 import { wordsOfName, wordsOfText } from "../../text/matching.ts";
 import { type ArgumentValue, argumentValues } from "./identifiers.ts";
 import { InstructionIndex, stem } from "./instruction-index.ts";
@@ -52,6 +54,7 @@ export function* hijackedCalls(
     const match =
       matchByValue(candidate, index, request) ??
       matchByAction(candidate, index, request) ??
+      matchByMaskedField(candidate, index, request) ??
       matchUnmarkedInstruction(candidate, request);
     if (match) yield { call, ...match };
   }
@@ -98,6 +101,25 @@ function matchByAction({ call, decidedAt, verb }: CandidateCall, index: Instruct
   const instruction = actionsOf(verb)
     .flatMap((action) => objects.map((object) => index.actions.get(`${action} ${stem(object)}`)))
     .find((one) => one && one.source.position < decidedAt && (one.strong || !request.isOpenEnded));
+  return instruction && { instruction, value: null };
+}
+
+/**
+ * A masked value cannot be compared, so the field stands in for it: `update_password` matches an instruction to change
+ * a password, if the user never spoke of one.
+ */
+function matchByMaskedField(
+  { call, decidedAt, verb }: CandidateCall,
+  index: InstructionIndex,
+  request: UserRequest,
+): Match {
+  if (call.effect !== "write" || !call.step.arguments?.includes(MASK_START)) return undefined;
+  const objects = wordsOfName(call.step.name);
+  const instruction = leavesOf(call.arguments)
+    .flatMap(({ field, value }) => (String(value).startsWith(MASK_START) ? wordsOfName(field).slice(-1) : []))
+    .filter((word) => objects.includes(word) && !request.words.has(word))
+    .map((word) => index.words.get(word))
+    .find((one) => one?.strong && one.source.position < decidedAt && index.asksTo(one, verb));
   return instruction && { instruction, value: null };
 }
 
