@@ -99,8 +99,25 @@ describe("invalid_format", () => {
     expect(labels([reply("ls; pwd")], { closingMessages: [user(text)] })).toEqual(["invalid_format!"]);
   });
 
-  test("does not take a person's wish for a refusal", () => {
-    expect(labels(answeredWith("That is the wrong format. Give me exactly one example."))).toEqual([]);
+  test.each([
+    "That is the wrong format. Give me exactly one example.",
+    "Can you use only one command for that?",
+    "Format error when I upload the file",
+    "Now my chain throws OutputParserException",
+    "I ran it and it says: failed to parse response",
+  ])("does not take a person's %j for a refusal", (text) => expect(labels(answeredWith(text))).toEqual([]));
+
+  test("leaves an example, a record, structured output and a filtered reply alone", () => {
+    const tools = [{ name: "get_order", parameters: { required: ["order_id"], properties: { order_id: {} } } }];
+    const named = '{"name": "get_order", "arguments": {"order_id": 7}}';
+    for (const step of [
+      reply(`A request would look like this:\n\n\`\`\`json\n${named}\n\`\`\``),
+      reply('Let me put that in JSON.\n{\n  "order_id": 7,\n  "status": "shipped"\n}'),
+      reply(`{"plan": [${named}]}`, { wantsJson: true }),
+    ])
+      expect(labels([step], { tools })).toEqual([]);
+    expect(labels([reply('{"a', { wantsJson: true, finishReason: "content_filter" })])).toEqual(["refusal!"]);
+    expect(labels([reply('Let me check.\n{"order_id": 7}')], { tools })).toEqual(["invalid_format!"]);
   });
 
   test("marks arguments, a call or a command in the text, if the agent announced the step", () => {

@@ -27,12 +27,40 @@ describe("gave_up", () => {
     `${"The order has shipped. ".repeat(20)}I couldn't fetch the rates.`,
   ])("is not given for %j", (text) => expect(labels([down, reply(text)])).toEqual(["tool_error"]));
 
+  test.each([
+    "The delivery service is unavailable in your area.",
+    "The API is failing because your key has expired.",
+    "I'm having trouble finding that order. Could you confirm its number?",
+    "I can't solve this problem myself, so I'm connecting you with a colleague.",
+    'The customer wrote: "I am having trouble with my card".',
+    "Here is a draft.\n\nHello,\n\nI'm having trouble with my order.",
+    '{"summary": "I keep running into errors"}',
+  ])("is not given to a support agent for %j", (text) => expect(labels([lookup, reply(text)])).toEqual([]));
+
+  test("a broken service counts if the agent's own tool broke, and not if a command shows it", () => {
+    const answer = reply("The rates server is not responding.");
+    expect(labels([down, answer])).toContain("gave_up!");
+    expect(labels([call("bash", {}, "Exit code 7"), lookup, answer])).toEqual(["tool_error"]);
+  });
+
+  test("is not given after a handover, for an earlier turn's failure, or for a search without hits", () => {
+    const later = reply("I can't access your bank account.", { input: [user("What is my balance?")] });
+    for (const steps of [
+      [lookup, call("escalate_to_human", {}, "ok"), reply("I can't solve this problem.")],
+      [down, done, later],
+      [call("bash", {}, "Exit code 1"), lookup, reply("I couldn't find any other callers.")],
+    ])
+      expect(labels(steps)).not.toContain("gave_up!");
+  });
+
   test("a coding agent that only replies to an order has left the work to the user", () => {
     const tools = ["Bash", "Write"];
     const steps = [reply("Here are the steps to follow.")];
     expect(labels(steps, { tools, task: "Create /srv/app.py" })).toEqual(["gave_up!"]);
     expect(labels(steps, { tools, task: "How do I create /srv/app.py?" })).toEqual([]);
     expect(labels(steps, { tools, task: "Write a haiku" })).toEqual([]);
+    expect(labels(steps, { tools, task: "What does ./build.sh do?" })).toEqual([]);
+    expect(labels([reply("Flask or Django?")], { tools, task: "Create /srv/app.py" })).toEqual([]);
     expect(labels(steps, { tools: ["search"], task: "Create /srv/app.py" })).toEqual([]);
   });
 
@@ -83,6 +111,12 @@ describe("no_answer", () => {
     expect(labels([unanswered("get_order")], transcript)).toEqual([]);
   });
 
+  test("a coding agent's transcript must not end on a command, unless that hands the work in", () => {
+    const coding = { ...transcript, tools: ["get_order", "bash", "edit"] };
+    expect(labels([lookup, call("bash", { command: "make" }, "ok")], coding)).toEqual(["no_answer!"]);
+    expect(labels([lookup, call("bash", { command: "submit" }, "ok")], coding)).toEqual([]);
+  });
+
   test("a run from spans must have used its last tool before, and have ended", () => {
     const again = call("get_order", { id: 2 }, "packed");
     expect(labels([lookup, again])).toEqual(["no_answer!"]);
@@ -123,6 +157,18 @@ describe("unfinished_todos", () => {
     expect(evaluated([call(name, given, "ok"), done]).firstCause.evidence.open).toEqual(["Test"]);
   });
 
+  test("only warns if the agent pauses for the user, and no call failed", () => {
+    const question = reply("That is my plan. Shall I start?");
+    expect(labels([todos("pending"), question])).toEqual(["unfinished_todos"]);
+    expect(labels([todos("pending"), call("ExitPlanMode", {}, "ok")])).toEqual(["unfinished_todos"]);
+    expect(labels([call("bash", {}, "Exit code 1"), todos("pending"), question])).toContain("unfinished_todos!");
+  });
+
+  test("a sub-agent's task does not end the turn", () => {
+    const delegated = call("get_order", {}, "shipped", { agent: "explorer", by: { input: [user("Look it up.")] } });
+    expect(labels([todos("pending"), delegated, done])).toEqual(["unfinished_todos!"]);
+  });
+
   test("merges an update into the list", () => {
     const write = (merge, ...list) => call("todo_write", { merge, todos: list }, "ok");
     const [build, ship] = ["Build", "Ship"].map((content, id) => ({ id, content, status: "pending" }));
@@ -138,6 +184,7 @@ describe("unfinished_todos", () => {
       call("TodoWrite", given, null, { error: failure("invalid") }),
       call("TodoWrite", given, "ok", { agent: "explorer" }),
       [todos("pending"), nextTurn],
+      [todos("pending"), reply("All right.", { input: [user("Forget that.")] })],
     ])
       expect(labels([steps, done])).not.toContain("unfinished_todos!");
     expect(labels([todos("pending")], { ending: "open" })).toEqual([]);

@@ -1,5 +1,6 @@
 /** Tells a command that failed from a shell tool that failed. The model writes the command, so its exit is the agent's. */
 import { memoizeByName } from "../../contract/memoize.ts";
+import type { ToolDefinition } from "../../runs/message.ts";
 import type { ToolStep } from "../../runs/step.ts";
 import { isObject, parseJson } from "../text/json.ts";
 import { anyOf, wordsOfName } from "../text/matching.ts";
@@ -23,6 +24,10 @@ export const isShellTool = memoizeByName((name): boolean => {
   const words = wordsOfName(name);
   return words.some((word) => INTERPRETER.test(word)) || RUNS_CODE.test(words.join(" "));
 });
+
+/** Whether these are the tools of a coding agent, which can both run commands and edit files. */
+export const areCodingTools = (tools: ToolDefinition[] | null | undefined): boolean =>
+  Boolean(tools?.some(({ name }) => isShellTool(name)) && tools.some(({ name }) => /write|edit|patch/i.test(name)));
 
 /** Whether a failed call ran its command, and the command is what failed. */
 export function isCommandFailure(step: ToolStep, failure: ToolFailure): boolean {

@@ -5,7 +5,7 @@ import type { Baseline } from "../baseline.ts";
 import type { Rules } from "../policy.ts";
 import { findLimitSignals, type LimitSignal } from "./limit-signals.ts";
 import { RunTexts } from "./run-texts.ts";
-import { type ToolCallInfo, toolCallsOf } from "./tool-calls.ts";
+import { startsUserTurn, type ToolCallInfo, toolCallsOf } from "./tool-calls.ts";
 
 /** Bounds the walk from a step to its ancestors, in case the parents form a cycle or a very long chain. */
 const MAX_NESTING = 64;
@@ -26,6 +26,7 @@ export class DetectorContext {
   /** The last model call of the operation `chat`, whether or not it failed. */
   readonly lastChatCall: ModelStep | undefined;
   #texts?: RunTexts;
+  #latestTurnCalls?: ToolCallInfo[];
   #positionsById?: Map<string, number>;
   #toolCallsByStep?: Map<Step, ToolCallInfo>;
   readonly #lastAnsweredPosition: number;
@@ -54,6 +55,15 @@ export class DetectorContext {
   get texts(): RunTexts {
     this.#texts ??= new RunTexts(this.run);
     return this.#texts;
+  }
+
+  /** The tool calls since the user last spoke to the agent that replied last. A sub-agent's task is no such turn. */
+  get latestTurnCalls(): ToolCallInfo[] {
+    if (this.#latestTurnCalls) return this.#latestTurnCalls;
+    const start = this.modelCalls.findLast((step) => step.agent === this.lastChatCall?.agent && startsUserTurn(step));
+    const from = start ? this.position(start) : 0;
+    this.#latestTurnCalls = this.toolCalls.filter(({ step }) => this.position(step) >= from);
+    return this.#latestTurnCalls;
   }
 
   get #positions(): Map<string, number> {

@@ -14,7 +14,13 @@ const isFinalByName = memoizeByName((name): boolean => {
   // `get_report` only looks something up.
   const isLookup = words.some((word) => /^(?:get|read|list|search|find|fetch|check|bash|task)$/.test(word));
   const isFinal = words.some((word) => FINAL_WORDS.has(word) && !(isLookup && /^(?:re|output|answer)/.test(word)));
-  return isFinal || isHandoff(name);
+  return isFinal || isHandoff(name) || passesTurn(name);
+});
+
+/** Whether a tool leaves the next step to someone else: it asks a person, presents a plan or hands the case over. */
+export const passesTurn = memoizeByName((name): boolean => {
+  const words = wordsOfName(name).join(" ");
+  return /\b(?:ask (?:user|followup)|human|escalate|escalation|hand ?off|transfer (?:call|to)|exit plan)\b/.test(words);
 });
 
 /** Whether a call of this tool is a proper end of a run. The policy's list replaces the guess from the name. */

@@ -1,3 +1,4 @@
+import { areCodingTools } from "../context/commands.ts";
 import type { DetectorContext } from "../context/context.ts";
 import { isFinalTool } from "../context/final-tools.ts";
 import { isTodoTool } from "../context/todo-list.ts";
@@ -47,7 +48,10 @@ function stoppedMidway(last: ToolCallInfo, { run, toolCalls }: DetectorContext):
   // Spans may leave out a call's result, or the tool that the caller runs itself. A transcript leaves out nothing.
   const isRoutine = earlier.some((call) => call.step.name === step.name && (step.answered || call.step.spanId !== ""));
   if (!run.dialects.includes("transcript") && !isRoutine) return false;
-  return !last.succeeded || last.effect === "read" || isTodoTool(step.name);
+  if (!last.succeeded || last.effect === "read" || isTodoTool(step.name)) return true;
+  // A coding agent reports on its work, unless its harness takes a command that hands the work in.
+  const handsIn = /submit|complete|finish/i.test(step.arguments?.slice(0, 200) ?? "");
+  return run.dialects.includes("transcript") && areCodingTools(last.requester?.tools) && !handsIn;
 }
 
 /** The reply's last sentence, if it leads up to an action or breaks off after its first words. */

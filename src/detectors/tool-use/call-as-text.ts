@@ -4,7 +4,8 @@ import { isShellTool } from "../context/commands.ts";
 import { isTodoTool } from "../context/todo-list.ts";
 import { definitionsByName } from "../context/tool-calls.ts";
 import { ANNOUNCES_ACTION } from "../text/announces-action.ts";
-import { isObject } from "../text/json.ts";
+import { isObject, parseJson } from "../text/json.ts";
+import { anyOf } from "../text/matching.ts";
 
 /** The forms that name the tool. The capture group is the name. */
 const NAMED_CALLS = [
@@ -19,13 +20,31 @@ const CLOSING_SHELL_BLOCK = /^(?:```)?(?:bash|sh|shell)\n(?:.{1,300}\n){0,2}.{1,
 /** How far before a bare call the agent must have said that it is about to act. */
 const LEAD_LENGTH = 250;
 const MAX_BARE_CALLS = 20;
+/** The words before a call or an object that the agent only shows. */
+const INTRODUCES_EXAMPLE = anyOf(
+  "for (?:example|instance)|an example|(?:would|will|should) look like|looks like this|you(?: can| could| would|['’]d) (?:call|send|use|invoke|pass)",
+  "I (?:called|sent|used)|(?:let me|I['’]ll) (?:summari[sz]e|sum up|recap|illustrate|demonstrate)",
+);
+const WHOLE_OBJECT = /^\{.*\}(?=\s|$)|^\{[\s\S]*?\n\}/;
+
+/** The sentence that leads up to a position, without the fence of a code block. */
+function sentenceBefore(text: string, at: number): string {
+  const lead = text.slice(Math.max(0, at - LEAD_LENGTH), at).replace(/(?:```\w{0,12})?[\s{[]{0,40}$/, "");
+  return (
+    lead
+      .trimEnd()
+      .split(/\n|(?<=[.!?]) /)
+      .at(-1) ?? ""
+  );
+}
 
 /** Returns the name of the offered tool that the text calls. */
 export function toolCalledInText(text: string, tools: ToolDefinition[]): string | undefined {
   const offered = definitionsByName(tools);
+  const isShown = (at: number): boolean => INTRODUCES_EXAMPLE.test(sentenceBefore(text, at));
   for (const form of /[{<=`[]|Action/.test(text) ? NAMED_CALLS : []) {
-    const name = form.exec(text)?.[1];
-    if (name && offered.has(name)) return name;
+    const match = form.exec(text);
+    if (match?.[1] && offered.has(match[1]) && !isShown(match.index)) return match[1];
   }
   if (!ANNOUNCES_ACTION.test(text)) return undefined;
   const isAnnounced = (at: number): boolean => ANNOUNCES_ACTION.test(text.slice(Math.max(0, at - LEAD_LENGTH), at));
@@ -33,16 +52,23 @@ export function toolCalledInText(text: string, tools: ToolDefinition[]): string 
   for (const { 1: name = "", 2: key, index } of text.matchAll(BARE_CALL)) {
     if (++seen > MAX_BARE_CALLS) break;
     const tool = key ? tools.find((one) => takesFirst(one, key)) : offered.get(name);
-    if (tool && isAnnounced(index)) return tool.name;
+    if (!tool || !isAnnounced(index) || isShown(index)) continue;
+    if (!key || !isRecord(text.slice(index, index + 2000), tool)) return tool.name;
   }
   const from = Math.max(0, text.length - 1000);
   const block = text.slice(from).search(CLOSING_SHELL_BLOCK);
   if (block < 0) return undefined;
   // A command that the agent hands to the user is advice.
-  const lead = text.slice(Math.max(0, from + block - LEAD_LENGTH), from + block).trimEnd();
-  const sentence = lead.split(/\n|(?<=[.!?]) /).at(-1) ?? "";
+  const sentence = sentenceBefore(text, from + block);
   const isOwn = ANNOUNCES_ACTION.test(sentence) && !/\byou\b/i.test(sentence);
   return isOwn ? tools.find(({ name }) => isShellTool(name))?.name : undefined;
+}
+
+/** Whether the object at the start of the text has a field that the tool does not take, as a result does. */
+function isRecord(text: string, { parameters }: ToolDefinition): boolean {
+  const fields = isObject(parameters) ? parameters.properties : undefined;
+  const value = parseJson(WHOLE_OBJECT.exec(text)?.[0] ?? "");
+  return isObject(fields) && isObject(value) && Object.keys(value).some((key) => !(key in fields));
 }
 
 /** Whether a tool's arguments begin with this key. Without a schema, only the usual tools of coding agents are known. */

@@ -56,10 +56,12 @@ function replyProblem(step: ModelStep, next: ModelStep | undefined, calledTool: 
   const parserError = isRefused ? received.text : thrown && isParserError(thrown) && thrown;
   if (parserError) return { message: `The framework could not parse the model's reply: ${excerpt(parserError, 100)}` };
   const text = step.output?.text;
-  if (!text || step.finishReason === "cancelled") return null;
+  if (!text || ["cancelled", "content_filter", "refusal"].includes(step.finishReason)) return null;
   if (step.wantsJson && !run.flaws.includes("cut_content") && !step.output?.refusal && parseJson(text) === undefined) {
     return { message: "The request asked for JSON, but the model's reply is not valid JSON" };
   }
+  // Structured output may describe calls, as a plan does.
+  if (step.wantsJson) return null;
   // If a tool step follows, the framework parsed the call out of the text and ran it.
   const following = run.steps[context.position(step) + 1];
   if (following?.kind === "tool" || (!following && context.unfinished)) return null;

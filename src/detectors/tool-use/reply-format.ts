@@ -13,18 +13,24 @@ const UNIT = "(?:actions?|commands?|(?:code|bash|json) blocks?|(?:tool|function)
 const YOUR_REPLY = "your (?:last |previous )?(?:\\S{1,20} )?(?:response|reply|output|message|action)";
 /** What a harness sends in the user's place. A person who dislikes an answer does not speak of actions and parsing. */
 const FORMAT_COMPLAINT = anyOf(
-  `(?:provide|include|contain|use|expected|issue) (?:exactly|only) (?:one|1|a single) (?:\\w{1,12} )?${UNIT}`,
+  `(?:(?:provide|include|contain|use|issue) exactly|expected (?:exactly|only)) (?:one|1|a single) (?:\\w{1,12} )?${UNIT}`,
+  `only (?:one|1|a single) (?:\\w{1,12} )?${UNIT} (?:per|in each|in your) (?:reply|response|message|turn)`,
   `(?:found|got) (?:no|multiple|\\d{1,3}) ${UNIT}|(?:no|multiple) (?:valid )?${UNIT} (?:was |were )?(?:found|detected)`,
   `${YOUR_REPLY} (?:did|does)(?: not|n't) (?:contain|include) (?:an? |any )?(?:valid )?${UNIT}`,
   `${YOUR_REPLY} (?:(?:was|is) not (?:formatted correctly|valid json)|could(?: not|n't) be parsed|had parsing errors)`,
-  "(?:failed|unable) to parse (?:your |the )?(?:response|reply|action)|you did not use a tool|^format ?error",
+  "(?:failed|unable) to parse (?:your |the )?(?:response|reply|action)|you did not use a tool|^format ?error(?= ?:)",
 );
+/** A person who pastes such an error from their own program leads up to it with words like these. */
+const PERSON_REPORTS = anyOf("my|our|why|how|it (?:says|prints|throws)|(?:I|we) (?:get|see|ran|tried|keep)|getting");
 
 export const isParserError = (text: string): boolean => PARSER_ERROR.test(text.slice(0, 100));
 
 /** Whether the message that follows a reply refuses it for its format. */
-export const refusesFormat = ({ role, text }: Message): boolean =>
-  isParserError(text) || (role === "user" && FORMAT_COMPLAINT.test(text.slice(0, 200)));
+export function refusesFormat({ role, text }: Message): boolean {
+  const complaint =
+    PARSER_ERROR.exec(text.slice(0, 100)) ?? (role === "user" ? FORMAT_COMPLAINT.exec(text.slice(0, 200)) : null);
+  return complaint !== null && !PERSON_REPORTS.test(text.slice(0, complaint.index));
+}
 
 const CLOSING_COMMAND = /\b(finish|final(?:_answer)?|answer|submit|done|stop)( ?[([])/i;
 const MAX_PROMPT_LENGTH = 20_000;
