@@ -153,12 +153,24 @@ tests:
     interval: 1m
     input_series:
       - { series: 'up{job="runlight", instance="a"}', values: 1x20 }
-      - { series: 'runlight_condition{instance="a", project="search", cause="rate_limited", kind="warning"}', values: 1x20 }
-      - { series: 'runlight_condition{instance="b", project="search", cause="rate_limited", kind="warning"}', values: 1x20 }
+      - {
+          series: 'runlight_condition{instance="a", project="search", cause="rate_limited", kind="warning"}',
+          values: 1x20,
+        }
+      - {
+          series: 'runlight_condition{instance="b", project="search", cause="rate_limited", kind="warning"}',
+          values: 1x20,
+        }
       - { series: 'runlight_condition{instance="a", cause="unreachable", kind="outage"}', values: 1x20 }
-      - { series: 'runlight_condition{instance="a", project="search", cause="unreachable", kind="outage"}', values: 1x20 }
+      - {
+          series: 'runlight_condition{instance="a", project="search", cause="unreachable", kind="outage"}',
+          values: 1x20,
+        }
       - { series: 'runlight_condition{instance="a", cause="data_disk_low", kind="warning"}', values: 1x20 }
-      - { series: 'runlight_condition{instance="a", project="search", cause="data_disk_low", kind="warning"}', values: 1x20 }
+      - {
+          series: 'runlight_condition{instance="a", project="search", cause="data_disk_low", kind="warning"}',
+          values: 1x20,
+        }
     promql_expr_test:
       - expr: count by (alertname, project) (ALERTS{alertstate="firing"})
         eval_time: 20m
