@@ -5,6 +5,7 @@ import { count, percentile, ratio, share } from "../sql/aggregates.ts";
 import { FROM, TO } from "../sql/placeholders.ts";
 import { overTime, ranking, singleValue, subquery, table } from "../sql/queries.ts";
 import { runs, stepsSince } from "../sql/scope.ts";
+import { JUDGE } from "./judge.ts";
 
 /** The result is never negative, although a sender's clock may be ahead of the collector's. */
 const between = (start: string, end: string): string => `greatest(0, dateDiff('millisecond', ${start}, ${end}))`;
@@ -202,5 +203,6 @@ export const pipeline: Dashboard = {
   sections: [
     { title: "Completeness", panels: COMPLETENESS },
     { title: "Senders", panels: SENDERS },
+    { title: "The judge", panels: JUDGE },
   ],
 };

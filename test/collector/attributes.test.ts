@@ -56,7 +56,8 @@ describe("where", () => {
         panels.flatMap((panel) => (panel.sql.includes("@matches") ? [] : `${id}/${panel.id}`)),
       ),
     );
-    expect(unfiltered).toEqual([]);
+    // A call of the judge outlives its run, and has none of its attributes.
+    expect(unfiltered).toEqual(["pipeline/judge-calls", "pipeline/judge-cost", "pipeline/judge-agents"]);
     expect((await ask("overview/variables/where", [])).rows.map(({ name }) => name)).toEqual([
       "cloud.region=eu",
       "cloud.region=us",

@@ -262,6 +262,10 @@ const pipeline = {
   ],
   flaws: [["dropped_attributes", 1]],
   duplicates: [[30, "twice", "lab, shop", IDS.saved, IDS.broken]],
+  // The tests of the judge check these with calls.
+  "judge-calls": {},
+  "judge-cost": {},
+  "judge-agents": [],
 };
 
 export const EXPECTED = { overview, failures, capacity, models, tools, outcomes, safety, people, pipeline };
