@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { parse } from "yaml";
 import { z } from "zod";
 import { objectivesSchema, peopleSchema } from "../dashboards/settings.ts";
-import { policySchema } from "../src/detectors/policy.ts";
+import { policySchema, policySchemaWith } from "../src/detectors/policy.ts";
 import { errorMessage, UserError } from "../src/input/errors.ts";
 import { parseFileValue } from "../src/input/file-values.ts";
 import { DEFAULT_PROJECT } from "../src/input/project.ts";
@@ -83,20 +83,34 @@ export async function loadConfig(path: string | undefined, { notifies = false } 
     );
   }
   try {
-    return parseConfig(expandVariables(notifies ? content : withoutSecrets(withoutSignIn(content)), process.env) ?? {});
+    const needed = notifies ? content : withoutSecrets(withoutSignIn(content));
+    return parseConfig(expandVariables(needed, process.env) ?? {}, questionLabelsIn(content));
   } catch (error) {
     throw new UserError(`${path}: ${error instanceof z.ZodError ? validationMessage(error) : errorMessage(error)}`);
   }
 }
 
-function parseConfig(content: unknown): FileConfig {
-  const file = parseSections(fileSchema, content, []);
+/** The questions of every judge in the file count, because a project can inherit the policy without the judge. */
+function questionLabelsIn(content: unknown): string[] {
+  const projects = z.object({ projects: z.record(z.string(), z.unknown()) }).safeParse(content).data?.projects;
+  const withQuestions = z.object({ judge: z.object({ questions: z.record(z.string(), z.unknown()) }) });
+  return [content, ...Object.values(projects ?? {})].flatMap((sections) =>
+    Object.keys(withQuestions.safeParse(sections).data?.judge.questions ?? {}),
+  );
+}
+
+function parseConfig(content: unknown, questionLabels: string[]): FileConfig {
+  const policy = section(policySchemaWith(questionLabels));
+  const file = parseSections(fileSchema.extend({ policy }), content, []);
   const inherited = Object.fromEntries(
     Object.entries(content as object).filter(([name]) => Object.hasOwn(configSchema.shape, name)),
   );
   const inheritsAlerting = (name: string) => !Object.hasOwn(file.projects[name] ?? {}, "alerting");
   const parseProject = (name: string): ProjectConfig => {
-    const config = parseSections(projectSchema, { ...inherited, ...file.projects[name] }, ["projects", name]);
+    const config = parseSections(projectSchema.extend({ policy }), { ...inherited, ...file.projects[name] }, [
+      "projects",
+      name,
+    ]);
     // All projects have one console.
     config.alerting.external_url ??= file.alerting.external_url ?? file.sign_in?.url;
     const sharesReceivers = name !== DEFAULT_PROJECT && [name, DEFAULT_PROJECT].every(inheritsAlerting);

@@ -7,7 +7,7 @@
  *         support: { tools: { approval: [refund] }, disable: [refusal] }
  */
 import { z } from "zod";
-import { judgeLabel } from "../judge/labels.ts";
+import { describeLabel } from "../judge/labels.ts";
 import { problemRuleSchema } from "../problems/rules.ts";
 import { labelEntry } from "./catalogue.ts";
 
@@ -84,19 +84,27 @@ const sections = {
 const sectionsSchema = z.strictObject(sections);
 type Sections = z.infer<typeof sectionsSchema>;
 
-export const policySchema = z
-  .strictObject({ ...sections, agents: z.record(z.string(), sectionsSchema).optional() })
-  .superRefine((policy, context) => {
-    const scopes = Object.entries(policy.agents ?? {}).map(([agent, scope]) => ({ path: ["agents", agent], scope }));
-    for (const { path, scope } of [{ path: [], scope: policy }, ...scopes]) {
-      const own = [policy, scope].flatMap(({ labels = [], scores = [] }) => [...labels, ...scores]);
-      for (const [index, label] of (scope.disable ?? []).entries()) {
-        if (labelEntry(label) || judgeLabel(label) || own.some((rule) => rule.label === label)) continue;
-        context.addIssue({ code: "custom", path: [...path, "disable", index], message: `no label is named ${label}` });
+/** `questions` are the labels of the user's own questions for the judge, which `disable` may name too. */
+export const policySchemaWith = (questions: string[]) =>
+  z
+    .strictObject({ ...sections, agents: z.record(z.string(), sectionsSchema).optional() })
+    .superRefine((policy, context) => {
+      const scopes = Object.entries(policy.agents ?? {}).map(([agent, scope]) => ({ path: ["agents", agent], scope }));
+      for (const { path, scope } of [{ path: [], scope: policy }, ...scopes]) {
+        const own = [policy, scope].flatMap(({ labels = [], scores = [] }) => [...labels, ...scores]);
+        for (const [index, label] of (scope.disable ?? []).entries()) {
+          if (describeLabel(label) || questions.includes(label) || own.some((rule) => rule.label === label)) continue;
+          context.addIssue({
+            code: "custom",
+            path: [...path, "disable", index],
+            message: `no label is named ${label}`,
+          });
+        }
       }
-    }
-  })
-  .prefault({});
+    })
+    .prefault({});
+
+export const policySchema = policySchemaWith([]);
 
 export type Policy = z.infer<typeof policySchema>;
 export type MatchRule = z.infer<typeof matchRule>;

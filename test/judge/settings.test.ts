@@ -9,6 +9,7 @@ import { Prices } from "../../src/pricing/prices.ts";
 
 const BASE = { url: "https://api.openai.com/v1", model: "gpt-5-mini" };
 const page = readFileSync(new URL("../../docs/judge.md", import.meta.url), "utf8");
+const catalogue = readFileSync(new URL("../../docs/labels.md", import.meta.url), "utf8");
 
 test.each([
   [{ url: "api.openai.com" }, "expected an http or https URL"],
@@ -28,7 +29,7 @@ test.each([
 
 test("the docs say of each label what the console says, and their configs are valid", () => {
   for (const [label, { meaning, advice }] of Object.entries(JUDGE_LABELS))
-    for (const text of [`| \`${label}\``, meaning, advice]) expect(page).toContain(text);
+    for (const text of [`| \`${label}\``, meaning, advice]) expect(catalogue).toContain(text);
   const configs = [...page.matchAll(/```yaml\n([^`]+)```/g)].flatMap(([, text]) => parse(text).judge ?? []);
   expect(configs.map((config) => judgeSchema.safeParse({ ...BASE, ...config }).error)).toEqual([
     undefined,

@@ -61,7 +61,7 @@ export const gateRoute = route({
   output: gateReportSchema,
   async handle({ release, baseline, agent, model, format, ...given }, { sql, config }) {
     const limits = mergeLimits(config.gate, given.limits);
-    assertKnownLabels(limits, config.policy, agent);
+    assertKnownLabels(limits, config.policy, agent, Object.keys(config.judge?.questions ?? {}));
     const tested = async (release: string) => ({
       release,
       trials: await loadTrials(sql, { release, agent, model }),

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { allQuestions } from "../../../src/judge/questions.ts";
 import { labelPrecisions } from "../../../src/reports/reviews/label-precision.ts";
 import { exportReviewedRuns } from "../../../src/reports/reviews/review-export.ts";
 import { listReviews } from "../../../src/reports/reviews/review-list.ts";
@@ -106,7 +107,7 @@ const labelsRoute = route({
   input: findingSelectionSchema,
   output: labelListSchema,
   handle: async (selection, { config, sql }) => ({
-    labels: await labelPrecisions(sql, selection, Date.now()),
+    labels: await labelPrecisions(sql, selection, Date.now(), config.judge ? allQuestions(config.judge) : []),
     ...(await labelWarnings(selection, config, sql)),
   }),
 });

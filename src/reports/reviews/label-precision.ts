@@ -1,6 +1,7 @@
 import { type Accuracy, JUDGE_ACCURACY, publishedAccuracy } from "../../detectors/accuracy.ts";
 import { LABELS, labelEntry } from "../../detectors/catalogue.ts";
-import { describeLabel, judgeLabel } from "../../judge/labels.ts";
+import { describeLabel, JUDGE_LABELS, judgeLabel } from "../../judge/labels.ts";
+import type { Question } from "../../judge/questions.ts";
 import { precisionOf, type ReviewCounts } from "../../reviews/precision.ts";
 import type { FindingSelection } from "../../reviews/requests.ts";
 import type { Interval } from "../../statistics/proportions.ts";
@@ -28,8 +29,16 @@ interface PublishedPrecision {
 
 type Counted = { label: string; cluster: string };
 
-/** Returns every built-in label and every other that the selected runs have, those with the most findings first. */
-export async function labelPrecisions(sql: Sql, selection: FindingSelection, now: number): Promise<LabelPrecision[]> {
+/**
+ * Returns every built-in label, those of the judge's `questions`, and every other that the selected runs have. Those with
+ * the most findings come first.
+ */
+export async function labelPrecisions(
+  sql: Sql,
+  selection: FindingSelection,
+  now: number,
+  questions: Question[],
+): Promise<LabelPrecision[]> {
   const { of, parameters } = selectRows(selection, now);
   const [waiting, judged] = await Promise.all([
     sql<Counted & { findings: number }>(
@@ -52,20 +61,26 @@ export async function labelPrecisions(sql: Sql, selection: FindingSelection, now
     ),
   ]);
   const [unreviewed, counts] = [byLabel(waiting.rows), byLabel(judged.rows)];
-  const wanted = [selection.label ?? Object.keys(LABELS)].flat().filter(labelEntry);
+  const own = new Map(questions.filter(({ isOwn }) => isOwn).map(({ label, ask }) => [label, ask]));
+  const defined = [...Object.keys({ ...LABELS, ...JUDGE_LABELS }), ...own.keys()];
+  const wanted = [selection.label ?? defined].flat().filter((label) => defined.includes(label));
 
   return [...new Set([...wanted, ...unreviewed.keys(), ...counts.keys()])]
     .map((label): LabelPrecision => {
       const { right = 0, reviewed = 0, squares = 0 } = counts.get(label) ?? {};
+      const stored = unreviewed.get(label) ?? counts.get(label);
+      const cluster = (labelEntry(label) ?? stored ?? judgeLabel(label))?.cluster ?? "custom";
+      // A policy may have a label of its own with the name of one of the judge's.
+      const isJudged = own.has(label) || (judgeLabel(label) !== undefined && cluster !== "custom");
       return {
         label,
-        cluster: (labelEntry(label) ?? unreviewed.get(label) ?? counts.get(label))?.cluster ?? "",
-        meaning: describeLabel(label)?.meaning ?? "",
+        cluster,
+        meaning: own.get(label) ?? describeLabel(label)?.meaning ?? "",
         findings: reviewed + (unreviewed.get(label)?.findings ?? 0),
         reviewed,
         right,
         ...precisionOf({ right, reviewed, squares }),
-        published: publishedOf(publishedAccuracy(label) ?? (judgeLabel(label) && JUDGE_ACCURACY)),
+        published: publishedOf(isJudged ? JUDGE_ACCURACY : publishedAccuracy(label)),
       };
     })
     .sort((a, b) => b.findings - a.findings || a.label.localeCompare(b.label));

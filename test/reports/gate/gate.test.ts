@@ -49,6 +49,7 @@ describe("a limit", () => {
     expect(limited("lop")).toThrow("no label is named lop");
     expect(limited("loop")).toThrow("turns the label loop off");
     expect(limited("rude")).not.toThrow();
+    expect(limited("goal_drift")).toThrow("a label of the judge, which reads no trials");
   });
 });
 
