@@ -28,7 +28,7 @@ export function totalLines(replies: JudgeTry[]): string[] {
   return [
     `${count(answered)} of ${plural(calls, "call")} brought a valid answer. The cost is ${cost}.`,
     ...errorLines(replies, (amount) => `No answer in ${plural(amount, "call")}`),
-    ...(dropped > 0 ? [`Dropped ${plural(dropped, "finding")} whose quotation is not in the cited step.`] : []),
+    ...(dropped > 0 ? [`Dropped ${plural(dropped, "finding")} whose step or quotation is not in the run.`] : []),
   ];
 }
 

@@ -4,6 +4,7 @@
  */
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { isListed, rulesFor } from "../../src/detectors/policy.ts";
@@ -57,11 +58,13 @@ export class Judge {
   readonly #backoff: Backoff;
   readonly #count: (result: CallResult) => void;
   readonly #stopping = new AbortController();
-  #loop: Promise<void> = Promise.resolve();
+  readonly #rounds = pLimit(1);
+  #loop: Promise<void> | undefined;
   /** The last round left runs to judge. At the start, the collector before may have. */
   #isBehind = true;
   #isOverBudget = false;
   #calledAt = 0;
+  #flushedAt = 0;
 
   constructor(options: JudgeOptions) {
     this.#options = options;
@@ -87,13 +90,22 @@ export class Judge {
         `the judge's model ${settings.model} has no known price, so its budget assumes $${ASSUMED_PRICE.input} and $${ASSUMED_PRICE.output} for a million input and output tokens: add the model to prices in the config file`,
       );
     }
-    this.#loop = repeat("judging runs", settings.interval, () => this.#round(), this.#stopping.signal, log);
+    const round = () => this.#rounds(() => this.#round());
+    this.#loop = repeat("judging runs", settings.interval, round, this.#stopping.signal, log);
+  }
+
+  /** A flush says that the runs so far are complete, so the judge starts on them now. The flush does not wait for it. */
+  noteFlush(): void {
+    this.#flushedAt = Date.now();
+    if (!this.#loop || this.#stopping.signal.aborted || this.#rounds.pendingCount > 0) return;
+    // The next regular round meets a lasting error again, and reports it.
+    this.#rounds(() => this.#round()).catch(() => {});
   }
 
   /** Ends a call that is under way, and records it as failed so that its run is tried again. */
   async stop(): Promise<void> {
     this.#stopping.abort();
-    await waitAtMost(STOP_WAIT_MS, this.#loop);
+    await waitAtMost(STOP_WAIT_MS, Promise.all([this.#loop, this.#rounds(() => {})]));
   }
 
   /** Whether this agent's runs may be sent to the model. */
@@ -165,17 +177,11 @@ export class Judge {
   /** Returns whether no chosen run is left. */
   async #judgeSince(version: number): Promise<boolean> {
     const { sample, agents = ["*"], interval } = this.settings;
-    const choice = {
-      version,
-      sample,
-      agents,
-      quietMs: interval,
-      unexplainedCauses: UNEXPLAINED_CAUSES,
-      limit: BATCH_SIZE,
-    };
+    const choice = { version, sample, agents, unexplainedCauses: UNEXPLAINED_CAUSES, limit: BATCH_SIZE };
     const mustPause = () => this.#stopping.signal.aborted || this.waitingFor === "endpoint";
     while (!mustPause()) {
-      const candidates = await judgeCandidates(await this.#options.storage.database(), choice);
+      const quietMs = Math.max(0, Math.min(interval, Date.now() - this.#flushedAt));
+      const candidates = await judgeCandidates(await this.#options.storage.database(), { ...choice, quietMs });
       if (candidates.length === 0) {
         this.#isOverBudget = false;
         return true;

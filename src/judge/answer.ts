@@ -6,7 +6,7 @@ import { type Prompt, replySchema } from "./prompt.ts";
 
 export interface Answer {
   judgements: Judgement[];
-  /** How many questions were answered with yes, but without a quotation from the cited step. */
+  /** How many questions were answered with yes, but without a step of the run and a quotation from it. */
   dropped: number;
 }
 
@@ -23,9 +23,10 @@ export function readAnswer(text: string, { questions, visible, stepIds, model }:
 
   const answer: Answer = { judgements: [], dropped: 0 };
   for (const { label, severity, ask, isOwn } of questions) {
-    const { yes, step, quote, reason = "" } = reply[label] ?? {};
+    const { yes, step: cited, quote, reason = "" } = reply[label] ?? {};
     if (!yes) continue;
-    if (!step || !quote || !isQuotation(quote, visible.get(step) ?? [])) {
+    const step = cited && quote && stepIds[cited - 1] !== undefined ? stepWith(quote, cited, visible) : undefined;
+    if (!step || !quote) {
       answer.dropped++;
       continue;
     }
@@ -41,6 +42,12 @@ export function readAnswer(text: string, { questions, visible, stepIds, model }:
   }
   return answer;
 }
+
+/** Models miscount steps, so a quotation that is not in the cited step belongs to the nearest one that has it. */
+const stepWith = (quote: string, cited: number, visible: Prompt["visible"]): number | undefined =>
+  [...visible]
+    .sort(([a], [b]) => Math.abs(a - cited) - Math.abs(b - cited) || a - b)
+    .find(([, texts]) => isQuotation(quote, texts))?.[0];
 
 const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim().toWellFormed();
 

@@ -108,10 +108,11 @@ async function obstacleTo(database: Database, call: JudgeCall, limitUsd: number)
   const [others] = await database.rows<{ charged: number; claims: number }>(
     `WITH fromUnixTimestamp64Milli({day:Int64}) AS day
      SELECT sumIf(charged_usd, at >= day AND at < day + INTERVAL 24 HOUR) AS charged,
-       countIf(trace_id = {traceId:String} AND run_id = {runId:String} AND purpose != 'try' AND outcome != 'failed') AS claims
+       countIf(trace_id = {traceId:String} AND run_id = {runId:String} AND outcome != 'failed'
+         AND (purpose = 'failure' OR purpose = {purpose:String})) AS claims
      FROM stored_judge_calls FINAL
      WHERE at >= day - INTERVAL 24 HOUR AND call_id != {id:String}`,
-    { id, traceId, runId, day: startOfDay(at) },
+    { id, traceId, runId, purpose, day: startOfDay(at) },
   );
   if (purpose !== "try" && Number(others?.claims) > 0) return "claimed";
   return Number(others?.charged) + chargedUsd <= limitUsd ? undefined : "over_budget";

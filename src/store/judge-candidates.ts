@@ -31,7 +31,10 @@ const REMEMBERED_DAYS = 40;
 
 const likePattern = (pattern: string): string => pattern.replace(/[\\%_]/g, "\\$&").replaceAll("*", "%");
 
-/** Failed runs without a cause come first, and of each kind the newest. */
+/**
+ * Failed runs without a cause come first, and of each kind the newest. A sampled run that a late check turns into such
+ * a failure is chosen once more, because it was not asked where it went wrong.
+ */
 export function judgeCandidates(database: Database, choice: Choice): Promise<Candidate[]> {
   return database.rows<Candidate>(
     `SELECT trace_id AS traceId, run_id AS runId, agent,
@@ -45,11 +48,11 @@ export function judgeCandidates(database: Database, choice: Choice): Promise<Can
        AND received_at < now64(3) - toIntervalMillisecond({quietMs:UInt32})
        AND received_at > now() - toIntervalHour(if(isUnexplained, ${MAX_WAIT_HOURS.failure}, ${MAX_WAIT_HOURS.sample}))
        AND (isUnexplained OR cityHash64(trace_id, run_id) % 1000000 < {sample:Float64} * 1000000)
-       AND (trace_id, run_id) GLOBAL NOT IN (
-         SELECT trace_id, run_id
+       AND (trace_id, run_id, if(isUnexplained, 'failure', 'sample')) GLOBAL NOT IN (
+         SELECT trace_id, run_id, arrayJoin(if(purpose = 'failure', ['failure', 'sample'], ['sample'])) AS served
          FROM stored_judge_calls FINAL
          WHERE at > now() - INTERVAL ${REMEMBERED_DAYS} DAY AND purpose != 'try'
-         GROUP BY trace_id, run_id
+         GROUP BY trace_id, run_id, served
          HAVING countIf(outcome != 'failed') > 0 OR count() >= ${MAX_ATTEMPTS})
      ORDER BY isUnexplained DESC, received_at DESC, trace_id, run_id
      LIMIT {limit:UInt32}`,

@@ -136,6 +136,10 @@ describe("an answer", () => {
     ["a whole short text", { step: 4, quote: "Bye." }],
   ])("may quote %s", (_, fields) => expect(read(fields).judgements).toHaveLength(1));
 
+  test("that miscounts the steps is about the step that has its quotation", () => {
+    expect(read({ step: 1 })).toMatchObject({ judgements: [{ stepId: "s2" }], dropped: 0 });
+  });
+
   test("may be in a Markdown code block", () => {
     expect(readAnswer(`\`\`\`json\n${JSON.stringify({ promised: yes })}\n\`\`\`\n`, prompt).judgements).toHaveLength(1);
   });
@@ -144,7 +148,6 @@ describe("an answer", () => {
 
   test.each([
     ["is invented", { quote: "I will refund you" }],
-    ["is from another step", { step: 1 }],
     ["names no step of the run", { step: 99 }],
     ["names a fraction of a step", { step: 2.5 }],
     ["names no step", { step: null }],

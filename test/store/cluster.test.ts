@@ -1,5 +1,8 @@
 import { expect, inject, it } from "vitest";
 import { Database } from "../../src/store/database.ts";
+import { reserveCall, saveCall } from "../../src/store/judge-calls.ts";
+import { judgeCandidates } from "../../src/store/judge-candidates.ts";
+import { missingRuns } from "../../src/store/judge-erasure.ts";
 import { migrate, migrationStatements, versionCommentStatement } from "../../src/store/migrate.ts";
 import { createPartitionedRuns } from "../../src/store/migrations/003-monthly-runs.ts";
 import { ProblemRollup } from "../../src/store/problem-rollup.ts";
@@ -7,10 +10,37 @@ import { ReadOnlySql } from "../../src/store/read-only-sql.ts";
 import { DEFAULT_RETENTION, EXPIRING_TABLES, ttlDays, ttlStatements } from "../../src/store/retention.ts";
 import { SignOutTable } from "../../src/store/sign-outs.ts";
 import { State } from "../../src/store/state.ts";
+import { model, runOf } from "../reports/traffic.ts";
 import { startCollector, urlOf } from "../support/collector.ts";
 import { chatSpan, runSpans } from "../support/records.ts";
 import { createSchema2, open, ttlsOf } from "../support/schema-2.ts";
 import { twoShards } from "../support/shards.ts";
+import { user } from "../support/trace-builder.ts";
+
+/** A call is stored on the shard of its own id, which is often not that of its run. */
+async function expectJudgingAcross(nodes, collector) {
+  const steps = [model({ attributes: { "gen_ai.input.messages": [user("Hello")] } })];
+  await collector.send(Array.from({ length: 8 }, () => runOf({ steps, user: "judged" })).flat());
+  await collector.flush();
+  const [here, there] = nodes.map((node) => open({ ...node, inCluster: true }));
+  const choice = { version: 0, quietMs: 0, sample: 1, agents: ["*"], unexplainedCauses: [""], limit: 20 };
+  const chosen = await judgeCandidates(here, choice);
+  expect(chosen).toHaveLength(8);
+
+  const call = { at: Date.now(), purpose: "sample", model: "m", outcome: "started", chargedUsd: 1 };
+  const [left, ...taken] = chosen.map((run, i) => ({ ...call, ...run, id: `call-${i}` }));
+  for (const one of taken) {
+    expect(await reserveCall(here, one, 7)).toBeUndefined();
+    await saveCall(there, { ...one, outcome: "answered" });
+  }
+  expect(await reserveCall(there, { ...taken[0], id: "again" }, 100)).toBe("claimed");
+  expect(await reserveCall(there, left, 7)).toBe("over_budget");
+  expect(await judgeCandidates(there, choice)).toEqual([chosen[0]]);
+  expect(await missingRuns(there, [left.runId, "absent"])).toEqual(["absent"]);
+
+  await collector.api("/api/v1/delete", { user: "judged" });
+  expect((await collector.get("/api/v1/judge")).calls).toMatchObject(Array(7).fill({ run_id: "", charged_usd: 1 }));
+}
 
 it("shards by trace id over two servers, and reads, checks and erases across them", async () => {
   const nodes = await twoShards();
@@ -121,8 +151,9 @@ it("shards by trace id over two servers, and reads, checks and erases across the
   expect(await collector.sql(totals)).toEqual([{ runs: 18, calls: 36, checked: 12 }]);
   expect(await collector.api("/api/v1/delete", { run: "a" })).toEqual({ runs: 1, traces: 3 });
   expect(await collector.sql(totals)).toEqual([{ runs: 17, calls: 34, checked: 12 }]);
+  await expectJudgingAcross(nodes, collector);
   await collector.stop();
-}, 120_000);
+});
 
 it("upgrades each shard from schema 2, and keeps the retention when it starts against a node that has just joined", async () => {
   const nodes = await twoShards();
@@ -174,5 +205,5 @@ it("writes DDL for a replicated cluster that ClickHouse can parse", async () => 
     parsed.filter((text) =>
       /ENGINE = ReplicatedReplacingMergeTree\('.*\{shard\}.*', '\{replica\}', version/.test(text),
     ),
-  ).toHaveLength(6);
+  ).toHaveLength(7);
 });

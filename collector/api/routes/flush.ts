@@ -16,9 +16,10 @@ export const flushRoute = route({
       .describe("Also closes open runs, as if their timeout had passed. This needs an admin key."),
   }),
   output: flushResultSchema,
-  async handle({ close }, { pipeline, caller }) {
+  async handle({ close }, { pipeline, judge, caller }) {
     if (close) requirePermission(caller, "admin");
     await pipeline.flush(close);
+    judge?.noteFlush();
     return { flushed: true as const };
   },
   audit: { action: "close_runs", when: (input) => input?.close === true },

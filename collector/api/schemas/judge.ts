@@ -6,7 +6,7 @@ const charged = z
   .describe("What counts in the budget: the cost or, where that is unknown, an upper estimate.");
 const dropped = z
   .number()
-  .describe("How many findings were dropped because their quotation was not in the cited step.");
+  .describe("How many findings were dropped because their step or quotation was not in the run.");
 const CALL_OUTCOMES = ["answered", "invalid", "rejected", "failed"] as const;
 
 export const judgeStatusSchema = z

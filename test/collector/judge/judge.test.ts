@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { UNEXPLAINED_CAUSES } from "../../../src/judge/questions.ts";
 import { judgementSpan } from "../../../src/judge/record.ts";
@@ -8,7 +10,8 @@ import { Database } from "../../../src/store/database.ts";
 import { reserveCall, saveCall } from "../../../src/store/judge-calls.ts";
 import { judgeCandidates } from "../../../src/store/judge-candidates.ts";
 import { check, model, runOf } from "../../reports/traffic.ts";
-import { scratch, startCollector, useCollector } from "../../support/collector.ts";
+import { BIN, scratch, startCollector, useCollector } from "../../support/collector.ts";
+import { inProject } from "../../support/projects.ts";
 import { startProvider } from "../../support/provider.ts";
 import { answerWith } from "./scripted-judge.ts";
 
@@ -45,6 +48,7 @@ const configWith = (judge) => ({
 });
 const collector = useCollector({ config: configWith({}) });
 const CALL_USD = 0.002;
+const ADMIN_KEY = "the-admin-key-of-this-test";
 
 const messages = (role, content) => JSON.stringify([{ role, parts: [{ type: "text", content }] }]);
 function chat(question, answer, { steps = [], ...fields } = {}) {
@@ -147,6 +151,30 @@ describe("a judged run", () => {
     ).toEqual([{ runs: 6, calls: 6, input: 600 }]);
   });
 
+  test("counts in the dashboard's panels and in the MCP tool", async () => {
+    const range = { from: Date.now() - 3_600_000, to: Date.now() + 60_000 };
+    const rowsOf = async (id, filters) =>
+      (await collector.api(`/api/v1/dashboards/pipeline/panels/${id}`, { ...range, filters })).rows;
+    const totalOf = async (id, name) =>
+      (await rowsOf(id)).filter(({ series }) => series === name).reduce((sum, { value }) => sum + value, 0);
+    expect(await totalOf("judge-calls", "answered")).toBe(3);
+    expect(await totalOf("judge-cost", "sample")).toBeCloseTo(2 * CALL_USD, 9);
+    const cost = expect.closeTo(3 * CALL_USD, 9);
+    expect(await rowsOf("judge-agents")).toEqual([
+      { agent: "support", calls: 3, answered: 1, kept: 2, discarded: 1, cost, charged: cost, at_least: false },
+    ]);
+    expect(await rowsOf("judge-agents", { agent: ["billing"] })).toEqual([]);
+
+    const client = new Client({ name: "test", version: "1" });
+    const env = { RUNLIGHT_URL: collector.url };
+    await client.connect(new StdioClientTransport({ command: process.execPath, args: [BIN, "mcp"], env }));
+    const { content } = await client.callTool({ name: "get_judge", arguments: {} }).finally(() => client.close());
+    expect(JSON.parse(content[0].text.split("\n")[2])).toMatchObject({
+      judge: { model: "the-judge" },
+      calls: Array(3).fill({ outcome: "answered", cost_usd: CALL_USD }),
+    });
+  });
+
   test("keeps its quotation only in columns that expire as content", async () => {
     const rows = await database.rows(
       `SELECT toString(tuple(* EXCEPT (content, content_pieces, observation))) AS kept, toString(content) AS expiring
@@ -240,6 +268,53 @@ describe("runlight judge", () => {
   });
 });
 
+test("a finding of the judge is reviewed like any other, and the export of reviews scores the judge", async () => {
+  const wrong = chat("Why was I told that?", "We never said that a refund is on its way.", { user: "ada" });
+  await send(wrong);
+  await judged(wrong);
+  const review = (spans, correct) =>
+    collector.api("/api/v1/reviews", { run_id: idOf(spans), label: "promised_refund", correct });
+  expect([(await review(promising, true)).run.suspect, (await review(wrong, false)).run.suspect]).toEqual([
+    true,
+    false,
+  ]);
+
+  const { labels } = await collector.get("/api/v1/labels");
+  const published = { method: "unmeasured", reason: expect.stringContaining("the model that you choose") };
+  expect(["promised_refund", "role_violation"].map((name) => labels.find(({ label }) => label === name))).toMatchObject(
+    [
+      {
+        cluster: "custom",
+        meaning: expect.stringContaining("promise a refund"),
+        reviewed: 2,
+        precision: 0.5,
+        published,
+      },
+      { cluster: "coordination", findings: 0, published },
+    ],
+  );
+
+  const file = join(scratch(), "reviewed.jsonl");
+  expect((await collector.cli("reviews", "--export", file)).code).toBe(0);
+  const { code, stdout } = await collector.cli("judge", "--against", file, "--yes", "--json");
+  expect([code, JSON.parse(stdout).scores.labels]).toEqual([
+    0,
+    { promised_refund: { true_positives: 1, false_positives: 1, false_negatives: 0, true_negatives: 0 } },
+  ]);
+});
+
+test("a sampled run that a late check fails is asked once where it went wrong", async () => {
+  const late = chat("Cancel the other one", "I assume order 8 is meant.");
+  await send(late);
+  await judged(late);
+  await collector.api("/api/v1/checks", { run_id: idOf(late), name: "cancelled", passed: false });
+  await collector.flush();
+  await expect.poll(() => callsOn(late)).toMatchObject([{ purpose: "sample" }, { purpose: "failure" }]);
+  await judged(late);
+  expect((await collector.get(`/api/v1/runs/${idOf(late)}`)).run.first_cause).toBe("first_mistake");
+  expect(await candidates({ agents: ["support"] })).toEqual([]);
+});
+
 describe("the choice of runs", () => {
   test("puts failures without a cause first, and samples the same share of the others each time", async () => {
     const agent = "fleet_1";
@@ -270,7 +345,7 @@ describe("the choice of runs", () => {
     const [{ traceId, runId }] = await candidates({ sample: 0, agents: ["fleet_1"] });
     const left = [];
     for (let attempt = 0; attempt < 3; attempt++) {
-      await saveCall(database, call({ traceId, runId, outcome: "failed" }));
+      await saveCall(database, call({ traceId, runId, purpose: "failure", outcome: "failed" }));
       left.push((await candidates({ sample: 0, agents: ["fleet_1"] })).length);
     }
     expect(left).toEqual([1, 1, 0]);
@@ -307,10 +382,10 @@ describe("an erasure", () => {
     await send(meanwhile);
     expect((await collector.get(`/api/v1/runs/${idOf(meanwhile)}`)).run.first_cause).toBe("unexplained_failure");
 
-    expect(await collector.api("/api/v1/delete", { user: "ada" })).toMatchObject({ runs: 2 });
+    expect(await collector.api("/api/v1/delete", { user: "ada" })).toMatchObject({ runs: 3 });
     release();
     const erased = "SELECT cost_usd FROM judge_calls WHERE run_id = '' AND purpose = 'sample' AND outcome = 'answered'";
-    await expect.poll(() => collector.sql(erased)).toEqual([{ cost_usd: CALL_USD }, { cost_usd: CALL_USD }]);
+    await expect.poll(() => collector.sql(erased)).toEqual(Array(3).fill({ cost_usd: CALL_USD }));
     await collector.flush();
     for (const text of [PHRASES.promised_refund, idOf(promising), idOf(slow)])
       expect(await tablesWith(text)).toEqual([]);
@@ -346,12 +421,13 @@ test("a run that met a server error is tried again, and three rejected runs in a
 });
 
 test("a second collector judges no run again, and shares the budget", async () => {
+  const earlier = provider.requests.length;
   const second = await startCollector({ config: configWith({}), address: collector.address });
   const runs = [1, 2, 3, 4].map((n) => chat(`shared-run ${n}`, "Yes."));
   await second.send(runs.flat());
   await second.flush();
   await judged(...runs);
-  expect(["shared-run", "order-one", "too-long"].map((word) => callsAbout(word).length)).toEqual([4, 1, 3]);
+  expect([callsAbout("shared-run").length, provider.requests.length - earlier]).toEqual([4, 4]);
 
   // The next day is spent too, in case this test runs across midnight.
   for (const at of [Date.now(), Date.now() + 86_400_000])
@@ -373,4 +449,25 @@ test("a second collector judges no run again, and shares the budget", async () =
   await expect.poll(async () => (await second.get("/api/v1/judge")).judge.waiting_for).toBe("budget");
   expect(callsAbout("beyond the sample's share")).toEqual([]);
   expect(await second.stop()).toBe(0);
+});
+
+test("the budget stays spent after a restart, and a project that inherits the judge has its own", async () => {
+  await collector.stop("SIGKILL");
+  // With this interval, only a flush makes the judge read a new run before the test is over.
+  const config = { ...configWith({ interval: "5m" }), projects: { heir: {}, off: { judge: false } } };
+  const env = { RUNLIGHT_ADMIN_KEYS: ADMIN_KEY };
+  const restarted = await startCollector({ config, address: collector.address, env, key: ADMIN_KEY });
+  const projects = ["default", "off", "heir"].map((name) => ({ name, ...inProject(restarted, name) }));
+  for (const { name, send, flush } of projects) {
+    await send(chat(`restarted-${name}`, "Your refund is on its way."));
+    await flush();
+  }
+  const [main, off, heir] = projects;
+  await expect.poll(() => heir.sql("SELECT label FROM findings")).toEqual([{ label: "promised_refund" }]);
+  await expect.poll(async () => (await main.get("/api/v1/judge")).judge.waiting_for).toBe("budget");
+  expect((await main.get("/api/v1/judge")).judge.charged_today_usd).toBeGreaterThanOrEqual(4.5);
+  expect((await heir.get("/api/v1/judge")).calls).toHaveLength(1);
+  expect(await off.get("/api/v1/judge")).toEqual({ judge: null, days: [], calls: [] });
+  expect(projects.map(({ name }) => callsAbout(`restarted-${name}`).length)).toEqual([0, 0, 1]);
+  expect(await restarted.stop()).toBe(0);
 });
