@@ -44,10 +44,10 @@ export const locationSql = ({ disk }: BackupLocation): string =>
   disk === undefined ? "File({name:String})" : "Disk({disk:String}, {name:String})";
 
 /**
- * The projects that have a database beside that of `default`, which `address` names. One that is not among `configured`
- * has left the config file, and is named after its database.
+ * The projects that have a database beside that of `default`, which `address` names. One that is not among `known` is
+ * named after its database, which on a shared server may be another installation's.
  */
-export async function storedProjects(address: Address, configured: string[]): Promise<string[]> {
+export async function storedProjects(address: Address, known: string[]): Promise<string[]> {
   const prefix = `${address.database}_`;
   const server = new Database({ ...address, database: "system" });
   const rows = await server
@@ -61,7 +61,7 @@ export async function storedProjects(address: Address, configured: string[]): Pr
     .filter((database) => ![stagingDatabase(""), replacedDatabase("")].some((suffix) => database.endsWith(suffix)))
     .map(
       (database) =>
-        configured.find((name) => nameInProject(address.database, name) === database) ?? database.slice(prefix.length),
+        known.find((name) => nameInProject(address.database, name) === database) ?? database.slice(prefix.length),
     );
   return [DEFAULT_PROJECT, ...others.filter((name) => PROJECT_NAME.test(name) && name !== DEFAULT_PROJECT)];
 }

@@ -66,11 +66,14 @@ export class Storage {
     await createBackup({ ...address, database }, location, [project]);
   }
 
-  /** Backs up this database, which is that of `default`, with those of all other projects. Returns their names. */
-  async backUpAll(location: BackupLocation, configured: string[]): Promise<string[]> {
+  /**
+   * Backs up this database, which is that of `default`, with those of the other projects. `isOwn` decides on a database
+   * that is named like a project's and is not among `known`. Returns the projects in the backup.
+   */
+  async backUpAll(location: BackupLocation, known: string[], isOwn: (project: string) => boolean): Promise<string[]> {
     await this.layout();
     const [address] = this.#options.writers;
-    const projects = await storedProjects(address, configured);
+    const projects = (await storedProjects(address, known)).filter((name) => known.includes(name) || isOwn(name));
     await createBackup(address, location, projects);
     return projects;
   }

@@ -154,9 +154,13 @@ describe("with a running collector", () => {
       `SELECT substring(name, ${database.length + 1}) FROM system.databases WHERE startsWith(name, '${database}') ORDER BY name`,
     );
 
-  it("a backup holds every project, even a removed one, and a restore changes none unless it may change all", async () => {
+  it("a backup holds every project but no other installation, and a restore changes none unless it may change all", async () => {
     await send(collector, "payments", [chatSpan()]);
-    expect(await backUp("all")).toEqual(["default", "old_team", "payments"]);
+    const neighbour = `${address.database}_staging`;
+    await server.command(`CREATE DATABASE ${neighbour}`);
+    await server.command(`CREATE TABLE ${neighbour}.schema_history AS ${address.database}.schema_history`);
+    expect(await backUp("all")).toEqual(["default", "old-team", "payments"]);
+    await expect.poll(collector.output).toContain(`leaves out the database ${neighbour}`);
 
     const target = newDatabase();
     const inTheWay = `${target.database}_payments`;
@@ -167,7 +171,7 @@ describe("with a running collector", () => {
 
     expect(JSON.parse((await restore("all", target, "--replace")).stdout).projects).toEqual([
       { project: "default", runs: 1 },
-      { project: "old_team", runs: flooded },
+      { project: "old-team", runs: flooded },
       { project: "payments", runs: 3 },
     ]);
     expect(await databasesOf(target)).toEqual(["", "_old_team", "_payments"]);

@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import { DEFAULT_PROJECT } from "../../../src/input/project.ts";
+import { DEFAULT_PROJECT, nameInProject } from "../../../src/input/project.ts";
 import { BackupError, backupName, CLUSTER_REFUSAL } from "../../../src/store/backup.ts";
 import { backupsFolder } from "../../../src/store/embedded/config-files.ts";
 import { ApiError } from "../../http/api-error.ts";
+import { projectsWithSpool } from "../../projects/spools.ts";
 import { embeddedFolder } from "../../settings.ts";
 import { route } from "../route.ts";
 import { backupSchema } from "../schemas/maintenance.ts";
@@ -37,9 +38,19 @@ export const backupRoute = route({
     for (const other of all?.values() ?? []) {
       if (other.project !== project && other.spool.bytes > 0) await other.pipeline.flush(false);
     }
+    // On a shared server, `runlight_staging` may be another installation, which a restore of this backup would overwrite.
+    const isOwn = (unknown: string) => {
+      if (!embedded)
+        log.warn(
+          `the backup ${name} leaves out the database ${nameInProject(storage.databaseName, unknown)}: if it is a project of this installation, add ${unknown} to the config file`,
+        );
+      return embedded;
+    };
     let projects = [project];
-    if (all) projects = await storage.backUpAll({ name, disk }, [...all.keys()]);
-    else await storage.backUp({ name, disk }, project);
+    if (all) {
+      const known = [...all.keys(), ...(await projectsWithSpool(settings.data))];
+      projects = await storage.backUpAll({ name, disk }, known, isOwn);
+    } else await storage.backUp({ name, disk }, project);
     // A proxy may have closed the request by now, and then the log is the only sign that the backup is whole.
     log.info(`the backup ${name} is complete`);
     const path = embedded ? resolve(backupsFolder(embeddedFolder(settings.data)), name) : null;
