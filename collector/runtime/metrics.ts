@@ -58,5 +58,7 @@ export function createMetrics(spool: Spool, project = DEFAULT_PROJECT) {
 export async function mergedRegistry(projects: Metrics[]): Promise<Registry> {
   const [first, ...others] = projects;
   if (first && others.length === 0) return first.registry;
-  return AggregatorRegistry.aggregate(await Promise.all(projects.map(({ registry }) => registry.getMetricsAsJSON())));
+  const lists = await Promise.all(projects.map(({ registry }) => registry.getMetricsAsJSON()));
+  // A metric's own aggregator is meant for several processes, and that of the start time would drop it.
+  return AggregatorRegistry.aggregate(lists.map((list) => list.map((metric) => ({ ...metric, aggregator: "first" }))));
 }

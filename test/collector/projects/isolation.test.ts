@@ -128,6 +128,7 @@ describe("projects on the embedded server", () => {
     for (const line of ['{signal="span"} 3', '{signal="span",project="payments"} 3'])
       expect(all).toContain(`runlight_accepted_records_total${line}\n`);
     expect(all.match(/^# TYPE runlight_spool_bytes /gm)).toHaveLength(1);
+    expect(all.match(/^# TYPE .*/gm)).toEqual(expect.arrayContaining(main.match(/^# TYPE .*/gm)));
     expect(all).toMatch(/^process_resident_memory_bytes \d+$/m);
   });
 

@@ -5,6 +5,7 @@ import { rulesOf } from "../../../collector/alerting/rules.ts";
 import { alertingSchema } from "../../../collector/alerting/settings.ts";
 import { alerts as builtInAlerts } from "../../../dashboards/alerts/alerts.ts";
 import { objectivesSchema } from "../../../dashboards/settings.ts";
+import { runTableSizes } from "../../../src/store/project-databases.ts";
 import { MINUTE, runOf, tool } from "../../reports/traffic.ts";
 import { newDatabase, startCollector } from "../../support/collector.ts";
 import { faultyProxy } from "../../support/faulty-link.ts";
@@ -13,7 +14,6 @@ import { startReceiver } from "../../support/receiver.ts";
 import { chatSpan, newSpanId } from "../../support/records.ts";
 import { open } from "../../support/schema-2.ts";
 import { twoShards } from "../../support/shards.ts";
-import { runTableSizes } from "../../../src/store/project-databases.ts";
 
 const HOUR = 60 * MINUTE;
 
