@@ -39,7 +39,12 @@ await check("add-project keeps each secret to one service, and refuses a name th
   assert.deepEqual(holders(services.grafana.environment.RUNLIGHT_GRAFANA_PASSWORD_PAY_OUTS), ["grafana"]);
   for (const file of ["secrets.env", "grafana.env"]) assert.equal(statSync(join(folder, file)).mode & 0o777, 0o600);
   await run("git", ["check-ignore", "deploy/compose/grafana.env"]);
-  for (const [name, message] of Object.entries({ pay_outs: /already has/, default: /reserved/, "Pay outs": /Usage/ }))
+  for (const [name, message] of Object.entries({
+    pay_outs: /already has/,
+    default: /reserved/,
+    runlight: /reserved/,
+    "Pay outs": /Usage/,
+  }))
     await assert.rejects(run(join(folder, "add-project"), [name]), message);
 });
 
