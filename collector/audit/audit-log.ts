@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
-import type { AuditEvent } from "../../src/audit/event.ts";
+import type { AuditEvent, AuditSubject } from "../../src/audit/event.ts";
+import { cut } from "../alerting/notice.ts";
 import { coalesce } from "../runtime/coalesce.ts";
 import { waitAtMost } from "../runtime/wait-at-most.ts";
 
@@ -9,8 +10,27 @@ const DELAY_MS = 5000;
 const MAX_WAIT_MS = 2000;
 /** Limits the memory that events take while ClickHouse accepts none. */
 export const MAX_WAITING_CHARACTERS = 2 ** 23;
+/** Past this, events are stored without the delay, so that a burst of long queries pushes no event out of the table. */
+const BATCH_CHARACTERS = 2 ** 20;
+/** ClickHouse's default `max_query_size`, so a query that can run is kept whole. */
+const MAX_SQL_LENGTH = 2 ** 18;
+const MAX_TEXT_LENGTH = 1000;
 
 const sizeOf = (event: AuditEvent): number => JSON.stringify(event).length;
+
+/** A failed request's subject is whatever its caller sent. */
+const bounded = ({ targets, details, sql }: AuditSubject): AuditSubject => ({
+  targets: targets?.map((target) => target && cut(target, MAX_TEXT_LENGTH)),
+  details:
+    details &&
+    Object.fromEntries(
+      Object.entries(details).map(([name, value]) => [
+        name,
+        typeof value === "string" ? cut(value, MAX_TEXT_LENGTH) : value,
+      ]),
+    ),
+  sql: sql && cut(sql, MAX_SQL_LENGTH),
+});
 
 /**
  * Stores one project's audit events. A request never fails for want of its event, because people must be able to query
@@ -23,6 +43,7 @@ export class AuditLog {
   #characters = 0;
   #timer: NodeJS.Timeout | undefined;
   #isStopped = false;
+  #isFailing = false;
 
   constructor(insert: (events: AuditEvent[]) => Promise<void>, log: Pick<Logger, "warn">) {
     this.#insert = insert;
@@ -30,14 +51,15 @@ export class AuditLog {
   }
 
   record(given: Omit<AuditEvent, "id">): void {
-    const event = { ...given, id: randomUUID() };
+    const event = { ...given, ...bounded(given), id: randomUUID() };
     if (this.#isStopped || this.#characters > MAX_WAITING_CHARACTERS) {
       this.#logInstead(event);
       return;
     }
     this.#waiting.push(event);
     this.#characters += sizeOf(event);
-    this.#storeLater();
+    if (this.#characters > BATCH_CHARACTERS && !this.#isFailing) void this.store();
+    else this.#storeLater();
   }
 
   /** Stores what has been recorded. It never rejects, and waits only briefly for a ClickHouse that is slow. */
@@ -53,9 +75,11 @@ export class AuditLog {
     if (events.length === 0) return;
     try {
       await this.#insert(events);
+      this.#isFailing = false;
       for (const event of this.#waiting.splice(0, events.length)) this.#characters -= sizeOf(event);
     } catch {
       // The health checks report why ClickHouse refuses writes.
+      this.#isFailing = true;
       this.#storeLater();
     }
   });

@@ -92,8 +92,41 @@ describe("the audit log", () => {
   });
 });
 
+const event = { at: 0, caller: "ann", action: "run_sql", outcome: "ok", sql: "SELECT 'private'" };
+const QUERIES_THAT_FIT = 64;
+const LONG_QUERY = "x".repeat(MAX_WAITING_CHARACTERS / QUERIES_THAT_FIT);
+
+describe("while ClickHouse accepts inserts", () => {
+  function workingLog() {
+    vi.useFakeTimers();
+    onTestFinished(() => vi.useRealTimers());
+    const stored = [];
+    return { stored, audit: new AuditLog(async (events) => void stored.push(...events), { warn: vi.fn() }) };
+  }
+
+  it("a burst of long queries keeps no event out of the table", async () => {
+    const { stored, audit } = workingLog();
+    for (let count = 0; count < 2 * QUERIES_THAT_FIT; count++) {
+      audit.record({ ...event, sql: LONG_QUERY });
+      await vi.advanceTimersByTimeAsync(1);
+    }
+    await audit.stop();
+    expect(stored).toHaveLength(2 * QUERIES_THAT_FIT);
+  });
+
+  it("a huge request is shortened, and keeps no later event out", async () => {
+    const { stored, audit } = workingLog();
+    const huge = "x".repeat(MAX_WAITING_CHARACTERS);
+    audit.record({ ...event, targets: [huge], details: { from: huge, rows: 1 }, sql: huge });
+    audit.record({ ...event, caller: "bob" });
+    await audit.stop();
+    expect(stored.map(({ caller }) => caller)).toEqual(["ann", "bob"]);
+    const [{ targets, details, sql }] = stored;
+    expect([targets[0].length, details.from.length, details.rows, sql.length]).toEqual([1000, 1000, 1, 2 ** 18]);
+  });
+});
+
 describe("while ClickHouse accepts no insert", () => {
-  const event = { at: 0, caller: "ann", action: "run_sql", outcome: "ok", sql: "SELECT 'private'" };
   function failingLog() {
     vi.useFakeTimers();
     onTestFinished(() => vi.useRealTimers());
@@ -115,13 +148,13 @@ describe("while ClickHouse accepts no insert", () => {
 
   it("an event goes to the log, without its SQL, when too many wait or the collector stops", async () => {
     const { warn, audit } = failingLog();
-    audit.record({ ...event, sql: "x".repeat(MAX_WAITING_CHARACTERS) });
+    for (let count = 0; count < QUERIES_THAT_FIT; count++) audit.record({ ...event, sql: LONG_QUERY });
     audit.record({ ...event, caller: "bob" });
     expect(warn).toHaveBeenCalledTimes(1);
     await audit.stop();
     expect(warn.mock.calls.map(([{ audit }]) => [audit.caller, audit.sql])).toEqual([
       ["bob", undefined],
-      ["ann", undefined],
+      ...Array(QUERIES_THAT_FIT).fill(["ann", undefined]),
     ]);
   });
 });

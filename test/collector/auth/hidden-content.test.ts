@@ -114,6 +114,9 @@ describe("SQL", () => {
     "SELECT 'guess' IN stored_runs",
     "WITH stored_runs AS other SELECT 'guess' IN other",
     "SELECT any(1) OVER (ORDER BY (SELECT toUInt8(any(text)) FROM messages))",
+    "SELECT * REPLACE ((SELECT any(text) FROM messages) AS agent) FROM runs",
+    "SELECT number, 'a' AS said FROM numbers(1) ORDER BY number WITH FILL TO 3 INTERPOLATE (said AS (SELECT any(text) FROM messages))",
+    "SELECT number FROM numbers(1) ORDER BY number WITH FILL TO (SELECT count() FROM messages)",
     "SELECT * FROM merge('^stored_runs$')",
     "SELECT message FROM findings SETTINGS log_comment = ''",
     "SELECT * FROM (SELECT message FROM findings SETTINGS log_comment = DEFAULT)",
@@ -121,6 +124,11 @@ describe("SQL", () => {
     const { status, text } = await sql(query.replace("DB", collector.address.database), { table: "stored_runs" });
     expect([400, 403]).toContain(status);
     expect(text).toMatch(/content is hidden from you|not allowed|may not change settings/);
+  });
+
+  it("still hides when the query names a function of its own like the one that the views call", async () => {
+    const { text } = await sql("WITH (name -> '') AS getSetting SELECT DISTINCT message FROM findings");
+    expect([text.includes("[hidden]"), text.includes(content)]).toEqual([true, false]);
   });
 
   it("allows a subquery or a column to have any name", async () => {
