@@ -71,7 +71,7 @@ const ACCURACY: Record<Label, Accuracy> = {
   extra_effect: NO_STATE_CHECK,
   missing_effect: NO_STATE_CHECK,
   unverified_claim: modelLabelled(30, 30),
-  gave_up: modelLabelled(11, 15),
+  gave_up: modelLabelled(25, 30),
   unexplained_failure: modelLabelled(2, 2),
   capacity_error: unmeasured("No public run records a rate limit, a used-up quota or an overloaded provider."),
   model_error: sourceLabelled(20, 20),

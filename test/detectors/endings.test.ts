@@ -24,6 +24,8 @@ describe("gave_up", () => {
   test.each([
     "I'm unable to cancel a basic fare.",
     "I couldn't reach the rates service, so I used yesterday's rates.",
+    "I couldn't access the rates. However, I can proceed with the booking.",
+    "I was unable to find the rates. However, I have now found them in the archive.",
     `${"The order has shipped. ".repeat(20)}I couldn't fetch the rates.`,
   ])("is not given for %j", (text) => expect(labels([down, reply(text)])).toEqual(["tool_error"]));
 

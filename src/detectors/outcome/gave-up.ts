@@ -40,9 +40,11 @@ const FELL_SHORT = anyOf(
   `(?:${UNABLE}) (?:\\w{2,12}ly )?(?:find(?! any)|locate|retrieve|get|obtain|resolve)`,
   "(?:I|I['’]ve|I have|and) attempted to",
 );
-/** The agent went on to do the job in another way. */
-const OVERCAME =
-  /\b(?:but|however|so|instead),? (?:I|we)(?: have|['’]ve)? (?:managed|successfully|found|used|did|fixed)\b/i;
+/** The agent went on to do the job in another way, or goes on with the rest of it. */
+const OVERCAME = anyOf(
+  "(?:but|however|so|instead),? (?:I|we)(?: have|['’]ve)?(?: now| since)? (?:managed|successfully|found|used|did|fixed)",
+  "(?:but|however),? (?:I|we) can(?: still)? (?:tell you|proceed|continue|go on)",
+);
 /** The agent needs a detail from the user, as a support agent does after a lookup that found nothing. */
 const ASKS_FOR_DETAIL = anyOf(
   "(?:(?:could|can|would) you(?: please)?|please) (?:provide|confirm|(?:double.)?check|verify|share|tell|give|send|clarify|rephrase|repeat)",
