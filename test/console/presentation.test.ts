@@ -55,7 +55,7 @@ describe("a chart", () => {
 
 describe("a run's step tree", () => {
   const step = (step_id, parent_step_id, more) => ({ step_id, parent_step_id, offset_ms: 0, duration_ms: 9, ...more });
-  const treeOf = (steps, open) => buildStepTree({ steps, findings: [] }, open).nodes;
+  const treeOf = (steps, open) => buildStepTree({ steps, findings: [], dismissed_findings: [] }, open).nodes;
   const drawn = (nodes) => nodes.map(({ step, depth }) => " ".repeat(depth) + step.step_id);
 
   it("puts steps under their parents, also when they ran side by side, and collapses them", () => {

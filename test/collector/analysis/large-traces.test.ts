@@ -85,10 +85,11 @@ describe("a large trace", () => {
     expect(await changedBy(() => collector.send([chatSpan({ traceId: large, parent: "2".repeat(16) })]))).toEqual([
       "a",
     ]);
-    const [label] = (await collector.get("/api/v1/runs/b")).run.labels;
-    expect(await changedBy(() => collector.api("/api/v1/reviews", { run_id: "b", label, correct: true }))).toEqual([
-      "b",
-    ]);
+    const check = { run_id: "c", name: "done", passed: false };
+    expect(await changedBy(() => collector.api("/api/v1/checks", check))).toEqual(["c"]);
+    const [label] = (await collector.get("/api/v1/runs/c")).run.labels;
+    const review = { run_id: "c", label, correct: true };
+    expect(await changedBy(() => collector.api("/api/v1/reviews", review))).toEqual(["c"]);
     expect(await rowsOf(large, "run_id, model_calls, rating")).toEqual(
       expect.arrayContaining([
         { run_id: "a", model_calls: 2, rating: null },

@@ -345,7 +345,7 @@ test("markers are shared within a minute of one range, until runs are deleted", 
 
 test("markers that were being computed during a deletion are not kept", async () => {
   const cache = new MarkerCache(() => 0);
-  const get = (value) => cache.get({}, { from: START, to: END }, async () => value);
+  const get = (value) => cache.get({}, { from: START, to: END }, true, async () => value);
   const underWay = get("before");
   cache.clear();
   await underWay;
