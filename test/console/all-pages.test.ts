@@ -43,7 +43,8 @@ const PAGES = {
   prompts: () => `/prompts?${RANGE}`,
   prompt: ({ prompts }) => `/prompts/${prompts[0]}?baseline=${prompts[1]}&${RANGE}`,
   labels: () => `/labels?${RANGE}`,
-  "review-queue": () => `/labels/review?${RANGE}`,
+  // The queue draws at random, and only one finding passes these filters.
+  "review-queue": () => `/labels/review?agent=refunds&label=wrong_value&${RANGE}`,
   judge: () => "/judge",
   senders: () => `/senders?${RANGE}`,
   audit: () => `/audit?${RANGE}`,

@@ -67,7 +67,8 @@ it("shards by trace id over two servers, and reads, checks and erases across the
   const { turns } = await collector.get(`/api/v1/conversations/chat?limit=24&run=${runs[0][0].traceId}`);
   expect(turns.map(({ findings }) => findings.length)).toEqual(Array(24).fill(1));
 
-  expect((await collector.get("/api/v1/audit?action=run_sql")).events.at(-1).sql).toContain("countIf(verdict = ?)");
+  const firstQuery = async () => (await collector.get("/api/v1/audit?action=run_sql")).events.at(-1)?.sql ?? "";
+  await expect.poll(firstQuery).toContain("countIf(verdict = ?)");
   const reader = new ReadOnlySql({ ...nodes[0], inCluster: true });
   const texts = "SELECT DISTINCT message, problem_title FROM findings WHERE message != '' AND label = 'false_success'";
   const hidden = await reader

@@ -46,8 +46,10 @@ describe("the audit log", () => {
       "SELECT text FROM messages WHERE text = 'ann'",
     ];
     for (const sql of queries) await ask("read-denied", "post /api/v1/sql", { sql, params: { agent: "ann" } });
-    const recorded = await events({ action: "run_sql", caller: "READ DENIED" });
-    expect(Object.fromEntries(recorded.map(({ outcome, sql }) => [outcome, sql.trim()]))).toEqual({
+    // The list waits only briefly for the events that are still being stored.
+    const recorded = () => events({ action: "run_sql", caller: "READ DENIED" });
+    await expect.poll(recorded).toHaveLength(queries.length);
+    expect(Object.fromEntries((await recorded()).map(({ outcome, sql }) => [outcome, sql.trim()]))).toEqual({
       ok: "SELECT count() FROM runs WHERE user_id IN (?..) AND agent = {agent:String}",
       failed: "SELECT ? FROM runs WHERE user_id =",
       refused: "SELECT text FROM messages WHERE text = ?",
@@ -61,8 +63,9 @@ describe("the audit log", () => {
     await collector.api("/api/v1/delete", { user: "leaver" });
 
     const hash = `sha256:${createHash("sha256").update("leaver").digest("hex")}`;
+    const erasures = () => events({ target: hash });
+    await expect.poll(erasures).toMatchObject([{ outcome: "ok", details: { by: "user", runs: "1" } }]);
     expect(await events({ action: "delete", outcome: "refused" })).toMatchObject([{ caller: "default write" }]);
-    expect(await events({ target: hash })).toMatchObject([{ outcome: "ok", details: { by: "user", runs: "1" } }]);
     expect(JSON.stringify(await collector.sql("SELECT * FROM stored_audit_events"))).not.toContain("leaver");
     const { stdout } = await collector.cli("audit", "--user", "leaver");
     expect(stdout).toMatch(new RegExp(`^time .*\n.* default admin +delete +ok +${hash} by=user runs=1 traces=1\n$`));

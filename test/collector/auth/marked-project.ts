@@ -154,8 +154,11 @@ export async function fillProject(collector, project) {
   await ask("post /api/v1/reviews", { run_id: run, label: "tool_error", correct: true, comment: content });
   const match = { agent: name, said: content };
   const silence = await ask("post /api/v1/silences", { match, ends_at: inAnHour(), comment: content });
-  await ask("get /api/v1/alerts");
-  const hasHistory = async () => expect((await ask("get /api/v1/alerts/history")).events).not.toEqual([]);
+  // A request for the alerts starts their evaluation, but waits only so long for the lease and for the results.
+  const hasHistory = async () => {
+    await ask("get /api/v1/alerts");
+    expect((await ask("get /api/v1/alerts/history", { alert: "quoting" })).events).not.toEqual([]);
+  };
   await vi.waitFor(hasHistory, 60_000);
   return { ...marks, run, checked, problem: finding.problem_id, silence: silence.id, prompt: promptHashOf(content) };
 }

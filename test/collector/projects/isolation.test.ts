@@ -134,7 +134,10 @@ describe("projects on the embedded server", () => {
 
   it("names the project in a notification to a shared receiver, and links to it", async () => {
     for (const key of ["pay", "root"]) await as(key).api("/api/v1/receivers/hook/test", {});
-    const firing = hook.requests.map(({ body }) => body).filter(({ status }) => status === "firing");
+    // The built-in rules notify the same receiver.
+    const firing = hook.requests
+      .map(({ body }) => body)
+      .filter(({ status, alerts }) => status === "firing" && alerts[0].labels.alertname === "runlight-test");
     expect(firing.map(({ externalURL }) => externalURL)).toEqual(Array(2).fill("https://runlight.test"));
     const [own, main] = firing.map(({ alerts }) => alerts[0]);
     expect(own).toMatchObject({
