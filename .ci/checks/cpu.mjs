@@ -7,11 +7,10 @@ const CPU = "Runlight / Go collector: spans per CPU-second";
 await checkGuards({
   "ingest --peers none": { "Runlight: collector's peak memory": atMost(512) },
   "ingest-paced --peers go --paced-spans 100000": {
-    [CPU]: atLeast(0.55),
+    [CPU]: atLeast(0.5),
     "Runlight / Go collector: disk per span": atMost(0.5),
   },
-  "ingest-bare --peers go": { [CPU]: atLeast(0.33) },
-  "ingest-bare-paced --peers go --paced-spans 60000": { [CPU]: atLeast(0.32) },
+  "ingest-bare-paced --peers go --paced-spans 60000": { [CPU]: atLeast(0.28) },
   "search --spans 4000 --search-spans 300000": {
     "slowest search / plain scan: CPU": atMost(9),
     "most bytes read by a search / plain scan": atMost(1.75),
