@@ -7,7 +7,7 @@ const PURE =
   "test/{contract,detectors,dialects,input,judge,otlp,pricing,problems,redaction,reviews,runs,search,senders,transcripts}/**/*.test.ts";
 /**
  * These inject faults, drive a browser, start many processes or query by the thousand. They run in CI and with
- * `TEST_SLOW=true`, which keeps a plain `npm test` under four minutes on two cores.
+ * `TEST_SLOW=true`, which keeps a plain `npm test` under five minutes on two cores.
  */
 const SLOW = [
   "test/store/{backup,baselines,cluster,failed-writes,formats,grants,migrate,partitioning,records,restore}.test.ts",
