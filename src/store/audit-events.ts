@@ -1,8 +1,7 @@
 import type { AuditEvent } from "../audit/event.ts";
 import type { Database } from "./database.ts";
-import { writeBlock } from "./native/block.ts";
-import { array, field, lowCardinality, Rows, string, time } from "./native/rows.ts";
-import { RowWriter } from "./row-binary/writer.ts";
+import { insertRows } from "./native/insert.ts";
+import { array, field, lowCardinality, string, time } from "./native/rows.ts";
 
 const FIELDS = [
   field("at", time, (event: AuditEvent) => event.at),
@@ -17,11 +16,5 @@ const FIELDS = [
 
 /** It is safe to repeat. */
 export async function insertAuditEvents(database: Database, events: readonly AuditEvent[]): Promise<void> {
-  const rows = new Rows(FIELDS);
-  for (const event of events) rows.add(event);
-  const block = new RowWriter();
-  writeBlock(block, events.length, rows.columns);
-  // An insert fills an EPHEMERAL column only if it names it.
-  const table = `stored_audit_events(${rows.columns.map(([name]) => name).join()})`;
-  await database.insert(table, { format: "Native", chunks: [block.bytes()] });
+  await insertRows(database, "stored_audit_events", FIELDS, events);
 }

@@ -4,21 +4,8 @@
  * run or the same money, at least one sees the other and withdraws.
  */
 import type { Database } from "./database.ts";
-import { writeBlock } from "./native/block.ts";
-import {
-  array,
-  bool,
-  field,
-  float64,
-  lowCardinality,
-  nullable,
-  Rows,
-  string,
-  time,
-  uint8,
-  uint32,
-} from "./native/rows.ts";
-import { RowWriter } from "./row-binary/writer.ts";
+import { insertRows } from "./native/insert.ts";
+import { array, bool, field, float64, lowCardinality, nullable, string, time, uint8, uint32 } from "./native/rows.ts";
 
 /** Why a call was made: for a failed run without a cause, for a sampled run, or for `runlight judge`. */
 export type Purpose = "failure" | "sample" | "try";
@@ -79,11 +66,7 @@ const FIELDS = [
 export const startOfDay = (ms: number): number => ms - (ms % DAY_MS);
 
 export async function saveCall(database: Database, call: Row): Promise<void> {
-  const rows = new Rows(FIELDS);
-  rows.add(call);
-  const block = new RowWriter();
-  writeBlock(block, 1, rows.columns);
-  await database.insert("stored_judge_calls", { format: "Native", chunks: [block.bytes()] });
+  await insertRows(database, "stored_judge_calls", FIELDS, [call]);
 }
 
 export type Obstacle = "claimed" | "over_budget";

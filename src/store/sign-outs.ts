@@ -7,9 +7,8 @@ import { ClickHouseError, UnavailableError } from "./clickhouse-errors.ts";
 import { type Address, Database } from "./database.ts";
 import { createTable, type TableDefinition } from "./layout.ts";
 import { createDatabase } from "./migrate.ts";
-import { writeBlock } from "./native/block.ts";
-import { field, Rows, string, time } from "./native/rows.ts";
-import { RowWriter } from "./row-binary/writer.ts";
+import { insertRows } from "./native/insert.ts";
+import { field, string, time } from "./native/rows.ts";
 
 export interface SignOut {
   /** The SHA-256 hash of a session's secret, or of a person's id if all of their sessions have ended. */
@@ -53,11 +52,7 @@ export class SignOutTable {
   }
 
   add(signOuts: SignOut[]): Promise<void> {
-    const rows = new Rows(FIELDS);
-    for (const signOut of signOuts) rows.add(signOut);
-    const block = new RowWriter();
-    writeBlock(block, signOuts.length, rows.columns);
-    return this.#use((database) => database.insert(TABLE.name, { format: "Native", chunks: [block.bytes()] }));
+    return this.#use((database) => insertRows(database, TABLE.name, FIELDS, signOuts));
   }
 
   since(oldest: number): Promise<SignOut[]> {
