@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { UserError } from "../src/input/errors.ts";
-import { DEFAULT_PROJECT, PROJECT_NAME, PROJECT_NAME_RULE } from "../src/input/project.ts";
+import { DEFAULT_PROJECT, PROJECT_NAME, PROJECT_NAME_RULE, projectFlag } from "../src/input/project.ts";
 
 const CLIENT_HELP = "use this project, with a key in RUNLIGHT_ADMIN_KEYS; any other key has one project, its own";
 
@@ -37,6 +37,5 @@ export function chosenProject(): string | undefined {
 
 /** The end of a command that is printed for the user to run next, so that it stays in the project. */
 export function projectWords(): string {
-  const project = chosenProject() ?? DEFAULT_PROJECT;
-  return project === DEFAULT_PROJECT ? "" : ` --project ${project}`;
+  return projectFlag(chosenProject() ?? DEFAULT_PROJECT);
 }

@@ -15,3 +15,6 @@ export const PROJECT_NAME_RULE =
 /** The name of a project's own database or ClickHouse user, given the name that `default` uses. */
 export const nameInProject = (name: string, project: string): string =>
   project === DEFAULT_PROJECT ? name : `${name}_${project.replaceAll("-", "_")}`;
+
+/** What a printed command ends with, so that it stays in the project. */
+export const projectFlag = (project: string): string => (project === DEFAULT_PROJECT ? "" : ` --project ${project}`);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { AuditSubject } from "../../../src/audit/event.ts";
-import { DEFAULT_PROJECT } from "../../../src/input/project.ts";
+import { projectFlag } from "../../../src/input/project.ts";
 import { MAX_COMMENT_LENGTH, problemFilterSchema, SETTABLE_STATUSES } from "../../../src/problems/problem-filter.ts";
 import { toMarkdown } from "../../../src/reports/document/markdown.ts";
 import { diagnosisSettings } from "../../../src/reports/incidents/incidents.ts";
@@ -76,10 +76,9 @@ export const problemRoute = route({
     const history = events.map((event) => ({ ...event, comment: commentFor(caller, event.comment, event.by) }));
     const described = await describeProblem(sql, id, selection, history, Date.now());
     const settings = diagnosisSettings(config.objectives);
-    const projectFlag = project === DEFAULT_PROJECT ? "" : ` --project ${project}`;
     const detail = {
       ...described,
-      replay_command: described.replay_command && described.replay_command + projectFlag,
+      replay_command: described.replay_command && described.replay_command + projectFlag(project),
       ...(await labelWarnings(selection, config, sql)),
       diagnosis: diagnose ? await problemCause(sql, described, selection, settings) : undefined,
     };
