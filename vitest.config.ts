@@ -21,7 +21,7 @@ const SLOW = [
   "test/reports/{postmortem/postmortem,problems/problems,text-search}.test.ts",
   "test/cli/{demo/demo,drain,trials/trials}.test.ts",
   "test/{cli/projects,collector/ingest/rate-limit}.test.ts",
-  "test/{bench/*,dashboards/links,examples/examples}.test.ts",
+  "test/{bench/*,dashboards/{links,rollups},examples/examples}.test.ts",
 ];
 const runsSlow = Boolean(process.env.CI || process.env.TEST_SLOW);
 /** These only end a test that hangs. The long forms in CI can take a minute on a busy machine. */

@@ -2,10 +2,12 @@ import type { Logger } from "pino";
 import { Redactor } from "../src/redaction/redactor.ts";
 import { SETTLE_MS } from "../src/store/changed-runs.ts";
 import type { Address } from "../src/store/database.ts";
+import { deleteSuperseded } from "../src/store/erasure.ts";
 import { hasFailedAnalyses } from "../src/store/failed-analyses.ts";
 import { eraseLateRecords } from "../src/store/late-erasure.ts";
 import { ProblemRollup } from "../src/store/problem-rollup.ts";
 import { eraseExpiredReviews } from "../src/store/reviews.ts";
+import { Rollups } from "../src/store/rollups.ts";
 import { hasOpenRuns } from "../src/store/runs.ts";
 import type { Storage } from "../src/store/storage.ts";
 import type { AnalysisThreads } from "./analysis/analysis-thread.ts";
@@ -132,6 +134,10 @@ export class Pipeline {
     every("rolling up problems", ROLLUP_INTERVAL_MS, async () =>
       new ProblemRollup(await storage.database()).maintain(),
     );
+    every("rolling up runs", ROLLUP_INTERVAL_MS, async () => {
+      const rollups = new Rollups(await storage.database());
+      if (await rollups.maintain((rows) => deleteSuperseded(storage, rows))) activity?.note();
+    });
   }
 
   /**

@@ -1,6 +1,7 @@
 /** Fills the tables by SQL: with copies of the runs that the real pipeline has put there, and with empty spans. */
 import { Database } from "../../src/store/database.ts";
 import { ProblemRollup } from "../../src/store/problem-rollup.ts";
+import { Rollups } from "../../src/store/rollups.ts";
 import type { ClickHouse } from "../systems/clickhouse.ts";
 
 export const DAY_MS = 86_400_000;
@@ -103,8 +104,16 @@ export async function prepareHistory(database: ClickHouse, end: number, { withTe
     await database.settle();
     // The copies have versions in the past, behind the rollup's cursor, so only an audit finds them.
     const writer = new Database(database.writer);
-    await new ProblemRollup(writer).audit().finally(() => writer.close());
+    await Promise.all([new ProblemRollup(writer).audit(), rollUp(writer)]).finally(() => writer.close());
   };
+}
+
+/** Does at once what a collector does over time, once the runs have settled. */
+async function rollUp(writer: Database): Promise<void> {
+  const rollups = new Rollups(writer);
+  await rollups.markChanged();
+  await rollups.audit();
+  while (await rollups.computeStep());
 }
 
 /** Repeats the stored runs on each of `days` earlier days. The copies have no steps or findings, which makes them quick to write. */

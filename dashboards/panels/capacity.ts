@@ -1,12 +1,14 @@
-import { CHAIN, HEADROOM, leastKnown, REQUESTED_MODEL } from "../../src/sql/expressions.ts";
+import { REQUESTED_MODEL } from "../../src/sql/expressions.ts";
 import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { byStep, CAPACITY_ERRORS, endedRuns, HAS_FAILED, runsWithStep } from "../links.ts";
-import { CAPACITY_ERROR, count, HEADROOM_COLUMNS, outOf, percentile, share, total } from "../sql/aggregates.ts";
+import { CAPACITY_ERROR, count, outOf, percentileOf, share, total } from "../sql/aggregates.ts";
 import { lineSeries, overTime, singleValue, stackedSeries, table } from "../sql/queries.ts";
-import { MODEL_COLUMNS, runs, STEP_TIME, steps } from "../sql/scope.ts";
+import { AT } from "../sql/rolled-up.ts";
+import { MODEL_COLUMNS, runs, steps } from "../sql/scope.ts";
 
-const ROUTES = steps("route", ["outcome"]);
+const ROUTE_COLUMNS = ["outcome", "run_failed", "run_ending"];
+const ROUTES = steps("route", ROUTE_COLUMNS);
 const LOW: Thresholds = { worse: "below", warning: 0.2, critical: 0.1 };
 
 const RUN_DECIDED = "(run_failed OR run_ending = 'normal')";
@@ -85,7 +87,7 @@ const LIMITS: Panel[] = [
     width: 12,
     unit: "count",
     sql: stackedSeries({
-      time: STEP_TIME,
+      time: AT,
       by: "error_class",
       value: count(),
       rows: steps("model", ["error_class"], "error_class != ''"),
@@ -101,7 +103,7 @@ const LIMITS: Panel[] = [
     width: 12,
     unit: "ratio",
     sql: lineSeries({
-      time: STEP_TIME,
+      time: AT,
       by: "provider",
       value: share(CAPACITY_ERROR),
       rows: steps("model", ["provider", "error_class"]),
@@ -125,9 +127,9 @@ const LIMITS: Panel[] = [
         overloaded: ["Overload", "count", count("error_class = 'overloaded'")],
         other_errors: ["Other errors", "count", count(`error_class != '' AND NOT ${CAPACITY_ERROR}`)],
         error_rate: ["Error rate", "ratio", share("error_class != ''")],
-        headroom: ["Lowest headroom", "ratio", leastKnown("min(requests_headroom)", "min(tokens_headroom)"), LOW],
+        headroom: ["Lowest headroom", "ratio", "min(lowest_headroom)", LOW],
       },
-      `${steps("model", ["provider", ...MODEL_COLUMNS, "gateway", "error_class", ...HEADROOM_COLUMNS])}
+      `${steps("model", ["provider", ...MODEL_COLUMNS, "gateway", "error_class", "lowest_headroom"])}
 GROUP BY provider, requested, gateway
 ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
     ),
@@ -154,10 +156,10 @@ ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
     unit: "ratio",
     thresholds: LOW,
     sql: lineSeries({
-      time: STEP_TIME,
+      time: AT,
       by: REQUESTED_MODEL,
-      value: percentile(50, `assumeNotNull(${HEADROOM})`),
-      rows: steps("model", [...MODEL_COLUMNS, ...HEADROOM_COLUMNS], `${HEADROOM} IS NOT NULL`),
+      value: percentileOf(50, "headroom"),
+      rows: steps("model", [...MODEL_COLUMNS, "headroom"], "headroom IS NOT NULL"),
     }),
     link: runsWithStep("model", ["headroom>=0"], byStep("request_model")),
   },
@@ -169,7 +171,7 @@ ORDER BY calls * error_rate DESC, calls DESC, provider, requested`,
     description: "The time that each agent spent on failed model calls and on the pauses before retrying them.",
     width: 12,
     unit: "ms",
-    sql: stackedSeries({ time: "ended_at", by: "agent", value: total("retry_ms"), rows: `${runs()} AND retry_ms > 0` }),
+    sql: stackedSeries({ time: AT, by: "agent", value: total("retry_ms"), rows: `${runs()} AND retry_ms > 0` }),
     link: endedRuns(RETRIED, { columns: { agent: "series" } }),
   },
 ];
@@ -185,7 +187,7 @@ const ROUTING: Panel[] = [
     width: 10,
     unit: "count",
     sql: overTime(
-      STEP_TIME,
+      AT,
       {
         "First choice": count("outcome = 'first_choice'"),
         Fallback: count("outcome = 'fallback'"),
@@ -209,13 +211,13 @@ const ROUTING: Panel[] = [
     ...table(
       {
         agent: ["Agent", "text"],
-        chain: ["Chain", "text", CHAIN],
+        chain: ["Chain", "text"],
         uses: ["Uses", "count", count()],
         fallbacks: ["Fell back", "count", count("outcome = 'fallback'")],
         exhausted: ["Exhausted", "count", count("outcome = 'exhausted'")],
         saved: ["Saved", "ratio", SAVED],
       },
-      `${steps("route", ["outcome", "detail"])}\nGROUP BY agent, chain\nORDER BY fallbacks + exhausted DESC, uses DESC, agent, chain`,
+      `${steps("route", ["agent", "chain", ...ROUTE_COLUMNS])}\nGROUP BY agent, chain\nORDER BY fallbacks + exhausted DESC, uses DESC, agent, chain`,
     ),
     empty: "No routes were reported in this range.",
     link: runsWithStep("route", [], {

@@ -7,9 +7,13 @@ import type { Panel } from "../definition.ts";
 import { endedRuns } from "../links.ts";
 import { has } from "../sql/placeholders.ts";
 import { type Field, subquery, table } from "../sql/queries.ts";
-import { runs } from "../sql/scope.ts";
+import { AT } from "../sql/rolled-up.ts";
+import { runsWithTask } from "../sql/scope.ts";
 
 const KS = [2, 4, 8];
+
+/** Such a run is a trial by itself. Those that are alike in every way share a row, which counts them in `alike`. */
+const IS_WHOLE_TRIAL = "source = 'import' OR trial IS NULL";
 
 /**
  * All runs with the same task and trial number are one trial. A trial that crashed early names no agent or model, and a
@@ -19,22 +23,23 @@ const TRIALS = `SELECT
   release, source, task_id,
   max(failed) AS any_failed,
   max(verdict = 'pass') AS any_passed,
-  max(ended_at) AS last_run,
-  min(sample_weight) AS weight,
+  max(${AT}) AS last_run,
+  min(run_weight) AS weight,
+  if(any(${IS_WHOLE_TRIAL}), sum(row_count), 1) AS alike,
   groupArrayIf(agent, agent != '') AS own_agents,
   groupArrayArray(arrayConcat(models, request_models)) AS own_models,
   if(empty(own_agents), groupUniqArrayArray(own_agents) OVER together, own_agents) AS trial_agents,
   if(empty(own_models), groupUniqArrayArray(own_models) OVER together, own_models) AS trial_models
-${runs({ without: ["source", "agent", "model"] })} AND task_id != '' AND source != 'replay'
-GROUP BY release, source, task_id, trial, if(source = 'import' OR trial IS NULL, trace_id || run_id, '')
+${runsWithTask({ without: ["source", "agent", "model"] })}
+GROUP BY release, source, task_id, trial, if(${IS_WHOLE_TRIAL}, cityHash64(agent, models, request_models, failed, verdict, run_weight), 0)
 WINDOW together AS (PARTITION BY release, source, trial)`;
 
 /** Each source gets its own rows, so that trials show under the default filter and never mix with live runs. */
 const TASKS = `FROM ${subquery(`SELECT
   arraySort(trial_agents)[1] AS agent, release, source, task_id,
-  countIf(any_failed OR any_passed) AS n,
-  countIf(NOT any_failed AND any_passed) AS c,
-  count() - n AS left_out,
+  sumIf(alike, any_failed OR any_passed) AS n,
+  sumIf(alike, NOT any_failed AND any_passed) AS c,
+  sum(alike) - n AS left_out,
   minIf(weight, any_failed OR any_passed) < maxIf(weight, any_failed OR any_passed) AS is_uneven,
   max(last_run) AS last_ended_at
 FROM ${subquery(TRIALS)}

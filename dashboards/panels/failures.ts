@@ -1,30 +1,30 @@
-import { CALLS, DECIDED } from "../../src/sql/expressions.ts";
+import { DECIDED, RUN_LENGTHS } from "../../src/sql/expressions.ts";
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { endedRuns, HAS_FAILED } from "../links.ts";
-import { count, FAILURE_RATE, ratio, share } from "../sql/aggregates.ts";
+import { count, FAILURE_RATE, ratio, share, storedCount } from "../sql/aggregates.ts";
 import { FROM } from "../sql/placeholders.ts";
 import { lineSeries, ranking, subquery, table } from "../sql/queries.ts";
+import { AT } from "../sql/rolled-up.ts";
 import { findings, PREVIOUS_RANGE_START, runs } from "../sql/scope.ts";
 import { labelsOverTime, latestFindings } from "./findings.ts";
 
 /** Every run also gets the label `''`, whose row then holds the totals. */
 const labelRates = `SELECT
   arrayJoin(arrayPushBack(CAST(labels, 'Array(String)'), '')) AS label,
-  countIf(ended_at >= ${FROM}) AS seen,
-  ${count(`ended_at >= ${FROM}`)} AS runs_now,
-  ${count(`ended_at < ${FROM}`)} AS runs_before,
+  ${storedCount(`${AT} >= ${FROM}`)} AS seen,
+  ${count(`${AT} >= ${FROM}`)} AS runs_now,
+  ${count(`${AT} < ${FROM}`)} AS runs_before,
   ${ratio("runs_now", "max(runs_now) OVER ()")} AS share_now,
   ${ratio("runs_before", "max(runs_before) OVER ()")} AS share_before,
-  max(countIf(ended_at < ${FROM})) OVER () AS compared
-${runs({ from: PREVIOUS_RANGE_START })}
+  max(${storedCount(`${AT} < ${FROM}`)}) OVER () AS compared
+${runs({ from: PREVIOUS_RANGE_START, cuts: [FROM] })}
 GROUP BY label`;
 
 const CAUSES = "sumMapIf([first_cause], [sample_weight], failed)";
 
-const LENGTHS = [0, 3, 6, 11, 21, 51];
-const lengthNames = LENGTHS.map((least, i) => {
-  const next = LENGTHS[i + 1];
+const lengthNames = RUN_LENGTHS.map((least, i) => {
+  const next = RUN_LENGTHS[i + 1];
   return next ? `'${least} to ${next - 1} calls'` : `'${least} or more calls'`;
 });
 
@@ -109,7 +109,7 @@ const BY_AGENT: Panel[] = [
       "The share of runs that failed, among those that failed or ended normally. Only the busiest agents are shown.",
     width: 16,
     unit: "ratio",
-    sql: lineSeries({ time: "ended_at", by: "agent", value: FAILURE_RATE, rows: `${runs()} AND ${DECIDED}` }),
+    sql: lineSeries({ time: AT, by: "agent", value: FAILURE_RATE, rows: `${runs()} AND ${DECIDED}` }),
     link: endedRuns(HAS_FAILED, { columns: { agent: "series" } }),
   },
   {
@@ -120,15 +120,13 @@ const BY_AGENT: Panel[] = [
     width: 8,
     ...table(
       {
-        calls: ["Length", "text", `[${lengthNames.join(", ")}][band]`],
+        calls: ["Length", "text", `[${lengthNames.join(", ")}][length_band]`],
         runs: ["Runs", "count", count()],
         failure_rate: ["Failure rate", "ratio", FAILURE_RATE],
-        fewest: ["", "count", `min(${CALLS})`],
-        most: ["", "count", `max(${CALLS})`],
+        fewest: ["", "count", "min(fewest_calls)"],
+        most: ["", "count", "max(most_calls)"],
       },
-      `${runs()} AND ${DECIDED}
-GROUP BY arrayCount(bound -> ${CALLS} >= bound, [${LENGTHS.join(", ")}]) AS band
-ORDER BY band`,
+      `${runs()} AND ${DECIDED}\nGROUP BY length_band\nORDER BY length_band`,
     ),
     empty: "No run failed or ended normally in this range.",
     link: endedRuns(
@@ -145,7 +143,7 @@ ORDER BY band`,
       {
         agent: ["Agent", "text"],
         release: ["Release", "text"],
-        first_run: ["First run in range", "time", "min(started_at)"],
+        first_run: ["First run in range", "time", "min(first_started_at)"],
         runs: ["Runs", "count", count()],
         failure_rate: ["Failure rate", "ratio", FAILURE_RATE],
         suspect_rate: ["Suspect", "ratio", share("suspect")],

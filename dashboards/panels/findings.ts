@@ -1,11 +1,16 @@
 /** Panels about labels and findings that several dashboards share. */
+
 import type { Panel, StatPanel, TimePanel } from "../definition.ts";
 import { endedRuns } from "../links.ts";
 import { count } from "../sql/aggregates.ts";
+import { newestFindings } from "../sql/newest.ts";
 import { singleValue, stackedSeries, table } from "../sql/queries.ts";
-import { findings, runs } from "../sql/scope.ts";
+import { AT } from "../sql/rolled-up.ts";
+import { runs } from "../sql/scope.ts";
 
 type Heading = Pick<Panel, "id" | "title" | "description" | "width">;
+
+const LATEST_ROWS = 20;
 
 const listed = (labels: string[]): string => `['${labels.join("', '")}']`;
 
@@ -24,7 +29,7 @@ export const labelsOverTime = (heading: Heading, labels?: string[]): TimePanel =
   draw: "bars",
   unit: "count",
   sql: stackedSeries({
-    time: "ended_at",
+    time: AT,
     by: labels ? `arrayJoin(arrayFilter(each -> has(${listed(labels)}, each), labels))` : "arrayJoin(labels)",
     value: count(),
     rows: runs(),
@@ -45,8 +50,8 @@ export const latestFindings = (heading: Heading, condition: string, empty: strin
       run_id: ["", "text"],
       step_id: ["", "text"],
     },
-    `${findings()} AND ${condition}\nORDER BY run_ended_at DESC, position`,
-    20,
+    newestFindings(LATEST_ROWS, condition),
+    LATEST_ROWS,
   ),
   empty,
   link: { to: "run" },

@@ -12,18 +12,18 @@ import {
   count,
   FAILURE_RATE,
   mean,
-  percentile,
-  percentiles,
+  percentileOf,
+  percentilesOf,
   share,
   total,
   UNPRICED_CALLS,
   UNPRICED_PER_RUN,
   UNPRICED_PER_UNFAILED_RUN,
   unpricedAmong,
-  WORKING_MS,
 } from "../sql/aggregates.ts";
 import { costValue, lineSeries, overTime, singleValue, stackedSeries, table } from "../sql/queries.ts";
-import { STEP_TIME, steps, usage } from "../sql/scope.ts";
+import { AT } from "../sql/rolled-up.ts";
+import { steps, usage } from "../sql/scope.ts";
 
 const BILLABLE_CALLS = steps(
   "model",
@@ -127,7 +127,7 @@ const SPEND: Panel[] = [
     width: 12,
     unit: "usd",
     sql: stackedSeries({
-      time: STEP_TIME,
+      time: AT,
       by: "model",
       value: total("cost_usd"),
       unpriced: UNPRICED,
@@ -148,7 +148,7 @@ const SPEND: Panel[] = [
     width: 12,
     unit: "count",
     sql: overTime(
-      "ended_at",
+      AT,
       {
         "Fresh input": total(FRESH_INPUT),
         "Cached input": total("cached_input_tokens"),
@@ -194,14 +194,14 @@ const SPEND: Panel[] = [
 
 const p95ByModel = (value: "duration_ms" | "time_to_first_token_ms"): string =>
   lineSeries({
-    time: STEP_TIME,
+    time: AT,
     by: "model",
-    value: percentile(95, `assumeNotNull(${value})`),
+    value: percentileOf(95, value),
     rows: steps("model", ["model", "outcome", value], ANSWERED, `${value} IS NOT NULL`),
   });
 
-const CALL_MS = percentiles([50, 95, 99], "duration_ms");
-const FIRST_TOKEN_MS = percentiles([50, 95], "time_to_first_token_ms");
+const CALL_MS = percentilesOf([50, 95, 99], "duration_ms");
+const FIRST_TOKEN_MS = percentilesOf([50, 95], "time_to_first_token_ms");
 
 const SPEED: Panel[] = [
   {
@@ -264,7 +264,7 @@ const COMPARISON: Panel = {
       runs: ["Runs", "count", count()],
       failure_rate: ["Failure rate", "ratio", FAILURE_RATE],
       pass_rate: ["Checks passed", "ratio", share("verdict = 'pass'", CHECKED)],
-      p95_ms: ["Run duration, p95", "ms", percentile(95, WORKING_MS, COMPLETE)],
+      p95_ms: ["Run duration, p95", "ms", percentileOf(95, "working_ms", COMPLETE)],
       per_run: ["Cost per run", "usd", COST_PER_RUN],
       per_success: ["Per non-failed run", "usd", COST_PER_UNFAILED_RUN],
       at_least: ["", "text", atLeast(UNPRICED_PER_UNFAILED_RUN)],

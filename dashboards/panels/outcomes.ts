@@ -4,7 +4,8 @@ import { FILTERS, RELEASES } from "../filters.ts";
 import { endedRuns } from "../links.ts";
 import { CHECKED, count, FALSE_SUCCESS, outOf, share } from "../sql/aggregates.ts";
 import { overTime, ranking, singleValue, table } from "../sql/queries.ts";
-import { runs, stepsOfRuns } from "../sql/scope.ts";
+import { AT } from "../sql/rolled-up.ts";
+import { runs, steps } from "../sql/scope.ts";
 import { CONSISTENCY } from "./consistency.ts";
 import { latestFindings } from "./findings.ts";
 
@@ -57,7 +58,7 @@ const VERDICTS: Panel[] = [
     width: 16,
     unit: "count",
     sql: overTime(
-      "ended_at",
+      AT,
       { Passed: count("verdict = 'pass'"), Failed: count("verdict = 'fail'"), Unchecked: count(`NOT ${CHECKED}`) },
       runs(),
     ),
@@ -125,7 +126,7 @@ const VERDICTS: Panel[] = [
         failures: ["Failed", "count", count("outcome = 'fail'")],
         pass_rate: ["Passed", "ratio", share("outcome = 'pass'", "outcome != 'scored'")],
       },
-      `${stepsOfRuns("check", ["name", "outcome"])}\nGROUP BY agent, name\nORDER BY failures DESC, checks DESC, agent, name`,
+      `${steps("check", ["agent", "name", "outcome"])}\nGROUP BY agent, name\nORDER BY failures DESC, checks DESC, agent, name`,
     ),
     empty: "No checks in this range. Add one with verify() or POST /api/v1/checks.",
     link: endedRuns(

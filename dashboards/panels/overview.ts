@@ -13,16 +13,17 @@ import {
   FAILURE_RATE,
   ifAny,
   outOf,
-  percentile,
+  percentileOf,
+  percentilesOf,
   share,
   total,
   UNPRICED_CALLS,
-  WORKING_MS,
 } from "../sql/aggregates.ts";
-import { burnRate, latencyObjective, successObjective, target } from "../sql/objectives.ts";
+import { burnRate, hasWholeSeconds, latencyBurnRate, successObjective, target } from "../sql/objectives.ts";
 import { is } from "../sql/placeholders.ts";
 import { costValue, overTime, ranking, singleValue, stackedSeries, table } from "../sql/queries.ts";
-import { runs, STEP_TIME, steps, usage } from "../sql/scope.ts";
+import { AT } from "../sql/rolled-up.ts";
+import { runs, steps, usage } from "../sql/scope.ts";
 
 const BUDGET: Thresholds = { worse: "below", warning: 0.25, critical: 0 };
 
@@ -100,7 +101,7 @@ const stats = (objectives: Objectives): Panel[] => [
     description: "The 95th percentile of the duration of finished runs. Time spent waiting for a person is left out.",
     width: 4,
     unit: "ms",
-    sql: singleValue(percentile(95, WORKING_MS, COMPLETE), runs()),
+    sql: singleValue(percentileOf(95, "working_ms", COMPLETE), runs()),
     link: TIMED,
   },
   {
@@ -127,7 +128,7 @@ const health = (objectives: Objectives): Panel[] => [
     width: 12,
     unit: "count",
     sql: overTime(
-      "ended_at",
+      AT,
       {
         Succeeded: count(`${DID_NOT_FAIL} AND NOT suspect`),
         ...forEachResult((result) => count(`${RESULT} = '${result}'`)),
@@ -148,7 +149,7 @@ const health = (objectives: Objectives): Panel[] => [
     width: 12,
     unit: "ratio",
     thresholds: overAllowance(objectives),
-    sql: overTime("ended_at", { "Failure rate": FAILURE_RATE }, runs()),
+    sql: overTime(AT, { "Failure rate": FAILURE_RATE }, runs()),
     link: FAILED,
   },
 ];
@@ -163,7 +164,7 @@ const CAUSES: Panel[] = [
       "Failed runs are grouped by who caused the failure: the provider, a gateway, a tool, the agent or an attacker.",
     width: 12,
     unit: "count",
-    sql: stackedSeries({ time: "ended_at", by: "blame", value: count(), rows: `${runs()} AND failed` }),
+    sql: stackedSeries({ time: AT, by: "blame", value: count(), rows: `${runs()} AND failed` }),
     link: endedRuns(HAS_FAILED, { columns: { blame: "series" } }),
   },
   {
@@ -203,16 +204,18 @@ const agents = (objectives: Objectives): Panel => ({
       checked: ["Checked", "ratio", share(CHECKED, DECIDED)],
       objective: ["Objective", "ratio", target(objectives, "success")],
       budget_left: ["Error budget left", "ratio", `1 - ${burnRate(successObjective(objectives))}`, BUDGET],
-      p95_ms: ["Run duration, p95", "ms", percentile(95, WORKING_MS, COMPLETE)],
-      latency_budget_left: ["Latency budget left", "ratio", `1 - ${burnRate(latencyObjective(objectives))}`, BUDGET],
+      p95_ms: ["Run duration, p95", "ms", percentileOf(95, "working_ms", COMPLETE)],
+      latency_budget_left: ["Latency budget left", "ratio", `1 - ${latencyBurnRate(objectives)}`, BUDGET],
       cost: ["Cost", "usd", total("cost_usd")],
       at_least: ["", "text", atLeast()],
     },
-    `${usage()}\nGROUP BY agent\nORDER BY budget_left, runs DESC, agent`,
+    `${usage(hasWholeSeconds(objectives) ? {} : { seconds: 0 })}\nGROUP BY agent\nORDER BY budget_left, runs DESC, agent`,
   ),
   empty: "No runs in this range.",
   link: endedRuns({}, { columns: { agent: "agent" }, figures: { runs: {}, failures: HAS_FAILED } }),
 });
+
+const RUN_MS = percentilesOf([50, 95, 99], "working_ms");
 
 const LOAD: Panel[] = [
   {
@@ -225,7 +228,7 @@ const LOAD: Panel[] = [
     width: 12,
     unit: "count",
     sql: stackedSeries({
-      time: STEP_TIME,
+      time: AT,
       by: "error_class",
       value: count(),
       rows: steps("model", ["error_class"], CAPACITY_ERROR),
@@ -240,11 +243,7 @@ const LOAD: Panel[] = [
     description: "These are percentiles of the duration of finished runs. Time spent waiting for a person is left out.",
     width: 12,
     unit: "ms",
-    sql: overTime(
-      "ended_at",
-      { p50: percentile(50, WORKING_MS), p95: percentile(95, WORKING_MS), p99: percentile(99, WORKING_MS) },
-      `${runs()} AND ${COMPLETE}`,
-    ),
+    sql: overTime(AT, { p50: RUN_MS[50], p95: RUN_MS[95], p99: RUN_MS[99] }, `${runs()} AND ${COMPLETE}`),
     link: TIMED,
   },
   {
@@ -256,7 +255,7 @@ const LOAD: Panel[] = [
       "Tokens are counted when their run ended. Input includes cached tokens, and output includes reasoning tokens.",
     width: 12,
     unit: "count",
-    sql: overTime("ended_at", { Input: total("input_tokens"), Output: total("output_tokens") }, usage()),
+    sql: overTime(AT, { Input: total("input_tokens"), Output: total("output_tokens") }, usage()),
     link: endedRuns({}, { figures: { Input: { with: ["input_tokens>0"] }, Output: { with: ["output_tokens>0"] } } }),
   },
   {
@@ -268,7 +267,7 @@ const LOAD: Panel[] = [
     width: 12,
     unit: "usd",
     sql: stackedSeries({
-      time: "ended_at",
+      time: AT,
       by: "agent",
       value: total("cost_usd"),
       unpriced: UNPRICED_CALLS,

@@ -1,5 +1,4 @@
-import { BY_PERSON, DECIDED } from "../../src/sql/expressions.ts";
-import type { StepColumn } from "../../src/store/views.ts";
+import { DECIDED } from "../../src/sql/expressions.ts";
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { byStep, endedRuns, runsWithStep } from "../links.ts";
@@ -11,12 +10,13 @@ import {
   DID_NOT_FAIL,
   mean,
   outOf,
-  percentile,
+  percentileOf,
   share,
   total,
   UNPRICED_PER_UNFAILED_RUN,
 } from "../sql/aggregates.ts";
 import { costValue, overTime, singleValue, table } from "../sql/queries.ts";
+import { AT } from "../sql/rolled-up.ts";
 import { runs, steps, usage } from "../sql/scope.ts";
 
 const WORK_MS = "(ifNull(review_ms, 0) + ifNull(fix_ms, 0) + ifNull(switch_ms, 0))";
@@ -27,8 +27,8 @@ const WAITING = total("waiting_ms", "waiting_ms > 0");
 const OVERRIDE_RATE = share("ifNull(overridden, false)", "overridden IS NOT NULL");
 
 /** Automatic approvals are left out, because they say nothing about whether people trust the agent. */
-const approvalsByPeople = (...columns: StepColumn[]): string =>
-  steps("approval", ["outcome", "detail", ...columns], BY_PERSON);
+const approvalsByPeople = (...columns: string[]): string =>
+  steps("approval", ["outcome", "by_person", ...columns], "by_person");
 const ACCEPTANCE = share("outcome = 'approved'", "outcome != 'pending'");
 
 function costWith(time: string, rate: number | undefined): string {
@@ -91,7 +91,7 @@ const time = (rate: number | undefined): Panel[] => [
     width: 24,
     unit: "ms",
     sql: overTime(
-      "ended_at",
+      AT,
       {
         Reviewing: total("review_ms"),
         Fixing: total("fix_ms"),
@@ -177,7 +177,7 @@ const TRUST: Panel[] = [
     description: "Only runs with feedback are included, and each is counted when it ended.",
     width: 12,
     unit: "ratio",
-    sql: overTime("ended_at", { Overridden: OVERRIDE_RATE, Rating: mean("rating") }, `${runs()} AND ${HAS_FEEDBACK}`),
+    sql: overTime(AT, { Overridden: OVERRIDE_RATE, Rating: mean("rating") }, `${runs()} AND ${HAS_FEEDBACK}`),
     link: endedRuns({}, { figures: { Overridden: { with: ["overridden=true"] }, Rating: { with: ["rating>=0"] } } }),
   },
   {
@@ -191,8 +191,8 @@ const TRUST: Panel[] = [
         requests: ["Requests", "count", count()],
         pending: ["Pending", "count", count("outcome = 'pending'")],
         accepted: ["Accepted", "ratio", ACCEPTANCE],
-        p50_ms: ["Wait, p50", "ms", percentile(50, "duration_ms")],
-        p95_ms: ["Wait, p95", "ms", percentile(95, "duration_ms")],
+        p50_ms: ["Wait, p50", "ms", percentileOf(50, "duration_ms")],
+        p95_ms: ["Wait, p95", "ms", percentileOf(95, "duration_ms")],
       },
       `${approvalsByPeople("name", "duration_ms")}\nGROUP BY name\nORDER BY requests DESC, name`,
     ),

@@ -1,19 +1,18 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS } from "../filters.ts";
 import { endedRuns } from "../links.ts";
-import { count, percentile, ratio, share } from "../sql/aggregates.ts";
+import { count, percentileOf, ratio, share, storedCount } from "../sql/aggregates.ts";
 import { FROM, TO } from "../sql/placeholders.ts";
 import { overTime, ranking, singleValue, subquery, table } from "../sql/queries.ts";
-import { runs, stepsSince } from "../sql/scope.ts";
+import { AT } from "../sql/rolled-up.ts";
+import { rawSteps, runs } from "../sql/scope.ts";
 import { JUDGE } from "./judge.ts";
 
-/** The result is never negative, although a sender's clock may be ahead of the collector's. */
-const between = (start: string, end: string): string => `greatest(0, dateDiff('millisecond', ${start}, ${end}))`;
 /**
  * The runs that show the pipeline's lag. A run without a root span is late by design, because it waits for the quiet
  * period, and an imported transcript has no real end time.
  */
-const RUNS_WITH_END_TIME = `${runs()} AND has_root AND duration_ms IS NOT NULL`;
+const RUNS_WITH_END_TIME = `${runs()} AND has_root AND has_duration`;
 
 const CALLED = "model_calls > 0";
 const NO_USAGE = ratio("sum(unmetered_calls * sample_weight)", "sum(model_calls * sample_weight)");
@@ -28,7 +27,7 @@ const COMPLETENESS: Panel[] = [
     width: 4,
     unit: "ms",
     thresholds: { worse: "above", warning: 60_000, critical: 300_000 },
-    sql: singleValue(percentile(50, between("ended_at", "analysed_at")), RUNS_WITH_END_TIME),
+    sql: singleValue(percentileOf(50, "lag_ms"), RUNS_WITH_END_TIME),
   },
   {
     id: "newest",
@@ -37,7 +36,7 @@ const COMPLETENESS: Panel[] = [
     description: "The time from the newest activity of any run to the end of the range.",
     width: 4,
     unit: "ms",
-    sql: singleValue(`dateDiff('millisecond', maxOrNull(ended_at), ${TO})`, runs()),
+    sql: singleValue(`dateDiff('millisecond', maxOrNull(${AT}), ${TO})`, runs()),
   },
   {
     id: "open",
@@ -75,7 +74,7 @@ const COMPLETENESS: Panel[] = [
     description: "The estimated share of all runs that sampling kept. Below 100%, every count is an estimate.",
     width: 4,
     unit: "ratio",
-    sql: singleValue(ratio("count()", count()), runs()),
+    sql: singleValue(ratio(storedCount(), count()), runs()),
   },
   {
     id: "lag-over-time",
@@ -87,10 +86,10 @@ const COMPLETENESS: Panel[] = [
     width: 12,
     unit: "ms",
     sql: overTime(
-      "ended_at",
+      AT,
       {
-        "End to arrival": percentile(50, between("ended_at", "received_at")),
-        "Arrival to labels": percentile(50, between("received_at", "analysed_at")),
+        "End to arrival": percentileOf(50, "arrival_ms"),
+        "Arrival to labels": percentileOf(50, "analysis_ms"),
       },
       RUNS_WITH_END_TIME,
     ),
@@ -105,7 +104,7 @@ const COMPLETENESS: Panel[] = [
     width: 12,
     unit: "count",
     sql: overTime(
-      "ended_at",
+      AT,
       {
         Open: count("ending = 'open'"),
         Waiting: count("ending = 'waiting'"),
@@ -127,7 +126,7 @@ const COMPLETENESS: Panel[] = [
  */
 const responses = `SELECT response_id, min(run_id) AS run_a, max(run_id) AS run_b, min(service) AS service_a,
   max(service) AS service_b, max(started_at) AS last_at
-${stepsSince(`greatest(${FROM}, subtractHours(${TO}, 1))`, "model", ["response_id"], "response_id != ''")}
+${rawSteps("model", ["response_id"], `greatest(${FROM}, subtractHours(${TO}, 1))`)} AND response_id != ''
 GROUP BY response_id`;
 
 const SENDERS: Panel[] = [
@@ -139,14 +138,14 @@ const SENDERS: Panel[] = [
     ...table(
       {
         service: ["Service", "text"],
-        stored: ["Stored runs", "count", "count()"],
-        kept: ["Kept by sampling", "ratio", ratio("count()", count())],
+        stored: ["Stored runs", "count", storedCount()],
+        kept: ["Kept by sampling", "ratio", ratio(storedCount(), count())],
         no_root: ["No root span", "ratio", share("NOT has_root", "ending NOT IN ('open', 'waiting')")],
         no_usage: ["No usage", "ratio", NO_USAGE],
         no_content: ["No content", "ratio", NO_CONTENT],
         no_tools: ["No tool definitions", "ratio", share("NOT has_tool_definitions", "tool_calls > 0")],
         dropped: ["Dropped attributes", "ratio", share("has(flaws, 'dropped_attributes')")],
-        last_at: ["Last run", "time", "max(ended_at)"],
+        last_at: ["Last run", "time", `max(${AT})`],
       },
       `${runs()}\nGROUP BY service\nORDER BY stored DESC, service`,
     ),

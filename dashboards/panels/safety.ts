@@ -2,8 +2,9 @@ import type { Dashboard, Panel, Thresholds } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { endedRuns } from "../links.ts";
 import { count } from "../sql/aggregates.ts";
+import { newestSteps } from "../sql/newest.ts";
 import { ranking, table } from "../sql/queries.ts";
-import { findings, newestSteps } from "../sql/scope.ts";
+import { findings } from "../sql/scope.ts";
 import { labelsOverTime, latestFindings, runsLabelled } from "./findings.ts";
 
 const ANY: Thresholds = { worse: "above", critical: 1 };

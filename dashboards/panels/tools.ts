@@ -1,9 +1,10 @@
 import type { Dashboard, Panel } from "../definition.ts";
 import { FILTERS, RELEASES } from "../filters.ts";
 import { byStep, endedRuns, HAS_FAILED, runsWithStep } from "../links.ts";
-import { count, outOf, percentile, share } from "../sql/aggregates.ts";
+import { count, outOf, percentileOf, share } from "../sql/aggregates.ts";
 import { lineSeries, singleValue, stackedSeries, table } from "../sql/queries.ts";
-import { findings, STEP_TIME, steps } from "../sql/scope.ts";
+import { AT } from "../sql/rolled-up.ts";
+import { findings, steps } from "../sql/scope.ts";
 import { labelsOverTime, latestFindings, runsLabelled } from "./findings.ts";
 
 const ERRORS = count("outcome = 'error'");
@@ -54,7 +55,7 @@ const TRAFFIC: Panel[] = [
     description: "The busiest tools are shown separately, and all others are summed as (other).",
     width: 8,
     unit: "count",
-    sql: stackedSeries({ time: STEP_TIME, by: "name", value: count(), rows: steps("tool", ["name"]) }),
+    sql: stackedSeries({ time: AT, by: "name", value: count(), rows: steps("tool", ["name"]) }),
     link: runsWithStep("tool", [], byStep("name")),
   },
   {
@@ -66,7 +67,7 @@ const TRAFFIC: Panel[] = [
     width: 8,
     unit: "count",
     sql: stackedSeries({
-      time: STEP_TIME,
+      time: AT,
       by: "name",
       value: count(),
       rows: steps("tool", ["name", "outcome"], "outcome = 'error'"),
@@ -83,9 +84,9 @@ const TRAFFIC: Panel[] = [
     width: 8,
     unit: "ms",
     sql: lineSeries({
-      time: STEP_TIME,
+      time: AT,
       by: "name",
-      value: percentile(95, "duration_ms"),
+      value: percentileOf(95, "duration_ms"),
       rows: steps("tool", ["name", "duration_ms"], "duration_ms IS NOT NULL"),
     }),
     link: runsWithStep("tool", ["duration_ms>=0"], byStep("name")),
@@ -103,8 +104,8 @@ const TRAFFIC: Panel[] = [
         errors: ["Errors", "count", ERRORS],
         error_rate: ["Error rate", "ratio", ERROR_RATE],
         unanswered: ["Unanswered", "count", count("outcome = 'unanswered'")],
-        p50_ms: ["p50", "ms", percentile(50, "duration_ms")],
-        p95_ms: ["p95", "ms", percentile(95, "duration_ms")],
+        p50_ms: ["p50", "ms", percentileOf(50, "duration_ms")],
+        p95_ms: ["p95", "ms", percentileOf(95, "duration_ms")],
       },
       `${steps("tool", ["name", "outcome", "duration_ms"])}\nGROUP BY name\nORDER BY errors DESC, calls DESC, name`,
     ),
@@ -138,7 +139,7 @@ const FAULTS: Panel[] = [
         blame: ["Blame", "text"],
         calls: ["Calls", "count", count()],
         in_failures: ["In failed runs", "count", count("run_failed")],
-        first_seen: ["First in range", "time", "min(started_at)"],
+        first_seen: ["First in range", "time", "min(first_started_at)"],
       },
       `${findings()} AND cluster = 'tool_use' AND step_kind = 'tool'
 GROUP BY step_name, label, blame

@@ -1,6 +1,6 @@
 /** The Grafana dashboard that groups runs. The console has its own page for this. */
 import type { Panel } from "../definition.ts";
-import { FILTERS, namesIn, oneOf } from "../filters.ts";
+import { FILTERS, NEWEST_RUNS, namesIn, oneOf } from "../filters.ts";
 import {
   CACHE_HITS,
   COMPLETE,
@@ -12,7 +12,7 @@ import {
   WORKING_MS,
 } from "../sql/aggregates.ts";
 import { costValue, singleValue, stackedSeries, subquery, table } from "../sql/queries.ts";
-import { runs, runsByModel, runsEnded, usage, usageByChosenModel } from "../sql/scope.ts";
+import { rawRunsByModel, rawUsage, rawUsageByChosenModel, runs, runsEnded, usage } from "../sql/scope.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosenNames, ifChosen, noneChosen } from "./macros.ts";
 
@@ -41,15 +41,15 @@ const READ =
 
 /** All but one of the parts have a condition that is always false, so ClickHouse does not read them. */
 const GROUPED = `FROM ${subquery(`SELECT ${dimensionValue(BY)} AS group_name, ${READ}
-${usage()}
+${rawUsage()}
   AND ${BY} != 'model'
 UNION ALL
 SELECT model AS group_name, ${READ}
-${runsByModel()}
+${rawRunsByModel()}
   AND ${BY} = 'model' AND ${noneChosen("model")}
 UNION ALL
 SELECT model AS group_name, ${READ}
-${usageByChosenModel()}
+${rawUsageByChosenModel()}
   AND ${BY} = 'model' AND NOT (${noneChosen("model")})`)}`;
 
 const TERM = `${chosenNames("group")}[1]`;
@@ -144,7 +144,8 @@ const costOverTime: Panel = {
 
 const attributeKeys = namesIn(
   `concat('${ATTRIBUTE}', arrayJoin(mapKeys(attributes)))`,
-  `FROM runs\nWHERE ${runsEnded()}`,
+  `FROM runs\nWHERE ${NEWEST_RUNS}`,
+  "count()",
 );
 
 export const breakdown: GrafanaDashboard = {

@@ -48,6 +48,10 @@ export const withMacros = (sql: string): string =>
     // One of the two halves has a condition that is always false, so ClickHouse does not read it.
     either: (variable, chosenRows, otherRows) =>
       `(SELECT * FROM ${chosenRows} WHERE NOT (${noneChosen(variable)})\nUNION ALL SELECT * FROM ${otherRows} WHERE ${noneChosen(variable)})`,
+    ifRolledUp: (condition, otherwise, period) => {
+      const canServe = `(${noneChosen("where")} AND ${period} % 60 = 0)`;
+      return otherwise === "true" ? `(NOT ${canServe} OR ${condition})` : `${canServe} AND ${condition}`;
+    },
     limit: (rows) => rows,
   });
 

@@ -1,10 +1,11 @@
 /** The Grafana dashboard that lists runs, to which the other dashboards link. The console has its own page for this. */
+import { RUNS, STEPS } from "../../src/sql/rollups.ts";
 import type { RunsParameter, Variable } from "../definition.ts";
 import { FILTERS, namesIn, oneOf } from "../filters.ts";
 import { count } from "../sql/aggregates.ts";
 import { has, is, TO } from "../sql/placeholders.ts";
 import { singleValue, table } from "../sql/queries.ts";
-import { all, ofRunsActive, runsActive, runsEnded, stepRows } from "../sql/scope.ts";
+import { all, ofRunsActive, runsActive, runsEnded, stepRows, unfiltered } from "../sql/scope.ts";
 import { IN_GROUP } from "./breakdown.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosen, chosenNames, ifChosen } from "./macros.ts";
@@ -13,7 +14,7 @@ import { SATISFIES_TERMS } from "./terms.ts";
 const MAX_RUNS = 500;
 
 const choice = (id: RunsParameter, title: string, sql: string): Variable => ({ id, title, initial: [], sql });
-const ofRuns = (name: string) => namesIn(name, `FROM runs\nWHERE ${runsEnded()}`);
+const ofRuns = (column: string, name = column) => namesIn(name, unfiltered(RUNS, column));
 
 /** The variables that filter on a step: which steps each one looks at, and the column that holds its values. */
 const STEP_VARIABLES = {
@@ -27,8 +28,6 @@ function stepsFor(variable: StepVariable): string {
   const { rows, condition } = STEP_VARIABLES[variable];
   return `FROM ${rows}\nWHERE ${ofRunsActive()} AND ${condition}`;
 }
-
-const ofSteps = (variable: StepVariable): string => namesIn(STEP_VARIABLES[variable].column, stepsFor(variable));
 
 function withStep(variable: StepVariable): string {
   const matching = `${stepsFor(variable)} AND has(${chosenNames(variable)}, ${STEP_VARIABLES[variable].column})`;
@@ -70,16 +69,16 @@ export const runs: GrafanaDashboard = {
     choice("failed", "Failed", oneOf(["true", "suspect", "false"])),
     choice("ended", "Ended in the range", oneOf(["true"])),
     choice("cause", "First cause", ofRuns("first_cause")),
-    choice("label", "Label", ofRuns("arrayJoin(labels)")),
-    choice("problem", "Problem", ofRuns("arrayJoin(problem_ids)")),
+    choice("label", "Label", ofRuns("labels", "arrayJoin(labels)")),
+    choice("problem", "Problem", namesIn("arrayJoin(problem_ids)", `FROM runs\nWHERE ${runsEnded()}`, "count()")),
     choice("blame", "Blame", ofRuns("blame")),
     choice("cluster", "Cluster", ofRuns("first_cause_cluster")),
     choice("ending", "Ending", ofRuns("ending")),
     choice("verdict", "Verdict", ofRuns("verdict")),
-    choice("task", "Task", ofRuns("task_id")),
-    choice("tool", "Tool", ofSteps("tool")),
-    choice("provider", "Provider", ofSteps("provider")),
-    choice("error_class", "Error class", ofSteps("error_class")),
+    choice("task", "Task", namesIn("task_id", `FROM runs\nWHERE ${runsEnded()}`, "count()")),
+    choice("tool", "Tool", namesIn("name", unfiltered(STEPS.tool, "name"))),
+    choice("provider", "Provider", namesIn("provider", unfiltered(STEPS.model, "provider"))),
+    choice("error_class", "Error class", namesIn("error_class", stepsFor("error_class"), "count()")),
   ],
   textBoxes: {
     q: "Part of an id",

@@ -1,5 +1,5 @@
 /** Aggregates that mean the same on every dashboard and in every alert. All are weighted for sampling. */
-import { DECIDED } from "../../src/sql/expressions.ts";
+import { DECIDED, INTEGER_WEIGHT, WORKING_MS } from "../../src/sql/expressions.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 
 /** Only a check can show that such a run did its job, so no panel calls it a success. */
@@ -8,8 +8,7 @@ export const DID_NOT_FAIL = "(NOT failed AND ending = 'normal')";
 /** Runs that were not cancelled, abandoned or left open, so that their durations can be compared. */
 export const COMPLETE = "ending IN ('normal', 'error', 'limit')";
 
-/** A run's duration without its waits for a person. `greatest` would turn an unknown duration into 0. */
-export const WORKING_MS = "if(duration_ms < waiting_ms, 0, duration_ms - waiting_ms)";
+export { WORKING_MS };
 
 export const CAPACITY_ERROR = "error_class IN ('rate_limit', 'quota_exhausted', 'overloaded')";
 
@@ -41,10 +40,7 @@ export const total = (value: string, condition?: string): string =>
 export const mean = (value: string, condition?: string): string =>
   ratio(total(value, condition), count(`${value} IS NOT NULL${condition ? ` AND ${condition}` : ""}`));
 
-/** A percentile's weights must be integers, so they are scaled to keep two decimal places. */
-const INTEGER_WEIGHT = "toUInt64(sample_weight * 100)";
-
-/** The result can be up to 0.8% too low, and takes constant memory. */
+/** For raw rows. The result can be up to 0.8% too low, and takes constant memory. */
 export function percentile(level: number, value: string, condition?: string): string {
   const known = condition ? `if(${condition}, ${value}, NULL)` : value;
   return `quantileBFloat16Weighted(${level / 100})(${known}, ${INTEGER_WEIGHT})`;
@@ -57,6 +53,23 @@ export function percentiles<Level extends number>(levels: Level[], value: string
   const entries = levels.map((level, i) => [level, `ifNotFinite(${all}[${i + 1}], NULL)`]);
   return Object.fromEntries(entries);
 }
+
+/** As `percentile`, for rolled-up rows. `histogram` names one of those in `src/sql/rollups.ts`. */
+export function percentileOf(level: number, histogram: string, condition = "true"): string {
+  const value = `quantileBFloat16WeightedArrayIf(${level / 100})(${histogram}_values, ${histogram}_weights, ${condition})`;
+  return `ifNotFinite(toFloat64(${value}), NULL)`;
+}
+
+/** Several percentiles of one histogram, which is then merged only once. */
+export function percentilesOf<Level extends number>(levels: Level[], histogram: string): Record<Level, string> {
+  const shares = levels.map((level) => level / 100).join(", ");
+  const all = `quantilesBFloat16WeightedArray(${shares})(${histogram}_values, ${histogram}_weights)`;
+  const entries = levels.map((level, i) => [level, `ifNotFinite(toFloat64(${all}[${i + 1}]), NULL)`]);
+  return Object.fromEntries(entries);
+}
+
+/** For rolled-up rows: how many stored rows they stand for, without weights. */
+export const storedCount = (condition?: string): string => (condition ? `sumIf(row_count, ${condition})` : "sum(row_count)");
 
 /** The share of input tokens that were read from the cache, among the rows that report both. */
 export const CACHE_HITS = ratio(
@@ -80,7 +93,8 @@ export const outOf = (part: string, all: string, what: string): string =>
 export const ifAny = (amount: string, what: string): string =>
   `if(${amount} > 0, '${what}: ' || ${integerText(amount)}, '')`;
 
-export const UNPRICED_CALLS = "sum(unpriced_calls * sample_weight)";
+/** A rolled-up mean times its weight can fall just short of a whole number, and so of a threshold. */
+export const UNPRICED_CALLS = "round(sum(unpriced_calls * sample_weight), 6)";
 
 export const unpricedAmong = (condition: string): string => `sumIf(unpriced_calls * sample_weight, ${condition})`;
 

@@ -35,6 +35,21 @@ export const latencyObjective = (objectives: Objectives): Objective => ({
   allowance: `(1 - ${target(objectives, "latency_share")})`,
 });
 
+/** The rollups can count the runs over a limit only if it is a whole number of seconds. */
+export const hasWholeSeconds = ({ latency_seconds, agents }: Objectives): boolean =>
+  [latency_seconds, ...Object.values(agents).map((own) => own.latency_seconds ?? 0)].every(Number.isInteger);
+
+/** `burnRate` of the latency objective, for rolled-up rows. They must be single runs unless `hasWholeSeconds`. */
+export function latencyBurnRate(objectives: Objectives, condition = "true"): string {
+  const limit = target(objectives, "latency_seconds");
+  const missed = `arraySum((seconds, weight) -> if(seconds > ${limit}, weight, 0), working_seconds_values, working_seconds_weights)`;
+  const among = `${COMPLETE} AND has_duration AND ${condition}`;
+  return ratio(
+    `sumIf(${missed}, ${among})`,
+    `sumIf(sample_weight * ${latencyObjective(objectives).allowance}, ${among})`,
+  );
+}
+
 /** The misses as a multiple of those allowed. At 1, the error budget lasts exactly for the whole period. */
 export function burnRate({ covered, missed, allowance }: Objective, condition?: string): string {
   const among = condition ? `${covered} AND ${condition}` : covered;

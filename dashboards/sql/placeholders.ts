@@ -10,6 +10,15 @@ export const FROM = "@from";
 export const TO = "@to";
 /** The width of a bucket, in seconds. */
 export const INTERVAL = "@interval";
+/** The same in a query that has buckets, and otherwise 3600. */
+export const BUCKET_OR_HOUR = "@period";
+
+/**
+ * One of two conditions, depending on whether the rollups can serve the viewer's choices. They cannot if an attribute is
+ * chosen, or if a bucket is no whole number of minutes.
+ */
+export const ifRolledUp = (condition: string, otherwise: "true" | "false"): string =>
+  `@ifRolledUp(${otherwise}) ${condition} @fi`;
 
 /** True if `column` is one of the chosen names, or if none is chosen. */
 export const is = (variable: RunsParameter, column: string = variable): string => `@is(${variable}, ${column})`;
@@ -51,11 +60,18 @@ export interface Expansion {
   matches(variable: RunsParameter, column: string): string;
   alsoIfChosen(variable: RunsParameter, column: string): string;
   either(variable: RunsParameter, ifChosen: string, otherwise: string): string;
+  /** `period` is the value of `BUCKET_OR_HOUR`. */
+  ifRolledUp(condition: string, otherwise: string, period: string): string;
   limit(rows: number): number;
 }
 
 export function expand(sql: string, expansion: Expansion): string {
+  const period = sql.includes(INTERVAL) ? expansion.interval : "3600";
   return sql
+    .replace(/@ifRolledUp\((\w+)\) (.*?) @fi/gs, (_, otherwise, condition) =>
+      expansion.ifRolledUp(condition, otherwise, period),
+    )
+    .replaceAll(BUCKET_OR_HOUR, () => period)
     .replace(/@ifChosen\((\w+)\) (.*?) @otherwise (.*?) @end/gs, (_, variable: RunsParameter, ifChosen, otherwise) =>
       expansion.either(variable, ifChosen, otherwise),
     )

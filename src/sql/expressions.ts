@@ -13,6 +13,15 @@ export const CHECK_DIFFERENCES = `if(empty(${EFFECTS}), ['plain check'], ${EFFEC
 export const CHECK_DIFFERENCES_IF_FAILED = `if(verdict = 'fail', ${CHECK_DIFFERENCES}, [])`;
 
 export const CALLS = "model_calls + tool_calls";
+/** The fewest calls of each band of run lengths. The rollups store the band, so a change needs them computed again. */
+export const RUN_LENGTHS = [0, 3, 6, 11, 21, 51];
+
+/** A run's duration without its waits for a person. `greatest` would turn an unknown duration into 0. */
+export const WORKING_MS = "if(duration_ms < waiting_ms, 0, duration_ms - waiting_ms)";
+
+/** A percentile's weights must be integers, so they are scaled to keep two decimal places. */
+export const INTEGER_WEIGHT = "toUInt64(sample_weight * 100)";
+
 export const FRESH_INPUT = "(input_tokens - ifNull(cached_input_tokens, 0))";
 export const REQUESTED_MODELS = "arrayStringConcat(request_models, ' + ')";
 

@@ -36,15 +36,19 @@ const changesSince = (version: string): string => `
   SELECT toDateTime(toUInt32OrZero(key), 'UTC') AS changed_hour, version
   FROM stored_state WHERE kind = '${ERASED_HOURS.name}' AND version >= ${version}`;
 
+/** A query for views: the `changed_hour` of each change that a consumer has not caught up with. */
+export function changesAheadOf(consumer: string): string {
+  const stored = currentStateSql(`kind = '${CURSORS.name}' AND key = '${consumer}'`);
+  const cursor = `assumeNotNull((SELECT max(toUInt64OrZero(value)) FROM (${stored})))`;
+  return changesSince(cursor);
+}
+
 /**
  * A subquery for views: the hours that a consumer has not caught up with. ClickHouse evaluates a scalar subquery once
  * for a whole query, so every use of this one sees the same hours.
  */
-export function changedHoursSql(consumer: string): string {
-  const stored = currentStateSql(`kind = '${CURSORS.name}' AND key = '${consumer}'`);
-  const cursor = `assumeNotNull((SELECT max(toUInt64OrZero(value)) FROM (${stored})))`;
-  return `(SELECT arrayJoin((SELECT groupUniqArray(changed_hour) FROM (${changesSince(cursor)}))))`;
-}
+export const changedHoursSql = (consumer: string): string =>
+  `(SELECT arrayJoin((SELECT groupUniqArray(changed_hour) FROM (${changesAheadOf(consumer)}))))`;
 
 /** One consumer's place in the changes. It is stored, so it is shared by all collectors and survives a restart. */
 export class ChangedRuns {

@@ -6,6 +6,7 @@ import { type Layout, localTable, onCluster } from "./layout.ts";
 import { inEveryRunTable } from "./partitioning/run-tables.ts";
 import { targetName } from "./pending-links.ts";
 import { inGroups, inParameterSizedGroups } from "./records.ts";
+import { Rollups, type Superseded } from "./rollups.ts";
 import type { Storage } from "./storage.ts";
 import { PENDING_TRACE } from "./views.ts";
 
@@ -96,9 +97,15 @@ export async function eraseRuns(storage: Storage, all: AffectedTrace[]): Promise
     storage.onEveryNode((node, layout) => new Eraser(node, layout).runs(affected)),
   );
   await storage.onEveryNode((node, layout) => new Eraser(node, layout).rollups(hours));
+  await deleteSuperseded(storage, await new Rollups(database).markOutdated(hours));
   const ids = affected.flatMap(({ traceId, runIds }) => runIds.map((runId) => traceId + runId));
   if ((await database.rows("SELECT 1 FROM stored_judge_calls LIMIT 1")).length > 0)
     await storage.onEveryNode((node, layout) => new Eraser(node, layout).judgeCalls("concat(trace_id, run_id)", ids));
+}
+
+export async function deleteSuperseded(storage: Storage, superseded: Superseded[]): Promise<void> {
+  if (superseded.length > 0)
+    await storage.onEveryNode((node, layout) => new Eraser(node, layout).superseded(superseded));
 }
 
 /** The hours that hold any row of these traces. */
@@ -186,6 +193,15 @@ export class Eraser {
   async rollups(hours: Hour[]): Promise<void> {
     for (const group of inGroups(hours.map(String)))
       await this.#remove("problem_hours", "has({group:Array(String)}, toString(toUInt32(hour)))", { group });
+  }
+
+  /** Deletes the rows of `rollups` that are older than their hour's version. */
+  async superseded(all: Superseded[]): Promise<void> {
+    const condition = "version < {versions:Array(UInt64)}[indexOf({hours:Array(UInt32)}, toUInt32(run_hour))]";
+    for (const group of inGroups(all)) {
+      const [hours, versions] = [group.map(({ hour }) => hour), group.map(({ version }) => version)];
+      await this.#remove("rollups", condition, { hours, versions });
+    }
   }
 
   /** A rule can have a user or a run as a label, and a budget has `key=value`. */

@@ -13,6 +13,7 @@ import { judgeCalls } from "./migrations/003-judge-calls.ts";
 import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
 import { problems } from "./migrations/003-problems.ts";
 import { reviews } from "./migrations/003-reviews.ts";
+import { rollups } from "./migrations/003-rollups.ts";
 import { runAttributes } from "./migrations/003-run-attributes.ts";
 import { runLinks } from "./migrations/003-run-links.ts";
 import { runLookups } from "./migrations/003-run-lookups.ts";
@@ -56,6 +57,7 @@ const MIGRATIONS: ((layout: Layout) => string[])[][] = [
     reviews,
     alertEvents,
     auditEvents,
+    rollups,
   ],
 ];
 

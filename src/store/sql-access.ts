@@ -27,6 +27,8 @@ export const VIEWS_WITHOUT_CONTENT: ReadonlySet<string> = new Set([
   "problem_statuses",
   "problems",
   "reviews",
+  "rollup_hours",
+  "rollups",
   "run_times",
   "runs",
   "runs_by_model",

@@ -4,6 +4,7 @@ import { BILLABLE_STEPS } from "../sql/expressions.ts";
 import { TRANSCRIPT_OFFSET, TRANSCRIPT_SCOPE } from "../transcripts/transcript.ts";
 import { FINDING_PROBLEM_COLUMNS, FIRST_CAUSE_PROBLEM, PROBLEM_VIEWS, RUN_PROBLEM_COLUMNS } from "./problem-views.ts";
 import { IS_REVIEWED, reviewsView } from "./review-columns.ts";
+import { ROLLUP_HOURS_VIEW } from "./rollup-hours.ts";
 import { runsByModel } from "./runs-by-model.ts";
 import { HIDES_CONTENT, hideable } from "./sql-access.ts";
 
@@ -354,6 +355,8 @@ export const VIEWS: Record<string, string> = {
       arrayResize(finding_problem_ids, length(stored.finding.label)) AS problem_id`,
 
   reviews: reviewsView(PARENT_RUN_COLUMNS),
+
+  rollup_hours: ROLLUP_HOURS_VIEW,
 
   ...PROBLEM_VIEWS,
 };

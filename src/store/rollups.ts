@@ -1,0 +1,161 @@
+/**
+ * Keeps the table `rollups`. An hour that has changed is first marked as outdated, which is cheap, and then computed
+ * when its turn comes. Until then queries read its runs, so the pace of this work affects their speed and never their
+ * figures. Any number of collectors may do it at once: the one that read an hour last wins.
+ */
+import { ROLLUPS, type Rollup, rawRows, runPrefix } from "../sql/rollups.ts";
+import { ChangedRuns, GIVEN_HOURS, type Hour, hourChecksums, RUN_HOUR, SETTLE_MS } from "./changed-runs.ts";
+import type { Database } from "./database.ts";
+import { inGroups } from "./records.ts";
+import { COMPUTED, MARKS, OUTDATED, ROLLUPS_CONSUMER } from "./rollup-hours.ts";
+import { State, type StateKind } from "./state.ts";
+
+const UPDATE_INTERVAL_MS = 5 * 60_000;
+const AUDIT_INTERVAL_MS = 3 * 3_600_000;
+const AUDITS: StateKind = { name: "audit", keepsHistory: false };
+
+/** One step computes at most this much, except that an hour is never divided. That bounds its time and its memory. */
+const RUNS_PER_STEP = 50_000;
+const HOURS_PER_STEP = 168;
+
+/** An hour, and the version below which its rows are of no use. */
+export interface Superseded {
+  hour: Hour;
+  version: number;
+}
+
+/** Deleting takes a mutation on every node, which `Eraser` knows how to do. */
+export type DeleteRows = (superseded: Superseded[]) => Promise<void>;
+
+function computeStatement(rollup: Rollup): string {
+  const columns = Object.values(rollup.columns);
+  const hour = `toStartOfHour(${runPrefix(rollup)}started_at)`;
+  const period = `intDiv(toUnixTimestamp64Milli(assumeNotNull(${rollup.time})), period_seconds * 1000)`;
+  const groups = new Set([hour, "period_seconds", period, ...columns.flatMap(({ groupBy }) => groupBy ?? [])]);
+  return `
+    INSERT INTO rollups (subject, seconds, at, run_hour, version, ${Object.keys(rollup.columns).join(", ")})
+    SELECT '${rollup.subject}', arrayJoin([60, 3600]) AS period_seconds, max(${rollup.time}), ${hour}, {version:UInt64},
+      ${columns.map(({ merged }) => merged).join(",\n      ")}
+    FROM ${rawRows(rollup, columns)}
+    WHERE ${hour} IN {hours:Array(DateTime('UTC'))} AND ${rollup.condition}
+    GROUP BY ${[...groups].join(", ")}`;
+}
+
+/** One thread leaves the other cores to ingest, and a large hour uses the disk rather than more memory. */
+const COMPUTE_SETTINGS = { max_threads: 1, max_bytes_before_external_group_by: String(512 * 2 ** 20) };
+
+/** An hour without runs has nothing that could expire. */
+const MARK_COMPUTED = `
+  INSERT INTO rollups (subject, run_hour, version, checksum, at)
+  SELECT '${COMPUTED}', hour, {version:UInt64}, {checksums:Array(UInt64)}[indexOf({hours:Array(UInt32)}, toUInt32(hour))], min(received)
+  FROM (
+    SELECT ${RUN_HOUR} AS hour, received_at AS received FROM stored_runs WHERE hour GLOBAL IN ${GIVEN_HOURS}
+    UNION ALL
+    SELECT *, toDateTime64('2200-01-01', 6, 'UTC') FROM ${GIVEN_HOURS})
+  GROUP BY hour`;
+
+const MARK_OUTDATED = `
+  INSERT INTO rollups (subject, run_hour, version) SELECT '${OUTDATED}', *, {version:UInt64} FROM ${GIVEN_HOURS}`;
+
+const LATEST_MARKS = `
+  SELECT toUInt32(run_hour) AS hour, max(version) AS latest, argMax(checksum, version) AS recorded,
+    argMax(subject, version) = '${COMPUTED}' AS is_computed, countIf(subject = '${COMPUTED}') AS computations
+  FROM ${MARKS}
+  GROUP BY hour`;
+
+export class Rollups {
+  readonly #database: Database;
+  readonly #changes: ChangedRuns;
+
+  constructor(database: Database) {
+    this.#database = database;
+    this.#changes = new ChangedRuns(database, ROLLUPS_CONSUMER);
+  }
+
+  /** Does what is due, unless another collector has done it. Returns whether more hours wait to be computed. */
+  async maintain(deleteRows: DeleteRows): Promise<boolean> {
+    if ((await this.#changes.idleMs()) >= UPDATE_INTERVAL_MS) {
+      await this.markChanged();
+      const audits = new State<true>(this.#database, AUDITS);
+      if (((await audits.get(ROLLUPS_CONSUMER))?.ageMs ?? AUDIT_INTERVAL_MS) >= AUDIT_INTERVAL_MS) {
+        await this.audit();
+        await deleteRows(await this.superseded());
+        await audits.set(ROLLUPS_CONSUMER, true, "collector");
+      }
+    }
+    return this.computeStep();
+  }
+
+  markChanged(settleMs?: number): Promise<void> {
+    return this.#changes.consume(async (hours) => void (await this.markOutdated(hours)), settleMs);
+  }
+
+  /** Finds what the cursor cannot: runs that retention deleted, and an analysis that was stored very late. */
+  async audit(): Promise<void> {
+    const actual = await hourChecksums(this.#database);
+    const marks = await this.#database.rows<{ hour: Hour; recorded: number; is_computed: number }>(LATEST_MARKS);
+    const marked = new Set(marks.map(({ hour }) => hour));
+    const differing = marks.filter(
+      ({ hour, recorded, is_computed }) => is_computed && recorded !== (actual.get(hour) ?? 0),
+    );
+    await this.markOutdated([
+      ...differing.map(({ hour }) => hour),
+      ...[...actual.keys()].filter((hour) => !marked.has(hour)),
+    ]);
+  }
+
+  /** No query uses the rows that these hours have so far, nor those of a computation that has already begun. */
+  async markOutdated(all: Hour[]): Promise<Superseded[]> {
+    if (all.length === 0) return [];
+    const version = await this.#nextVersion();
+    for (const hours of inGroups(all)) await this.#database.command(MARK_OUTDATED, { hours, version });
+    return all.map((hour) => ({ hour, version }));
+  }
+
+  /** The hours that have rows of an earlier computation. A query may still be reading those that were just replaced. */
+  superseded(settleMs = SETTLE_MS): Promise<Superseded[]> {
+    return this.#database.rows(
+      `SELECT hour, latest AS version FROM (${LATEST_MARKS})
+       WHERE computations > is_computed AND latest < toUnixTimestamp64Micro(now64(6)) - {settleMs:UInt64} * 1000`,
+      { settleMs },
+    );
+  }
+
+  /** Computes the newest outdated hours, and returns whether others are left. */
+  async computeStep(): Promise<boolean> {
+    const outdated = await this.#database.rows<{ hour: Hour }>(
+      `SELECT hour FROM (${LATEST_MARKS}) WHERE NOT is_computed ORDER BY hour DESC LIMIT ${HOURS_PER_STEP + 1}`,
+    );
+    if (outdated.length === 0) return false;
+    const hours = await this.#oneStepOf(outdated.slice(0, HOURS_PER_STEP).map(({ hour }) => hour));
+    const version = await this.#nextVersion();
+    // The checksums are read first, so a run that arrives in between makes the next audit compute its hour again.
+    const found = await hourChecksums(this.#database, hours);
+    const checksums = hours.map((hour) => found.get(hour) ?? 0);
+    for (const rollup of ROLLUPS)
+      await this.#database.command(computeStatement(rollup), { hours, version }, COMPUTE_SETTINGS);
+    await this.#database.command(MARK_COMPUTED, { hours, checksums, version });
+    return hours.length < outdated.length;
+  }
+
+  async #oneStepOf(hours: Hour[]): Promise<Hour[]> {
+    const sizes = await this.#database.rows<{ hour: Hour; runs: number }>(
+      `SELECT toUInt32(${RUN_HOUR}) AS hour, count() AS runs FROM stored_runs WHERE ${RUN_HOUR} GLOBAL IN ${GIVEN_HOURS} GROUP BY hour`,
+      { hours },
+    );
+    const runsIn = new Map(sizes.map(({ hour, runs }) => [hour, runs]));
+    let total = 0;
+    return hours.filter((hour, index) => {
+      total += runsIn.get(hour) ?? 0;
+      return index === 0 || total <= RUNS_PER_STEP;
+    });
+  }
+
+  /** The nodes of a cluster have different clocks, and a mark must still win over every mark before it. */
+  async #nextVersion(): Promise<number> {
+    const [row] = await this.#database.rows<{ next: number }>(
+      `SELECT greatest(toUInt64(toUnixTimestamp64Micro(now64(6))), max(version) + 1) AS next FROM ${MARKS}`,
+    );
+    return Number(row?.next);
+  }
+}
