@@ -69,7 +69,8 @@ export function percentilesOf<Level extends number>(levels: Level[], histogram: 
 }
 
 /** For rolled-up rows: how many stored rows they stand for, without weights. */
-export const storedCount = (condition?: string): string => (condition ? `sumIf(row_count, ${condition})` : "sum(row_count)");
+export const storedCount = (condition?: string): string =>
+  condition ? `sumIf(row_count, ${condition})` : "sum(row_count)";
 
 /** The share of input tokens that were read from the cache, among the rows that report both. */
 export const CACHE_HITS = ratio(

@@ -30,8 +30,8 @@ export interface Restored {
   schemaVersion: number;
 }
 
-/** A collector writes to these before it has received anything. */
-const BOOKKEEPING_TABLES = ["schema_history", "stored_state", "stored_alert_events"];
+/** A collector writes to these before it has received anything, or they only follow from other tables. */
+const BOOKKEEPING_TABLES = ["schema_history", "stored_state", "stored_alert_events", "rollups"];
 
 /** An unfinished migration that has changed no table for this long is taken to have been interrupted. */
 const MIGRATION_IDLE_SECONDS = 5;

@@ -4,7 +4,15 @@
  * figures. Any number of collectors may do it at once: the one that read an hour last wins.
  */
 import { ROLLUPS, type Rollup, rawRows, runPrefix } from "../sql/rollups.ts";
-import { ChangedRuns, GIVEN_HOURS, type Hour, hourChecksums, RUN_HOUR, SETTLE_MS } from "./changed-runs.ts";
+import {
+  ChangedRuns,
+  GIVEN_HOURS,
+  type Hour,
+  hourChecksums,
+  msSinceErasure,
+  RUN_HOUR,
+  SETTLE_MS,
+} from "./changed-runs.ts";
 import type { Database } from "./database.ts";
 import { inGroups } from "./records.ts";
 import { COMPUTED, MARKS, OUTDATED, ROLLUPS_CONSUMER } from "./rollup-hours.ts";
@@ -12,6 +20,8 @@ import { State, type StateKind } from "./state.ts";
 
 const UPDATE_INTERVAL_MS = 5 * 60_000;
 const AUDIT_INTERVAL_MS = 3 * 3_600_000;
+/** A computation that was under way during an erasure can store its rows after the erasure has deleted the others. */
+const AFTER_ERASURE_MS = 4 * SETTLE_MS;
 const AUDITS: StateKind = { name: "audit", keepsHistory: false };
 
 /** One step computes at most this much, except that an hour is never divided. That bounds its time and its memory. */
@@ -59,7 +69,7 @@ const MARK_OUTDATED = `
 
 const LATEST_MARKS = `
   SELECT toUInt32(run_hour) AS hour, max(version) AS latest, argMax(checksum, version) AS recorded,
-    argMax(subject, version) = '${COMPUTED}' AS is_computed, countIf(subject = '${COMPUTED}') AS computations
+    argMax(subject, version) = '${COMPUTED}' AS is_computed
   FROM ${MARKS}
   GROUP BY hour`;
 
@@ -77,11 +87,11 @@ export class Rollups {
     if ((await this.#changes.idleMs()) >= UPDATE_INTERVAL_MS) {
       await this.markChanged();
       const audits = new State<true>(this.#database, AUDITS);
-      if (((await audits.get(ROLLUPS_CONSUMER))?.ageMs ?? AUDIT_INTERVAL_MS) >= AUDIT_INTERVAL_MS) {
-        await this.audit();
+      const isAuditDue = ((await audits.get(ROLLUPS_CONSUMER))?.ageMs ?? AUDIT_INTERVAL_MS) >= AUDIT_INTERVAL_MS;
+      if (isAuditDue) await this.audit();
+      if (isAuditDue || (await msSinceErasure(this.#database)) < AFTER_ERASURE_MS)
         await deleteRows(await this.superseded());
-        await audits.set(ROLLUPS_CONSUMER, true, "collector");
-      }
+      if (isAuditDue) await audits.set(ROLLUPS_CONSUMER, true, "collector");
     }
     return this.computeStep();
   }
@@ -115,8 +125,10 @@ export class Rollups {
   /** The hours that have rows of an earlier computation. A query may still be reading those that were just replaced. */
   superseded(settleMs = SETTLE_MS): Promise<Superseded[]> {
     return this.#database.rows(
-      `SELECT hour, latest AS version FROM (${LATEST_MARKS})
-       WHERE computations > is_computed AND latest < toUnixTimestamp64Micro(now64(6)) - {settleMs:UInt64} * 1000`,
+      `SELECT toUInt32(run_hour) AS hour, maxIf(stored.version, seconds = 0) AS version
+       FROM rollups AS stored
+       GROUP BY hour
+       HAVING minIfOrNull(stored.version, seconds > 0) < version AND version < toUnixTimestamp64Micro(now64(6)) - {settleMs:UInt64} * 1000`,
       { settleMs },
     );
   }
@@ -151,10 +163,14 @@ export class Rollups {
     });
   }
 
-  /** The nodes of a cluster have different clocks, and a mark must still win over every mark before it. */
+  /**
+   * The nodes of a cluster have different clocks, and a mark must still win over every mark before it. Two computations
+   * must not share a version, because a query would read the rows of both.
+   */
   async #nextVersion(): Promise<number> {
     const [row] = await this.#database.rows<{ next: number }>(
-      `SELECT greatest(toUInt64(toUnixTimestamp64Micro(now64(6))), max(version) + 1) AS next FROM ${MARKS}`,
+      `WITH toUInt64(toUnixTimestamp64Micro(now64(6))) AS clock
+       SELECT if(clock > max(version), clock, max(version) + 1 + rand() % 1000000) AS next FROM ${MARKS}`,
     );
     return Number(row?.next);
   }

@@ -27,7 +27,8 @@ describe.each(DASHBOARDS)("$title", (dashboard) => {
 
   test("reads the usage of whole runs in no panel, because a model filter would not narrow it", () => {
     for (const { id, sql } of panelsOf(dashboard))
-      if (/cost_usd|_tokens\b|unpriced_calls/.test(sql)) expect(sql, id).not.toMatch(/FROM runs\s/);
+      if (/cost_usd|_tokens\b|unpriced_calls/.test(sql.split("SELECT at, run_hour")[0]))
+        expect(sql, id).toMatch(/FROM (runs_with_calls|steps_by_run|judge_calls)\s/);
   });
 
   test("marks every cost that may leave out unpriced calls", () => {

@@ -1,6 +1,19 @@
 /** Seeded runs and requests. The runs crowd into few minutes and names, so that a row of a rollup stands for several. */
 import fc from "fast-check";
-import { approval, call, check, feedback, HOUR, injectedCalls, MINUTE, OVERLOAD, RATE_LIMIT, route, run, tool } from "./traffic.ts";
+import {
+  approval,
+  call,
+  check,
+  feedback,
+  HOUR,
+  injectedCalls,
+  MINUTE,
+  OVERLOAD,
+  RATE_LIMIT,
+  route,
+  run,
+  tool,
+} from "./traffic.ts";
 
 export const START = Math.floor(Date.now() / (6 * HOUR)) * 6 * HOUR - 24 * HOUR;
 export const END = START + 6 * HOUR;
@@ -21,8 +34,18 @@ const modelCall = fc
     record({
       ms: upTo(20_000),
       error: rarely(RATE_LIMIT, OVERLOAD, "500 broken"),
-      tokens: mostly(fc.tuple(upTo(900).map((tokens) => tokens + 100), upTo(99), rarely(0, 30, 70)), fc.constant([])),
-      usd: mostly(upTo(64).map((units) => units / 64), fc.constant(undefined)),
+      tokens: mostly(
+        fc.tuple(
+          upTo(900).map((tokens) => tokens + 100),
+          upTo(99),
+          rarely(0, 30, 70),
+        ),
+        fc.constant([]),
+      ),
+      usd: mostly(
+        upTo(64).map((units) => units / 64),
+        fc.constant(undefined),
+      ),
       firstTokenMs: rarely(130, 270, 999),
       left: rarely(0, 13, 77),
       droppedAttributes: mostly(fc.constant(0), oneOf(0, 3)),
@@ -38,7 +61,9 @@ const rarerStep = fc.oneof(
   fc.array(modelCall, { minLength: 1, maxLength: 2 }).map(route),
   fc.tuple(oneOf("approved", "refused"), upTo(90_000)).map(([decision, ms]) => approval("refund", decision, ms)),
   fc.tuple(fc.boolean(), rarely("wrong_value")).map(([passed, kind]) => check(passed, kind)),
-  record({ rating: oneOf(0, 0.25, 1), overridden: fc.boolean(), review_ms: upTo(9000), fix_ms: rarely(500) }).map(feedback),
+  record({ rating: oneOf(0, 0.25, 1), overridden: fc.boolean(), review_ms: upTo(9000), fix_ms: rarely(500) }).map(
+    feedback,
+  ),
 );
 
 const randomRun = record({

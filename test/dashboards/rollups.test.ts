@@ -112,7 +112,9 @@ test("a retry, a late span that moves its run to another hour, a review and a re
   await expectExactBeforeAndAfterRollingUp(...SOME);
   expect(await runCount()).toBe(before);
 
-  const [{ label, step_id }] = await collector.sql(`SELECT label, step_id FROM findings WHERE run_id = '${id}' AND step_name = 'ledger'`);
+  const [{ label, step_id }] = await collector.sql(
+    `SELECT label, step_id FROM findings WHERE run_id = '${id}' AND step_name = 'ledger'`,
+  );
   await collector.api("/api/v1/reviews", { run_id: id, label, step_id, correct: false });
   await expectExactBeforeAndAfterRollingUp(...named("tools/faults-by-tool"));
 
@@ -135,7 +137,9 @@ test("rows of a computation that failed halfway are not read, and replaced rows 
   await store([run({ start: START })]);
   await rollUp();
   const before = await runCount();
-  await database.command("INSERT INTO rollups SELECT * REPLACE (version + 1 AS version) FROM rollups WHERE subject = 'run'");
+  await database.command(
+    "INSERT INTO rollups SELECT * REPLACE (version + 1 AS version) FROM rollups WHERE subject = 'run'",
+  );
   expect(await runCount()).toBe(before);
 
   const superseded = await rollups.superseded(0);

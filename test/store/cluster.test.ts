@@ -8,6 +8,7 @@ import { createPartitionedRuns } from "../../src/store/migrations/003-monthly-ru
 import { ProblemRollup } from "../../src/store/problem-rollup.ts";
 import { ReadOnlySql } from "../../src/store/read-only-sql.ts";
 import { DEFAULT_RETENTION, EXPIRING_TABLES, ttlDays, ttlStatements } from "../../src/store/retention.ts";
+import { Rollups } from "../../src/store/rollups.ts";
 import { SignOutTable } from "../../src/store/sign-outs.ts";
 import { State } from "../../src/store/state.ts";
 import { model, runOf } from "../reports/traffic.ts";
@@ -125,7 +126,23 @@ it("shards by trace id over two servers, and reads, checks and erases across the
     in_range: { runs: 24 },
   });
 
+  const range = { from: Date.now() - 86_400_000, to: Date.now() + 3_600_000 };
+  const panels = async () => {
+    const paths = ["overview/panels/runs", "models/panels/speed", "outcomes/panels/latest"];
+    const replies = await Promise.all(paths.map((path) => collector.api(`/api/v1/dashboards/${path}`, range)));
+    const [[{ value }], [{ calls }], latest] = replies.map(({ rows }) => rows);
+    return [value, calls, latest.length];
+  };
+  expect(await panels()).toEqual([24, 48, 20]);
+  const rollups = new Rollups(open({ ...nodes[1], inCluster: true }));
+  await rollups.markChanged(0);
+  while (await rollups.computeStep());
+  expect(await collector.sql("SELECT DISTINCT version > 0 AS used FROM rollup_hours")).toEqual([{ used: 1 }]);
+  expect(await panels()).toEqual([24, 48, 20]);
+
   await collector.api("/api/v1/delete", { user: "user-0" });
+  expect(await panels()).toEqual([12, 24, 12]);
+  expect(await collector.sql("SELECT 1 FROM rollups WHERE row_count > 0")).toEqual([]);
   expect(await collector.sql(problems)).toMatchObject([{ runs: 12, users: 1 }]);
   expect(await collector.sql(totals)).toEqual([{ runs: 12, calls: 24, checked: 12 }]);
 
