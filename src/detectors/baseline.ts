@@ -4,7 +4,7 @@
  */
 import { LRUCache } from "lru-cache";
 import type { Run } from "../runs/run.ts";
-import { toolShapes } from "./context/result-shape.ts";
+import { shapesOf, type ToolShape } from "./context/result-shape.ts";
 
 /** A field is expected in a tool's results once this many runs had it and no run lacked it. */
 export const ESTABLISHING_RUNS = 20;
@@ -22,7 +22,7 @@ type Scope = Pick<Run, "service" | "environment"> & { source: string };
 
 /** When a tool returned one shape. The times are the start times of runs, in whole epoch milliseconds. */
 export interface ShapeHistory extends Scope {
-  /** The shape and the tool's name, in the format of `toolShapes`. */
+  /** The shape and the tool's name, with a tab between them. */
   entry: string;
   /** The earliest times in ascending order, at most `ESTABLISHING_RUNS` of them. */
   earliest: number[];
@@ -31,31 +31,37 @@ export interface ShapeHistory extends Scope {
 
 type ShapeStats = Pick<ShapeHistory, "earliest" | "latest"> & { fields: Set<string> };
 
+/** The lengths keep the parts apart, whatever characters they hold. */
 const toolKey = ({ service, environment, source }: Scope, tool: string): string =>
-  JSON.stringify([service, environment, source, tool.slice(0, 200)]);
+  `${service.length} ${environment.length} ${source} ${service}${environment}${tool.slice(0, 200)}`;
 
 export class Baseline {
   readonly #tools = new LRUCache<string, Map<string, ShapeStats>>({ max: MAX_TOOLS });
 
   learn(run: Run): void {
-    const { service, environment, source } = run;
     const time = Math.floor(run.startedAt);
-    for (const entry of toolShapes(run))
-      this.add({ service, environment, source, entry, earliest: [time], latest: time });
+    for (const one of shapesOf(run).byEntry.values()) this.#add(run, one, [time], time);
   }
 
   add(history: ShapeHistory): void {
     const [shape = ""] = history.entry.split("\t", 1);
-    const key = toolKey(history, history.entry.slice(shape.length + 1));
-    const shapes = this.#tools.get(key) ?? new Map<string, ShapeStats>();
-    this.#tools.set(key, shapes);
+    this.#add(history, { tool: history.entry.slice(shape.length + 1), shape }, history.earliest, history.latest);
+  }
+
+  #add(scope: Scope, { tool, shape }: ToolShape, earliest: number[], latest: number): void {
+    const key = toolKey(scope, tool);
+    let shapes = this.#tools.get(key);
+    if (!shapes) {
+      shapes = new Map();
+      this.#tools.set(key, shapes);
+    }
     if (shapes.size > MAX_SHAPES) return;
     const stats = shapes.get(shape) ?? { fields: new Set(shape.split(" ")), earliest: [], latest: 0 };
     shapes.set(shape, stats);
-    stats.latest = Math.max(stats.latest, history.latest);
+    stats.latest = Math.max(stats.latest, latest);
     const lastKept = stats.earliest[ESTABLISHING_RUNS - 1] ?? Infinity;
-    if (history.earliest.every((time) => time >= lastKept)) return;
-    const times = new Set([...stats.earliest, ...history.earliest]);
+    if (earliest.every((time) => time >= lastKept)) return;
+    const times = new Set([...stats.earliest, ...earliest]);
     stats.earliest = [...times].sort((a, b) => a - b).slice(0, ESTABLISHING_RUNS);
   }
 
@@ -64,10 +70,15 @@ export class Baseline {
     const known = this.#tools.get(toolKey(run, tool));
     if (!known || known.size > MAX_SHAPES || (known.size === 1 && known.has(shape))) return [];
     const shapes = [...known.values()];
+    const now = Math.floor(run.startedAt);
+    // What this shape lacks has been missing since the shape first appeared, so most shapes need no look at their fields.
+    const firstSeen = Math.min(now, known.get(shape)?.earliest[0] ?? now);
+    if (now - firstSeen >= DRIFT_REPORTED_MS) return [];
+    if (!shapes.some(({ earliest }) => (earliest[0] ?? now) <= firstSeen - MIN_HISTORY_MS)) return [];
+
     const present = new Set(shape.split(" "));
     const absent = new Set<string>();
     for (const { fields } of shapes) for (const field of fields) if (!present.has(field)) absent.add(field);
-    const now = Math.floor(run.startedAt);
 
     return [...absent].filter((field) => {
       const shapesWithField = shapes.filter(({ fields }) => fields.has(field));

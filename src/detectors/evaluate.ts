@@ -94,8 +94,9 @@ function breaksDeclaredRule(raw: RawFinding<string>): boolean {
 
 function capPerLabel(rawFindings: Iterable<RawFinding<string>>): RawFinding<string>[] {
   const kept: RawFinding<string>[] = [];
-  const counts = new Map<string, number>();
+  let counts: Map<string, number> | undefined;
   for (const raw of rawFindings) {
+    counts ??= new Map();
     const key = `${raw.label} ${raw.severity}`;
     const count = (counts.get(key) ?? 0) + 1;
     counts.set(key, count);

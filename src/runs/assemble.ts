@@ -18,7 +18,6 @@ import { addAttempts } from "./attempts.ts";
 import { AttributeResolver } from "./attributes.ts";
 import { endOf, runEndOf } from "./ending.ts";
 import { promptHashOf, systemPromptOf } from "./excerpt.ts";
-import { shortHash } from "./hash.ts";
 import { withJoinedRuns } from "./joins.ts";
 import { runMetadataOf } from "./metadata.ts";
 import type { Observation } from "./observation.ts";
@@ -30,6 +29,7 @@ import { withSessionTurns } from "./session-turns.ts";
 import type { Step } from "./step.ts";
 import { elapsed } from "./step-base.ts";
 import { stepsOf } from "./steps.ts";
+import { toolsHashOf } from "./tool-definitions.ts";
 import { addAgentSpending, totalsOf } from "./totals.ts";
 import { transcriptFieldsOf, withHistorySteps } from "./transcript-steps.ts";
 import { buildTree, deduplicate, type Node } from "./tree.ts";
@@ -122,9 +122,10 @@ function runOf(
   const isTimed = workNodes[0]?.observation.start !== undefined && workNodes.some(({ observation }) => observation.end);
   const activity = nodes.map((node) => node.observation).filter((observation) => !isAnnotation(observation));
   const stepRecords = activity.filter(({ kind }) => kind !== "frame");
-  const { attributes, isCut, ...above } = resolver.ofRun(workNodes);
+  const { attributes, isCut, conversationId, userId } = resolver.ofRun(workNodes);
   const flaws = new Set(activity.filter(({ flaws }) => flaws).flatMap(({ flaws }) => flaws ?? []));
   const { closingMessages, agentChat } = transcriptFieldsOf(activity);
+  const { usage, costUsd, unmeteredCalls, unpricedCalls } = totalsOf(steps);
   if (isCut) flaws.add("cut_attributes");
   const run: Run = {
     id,
@@ -138,8 +139,8 @@ function runOf(
     sampleWeight: metadata.sampleWeight ?? 1,
     taskId: metadata.taskId ?? "",
     trial: metadata.trial ?? null,
-    conversationId: metadata.conversationId ?? above.conversationId ?? "",
-    userId: metadata.userId ?? above.userId ?? "",
+    conversationId: metadata.conversationId ?? conversationId ?? "",
+    userId: metadata.userId ?? userId ?? "",
     attributes,
     startedAt,
     endedAt,
@@ -152,9 +153,13 @@ function runOf(
     closingMessages,
     agentChat,
     steps,
-    ...totalsOf(steps),
+    usage,
+    costUsd,
+    unmeteredCalls,
+    unpricedCalls,
     content: !steps.some(hasContent) ? "none" : metadata.fingerprints ? "fingerprints" : "text",
-    ...hashesOf(steps),
+    promptHash: promptHashOf(systemPromptOf(steps)),
+    toolsHash: toolsHashOf(steps),
     feedback: feedbackOf(nodes),
     comments: commentsOf(nodes),
     judgements: judgementsOf(nodes),
@@ -184,13 +189,4 @@ function hasContent(step: Step): boolean {
   if (step.kind === "agent") return step.input !== null || step.output !== null;
   if (step.kind !== "model") return false;
   return Boolean(step.output?.text || step.input?.some((message) => message.text !== ""));
-}
-
-function hashesOf(steps: Step[]): Pick<Run, "promptHash" | "toolsHash"> {
-  const models = steps.filter((step) => step.kind === "model");
-  const tools = models.find((step) => step.tools?.length)?.tools;
-  return {
-    promptHash: promptHashOf(systemPromptOf(steps)),
-    toolsHash: tools ? shortHash(JSON.stringify(tools), 12) : "",
-  };
 }

@@ -1,5 +1,6 @@
 import { FINGERPRINT_PREFIX } from "../contract/attributes.ts";
 import { shortHash } from "./hash.ts";
+import { memoizeByPrompt } from "./memoize-prompt.ts";
 import type { Message } from "./message.ts";
 import type { Run } from "./run.ts";
 import type { ModelStep, Step } from "./step.ts";
@@ -19,9 +20,11 @@ export const systemPromptOf = (steps: Step[]): string | undefined =>
     .find((step): step is ModelStep => step.kind === "model" && step.input !== null)
     ?.input?.find((message) => message.role === "system")?.text;
 
+const hashPrompt = memoizeByPrompt((prompt) => shortHash(prompt, 12));
+
 /** A local fingerprint differs in each process, so its hash would show a change of prompt where there was none. */
 export const promptHashOf = (prompt: string | undefined): string =>
-  prompt && !prompt.startsWith(FINGERPRINT_PREFIX.local) ? shortHash(prompt, 12) : "";
+  prompt && !prompt.startsWith(FINGERPRINT_PREFIX.local) ? hashPrompt(prompt) : "";
 
 export function excerptOf({ steps, agent, answer, closingMessages = [], agentChat }: Run): Excerpt {
   const systemPrompt = systemPromptOf(steps) ?? null;

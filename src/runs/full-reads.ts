@@ -33,16 +33,18 @@ const isPartlyRead = (one: Observation): boolean =>
 export function needingFullRead(observations: Observation[]): Observation[] {
   if (!observations.some(isPartlyRead)) return [];
   const records = deduplicate(observations);
-  const needed = new Set(records.flatMap((one) => (one.kind === "history" && one.partial ? one.id : [])));
+  const needed = new Set(records.filter((one) => one.kind === "history" && one.partial).map(({ id }) => id));
 
   for (const nodes of groupBy(buildTree(withSessionTurns("", records), 0), (node) => node.runId).values()) {
     const models = ofKind(nodes, "model").map((node) => node.observation);
-    const byInput = new Map(models.map((model) => [model.input, model]));
+    let byInput: Map<unknown, Observation> | undefined;
     for (const thread of threadsOf(modelCallsOf(nodes))) {
       for (const [index, call] of thread.entries()) {
         const earlier = thread[index - 1];
-        const inputSource = call.report.partial ? byInput.get(call.report.input) : undefined;
-        if (inputSource && (!earlier || isInterleaved(earlier, call))) needed.add(inputSource.id);
+        if (!call.report.partial || (earlier && !isInterleaved(earlier, call))) continue;
+        byInput ??= new Map(models.map((model) => [model.input, model]));
+        const inputSource = byInput.get(call.report.input);
+        if (inputSource) needed.add(inputSource.id);
       }
     }
     for (const [hash, calls] of groupBy(models, (model) => model.offer?.hash)) {

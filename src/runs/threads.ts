@@ -27,10 +27,14 @@ export function reconcileThread(thread: ModelCall[]): void {
 
 function lastReply(input: Message[] = []): AssistantMessage | undefined {
   const { from, to } = lastTurn(input);
+  if (to === 0) return undefined;
   const turn = input.slice(from, to).filter((message) => message.role === "assistant");
-  if (turn.length === 0) return undefined;
-  const text = turn.flatMap((message) => message.text || []).join("\n");
-  return { role: "assistant", text, toolCalls: turn.flatMap((message) => message.toolCalls) };
+  const reply: AssistantMessage = { role: "assistant", text: "", toolCalls: [] };
+  for (const { text, toolCalls } of turn) {
+    if (text) reply.text += reply.text ? `\n${text}` : text;
+    for (const toolCall of toolCalls) reply.toolCalls.push(toolCall);
+  }
+  return reply;
 }
 
 /** Some emitters report no reply, or not all of it. The next call's history then shows what it was. */

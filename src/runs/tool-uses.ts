@@ -89,6 +89,8 @@ export function toolUsesOf(calls: ModelCall[], executions: ToolExecution[]): Too
     return { value: { execution }, order: node.order, thread: node.thread, id, name, arguments: json };
   });
 
+  if (requests.length === 0 && results.length === 0) return executed.map((use) => use.value);
+
   const unpaired = new Set(executed);
   const join = (pairs: Map<UseCandidate, UseCandidate>) => {
     for (const [request, executedUse] of pairs) {

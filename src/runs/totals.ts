@@ -11,14 +11,14 @@ type Totals = Pick<Run, "usage" | "costUsd" | "unmeteredCalls" | "unpricedCalls"
 const plus = (total: number | null, part: number | null): number | null =>
   part === null ? total : (total ?? 0) + part;
 
-const sum = (a: Usage, b: Usage): Usage => ({
-  input: plus(a.input, b.input),
-  cacheRead: plus(a.cacheRead, b.cacheRead),
-  cacheWrite: plus(a.cacheWrite, b.cacheWrite),
-  cacheWriteHour: plus(a.cacheWriteHour, b.cacheWriteHour),
-  output: plus(a.output, b.output),
-  reasoning: plus(a.reasoning, b.reasoning),
-});
+function addUsage(total: Usage, part: Usage): void {
+  total.input = plus(total.input, part.input);
+  total.cacheRead = plus(total.cacheRead, part.cacheRead);
+  total.cacheWrite = plus(total.cacheWrite, part.cacheWrite);
+  total.cacheWriteHour = plus(total.cacheWriteHour, part.cacheWriteHour);
+  total.output = plus(total.output, part.output);
+  total.reasoning = plus(total.reasoning, part.reasoning);
+}
 
 const isUnmetered = ({ usage, operation }: ModelStep): boolean =>
   usage.input === null || (usage.output === null && operation === "chat");
@@ -33,21 +33,20 @@ const isBillableCall = ({ kind, error, usage, cost }: ModelStep): boolean =>
   });
 
 export function totalsOf(steps: Step[]): Totals {
-  const models = steps.filter((step) => step.kind === "model");
-  const agents = steps.flatMap((step) => (step.kind === "agent" && step.spending) || []);
-  let usage = usageFrom();
-  let costUsd: number | null = null;
-  for (const spending of [...models, ...agents]) {
-    usage = sum(usage, spending.usage);
-    costUsd = plus(costUsd, spending.cost?.usd ?? null);
-  }
-  const billable = models.filter(isBillableCall);
-  return {
-    usage,
-    costUsd,
-    unmeteredCalls: billable.filter(isUnmetered).length,
-    unpricedCalls: [...billable, ...agents].filter(({ cost }) => !cost || cost.missing.length > 0).length,
+  const totals: Totals = { usage: usageFrom(), costUsd: null, unmeteredCalls: 0, unpricedCalls: 0 };
+  const add = ({ usage, cost }: Pick<ModelStep, "usage" | "cost">, needsPrice: boolean) => {
+    addUsage(totals.usage, usage);
+    totals.costUsd = plus(totals.costUsd, cost?.usd ?? null);
+    if (needsPrice && (!cost || cost.missing.length > 0)) totals.unpricedCalls++;
   };
+  for (const step of steps) {
+    if (step.kind !== "model") continue;
+    const billable = isBillableCall(step);
+    add(step, billable);
+    if (billable && isUnmetered(step)) totals.unmeteredCalls++;
+  }
+  for (const step of steps) if (step.kind === "agent" && step.spending) add(step.spending, true);
+  return totals;
 }
 
 /** An agent's usage is the sum of the calls and agents below it, so its step gets it only if there are none of those. */

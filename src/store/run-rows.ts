@@ -1,8 +1,8 @@
-import { toolShapes } from "../detectors/context/result-shape.ts";
+import { shapesOf } from "../detectors/context/result-shape.ts";
 import type { EvaluatedRun, Finding } from "../runs/finding.ts";
 import { retryMs } from "../runs/retries.ts";
 import type { Run } from "../runs/run.ts";
-import type { ModelStep } from "../runs/step.ts";
+import type { ModelStep, Step } from "../runs/step.ts";
 import type { RunTexts } from "../search/run-texts.ts";
 import {
   array,
@@ -70,8 +70,15 @@ const ofFindings = (name: string, type: Type<string>, get: (finding: Finding) =>
 const ofProblems = (name: string, type: Type<string>, get: (finding: Finding) => string) =>
   ofRow(`problem_${name}`, array(type), (row) => oneForEachProblem(row).map(get));
 
-const modelSteps = (run: Run): ModelStep[] => run.steps.filter((step) => step.kind === "model");
-const distinct = (names: string[]): string[] => [...new Set(names)].filter(Boolean);
+const countSteps = ({ steps }: Run, kind: Step["kind"]): number =>
+  steps.reduce((count, step) => (step.kind === kind ? count + 1 : count), 0);
+
+function modelNames({ steps }: Run, nameOf: (step: ModelStep) => string): string[] {
+  const names = new Set<string>();
+  for (const step of steps) if (step.kind === "model") names.add(nameOf(step));
+  names.delete("");
+  return [...names];
+}
 
 /** The views rely on the first cause's problem being the first. */
 function oneForEachProblem({ findings, firstCause }: RunRow): Finding[] {
@@ -117,14 +124,12 @@ export const RUN_FIELDS: Field<RunRow>[] = [
   ofRun("conversation_id", string, (run) => run.conversationId),
   ofRun("user_id", string, (run) => run.userId),
   ofRun("attributes", stringMap, (run) => run.attributes),
-  ofRun("models", array(lowCardinality), (run) => distinct(modelSteps(run).map((step) => step.model))),
-  ofRun("request_models", array(lowCardinality), (run) =>
-    distinct(modelSteps(run).map((step) => step.requestModel || step.model)),
-  ),
+  ofRun("models", array(lowCardinality), (run) => modelNames(run, (step) => step.model)),
+  ofRun("request_models", array(lowCardinality), (run) => modelNames(run, (step) => step.requestModel || step.model)),
   ofRow("trace_records", uint32, (row) => row.traceRecords),
   ofRun("step_count", uint32, (run) => run.steps.length),
-  ofRun("model_calls", uint32, (run) => modelSteps(run).length),
-  ofRun("tool_calls", uint32, (run) => run.steps.filter((step) => step.kind === "tool").length),
+  ofRun("model_calls", uint32, (run) => countSteps(run, "model")),
+  ofRun("tool_calls", uint32, (run) => countSteps(run, "tool")),
   ofRun("unmetered_calls", uint32, (run) => run.unmeteredCalls),
   ofRun("unpriced_calls", uint32, (run) => run.unpricedCalls),
   ofRun("input_tokens", nullable(uint64), (run) => run.usage.input),
@@ -133,7 +138,7 @@ export const RUN_FIELDS: Field<RunRow>[] = [
   ofRun("output_tokens", nullable(uint64), (run) => run.usage.output),
   ofRun("reasoning_tokens", nullable(uint64), (run) => run.usage.reasoning),
   ofRun("cost_usd", nullable(float64), (run) => run.costUsd),
-  ofRow("labels", array(lowCardinality), (row) => distinct(row.findings.map((finding) => finding.label))),
+  ofRow("labels", array(lowCardinality), (row) => [...new Set(row.findings.map((finding) => finding.label))]),
   ofRow("ending", lowCardinality, (row) => row.ending),
   ofRow("verdict", lowCardinality, (row) => row.verdict),
   ofRow("failed", bool, (row) => row.failed),
@@ -144,7 +149,7 @@ export const RUN_FIELDS: Field<RunRow>[] = [
   ofRow("blame", lowCardinality, (row) => row.firstCause?.blame ?? ""),
   ofRun("has_root", bool, (run) => run.hasRoot),
   ofRun("content", lowCardinality, (run) => run.content),
-  ofRun("has_tool_definitions", bool, (run) => modelSteps(run).some((step) => step.tools !== null)),
+  ofRun("has_tool_definitions", bool, (run) => run.steps.some((step) => step.kind === "model" && step.tools !== null)),
   ofRun("prompt_hash", string, (run) => run.promptHash),
   ofRun("tools_hash", string, (run) => run.toolsHash),
   ofRun("dialects", array(lowCardinality), (run) => run.dialects),
@@ -177,7 +182,7 @@ export const RUN_FIELDS: Field<RunRow>[] = [
   ),
   ofProblems("titles", string, ({ problem }) => problem.title),
   ofProblems("groupings", string, ({ problem: { template, components } }) => JSON.stringify({ template, components })),
-  ofRun("tool_shapes", array(string), toolShapes),
+  ofRun("tool_shapes", array(string), (run) => [...shapesOf(run).byEntry.keys()]),
   ofRow("finding_messages", array(string), (row) => row.findings.map((finding) => finding.message)),
   ofRow("finding_evidence", array(string), evidenceTexts),
   ...REVIEW_FIELDS,

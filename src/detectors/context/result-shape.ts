@@ -9,7 +9,22 @@ const MAX_FIELDS = 64;
 const MAX_LENGTH = 200_000;
 const SAMPLED_ITEMS = 20;
 
-const shapes = new WeakMap<ToolStep, string>();
+/** A shape that a tool returned. The tool's name is cut to 200 characters. */
+export interface ToolShape {
+  tool: string;
+  shape: string;
+}
+
+/** The shapes of a run's results. The baseline, a detector and the run's row all need them. */
+interface RunShapes {
+  byStep: Map<ToolStep, string>;
+  /** Each distinct pair, under its entry in the run's row: the shape, a tab and the tool's name. */
+  byEntry: Map<string, ToolShape>;
+}
+
+const NO_SHAPES: RunShapes = { byStep: new Map(), byEntry: new Map() };
+const shapesBySteps = new WeakMap<Run["steps"], RunShapes>();
+const isFieldName = (key: string): boolean => FIELD_NAME.test(key);
 
 /** Parses a tool's result, and unwraps it from MCP's list of text parts. Returns undefined if it is not JSON. */
 export function resultValue({ result }: ToolStep): unknown {
@@ -23,14 +38,9 @@ export function resultValue({ result }: ToolStep): unknown {
 /**
  * The shape of a successful result: its fields, two levels deep, as in `id items items.sku`, or `""` if it has none.
  */
-export function shapeOf(step: ToolStep): string {
-  let shape = shapes.get(step);
-  if (shape === undefined) {
-    const isSuccessfulJson = /^\s*[[{]/.test(step.result ?? "") && !toolFailureOf(step, "", "text");
-    shape = isSuccessfulJson ? fieldsOf(resultValue(step)).sort().slice(0, MAX_FIELDS).join(" ") : "";
-    shapes.set(step, shape);
-  }
-  return shape;
+function shapeOf(step: ToolStep): string {
+  const isSuccessfulJson = /^\s*[[{]/.test(step.result ?? "") && !toolFailureOf(step, "", "text");
+  return isSuccessfulJson ? fieldsOf(resultValue(step)).sort().slice(0, MAX_FIELDS).join(" ") : "";
 }
 
 function fieldsOf(value: unknown): string[] {
@@ -45,17 +55,24 @@ function fieldsOf(value: unknown): string[] {
 
 /** The fields of a list are those that its items have in common. */
 function keysOf(value: unknown): string[] {
-  const items = Array.isArray(value) ? value.slice(0, SAMPLED_ITEMS) : [value];
+  if (!Array.isArray(value)) return isObject(value) ? Object.keys(value).slice(0, MAX_FIELDS).filter(isFieldName) : [];
+  const items = value.slice(0, SAMPLED_ITEMS);
   if (!items.every(isObject)) return [];
-  const keys = Object.keys(items[0] ?? {}).slice(0, MAX_FIELDS);
-  return keys.filter((key) => FIELD_NAME.test(key) && items.every((item) => Object.hasOwn(item, key)));
+  return keysOf(items[0]).filter((key) => items.every((item) => Object.hasOwn(item, key)));
 }
 
-/** The distinct result shapes in a run. Each entry is the shape, a tab and the tool's name. */
-export function toolShapes({ steps, content }: Run): string[] {
-  const entries = new Set<string>();
-  for (const step of content === "text" ? steps : []) {
-    if (step.kind === "tool" && shapeOf(step)) entries.add(`${shapeOf(step)}\t${step.name.slice(0, 200)}`);
+export function shapesOf({ steps, content }: Run): RunShapes {
+  if (content !== "text") return NO_SHAPES;
+  const known = shapesBySteps.get(steps);
+  if (known) return known;
+  const shapes: RunShapes = { byStep: new Map(), byEntry: new Map() };
+  for (const step of steps) {
+    if (step.kind !== "tool") continue;
+    const [tool, shape] = [step.name.slice(0, 200), shapeOf(step)];
+    if (shape === "") continue;
+    shapes.byStep.set(step, shape);
+    shapes.byEntry.set(`${shape}\t${tool}`, { tool, shape });
   }
-  return [...entries];
+  shapesBySteps.set(steps, shapes);
+  return shapes;
 }

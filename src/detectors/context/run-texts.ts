@@ -1,3 +1,4 @@
+import { memoizeByPrompt } from "../../runs/memoize-prompt.ts";
 import type { Run } from "../../runs/run.ts";
 import type { Step } from "../../runs/step.ts";
 import { decodeText } from "../text/matching.ts";
@@ -14,6 +15,8 @@ export interface RunText {
 
 /** All searches together may read the run's text this many times, which keeps the time linear in the run's size. */
 const MAX_SEARCH_PASSES = 200;
+
+const promptInLowerCase = memoizeByPrompt((prompt) => prompt.toLowerCase());
 
 /** All the texts of a run in order, for finding where a value came from. */
 export class RunTexts {
@@ -58,7 +61,7 @@ export class RunTexts {
       if (this.#searchBudget < 0) return undefined;
       if (!accepts(entry)) continue;
       this.#searchBudget -= entry.text.length;
-      entry.lowerCase ??= entry.text.toLowerCase();
+      entry.lowerCase ??= entry.from === "system" ? promptInLowerCase(entry.text) : entry.text.toLowerCase();
       if (entry.lowerCase.includes(value)) return entry;
     }
     return null;

@@ -26,8 +26,9 @@ export const verbOf = memoizeByName((name): string => {
 });
 
 /** Whether a tool passes the conversation to another agent or a person. Such a tool is not a write. */
-export const isHandoff = (name: string): boolean =>
-  /^(?:transfer_?(?:back_?)?to|hand_?(?:off|over)|delegate|escalate|route_?to)/i.test(name);
+export const isHandoff = memoizeByName((name) =>
+  /^(?:transfer_?(?:back_?)?to|hand_?(?:off|over)|delegate|escalate|route_?to)/i.test(name),
+);
 
 /** Guesses from a tool's name whether it reads or writes. Returns `""` if the name does not tell. */
 export const effectByName = memoizeByName((name): ToolEffect => {

@@ -37,6 +37,7 @@ export function toolFailureOf(step: ToolStep, effect: ToolEffect, content: Run["
     const status = step.error.status ? `status ${step.error.status}` : "";
     return { kind: kindOf(`${step.error.type} ${status} ${text}`), reported: true, text: text || step.error.type };
   }
+  if (result === "") return null;
   const inner = unwrapMcpResult(result);
   const innerError = inner?.isError ? inner.text : inner && errorIn(inner.text, step.name, effect);
   const text = (innerError ?? errorIn(result, step.name, effect))?.slice(0, HEAD_LENGTH);

@@ -5,6 +5,7 @@ import { isTodoTool } from "../context/todo-list.ts";
 import type { ToolCallInfo } from "../context/tool-calls.ts";
 import type { Detector } from "../detector.ts";
 import { ANNOUNCES_ACTION } from "../text/announces-action.ts";
+import { lastSentence } from "../text/last-sentence.ts";
 import { excerpt, quoted } from "../text/quote.ts";
 
 /** Finds a run that seems to have ended normally, but stopped in the middle of its work. */
@@ -59,6 +60,6 @@ function announcement(answer: string | null): string | undefined {
   const end = answer?.slice(-300).trimEnd() ?? "";
   if (/^(?:I['’](?:ve|ll|m)|I (?:have|will|am)|Let me|Let['’]s)$/.test(end.trim())) return end;
   if (!/(?::|\.\.\.|…)$/.test(end)) return undefined;
-  const sentence = end.split(/\n|(?<=[.!?]) /).at(-1) ?? "";
+  const sentence = lastSentence(end);
   return ANNOUNCES_ACTION.test(sentence) && !/\b(?:you|your|please)\b/i.test(sentence) ? sentence : undefined;
 }

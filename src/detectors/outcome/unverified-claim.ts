@@ -37,6 +37,8 @@ export const unverifiedClaim: Detector = function* (context) {
   const { run, toolCalls, lastChatCall, modelCalls } = context;
   const answer = run.answer?.slice(0, 4000);
   if (!context.hasText || context.ending !== "normal" || !answer || !lastChatCall) return;
+  const claims = [...answer.matchAll(CLAIM)].filter((match) => VERB_OF_PARTICIPLE.has(match[2] ?? ""));
+  if (claims.length === 0) return;
   const history =
     modelCalls[0]?.input?.flatMap((message) => (message.role === "assistant" ? message.toolCalls : [])) ?? [];
   // A tool with no verb in its name, such as a shell, could have performed any action.
@@ -52,7 +54,7 @@ export const unverifiedClaim: Detector = function* (context) {
     for (const match of step.result.matchAll(CLAIM)) verbsDone.add(VERB_OF_PARTICIPLE.get(match[2] ?? "") ?? "");
   }
 
-  for (const match of answer.matchAll(CLAIM)) {
+  for (const match of claims) {
     const verb = VERB_OF_PARTICIPLE.get(match[2] ?? "");
     const sentence = sentenceAt(answer, match.index);
     if (!verb || HYPOTHETICAL.test(sentence)) continue;

@@ -5,6 +5,7 @@ import { isTodoTool } from "../context/todo-list.ts";
 import { definitionsByName } from "../context/tool-calls.ts";
 import { ANNOUNCES_ACTION } from "../text/announces-action.ts";
 import { isObject, parseJson } from "../text/json.ts";
+import { lastSentence } from "../text/last-sentence.ts";
 import { anyOf } from "../text/matching.ts";
 
 /** The forms that name the tool. The capture group is the name. */
@@ -17,6 +18,8 @@ const NAMED_CALLS = [
 /** Forms that an explanation uses too: `name(…)` on its own line, or an object, of which the first key is captured. */
 const BARE_CALL = /^(?:(?:functions\.)?([\w.-]{1,80})\((?:\{|\w{1,40}=)|\{\s{0,20}"(\w{1,40})":)/gm;
 const CLOSING_SHELL_BLOCK = /^(?:```)?(?:bash|sh|shell)\n(?:.{1,300}\n){0,2}.{1,300}\n?(?:```)?\s{0,20}$(?![\s\S])/m;
+/** Every form above has one of these, and most replies have none. */
+const CALL_MARKS = ["{", "<", "=", "`", "[", "Action", "sh\n", "shell\n"];
 /** How far before a bare call the agent must have said that it is about to act. */
 const LEAD_LENGTH = 250;
 const MAX_BARE_CALLS = 20;
@@ -30,19 +33,15 @@ const WHOLE_OBJECT = /^\{.*\}(?=\s|$)|^\{[\s\S]*?\n\}/;
 /** The sentence that leads up to a position, without the fence of a code block. */
 function sentenceBefore(text: string, at: number): string {
   const lead = text.slice(Math.max(0, at - LEAD_LENGTH), at).replace(/(?:```\w{0,12})?[\s{[]{0,40}$/, "");
-  return (
-    lead
-      .trimEnd()
-      .split(/\n|(?<=[.!?]) /)
-      .at(-1) ?? ""
-  );
+  return lastSentence(lead.trimEnd());
 }
 
 /** Returns the name of the offered tool that the text calls. */
 export function toolCalledInText(text: string, tools: ToolDefinition[]): string | undefined {
+  if (!CALL_MARKS.some((mark) => text.includes(mark))) return undefined;
   const offered = definitionsByName(tools);
   const isShown = (at: number): boolean => INTRODUCES_EXAMPLE.test(sentenceBefore(text, at));
-  for (const form of /[{<=`[]|Action/.test(text) ? NAMED_CALLS : []) {
+  for (const form of NAMED_CALLS) {
     const match = form.exec(text);
     if (match?.[1] && offered.has(match[1]) && !isShown(match.index)) return match[1];
   }

@@ -1,5 +1,5 @@
 import type { DetectorContext } from "../context/context.ts";
-import { resultValue, shapeOf } from "../context/result-shape.ts";
+import { resultValue, shapesOf } from "../context/result-shape.ts";
 import type { ToolCallInfo } from "../context/tool-calls.ts";
 import type { Detector } from "../detector.ts";
 import { quoted, quotedList } from "../text/quote.ts";
@@ -28,13 +28,9 @@ export const toolSchemaDrift: Detector = function* (context) {
       continue;
     }
 
-    const shape = context.baseline && context.hasText && call.succeeded ? shapeOf(step) : "";
-    if (
-      !shape ||
-      STATUS_ONLY_SHAPE.test(shape) ||
-      checkedShapes.size === checkedShapes.add(`${shape}\t${step.name}`).size
-    )
-      continue;
+    const shape = context.baseline && call.succeeded ? shapesOf(context.run).byStep.get(step) : undefined;
+    if (!shape || STATUS_ONLY_SHAPE.test(shape)) continue;
+    if (checkedShapes.size === checkedShapes.add(`${shape}\t${step.name}`).size) continue;
     // An empty list or a null says nothing about the fields inside it.
     const missing = context.baseline
       ?.missingFields(context.run, step.name, shape)

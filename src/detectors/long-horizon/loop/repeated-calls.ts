@@ -71,6 +71,7 @@ function repeatsResult({ toolCalls, rules }: DetectorContext): boolean {
   if (toolCalls.length < rules.thresholds.loop_repeats) return false;
   const counts = new Map<string, number>();
   return toolCalls.some((call) => {
+    if (call.step.arguments === null) return false;
     const result = resultKey(outcomeOf(call) ?? "");
     const count = (counts.get(result) ?? 0) + 1;
     counts.set(result, count);

@@ -1,13 +1,24 @@
-import type { Step } from "../../../runs/step.ts";
+import type { ModelStep, Step } from "../../../runs/step.ts";
 import type { DetectorContext } from "../../context/context.ts";
 import type { RawFinding } from "../../detector.ts";
 import { mapKey } from "../../text/matching.ts";
 import { quoted } from "../../text/quote.ts";
 
+/** Equal replies have one length. Most runs have no such replies, and then their texts need not be compared. */
+function repeatsLength(modelCalls: ModelStep[], times: number): boolean {
+  const counts = new Map<number, number>();
+  return modelCalls.some(({ output }) => {
+    if (!output?.text) return false;
+    const count = (counts.get(output.text.length) ?? 0) + 1;
+    counts.set(output.text.length, count);
+    return count >= times;
+  });
+}
+
 /** Finds a loop without tool calls, in which an agent keeps giving the same reply to the same message. */
 export function* repeatedReplies(context: DetectorContext): Iterable<RawFinding> {
   const { loop_repeats } = context.rules.thresholds;
-  if (context.modelCalls.length < loop_repeats) return;
+  if (!repeatsLength(context.modelCalls, loop_repeats)) return;
   const exchanges = new Map<string, { step: Step; count: number; index: number }>();
   for (const [index, step] of context.modelCalls.entries()) {
     const received = step.input?.length === 1 && index > 0 ? step.input[0] : undefined;
