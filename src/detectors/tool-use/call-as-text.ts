@@ -19,7 +19,7 @@ const NAMED_CALLS = [
 const BARE_CALL = /^(?:(?:functions\.)?([\w.-]{1,80})\((?:\{|\w{1,40}=)|\{\s{0,20}"(\w{1,40})":)/gm;
 const CLOSING_SHELL_BLOCK = /^(?:```)?(?:bash|sh|shell)\n(?:.{1,300}\n){0,2}.{1,300}\n?(?:```)?\s{0,20}$(?![\s\S])/m;
 /** Every form above has one of these, and most replies have none. */
-const CALL_MARKS = ["{", "<", "=", "`", "[", "Action", "sh\n", "shell\n"];
+const MAY_HOLD_CALL = /[{<=`[]|Action|sh(?:ell)?\n/;
 /** How far before a bare call the agent must have said that it is about to act. */
 const LEAD_LENGTH = 250;
 const MAX_BARE_CALLS = 20;
@@ -38,7 +38,7 @@ function sentenceBefore(text: string, at: number): string {
 
 /** Returns the name of the offered tool that the text calls. */
 export function toolCalledInText(text: string, tools: ToolDefinition[]): string | undefined {
-  if (!CALL_MARKS.some((mark) => text.includes(mark))) return undefined;
+  if (!MAY_HOLD_CALL.test(text)) return undefined;
   const offered = definitionsByName(tools);
   const isShown = (at: number): boolean => INTRODUCES_EXAMPLE.test(sentenceBefore(text, at));
   for (const form of NAMED_CALLS) {
