@@ -11,6 +11,7 @@ import { Strings, UInt32s } from "../../src/store/native/values.ts";
 import { targetName } from "../../src/store/pending-links.ts";
 import { RecordBlock } from "../../src/store/record-block.ts";
 import { recordIdOf } from "../../src/store/record-id.ts";
+import { jsonBytes } from "../../src/store/row-binary/json-writer.ts";
 import { RowWriter } from "../../src/store/row-binary/writer.ts";
 import { PENDING_TRACE } from "../../src/store/views.ts";
 import type { Manifest, Range } from "../spool/encoded-batch.ts";
@@ -78,7 +79,7 @@ export class BatchEncoder {
     const traceId = target ? PENDING_TRACE : assignTraceId(record);
     const observation = traceId === "" ? undefined : read(record, "recent");
     if (observation?.resource) omitRepeatedResource(observation, traceId, traces);
-    const json = observation ? JSON.stringify(observation) : "";
+    const json = observation ? jsonBytes(observation) : "";
     const received = {
       record,
       recordId: recordIdOf(record),

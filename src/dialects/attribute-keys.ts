@@ -1,6 +1,7 @@
 /** Says, by its key, whether an attribute can become an attribute of a run. */
 import { isContent, isErrorText } from "../contract/content.ts";
 import { memoizeByName } from "../contract/memoize.ts";
+import { type Layout, memoizeByLayout } from "../otlp/layout.ts";
 import { wordsOfKey } from "../runs/attribute-limit.ts";
 import type { AttributeNames } from "./fields/names.ts";
 
@@ -60,15 +61,19 @@ function classify(key: string, readByDialect: Set<string>): KeyClass {
   return isUnder(STANDARD, key) ? "standard" : "custom";
 }
 
-const classifiers = new WeakMap<AttributeNames, (key: string) => KeyClass>();
+/** Lists the keys of a layout that are not excluded. */
+type Classifier = (layout: Layout) => { key: string; keyClass: KeyClass }[];
+
+const classifiers = new WeakMap<AttributeNames, Classifier>();
 
 /** The classifier for one dialect. It also excludes what that dialect reads, such as `cost_usd` in Claude Code's events. */
-export function keyClassifier(names: AttributeNames): (key: string) => KeyClass {
+export function keyClassifier(names: AttributeNames): Classifier {
   let classifier = classifiers.get(names);
   if (!classifier) {
     // The status of the request that started a run is not the status of any of its steps.
     const readByDialect = new Set(Object.values({ ...names, httpStatus: [] }).flat());
-    classifier = memoizeByName((key) => classify(key, readByDialect));
+    const classified = memoizeByName((key) => ({ key, keyClass: classify(key, readByDialect) }));
+    classifier = memoizeByLayout((keys) => keys.map(classified).filter(({ keyClass }) => keyClass !== "excluded"));
     classifiers.set(names, classifier);
   }
   return classifier;

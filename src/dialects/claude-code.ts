@@ -53,6 +53,7 @@ function attemptStartsOf(record: TelemetryRecord): number[] | undefined {
 
 export const claudeCode = anyDialect({
   name: "claude-code",
+  matchesByValue: true,
   matches,
   names: {
     agent: ["agent.name"],

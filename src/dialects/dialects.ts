@@ -1,3 +1,4 @@
+import { memoizeByLayout } from "../otlp/layout.ts";
 import type { LogRecord, SpanRecord, TelemetryRecord } from "../otlp/record.ts";
 import { adk } from "./adk.ts";
 import { anyAgent } from "./any-agent.ts";
@@ -65,8 +66,24 @@ export const SPAN_DIALECTS: Dialect<SpanRecord>[] = [
 
 export const LOG_DIALECTS: Dialect<LogRecord>[] = [runlight, evaluation, claudeCode, codex, geminiCli, openlit];
 
+/** For each layout, the dialect that its keys choose in the scope that it was last seen in, and those that can overrule it. */
+const choiceOf = memoizeByLayout<{ scope?: string; byKeys: Dialect<SpanRecord>; earlier: Dialect<SpanRecord>[] }>(
+  () => ({ scope: undefined, byKeys: genai, earlier: [] }),
+);
+
+function spanDialectOf(span: SpanRecord): Dialect<SpanRecord> {
+  const choice = choiceOf(span.attributes.layout);
+  if (choice.scope !== span.scope.name) {
+    const index = SPAN_DIALECTS.findIndex((dialect) => !dialect.matchesByValue && dialect.matches(span));
+    choice.scope = span.scope.name;
+    choice.byKeys = SPAN_DIALECTS[index] ?? genai;
+    choice.earlier = SPAN_DIALECTS.filter((dialect, at) => dialect.matchesByValue && (index < 0 || at < index));
+  }
+  return choice.earlier.find((dialect) => dialect.matches(span)) ?? choice.byKeys;
+}
+
 export function dialectOf(record: TelemetryRecord): Dialect {
   return record.signal === "span"
-    ? (SPAN_DIALECTS.find((dialect) => dialect.matches(record)) ?? genai)
+    ? spanDialectOf(record)
     : (LOG_DIALECTS.find((dialect) => dialect.matches(record)) ?? genaiEvents);
 }

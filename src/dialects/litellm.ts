@@ -56,6 +56,7 @@ function readUsageDetails(call: ObservationOf<"model">, attributes: Attributes):
 
 export const litellm = spanDialect({
   name: "litellm",
+  matchesByValue: true,
   matches: ({ scope, name }) => scope.name === "litellm" || name === "litellm_request" || name === PROXY_SPAN,
   names: {
     userId: ["llm.user", "metadata.user_api_key_end_user_id", "litellm.end_user.id"],

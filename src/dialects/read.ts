@@ -70,7 +70,7 @@ function readByNames(common: CommonFields, record: TelemetryRecord, dialect: Dia
   if (own) return Object.assign(common, own);
 
   const attributes = attributesOf(record);
-  const { names } = dialect;
+  const names = dialect.namesIn(attributes.layout);
   const kind = dialect.kind?.(record) ?? standardKind(common.name, attributes, names);
   switch (kind) {
     case "model":

@@ -67,6 +67,7 @@ const READERS = new Map<string | undefined, typeof check>(Object.entries({ check
 
 export const runlight = anyDialect({
   name: "runlight",
+  matchesByValue: true,
   matches: ({ attributes }) => READERS.has(attributes.text(RUNLIGHT.kind)),
   read(record) {
     const name = record.signal === "span" ? record.name : record.eventName;

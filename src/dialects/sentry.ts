@@ -60,6 +60,7 @@ function addCacheFromTotal({ usage, provider }: ObservationOf<"model">): void {
 
 export const sentry = spanDialect({
   name: "sentry",
+  matchesByValue: true,
   matches: ({ attributes }) => attributes.text(OP)?.startsWith(PREFIX) === true,
   names: {
     agent: [GEN_AI.agentName, "gen_ai.function_id"],

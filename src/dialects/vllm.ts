@@ -7,6 +7,7 @@ const REQUEST_ID = "gen_ai.request.id";
 
 export const vllm = spanDialect({
   name: "vllm",
+  matchesByValue: true,
   matches: ({ name, scope, attributes }) =>
     scope.name.startsWith("vllm") || (name === REQUEST_SPAN && attributes.has(REQUEST_ID)),
   names: {

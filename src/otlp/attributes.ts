@@ -1,3 +1,5 @@
+import { type Layout, layoutOf } from "./layout.ts";
+
 /** Text as a string or as UTF-8. Large values stay slices of the request until something needs their characters. */
 export type Text = string | Buffer;
 
@@ -17,6 +19,8 @@ export function parseJson(text: string): unknown {
  * the database therefore read the same, and so do `"42"` and `42`.
  */
 export class Attributes extends Map<string, Text> {
+  #layout: Layout | undefined;
+
   static of(values: Record<string, unknown>): Attributes {
     const attributes = new Attributes();
     for (const [key, value] of Object.entries(values)) {
@@ -24,6 +28,22 @@ export class Attributes extends Map<string, Text> {
       attributes.set(key, typeof value === "object" ? JSON.stringify(value) : String(value));
     }
     return attributes;
+  }
+
+  get layout(): Layout {
+    // Removing a key forgets the layout, so one of the right length has had no key added either.
+    if (this.#layout?.length !== this.size) this.#layout = layoutOf([...this.keys()]);
+    return this.#layout;
+  }
+
+  override delete(key: string): boolean {
+    this.#layout = undefined;
+    return super.delete(key);
+  }
+
+  override clear(): void {
+    this.#layout = undefined;
+    super.clear();
   }
 
   text(key: string): string | undefined {

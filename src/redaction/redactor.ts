@@ -13,6 +13,7 @@ import { contentKeysOf, isContent } from "../contract/content.ts";
 import { maskBytes, maskSecrets } from "../contract/masking.ts";
 import { isSecretValue, MASKED_ATTRIBUTE, readAttributeKey } from "../contract/secret-attributes.ts";
 import { type Attributes, asString, type Text } from "../otlp/attributes.ts";
+import { type Layout, memoizeByLayout } from "../otlp/layout.ts";
 import type { Scope, TelemetryRecord } from "../otlp/record.ts";
 import { textOf } from "../otlp/values.ts";
 import { MIN_BLOB, probeForBlob, replaceBlobs } from "./blobs.ts";
@@ -25,6 +26,15 @@ export const MAX_VALUE = 16 * 2 ** 20;
 /** Names and resource attributes have a lower limit, because they are repeated in many rows. */
 export const MAX_NAME = 4096;
 const MAX_RESOURCE_ATTRIBUTES = 256;
+const MAX_REMEMBERED_LENGTH = 128;
+
+/** How the attribute at one position of a layout is redacted. */
+interface KeyRule extends ReturnType<typeof readAttributeKey> {
+  key: string;
+  isDropped: boolean;
+  /** The last short value that needed no change. Most values, such as a model's name, repeat from span to span. */
+  lastSafe: string | undefined;
+}
 
 /** Masks secrets, replaces blobs and limits sizes in a record. */
 export class Redactor {
@@ -32,6 +42,7 @@ export class Redactor {
   readonly #patterns: MaskPattern[];
   readonly #cache = new PrefixCache();
   readonly #redacted = new WeakSet<Attributes | Scope>();
+  readonly #rulesOf = memoizeByLayout((keys: Layout) => keys.map((key) => this.#ruleOf(key)));
 
   constructor(settings: Redaction) {
     this.#settings = settings;
@@ -75,18 +86,31 @@ export class Redactor {
     }
   }
 
-  #redactAttributes(attributes: Attributes, limit: number): void {
+  #ruleOf(key: string): KeyRule {
     const { content, secrets } = this.#settings;
+    const isDropped = key.length > MAX_NAME || (content === "drop" && isContent(key));
+    const { safeKey, secrecy } =
+      secrets && !isDropped ? readAttributeKey(key) : { safeKey: key, secrecy: "never" as const };
+    return { key, safeKey, secrecy, isDropped, lastSafe: undefined };
+  }
+
+  #redactAttributes(attributes: Attributes, limit: number): void {
+    const rules = this.#rulesOf(attributes.layout);
+    let index = 0;
     attributes.forEach((value, key) => {
-      if (key.length > MAX_NAME || (content === "drop" && isContent(key))) {
-        attributes.delete(key);
-        return;
-      }
-      const { safeKey, secrecy } = secrets ? readAttributeKey(key) : { safeKey: key, secrecy: "never" as const };
-      const safe = isSecretValue(secrecy, value) ? MASKED_ATTRIBUTE : this.#redactText(value, limit);
-      if (safeKey !== key) attributes.delete(key);
-      if (safe !== value || safeKey !== key) attributes.set(safeKey, safe);
+      // A key that is masked moves to the end, and is visited again there.
+      const rule = rules[index++] ?? this.#ruleOf(key);
+      if (value !== rule.lastSafe) this.#redactAttribute(attributes, rule, value, limit);
     });
+  }
+
+  #redactAttribute(attributes: Attributes, rule: KeyRule, value: Text, limit: number): void {
+    const { key, safeKey } = rule;
+    if (rule.isDropped || safeKey !== key) attributes.delete(key);
+    if (rule.isDropped) return;
+    const safe = isSecretValue(rule.secrecy, value) ? MASKED_ATTRIBUTE : this.#redactText(value, limit);
+    if (safe !== value || safeKey !== key) attributes.set(safeKey, safe);
+    else if (typeof value === "string" && value.length <= MAX_REMEMBERED_LENGTH) rule.lastSafe = value;
   }
 
   #redactName(name: string): string {

@@ -1,5 +1,6 @@
 import { contentKeysOf } from "../contract/content.ts";
 import { Attributes } from "../otlp/attributes.ts";
+import { memoizeByLayout } from "../otlp/layout.ts";
 import { blankSpan, type TelemetryRecord } from "../otlp/record.ts";
 import { eventsJson, linksJson } from "./events-and-links.ts";
 import { Arrays, type NamedColumns } from "./native/block.ts";
@@ -28,6 +29,8 @@ export interface ReceivedRecord {
  */
 const MAX_BYTES_IN_PIECES = 32 * 1024;
 const NOT_A_SPAN = blankSpan(new Attributes(), { name: "", version: "" });
+
+const contentFlagsOf = memoizeByLayout((keys) => keys.map((key) => expiresAsContent(key)));
 
 const pairs = () => ({ keys: new LowCardinalityStrings(), values: new Strings() });
 
@@ -133,8 +136,10 @@ export class RecordBlock {
   #addAttributes(attributes: Attributes, contentKeys: ReadonlySet<string> | undefined): void {
     let contents = 0;
     let room = MAX_BYTES_IN_PIECES;
+    const isContent = contentFlagsOf(attributes.layout);
+    let index = 0;
     attributes.forEach((value, key) => {
-      if (!expiresAsContent(key) && !contentKeys?.has(key)) {
+      if (!isContent[index++] && !contentKeys?.has(key)) {
         this.#attributes.keys.add(key);
         this.#attributes.values.add(value);
         return;

@@ -1,8 +1,10 @@
 /** The suite that every dialect passes. A new one joins it with a recording or a written case. */
 import { describe, expect, it } from "vitest";
-import { LOG_DIALECTS, SPAN_DIALECTS } from "../../src/dialects/dialects.ts";
+import { dialectOf, LOG_DIALECTS, SPAN_DIALECTS } from "../../src/dialects/dialects.ts";
 import { read } from "../../src/dialects/read.ts";
 import { assignTraceId } from "../../src/dialects/trace-assignment.ts";
+import { Attributes } from "../../src/otlp/attributes.ts";
+import { blankSpan } from "../../src/otlp/record.ts";
 import { Prices } from "../../src/pricing/prices.ts";
 import { assemble } from "../../src/runs/assemble.ts";
 import { textsOf } from "../../src/search/run-texts.ts";
@@ -73,4 +75,32 @@ it("has a case for every emitter's dialect", () => {
   const unmet = [...SPAN_DIALECTS, ...LOG_DIALECTS].map(({ name }) => name).filter((name) => !met.has(name));
   // These report no tool call or no agent, so they have tests of their own.
   expect(new Set(unmet)).toEqual(new Set(["runlight", "evaluation", "transcript", "vllm"]));
+});
+
+describe("spans with the same attribute keys", () => {
+  const spans = cases.flatMap(({ records }) => records.filter(({ signal }) => signal === "span"));
+
+  it.each(SPAN_DIALECTS.filter((dialect) => !dialect.matchesByValue))(
+    "can share the answer of $name, which reads only the keys and the scope's name",
+    (dialect) => {
+      const only = (allowed) => new Proxy(allowed, { get: (target, key) => target[key] ?? expect.unreachable(key) });
+      for (const span of spans) {
+        const attributes = only({ has: (key) => span.attributes.has(key) });
+        const visible = only({ signal: "span", scope: only({ name: span.scope.name }), attributes });
+        expect(dialect.matches(visible)).toBe(dialect.matches(span));
+      }
+    },
+  );
+
+  it("still get their dialect from their own scope, name and values", () => {
+    const dialectName = (scope, name, op) => {
+      const span = blankSpan(new Attributes(), { name: scope, version: "" });
+      return dialectOf({ ...span, name, attributes: Attributes.of({ "sentry.op": op }) }).name;
+    };
+    expect(dialectName("app", "chat", "http")).toBe("genai");
+    expect(dialectName("app", "chat", "gen_ai.chat")).toBe("sentry");
+    expect(dialectName("app", "litellm_request", "http")).toBe("litellm");
+    expect(dialectName("pipecat", "chat", "gen_ai.chat")).toBe("pipecat");
+    expect(dialectName("app", "chat", "http")).toBe("genai");
+  });
 });

@@ -7,8 +7,9 @@ interface Anchor<Owner> {
 
 type OnHint<Owner> = (owner: Owner, at: number, hint: string) => void;
 
-/** Hashes the three low bytes of a word to 18 bits. The factor ends in a zero byte, which drops the fourth. */
-const hashOf = (word: number): number => Math.imul(word, 0x3779b100) >>> 14;
+/** Keeps the first two bytes of a word, without their high bits. */
+const PAIR = 0x7f7f;
+const ANY_BYTE = -1;
 
 /**
  * Finds a few hundred literal substrings in one pass. Every prompt passes through here, and a regular expression over
@@ -19,8 +20,8 @@ const hashOf = (word: number): number => Math.imul(word, 0x3779b100) >>> 14;
  * may follow it.
  */
 export class HintSearch<Owner extends { hints: string[] }> {
-  /** One bit for each hash of a triple. */
-  readonly #filter = new Int32Array(2 ** 18 / 32);
+  /** For the first two bytes of a triple, one bit for each third byte. */
+  readonly #filter = new Int32Array(PAIR + 1);
   /** The key is the first two bytes of a triple. */
   readonly #anchors = new Map<number, Anchor<Owner>[]>();
 
@@ -37,11 +38,7 @@ export class HintSearch<Owner extends { hints: string[] }> {
     const { hint, offset } = anchor;
     const pair = hint.charCodeAt(offset) | (hint.charCodeAt(offset + 1) << 8);
     const third = hint.charCodeAt(offset + 2);
-    const [first, last] = Number.isNaN(third) ? [0, 127] : [third, third];
-    for (let byte = first; byte <= last; byte++) {
-      const hash = hashOf(pair | (byte << 16));
-      this.#filter[hash >>> 5] = (this.#filter[hash >>> 5] as number) | (1 << hash);
-    }
+    this.#filter[pair & PAIR] = (this.#filter[pair & PAIR] as number) | (Number.isNaN(third) ? ANY_BYTE : 1 << third);
     this.#anchors.set(pair, [...(this.#anchors.get(pair) ?? []), anchor]);
   }
 
@@ -56,7 +53,7 @@ export class HintSearch<Owner extends { hints: string[] }> {
     return false;
   }
 
-  /** Reports the hints from `from` on, nearly in order. One of three bytes counts only if ASCII follows it. */
+  /** Reports the hints from `from` on, nearly in order. One of three bytes may be missed at the very end. */
   search(bytes: Uint8Array, from: number, onHint: OnHint<Owner>): void {
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     for (let at = from & ~1; at + 2 < bytes.length; at += 2) {
@@ -77,22 +74,23 @@ export class HintSearch<Owner extends { hints: string[] }> {
   }
 }
 
-function bitOf(filter: Int32Array, word: number): number {
-  const hash = hashOf(word);
-  return ((filter[hash >>> 5] as number) >>> hash) & 1;
-}
+/** Whether the three low bytes of a word may belong to a hint. A shift uses only the low five bits of the third. */
+const bitOf = (filter: Int32Array, word: number): number => ((filter[word & PAIR] as number) >> (word >> 16)) & 1;
 
 /**
- * Skips the triples that belong to no hint, up to the last few bytes. It repeats `hashOf` and `bitOf`, because calling
- * them makes the loop twice as slow.
+ * Skips the triples that belong to no hint, up to the last few bytes. It tests four of them with one branch, and
+ * repeats `bitOf`, because calling it makes the loop twice as slow.
  */
 function skipUnmarked(view: DataView, filter: Int32Array, from: number): number {
   let at = from;
-  for (const last = view.byteLength - 8; at <= last; at += 4) {
-    const first = Math.imul(view.getInt32(at, true), 0x3779b100) >>> 14;
-    const second = Math.imul(view.getInt32(at + 2, true), 0x3779b100) >>> 14;
-    if (((filter[first >>> 5] as number) >>> first) & 1) return at;
-    if (((filter[second >>> 5] as number) >>> second) & 1) return at + 2;
+  for (const last = view.byteLength - 12; at <= last; at += 8) {
+    const a = view.getInt32(at, true);
+    const b = view.getInt32(at + 4, true);
+    const first = (filter[a & 0x7f7f] as number) >> (a >> 16);
+    const second = (filter[(a >> 16) & 0x7f7f] as number) >> b;
+    const third = (filter[b & 0x7f7f] as number) >> (b >> 16);
+    const fourth = (filter[(b >> 16) & 0x7f7f] as number) >> view.getUint8(at + 8);
+    if ((first | second | third | fourth) & 1) return at + (first & 1 ? 0 : second & 1 ? 2 : third & 1 ? 4 : 6);
   }
   return at;
 }

@@ -54,8 +54,10 @@ function partsOf(item: unknown): unknown[] {
 
 /** `reply` is a response, a message, or a list of messages or of parts. */
 export function hostedToolsIn(reply: unknown): HostedToolUses | undefined {
-  const parts = Array.isArray(reply) ? reply.flatMap(partsOf) : partsOf(reply);
-  return counted(parts.map((part) => (isObject(part) ? toolOf(part) : undefined)));
+  const tools: (string | undefined)[] = [];
+  for (const item of Array.isArray(reply) ? reply : [reply])
+    for (const part of partsOf(item)) if (isObject(part)) tools.push(toolOf(part));
+  return counted(tools);
 }
 
 /** Sets the number of uses that the provider or the sender counted, which is more exact than the reply's parts. */

@@ -58,7 +58,10 @@ export function messagesOf(value: unknown, role: Role, nesting = 0): Message[] {
     const [first, second] = value;
     const paired = value.length === 2 && typeof first === "string" ? ROLES.get(first) : undefined;
     if (paired) return fromFields({ content: second }, paired);
-    return value.flatMap((item) => messagesOf(parseIfJson(item), role, nesting + 1));
+    // In Node 20, `flatMap` costs more than reading a message does.
+    const messages: Message[] = [];
+    for (const item of value) for (const one of messagesOf(parseIfJson(item), role, nesting + 1)) messages.push(one);
+    return messages;
   }
   if (!isObject(value)) return [];
 
@@ -69,8 +72,9 @@ export function messagesOf(value: unknown, role: Role, nesting = 0): Message[] {
   const kind = value.role === undefined ? partKind(value) : undefined;
   if (kind) return fromFields({ parts: [value] }, kind === "result" ? "tool" : "assistant");
 
-  const listKey = MESSAGE_LIST_KEYS.find((key) => value[key]);
-  if (listKey && !value.role && value.content === undefined && value.parts === undefined) {
+  const mayHoldList = !value.role && value.content === undefined && value.parts === undefined;
+  const listKey = mayHoldList && MESSAGE_LIST_KEYS.find((key) => value[key]);
+  if (listKey) {
     const system = nesting === 0 && role === "user" ? systemOf(value) : [];
     return [...system, ...messagesOf(value[listKey], named ?? role, nesting + 1)];
   }
@@ -103,6 +107,8 @@ function blocksOf(content: unknown): unknown {
   return blocks.some(isBlock) ? blocks : content;
 }
 
+const joinLines = (texts: string[]): string => (texts.length > 1 ? texts.join("\n") : (texts[0] ?? ""));
+
 function fromFields(message: JsonObject, role: Role): Message[] {
   const blocks = role === "tool" ? message.content : blocksOf(message.content);
   const content = message.parts ?? message.contents ?? blocks ?? message.blocks ?? message.text;
@@ -111,7 +117,7 @@ function fromFields(message: JsonObject, role: Role): Message[] {
   for (const part of Array.isArray(content) ? content : [content]) addPart(parts, part);
   const name = nonEmptyString(message.name);
   const speaker = name === undefined ? undefined : { name };
-  const text = parts.texts.join("\n");
+  const text = joinLines(parts.texts);
 
   if (role === "tool" && parts.results.length === 0) {
     const id = nonEmptyString(message.tool_call_id ?? message.toolCallId ?? extra.tool_call_id ?? message.id);
@@ -125,7 +131,7 @@ function fromFields(message: JsonObject, role: Role): Message[] {
 
   const listed = listedCalls(message, extra);
   const reply: AssistantMessage = { role, text, toolCalls: listed.length > 0 ? listed : parts.calls, ...speaker };
-  const reasoning = parts.reasoning.join("\n") || nonEmptyString(message.reasoning_content ?? message.reasoning);
+  const reasoning = joinLines(parts.reasoning) || nonEmptyString(message.reasoning_content ?? message.reasoning);
   const refusal = parts.refusal ?? nonEmptyString(message.refusal);
   if (reasoning) reply.reasoning = reasoning;
   if (refusal) reply.refusal = refusal;

@@ -27,6 +27,7 @@ function idOfLog(log: LogRecord): string {
 
 export function commonFieldsOf(record: TelemetryRecord, dialect: Dialect, version: number): CommonFields {
   const isSpan = record.signal === "span";
+  const names = dialect.namesIn(record.attributes.layout);
   const common: CommonFields = {
     version,
     id: isSpan ? record.spanId : idOfLog(record),
@@ -35,8 +36,8 @@ export function commonFieldsOf(record: TelemetryRecord, dialect: Dialect, versio
     scope: record.scope.name,
     dialect: dialect.name,
     start: millisecondsOf(isSpan ? record.startNs : record.timeNs),
-    facts: metadataOf(record, dialect.names),
-    error: errorOf(record, dialect.names),
+    facts: metadataOf(record, names),
+    error: errorOf(record, names),
     logged: loggedExceptionOf(record),
   };
   if (isSpan) {

@@ -1,5 +1,6 @@
 import { GEN_AI, RUNLIGHT } from "../../contract/attributes.ts";
 import { type Attributes, asString, type Text } from "../../otlp/attributes.ts";
+import { isShared, type Layout } from "../../otlp/layout.ts";
 
 /**
  * The attributes to try for each field, in order. They cover every version of the conventions and common misspellings.
@@ -91,6 +92,20 @@ export const STANDARD_NAMES = {
 };
 
 export type AttributeNames = typeof STANDARD_NAMES;
+
+const PREFIX_FIELDS: string[] = ["inputItems", "outputItems", "toolDefinitionItems"] satisfies (keyof AttributeNames)[];
+
+/** Keeps only the names that a record with these keys has. A model call has about ten of the hundred that are tried. */
+export function namesAmong(names: AttributeNames, keys: Layout): AttributeNames {
+  if (!isShared(keys)) return names;
+  const present = new Set(keys);
+  const isKey = (name: string) => present.has(name);
+  const isPrefix = (name: string) => keys.some((key) => key.startsWith(name));
+  const found = { ...names };
+  for (const field of Object.keys(names) as (keyof AttributeNames)[])
+    found[field] = names[field].filter(PREFIX_FIELDS.includes(field) ? isPrefix : isKey);
+  return found;
+}
 
 /** The first of these attributes that is not empty, left as bytes if it came as bytes. */
 export function firstValue(attributes: Attributes, keys: string[]): Text | undefined {

@@ -33,19 +33,18 @@ function attributeSetOf(
   onlyCustom: boolean,
   contentKeys?: ReadonlySet<string>,
 ): AttributeSet | undefined {
-  const keyClassOf = keyClassifier(names);
   const all: AttributePair[] = [];
   let isCut = false;
-  attributes.forEach((sent, key) => {
-    const keyClass = keyClassOf(key);
-    if (keyClass === "excluded" || (onlyCustom && keyClass !== "custom") || contentKeys?.has(key)) return;
+  for (const { key, keyClass } of keyClassifier(names)(attributes.layout)) {
+    if ((onlyCustom && keyClass !== "custom") || contentKeys?.has(key)) continue;
+    const sent = attributes.get(key) as Text;
     const value = keyClass === "url" ? withoutQuery(sent) : sent;
-    if (value.length === 0 || isStructured(value)) return;
+    if (value.length === 0 || isStructured(value)) continue;
     // A shortened value would be taken for another one in a filter, so a long one is left out.
     const text = shortText(value);
     if (text === undefined || key.length > MAX_KEY_LENGTH) isCut = true;
     if (key.length <= MAX_KEY_LENGTH) all.push([key, text ?? ""]);
-  });
+  }
   if (all.length === 0 && !isCut) return undefined;
   const pairs = withinLimit(all);
   return { pairs, cut: isCut || pairs.length < all.length || undefined };

@@ -1,6 +1,7 @@
 /** Reads what a record and its resource say about their run, such as its service, release, task and limits. */
 import { MAX_RUN_ID, RUNLIGHT } from "../../contract/attributes.ts";
 import type { Attributes } from "../../otlp/attributes.ts";
+import { memoizeByLayout } from "../../otlp/layout.ts";
 import type { TelemetryRecord } from "../../otlp/record.ts";
 import type { RunMetadata } from "../../runs/observation.ts";
 import type { Limits } from "../../runs/step.ts";
@@ -54,6 +55,7 @@ const SETTERS: Record<string, Setter> = {
   },
 };
 const DECLARED = Object.entries(SETTERS).map(([key, set]) => ({ key, set }));
+const declaredIn = memoizeByLayout((keys) => DECLARED.filter(({ key }) => keys.includes(key)));
 
 /** Reads an array or comma-separated text, because `OTEL_RESOURCE_ATTRIBUTES` cannot hold an array. */
 export function stringListOf(attributes: Attributes, key: string): string[] {
@@ -63,7 +65,8 @@ export function stringListOf(attributes: Attributes, key: string): string[] {
 }
 
 function addDeclared(metadata: RunMetadata, attributes: Attributes, names: AttributeNames): RunMetadata {
-  for (const { key, set } of DECLARED) if (attributes.get(key)?.length) set(metadata, attributes, key);
+  for (const { key, set } of declaredIn(attributes.layout))
+    if (attributes.get(key)?.length) set(metadata, attributes, key);
   const conversationId = firstText(attributes, names.conversationId);
   const userId = firstText(attributes, names.userId);
   if (conversationId) metadata.conversationId = conversationId;
