@@ -8,7 +8,7 @@ import { eraseLateRecords } from "../src/store/late-erasure.ts";
 import { ProblemRollup } from "../src/store/problem-rollup.ts";
 import { eraseExpiredReviews } from "../src/store/reviews.ts";
 import { Rollups } from "../src/store/rollups.ts";
-import { hasOpenRuns } from "../src/store/runs.ts";
+import { hasOpenRuns, recentlyEndedTraces } from "../src/store/runs.ts";
 import type { Storage } from "../src/store/storage.ts";
 import type { AnalysisThreads } from "./analysis/analysis-thread.ts";
 import { AnnotationLinker } from "./analysis/annotation-linker.ts";
@@ -20,6 +20,7 @@ import type { Config } from "./config.ts";
 import { RateLimiter } from "./ingest/rate-limiter.ts";
 import { Receiver } from "./ingest/receiver.ts";
 import type { Activity } from "./runtime/activity.ts";
+import { cycleStart, nextTick, PEER_WRITE_MS } from "./runtime/cycle.ts";
 import type { Metrics } from "./runtime/metrics.ts";
 import { repeat } from "./runtime/repeat.ts";
 import type { Spool } from "./spool/spool.ts";
@@ -52,8 +53,7 @@ export interface PipelineOptions {
 
 const WRITING = "writing to ClickHouse";
 const ANALYSING = "analysing runs";
-const WRITE_INTERVAL_MS = 1000;
-const ANALYSIS_INTERVAL_MS = 1000;
+const LARGE_TRACE_INTERVAL_MS = 1000;
 const SWEEP_INTERVAL_MS = 10_000;
 const ROLLUP_INTERVAL_MS = 60_000;
 const EXPIRY_INTERVAL_MS = 6 * 3_600_000;
@@ -76,7 +76,7 @@ export class Pipeline {
   readonly #stopping = new AbortController();
 
   constructor(options: PipelineOptions) {
-    const { spool, storage, address, data, config, metrics, log, observer, threads, activity } = options;
+    const { spool, storage, address, data, config, quietMs, metrics, log, observer, threads, activity } = options;
     this.#options = options;
     const onAppend = () => activity?.note();
     const redactor = new Redactor(config.redaction);
@@ -99,7 +99,7 @@ export class Pipeline {
     });
     this.#linker = new AnnotationLinker(storage, this.dispatcher);
     this.traceLinker = new TraceLinker(storage, this.dispatcher);
-    this.#queue = new AnalysisQueue(this.dispatcher, this.#linker);
+    this.#queue = new AnalysisQueue(this.dispatcher, this.#linker, quietMs);
     const onInserted = (stored: number, setAside: number) => observer?.noteSegment(stored, setAside);
     this.#writer = new Writer({ spool, storage, consumer: this.#queue, onInserted, metrics, log });
   }
@@ -107,18 +107,16 @@ export class Pipeline {
   /** Starts the background loops. */
   start(): void {
     const { spool, storage, quietMs, log, activity } = this.#options;
-    const every = (name: string, ms: number, task: () => Promise<unknown>) =>
-      void repeat(name, ms, () => this.#watch(name, task), this.#stopping.signal, log, activity);
+    const every = (name: string, interval: Parameters<typeof repeat>[1], task: () => Promise<unknown>) =>
+      void repeat(name, interval, () => this.#watch(name, task), this.#stopping.signal, log, activity);
     if (spool.bytes > 0) activity?.note();
-    every(WRITING, WRITE_INTERVAL_MS, () => {
+    every(WRITING, nextTick, () => {
       if (spool.bytes > 0) activity?.note();
-      return this.#writer.writeAll();
+      return this.#writer.writeDue();
     });
-    // A trace that is not yet due keeps its segments in the spool, so a spool that is filling up makes all of them due.
-    const now = () => (spool.halfFull ? ALL_DUE : Date.now());
-    every(ANALYSING, ANALYSIS_INTERVAL_MS, () => this.#queue.analyseDue(now()));
-    every("analysing large traces", ANALYSIS_INTERVAL_MS, async () => {
-      await this.dispatcher.analyseLargeTraces(now());
+    every(ANALYSING, nextTick, () => this.#queue.analyseDue(() => this.#analysisTime()));
+    every("analysing large traces", LARGE_TRACE_INTERVAL_MS, async () => {
+      await this.dispatcher.analyseLargeTraces(spool.halfFull ? ALL_DUE : Date.now());
       if (this.dispatcher.hasLargeTraces) activity?.note();
     });
     every("closing quiet runs", Math.min(SWEEP_INTERVAL_MS, quietMs), async () => {
@@ -126,6 +124,11 @@ export class Pipeline {
       await closeQuietRuns(await storage.database(), this.dispatcher, this.#quietSince());
       await this.#linker.link();
       if (activity && (await this.#hasWorkAhead())) activity.note();
+    });
+    // A run's root span can reach another collector, and this one must then not defer the run's other spans.
+    every("finding ended runs", SWEEP_INTERVAL_MS, async () => {
+      if (!this.#queue.isDeferring) return;
+      this.#queue.noteEnded(await recentlyEndedTraces(await storage.database(), 2 * SWEEP_INTERVAL_MS));
     });
     every("linking traces", SWEEP_INTERVAL_MS, () => this.traceLinker.link());
     every("linking earlier traces", SETTLE_MS, () => this.traceLinker.catchUp());
@@ -149,7 +152,7 @@ export class Pipeline {
     if (close) await retryFailedTraces(database, this.dispatcher, true);
     for (let done = false; !done; ) {
       done = await this.#watch(WRITING, () => this.#writer.writeAll());
-      await this.#watch(ANALYSING, () => this.#queue.analyseDue(ALL_DUE));
+      await this.#watch(ANALYSING, () => this.#queue.analyseDue(() => ALL_DUE));
     }
     // Each step needs the runs of the step before it, including those of large traces.
     await this.dispatcher.analyseLargeTraces(ALL_DUE);
@@ -160,6 +163,11 @@ export class Pipeline {
     await this.dispatcher.analyseLargeTraces(ALL_DUE);
     await eraseLateRecords(this.#options.storage);
     this.flushedAt = Date.now();
+  }
+
+  /** Whether this collector has stored records of a trace that are still to be analysed. */
+  isScheduled(traceId: string): boolean {
+    return this.#queue.has(traceId);
   }
 
   /** Stops the background loops and flushes. What cannot be flushed stays in the spool for the next start. */
@@ -183,6 +191,15 @@ export class Pipeline {
 
   #watch<Result>(stage: string, task: () => Promise<Result>): Promise<Result> {
     return this.#options.observer?.watch(stage, stage === WRITING || stage === ANALYSING, task) ?? task();
+  }
+
+  /** The time at which the analysis asks what is due: the end of the last cycle whose records are all stored. */
+  #analysisTime(): number {
+    // A trace that is not yet due keeps its segments in the spool, so a spool that is filling up makes all of them due.
+    if (this.#options.spool.halfFull) return ALL_DUE;
+    // The writer waits for a full queue, so the watermark stands still.
+    if (this.#queue.isFull) return Date.now();
+    return cycleStart(Math.min(this.#writer.watermark, Date.now() - PEER_WRITE_MS));
   }
 
   /** A run may look quiet only because its other spans are still in the spool, so time counts up to the watermark. */

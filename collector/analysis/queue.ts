@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { PENDING_TRACE } from "../../src/store/views.ts";
-import type { EncodedBatch } from "../spool/encoded-batch.ts";
+import { type EncodedBatch, firstArrivalIn } from "../spool/encoded-batch.ts";
 import type { AnnotationLinker } from "./annotation-linker.ts";
 import type { Dispatcher } from "./dispatcher.ts";
 import type { Job, Report } from "./job.ts";
 import { RING_BYTES } from "./record-cache.ts";
-import { type Progress, Schedule, SETTLE_MS } from "./schedule.ts";
+import { MAX_DEFERRAL_MS, type Progress, Schedule } from "./schedule.ts";
 
-/** If the writer got further ahead than this, it would overwrite cached records before the analysis read them. */
-const MAX_UNREAD_BYTES = RING_BYTES / 6;
+/** If the writer got further ahead of the cache than this, it would overwrite records before they were spilled. */
+const MAX_UNINDEXED_BYTES = RING_BYTES / 6;
+/** When the writer is this far ahead of the analysis, it waits for a pass. */
+const MAX_UNREAD_BYTES = RING_BYTES / 2;
 const MAX_BACKPRESSURE_MS = 5000;
 
 /** Counts the traces of a spool segment that still await analysis. At zero, the segment is acknowledged. */
@@ -20,41 +22,69 @@ interface Countdown {
   acknowledge(): Promise<void>;
 }
 
-/** Holds the traces that have new records in ClickHouse, and hands each to the dispatcher when it is due. */
+/**
+ * Holds the traces that have new records in ClickHouse, and hands each to the dispatcher when it is due. Delays count
+ * from a record's arrival and not from its insert, so a run looks the same in a backlog as it did when it was sent.
+ */
 export class AnalysisQueue {
   readonly #dispatcher: Dispatcher;
   readonly #linker: AnnotationLinker;
-  readonly #schedule = new Schedule<Countdown>();
+  readonly #schedule: Schedule<Countdown>;
   readonly #mutex = pLimit(1);
   /** The bytes that were put into the worker's cache since the last pass began. */
   #unreadBytes = 0;
+  /** The bytes that the worker has not yet taken note of, and when it will have. */
+  #unindexedBytes = 0;
+  #indexed: Promise<unknown> = Promise.resolve();
+  #lastArrival = 0;
+  #analysedUntil = 0;
 
-  constructor(dispatcher: Dispatcher, linker: AnnotationLinker) {
+  /** An open run is deferred for at most `quietMs`, so that it still closes on time. */
+  constructor(dispatcher: Dispatcher, linker: AnnotationLinker, quietMs: number) {
+    this.#schedule = new Schedule(Math.min(MAX_DEFERRAL_MS, quietMs));
     this.#dispatcher = dispatcher;
     this.#linker = linker;
   }
 
+  get maxDeferralMs(): number {
+    return this.#schedule.maxDeferralMs;
+  }
+
+  get isFull(): boolean {
+    return this.#schedule.isFull;
+  }
+
+  get isDeferring(): boolean {
+    return this.#schedule.isDeferring;
+  }
+
+  has(traceId: string): boolean {
+    return this.#schedule.has(traceId);
+  }
+
   async waitForRoom(): Promise<boolean> {
-    if (this.#schedule.isFull) return false;
-    if (this.#unreadBytes > MAX_UNREAD_BYTES) {
-      // A failed pass must not stop the writer. The analysis loop tries it again, and logs the error.
-      const pass = this.#runPass(Date.now() + SETTLE_MS).catch(() => {});
-      await Promise.race([pass, sleep(MAX_BACKPRESSURE_MS, undefined, { ref: false })]);
-    }
+    if (this.isFull) return false;
+    const waitFor = (work: Promise<unknown>) =>
+      Promise.race([work, sleep(MAX_BACKPRESSURE_MS, undefined, { ref: false })]);
+    // A failed pass must not stop the writer. The analysis loop tries it again, and logs the error.
+    if (this.#unreadBytes > MAX_UNREAD_BYTES) await waitFor(this.#runPass(this.#lastArrival).catch(() => {}));
+    else if (this.#unindexedBytes > MAX_UNINDEXED_BYTES) await waitFor(this.#indexed);
     return true;
   }
 
   /** Schedules the traces of batches that were just stored. `acknowledge` is called once all of them are analysed. */
   add(batches: EncodedBatch[], acknowledge: () => Promise<void>): Promise<void> {
     const summaries = batches.flatMap(({ summary }) => summary ?? []);
-    for (const { entries, observations } of summaries) this.#unreadBytes += entries.length + observations.length;
-    this.#dispatcher.worker.cache(summaries);
+    const bytes = summaries.reduce((sum, { entries, observations }) => sum + entries.length + observations.length, 0);
+    this.#unreadBytes += bytes;
+    this.#unindexedBytes += bytes;
+    this.#indexed = this.#dispatcher.worker.cache(summaries).then(() => (this.#unindexedBytes -= bytes));
 
-    const receivedAt = batches.reduce((min, { manifest }) => Math.min(min, manifest.receivedAt ?? 0), Date.now());
     // The count starts at one for this call itself, so that a segment with no traces is acknowledged too.
-    const countdown = { remaining: 1, receivedAt, acknowledge };
-    const now = Date.now();
+    const countdown = { remaining: 1, receivedAt: firstArrivalIn(batches), acknowledge };
     for (const { manifest } of batches) {
+      const now = Math.min(manifest.receivedAt ?? 0, Date.now());
+      this.#lastArrival = now;
       const partsEnded = new Set(manifest.partsEnded);
       for (const [traceId, hasRoot] of manifest.traces) {
         const withoutRoot: Progress = partsEnded.has(traceId) ? "part ended" : "in progress";
@@ -65,11 +95,18 @@ export class AnalysisQueue {
     return countDown(countdown);
   }
 
-  /** Analyses the traces that are due at `now`. With infinity, that is all of them. */
-  async analyseDue(now: number): Promise<void> {
-    await this.#runPass(now);
+  /**
+   * Analyses the traces that are due at the time that `clock` gives. With infinity, that is all of them. Otherwise it
+   * does nothing until that time has changed.
+   */
+  async analyseDue(clock: () => number): Promise<void> {
     // A backlog of open runs takes several passes, and each also takes the runs that have ended meanwhile.
-    while (this.#schedule.isBehind) await this.#runPass(Math.max(now, Date.now()));
+    for (let now = clock(); !Number.isFinite(now) || now !== this.#analysedUntil; now = clock()) {
+      await this.#runPass(now);
+      if (this.#schedule.isBehind) continue;
+      this.#analysedUntil = now;
+      return;
+    }
   }
 
   #runPass(now: number): Promise<void> {
@@ -91,6 +128,7 @@ export class AnalysisQueue {
           }
         });
       } catch (error) {
+        this.#analysedUntil = 0;
         for (const [traceId, countdowns] of unfinished) {
           for (const countdown of countdowns) this.#schedule.add(traceId, "root ended", countdown, 0);
         }
@@ -102,6 +140,10 @@ export class AnalysisQueue {
       for (const countdown of annotations) await countDown(countdown);
       await this.#linker.link();
     });
+  }
+
+  noteEnded(traceIds: string[]): void {
+    for (const traceId of traceIds) this.#schedule.noteEnded(traceId);
   }
 
   /** The size and state of a trace decide how soon its next change is analysed. */

@@ -1,17 +1,17 @@
 import { growingCache } from "../runtime/growing-cache.ts";
 
-/** After a trace's root span, late records such as a call's logs get this long to arrive. */
-export const SETTLE_MS = 1500;
+/** After a trace's root span, late records such as a call's logs get at least this long to arrive. */
+export const SETTLE_MS = 500;
 /** A growing trace is analysed less often as it gets longer, which keeps the total work near linear. */
-const OPEN_DELAY_MS = 3000;
+const OPEN_DELAY_MS = 2000;
 const OPEN_DELAY_MS_PER_RECORD = 25;
 const MAX_DELAY_MS = 60_000;
 /**
  * An open run is analysed again in full when it ends, so analysing it early is extra work. One pass spends at most this
- * many records on open runs. The other open runs are deferred, each for at most `MAX_DEFERRAL_MS`.
+ * many records on open runs. The other open runs are deferred, and most of them end meanwhile.
  */
 const OPEN_RECORDS_PER_PASS = 300;
-const MAX_DEFERRAL_MS = 30_000;
+export const MAX_DEFERRAL_MS = 120_000;
 /** Of the open runs that cannot be deferred any longer, a pass takes this many, so that ended runs never wait for more. */
 export const OVERDUE_PER_PASS = 2000;
 /** Above this many scheduled traces, the writer waits. Open runs are deferred only while there are half as many. */
@@ -47,6 +47,9 @@ export class Schedule<Waiter> {
   readonly #lastResults = growingCache<LastResult>(20_000);
   #ended = 0;
   #isBehind = false;
+  #isDeferring = false;
+
+  constructor(readonly maxDeferralMs = MAX_DEFERRAL_MS) {}
 
   get size(): number {
     return this.#entries.size;
@@ -59,6 +62,23 @@ export class Schedule<Waiter> {
   /** Whether the last `takeDue` left overdue traces for the next. */
   get isBehind(): boolean {
     return this.#isBehind;
+  }
+
+  /** Whether the last `takeDue` deferred an open run. */
+  get isDeferring(): boolean {
+    return this.#isDeferring;
+  }
+
+  has(traceId: string): boolean {
+    return this.#entries.has(traceId);
+  }
+
+  /** Stops deferring a trace, because its run is known to have ended. */
+  noteEnded(traceId: string): void {
+    const entry = this.#entries.get(traceId);
+    if (entry?.progress !== "in progress") return;
+    entry.progress = "part ended";
+    this.#ended++;
   }
 
   /** Returns true unless `waiter` was already waiting for this trace. */
@@ -83,13 +103,14 @@ export class Schedule<Waiter> {
     const due = new Map<string, Set<Waiter>>();
     let budget = OPEN_RECORDS_PER_PASS;
     let overdue = 0;
-    this.#isBehind = false;
+    this.#isBehind = this.#isDeferring = false;
     for (const [traceId, { progress, dueAt, deferrableUntil, waiters }] of this.#entries) {
       if (dueAt > now) continue;
       if (progress === "in progress") {
         const last = this.#lastResults.peek(traceId);
         // A late record of a run that has ended may change its labels, so it is never deferred.
         if ((last?.open ?? true) && budget <= 0 && Number.isFinite(now)) {
+          this.#isDeferring = true;
           if (now < deferrableUntil && this.size <= MAX_SCHEDULED / 2) continue;
           this.#isBehind = ++overdue > OVERDUE_PER_PASS;
           if (this.#isBehind) continue;
@@ -115,7 +136,7 @@ export class Schedule<Waiter> {
     const entry: Entry<Waiter> = {
       progress: "in progress",
       dueAt,
-      deferrableUntil: now + MAX_DEFERRAL_MS,
+      deferrableUntil: now + this.maxDeferralMs,
       latestDueAt: dueAt + SETTLE_MS,
       waiters: new Set(),
     };

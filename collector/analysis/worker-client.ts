@@ -23,9 +23,9 @@ export class WorkerClient implements Omit<TraceAnalyser, "addToCache" | "close">
     this.#call("leaveTombstones", parameters);
 
   /** Copies newly stored records into the worker's cache. Whatever is lost on the way is read from ClickHouse. */
-  cache(summaries: BatchSummary[]): void {
+  async cache(summaries: BatchSummary[]): Promise<void> {
     const slice = writeSummaries(this.#thread.ring, summaries);
-    if (slice) this.#call("addToCache", [slice]).catch(() => {});
+    if (slice) await this.#call("addToCache", [slice]).catch(() => {});
   }
 
   release(): void {

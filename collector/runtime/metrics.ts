@@ -25,9 +25,10 @@ export function createMetrics(spool: Spool, project = DEFAULT_PROJECT) {
   else registry.setDefaultLabels({ project });
   gauge("spool_bytes", "Bytes in the spool", () => spool.bytes);
   gauge("spool_limit_bytes", "Bytes that the spool may hold", () => spool.limit);
-  gauge("lag_seconds", "Age of the oldest data that is not yet stored and analysed", () => {
-    const oldest = spool.sealed[0] ?? spool.current;
-    return oldest ? (Date.now() - oldest.openedAt) / 1000 : 0;
+  gauge("lag_seconds", "Age of the oldest data that is not yet stored, or whose analysis is overdue", () => {
+    const now = Date.now();
+    const segments = spool.sealed.concat(spool.current ?? []);
+    return segments.reduce((lag, { openedAt, deferredMs = 0 }) => Math.max(lag, now - openedAt - deferredMs), 0) / 1000;
   });
   const metrics = {
     registry,

@@ -10,11 +10,12 @@ const WARNING_INTERVAL_MS = 60_000;
 
 /**
  * Runs a task at an interval until the signal aborts. Failures are retried with back-off, and logged once a minute. With
- * `activity`, the task runs only if there has been some since it last began.
+ * `activity`, the task runs only if there has been some since it last began. `every` is a number of milliseconds, or
+ * gives the time of the next run from the time at which one began.
  */
 export async function repeat(
   name: string,
-  everyMs: number,
+  every: number | ((startedAt: number) => number),
   task: () => Promise<unknown>,
   signal: AbortSignal,
   log: Logger,
@@ -42,7 +43,8 @@ export async function repeat(
         if (canQuote) log.debug(error.message);
       }
     }
-    const pause = failures > 0 ? Math.min(250 * 2 ** failures, MAX_BACKOFF_MS) : startedAt + everyMs - Date.now();
+    const nextAt = typeof every === "number" ? startedAt + every : every(startedAt);
+    const pause = failures > 0 ? Math.min(250 * 2 ** failures, MAX_BACKOFF_MS) : nextAt - Date.now();
     await sleep(Math.max(pause, 1), undefined, { signal }).catch(() => {});
   }
 }

@@ -7,6 +7,7 @@ import type { Insert } from "../../src/store/database.ts";
  * the length of the header and that of the manifest.
  *
  * - Versions 2 and 3 have no header. They hold a Native block, and then the batch summary, at the offsets in the manifest.
+ * - In version 3, a batch whose records are already stored can consist of its manifest alone.
  * - Version 1 holds the header and the rows of a `RowBinaryWithNamesAndTypes` stream, and no summary.
  */
 export interface EncodedBatch {
@@ -40,6 +41,27 @@ export function parseBatch(payload: Buffer): EncodedBatch {
   const summary = { entries: payload.subarray(...entries), observations: payload.subarray(...observations) };
   return { manifest, header, data: payload.subarray(...block), summary };
 }
+
+/** The payload that replaces stored batches in the spool. It has no records, and names the traces to analyse. */
+export function withoutRecords(batches: EncodedBatch[]): Buffer {
+  const manifests = batches.map(({ manifest }) => manifest);
+  const rooted = new Map<string, boolean>();
+  for (const { traces } of manifests) for (const [id, hasRoot] of traces) rooted.set(id, hasRoot || !!rooted.get(id));
+  const manifest: Manifest = {
+    records: 0,
+    receivedAt: firstArrivalIn(batches),
+    traces: [...rooted],
+    partsEnded: [...new Set(manifests.flatMap(({ partsEnded = [] }) => partsEnded))],
+  };
+  const json = Buffer.from(JSON.stringify(manifest));
+  const lengths = Buffer.alloc(8);
+  lengths.writeUInt32LE(json.length, 4);
+  return Buffer.concat([json, lengths]);
+}
+
+/** In epoch milliseconds. It is 0 for the versions that do not record it. */
+export const firstArrivalIn = (batches: EncodedBatch[]): number =>
+  batches.reduce((first, { manifest }) => Math.min(first, manifest.receivedAt ?? 0), Date.now());
 
 /** All batches of one segment have the same format version. */
 export function insertOf(batches: EncodedBatch[]): Insert {

@@ -1,4 +1,4 @@
-import { type FileHandle, mkdir, open, readdir, rm, stat } from "node:fs/promises";
+import { type FileHandle, mkdir, open, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { type Quota, SharedCapacity } from "../runtime/shared-capacity.ts";
@@ -9,6 +9,8 @@ export interface Segment {
   bytes: number;
   /** Epoch milliseconds. */
   openedAt: number;
+  /** Set once its records are stored: how long their analysis may wait without being late. */
+  deferredMs?: number;
 }
 
 /** Nothing was acknowledged; the sender should try again later. */
@@ -18,6 +20,7 @@ export class SpoolFullError extends Error {}
 export const SEGMENT_BYTES = 32 * 2 ** 20;
 const MAX_UNWRITTEN_BYTES = 128 * 2 ** 20;
 const SEGMENT_NAME = /^\d+\.spool$/;
+const REPLACEMENT_NAME = "replacement.tmp";
 /** After a rejected write, the spool counts as full for this long, or until a write succeeds. */
 const FULL_FOR_MS = 5000;
 
@@ -103,8 +106,10 @@ export class Spool {
   }
 
   /** Closes the segment being written, so that all that was appended so far is in `sealed`. */
-  seal(): Promise<void> {
-    return this.#mutex(() => this.#closeCurrent());
+  seal(only: (current: Segment) => boolean = () => true): Promise<void> {
+    return this.#mutex(async () => {
+      if (this.current && only(this.current)) await this.#closeCurrent();
+    });
   }
 
   /** The payloads are slices of `buffer`, if the segment fits into it. */
@@ -124,16 +129,25 @@ export class Spool {
     this.#refusal = undefined;
   }
 
+  /** Gives a sealed segment other payloads. After a crash, it has either all the old ones or all the new ones. */
+  async replace(segment: Segment, payloads: Buffer[]): Promise<void> {
+    const temporary = join(this.#folder, REPLACEMENT_NAME);
+    try {
+      const bytes = await writeSegment(temporary, payloads);
+      await rename(temporary, join(this.#folder, segment.name));
+      this.#quota.add(bytes - segment.bytes);
+      segment.bytes = bytes;
+      this.#refusal = undefined;
+    } finally {
+      await rm(temporary, { force: true });
+    }
+  }
+
   /** Saves payloads outside the queue, as a segment that an operator can move back. Returns its path. */
   async setAside(segment: Segment, payloads: Buffer[]): Promise<string> {
     const folder = join(this.#folder, "refused");
-    const content = Buffer.concat([SEGMENT_HEAD, ...payloads.flatMap(frame)]);
     await mkdir(folder, { recursive: true });
-    const file = await open(join(folder, segment.name), "w", 0o600);
-    await file
-      .writeFile(content)
-      .then(() => file.sync())
-      .finally(() => file.close());
+    await writeSegment(join(folder, segment.name), payloads);
     await syncFolder(folder);
     return join(folder, segment.name);
   }
@@ -196,6 +210,13 @@ export class Spool {
     this.sealed.push(current.segment);
     await current.file.close().catch(() => {});
   }
+}
+
+/** Writes and syncs a whole segment, and returns its size. */
+async function writeSegment(path: string, payloads: Buffer[]): Promise<number> {
+  const content = Buffer.concat([SEGMENT_HEAD, ...payloads.flatMap(frame)]);
+  await writeFile(path, content, { mode: 0o600, flush: true });
+  return content.length;
 }
 
 async function readAll(file: FileHandle, buffer: Buffer): Promise<Buffer> {

@@ -1,13 +1,16 @@
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Storage } from "../../src/store/storage.ts";
+import { cycleStart } from "../runtime/cycle.ts";
 import type { Metrics } from "../runtime/metrics.ts";
-import type { EncodedBatch } from "../spool/encoded-batch.ts";
+import { type EncodedBatch, withoutRecords } from "../spool/encoded-batch.ts";
 import { SEGMENT_BYTES, type Segment, type Spool } from "../spool/spool.ts";
 import { insertSegment } from "./insert-segment.ts";
 
 /** The stage after the writer. A segment stays in the spool until this stage is done with its batches. */
 export interface BatchConsumer {
+  /** The longest time for which it keeps batches on purpose. */
+  readonly maxDeferralMs: number;
   /** Applies backpressure. It resolves to false if the writer should stop for now. */
   waitForRoom(): Promise<boolean>;
   /** Takes batches that ClickHouse now has. Their bytes are valid only until this returns. */
@@ -22,6 +25,9 @@ interface WriterOptions {
   metrics: Metrics;
   log: Logger;
 }
+
+/** A smaller segment frees too little of the spool to be worth one more write. */
+const MIN_SHRINK_BYTES = 2 ** 20;
 
 /** Inserts the spool's segments into ClickHouse, oldest first, and removes each when the consumer acknowledges it. */
 export class Writer {
@@ -44,16 +50,26 @@ export class Writer {
 
   /** Returns whether it wrote everything that had been accepted when it began. */
   writeAll(): Promise<boolean> {
-    return this.#mutex(async () => {
-      // The open segment is sealed only after the backlog is written, or each try in an outage would make a small one.
-      if (!(await this.#writeSealed())) return false;
-      await this.#options.spool.seal();
-      return this.#writeSealed();
-    });
+    return this.#write(() => true);
+  }
+
+  /** Writes the full segments, and the open one if it began in an earlier cycle. */
+  async writeDue(): Promise<void> {
+    await this.#write(({ openedAt }) => cycleStart(openedAt) !== cycleStart(Date.now()));
   }
 
   releaseMemory(): void {
     this.#readBuffer = undefined;
+  }
+
+  #write(isDue: (current: Segment) => boolean): Promise<boolean> {
+    const { spool } = this.#options;
+    return this.#mutex(async () => {
+      // The open segment is sealed only after the backlog is written, or each try in an outage would make a small one.
+      if (!(await this.#writeSealed())) return false;
+      await spool.seal(isDue);
+      return this.#writeSealed();
+    });
   }
 
   async #writeSealed(): Promise<boolean> {
@@ -63,6 +79,9 @@ export class Writer {
       if (!(await consumer.waitForRoom())) return false;
       this.#readBuffer ??= Buffer.allocUnsafeSlow(1.5 * SEGMENT_BYTES);
       const batches = await insertSegment(segment, this.#readBuffer, { spool, database, onInserted, metrics, log });
+      // An open run can wait for minutes, and only its trace's id must stay. On a full disk, the whole segment does.
+      if (segment.bytes >= MIN_SHRINK_BYTES) await spool.replace(segment, [withoutRecords(batches)]).catch(() => {});
+      segment.deferredMs = consumer.maxDeferralMs;
       this.#written.add(segment);
       await consumer.add(batches, () => this.#remove(segment));
     }

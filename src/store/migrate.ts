@@ -19,6 +19,7 @@ import { runLinks } from "./migrations/003-run-links.ts";
 import { runLookups } from "./migrations/003-run-lookups.ts";
 import { runTexts } from "./migrations/003-run-texts.ts";
 import { state } from "./migrations/003-state.ts";
+import { storageSettings } from "./migrations/003-storage-settings.ts";
 import { toolDependencies } from "./migrations/003-tool-dependencies.ts";
 import {
   DEFAULT_RETENTION,
@@ -57,6 +58,7 @@ const MIGRATIONS: ((layout: Layout) => string[])[][] = [
     reviews,
     alertEvents,
     auditEvents,
+    storageSettings,
     rollups,
   ],
 ];

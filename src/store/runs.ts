@@ -1,4 +1,5 @@
 import { textsOf } from "../search/run-texts.ts";
+import { runsWrittenSince } from "./changed-runs.ts";
 import type { Database } from "./database.ts";
 import { type NamedColumns, writeBlock } from "./native/block.ts";
 import { Rows } from "./native/rows.ts";
@@ -80,6 +81,18 @@ export function openRuns(
 }
 
 export const hasOpenRuns = async (database: Database): Promise<boolean> => (await openRuns(database, null)).length > 0;
+
+/** The traces whose last analysis was in the last `withinMs`, and left no run open. */
+export async function recentlyEndedTraces(database: Database, withinMs: number): Promise<string[]> {
+  const rows = await database.rows<{ trace_id: string }>(
+    `SELECT trace_id
+     FROM ${runsWrittenSince("{since:UInt64}")} AND NOT is_deleted
+     GROUP BY trace_id
+     HAVING max(version) > maxIf(version, ending = 'open')`,
+    { since: (await nextVersion(database)) - withinMs * 1000 },
+  );
+  return rows.map((row) => row.trace_id);
+}
 
 /** The ids of a trace's stored runs that have a model call with one of these response ids. */
 export async function runsWithResponses(database: Database, traceId: string, all: string[]): Promise<string[]> {

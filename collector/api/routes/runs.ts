@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { describeRun } from "../../../src/reports/run-detail.ts";
+import { describeRun, RunLookupError } from "../../../src/reports/run-detail.ts";
 import { listRuns } from "../../../src/reports/run-list.ts";
 import {
   coverageWarnings,
@@ -37,6 +37,9 @@ export const runsRoute = route({
   },
 });
 
+/** How old the analysis of an open run may be when it is shown. */
+const FRESH_MS = 5000;
+
 export const runRoute = route({
   method: "GET",
   path: "/api/v1/runs/:id",
@@ -45,6 +48,20 @@ export const runRoute = route({
   hidesContent: true,
   input: z.object({ id: z.string().trim() }),
   output: runDetailSchema,
-  handle: ({ id }, { sql, pipeline, caller }) =>
-    describeRun(sql, id, (traceId, runId) => pipeline.dispatcher.worker.loadRun(traceId, runId), caller.seesContent),
+  async handle({ id }, { sql, pipeline, caller }) {
+    const { dispatcher } = pipeline;
+    const describe = () => describeRun(sql, id, dispatcher.worker.loadRun, caller.seesContent);
+    // A busy collector defers open runs, so one is analysed when someone looks. If that fails, the stored row serves.
+    const analyse = (traceId: string, runId: string) =>
+      dispatcher.submit([{ traceId, change: { runIds: [runId] } }], () => {}).catch(() => {});
+    const detail = await describe().catch(async (error) => {
+      if (!(error instanceof RunLookupError && pipeline.isScheduled(id))) throw error;
+      await analyse(id, id);
+      return describe();
+    });
+    const { ending, analysed_at, trace_id, run_id } = detail.run;
+    if (ending !== "open" || Date.now() - Date.parse(analysed_at) < FRESH_MS) return detail;
+    await analyse(trace_id, run_id);
+    return describe();
+  },
 });
