@@ -74,6 +74,7 @@ export class Pipeline {
   readonly #queue: AnalysisQueue;
   readonly #options: PipelineOptions;
   readonly #stopping = new AbortController();
+  #lookedForEndsAt = Date.now();
 
   constructor(options: PipelineOptions) {
     const { spool, storage, address, data, config, quietMs, metrics, log, observer, threads, activity } = options;
@@ -125,11 +126,7 @@ export class Pipeline {
       await this.#linker.link();
       if (activity && (await this.#hasWorkAhead())) activity.note();
     });
-    // A run's root span can reach another collector, and this one must then not defer the run's other spans.
-    every("finding ended runs", SWEEP_INTERVAL_MS, async () => {
-      if (!this.#queue.isDeferring) return;
-      this.#queue.noteEnded(await recentlyEndedTraces(await storage.database(), 2 * SWEEP_INTERVAL_MS));
-    });
+    every("finding ended runs", SWEEP_INTERVAL_MS, () => this.#findEndedRuns());
     every("linking traces", SWEEP_INTERVAL_MS, () => this.traceLinker.link());
     every("linking earlier traces", SETTLE_MS, () => this.traceLinker.catchUp());
     every("erasing late records", SWEEP_INTERVAL_MS, () => eraseLateRecords(storage));
@@ -191,6 +188,17 @@ export class Pipeline {
 
   #watch<Result>(stage: string, task: () => Promise<Result>): Promise<Result> {
     return this.#options.observer?.watch(stage, stage === WRITING || stage === ANALYSING, task) ?? task();
+  }
+
+  /** A run's root span can reach another collector, and this one must then not defer the run's other spans. */
+  async #findEndedRuns(): Promise<void> {
+    const now = Date.now();
+    if (this.#queue.isDeferring) {
+      // A row arrives some time after its version is taken, so each look overlaps the one before.
+      const withinMs = Math.min(now - this.#lookedForEndsAt + SWEEP_INTERVAL_MS, SETTLE_MS);
+      this.#queue.noteEnded(await recentlyEndedTraces(await this.#options.storage.database(), withinMs));
+    }
+    this.#lookedForEndsAt = now;
   }
 
   /** The time at which the analysis asks what is due: the end of the last cycle whose records are all stored. */

@@ -3,11 +3,10 @@ import { annotationTargetOf, assignTraceId } from "../../src/dialects/trace-assi
 import { TooLargeError } from "../../src/otlp/batch.ts";
 import { FLAG_PARENT_IS_REMOTE, SPAN_KIND, type TelemetryRecord } from "../../src/otlp/record.ts";
 import type { Redactor } from "../../src/redaction/redactor.ts";
-import { holdsContent } from "../../src/runs/full-reads.ts";
 import type { Observation } from "../../src/runs/observation.ts";
 import { writeEntry } from "../../src/store/batch-summary.ts";
-import { type NamedColumns, writeBlock } from "../../src/store/native/block.ts";
-import { Strings, UInt32s } from "../../src/store/native/values.ts";
+import { writeBlock } from "../../src/store/native/block.ts";
+import { Strings } from "../../src/store/native/values.ts";
 import { targetName } from "../../src/store/pending-links.ts";
 import { RecordBlock } from "../../src/store/record-block.ts";
 import { recordIdOf } from "../../src/store/record-id.ts";
@@ -18,8 +17,6 @@ import type { Manifest, Range } from "../spool/encoded-batch.ts";
 
 /** A shared resource is stored with every row, so rows can far outgrow their request. */
 const MAX_REPEATED_BYTES = 256 * 2 ** 20;
-/** The placeholder for an observation that is not stored. It differs from `""`, which means that it has expired. */
-const NO_OBSERVATION = { reader: 0, observation: "{}" };
 
 /** A request's traces, as its manifest will list them. */
 interface Traces {
@@ -37,8 +34,6 @@ export class BatchEncoder {
   #block = new RecordBlock();
   readonly #entries = new RowWriter();
   readonly #observations = new Strings();
-  readonly #readers = new UInt32s();
-  readonly #placeholders = new Strings();
 
   constructor(redactor: Redactor) {
     this.#redactor = redactor;
@@ -52,28 +47,28 @@ export class BatchEncoder {
   ): { payload: Buffer; failures: unknown[] } {
     const traces: Traces = { rooted: new Map(), partsEnded: new Set(), resources: new Map() };
     const failures: unknown[] = [];
-    let hasContent = false;
     try {
       for (const record of records) {
+        const observationBytes = this.#observations.length;
         try {
-          hasContent = this.#add(record, receivedAt, traces) || hasContent;
+          this.#add(record, receivedAt, traces);
         } catch (error) {
+          this.#observations.data.truncate(observationBytes);
           failures.push(error);
         }
         if (this.#block.resourceBytes + this.#observations.length > MAX_REPEATED_BYTES)
           throw new TooLargeError("the records would take more than 256 MiB to store");
       }
-      return { payload: this.#finish(out, records.length - failures.length, receivedAt, traces, hasContent), failures };
+      return { payload: this.#finish(out, records.length - failures.length, receivedAt, traces), failures };
     } catch (error) {
       this.#block = new RecordBlock();
       this.#entries.clear();
-      for (const { data } of [this.#observations, this.#readers, this.#placeholders]) data.clear();
+      this.#observations.data.clear();
       throw error;
     }
   }
 
-  /** Returns whether the record holds content. */
-  #add(record: TelemetryRecord, receivedAt: number, traces: Traces): boolean {
+  #add(record: TelemetryRecord, receivedAt: number, traces: Traces): void {
     this.#redactor.redact(record);
     const target = annotationTargetOf(record);
     const traceId = target ? PENDING_TRACE : assignTraceId(record);
@@ -86,37 +81,24 @@ export class BatchEncoder {
       traceId,
       target: target ? targetName(target) : "",
       receivedAt,
-      kind: observation?.kind ?? "",
+      observation,
+      json,
     };
 
+    this.#observations.add(json);
     this.#block.add(received);
     writeEntry(this.#entries, received, READER_VERSION);
-    this.#observations.add(json);
-    if (!observation) return false;
+    if (!observation) return;
     traces.rooted.set(traceId, traces.rooted.get(traceId) || mayBeRoot(record));
     if (observation.kind === "agent" || observation.opensRun || observation.remote) traces.partsEnded.add(traceId);
-    return holdsContent(observation);
   }
 
-  /**
-   * An observation saves the analysis from parsing content again. Without content, it is not worth its space on disk.
-   */
-  #finish(out: RowWriter, records: number, receivedAt: number, traces: Traces, storesObservations: boolean): Buffer {
-    for (let row = 0; row < records; row++) {
-      this.#readers.add(storesObservations ? READER_VERSION : NO_OBSERVATION.reader);
-      if (!storesObservations) this.#placeholders.add(NO_OBSERVATION.observation);
-    }
-    const columns: NamedColumns = [
-      ...this.#block.columns,
-      ["reader", this.#readers],
-      ["observation", storesObservations ? this.#observations : this.#placeholders],
-    ];
-    const observationBytes = this.#observations.length;
+  #finish(out: RowWriter, records: number, receivedAt: number, traces: Traces): Buffer {
     const last = (bytes: number): Range => [out.length - bytes, out.length];
-
-    writeBlock(out, records, columns);
+    writeBlock(out, records, this.#block.columns);
     const block = last(out.length);
-    if (!storesObservations) this.#observations.moveTo(out);
+    const observationBytes = this.#observations.length;
+    this.#observations.moveTo(out);
     const observations = last(observationBytes);
     out.raw(this.#entries.bytes());
     const places = { block, observations, entries: last(this.#entries.length) };

@@ -27,7 +27,7 @@ export interface Manifest {
   traces: [id: string, rooted: boolean][];
   /** The traces in which an agent or a declared run has ended, such as one of a batch job's many. */
   partsEnded?: string[];
-  /** Byte ranges within the payload. Observations that are to be stored are the block's last column. */
+  /** Byte ranges within the payload. In version 2, the observations can be the block's last column. */
   places?: { block: Range; entries: Range; observations: Range };
 }
 

@@ -1,13 +1,16 @@
 import { contentKeysOf } from "../contract/content.ts";
-import { Attributes } from "../otlp/attributes.ts";
+import { Attributes, type Text } from "../otlp/attributes.ts";
 import { memoizeByLayout } from "../otlp/layout.ts";
 import { blankSpan, type TelemetryRecord } from "../otlp/record.ts";
+import type { Observation } from "../runs/observation.ts";
 import { eventsJson, linksJson } from "./events-and-links.ts";
 import { Arrays, type NamedColumns } from "./native/block.ts";
 import { LowCardinalityStrings, Pieces } from "./native/dictionaries.ts";
 import { NanoTimes, Strings, Times, UInt8s, UInt32s, UInt64s } from "./native/values.ts";
 import { expiresAsContent } from "./retention.ts";
+import { jsonBytes } from "./row-binary/json-writer.ts";
 import { RowWriter } from "./row-binary/writer.ts";
+import { MAX_UNSTORED_BYTES, NO_OBSERVATION, newMessagesOf } from "./stored-observation.ts";
 
 /** A record with what the collector worked out on its arrival. */
 export interface ReceivedRecord {
@@ -19,15 +22,23 @@ export interface ReceivedRecord {
   target: string;
   /** Epoch milliseconds. */
   receivedAt: number;
-  /** The kind of its observation, or `""` if it has none. */
-  kind: string;
+  /** A record that belongs to no trace has none. */
+  observation: Observation | undefined;
+  /** The observation as JSON, or `""`. Adding the record can overwrite these bytes. */
+  json: Text;
+}
+
+/** How many of a record's attributes were content, and whether it was more than the pieces take. */
+interface AddedContent {
+  values: number;
+  isLong: boolean;
 }
 
 /**
  * ClickHouse sizes the blocks that it reads by their stored bytes. If a row of any size could shrink to a few
  * dictionary indexes, one block would hold a thousand huge prompts, and a query would run out of memory.
  */
-const MAX_BYTES_IN_PIECES = 32 * 1024;
+const MAX_BYTES_IN_PIECES = 64 * 1024;
 const NOT_A_SPAN = blankSpan(new Attributes(), { name: "", version: "" });
 
 const contentFlagsOf = memoizeByLayout((keys) => keys.map((key) => expiresAsContent(key)));
@@ -74,6 +85,8 @@ export class RecordBlock {
     attributes: new Arrays(this.#attributes.keys, this.#attributes.values),
     content: new Arrays(this.#content.keys, this.#content.values),
     content_pieces: new Arrays(this.#piecesOfValue),
+    reader: new UInt32s(),
+    observation: new Strings(),
   };
 
   readonly columns: NamedColumns = Object.entries(this.#columns);
@@ -99,7 +112,7 @@ export class RecordBlock {
     columns.is_deleted.add(0);
     columns.received_at.add(received.receivedAt);
     columns.target.add(received.target);
-    columns.observed_kind.add(received.kind);
+    columns.observed_kind.add(received.observation?.kind ?? "");
     columns.signal.add(record.signal);
     columns.log_span_id.add(isSpan ? "" : record.spanId);
     columns.name.add(isSpan ? record.name : record.eventName);
@@ -118,7 +131,20 @@ export class RecordBlock {
     columns.scope_name.add(record.scope.name);
     columns.scope_version.add(record.scope.version);
     this.#addResource(record.resource);
-    this.#addAttributes(record.attributes, contentKeysOf(record.scope.name));
+    this.#addObservation(received, this.#addAttributes(record.attributes, contentKeysOf(record.scope.name)));
+  }
+
+  /** A record with long content keeps its observation, because reading that content again would be slow. */
+  #addObservation({ observation, json }: ReceivedRecord, content: AddedContent): void {
+    const isStored = !observation || content.isLong || json.length > MAX_UNSTORED_BYTES;
+    this.#columns.reader.add(isStored ? (observation?.version ?? 0) : 0);
+    this.#columns.observation.add(isStored ? json : NO_OBSERVATION);
+    const messages = isStored ? undefined : newMessagesOf(observation);
+    if (messages) {
+      this.#pieces.addWhole(jsonBytes(messages));
+      this.#piecesOfValue.end(1);
+    }
+    this.#columns.content_pieces.end(content.values + (messages ? 1 : 0));
   }
 
   #addResource(attributes: Attributes): void {
@@ -133,7 +159,7 @@ export class RecordBlock {
   }
 
   /** Content has its own column and retention. The start of a long value goes into pieces, and the map has the rest. */
-  #addAttributes(attributes: Attributes, contentKeys: ReadonlySet<string> | undefined): void {
+  #addAttributes(attributes: Attributes, contentKeys: ReadonlySet<string> | undefined): AddedContent {
     let contents = 0;
     let room = MAX_BYTES_IN_PIECES;
     const isContent = contentFlagsOf(attributes.layout);
@@ -158,7 +184,7 @@ export class RecordBlock {
     });
     this.#columns.attributes.end(attributes.size - contents);
     this.#columns.content.end(contents);
-    this.#columns.content_pieces.end(contents);
+    return { values: contents, isLong: room === 0 };
   }
 }
 

@@ -7,6 +7,7 @@ import { IS_REVIEWED, reviewsView } from "./review-columns.ts";
 import { ROLLUP_HOURS_VIEW } from "./rollup-hours.ts";
 import { runsByModel } from "./runs-by-model.ts";
 import { HIDES_CONTENT, hideable } from "./sql-access.ts";
+import { OBSERVED_MESSAGES } from "./stored-observation.ts";
 
 /** The trace id under which checks, feedback and scores are stored until their run is found. */
 export const PENDING_TRACE = "f".repeat(32);
@@ -193,12 +194,13 @@ export const VIEWS: Record<string, string> = {
   // Each model call repeats the conversation so far, so only the input after the last assistant message is new.
   messages: `
     WITH
-      JSONExtractString(observation, 'kind') AS record_kind,
-      JSONExtractArrayRaw(observation, if(record_kind = 'message', 'messages', 'input')) AS sent,
+      ${OBSERVED_MESSAGES} AS observed,
+      JSONExtractString(observed, 'kind') AS record_kind,
+      JSONExtractArrayRaw(observed, if(record_kind = 'message', 'messages', 'input')) AS sent,
       arrayLastIndex(each -> JSONExtractString(each, 'role') = 'assistant', sent) AS last_reply,
       arrayConcat(
         if(record_kind = 'message', sent, arraySlice(sent, last_reply + 1)),
-        arrayFilter(each -> each != '', [JSONExtractRaw(observation, 'output')])) AS unseen
+        arrayFilter(each -> each != '', [JSONExtractRaw(observed, 'output')])) AS unseen
     SELECT
       trace_id,
       ${SPAN_ID},

@@ -55,9 +55,6 @@ describe("a run with a flex call and a call that is only partly priced", () => {
   it("gets these figures from relabel if it was stored before tiers and tools were read", async () => {
     const database = new Database(address);
     const update = (change) => database.command(`ALTER TABLE ${change} WHERE 1`, {}, { mutations_sync: "1" });
-    await update(
-      `stored_records UPDATE observation = replaceRegexpAll(observation, '"(serviceTier|hostedTools)"', '"x"')`,
-    );
     await update(`stored_runs UPDATE cost_usd = 0.000575, unpriced_calls = 0, \`step.cost_usd\` = [NULL, 0.000225, 0.00035],
       \`step.cost_is_partial\` = [false, false, false], \`step.service_tier\` = ['', '', '']`);
     await database.close();

@@ -139,6 +139,47 @@ it("reads a stored record as it read the one that arrived", async () => {
   expect(new Map(stored.map(([, one]) => [one.spanId, read(one, "whole")]))).toEqual(arrived);
 });
 
+describe("an observation", () => {
+  const own = useRecords();
+
+  it("is stored only if it is large, or its record is", async () => {
+    const history = (earlier) =>
+      JSON.stringify(
+        [earlier, "reply", "question"].map((content, i) => ({ role: i % 2 ? "assistant" : "user", content })),
+      );
+    const texts = [history("short"), history("long ".repeat(15_000)), "large ".repeat(1500)];
+    const spans = texts.map((text) => prompted(text));
+    await store(batchOf(spans));
+    const isStored = async ({ traceId }) => (await all(loadTraces(database, [traceId])))[0].records[0].reader > 0;
+    expect(await Promise.all(spans.map(isStored))).toEqual([false, true, true]);
+  });
+
+  it("gives the view of messages the same rows whether or not it is stored", async () => {
+    const records = [...recordings(), ...writtenCases()]
+      .flatMap((each) => each.records)
+      .filter((one) => one.traceId !== "" && !annotationTargetOf(one))
+      .map((record, i) => ({ ...record, spanId: (i + 1).toString(16).padStart(16, "0") }));
+    await own.store(batchOf(records));
+    const messages = () => own.database.rows("SELECT * FROM messages ORDER BY ALL");
+    const withoutObservations = await messages();
+    const [{ unstored }] = await own.database.rows("SELECT countIf(reader = 0) AS unstored FROM stored_records");
+    expect(unstored).toBeGreaterThan(records.length / 2);
+
+    await own.database.command("CREATE TABLE observations (id String, json String) ENGINE = Memory");
+    const lines = records.map((one) => JSON.stringify([recordIdOf(one), JSON.stringify(read(one, "recent"))]));
+    await own.database.insert("observations", {
+      format: "JSONCompactEachRow",
+      chunks: [Buffer.from(lines.join("\n"))],
+    });
+    await own.database.command(`
+      INSERT INTO stored_records
+      SELECT stored.* REPLACE (version + 1 AS version, json AS observation, arrayResize(content_pieces, length(content)) AS content_pieces)
+      FROM stored_records AS stored JOIN observations ON id = record_id`);
+    expect(withoutObservations.length).toBeGreaterThan(200);
+    expect(await messages()).toEqual(withoutObservations);
+  });
+});
+
 describe("a request", () => {
   const namesIn = async (traceId) =>
     (await database.rows(`SELECT name FROM spans WHERE trace_id = '${traceId}' ORDER BY name`)).map(({ name }) => name);
@@ -161,7 +202,8 @@ describe("a request", () => {
     const rows = await database.rows(`SELECT attributes['${PROMPT}'] AS text FROM spans WHERE trace_id = '${traceId}'`);
     const [{ records }] = await all(loadTraces(database, [traceId]));
     expect(rows).toEqual([{ text: "second" }]);
-    expect(records.map(({ observation }) => JSON.parse(observation).input[0].text)).toEqual(["second"]);
+    const loaded = await all(loadRecords(database, records));
+    expect(loaded.map(([, { attributes }]) => attributes.text(PROMPT))).toEqual(["second"]);
   });
 
   it("that is too large leaves nothing behind for the next", async () => {

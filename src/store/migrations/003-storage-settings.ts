@@ -21,7 +21,10 @@ export function storageSettings(layout: Layout): string[] {
   const tune = (table: string, codecs: Record<string, string>, settings: string) => {
     const alter = `ALTER TABLE ${localTable(table, layout)} ${onCluster(layout)}`;
     const changes = Object.entries(codecs).map(([column, codec]) => `MODIFY COLUMN \`${column}\` CODEC(${codec})`);
-    return [`${alter} ${changes.join(", ")}`, `${alter} MODIFY SETTING default_compression_codec = 'ZSTD(1)', ${settings}`];
+    return [
+      `${alter} ${changes.join(", ")}`,
+      `${alter} MODIFY SETTING default_compression_codec = 'ZSTD(1)', ${settings}`,
+    ];
   };
   return [...tune("stored_records", RECORD_CODECS, RECORD_SETTINGS), ...tune("stored_runs", RUN_CODECS, RUN_SETTINGS)];
 }

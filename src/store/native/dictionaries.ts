@@ -98,6 +98,11 @@ export class Pieces extends Dictionary {
     return Math.ceil(length / PIECE_BYTES);
   }
 
+  /** Adds a text that is unlikely to repeat, as one piece. */
+  addWhole(text: Text): void {
+    this.use(this.define(text));
+  }
+
   override moveTo(out: RowWriter): void {
     super.moveTo(out);
     this.#known.clear();

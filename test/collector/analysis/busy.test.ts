@@ -1,19 +1,56 @@
-import { expect, it } from "vitest";
-import { useCollector } from "../../support/collector.ts";
+import { beforeAll, describe, expect, it } from "vitest";
+import { startCollector } from "../../support/collector.ts";
 import { chatSpan, newTraceId, span } from "../../support/records.ts";
 
-const collector = useCollector();
 const ELSEWHERE = "ab".repeat(8);
+const POLLING = { interval: 250 };
+/** The first of them use up what each pass spends on open runs. */
+const openRuns = () => Array.from({ length: 8000 }, () => chatSpan({ traceId: newTraceId(), parent: ELSEWHERE }));
 
-it("a busy collector closes a batch job's run without waiting for the open ones", async () => {
-  const open = Array.from({ length: 6000 }, () => chatSpan({ traceId: newTraceId(), parent: ELSEWHERE }));
+describe("a collector with thousands of open runs", () => {
+  const open = openRuns();
+  const [shown, shared] = open.slice(-2);
   const item = span({ traceId: newTraceId(), parent: ELSEWHERE, attributes: { "runlight.run.id": "item-1" } });
-  await collector.send([...open, chatSpan({ traceId: item.traceId, parent: item.spanId }), item]);
-
-  const closed = "SELECT run_id FROM runs WHERE ending != 'open'";
-  await expect.poll(() => collector.sql(closed), { interval: 250, timeout: 45_000 }).toEqual([{ run_id: "item-1" }]);
+  let collector;
   const count = async () => (await collector.sql("SELECT count() AS runs FROM runs"))[0].runs;
-  expect(await count()).toBeLessThan(open.length);
-  await collector.flush();
-  expect(await count()).toBe(open.length + 1);
+
+  beforeAll(async () => {
+    collector = await startCollector();
+    await collector.send([...open, chatSpan({ traceId: item.traceId, parent: item.spanId }), item]);
+  });
+
+  it("closes a batch job's run without waiting for the open ones", async () => {
+    const closed = "SELECT run_id FROM runs WHERE ending != 'open'";
+    await expect.poll(() => collector.sql(closed), POLLING).toEqual([{ run_id: "item-1" }]);
+    expect(await count()).toBeLessThan(open.length);
+  });
+
+  it("analyses an open run when someone looks at it, and again when it has grown", async () => {
+    const steps = async () => (await collector.get(`/api/v1/runs/${shown.traceId}`)).steps.length;
+    expect(await steps()).toBe(1);
+    await collector.send([chatSpan({ traceId: shown.traceId, parent: ELSEWHERE })]);
+    await expect.poll(steps, POLLING).toBe(2);
+  });
+
+  it("adds a late span to a run that another collector has closed", async () => {
+    const other = await startCollector({ address: collector.address });
+    const { traceId } = shared;
+    await other.send([span({ traceId, spanId: ELSEWHERE })]);
+    await other.flush(false);
+    await other.stop("SIGKILL");
+    await collector.send([chatSpan({ traceId, parent: ELSEWHERE })]);
+    const run = () =>
+      collector.sql("SELECT ending, model_calls FROM runs WHERE trace_id = {traceId:String}", { traceId });
+    await expect.poll(run, POLLING).toEqual([{ ending: "normal", model_calls: 2 }]);
+  });
+
+  it("keeps only their ids in the spool, and analyses them all after a crash", async () => {
+    const metrics = await (await collector.request("/metrics")).text();
+    expect(Number(/^runlight_spool_bytes (\d+)/m.exec(metrics)[1])).toBeLessThan(100 * open.length);
+    await collector.stop("SIGKILL");
+    collector = await startCollector({ address: collector.address, data: collector.data });
+    await collector.flush(false);
+    expect(await count()).toBe(open.length + 1);
+    await collector.stop("SIGKILL");
+  });
 });

@@ -5,6 +5,7 @@ import { SpillCache } from "../../../collector/analysis/spill-cache.ts";
 import { Eraser } from "../../../src/store/erasure.ts";
 import { SINGLE_SERVER } from "../../../src/store/layout.ts";
 import { loadTraces } from "../../../src/store/records.ts";
+import { MAX_UNSTORED_BYTES } from "../../../src/store/stored-observation.ts";
 import { scratch } from "../../support/collector.ts";
 import { chatSpan, log, newTraceId, runSpans, span } from "../../support/records.ts";
 import { all, batchOf, useRecords } from "../../support/stored.ts";
@@ -25,7 +26,7 @@ describe("cache records", () => {
     return { write, add, lap, spill, load: (ids) => cache.load(ids), finish: (id) => cache.finish(id) };
   }
 
-  /** These spans have no content, so only memory has their observations. */
+  /** These spans are small, so only memory has their observations. */
   async function load(cache, { traceId }) {
     const [trace] = await all(cache.load([traceId]));
     const records = trace?.records ?? [];
@@ -92,12 +93,13 @@ describe("cache records", () => {
 
   it("of a run that outlasts the ring are as the table has them, and are not read back", async () => {
     const [cache, traceId] = [remembering(), newTraceId()];
-    const calls = ["one", "zwei ü", "three ".repeat(200)].map((text) =>
-      chatSpan({ traceId, attributes: { "gen_ai.prompt": text } }),
+    // The table keeps an observation only if it is this large.
+    const calls = ["one", "zwei ü", "three"].map((text) =>
+      chatSpan({ traceId, attributes: { "gen_ai.prompt": text.padEnd(MAX_UNSTORED_BYTES, ".") } }),
     );
     for (const call of calls) {
       cache.lap();
-      cache.add(await store(batchOf([call, chatSpan({ traceId })])));
+      cache.add(await store(batchOf([chatSpan(), call])));
     }
     const stored = await all(loadTraces(database, [traceId]));
     await database.command(
@@ -106,7 +108,7 @@ describe("cache records", () => {
       { mutations_sync: "2" },
     );
     const withoutStart = ([{ records }]) => records.map(({ startedAt, ...rest }) => rest);
-    expect(stored[0].records).toHaveLength(6);
+    expect(stored[0].records).toHaveLength(3);
     expect(withoutStart(await all(cache.load([traceId])))).toEqual(withoutStart(stored));
   });
 

@@ -4,8 +4,8 @@ import { MAX_ENDED, MAX_SCHEDULED, OVERDUE_PER_PASS, Schedule } from "../../../c
 const dueAt = (schedule, now) => [...schedule.takeDue(now).keys()];
 
 /** A thousand runs that each have sent ten spans and no root. */
-function busy() {
-  const schedule = new Schedule();
+function busy(maxDeferralMs) {
+  const schedule = new Schedule(maxDeferralMs);
   for (let run = 0; run < 1000; run++) {
     for (let segment = 0; segment < 10; segment++) schedule.add(`open ${run}`, "in progress", segment, 0);
   }
@@ -13,17 +13,17 @@ function busy() {
 }
 
 describe("on a quiet collector", () => {
-  it("an open run is analysed after three seconds, and a long one later", () => {
+  it("an open run is analysed after two seconds, and a long one later", () => {
     const schedule = new Schedule();
     schedule.noteResult("long", { records: 200, open: true });
     for (const traceId of ["long", "short"]) schedule.add(traceId, "in progress", 1, 0);
-    expect([2999, 3000, 7999, 8000].map((now) => dueAt(schedule, now))).toEqual([[], ["short"], [], ["long"]]);
+    expect([1999, 2000, 6999, 7000].map((now) => dueAt(schedule, now))).toEqual([[], ["short"], [], ["long"]]);
   });
 
   it("roots that keep coming do not postpone a trace for ever", () => {
     const schedule = new Schedule();
-    for (let now = 0; now <= 4000; now += 1000) schedule.add("trace", "root ended", now, now);
-    expect([4499, 4500].map((now) => dueAt(schedule, now))).toEqual([[], ["trace"]]);
+    for (let now = 0; now <= 2250; now += 250) schedule.add("trace", "root ended", now, now);
+    expect([2499, 2500].map((now) => dueAt(schedule, now))).toEqual([[], ["trace"]]);
   });
 });
 
@@ -34,9 +34,17 @@ describe("on a busy collector", () => {
     expect([first.length, first[0], second[0]]).toEqual([30, "open 0", "open 30"]);
   });
 
-  it("no open run waits longer than 30 seconds", () => {
+  it("no open run waits longer than two minutes, or than the limit that is given", () => {
+    const [usual, limited] = [busy(), busy(30_000)];
+    expect([119_999, 120_000].map((now) => dueAt(usual, now).length)).toEqual([30, 970]);
+    expect([29_999, 30_000].map((now) => dueAt(limited, now).length)).toEqual([30, 970]);
+  });
+
+  it("a run that has ended on another collector is deferred no longer", () => {
     const schedule = busy();
-    expect([29_999, 30_000].map((now) => dueAt(schedule, now).length)).toEqual([30, 970]);
+    expect([dueAt(schedule, 3000).includes("open 999"), schedule.isDeferring]).toEqual([false, true]);
+    for (const traceId of ["open 999", "unknown"]) schedule.noteEnded(traceId);
+    expect(dueAt(schedule, 4000).slice(30)).toEqual(["open 999"]);
   });
 
   it("a flush takes them all, with what waits for each", () => {
@@ -47,13 +55,13 @@ describe("on a busy collector", () => {
   it("a run whose root comes waits only for its late records", () => {
     const schedule = busy();
     schedule.add("open 999", "root ended", 10, 20_000);
-    expect([21_499, 21_500].map((now) => dueAt(schedule, now).includes("open 999"))).toEqual([false, true]);
+    expect([20_499, 20_500].map((now) => dueAt(schedule, now).includes("open 999"))).toEqual([false, true]);
   });
 
   it("a trace in which a run has ended does not wait for the open ones, whatever follows", () => {
     const schedule = busy();
     for (const progress of ["part ended", "in progress"]) schedule.add("open 999", progress, 10, 1000);
-    expect([2999, 3000].map((now) => dueAt(schedule, now).includes("open 999"))).toEqual([false, true]);
+    expect([1999, 2000].map((now) => dueAt(schedule, now).includes("open 999"))).toEqual([false, true]);
   });
 
   it("so few traces are deferred that the writer never waits for them", () => {
@@ -67,8 +75,8 @@ describe("on a busy collector", () => {
   it("a run that ends does not wait for a backlog of overdue open runs", () => {
     const schedule = new Schedule();
     for (let run = 0; run < 3 * OVERDUE_PER_PASS; run++) schedule.add(`open ${run}`, "in progress", 1, 0);
-    schedule.add("ended", "root ended", 1, 28_000);
-    expect(dueAt(schedule, 30_000)).toContain("ended");
+    schedule.add("ended", "root ended", 1, 118_000);
+    expect(dueAt(schedule, 120_000)).toContain("ended");
     expect(schedule.size).toBeGreaterThan(OVERDUE_PER_PASS);
     expect(schedule.isBehind).toBe(true);
     schedule.takeDue(Number.POSITIVE_INFINITY);

@@ -23,6 +23,16 @@ it("gives the next start all that was acknowledged, in order", async () => {
   await spool.seal();
 });
 
+it("counts only the new payloads of a segment that was replaced, now and at the next start", async () => {
+  const folder = scratch();
+  const spool = await Spool.open(folder, 1e6);
+  for (const text of ["long ".repeat(1000), "second"]) await append(spool, text).then(() => spool.seal());
+  await spool.replace(spool.sealed[0], [Buffer.from("short")]);
+  const reopened = await Spool.open(folder, 1e6);
+  expect(await contents(reopened)).toEqual(["short", "second"]);
+  expect([spool.bytes, readdirSync(folder).length]).toEqual([reopened.bytes, 2]);
+});
+
 it("goes on after a write that a crash tore", async () => {
   const folder = scratch();
   const first = await Spool.open(folder, 1e6);
