@@ -36,6 +36,7 @@ import { sdkWeight } from "./parts/sdk-weight.ts";
 import { search } from "./parts/search.ts";
 import { senders } from "./parts/senders.ts";
 import { soak } from "./parts/soak.ts";
+import { twoCollectors } from "./parts/two-collectors.ts";
 import { runlight } from "./systems/runlight.ts";
 
 const PARTS: Part[] = [
@@ -43,6 +44,7 @@ const PARTS: Part[] = [
   ingestPaced,
   ingestBare,
   ingestBarePaced,
+  twoCollectors,
   latency,
   memory,
   idleProjects,

@@ -13,6 +13,7 @@ import type { Bench, Part } from "./part.ts";
 
 const MEASURES = {
   efficiency: ["spans per CPU-second", ""],
+  merged: ["the same with one more merge of every row", ""],
   collector: ["collector's CPU per span", "µs"],
   database: ["database's CPU per span", "µs"],
   merge: ["a full merge afterwards, not counted", "µs"],
@@ -33,12 +34,15 @@ interface Entry {
 
 const PEERS = { go: goCollector, phoenix };
 
+const DISK = atMost(0.35);
+const BARE_DISK = atMost(1.3);
+
 export const ingest: Part = {
   name: "ingest",
   title: "Ingest with content",
   measure: (bench) =>
     compareSystems(bench, bench.load(bench.flags.spans), {
-      "Go collector": { efficiency: atLeast(1), disk: atMost(0.5) },
+      "Go collector": { efficiency: atLeast(1), disk: DISK },
       Phoenix: { efficiency: atLeast(20) },
     }),
 };
@@ -48,7 +52,7 @@ export const ingestBare: Part = {
   title: "Ingest without content",
   measure: (bench) =>
     compareSystems(bench, bench.load(bench.flags.bareSpans, { content: false }), {
-      "Go collector": { efficiency: atLeast(0.5) },
+      "Go collector": { efficiency: atLeast(0.5), disk: BARE_DISK },
     }),
 };
 
@@ -58,7 +62,8 @@ export const ingestPaced: Part = {
   title: "Ingest with content, at half the top rate",
   async measure(bench) {
     const { load, pace } = await steadyLoad(bench);
-    return compareSystems(bench, load, { "Go collector": { efficiency: atLeast(1), disk: atMost(0.5) } }, pace);
+    const efficiency = atLeast(bench.flags.stepSeconds > 1 ? 1 : 1.25);
+    return compareSystems(bench, load, { "Go collector": { efficiency, disk: DISK } }, pace);
   },
 };
 
@@ -67,7 +72,7 @@ export const ingestBarePaced: Part = {
   title: "Ingest without content, at about half the top rate",
   async measure(bench) {
     const { load, pace } = await steadyLoad(bench, false);
-    return compareSystems(bench, load, { "Go collector": { efficiency: atLeast(0.5) } }, pace);
+    return compareSystems(bench, load, { "Go collector": { efficiency: atLeast(0.7), disk: BARE_DISK } }, pace);
   },
 };
 
@@ -127,11 +132,13 @@ function runRound({ system, warmUp, load }: Entry, pace?: Pace): Promise<Entry["
     const { database } = instance;
     const beforeMerge = database ? cpuSeconds(database.pid) : 0;
     const diskBytes = await instance.diskBytes();
+    const mergeSeconds = database ? (cpuSeconds(database.pid) - beforeMerge) / stored : 0;
     return {
+      merged: database && 1 / ((collectorSeconds + databaseSeconds) / spans + mergeSeconds),
       efficiency: spans / (collectorSeconds + databaseSeconds),
       collector: (1e6 * collectorSeconds) / spans,
       database: database && (1e6 * databaseSeconds) / spans,
-      merge: database && (1e6 * (cpuSeconds(database.pid) - beforeMerge)) / stored,
+      merge: database && 1e6 * mergeSeconds,
       rate: spans / wallSeconds,
       memory: peakMegabytes,
       disk: diskBytes / stored,
@@ -148,7 +155,8 @@ const figuresOf = (entry: Entry): Figure[] =>
 
 function compare(ours: Entry, peer: Entry, targets: Targets): Figure[] {
   const { name } = peer.system;
-  return (["efficiency", "disk"] as const).map((measure) => {
+  return (["efficiency", "merged", "disk"] as const).flatMap((measure) => {
+    if (samples(peer, measure).length === 0) return [];
     const values = ratios(samples(ours, measure).slice(0, peer.rounds.length), samples(peer, measure));
     return figure(`Runlight / ${name}: ${MEASURES[measure][0]}`, "times", values, targets[name]?.[measure]);
   });

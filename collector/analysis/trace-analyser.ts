@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { evaluateRun } from "../../src/detectors/evaluate.ts";
 import type { Policy } from "../../src/detectors/policy.ts";
 import { errorMessage } from "../../src/input/errors.ts";
@@ -50,6 +51,8 @@ export interface AnalysisOptions {
 const BATCH_CHARACTERS = 2 ** 20;
 /** The size that is assumed for a record whose observation has not been read yet. */
 const MIN_RECORD_CHARACTERS = 500;
+/** A pass lets the thread's other work in this often, or the cache would not hear of new records before they are lost. */
+const TRACES_PER_TURN = 16;
 /** For traces to which the erasures were already applied. */
 const NO_ERASURES: PassErasures = { tombstones: new Map(), users: new Map(), lastUserErasure: 0 };
 
@@ -101,6 +104,7 @@ export class TraceAnalyser {
       const linked: string[] = [];
       let batch: ReadTrace[] = [];
       let characters = 0;
+      let loaded = 0;
       const labelBatch = async () => {
         await readMissing(this.#database, batch);
         label(batch);
@@ -124,6 +128,7 @@ export class TraceAnalyser {
           if (characters >= BATCH_CHARACTERS) await labelBatch();
         }
         if (writer.full) await writer.save();
+        if (++loaded % TRACES_PER_TURN === 0) await setImmediate();
       }
       await labelBatch();
       if (linked.length > 0) await this.#analyseLinked(linked, jobs, pass, writer, report);

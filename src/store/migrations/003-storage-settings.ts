@@ -13,7 +13,7 @@ const RECORD_SETTINGS = "min_parts_to_merge_at_once = 32, merge_selector_base = 
 const RUN_SETTINGS = `
   min_parts_to_merge_at_once = 16,
   merge_selector_base = 12,
-  min_bytes_for_wide_part = ${256 * 2 ** 20},
+  min_bytes_for_wide_part = ${160 * 2 ** 20},
   vertical_merge_algorithm_min_rows_to_activate = 32768`;
 
 /** Changes how new parts are compressed and merged. The stored parts stay as they are until their next merge. */
