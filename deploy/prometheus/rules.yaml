@@ -24,7 +24,7 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} is {{ $value | humanizeDuration }} behind, so the alerts on agents cannot see recent runs."
 
-      # A busy collector always keeps 30 seconds of traffic in its spool, so growth counts only if the collector also lags.
+      # A busy collector always has some traffic in its spool, so growth counts only if the collector also lags.
       - alert: RunlightSpoolFilling
         expr: |
           runlight_spool_bytes / runlight_spool_limit_bytes > 0.25
