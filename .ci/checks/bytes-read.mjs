@@ -2,7 +2,8 @@
 import { atMost, checkGuards } from "./guards.mjs";
 
 await checkGuards({
-  "dashboards --spans 2000 --steps 1000000 --older-steps 300000 --other-spans 1000000": {
+  "dashboards --spans 2000 --steps 400000 --older-steps 200000 --days 7 --other-spans 1000000": {
+    "7 days, largest share of the raw runs that a query reads": atMost(0.8),
     "15 minutes, bytes read, 7 days / 1 day": atMost(4),
     "24 hours, most bytes read by a panel / plain scan": atMost(4),
     "one run by id / its row alone": atMost(3.5),

@@ -23,7 +23,7 @@ const VARIED: Record<string, string> = {
   environment: "if(intDiv(dice, 5) % 10 = 0, 'staging', 'production')",
   release: "concat('1.', toString(intDiv(moment + dice % 5 * 7e9, 4e10) % 1000))",
   source: "if(intDiv(dice, 50) % 50 = 0, 'trial', 'live')",
-  task_id: "concat('task-', toString(intDiv(dice, 2500) % 2000))",
+  task_id: "if(intDiv(dice, 50) % 50 = 0, concat('task-', toString(intDiv(dice, 2500) % 2000)), '')",
   user_id: "concat('user-', toString(bitShiftRight(dice, 24) % 100000))",
   attributes: "mapUpdate(attributes, map('tenant.id', concat('tenant-', toString(bitShiftRight(dice, 24) % 1000))))",
   conversation_id: "substring(id, 1, 16)",
@@ -69,7 +69,11 @@ export async function addOtherSpans(database: ClickHouse, spans: number, days: n
  * Returns a function that gives each day of a range `stepsADay` steps. Day 0 is the 24 hours before `end`. Only a text
  * search reads the runs' texts, and they take most of the time to copy, so they are left out unless it is measured.
  */
-export async function prepareHistory(database: ClickHouse, end: number, { withTexts = false } = {}) {
+export async function prepareHistory(
+  database: ClickHouse,
+  end: number,
+  { withTexts = false, withRollups = false } = {},
+) {
   await database.command("CREATE TABLE runlight.originals ENGINE = Memory AS SELECT * FROM runlight.stored_runs FINAL");
   const { runs, steps } = await database.row<{ runs: number; steps: number }>(
     "SELECT count() AS runs, sum(step_count) AS steps FROM runlight.originals",
@@ -104,16 +108,61 @@ export async function prepareHistory(database: ClickHouse, end: number, { withTe
     await database.settle();
     // The copies have versions in the past, behind the rollup's cursor, so only an audit finds them.
     const writer = new Database(database.writer);
-    await Promise.all([new ProblemRollup(writer).audit(), rollUp(writer)]).finally(() => writer.close());
+    await new ProblemRollup(writer).audit().finally(() => writer.close());
+    if (withRollups) await rollUp(database);
   };
 }
 
 /** Does at once what a collector does over time, once the runs have settled. */
-async function rollUp(writer: Database): Promise<void> {
-  const rollups = new Rollups(writer);
-  await rollups.markChanged();
-  await rollups.audit();
-  while (await rollups.computeStep());
+export async function rollUp(database: ClickHouse): Promise<void> {
+  const writer = new Database(database.writer);
+  try {
+    const rollups = new Rollups(writer);
+    await rollups.markChanged();
+    await rollups.audit();
+    while (await rollups.computeStep());
+  } finally {
+    await writer.close();
+  }
+  await database.settle();
+}
+
+/**
+ * Repeats day 1 and its rollups on each earlier day up to `oldestDay`, which is much quicker than filling those days. The
+ * copies lack the ids and texts of steps and findings. The hours that two days share are left to `rollUp`.
+ */
+export async function repeatSecondDay(database: ClickHouse, end: number, oldestDay: number): Promise<void> {
+  const [from, to] = [2, 1].map((days) => `toDateTime(${Math.floor((end - days * DAY_MS) / 1000)})`);
+  const sources = {
+    stored_runs: `started_at >= ${from} - 3600 AND ended_at >= ${from} AND ended_at < ${to}`,
+    rollups: `run_hour >= ${from} AND run_hour < ${to} - 4500`,
+  };
+  for (const [table, condition] of Object.entries(sources)) {
+    const columns = await database.rows<{ name: string; type: string }>(
+      `SELECT name, type FROM system.columns
+       WHERE database = 'runlight' AND table = {table:String} AND default_kind = ''
+         AND (type != 'Array(String)' OR name = 'step.detail' OR table = 'rollups') AND NOT startsWith(name, 'text')`,
+      { table },
+    );
+    const shifted = columns.map(({ name, type }) => {
+      if (type.startsWith("DateTime")) return `subtractDays(${name}, {days:UInt32})`;
+      return type.startsWith("Array(DateTime")
+        ? `arrayMap(each -> subtractDays(each, {days:UInt32}), \`${name}\`)`
+        : `\`${name}\``;
+    });
+    const insert = `INSERT INTO runlight.${table} (${columns.map(({ name }) => `\`${name}\``)})
+      SELECT ${shifted} FROM runlight.second_day`;
+    await database.command(
+      `CREATE OR REPLACE TABLE runlight.second_day ENGINE = Memory AS
+       SELECT ${columns.map(({ name }) => `\`${name}\``)} FROM runlight.${table} WHERE ${condition}`,
+    );
+    const shifts = Array.from({ length: oldestDay - 1 }, (_, i) => i + 1).values();
+    const write = async () => {
+      for (const days of shifts) await database.command(insert, { days });
+    };
+    await Promise.all(Array.from({ length: WRITERS }, write));
+  }
+  await database.command("DROP TABLE runlight.second_day");
 }
 
 /** Repeats the stored runs on each of `days` earlier days. The copies have no steps or findings, which makes them quick to write. */

@@ -1,10 +1,11 @@
 import type { Dashboard, QueryReply } from "../../dashboards/definition.ts";
 import type { RunDetail } from "../../src/reports/run-detail.ts";
-import { addOtherSpans, DAY_MS, prepareHistory, reviseOldestRun } from "../input/history.ts";
+import { Database } from "../../src/store/database.ts";
+import { addOtherSpans, DAY_MS, prepareHistory, repeatSecondDay, reviseOldestRun, rollUp } from "../input/history.ts";
 import { asInProduction } from "../input/production.ts";
 import { atMost, type Figure, figure, median, ratios, under } from "../measure/figures.ts";
 import { withInstance } from "../measure/measurement.ts";
-import { inTurn, metered, repeat, timed } from "../measure/queries.ts";
+import { costOf, inTurn, metered, repeat, timed } from "../measure/queries.ts";
 import { send } from "../measure/sender.ts";
 import type { Runlight } from "../systems/runlight.ts";
 import type { Part } from "./part.ts";
@@ -28,6 +29,13 @@ interface Passes {
 const QUARTER_HOUR_MS = 900_000;
 /** Each dashboard's queries are timed once over 24 hours, and this many of the slowest again in every round. */
 const CANDIDATES = 2;
+/** These read the most of the raw runs, as every panel does when an attribute is chosen. */
+const WITH_ATTRIBUTE: Query[] = [
+  { dashboard: "models", path: "panels/speed" },
+  { dashboard: "capacity", path: "panels/models" },
+  { dashboard: "tools", path: "panels/tools" },
+];
+const ONE_TENANT = { where: ["tenant.id=tenant-7"] };
 const LOOKUPS = 15;
 const PAIRS = 7;
 
@@ -55,10 +63,13 @@ export const dashboards: Part = {
 
       const queries = await listQueries(instance);
       const empty = new Set<string>();
-      const time = async ({ dashboard, path }: Query, rangeMs: number) => {
-        const range = { from: end - rangeMs, to: end };
-        const [ms, { rows }] = await timed(() => instance.api<QueryReply>(`dashboards/${dashboard}/${path}`, range));
-        if (rangeMs === DAY_MS && rows.length === 0) empty.add(`${dashboard}/${path}`);
+      const replies = new Map<Query, QueryReply>();
+      const time = async (query: Query, rangeMs: number, filters = {}) => {
+        const { dashboard, path } = query;
+        const request = { from: end - rangeMs, to: end, filters };
+        const [ms, reply] = await timed(() => instance.api<QueryReply>(`dashboards/${dashboard}/${path}`, request));
+        replies.set(query, reply);
+        if (rangeMs === DAY_MS && reply.rows.length === 0) empty.add(`${dashboard}/${path}`);
         return ms;
       };
       const timeSql = async (sql: string) => (await timed(() => instance.api("sql", { sql })))[0];
@@ -75,25 +86,37 @@ export const dashboards: Part = {
       };
 
       await fill(0, 0, steps);
+      const upkeep = await costOf(instance, () => rollUp(instance.database));
+      const rollupBytes = await instance.database.number(
+        "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = 'runlight' AND table = 'rollups'",
+      );
       await noteStored(end);
       const slowest = await inTurn([...new Set(queries.map((query) => query.dashboard))], (dashboard) => {
         const own = queries.filter((query) => query.dashboard === dashboard);
         return slowestOf(own, rounds, wholeDay);
       });
-      const { query: worst } = slowestFirst(slowest)[0] as Timing;
+      const { query: worst, samples: overDay } = slowestFirst(slowest)[0] as Timing;
       const overScan = await repeat(PAIRS, async () => (await time(worst, DAY_MS)) / (await timeSql(PLAIN_SCAN)));
       const [scanBytes] = await metered(instance, () => timeSql(PLAIN_SCAN));
       const withDay = await quarterHours();
 
       const began = Date.now();
-      await fill(1, days - 1, olderSteps);
+      await fill(1, 1, olderSteps);
+      await rollUp(instance.database);
+      await repeatSecondDay(instance.database, end, days - 1);
+      await rollUp(instance.database);
       await reviseOldestRun(instance.database);
       await noteStored(began);
+      const overAll = await slowestOf(queries, rounds, (query) => time(query, days * DAY_MS));
+      const rawShares = await inTurn(queries, (query) => shareOfRunsRead(instance, replies.get(query) as QueryReply));
+      const withAttribute = await inTurn([1, days], (range) =>
+        slowestOf(WITH_ATTRIBUTE, 1, (query) => time(query, range * DAY_MS, ONE_TENANT)),
+      );
       const withAll = await quarterHours();
       await addOtherSpans(instance.database, otherSpans, days);
       const recent = originals.flatMap((request) => request.ends.map((run) => run.traceId)).slice(0, LOOKUPS);
       const old = await instance.database.rows<{ run_id: string }>(
-        `SELECT run_id FROM runlight.runs WHERE user_id != '' ORDER BY run_id LIMIT ${LOOKUPS}`,
+        `SELECT run_id FROM runlight.runs WHERE user_id != '' AND started_at > now() - INTERVAL 20 HOUR ORDER BY run_id LIMIT ${LOOKUPS}`,
       );
       const lookups = await inTurn(recent, async (id) => ({
         ms: await lookUp(instance, id),
@@ -103,13 +126,29 @@ export const dashboards: Part = {
       const overRow = lookups.map(({ ms, baseMs }) => ms / baseMs);
       const copied = await inTurn(old, (run) => lookUp(instance, run.run_id));
 
+      bench.note(
+        `the most raw runs are read by ${nameOf(queries[rawShares.indexOf(Math.max(...rawShares))] as Query)}`,
+      );
       bench.note(`${queries.length} queries; the copied runs have no spans, and ${otherSpans} empty ones stand in`);
       if (olderSteps < steps) bench.note(`earlier days are thinner: --older-steps ${steps} fills them alike`);
       if (empty.size > 0) bench.note(`no rows over 24 hours: ${[...empty].join(", ")}`);
       return [
         ...slowest.map(({ query, samples }) =>
-          figure(`24 hours, slowest of ${query.dashboard}: ${query.path}`, "ms", samples, under(1000)),
+          figure(`24 hours, slowest of ${query.dashboard}: ${query.path}`, "ms", samples, under(250)),
         ),
+        figure(`${days} days, slowest: ${nameOf(overAll.query)}`, "ms", overAll.samples, under(1000)),
+        figure(
+          `slowest over ${days} days / slowest over 24 hours`,
+          "times",
+          ratios(overAll.samples, overDay),
+          atMost(2),
+        ),
+        figure(`${days} days, largest share of the raw runs that a query reads`, "times", [Math.max(...rawShares)]),
+        ...withAttribute.map(({ query, samples }, i) =>
+          figure(`${i === 0 ? "24 hours" : `${days} days`}, with an attribute filter: ${nameOf(query)}`, "ms", samples),
+        ),
+        figure("rolling up, CPU per step", "µs", [(1000 * upkeep.cpuMs) / steps]),
+        figure("rollups, disk per step", "bytes", [rollupBytes / steps]),
         figure("24 hours, slowest panel / plain scan", "times", overScan),
         figure("24 hours, most bytes read by a panel / plain scan", "times", [mostBytes / scanBytes]),
         ...compareQuarterHours(queries, withDay, withAll, days),
@@ -129,6 +168,18 @@ async function listQueries(instance: Runlight): Promise<Query[]> {
   );
   // The dashboards share their filters.
   return queries.filter(({ sql }, i) => queries.findIndex((other) => other.sql === sql) === i);
+}
+
+const nameOf = ({ dashboard, path }: Query): string => `${dashboard}/${path}`;
+
+/** It is 1 for a query over all the days that does not use the rollups. */
+async function shareOfRunsRead({ database }: Runlight, { sql, params }: QueryReply): Promise<number> {
+  const reader = new Database(database.writer);
+  const tables = await reader
+    .rows<{ table: string; rows: number }>(`EXPLAIN ESTIMATE ${sql}`, params)
+    .finally(() => reader.close());
+  const read = tables.find(({ table }) => table === "stored_runs")?.rows ?? 0;
+  return read / (await database.number("SELECT count() FROM runlight.stored_runs"));
 }
 
 const slowestFirst = (timings: Timing[]): Timing[] => timings.toSorted((a, b) => median(b.samples) - median(a.samples));

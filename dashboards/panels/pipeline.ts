@@ -124,9 +124,17 @@ const COMPLETENESS: Panel[] = [
 /**
  * Only the last hour is read, because all response ids of a long range would need more memory than all other panels.
  */
+const RESPONSES = `${rawSteps("model", ["response_id"], `greatest(${FROM}, subtractHours(${TO}, 1))`)} AND response_id != ''`;
+
+/** Hashes are much quicker to group than texts, and few responses are left for the query that needs the texts. */
+const suspects = `SELECT cityHash64(response_id) AS response
+${RESPONSES}
+GROUP BY response
+HAVING min(cityHash64(run_id)) != max(cityHash64(run_id))`;
+
 const responses = `SELECT response_id, min(run_id) AS run_a, max(run_id) AS run_b, min(service) AS service_a,
   max(service) AS service_b, max(started_at) AS last_at
-${rawSteps("model", ["response_id"], `greatest(${FROM}, subtractHours(${TO}, 1))`)} AND response_id != ''
+${RESPONSES} AND cityHash64(response_id) GLOBAL IN ${subquery(suspects)}
 GROUP BY response_id`;
 
 const SENDERS: Panel[] = [

@@ -1,5 +1,6 @@
 /** Turns placeholders into the macros and variables of Grafana's ClickHouse plugin. */
 import type { Builder, Dataquery } from "@grafana/grafana-foundation-sdk/cog";
+import { PERIODS } from "../../src/sql/rollups.ts";
 import type { RunsParameter } from "../definition.ts";
 import { expand, satisfies } from "../sql/placeholders.ts";
 
@@ -41,6 +42,7 @@ export const withMacros = (sql: string): string =>
     to: "$__toTime_ms",
     interval: "$__interval_s",
     is: (variable, column) => ifChosen(variable, `has(${chosenNames(variable)}, ${column})`),
+    none: noneChosen,
     has: (variable, column) => ifChosen(variable, `hasAny(${chosenNames(variable)}, ${column})`),
     matches: (variable, column) => ifChosen(variable, satisfies(column, chosenNames(variable))),
     // The plugin has no macro that can leave out part of a list.
@@ -49,7 +51,7 @@ export const withMacros = (sql: string): string =>
     either: (variable, chosenRows, otherRows) =>
       `(SELECT * FROM ${chosenRows} WHERE NOT (${noneChosen(variable)})\nUNION ALL SELECT * FROM ${otherRows} WHERE ${noneChosen(variable)})`,
     ifRolledUp: (condition, otherwise, period) => {
-      const canServe = `(${noneChosen("where")} AND ${period} % 60 = 0)`;
+      const canServe = `(${noneChosen("where")} AND ${period} % ${PERIODS.short} = 0)`;
       return otherwise === "true" ? `(NOT ${canServe} OR ${condition})` : `${canServe} AND ${condition}`;
     },
     limit: (rows) => rows,

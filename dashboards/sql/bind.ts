@@ -1,9 +1,10 @@
+import { PERIODS } from "../../src/sql/rollups.ts";
 import type { QueryReply, QueryRequest, Variable } from "../definition.ts";
 import { expand, limitOf, satisfies } from "./placeholders.ts";
 
 const MAX_BUCKETS = 150;
-/** The runs of a shorter range are in the hours at its ends, which are read in any case. */
-const MIN_ROLLED_UP_MS = 3_600_000;
+/** Most runs of a shorter range are in the hours at its ends, which are read in any case. */
+const MIN_ROLLED_UP_MS = 3 * 3_600_000;
 const DAY = 86_400;
 const ROUND_SECONDS = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10_800, 21_600, 43_200, DAY];
 
@@ -35,12 +36,13 @@ export function bind(
     to: "fromUnixTimestamp64Milli({to:Int64})",
     interval: String(interval),
     is: (id, column) => condition(id, (names) => `${column} IN ${names}`),
+    none: (id) => String(chosen(id).length === 0),
     has: (id, column) => condition(id, (names) => `hasAny(${column}, ${names})`),
     matches: (id, column) => condition(id, (terms) => satisfies(column, terms)),
     alsoIfChosen: (id, column) => (chosen(id).length > 0 ? `, ${column}` : ""),
     either: (id, ifChosen, otherwise) => (chosen(id).length > 0 ? ifChosen : otherwise),
     ifRolledUp: (condition, otherwise, period) =>
-      to - from >= MIN_ROLLED_UP_MS && chosen("where").length === 0 && Number(period) % 60 === 0
+      to - from >= MIN_ROLLED_UP_MS && chosen("where").length === 0 && Number(period) % PERIODS.short === 0
         ? condition
         : otherwise,
     // The extra row shows that there are more.

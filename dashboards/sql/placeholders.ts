@@ -15,7 +15,7 @@ export const BUCKET_OR_HOUR = "@period";
 
 /**
  * One of two conditions, depending on whether the rollups can serve the viewer's choices. They cannot if an attribute is
- * chosen, or if a bucket is no whole number of minutes.
+ * chosen, or if a bucket is no multiple of five minutes.
  */
 export const ifRolledUp = (condition: string, otherwise: "true" | "false"): string =>
   `@ifRolledUp(${otherwise}) ${condition} @fi`;
@@ -23,7 +23,10 @@ export const ifRolledUp = (condition: string, otherwise: "true" | "false"): stri
 /** True if `column` is one of the chosen names, or if none is chosen. */
 export const is = (variable: RunsParameter, column: string = variable): string => `@is(${variable}, ${column})`;
 
-/** The same for any element of an array. */
+/** True if no name is chosen. */
+export const noneOf = (variable: RunsParameter): string => `@none(${variable})`;
+
+/** As `is`, for any element of an array. */
 export const has = (variable: RunsParameter, column: string): string => `@has(${variable}, ${column})`;
 
 /** True if the map in `column` satisfies the chosen `KEY=VALUE` terms, or if none is chosen. */
@@ -56,6 +59,7 @@ export interface Expansion {
   to: string;
   interval: string;
   is(variable: RunsParameter, column: string): string;
+  none(variable: RunsParameter): string;
   has(variable: RunsParameter, column: string): string;
   matches(variable: RunsParameter, column: string): string;
   alsoIfChosen(variable: RunsParameter, column: string): string;
@@ -75,6 +79,7 @@ export function expand(sql: string, expansion: Expansion): string {
     .replace(/@ifChosen\((\w+)\) (.*?) @otherwise (.*?) @end/gs, (_, variable: RunsParameter, ifChosen, otherwise) =>
       expansion.either(variable, ifChosen, otherwise),
     )
+    .replace(/@none\((\w+)\)/g, (_, variable: RunsParameter) => expansion.none(variable))
     .replace(LIMIT, (_, rows) => String(expansion.limit(Number(rows))))
     .replace(/@(from|to|interval)\b/g, (_, name: "from" | "to" | "interval") => expansion[name])
     .replace(

@@ -1,6 +1,6 @@
 /**
  * Reads a time range from the table `rollups` as far as that is exact, and the rest from the raw runs in the same shape.
- * The rest is the minutes in which the range begins and ends, and the runs of the hours that have changed.
+ * The rest is the five minutes in which the range begins and ends, and the runs of the hours that have changed.
  * `src/sql/rollups.ts` defines the columns, and says what a query may do with them.
  */
 import { type Rollup, type RollupColumn, rawRows, runPrefix } from "../../src/sql/rollups.ts";
@@ -17,9 +17,11 @@ export interface RolledUpOptions {
   /** Further times with which the query compares `at`. No row of the result spans one. */
   cuts?: string[];
   /** The longest period that a row may span. With 0, all rows are raw. The default suits the viewer's choices. */
-  seconds?: 0 | 60 | 3600;
+  seconds?: 0 | 300 | 3600;
   /** Conditions on keys that the view has under the same name. */
   filters?: string[];
+  /** A constant condition: `filters` test no key that the rollup's summary lacks. */
+  isUnfiltered?: string;
   /** Conditions that only raw rows can meet. Whenever one restricts anything, `ifRolledUp` must not use the rollup. */
   rawFilters?: string[];
   /** Follows the raw rows' ARRAY JOIN, for arrays that only a filter reads. */
@@ -38,9 +40,9 @@ export const activeBetween = (prefix: "" | "run_", from: string, to: string): st
   all(`${prefix}ended_at >= ${from} AND ${prefix}started_at <= ${to}`, `${prefix}started_at >= ${earliestStart(from)}`);
 
 /** ClickHouse evaluates a scalar subquery once for a whole query, so all its uses agree on every hour. */
-const HOURS = "(SELECT arrayJoin((SELECT groupArray((run_hour, version)) FROM rollup_hours)) AS state)";
-const COMPUTED_HOURS = `(SELECT state.1, state.2 FROM ${HOURS})`;
-const CHANGED_HOURS = `(SELECT state.1 FROM ${HOURS} WHERE state.2 = 0)`;
+const HOURS = "(SELECT (groupArray((run_hour, version)), groupArrayIf(run_hour, version = 0)) FROM rollup_hours)";
+const COMPUTED_HOURS = `(SELECT untuple(arrayJoin(${HOURS}.1)))`;
+const CHANGED_HOURS = `(SELECT arrayJoin(${HOURS}.2))`;
 
 const ALWAYS = ["sample_weight", "row_count"];
 
@@ -52,7 +54,7 @@ function selected({ columns }: Rollup, names?: string[]): [string, RollupColumn]
 
 /** A subquery with the rollup's rows from `from` to the end of the viewer's range. */
 export function rolledUp(rollup: Rollup, options: RolledUpOptions = {}): string {
-  const { from = FROM, seconds, filters = [], rawFilters = [], alsoJoined = "" } = options;
+  const { from = FROM, seconds, filters = [], rawFilters = [], alsoJoined = "", isUnfiltered } = options;
   const ifUsed: typeof ifRolledUp =
     seconds === undefined ? ifRolledUp : (condition, otherwise) => (seconds > 0 ? condition : otherwise);
   const columns = selected(rollup, options.columns);
@@ -62,26 +64,29 @@ export function rolledUp(rollup: Rollup, options: RolledUpOptions = {}): string 
   const cuts = [from, ...(options.cuts ?? []), TO];
   const startsOfCuts = (unit: string) => cuts.map((cut) => `toStartOf${unit}(toDateTime(${cut}, 'UTC'))`);
   const inCut = (unit: string, time: string) => `toStartOf${unit}(${time}) IN (${startsOfCuts(unit).join(", ")})`;
-  const ofSubject = `subject = '${rollup.subject}'`;
+  const { subject, summary } = rollup;
+  const fitsSummary = summary && isUnfiltered && columns.every(([name]) => name in summary.columns);
+  const ofSubject = `subject = ${fitsSummary ? `if(${isUnfiltered}, '${summary.subject}', '${subject}')` : `'${subject}'`}`;
 
   const fitsHours = `${seconds ?? BUCKET_OR_HOUR} % 3600 = 0`;
   const stored = all(
     `${ofSubject} AND at >= ${from} AND at <= ${TO}`,
     `(seconds = 3600 AND ${fitsHours} AND NOT ${inCut("Hour", AT)}
-    OR seconds = 60 AND (NOT ${fitsHours} OR ${inCut("Hour", AT)}) AND NOT ${inCut("Minute", AT)})`,
+    OR seconds = 300 AND (NOT ${fitsHours} OR ${inCut("Hour", AT)}) AND NOT ${inCut("FiveMinutes", AT)})`,
     `(run_hour, version) GLOBAL IN ${COMPUTED_HOURS}`,
   );
 
-  const hoursAtCuts = `SELECT run_hour FROM rollups WHERE ${ofSubject} AND seconds = 60 AND ${inCut("Minute", AT)}`;
-  const activeAtCuts = startsOfCuts("Minute").map(
-    (start) => `${run}ended_at >= ${start} AND ${run}started_at < ${start} + 60`,
+  const hoursAtCuts = `SELECT run_hour FROM rollups WHERE ${ofSubject} AND seconds = 300 AND ${inCut("FiveMinutes", AT)}`;
+  const activeAtCuts = startsOfCuts("FiveMinutes").map(
+    (start) => `${run}ended_at >= ${start} AND ${run}started_at < ${start} + 300`,
   );
   const isChanged = `${runHour} GLOBAL IN ${CHANGED_HOURS}`;
+  const isOwnTime = rollup.time !== `${run}ended_at`;
   // The first two conditions follow from the third. They skip whole hours, and then whole runs before an ARRAY JOIN.
   const notStored = all(
     `${runHour} GLOBAL IN (${CHANGED_HOURS} UNION ALL ${hoursAtCuts})`,
-    ...(run ? [`(${[isChanged, ...activeAtCuts].join(" OR ")})`] : []),
-    `(${isChanged} OR ${inCut("Minute", rollup.time)})`,
+    ...(isOwnTime ? [`(${[isChanged, ...activeAtCuts].join(" OR ")})`] : []),
+    `(${isChanged} OR ${inCut("FiveMinutes", rollup.time)})`,
   );
 
   return subquery(`SELECT at, run_hour, ${columns.map(([name]) => name).join(", ")}

@@ -8,7 +8,7 @@ import { chosenModelNames, chosenUsage, isChosenCall, type ModelNames } from "..
 import { FINDINGS, type Rollup, RUNS, RUNS_WITH_CALLS, runPrefix, STEPS, TASKS } from "../../src/sql/rollups.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Filter } from "../definition.ts";
-import { alsoIfChosen, either, FROM, has, is, matches, TO } from "./placeholders.ts";
+import { alsoIfChosen, either, FROM, has, is, matches, noneOf, TO } from "./placeholders.ts";
 import { all, subquery } from "./queries.ts";
 import { activeBetween, type RolledUpOptions, rolledUp } from "./rolled-up.ts";
 
@@ -39,8 +39,12 @@ interface Options extends RolledUpOptions {
 
 function filtered(rollup: Rollup, { without = [], filters: own = [], ...options }: Options = {}): string {
   const prefix = runPrefix(rollup);
+  const inSummary: Filter[] = ["source", "where", ...without];
   return rolledUp(rollup, {
     ...options,
+    isUnfiltered: FILTERS.filter((id) => !inSummary.includes(id))
+      .map(noneOf)
+      .join(" AND "),
     filters: [...filters(prefix, [...without, "where"]), ...own],
     rawFilters: [matches("where", `${prefix}attributes`)],
   });
@@ -73,6 +77,11 @@ export const usage = (options?: Options): string =>
 /** The findings of the runs that ended in the range, so that a count matches the list of runs that it links to. */
 export const findings = (): string => rowsOf(filtered(FINDINGS));
 
+const forModelFilter = (columns: string[]): string =>
+  MODEL_COLUMNS.filter((name) => !columns.includes(name))
+    .map((name) => alsoIfChosen("model", name))
+    .join("");
+
 /**
  * The steps of one kind. `columns` lists the columns that the query uses, so that ClickHouse reads no other arrays of
  * the raw runs. For model calls, the model filter keeps that model's calls. For other kinds, it keeps the runs that used
@@ -80,8 +89,12 @@ export const findings = (): string => rowsOf(filtered(FINDINGS));
  */
 export function steps(kind: keyof typeof STEPS, columns: string[], ...conditions: string[]): string {
   if (kind !== "model") return rowsOf(filtered(STEPS[kind], { columns }), ...conditions);
-  const forFilter = MODEL_COLUMNS.filter((name) => !columns.includes(name)).map((name) => alsoIfChosen("model", name));
-  const options: Options = { columns, without: ["model"], filters: [CALLED_MODEL], alsoJoined: forFilter.join("") };
+  const options: Options = {
+    columns,
+    without: ["model"],
+    filters: [CALLED_MODEL],
+    alsoJoined: forModelFilter(columns),
+  };
   return rowsOf(filtered(STEPS.model, options), ...conditions);
 }
 
@@ -129,7 +142,7 @@ export const stepRows = (columns: StepColumn[]): string =>
 /** As `steps`, with the columns of the view `steps`. */
 export function rawSteps(kind: keyof typeof STEPS, columns: StepColumn[], from = FROM): string {
   const isCall = kind === "model";
-  const rows = stepRows(["kind", ...STEP_TIME_COLUMNS, ...columns, ...(isCall ? MODEL_COLUMNS : [])]);
+  const rows = stepRows(["kind", ...STEP_TIME_COLUMNS, ...columns]) + (isCall ? forModelFilter(columns) : "");
   const chosen = isCall ? [...filters("run_", ["model"]), CALLED_MODEL] : filters("run_");
   const onStep = [`kind = '${kind}'`, `${STEPS[kind].time} BETWEEN ${from} AND ${TO}`];
   return `FROM ${rows}\nWHERE ${all(ofRunsActive(from), ...chosen, ...onStep)}`;

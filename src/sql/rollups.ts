@@ -2,12 +2,15 @@
  * What the table `rollups` holds, and how each of its columns follows from the public views. The upkeep and the panels
  * both read these definitions, so a stored row and a raw row have the same shape.
  *
- * A stored row stands for all the runs, steps or findings of one minute or hour that agree in every key. Its
+ * A stored row stands for all the runs, steps or findings of one period that agree in every key. Its
  * `sample_weight` is the sum of theirs and its amounts are their weighted means, so a weighted aggregate gives the same
  * result over it as over them. Amounts are also grouped by whether they are unknown, zero or positive, so a condition
  * may test that, but no other property of an amount.
  */
 import { BY_PERSON, CALLS, CHAIN, HEADROOM, INTEGER_WEIGHT, RUN_LENGTHS, WORKING_MS } from "./expressions.ts";
+
+/** The lengths of a row's period, in seconds. Rows by the minute would be nearly as many as the runs. */
+export const PERIODS = { short: 300, long: 3600 } as const;
 
 export interface RollupColumn {
   /** Its value for one run, step or finding. */
@@ -31,6 +34,8 @@ export interface Rollup {
   /** When a row counts. It is never outside the times of the row's run. */
   time: string;
   columns: Columns;
+  /** The same rows under another subject, with fewer keys. */
+  summary?: Rollup;
 }
 
 const each = (names: string[], columns: (name: string) => Columns): Columns => Object.assign({}, ...names.map(columns));
@@ -54,33 +59,49 @@ const extreme = (name: string, which: "min" | "max", raw: string, reads: string[
   [name]: { raw, merged: `${which}(${raw})`, reads },
 });
 
-/** The arrays `<name>_values` and `<name>_weights`. A raw row whose value is unknown has NaN, which percentiles skip. */
-function histogram(
-  name: string,
-  value: string,
-  type: "Float32" | "Float64",
-  bucket: (known: string) => string,
-  weight: string,
-  reads: string[] = [],
-): Columns {
-  const sums = `sumMapIf([${bucket(`to${type}(assumeNotNull(${value}))`)}], [${weight}], ${value} IS NOT NULL)`;
-  return {
-    [`${name}_values`]: { raw: `[ifNull(to${type}(${value}), to${type}(nan))]`, merged: `${sums}.1`, reads },
-    [`${name}_weights`]: { raw: `[${weight}]`, merged: `${sums}.2`, reads },
-  };
+/** How a histogram divides values. Buckets are numbered, because `sumMap` is several times faster with integer keys. */
+interface Buckets {
+  type: "Float32" | "Float64";
+  numberOf(value: string): string;
+  /** The value that stands for the bucket with the number `bucket`. */
+  value: string;
+  weight: string;
 }
 
-/** `quantileBFloat16` drops the same 16 bits, so the histogram changes no percentile. */
-const toBFloat16 = (value: string): string =>
-  `reinterpretAsFloat32(toUInt32(bitAnd(reinterpretAsUInt32(${value}), 0xFFFF0000)))`;
+/** `quantileBFloat16` drops the same 16 bits, so such a histogram changes no percentile. */
+const BFLOAT16: Buckets = {
+  type: "Float32",
+  numberOf: (value) => `bitShiftRight(reinterpretAsUInt32(toFloat32(${value})), 16)`,
+  value: "reinterpretAsFloat32(toUInt32(bitShiftLeft(bucket, 16)))",
+  weight: INTEGER_WEIGHT,
+};
 
-const percentiles = (name: string, value: string, reads: string[] = []): Columns =>
-  histogram(name, value, "Float32", toBFloat16, INTEGER_WEIGHT, reads);
+/** With these, the values over a limit that is a whole number can be counted exactly. */
+const ROUNDED_UP: Buckets = {
+  type: "Float64",
+  numberOf: (value) => `toInt64(ceil(${value}))`,
+  value: "toFloat64(bucket)",
+  weight: "sample_weight",
+};
+
+/** The arrays `<name>_values` and `<name>_weights`. A raw row whose value is unknown has NaN, which percentiles skip. */
+function histogram(name: string, value: string, buckets = BFLOAT16, reads: string[] = []): Columns {
+  const { type, weight } = buckets;
+  const sums = `sumMapIf(map(${buckets.numberOf(`ifNull(${value}, 0)`)}, ${weight}), ${value} IS NOT NULL)`;
+  return {
+    [`${name}_values`]: {
+      raw: `[ifNull(to${type}(${value}), to${type}(nan))]`,
+      merged: `arrayMap(bucket -> ${buckets.value}, mapKeys(${sums}))`,
+      reads,
+    },
+    [`${name}_weights`]: { raw: `[${weight}]`, merged: `mapValues(${sums})`, reads },
+  };
+}
 
 /** A value's histogram, and its mean, by which a condition can test whether it is known. */
 const distribution = (name: string, value = name, reads = [name]): Columns => ({
   [name]: weightedMean(value, `isNull(${value})`, reads),
-  ...percentiles(name, value, reads),
+  ...histogram(name, value, BFLOAT16, reads),
 });
 
 /** The result is never negative, although a sender's clock may be ahead of the collector's. */
@@ -106,18 +127,11 @@ const RUN_COLUMNS: Columns = {
   ...extreme("first_started_at", "min", "started_at"),
   ...extreme("fewest_calls", "min", CALLS),
   ...extreme("most_calls", "max", CALLS),
-  ...percentiles("working_ms", WORKING_MS),
-  // Rounded up, so that the runs over a limit of whole seconds can be counted exactly.
-  ...histogram(
-    "working_seconds",
-    `(${WORKING_MS} / 1000)`,
-    "Float64",
-    (seconds) => `ceil(${seconds})`,
-    "sample_weight",
-  ),
-  ...percentiles("lag_ms", msBetween("ended_at", "analysed_at")),
-  ...percentiles("arrival_ms", msBetween("ended_at", "received_at")),
-  ...percentiles("analysis_ms", msBetween("received_at", "analysed_at")),
+  ...histogram("working_ms", WORKING_MS),
+  ...histogram("working_seconds", `(${WORKING_MS} / 1000)`, ROUNDED_UP),
+  ...histogram("lag_ms", msBetween("ended_at", "analysed_at")),
+  ...histogram("arrival_ms", msBetween("ended_at", "received_at")),
+  ...histogram("analysis_ms", msBetween("received_at", "analysed_at")),
 };
 
 const CALL_NAMES = "CAST(arrayZip(call_request_models, call_models), 'Array(Tuple(String, String))')";
@@ -202,24 +216,38 @@ const stepsOf = (kind: string, columns: Columns, time = STEP_END): Rollup => ({
   columns,
 });
 
+/**
+ * A histogram shrinks only when its row stands for thousands of steps, which the keys of the filters prevent. Queries that
+ * neither filter nor group by those keys read the summary.
+ */
+function withSummary(rollup: Rollup): Rollup {
+  const dropped = ["environment", "service", "agent", "release", "run_models", "run_request_models"];
+  const columns = Object.fromEntries(Object.entries(rollup.columns).filter(([name]) => !dropped.includes(name)));
+  return { ...rollup, summary: { ...rollup, subject: `${rollup.subject}_summary`, columns } };
+}
+
 const HEADROOMS = ["requests_headroom", "tokens_headroom"];
 
 export const STEPS = {
-  model: stepsOf("model", {
-    ...COMMON,
-    ...stepKeys("provider", "gateway", "request_model", "model", "outcome", "error_class", "cost_is_partial"),
-    ...amounts("input_tokens", "cached_input_tokens", "output_tokens", "cost_usd"),
-    ...distribution("duration_ms"),
-    ...distribution("time_to_first_token_ms"),
-    ...distribution("headroom", HEADROOM, HEADROOMS),
-    ...extreme("lowest_headroom", "min", HEADROOM, HEADROOMS),
-  }),
-  tool: stepsOf("tool", {
-    ...OF_RUN,
-    ...stepKeys("name", "outcome", "likely_effect"),
-    ...distribution("duration_ms"),
-    ...FIRST_STEP,
-  }),
+  model: withSummary(
+    stepsOf("model", {
+      ...COMMON,
+      ...stepKeys("provider", "gateway", "request_model", "model", "outcome", "error_class", "cost_is_partial"),
+      ...amounts("input_tokens", "cached_input_tokens", "output_tokens", "cost_usd"),
+      ...distribution("duration_ms"),
+      ...distribution("time_to_first_token_ms"),
+      ...distribution("headroom", HEADROOM, HEADROOMS),
+      ...extreme("lowest_headroom", "min", HEADROOM, HEADROOMS),
+    }),
+  ),
+  tool: withSummary(
+    stepsOf("tool", {
+      ...OF_RUN,
+      ...stepKeys("name", "outcome", "likely_effect"),
+      ...distribution("duration_ms"),
+      ...FIRST_STEP,
+    }),
+  ),
   route: stepsOf("route", {
     ...OF_RUN,
     ...keys("run_failed", "run_ending"),
@@ -237,7 +265,10 @@ export const STEPS = {
   check: stepsOf("check", { ...OF_RUN, ...stepKeys("name", "outcome") }, "run_ended_at"),
 };
 
-export const ROLLUPS: Rollup[] = [RUNS_WITH_CALLS, TASKS, FINDINGS, ...Object.values(STEPS)];
+export const ROLLUPS: Rollup[] = [RUNS_WITH_CALLS, TASKS, FINDINGS, ...Object.values(STEPS)].flatMap((rollup) => [
+  rollup,
+  ...(rollup.summary ? [rollup.summary] : []),
+]);
 
 /** The views of steps and findings prefix the columns of the run. */
 export const runPrefix = ({ view }: Rollup): "" | "run_" => (view.startsWith("runs") ? "" : "run_");

@@ -3,7 +3,7 @@
  * when its turn comes. Until then queries read its runs, so the pace of this work affects their speed and never their
  * figures. Any number of collectors may do it at once: the one that read an hour last wins.
  */
-import { ROLLUPS, type Rollup, rawRows, runPrefix } from "../sql/rollups.ts";
+import { PERIODS, ROLLUPS, type Rollup, rawRows, runPrefix } from "../sql/rollups.ts";
 import {
   ChangedRuns,
   GIVEN_HOURS,
@@ -44,7 +44,7 @@ function computeStatement(rollup: Rollup): string {
   const groups = new Set([hour, "period_seconds", period, ...columns.flatMap(({ groupBy }) => groupBy ?? [])]);
   return `
     INSERT INTO rollups (subject, seconds, at, run_hour, version, ${Object.keys(rollup.columns).join(", ")})
-    SELECT '${rollup.subject}', arrayJoin([60, 3600]) AS period_seconds, max(${rollup.time}), ${hour}, {version:UInt64},
+    SELECT '${rollup.subject}', arrayJoin([${PERIODS.short}, ${PERIODS.long}]) AS period_seconds, max(${rollup.time}), ${hour}, {version:UInt64},
       ${columns.map(({ merged }) => merged).join(",\n      ")}
     FROM ${rawRows(rollup, columns)}
     WHERE ${hour} IN {hours:Array(DateTime('UTC'))} AND ${rollup.condition}

@@ -91,12 +91,12 @@ export const randomRuns = (seed, count) =>
     }),
   );
 
-/** Most ranges begin and end inside a busy minute. Their buckets are hours, minutes or less. */
+/** Most ranges begin and end inside a busy minute. Their buckets are long or short periods, or less. */
 export const randomRequest = fc
   .tuple(
     mostly(busyMoment, oneOf(START + HOUR, START + 4 * HOUR)),
-    oneOf(HOUR, 2 * HOUR, 3 * HOUR + 17 * MINUTE, 5 * HOUR),
-    oneOf(2, 5, 20, 150),
+    oneOf(3 * HOUR, 3 * HOUR + 17 * MINUTE, 5 * HOUR),
+    oneOf(2, 5, 20, 60, 150),
     fc.record({ agent: oneOf([], ["support"]), model: oneOf([], ["alpha"], ["beta-1"]), source: oneOf([], ["live"]) }),
   )
   .map(([from, ms, buckets, filters]) => ({ from, to: from + ms, buckets, filters }));

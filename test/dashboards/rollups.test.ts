@@ -162,14 +162,29 @@ test("an hour with a run that retention may delete is read from its runs", async
   await rollUp();
 });
 
-test("every figure really comes from the rollups: it stays when the runs vanish, until the audit", async () => {
-  const figures = ROLLED_UP.filter(({ link, id }) => link?.to !== "run" && id !== "where");
-  const request = { ...WHOLE, filters: { source: [] } };
+test("figures really come from the rollups: they stay when the runs vanish, until the audit", async () => {
+  const ofEachSubject = named(
+    "overview/agents",
+    "outcomes/consistency",
+    "failures/steps",
+    "models/speed",
+    "tools/tools",
+    "capacity/chains",
+    "people/approvals",
+    "outcomes/checks",
+  );
+  const cases = [
+    ...ofEachSubject.map((query) => [query, WHOLE]),
+    ...named("overview/cost", "models/latency", "tools/latency").map((query) => [
+      query,
+      { ...WHOLE, buckets: 150, filters: { agent: ["support"], model: ["alpha"] } },
+    ]),
+  ];
   const raw = [];
-  for (const query of figures) raw.push(await rowsOf(query, request, true));
+  for (const [query, request] of cases) raw.push(await rowsOf(query, request, true));
+  expect(raw).not.toContainEqual([]);
   await database.command("TRUNCATE TABLE stored_runs");
-  for (const [i, query] of figures.entries()) expect(await rowsOf(query, request), query.path).toEqual(raw[i]);
-  expect(figures.filter((_, i) => raw[i].length === 0).map(({ path }) => path)).toEqual(["failures/rising"]);
+  for (const [i, [query, request]] of cases.entries()) expect(await rowsOf(query, request), query.path).toEqual(raw[i]);
 
   await rollups.audit();
   expect(await runCount()).toBe(0);

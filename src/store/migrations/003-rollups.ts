@@ -68,7 +68,7 @@ const ROLLUPS: TableDefinition = {
   keys: `
     PARTITION BY if(seconds = 0, 0, toYYYYMM(run_hour) % 800)
     ORDER BY (subject, seconds, at)
-    SETTINGS index_granularity = 2048, fsync_after_insert = 1, fsync_part_directory = 1`,
+    SETTINGS index_granularity = 4096, fsync_after_insert = 1, fsync_part_directory = 1`,
   shardBy: "run_hour",
 };
 
