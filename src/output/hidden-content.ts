@@ -8,6 +8,7 @@ export const HIDDEN = "[hidden]";
 export const NAME_LABELS: readonly string[] = [
   "alertname",
   "severity",
+  "project",
   "agent",
   "environment",
   "service",

@@ -1,6 +1,7 @@
 /** What a caller who is denied content can get from SQL. `every-route.test.ts` covers the other routes. */
 import { beforeAll, describe, expect, it } from "vitest";
-import { labelColumns } from "../../../collector/alerting/labels.ts";
+import { labelColumns, ruleLabels } from "../../../collector/alerting/labels.ts";
+import { nameLabels, withTextsHidden } from "../../../collector/alerting/without-content.ts";
 import { withoutContent } from "../../../collector/api/without-content.ts";
 import { bind } from "../../../dashboards/sql/bind.ts";
 import { NAME_LABELS } from "../../../src/output/hidden-content.ts";
@@ -209,6 +210,12 @@ describe("the API", () => {
     }
     expect([...labels].filter((label) => !NAME_LABELS.includes(label))).toEqual([]);
     expect(labels).toContain("agent");
+  });
+
+  it("hides none of the labels that every alert of a project has", () => {
+    const labels = ruleLabels({ id: "quoting", severity: "page", project: "payments" });
+    expect(labels).toHaveProperty("project", "payments");
+    expect([nameLabels(labels), withTextsHidden(labels)]).toEqual([labels, labels]);
   });
 
   it("shows the caller's own comments, and no others", async () => {
