@@ -18,7 +18,7 @@ const SLOW = [
   "test/sdk/{coexistence,export,package,process,sampling}.test.ts",
   "test/sdk/frameworks/*.test.ts",
   "test/console/{all-pages,browser,hidden-content,lists,outages,sign-in}.test.ts",
-  "test/reports/{postmortem/postmortem,problems/problems,text-search}.test.ts",
+  "test/reports/{postmortem/postmortem,problems/{list-rollup,problems},text-search}.test.ts",
   "test/cli/{demo/demo,drain,trials/trials}.test.ts",
   "test/{cli/projects,collector/ingest/rate-limit}.test.ts",
   "test/{bench/*,dashboards/{links,rollups},examples/examples}.test.ts",

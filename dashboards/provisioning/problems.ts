@@ -1,31 +1,79 @@
 /** The Grafana dashboard that lists problems. The console has its own page for this, where their status can be set. */
+import {
+  LATEST_RUN,
+  type ProblemColumn,
+  problemRows,
+  problemRowsOfRuns,
+  ROLLUP_FILTERS,
+  type RollupScope,
+  titleRows,
+} from "../../src/sql/problem-rows.ts";
 import { FILTERS, oneOf, RELEASES } from "../filters.ts";
-import { FROM, is, TO } from "../sql/placeholders.ts";
+import { either, FROM, has, INTERVAL, is, noneOf, matches, TO } from "../sql/placeholders.ts";
 import { stackedSeries, subquery, table } from "../sql/queries.ts";
-import { runsActive } from "../sql/scope.ts";
+import { all, runsActiveIn } from "../sql/scope.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 
 const MAX_PROBLEMS = 200;
 
-/** One row for each problem of each run. The runs are those that the list of runs shows. */
-const occurrences = subquery(`SELECT
-  arrayJoin(problems) AS entry, entry.problem_id = problem_id AS is_first_cause,
-  started_at, agent, failed, user_id, cost_usd
-${runsActive()}`);
+const HELD_FILTERS = [
+  ...(["environment", "service", "agent", "release", "source"] as const).map((name) => is(name)),
+  `(${has("model", "request_models")} OR ${has("model", "models")})`,
+];
+const ALL_FILTERS = [...HELD_FILTERS, matches("where", "attributes")];
+const SCOPE: RollupScope = {
+  from: FROM,
+  to: TO,
+  edges: "[]",
+  conditions: HELD_FILTERS,
+  filtered: [...ROLLUP_FILTERS],
+  isDetailed: `NOT (${(["service", "agent", "release", "model"] as const).map(noneOf).join(" AND ")})`,
+};
+
+/** Where the chart's buckets meet, in epoch milliseconds. */
+const BUCKET_EDGES = `arrayMap(bucket -> toInt64(bucket) * ${INTERVAL} * 1000,
+  range(intDiv(toUnixTimestamp(${FROM}), ${INTERVAL}), intDiv(toUnixTimestamp(${TO}), ${INTERVAL}) + 1))`;
+
+/** The rows of the problems of the runs that the list of runs shows. The rollup holds no attributes. */
+const rows = (columns: ProblemColumn[], scope = SCOPE): string =>
+  either(
+    "where",
+    subquery(problemRowsOfRuns(columns, all(runsActiveIn(), ...ALL_FILTERS))),
+    subquery(problemRows(columns, scope)),
+  );
+
+const latestRuns = `SELECT latest_hour, latest_trace
+FROM ${subquery(`SELECT ${LATEST_RUN}\nFROM ${rows(["id", "received_at", "trace_id"])}\nGROUP BY row_id`)}`;
+
+const titles = `SELECT row_id AS titled_id, argMax(row_title, row_received_at) AS latest_title
+FROM ${subquery(titleRows(latestRuns, { ...SCOPE, conditions: ALL_FILTERS }))}
+GROUP BY row_id`;
+
+/** A run can be erased or analysed again between the two reads. Its problem then keeps the title that its rows have. */
+const withTitles = (found: string): string =>
+  `FROM ${subquery(found)} AS found\nLEFT JOIN ${subquery(titles)} AS titles ON titles.titled_id = found.id`;
+const TITLE = "if(ifNull(latest_title, '') = '', own_title, ifNull(latest_title, ''))";
 
 const figures = `SELECT
-  entry.problem_id AS id,
-  argMax(entry.title, started_at) AS title,
-  argMax(entry.label, started_at) AS label,
-  argMax(entry.blame, started_at) AS blame,
-  arrayStringConcat(arraySort(groupUniqArray(agent)), ', ') AS agents,
-  count() AS run_count,
-  countIf(failed) AS failed_runs,
-  nullIf(uniqExactIf(user_id, user_id != ''), 0) AS users,
-  sum(cost_usd) AS cost
-FROM ${occurrences}
+  row_id AS id,
+  argMax(row_title, row_received_at) AS own_title,
+  argMax(row_label, row_received_at) AS label,
+  argMax(row_blame, row_received_at) AS blame,
+  arrayStringConcat(arraySort(arrayFilter(name -> name != '', groupUniqArrayArray(row_agents))), ', ') AS agents,
+  sum(row_runs) AS run_count,
+  sum(row_failed_runs) AS failed_runs,
+  nullIf(uniqExactArray(row_user_hashes), 0) AS users,
+  sum(row_cost_usd) AS cost
+FROM ${rows(["id", "title", "label", "blame", "agents", "runs", "failed_runs", "first_cause_runs", "user_hashes", "cost_usd", "received_at"])}
 GROUP BY id
-HAVING max(is_first_cause)`;
+HAVING max(row_first_cause_runs) > 0`;
+
+/** With a WHERE in place of the HAVING, ClickHouse 26.7 fails once it compiles the filter, at the third run. */
+const firstCauses = `SELECT row_id AS id, intDiv(toUnixTimestamp(greatest(started_at, ${FROM})), ${INTERVAL}) * ${INTERVAL} AS bucket_start,
+  any(row_title) AS own_title, sum(row_first_cause_runs) AS run_count
+FROM ${rows(["id", "title", "first_cause_runs"], { ...SCOPE, edges: BUCKET_EDGES })}
+GROUP BY id, bucket_start
+HAVING run_count > 0`;
 
 const STATE = `if(status = 'open' AND first_seen >= least(${TO}, now()) - INTERVAL 1 DAY, 'new', status)`;
 
@@ -54,7 +102,7 @@ export const problems: GrafanaDashboard = {
           width: 24,
           ...table(
             {
-              title: ["Problem", "text"],
+              title: ["Problem", "text", TITLE],
               state: ["Status", "text", STATE],
               label: ["Label", "text"],
               blame: ["Blame", "text"],
@@ -68,7 +116,7 @@ export const problems: GrafanaDashboard = {
               first_release: ["First release", "text"],
               problem_id: ["Id", "text"],
             },
-            `FROM ${subquery(figures)} AS found
+            `${withTitles(figures)}
 INNER JOIN problem_statuses AS known ON known.problem_id = found.id
 WHERE ${is("status")}
 ORDER BY indexOf(['regressed', 'new', 'open', 'resolved', 'ignored'], state), failed_runs DESC, run_count DESC, title`,
@@ -86,10 +134,10 @@ ORDER BY indexOf(['regressed', 'new', 'open', 'resolved', 'ignored'], state), fa
           width: 24,
           unit: "count",
           sql: stackedSeries({
-            time: `greatest(started_at, ${FROM})`,
-            by: "problems[1].title",
-            value: "count()",
-            rows: `${runsActive()} AND problem_id != ''`,
+            time: "toDateTime(bucket_start)",
+            by: TITLE,
+            value: "sum(run_count)",
+            rows: withTitles(firstCauses),
           }),
         },
       ],

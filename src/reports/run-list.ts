@@ -135,6 +135,9 @@ const NAME_FILTERS: Record<RunFilterName, string> = {
   response_model: withModel("models", "runs_by_model"),
 };
 
+export const nameCondition = (name: RunFilterName): string =>
+  NAME_FILTERS[name].replaceAll("?", `{${name}:Array(String)}`);
+
 const THRESHOLDS = [
   ["slower_than_ms", "duration_ms - waiting_ms"],
   ["costlier_than_usd", "cost_usd"],
@@ -206,7 +209,7 @@ export function runCondition(filter: RunSelection, now: number): RunCondition {
   for (const name of RUN_FILTERS) {
     const values = filter[name];
     if (values === undefined) continue;
-    conditions.push(NAME_FILTERS[name].replaceAll("?", `{${name}:Array(String)}`));
+    conditions.push(nameCondition(name));
     parameters[name] = [values].flat();
   }
   const where = whereCondition(filter.where);

@@ -48,7 +48,7 @@ export function changesAheadOf(consumer: string): string {
  * for a whole query, so every use of this one sees the same hours.
  */
 export const changedHoursSql = (consumer: string): string =>
-  `(SELECT arrayJoin((SELECT groupUniqArray(changed_hour) FROM (${changesAheadOf(consumer)}))))`;
+  `(SELECT arrayJoin((SELECT groupUniqArray(changed_hour) FROM (${changesAheadOf(consumer)}))) AS hour)`;
 
 /** One consumer's place in the changes. It is stored, so it is shared by all collectors and survives a restart. */
 export class ChangedRuns {

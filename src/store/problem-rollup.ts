@@ -1,7 +1,8 @@
 /** Keeps the table `problem_hours`, from which `problem-views.ts` reads the hours that no longer change. */
+import { DETAIL_FILTERS } from "../sql/problem-rows.ts";
 import { ChangedRuns, GIVEN_HOURS, type Hour, hourChecksums } from "./changed-runs.ts";
 import type { Database } from "./database.ts";
-import { HOURLY, hourlyFromRuns, ROLLUP_CONSUMER } from "./problem-views.ts";
+import { HOURLY, hourlyFromRuns, ROLLUP_CONSUMER, TRAFFIC, trafficFromRuns } from "./problem-views.ts";
 import { nextVersion } from "./runs.ts";
 import { State, type StateKind } from "./state.ts";
 
@@ -14,19 +15,42 @@ const AUDITS: StateKind = { name: "audit", keepsHistory: false };
 
 const COLUMNS = Object.keys(HOURLY) as (keyof typeof HOURLY)[];
 
+const NESTED = { problem: ["id", ...COLUMNS], traffic: Object.keys(TRAFFIC) };
+const eachColumn = (sql: (nested: string, name: string, index: number) => string): string =>
+  Object.entries(NESTED)
+    .flatMap(([nested, names]) => names.map((name, index) => sql(nested, name, index)))
+    .join(", ");
+
+const joined = (nested: keyof typeof NESTED, rows: string): string => `
+  LEFT JOIN (
+    SELECT hour, groupArray((${NESTED[nested].map((name) => `hourly_${name}`).join(", ")})) AS entries
+    FROM (${rows})
+    GROUP BY hour) AS ${nested} ON ${nested}.hour = given.hour`;
+
+const WITHOUT_DETAILS = Object.fromEntries(
+  DETAIL_FILTERS.map((name) => [name, `defaultValueOfArgumentType(run.${name})`]),
+);
+
 /** An hour that has lost all its problems needs a row too, to replace the earlier one. */
-const COMPUTE_HOURS = `
-  INSERT INTO problem_hours (hour, version, checksum, ${["id", ...COLUMNS].map((name) => `problem.${name}`).join(", ")})
+function rowsOfHours(isDetailed: boolean): string {
+  const blanks = isDetailed ? {} : WITHOUT_DETAILS;
+  return `
   SELECT
     given.hour,
+    ${isDetailed},
     {version:UInt64},
     {checksums:Array(UInt64)}[indexOf({hours:Array(UInt32)}, toUInt32(given.hour))],
-    ${["id", ...COLUMNS].map((_, index) => `tupleElement(entries, ${index + 1})`).join(", ")}
+    ${eachColumn((nested, _, index) => `tupleElement(${nested}.entries, ${index + 1})`)}
   FROM (SELECT toDateTime(arrayJoin({hours:Array(UInt32)}), 'UTC') AS hour) AS given
-  LEFT JOIN (
-    SELECT hour, groupArray((id, ${COLUMNS.map((name) => `hourly_${name}`).join(", ")})) AS entries
-    FROM (${hourlyFromRuns(COLUMNS, GIVEN_HOURS)})
-    GROUP BY hour) AS computed ON computed.hour = given.hour`;
+  ${joined("problem", hourlyFromRuns(COLUMNS, GIVEN_HOURS, { ...HOURLY, ...blanks }))}
+  ${joined("traffic", trafficFromRuns(GIVEN_HOURS, { ...TRAFFIC, ...blanks }))}`;
+}
+
+const COMPUTE_HOURS = `
+  INSERT INTO problem_hours (hour, is_detailed, version, checksum, ${eachColumn((nested, name) => `${nested}.${name}`)})
+  ${rowsOfHours(false)}
+  UNION ALL
+  ${rowsOfHours(true)}`;
 
 /** Any number of collectors may do this at once: the one that read an hour last wins. */
 export class ProblemRollup {

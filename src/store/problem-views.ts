@@ -3,6 +3,7 @@
  * from the rollup `problem_hours`. The hours that have changed since are computed from the runs, within the view. The
  * views are therefore up to date whether or not the rollup is.
  */
+import { ROLLUP_FILTERS, type RollupFilter } from "../sql/problem-rows.ts";
 import { changedHoursSql, RUN_HOUR } from "./changed-runs.ts";
 import { PROBLEM_STATUSES } from "./problem-status.ts";
 import { HIDES_CONTENT, hideable } from "./sql-access.ts";
@@ -33,18 +34,29 @@ export const FINDING_PROBLEM_COLUMNS = `
 const LATEST = "run.received_at";
 const NEVER = "toDateTime64(0, 6, 'UTC')";
 
-/** What the rollup holds for a problem and an hour, and how each value follows from the runs. */
+const FILTERED = Object.fromEntries(ROLLUP_FILTERS.map((name) => [name, `run.${name}`])) as Record<
+  RollupFilter,
+  string
+>;
+
+/**
+ * What the rollup holds for a problem and an hour, and how each value follows from the runs. The values that are no
+ * aggregates divide the problem's runs into entries.
+ */
 export const HOURLY = {
-  name: `argMax(toString(entry_name), ${LATEST})`,
-  label: `argMax(toString(entry_label), ${LATEST})`,
-  blame: `argMax(toString(entry_blame), ${LATEST})`,
+  name: "entry_name",
+  label: "entry_label",
+  blame: "entry_blame",
+  ...FILTERED,
   agents: "groupUniqArrayIf(toString(run.agent), run.agent != '')",
   first_seen: "min(run.started_at)",
   first_release: "argMin(toString(run.release), run.started_at)",
   last_seen: "max(run.started_at)",
-  last_live: `max(if(run.source = 'live', run.started_at, ${NEVER}))`,
   runs: "count()",
   failed_runs: "countIf(run.failed)",
+  first_cause_runs: "countIf(run.first_cause != '' AND entry_id = run.problem_ids[1])",
+  unpriced_runs: "countIf(run.cost_usd IS NULL OR run.unpriced_calls > 0)",
+  sampled: "toBool(max(run.sample_weight) > 1)",
   user_hashes: "groupUniqArrayIf(cityHash64(run.user_id), run.user_id != '')",
   cost_usd: "sum(run.cost_usd)",
   received_at: "max(run.received_at)",
@@ -52,35 +64,50 @@ export const HOURLY = {
 };
 type HourlyColumn = keyof typeof HOURLY;
 
+/** The same for all the runs of an hour. */
+export const TRAFFIC = {
+  ...FILTERED,
+  runs: "count()",
+  ungrouped_runs: "countIf(notEmpty(run.labels) AND empty(run.problem_ids))",
+};
+
 /** `hours` is a subquery. A view reads every array that its ARRAY JOIN names, so only the needed ones are named. */
-export function hourlyFromRuns(columns: HourlyColumn[], hours: string): string {
+export function hourlyFromRuns(columns: HourlyColumn[], hours: string, values = HOURLY): string {
   const entries = (["name", "label", "blame"] as const).filter((column) => columns.includes(column));
   return `
-    SELECT toStartOfHour(run.started_at) AS hour, toString(entry_id) AS id, ${columns.map((name) => `${HOURLY[name]} AS hourly_${name}`).join(", ")}
+    SELECT toStartOfHour(run.started_at) AS hour, entry_id AS hourly_id, ${columns.map((name) => `${values[name]} AS hourly_${name}`).join(", ")}
     FROM stored_runs AS run FINAL
     ARRAY JOIN ${["id", ...entries].map((name) => `problem_${name}s AS entry_${name}`).join(", ")}
     WHERE toStartOfHour(run.started_at) GLOBAL IN ${hours}
-    GROUP BY hour, id`;
+    GROUP BY ALL`;
 }
+
+export const trafficFromRuns = (hours: string, values: typeof TRAFFIC): string => `
+    SELECT toStartOfHour(run.started_at) AS hour, ${Object.entries(values)
+      .map(([name, value]) => `${value} AS hourly_${name}`)
+      .join(", ")}
+    FROM stored_runs AS run FINAL
+    WHERE toStartOfHour(run.started_at) GLOBAL IN ${hours}
+    GROUP BY ALL`;
 
 const CHANGED_HOURS = changedHoursSql(ROLLUP_CONSUMER);
 
 const hourlyFromRollup = (columns: HourlyColumn[]): string => `
-  SELECT hour, id, ${columns.map((name) => `hourly_${name}`).join(", ")}
+  SELECT hour, hourly_id, ${columns.map((name) => `hourly_${name}`).join(", ")}
   FROM problem_hours FINAL
-  ARRAY JOIN problem.id AS id, ${columns.map((name) => `problem.${name} AS hourly_${name}`).join(", ")}
-  WHERE hour GLOBAL NOT IN ${CHANGED_HOURS}`;
+  ARRAY JOIN problem.id AS hourly_id, ${columns.map((name) => `problem.${name} AS hourly_${name}`).join(", ")}
+  WHERE NOT is_detailed AND hour GLOBAL NOT IN ${CHANGED_HOURS}`;
 
 const hourly = (columns: HourlyColumn[]): string =>
   `(${hourlyFromRollup(columns)} UNION ALL ${hourlyFromRuns(columns, CHANGED_HOURS)})`;
 
-const SEEN: HourlyColumn[] = ["first_seen", "first_release", "last_seen", "last_live"];
+const SEEN: HourlyColumn[] = ["source", "first_release", "first_seen", "last_seen"];
 const SEEN_TOTALS = `
-  id AS problem_id,
+  CAST(hourly_id, 'String') AS problem_id,
   min(hourly_first_seen) AS first_seen,
   max(hourly_last_seen) AS last_seen,
   argMin(hourly_first_release, hourly_first_seen) AS first_release,
-  max(hourly_last_live) AS last_live`;
+  max(if(hourly_source = 'live', hourly_last_seen, ${NEVER})) AS last_live`;
 
 const MARKS = `(
   SELECT key AS problem_id, JSONExtractString(value, 'status') AS marked, changed_at, changed_by
@@ -102,7 +129,7 @@ const STATUS_COLUMNS = `
 const LATEST_TRACES = `(
   SELECT tupleElement(argMax((hour, hourly_trace_id), hourly_received_at) AS latest, 1), tupleElement(latest, 2)
   FROM (${hourlyFromRollup(["received_at", "trace_id"])})
-  GROUP BY id)`;
+  GROUP BY hourly_id)`;
 const titlesOfRuns = (condition: string): string => `
   SELECT toString(id) AS problem_id, entry_title, received_at
   FROM stored_runs FINAL
@@ -116,10 +143,21 @@ const LATEST_TITLES = `(
     ${titlesOfRuns(`(${RUN_HOUR}, trace_id) GLOBAL IN ${LATEST_TRACES}`)})
   GROUP BY problem_id) AS titles`;
 
+const arraysOf = (nested: string, columns: string[]): string =>
+  columns.map((name) => `${nested}.${name} AS ${nested}_${name}`).join(", ");
+
 export const PROBLEM_VIEWS = {
+  // These two serve `src/sql/problem-rows.ts`, which leaves out the arrays that it does not need.
+  problem_rollup: `
+    SELECT hour, is_detailed, ${arraysOf("problem", ["id", ...Object.keys(HOURLY)])}, ${arraysOf("traffic", Object.keys(TRAFFIC))}
+    FROM problem_hours FINAL
+    WHERE hour GLOBAL NOT IN ${CHANGED_HOURS}`,
+
+  problem_rollup_gaps: `SELECT hour FROM ${CHANGED_HOURS}`,
+
   problem_statuses: `
     SELECT seen.problem_id AS problem_id, first_seen, last_seen, first_release, ${STATUS_COLUMNS}
-    FROM (SELECT ${SEEN_TOTALS} FROM ${hourly(SEEN)} GROUP BY id) AS seen
+    FROM (SELECT ${SEEN_TOTALS} FROM ${hourly(SEEN)} GROUP BY hourly_id) AS seen
     LEFT JOIN ${MARKS} ON marks.problem_id = seen.problem_id`,
 
   problems: `
@@ -140,7 +178,7 @@ export const PROBLEM_VIEWS = {
         nullIf(uniqExactArray(hourly_user_hashes), 0) AS users,
         sum(hourly_cost_usd) AS cost_usd
       FROM ${hourly([...SEEN, "name", "label", "blame", "agents", "runs", "failed_runs", "user_hashes", "cost_usd", "received_at"])}
-      GROUP BY id) AS totals
+      GROUP BY hourly_id) AS totals
     LEFT JOIN ${LATEST_TITLES} ON titles.problem_id = totals.problem_id
     LEFT JOIN ${MARKS} ON marks.problem_id = totals.problem_id`,
 };

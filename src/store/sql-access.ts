@@ -24,6 +24,8 @@ export const VIEWS_WITHOUT_CONTENT: ReadonlySet<string> = new Set([
   "conversations",
   "findings",
   "judge_calls",
+  "problem_rollup",
+  "problem_rollup_gaps",
   "problem_statuses",
   "problems",
   "reviews",

@@ -16,13 +16,13 @@ function withConditions(sql, values) {
 }
 
 /** `values` has the variables that are not on All. Like Grafana, this leaves backslashes as they are. */
-export const rowsOf = (collector, { rawSql }, values) =>
+export const rowsOf = (collector, { rawSql }, values, { from = FROM, to = TO, seconds = 60 } = {}) =>
   collector.sql(
     withConditions(rawSql, values)
       .replace(/\$\{(\w+):singlequote\}/g, (_, name) => values[name].map((each) => `'${each}'`).join())
-      .replaceAll("$__fromTime_ms", `fromUnixTimestamp64Milli(${FROM})`)
-      .replaceAll("$__toTime_ms", `fromUnixTimestamp64Milli(${TO})`)
-      .replaceAll("$__interval_s", "60"),
+      .replaceAll("$__fromTime_ms", `fromUnixTimestamp64Milli(${from})`)
+      .replaceAll("$__toTime_ms", `fromUnixTimestamp64Milli(${to})`)
+      .replaceAll("$__interval_s", String(seconds)),
   );
 
 function linksOf({ fieldConfig: { defaults, overrides } }, field) {

@@ -12,7 +12,8 @@ import type { Sql } from "../../store/read-only-sql.ts";
 import { RunLookupError } from "../run-detail.ts";
 import { type RunSummary, runCondition } from "../run-list.ts";
 import { type Comparison, compareWithHealthy } from "./contrasts.ts";
-import { FIGURES, type ProblemSummary, rangeOf, runsWithProblems, type TrendRange } from "./problem-list.ts";
+import { COUNTS, ProblemRows, USERS } from "./problem-figures.ts";
+import { type ProblemSummary, rangeOf, type TrendRange } from "./problem-list.ts";
 import { isRising, NEW_FOR_MS, trafficOf } from "./trend.ts";
 
 /** A row of the view `problems`, whose figures are over all time. */
@@ -104,13 +105,11 @@ export async function describeProblem(
   const isOld = from === undefined && given.to === "now" && lastSeen < now - DEFAULT_RANGE_MS;
   const selection = { ...given, from: from ?? "24h", ...(isOld && lastDay) };
 
-  const { condition, parameters } = runCondition({ ...selection, problem: id }, now);
+  const rows = new ProblemRows({ ...selection, problem: id }, now);
+  const { parameters } = rows;
   const range = rangeOf(parameters);
   const [figures, traffic, comparison, found] = await Promise.all([
-    sql<Figures>(`SELECT ${FIGURES} FROM ${runsWithProblems(condition)}`, {
-      ...parameters,
-      bucket_ms: range.bucket_ms,
-    }),
+    sql<Figures>(`SELECT ${rows.sum(COUNTS, USERS)}`, parameters),
     trafficOf(sql, selection, now),
     compareWithHealthy(sql, id, selection, now),
     examplesOf(sql, id, selection, now),

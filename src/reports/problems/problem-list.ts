@@ -1,9 +1,10 @@
 /** The problems of the runs that match a filter, with those that need attention first. */
 import { PROBLEM_STATUSES, type ProblemFilter, type ProblemStatus } from "../../problems/problem-filter.ts";
 import type { Blame } from "../../runs/finding.ts";
+import type { RunSelection } from "../../runs/run-filter.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
-import { runCondition } from "../run-list.ts";
-import { BUCKET, bucketMs, isRising, NEW_FOR_MS, TREND, trafficOf } from "./trend.ts";
+import { COUNTS, describeRows, FIRST_CAUSES, NAMES, ProblemRows, USERS } from "./problem-figures.ts";
+import { bucketMs, isRising, NEW_FOR_MS, trafficOf } from "./trend.ts";
 
 /** `first_seen`, `last_seen`, `first_release` and the status are over all time. The rest counts the runs that match. */
 export interface ProblemSummary {
@@ -46,22 +47,6 @@ export interface ProblemList {
 
 export const MAX_PROBLEMS = 5000;
 
-/** The figures of one problem's runs. They need the columns that `runsWithProblems` selects. */
-export const FIGURES = `
-  count() AS runs,
-  countIf(failed) AS failed_runs,
-  nullIf(uniqExactIf(user_hash, user_hash != 0), 0) AS users,
-  sum(run_cost) AS cost_usd,
-  countIf(run_cost IS NULL OR unpriced_calls > 0) AS unpriced_runs,
-  toBool(max(sample_weight) > 1) AS sampled,
-  ${TREND} AS trend`;
-
-export const runsWithProblems = (condition: string): string => `(
-  SELECT problems, problem_ids, problem_id != '' AS has_first_cause, agent, failed, cost_usd AS run_cost, unpriced_calls,
-    if(user_id = '', 0, cityHash64(user_id)) AS user_hash, sample_weight, received_at, ${BUCKET} AS bucket
-  FROM runs
-  WHERE notEmpty(problem_ids) AND ${condition})`;
-
 const byHighest = (value: (problem: ProblemSummary) => number | null) => (a: ProblemSummary, b: ProblemSummary) =>
   (value(b) ?? -1) - (value(a) ?? -1);
 
@@ -80,68 +65,65 @@ const ORDERS: Record<ProblemFilter["sort"], (a: ProblemSummary, b: ProblemSummar
   first_seen: byHighest(({ first_seen }) => Date.parse(first_seen)),
 };
 
-/** These filters of runs also name a property of a problem. The run's other problems are then left out. */
-const OWN_FILTERS = {
-  problem: "problem.problem_id",
-  label: "problem.label",
-  cause: "problem.label",
-  blame: "problem.blame",
-};
-
 export async function listProblems(sql: Sql, filter: ProblemFilter, now: number): Promise<ProblemList> {
-  const { condition, parameters } = runCondition(filter, now);
-  const own = Object.entries(OWN_FILTERS).flatMap(([name, column]) =>
-    name in parameters ? `${column} IN {${name}:Array(String)}` : [],
-  );
-  const range = rangeOf(parameters);
+  const { status, all = false, sort, limit, offset, ...selection } = filter;
+  const selected = new ProblemRows(selection, now);
+  const { parameters, scope } = selected;
+  // Users and names take most of the time in the rollup, so there they are read afterwards, for the page alone.
+  const described = scope ? (sort === "users" ? [USERS] : []) : [USERS, NAMES];
   const [{ rows }, traffic] = await Promise.all([
     sql<Omit<ProblemSummary, "is_rising"> & { total: number }>(
       `SELECT
-         found.problem_id AS problem_id, title, label, blame, agents, status,
+         problem_id, status,
          toBool(toUnixTimestamp64Milli(first_seen) >= {new_since:Int64}) AS is_new,
          first_seen, last_seen, first_release,
-         runs, failed_runs, first_cause_runs, users, cost_usd, unpriced_runs, sampled, trend,
+         found.* EXCEPT (row_id),
          count() OVER () AS total
        FROM (
-         SELECT
-           problem.problem_id AS problem_id,
-           argMax(problem.title, received_at) AS title,
-           argMax(problem.label, received_at) AS label,
-           argMax(problem.blame, received_at) AS blame,
-           arraySort(arrayFilter(name -> name != '', groupUniqArray(agent))) AS agents,
-           countIf(has_first_cause AND place = 1) AS first_cause_runs,
-           ${FIGURES}
-         FROM ${runsWithProblems(condition)}
-         ARRAY JOIN problems AS problem, arrayEnumerate(problem_ids) AS place
-         WHERE ${own.join(" AND ") || "true"}
-         GROUP BY problem_id
+         SELECT row_id, ${selected.sum(COUNTS, FIRST_CAUSES, ...described)}
+         GROUP BY row_id
          HAVING {all:Bool} OR first_cause_runs > 0) AS found
-       INNER JOIN problem_statuses AS known ON known.problem_id = found.problem_id
+       INNER JOIN problem_statuses AS known ON known.problem_id = found.row_id
        WHERE has({statuses:Array(String)}, status)
        ORDER BY status = 'regressed' DESC, status = 'open' DESC, is_new DESC, runs DESC, problem_id
        LIMIT ${MAX_PROBLEMS}`,
       {
         ...parameters,
-        bucket_ms: range.bucket_ms,
         new_since: Math.min(parameters.to, now) - NEW_FOR_MS,
-        all: filter.all ?? false,
-        statuses: [filter.status ?? PROBLEM_STATUSES].flat(),
+        all,
+        statuses: [status ?? PROBLEM_STATUSES].flat(),
       },
     ),
-    trafficOf(sql, filter, now),
+    trafficOf(sql, selection, now),
   ]);
 
   const total = rows[0]?.total ?? 0;
-  const problems = rows.map(({ total: _, ...row }) => ({ ...row, is_rising: isRising(row.trend, traffic.trend) }));
-  problems.sort((a, b) => ORDERS[filter.sort](a, b) || b.runs - a.runs || a.problem_id.localeCompare(b.problem_id));
+  const ranked = rows.map(({ total: _, ...row }) => ({ ...row, is_rising: isRising(row.trend, traffic.trend) }));
+  ranked.sort((a, b) => ORDERS[sort](a, b) || b.runs - a.runs || a.problem_id.localeCompare(b.problem_id));
+  const page = ranked.slice(offset, offset + limit);
   return {
-    problems: problems.slice(filter.offset, filter.offset + filter.limit),
+    problems: scope && page.length > 0 ? await withDescriptions(sql, page, selection, now) : page,
     total,
     truncated: total > rows.length,
-    range,
+    range: rangeOf(parameters),
     traffic: traffic.trend,
     ungrouped_runs: traffic.ungrouped,
   };
+}
+
+/** A problem that has lost its last run since it was counted is left out. */
+async function withDescriptions(
+  sql: Sql,
+  page: ProblemSummary[],
+  selection: RunSelection,
+  now: number,
+): Promise<ProblemSummary[]> {
+  const problem = page.map(({ problem_id }) => problem_id);
+  const descriptions = await describeRows(sql, new ProblemRows({ ...selection, problem }, now));
+  return page.flatMap((summary) => {
+    const description = descriptions.get(summary.problem_id);
+    return description ? [{ ...summary, ...description }] : [];
+  });
 }
 
 export const rangeOf = (range: { from: number; to: number }): TrendRange => ({

@@ -1,9 +1,11 @@
 /** A problem's runs over a time range, and whether it is new or rising there. */
 import type { Range } from "../../input/time.ts";
 import type { RunSelection } from "../../runs/run-filter.ts";
+import { trafficRows, trafficRowsOfRuns } from "../../sql/problem-rows.ts";
 import { compareProportions, rateOf, subtract } from "../../statistics/proportions.ts";
 import type { Sql } from "../../store/read-only-sql.ts";
 import { runCondition } from "../run-list.ts";
+import { rollupScope } from "./rollup-scope.ts";
 
 export const TREND_BUCKETS = 24;
 /** A problem is new for this long after its first run. */
@@ -16,9 +18,9 @@ const MIN_RISE = 2;
 const FALSE_ALARM_RATE = 0.0001;
 
 /** A run that started before the range, and was still in progress in it, counts in the first bucket. */
-export const BUCKET = `toUInt8(least(${TREND_BUCKETS - 1},
+const BUCKET = `toUInt8(least(${TREND_BUCKETS - 1},
   intDiv(greatest(toUnixTimestamp64Milli(started_at) - {from:Int64}, 0), {bucket_ms:UInt64})))`;
-export const TREND = `countResample(0, ${TREND_BUCKETS}, 1)(bucket)`;
+export const TREND = `sumResample(0, ${TREND_BUCKETS}, 1)(row_runs, ${BUCKET})`;
 
 export const bucketMs = ({ from, to }: Range): number => Math.max(1, Math.ceil((to - from) / TREND_BUCKETS));
 
@@ -53,10 +55,12 @@ export interface Traffic {
 }
 
 export async function trafficOf(sql: Sql, selection: RunSelection, now: number): Promise<Traffic> {
-  const { condition, parameters } = runCondition(trafficSelection(selection), now);
+  const traffic = trafficSelection(selection);
+  const { condition, parameters } = runCondition(traffic, now);
+  const scope = rollupScope(traffic, parameters, TREND_BUCKETS);
   const { rows } = await sql<Traffic>(
-    `SELECT ${TREND} AS trend, countIf(is_ungrouped) AS ungrouped
-     FROM (SELECT ${BUCKET} AS bucket, notEmpty(labels) AND empty(problem_ids) AS is_ungrouped FROM runs WHERE ${condition})`,
+    `SELECT ${TREND} AS trend, sum(row_ungrouped_runs) AS ungrouped
+     FROM (${scope ? trafficRows(scope) : trafficRowsOfRuns(condition)})`,
     { ...parameters, bucket_ms: bucketMs(parameters) },
   );
   return rows[0] ?? { trend: Array(TREND_BUCKETS).fill(0), ungrouped: 0 };

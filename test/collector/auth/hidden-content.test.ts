@@ -32,8 +32,8 @@ describe("SQL", () => {
     const { rows } = await collector.api("/api/v1/sql", query);
     const reply = await denied("post /api/v1/sql", query, "admin");
     expect(reply.text).not.toContain(content);
-    // No judge runs here, and no hour has settled. Neither has a text.
-    const least = ["judge_calls", "rollups"].includes(view) ? 0 : 1;
+    // No judge runs here, and no hour has settled. None of these has a text.
+    const least = ["judge_calls", "rollups", "problem_rollup"].includes(view) ? 0 : 1;
     expect(reply.json().rows.length).toBeGreaterThanOrEqual(Math.max(least, rows.length));
   });
 
