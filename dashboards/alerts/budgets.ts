@@ -4,6 +4,7 @@ import type { Budget } from "../settings.ts";
 import { literal } from "../sql/objectives.ts";
 import { TO } from "../sql/placeholders.ts";
 import { subquery } from "../sql/queries.ts";
+import { AT } from "../sql/rolled-up.ts";
 import { type AlertScope, ago, DAY, REUSE } from "./scope.ts";
 
 const PERIODS = {
@@ -30,9 +31,15 @@ const attributeOf = ({ each }: Budget): string | undefined => (each === "agent" 
 
 /** What the period has cost and is on course to cost, by agent and by the values of `keys`. */
 function spending(scope: AlertScope, period: Period, keys: string[], forecast: boolean): string {
-  const { start, historyMinutes } = PERIODS[period];
-  const from = `toDateTime(${start}(${scope.local(TO)}), '${scope.objectives.time_zone}')`;
-  const since = (time: string) => `sumIf(ifNull(cost_usd, 0) * sample_weight, ended_at >= ${time})`;
+  const { start: startOf, historyMinutes } = PERIODS[period];
+  const from = `toDateTime(${startOf}(${scope.local(TO)}), '${scope.objectives.time_zone}')`;
+  const start = forecast ? `least(${from}, ${ago(historyMinutes)})` : from;
+  // The rollup holds no attributes.
+  const [rows, endedAt] =
+    keys.length > 0
+      ? [scope.runsSince(start), "ended_at"]
+      : [scope.rolledUpRuns(["agent", "cost_usd"], start, forecast ? [from, ago(historyMinutes)] : []), AT];
+  const since = (time: string) => `sumIf(ifNull(cost_usd, 0) * sample_weight, ${endedAt} >= ${time})`;
   const recent = since(ago(historyMinutes));
   const monthLeft = `dateDiff('minute', ${TO}, addMonths(${from}, 1))`;
   const expected = period === "daily" ? recent : `spent + ${recent} * ${monthLeft} / ${historyMinutes}`;
@@ -42,7 +49,6 @@ function spending(scope: AlertScope, period: Period, keys: string[], forecast: b
     `${since(from)} AS spent`,
     `${forecast ? expected : "spent"} AS expected`,
   ];
-  const rows = scope.runsSince(forecast ? `least(${from}, ${ago(historyMinutes)})` : from);
   return `SELECT ${columns.join(",\n  ")}\n${rows}\nGROUP BY ALL`;
 }
 
@@ -64,9 +70,11 @@ function entry(limit: Limit, keys: string[]): string {
 function overLimits(scope: AlertScope, period: Period, limits: Limit[], forecast: boolean): string {
   const keys = [...new Set(limits.flatMap((limit) => attributeOf(limit) ?? []))];
   const entries = limits.map((limit) => entry(limit, keys));
-  const spent = "sum(spent) / any(entry.5)";
+  // A rolled-up mean times its weight can fall just short of the sum, and so of a limit that was spent exactly.
+  const shareOf = (amount: string) => `round(sum(${amount}), 9) / any(entry.5)`;
+  const spent = shareOf("spent");
   // Two budgets of the config can give a run the same limit, which must not count it twice.
-  return `SELECT entry.2 AS budget, entry.3 AS agent, entry.4 AS attribute, sum(expected) / any(entry.5) AS value
+  return `SELECT entry.2 AS budget, entry.3 AS agent, entry.4 AS attribute, ${shareOf("expected")} AS value
 FROM ${subquery(spending(scope, period, keys, forecast))}
 ARRAY JOIN arrayDistinct(arrayFilter(each -> each.1, [\n  ${entries.join(",\n  ")}])) AS entry
 GROUP BY budget, agent, attribute

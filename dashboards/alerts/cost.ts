@@ -3,9 +3,11 @@ import type { Alert } from "../definition.ts";
 import { count, mean, ratio, total } from "../sql/aggregates.ts";
 import { TO } from "../sql/placeholders.ts";
 import { subquery } from "../sql/queries.ts";
+import { all } from "../sql/scope.ts";
 import { type AlertScope, DAY, firingGroups, HOUR, REUSE, within } from "./scope.ts";
 
 const BY_AGENT = ["environment", "agent"];
+const SPIKE = 3;
 /** A rise of a few cents is not worth an alert, however large it is as a multiple. */
 const MIN_EXTRA_USD = 1;
 /** Below this rate, the cache saves too little for its loss to matter. */
@@ -23,11 +25,18 @@ export function costAlerts(scope: AlertScope): Alert[] {
   } as const;
 
   const [now, before] = [within(HOUR), `NOT ${within(HOUR)}`];
-  const hours = `SELECT environment, agent, intDiv(dateDiff('second', ended_at, ${TO}), 3600) AS hours_ago,
+  const hours = (minutes: number, ...conditions: string[]) =>
+    subquery(`SELECT environment, agent, intDiv(dateDiff('second', ended_at, ${TO}), 3600) AS hours_ago,
   count() AS stored, ${total("cost_usd")} AS spent
-${scope.runs(7 * DAY + HOUR)} AND cost_usd IS NOT NULL
-GROUP BY ALL`;
+${all(scope.runs(minutes), "cost_usd IS NOT NULL", ...conditions)}
+GROUP BY ALL`);
   const [lastHour, peak] = ["sumIf(spent, hours_ago = 0)", "maxIf(spent, hours_ago > 0)"];
+  // These hours do not begin on the clock's minutes, so no rollup holds them. But a spike over the week is one over the
+  // day too, and the week is read only while an agent has that.
+  const overDay = `SELECT 1
+FROM ${hours(DAY)}
+GROUP BY environment, agent
+HAVING ${lastHour} >= ${SPIKE} * ifNull(${peak}, 0) AND ${lastHour} - ifNull(${peak}, 0) >= ${MIN_EXTRA_USD}`;
 
   const cacheHits = (when: string) => ratio(total("cached_input_tokens", when), total("input_tokens", when));
 
@@ -44,8 +53,8 @@ GROUP BY ALL`;
       sql: firingGroups(
         BY_AGENT,
         ratio(lastHour, peak),
-        `FROM ${subquery(hours)}`,
-        "value >= 3",
+        `FROM ${hours(7 * DAY + HOUR, `(SELECT count() FROM ${subquery(overDay)}) > 0`)}`,
+        `value >= ${SPIKE}`,
         `${lastHour} - ${peak} >= ${MIN_EXTRA_USD}`,
         `sumIf(stored, hours_ago > 0) >= ${volume}`,
         // Without a whole day of history, a new agent's first busy hour would look like a spike.

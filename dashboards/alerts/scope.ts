@@ -1,8 +1,10 @@
 /** The rows that alerts read: live runs, calls and findings, in a window that ends at the time of evaluation. */
+import { RUNS } from "../../src/sql/rollups.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Objectives } from "../settings.ts";
 import { literal } from "../sql/objectives.ts";
 import { TO } from "../sql/placeholders.ts";
+import { rolledUp } from "../sql/rolled-up.ts";
 import { all, ofRunsActive, runsActiveIn, runsEnded, STEP_TIME, STEP_TIME_COLUMNS, stepRows } from "../sql/scope.ts";
 
 export const HOUR = 60;
@@ -38,6 +40,11 @@ export class AlertScope {
 
   runsSince(from: string): string {
     return this.rows("runs", runsEnded(from));
+  }
+
+  /** As `runsSince`, mostly from the rollup. `cuts` are the other times with which the query compares a run's end. */
+  rolledUpRuns(columns: string[], from: string, cuts: string[]): string {
+    return `FROM ${rolledUp(RUNS, { columns, from, cuts, seconds: 3600, filters: [this.#live] })}`;
   }
 
   /** A time on the clock of the objectives' time zone. */

@@ -8,6 +8,8 @@ import { alerts } from "../../dashboards/alerts/alerts.ts";
 import { objectivesSchema } from "../../dashboards/settings.ts";
 import { bind } from "../../dashboards/sql/bind.ts";
 import { RUNLIGHT } from "../../src/contract/attributes.ts";
+import { Database } from "../../src/store/database.ts";
+import { Rollups } from "../../src/store/rollups.ts";
 import { scratch, useCollector } from "../support/collector.ts";
 import { available } from "../support/programs.ts";
 import { rounded } from "./figures.ts";
@@ -424,4 +426,61 @@ test("/metrics/agents counts a run once, leaves unknown values out, and sums the
 test.runIf(available("promtool", ["--version"]))("promtool accepts /metrics/agents", async () => {
   const { status, stdout, stderr } = spawnSync("promtool", ["check", "metrics"], { input: await scrape() });
   expect([status, `${stdout}${stderr}`]).toEqual([0, ""]);
+});
+
+/** The 20th of an earlier month, when no other run is stored, at a time that divides an hour and a minute. */
+const EARLIER = Date.UTC(then.getUTCFullYear(), then.getUTCMonth() - 4, 20, 12, 20, 30);
+
+test("spending that spikes over the day is no spike if an hour of the week was as expensive", async () => {
+  const spent = (agent, usd, minutes) => before(EARLIER)(agent, 10, [minutes, minutes + 10], costing(usd));
+  await collector.send([
+    ...["weekly", "sudden"].flatMap((agent) => [...spent(agent, 1, 0), ...spent(agent, 0.25, 2 * DAY)]),
+    ...spent("weekly", 1, 6 * DAY),
+    ...spent("sudden", 0.125, 6 * DAY),
+  ]);
+  await collector.flush();
+  expect(await rowsOf("cost-spike", {}, EARLIER)).toEqual([{ environment: "prod", agent: "sudden", value: 4 }]);
+});
+
+test("budgets are the same from the rollup, also when one is spent exactly", async () => {
+  const minutes = [
+    0,
+    0.25,
+    19,
+    12 * 60 + 20,
+    12 * 60 + 21,
+    DAY - 0.25,
+    DAY + 0.25,
+    7 * DAY - 0.25,
+    7 * DAY + 0.25,
+    19.6 * DAY,
+  ];
+  await collector.send([
+    ...minutes.flatMap((ago) => before(EARLIER)("edges", 1, [ago, ago], costing(1))),
+    // The mean of these, times 49, is less than 1.
+    ...before(EARLIER)("exact", 49, [200, 200.1], (i) => costing(i === 0 ? 0.25 : 0.015625)()),
+  ]);
+  await collector.flush();
+  const budgets = [
+    { agent: "edges", daily_usd: 4, monthly_usd: 9 },
+    { agent: "edges", daily_usd: 5.5, monthly_usd: 20 },
+    { agent: "exact", daily_usd: 1 },
+  ];
+  const sorted = (rows) => rows.map(({ budget, agent, value }) => [budget, agent, value].join()).sort();
+  const results = () =>
+    Promise.all(
+      ["UTC", "Asia/Kolkata"].flatMap((time_zone) =>
+        ["budget-exceeded", "budget-forecast"].map((id) => rowsOf(id, { budgets, time_zone }, EARLIER).then(sorted)),
+      ),
+    );
+  const fromRuns = await results();
+  expect(fromRuns[0]).toEqual(["daily 1 USD,exact,1", "daily 4 USD,edges,1", "monthly 9 USD,edges,1"]);
+  expect(fromRuns[1]).toContain(`daily 5.5 USD,edges,${rounded(6 / 5.5)}`);
+
+  const database = new Database(collector.address);
+  const rollups = new Rollups(database);
+  await rollups.markChanged(0);
+  while (await rollups.computeStep());
+  await database.close();
+  expect(await results()).toEqual(fromRuns);
 });
