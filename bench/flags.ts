@@ -21,7 +21,7 @@ const SIZES = {
   days: [7, "dashboards: days stored in the end"],
   searchSpans: [1_000_000, "search: spans with content in the day that is searched"],
   senderSpans: [5_000_000, "senders: spans that arrived in the last day"],
-  ruleDays: [30, "alert-rules: days stored, each with as many runs as `--steps` gives"],
+  monthSteps: [100_000_000, "problems-and-alerts: steps that the runs of 30 days have"],
   quietDays: [30, "paging: days without an incident"],
   diagnosisRuns: [1_000_000, "diagnosis: runs in the day that is diagnosed"],
   scalingSpans: [10_000, "scaling: the base, which is then made ten times as large"],

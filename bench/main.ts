@@ -14,7 +14,6 @@ import { generated } from "./input/generated.ts";
 import { buildLoad } from "./input/load.ts";
 import { recorded } from "./input/recorded.ts";
 import { type Figure, tabulate } from "./measure/figures.ts";
-import { alertRules } from "./parts/alert-rules.ts";
 import { attributes } from "./parts/attributes.ts";
 import { breakdown } from "./parts/breakdown.ts";
 import { dashboards } from "./parts/dashboards.ts";
@@ -28,7 +27,7 @@ import { nonAi } from "./parts/non-ai.ts";
 import { manyOpenRuns } from "./parts/open-runs.ts";
 import { paging } from "./parts/paging.ts";
 import type { Bench, Part } from "./parts/part.ts";
-import { problems } from "./parts/problems.ts";
+import { problemsAndAlerts } from "./parts/problems-and-alerts.ts";
 import { idleProjects } from "./parts/projects.ts";
 import { scaling } from "./parts/scaling.ts";
 import { sdkCpu, sdkPythonCpu } from "./parts/sdk-cpu.ts";
@@ -49,11 +48,10 @@ const PARTS: Part[] = [
   memory,
   idleProjects,
   dashboards,
-  problems,
+  problemsAndAlerts,
   search,
   senders,
   breakdown,
-  alertRules,
   paging,
   diagnosis,
   attributes,

@@ -9,8 +9,9 @@ await checkGuards({
     "one run by id / its row alone": atMost(3.5),
   },
   "diagnosis --diagnosis-runs 50000": { "bytes read for the incidents / plain scan": atMost(14) },
-  "problems --spans 2000 --steps 1000000 --older-steps 300000": {
-    "bytes read, the list / plain scan": atMost(7),
-    "bytes read, the whole view / plain scan": atMost(8),
+  "problems-and-alerts --spans 2000 --month-steps 6000000": {
+    "rows read by the list / runs in its range": atMost(1.5),
+    "runs read by a monthly budget / runs stored": atMost(0.15),
+    "runs read by cost-spike / runs stored": atMost(0.1),
   },
 });

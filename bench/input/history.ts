@@ -105,12 +105,16 @@ export async function prepareHistory(
       for (const from of starts) await database.command(insert, { from, copies, sliceRuns });
     };
     await Promise.all(Array.from({ length: WRITERS }, write));
-    await database.settle();
-    // The copies have versions in the past, behind the rollup's cursor, so only an audit finds them.
-    const writer = new Database(database.writer);
-    await new ProblemRollup(writer).audit().finally(() => writer.close());
+    await rollUpProblems(database);
     if (withRollups) await rollUp(database);
   };
+}
+
+/** The copies have versions in the past, behind the rollup's cursor, so only an audit finds them. */
+async function rollUpProblems(database: ClickHouse): Promise<void> {
+  await database.settle();
+  const writer = new Database(database.writer);
+  await new ProblemRollup(writer).audit().finally(() => writer.close());
 }
 
 /** Does at once what a collector does over time, once the runs have settled. */
@@ -169,18 +173,25 @@ export async function repeatSecondDay(database: ClickHouse, end: number, oldestD
 export async function repeatWithoutSteps(database: ClickHouse, days: number): Promise<void> {
   const columns = await database.rows<{ name: string; type: string }>(
     `SELECT name, type FROM system.columns
-     WHERE database = 'runlight' AND table = 'originals' AND NOT match(name, '^(step[._]|finding[._]|tool_shapes|problem_(titles|groupings))')`,
+     WHERE database = 'runlight' AND table = 'originals' AND NOT match(name, '^(step[._]|finding[._]|text|tool_shapes|problem_groupings)')`,
   );
   const names = columns.map(({ name }) => `\`${name}\``);
   await database.command(
     `CREATE TABLE runlight.last_day ENGINE = Memory AS SELECT ${names} FROM runlight.stored_runs FINAL`,
   );
-  const shifted = columns.map(({ name, type }) =>
-    type.startsWith("DateTime64") ? `subtractDays(${name}, {day:UInt32})` : `\`${name}\``,
+  const varied: Record<string, string> = {
+    version: `version - {day:UInt32} * ${DAY_MS * 1000}`,
+    user_id: "concat('user-', toString(cityHash64(trace_id, {day:UInt32}) % 100000))",
+  };
+  const shifted = columns.map(
+    ({ name, type }) =>
+      varied[name] ?? (type.startsWith("DateTime64") ? `subtractDays(${name}, {day:UInt32})` : `\`${name}\``),
   );
-  for (let day = days; day > 0; day--)
-    await database.command(`INSERT INTO runlight.stored_runs (${names}) SELECT ${shifted} FROM runlight.last_day`, {
-      day,
-    });
-  await database.settle();
+  const insert = `INSERT INTO runlight.stored_runs (${names}) SELECT ${shifted} FROM runlight.last_day`;
+  const oldestFirst = Array.from({ length: days }, (_, index) => days - index).values();
+  const write = async () => {
+    for (const day of oldestFirst) await database.command(insert, { day });
+  };
+  await Promise.all(Array.from({ length: WRITERS }, write));
+  await Promise.all([rollUpProblems(database), rollUp(database)]);
 }

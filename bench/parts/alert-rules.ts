@@ -1,66 +1,71 @@
+/** Times each built-in alert rule's query, and compares that between a day and a month of stored runs. */
 import { alerts } from "../../dashboards/alerts/alerts.ts";
 import type { Alert } from "../../dashboards/definition.ts";
 import { objectivesSchema } from "../../dashboards/settings.ts";
 import { bind } from "../../dashboards/sql/bind.ts";
-import { prepareHistory, repeatWithoutSteps } from "../input/history.ts";
-import { asInProduction } from "../input/production.ts";
-import { type Figure, figure, median, under } from "../measure/figures.ts";
-import { withInstance } from "../measure/measurement.ts";
-import { cpuSeconds } from "../measure/processes.ts";
-import { send } from "../measure/sender.ts";
-import type { Part } from "./part.ts";
+import { atMost, type Figure, figure, median, under } from "../measure/figures.ts";
+import { costOf, inTurn, repeat } from "../measure/queries.ts";
+import type { Runlight } from "../systems/runlight.ts";
 
-const OBJECTIVES = objectivesSchema.parse({
-  budgets: [
-    { each: "agent", monthly_usd: 20_000 },
-    { each: "tenant.id", daily_usd: 100 },
-  ],
-});
+const rulesWith = (...budgets: object[]): Alert[] => alerts(objectivesSchema.parse({ budgets }));
+const forecastOf = (budget: object): Alert => rulesWith(budget).find(({ id }) => id === "budget-forecast") as Alert;
 
+const FOR_EACH_AGENT = { each: "agent", monthly_usd: 20_000 };
+const RULES = rulesWith(FOR_EACH_AGENT, { each: "tenant.id", daily_usd: 100 });
 const INTERVAL_MS = 60_000;
-const PLAIN_SCAN = "SELECT agent, max(ended_at), sum(cost_usd) FROM runs GROUP BY agent";
 
-export const alertRules: Part = {
-  name: "alert-rules",
-  title: "Built-in alert rules, as CPU time of the collector and ClickHouse",
-  measure: (bench) =>
-    withInstance(bench.runlight, async (instance) => {
-      const { rounds, steps, ruleDays, spans } = bench.flags;
-      const originals = bench.load(Math.ceil(spans / 2), { transform: asInProduction });
-      await instance.drain(await send(instance.url, originals.values()));
-      const end = Date.now();
-      const fill = await prepareHistory(instance.database, end);
-      await fill(0, 0, steps);
-      // No rule reads the steps or findings of an earlier day.
-      await repeatWithoutSteps(instance.database, ruleDays - 1);
-      bench.note(`${await instance.database.number("SELECT count() FROM runlight.runs")} runs stored`);
+export interface RuleTiming {
+  rule: Alert;
+  ms: number[];
+  /** Of the collector and the database together. */
+  cpuMs: number[];
+}
 
-      const cpuMs = () => 1000 * (cpuSeconds(instance.pid) + cpuSeconds(instance.database.pid));
-      const measure = async (rule: Pick<Alert, "sql">) => {
-        const { sql, params } = bind(rule.sql, { from: end, to: end });
-        await instance.api("sql", { sql, params });
-        const samples: number[] = [];
-        for (let round = 0; round < rounds; round++) {
-          const before = cpuMs();
-          await instance.api("sql", { sql, params });
-          samples.push(cpuMs() - before);
-        }
-        return samples;
-      };
-      const figures: Figure[] = [];
-      let msPerInterval = 0;
-      for (const rule of alerts(OBJECTIVES)) {
-        const { id, reuseIntervals = 1 } = rule;
-        const samples = await measure(rule);
-        msPerInterval += median(samples) / reuseIntervals;
-        figures.push(figure(`${id}, queried every ${reuseIntervals} min`, "ms", samples));
-      }
-      const share = (100 * msPerInterval) / INTERVAL_MS;
-      const overScan = msPerInterval / median(await measure({ sql: PLAIN_SCAN }));
-      return [
-        ...figures,
-        figure("all rules, share of one core", "%", [share], under(5)),
-        figure("all rules in a minute / plain scan of all runs", "times", [overScan]),
-      ];
-    }),
-};
+function run<Row>(instance: Runlight, template: string, at: number): Promise<{ rows: Row[] }> {
+  const { sql, params } = bind(template, { from: at, to: at });
+  return instance.api("sql", { sql, params });
+}
+
+/** The collector checks a query's text only once, so the first run is left out. */
+export const timeRules = (instance: Runlight, at: number, rounds: number, rules = RULES): Promise<RuleTiming[]> =>
+  inTurn(rules, async (rule) => {
+    await run(instance, rule.sql, at);
+    const costs = await repeat(rounds, () => costOf(instance, () => run(instance, rule.sql, at)));
+    return { rule, ms: costs.map(({ ms }) => ms), cpuMs: costs.map((cost) => cost.cpuMs + cost.collectorCpuMs) };
+  });
+
+const slowest = (timings: RuleTiming[]): RuleTiming =>
+  timings.toSorted((a, b) => median(b.ms) - median(a.ms))[0] as RuleTiming;
+
+/** The share of the stored runs that are in the granules which the rule reads. */
+async function shareRead(instance: Runlight, { sql }: Alert, at: number): Promise<number> {
+  const { rows } = await run<{ table: string; rows: number }>(instance, `EXPLAIN ESTIMATE ${sql}`, at);
+  const read = rows.find(({ table }) => table === "stored_runs")?.rows ?? 0;
+  return read / (await instance.database.number("SELECT count() FROM runlight.stored_runs"));
+}
+
+export async function measureRules(
+  instance: Runlight,
+  at: number,
+  rounds: number,
+  withDay: RuleTiming[],
+  days: number,
+): Promise<Figure[]> {
+  const withAll = await timeRules(instance, at, rounds);
+  const [ofTenants] = await timeRules(instance, at, rounds, [forecastOf({ each: "tenant.id", monthly_usd: 3000 })]);
+  const [before, after] = [slowest(withDay), slowest(withAll)];
+  const msPerInterval = withAll.reduce((sum, { rule, cpuMs }) => sum + median(cpuMs) / (rule.reuseIntervals ?? 1), 0);
+  const spike = RULES.find(({ id }) => id === "cost-spike") as Alert;
+  return [
+    ...withAll.map(({ rule, ms }) => figure(`${rule.id}, queried every ${rule.reuseIntervals ?? 1} min`, "ms", ms)),
+    figure(`slowest rule, 1 day stored: ${before.rule.id}`, "ms", before.ms),
+    figure(`slowest rule, ${days} days stored: ${after.rule.id}`, "ms", after.ms, under(1000)),
+    figure(`slowest rule, ${days} days / 1 day`, "times", [median(after.ms) / median(before.ms)], atMost(2)),
+    figure("a monthly budget for each tenant, from the runs", "ms", ofTenants?.ms ?? []),
+    figure("all rules, share of one core", "%", [(100 * msPerInterval) / INTERVAL_MS], under(5)),
+    figure("runs read by a monthly budget / runs stored", "times", [
+      await shareRead(instance, forecastOf(FOR_EACH_AGENT), at),
+    ]),
+    figure("runs read by cost-spike / runs stored", "times", [await shareRead(instance, spike, at)]),
+  ];
+}

@@ -1,65 +1,66 @@
-import type { ProblemDetail, ProblemList } from "../../collector/api/schemas/problems.ts";
-import { DAY_MS, prepareHistory } from "../input/history.ts";
-import { asInProduction } from "../input/production.ts";
-import { figure, under } from "../measure/figures.ts";
-import { withInstance } from "../measure/measurement.ts";
-import { cpuSeconds } from "../measure/processes.ts";
-import { metered, repeat, timed } from "../measure/queries.ts";
-import { send } from "../measure/sender.ts";
-import type { Part } from "./part.ts";
+/** Times the list of problems, its page in Grafana and the page of one problem, over a day and over a month. */
+import type { ProblemList } from "../../collector/api/schemas/problems.ts";
+import { problems as grafanaPage } from "../../dashboards/provisioning/problems.ts";
+import { bind } from "../../dashboards/sql/bind.ts";
+import { DAY_MS } from "../input/history.ts";
+import { atMost, type Figure, figure, ratios, under } from "../measure/figures.ts";
+import { type Cost, costOf, inTurn, repeat } from "../measure/queries.ts";
+import type { Runlight } from "../systems/runlight.ts";
+import type { Bench } from "./part.ts";
 
-/** The least that a list must do: count the runs of each problem in the range. */
-const PLAIN_SCAN = `
-  SELECT problem, count() FROM stored_runs FINAL ARRAY JOIN problem_ids AS problem
-  WHERE started_at > now() - INTERVAL 1 DAY GROUP BY problem`;
+const ms = (costs: Cost[]): number[] => costs.map((cost) => cost.ms);
+const cpuMs = (costs: Cost[]): number[] => costs.map((cost) => cost.cpuMs);
 
-export const problems: Part = {
-  name: "problems",
-  title: "Problems, each request timed alone through the API",
-  measure: (bench) =>
-    withInstance(bench.runlight, async (instance) => {
-      const { rounds, steps, olderSteps, days, spans } = bench.flags;
-      const originals = bench.load(Math.ceil(spans / 2), { transform: asInProduction });
-      await instance.drain(await send(instance.url, originals.values()));
-      const end = Date.now();
-      const fill = await prepareHistory(instance.database, end);
-      await fill(0, 0, steps);
-      await fill(1, days - 1, olderSteps);
+export async function measureProblems(bench: Bench, instance: Runlight, end: number, days: number): Promise<Figure[]> {
+  const { rounds } = bench.flags;
+  const rangeOf = (length: number) => ({ from: end - length * DAY_MS, to: end });
+  const get = <Reply>(path: string, length: number, more = "") =>
+    instance.api<Reply>(`${path}?from=${rangeOf(length).from}&to=${end}${more}`);
+  const measure = (task: () => Promise<unknown>) => repeat(rounds, () => costOf(instance, task));
 
-      const range = `from=${end - DAY_MS}&to=${end}`;
-      const list = await instance.api<ProblemList>(`problems?${range}&sort=runs`);
-      const [largest] = list.problems;
-      if (!largest) throw new Error("the stored runs have no problem");
-      const measure = async (task: () => Promise<unknown>) => {
-        const cpuBefore = cpuSeconds(instance.database.pid);
-        const [bytes, ms] = await metered(instance, () => repeat(rounds, async () => (await timed(task))[0]));
-        return { ms, bytes, cpuMs: (1000 * (cpuSeconds(instance.database.pid) - cpuBefore)) / rounds };
-      };
-      const scan = await measure(() => instance.api("sql", { sql: PLAIN_SCAN }));
-      const day = await measure(() => instance.api(`problems?${range}`));
-      const filtered = await measure(() => instance.api(`problems?${range}&service=service-1&all=true`));
-      const detail = await measure(() => instance.api<ProblemDetail>(`problems/${largest.problem_id}?${range}`));
-      const view = await measure(() => instance.api("sql", { sql: "SELECT * FROM problems" }));
+  /** The two ranges take turns, so that a slow moment of the machine touches both. */
+  async function compare(name: string, task: (length: number) => Promise<unknown>): Promise<Figure[]> {
+    const pairs = await repeat(rounds, () => inTurn([1, days], (length) => costOf(instance, () => task(length))));
+    const [day, month] = [0, 1].map((side) => pairs.map((pair) => pair[side])) as [Cost[], Cost[]];
+    return [
+      figure(`${name}, 1 day`, "ms", ms(day)),
+      figure(`${name}, ${days} days`, "ms", ms(month), under(1000)),
+      figure(`${name}, ${days} days / 1 day`, "times", ratios(ms(month), ms(day)), atMost(2)),
+      figure(`${name}, database's CPU, ${days} days / 1 day`, "times", ratios(cpuMs(month), cpuMs(day))),
+    ];
+  }
 
-      const stored = await instance.database.row<{ steps: number; runs: number; affected: number }>(
-        `SELECT sum(step_count) AS steps, count() AS runs, countIf(notEmpty(problem_ids)) AS affected
-         FROM runlight.runs WHERE toUnixTimestamp64Milli(ended_at) >= ${end - DAY_MS}`,
-      );
-      bench.note(
-        `the range holds ${stored.steps} steps in ${stored.runs} runs, of which ${stored.affected} have a problem`,
-      );
-      bench.note(`${list.total} problems are listed, and the largest has ${largest.runs} runs`);
-      return [
-        figure("24 hours, the list", "ms", day.ms, under(1000)),
-        figure("24 hours, the list for one service", "ms", filtered.ms, under(1000)),
-        figure("24 hours, the largest problem", "ms", detail.ms),
-        figure(`${days} days, the whole view problems`, "ms", view.ms),
-        figure("database's CPU, the list", "ms", [day.cpuMs]),
-        figure("database's CPU, the largest problem", "ms", [detail.cpuMs]),
-        figure("database's CPU, the whole view", "ms", [view.cpuMs]),
-        figure("database's CPU, the list / plain scan", "times", [day.cpuMs / scan.cpuMs]),
-        figure("bytes read, the list / plain scan", "times", [day.bytes / scan.bytes]),
-        figure("bytes read, the whole view / plain scan", "times", [view.bytes / scan.bytes]),
-      ];
-    }),
-};
+  const rowsRead = () => instance.database.number("SELECT sum(value) FROM system.events WHERE event = 'SelectedRows'");
+  const before = await rowsRead();
+  const list = await get<ProblemList>("problems", days, "&sort=runs");
+  const listRows = (await rowsRead()) - before;
+  const [largest] = list.problems;
+  if (!largest) throw new Error("the stored runs have no problem");
+  const runs = list.traffic.reduce((sum, count) => sum + count);
+  bench.note(`${runs} runs have ${list.total} problems, and the largest has ${largest.runs} runs`);
+
+  const inGrafana = (length: number) =>
+    Promise.all(
+      grafanaPage.sections
+        .flatMap(({ panels }) => panels)
+        .map(({ sql: template }) => {
+          const { sql, params } = bind(template, rangeOf(length), grafanaPage.variables);
+          return instance.api("sql", { sql, params });
+        }),
+    );
+  const ofLargest = (length: number) => measure(() => get(`problems/${largest.problem_id}`, length));
+  const ofTenant = await measure(() => get("problems", days, "&where=tenant.id=tenant-1"));
+  const view = await measure(() => instance.api("sql", { sql: "SELECT * FROM problems" }));
+  return [
+    ...(await compare("the list of problems", (length) => get("problems", length))),
+    ...(await compare("the list for one service", (length) =>
+      get("problems", length, "&service=service-1&source=live"),
+    )),
+    ...(await compare("Grafana's page of problems", inGrafana)),
+    figure(`the list for one tenant, from the runs, ${days} days`, "ms", ms(ofTenant)),
+    figure("the largest problem, 1 day", "ms", ms(await ofLargest(1))),
+    figure(`the largest problem, ${days} days`, "ms", ms(await ofLargest(days))),
+    figure("the whole view problems", "ms", ms(view)),
+    figure("rows read by the list / runs in its range", "times", [listRows / runs]),
+  ];
+}
