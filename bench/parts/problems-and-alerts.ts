@@ -18,7 +18,7 @@ export const problemsAndAlerts: Part = {
       const originals = bench.load(Math.ceil(spans / 2), { transform: asInProduction });
       await instance.drain(await send(instance.url, originals.values()));
       const end = Date.now();
-      const fill = await prepareHistory(instance.database, end);
+      const fill = await prepareHistory(instance.database, end, { withRollups: true });
       await fill(0, 0, monthSteps / DAYS);
       const withDay = await timeRules(instance, end, rounds);
 
