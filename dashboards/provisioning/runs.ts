@@ -1,5 +1,5 @@
 /** The Grafana dashboard that lists runs, to which the other dashboards link. The console has its own page for this. */
-import { RUNS, STEPS } from "../../src/sql/rollups.ts";
+import { RUNS, STEPS, TASKS } from "../../src/sql/rollups.ts";
 import type { RunsParameter, Variable } from "../definition.ts";
 import { FILTERS, namesIn, oneOf } from "../filters.ts";
 import { count } from "../sql/aggregates.ts";
@@ -75,7 +75,7 @@ export const runs: GrafanaDashboard = {
     choice("cluster", "Cluster", ofRuns("first_cause_cluster")),
     choice("ending", "Ending", ofRuns("ending")),
     choice("verdict", "Verdict", ofRuns("verdict")),
-    choice("task", "Task", namesIn("task_id", `FROM runs\nWHERE ${runsEnded()}`, "count()")),
+    choice("task", "Task", namesIn("task_id", unfiltered(TASKS, "task_id"))),
     choice("tool", "Tool", namesIn("name", unfiltered(STEPS.tool, "name"))),
     choice("provider", "Provider", namesIn("provider", unfiltered(STEPS.model, "provider"))),
     choice("error_class", "Error class", namesIn("error_class", stepsFor("error_class"), "count()")),

@@ -10,6 +10,7 @@ import { SINGLE_SERVER } from "../../src/store/layout.ts";
 import { Rollups } from "../../src/store/rollups.ts";
 import { useCollector } from "../support/collector.ts";
 import { rounded } from "./figures.ts";
+import { dashboardOf, rowsOf as grafanaRowsOf } from "./grafana-page.ts";
 import { END, randomRequest, randomRuns, START } from "./random-traffic.ts";
 import { call, HOUR, MINUTE, RATE_LIMIT, run, tool } from "./traffic.ts";
 
@@ -91,6 +92,21 @@ test("every query is exact for a random range, bucket and filter, while one hour
   await store([run({ start: START + 2.5 * HOUR, ms: 2 * HOUR, steps: [call("beta", { error: RATE_LIMIT })] })]);
   const requests = fc.sample(randomRequest, { seed: SEED, numRuns: ROLLED_UP.length });
   for (const [i, query] of ROLLED_UP.entries()) await expectExact(query, requests[i]);
+});
+
+test.each([
+  [60, {}],
+  [600, {}],
+  [3600, {}],
+  [600, { agent: ["support"], model: ["alpha"] }],
+])("Grafana's charts are exact with an interval of %i seconds and the filters %j", async (seconds, values) => {
+  const range = { from: START + 17.5 * MINUTE, to: END - 0.5 * MINUTE, seconds };
+  for (const title of ["Tokens", "Call duration, p95"]) {
+    const [target] = dashboardOf("runlight-models").panels.find((panel) => panel.title === title).targets;
+    const raw = await grafanaRowsOf(collector, target, { ...values, where: ["absent="] }, range);
+    expect(raw.length).toBeGreaterThan(3);
+    expect(rounded(await grafanaRowsOf(collector, target, values, range))).toEqual(rounded(raw));
+  }
 });
 
 test("a latency objective that is no whole number of seconds is exact", async () => {
