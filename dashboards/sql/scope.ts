@@ -5,7 +5,7 @@
  */
 
 import { chosenModelNames, chosenUsage, isChosenCall, type ModelNames } from "../../src/sql/chosen-usage.ts";
-import { FINDINGS, type Rollup, RUNS, RUNS_WITH_CALLS, runPrefix, STEPS, TASKS } from "../../src/sql/rollups.ts";
+import { FINDINGS, type Rollup, RUNS, runPrefix, STEPS, TASKS, USAGE, USAGE_BY_CALL } from "../../src/sql/rollups.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Filter } from "../definition.ts";
 import { alsoIfChosen, either, FROM, has, is, matches, noneOf, TO } from "./placeholders.ts";
@@ -64,13 +64,13 @@ export const runsWithTask = (options?: Options): string => rowsOf(filtered(TASKS
 const usageOf = (dividedBy?: ModelNames): string =>
   `* EXCEPT ('^call_') REPLACE (\n  ${chosenUsage(isChosen, dividedBy).join(",\n  ")})`;
 
-/** As `runs`, for figures of tokens and cost. With a model filter, those cover only the calls to the chosen models. */
+/** As `runs`, for figures of tokens and cost, and without labels. With a model filter, those cover only the calls to the chosen models. */
 export const usage = (options?: Options): string =>
   rowsOf(
     either(
       "model",
-      subquery(`SELECT ${usageOf()}\nFROM ${filtered(RUNS_WITH_CALLS, options)}`),
-      filtered(RUNS, options),
+      subquery(`SELECT ${usageOf()}\nFROM ${filtered(USAGE_BY_CALL, options)}`),
+      filtered(USAGE, options),
     ),
   );
 

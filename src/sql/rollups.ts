@@ -114,24 +114,41 @@ const COMMON: Columns = {
   row_count: { raw: "toUInt64(1)", merged: "count()", reads: [] },
 };
 
-const RUN_COLUMNS: Columns = {
+/** How a run ended, and what it took of tokens, money and time. */
+const RESULT_AND_USAGE: Columns = {
   ...COMMON,
-  ...keys("models", "request_models", "ending", "verdict", "failed", "suspect", "labels"),
-  ...keys("first_cause", "first_cause_cluster", "blame", "overridden"),
-  ...keys("has_root", "content", "has_tool_definitions", "dialects", "flaws"),
+  ...keys("models", "request_models", "ending", "verdict", "failed", "overridden"),
   ...key("has_duration", "toBool(duration_ms IS NOT NULL)"),
-  ...key("length_band", `toUInt8(arrayCount(bound -> ${CALLS} >= bound, [${RUN_LENGTHS.join(", ")}]))`),
-  ...amounts("model_calls", "tool_calls", "unmetered_calls", "unpriced_calls"),
-  ...amounts("input_tokens", "cached_input_tokens", "output_tokens", "cost_usd"),
-  ...amounts("waiting_ms", "retry_ms", "rating", "review_ms", "fix_ms", "switch_ms"),
-  ...extreme("first_started_at", "min", "started_at"),
-  ...extreme("fewest_calls", "min", CALLS),
-  ...extreme("most_calls", "max", CALLS),
+  ...amounts("input_tokens", "cached_input_tokens", "output_tokens", "cost_usd", "unpriced_calls"),
+  ...amounts("waiting_ms", "rating", "review_ms", "fix_ms", "switch_ms"),
   ...histogram("working_ms", WORKING_MS),
-  ...histogram("working_seconds", `(${WORKING_MS} / 1000)`, ROUNDED_UP),
-  ...histogram("lag_ms", msBetween("ended_at", "analysed_at")),
-  ...histogram("arrival_ms", msBetween("ended_at", "received_at")),
-  ...histogram("analysis_ms", msBetween("received_at", "analysed_at")),
+};
+
+export const RUNS: Rollup = {
+  subject: "run",
+  view: "runs",
+  condition: "true",
+  time: "ended_at",
+  columns: {
+    ...RESULT_AND_USAGE,
+    ...keys("suspect", "labels", "first_cause", "first_cause_cluster", "blame"),
+    ...keys("has_root", "content", "has_tool_definitions", "dialects", "flaws"),
+    ...key("length_band", `toUInt8(arrayCount(bound -> ${CALLS} >= bound, [${RUN_LENGTHS.join(", ")}]))`),
+    ...amounts("model_calls", "tool_calls", "unmetered_calls", "retry_ms"),
+    ...extreme("first_started_at", "min", "started_at"),
+    ...extreme("fewest_calls", "min", CALLS),
+    ...extreme("most_calls", "max", CALLS),
+    ...histogram("lag_ms", msBetween("ended_at", "analysed_at")),
+    ...histogram("arrival_ms", msBetween("ended_at", "received_at")),
+    ...histogram("analysis_ms", msBetween("received_at", "analysed_at")),
+  },
+};
+
+/** The runs without their labels and lengths, which leaves several times fewer rows for the widest tables to read. */
+export const USAGE: Rollup = {
+  ...RUNS,
+  subject: "usage",
+  columns: { ...RESULT_AND_USAGE, ...histogram("working_seconds", `(${WORKING_MS} / 1000)`, ROUNDED_UP) },
 };
 
 const CALL_NAMES = "CAST(arrayZip(call_request_models, call_models), 'Array(Tuple(String, String))')";
@@ -160,14 +177,12 @@ function callAmount(name: string): Columns {
   };
 }
 
-export const RUNS: Rollup = { subject: "run", view: "runs", condition: "true", time: "ended_at", columns: RUN_COLUMNS };
-
-/** The same rows with the arrays of `runs_with_calls`, in which all the calls with the same two model names are one. */
-export const RUNS_WITH_CALLS: Rollup = {
-  ...RUNS,
+/** The rows of `USAGE` with the arrays of `runs_with_calls`, in which all the calls with the same two model names are one. */
+export const USAGE_BY_CALL: Rollup = {
+  ...USAGE,
   view: "runs_with_calls",
   columns: {
-    ...RUN_COLUMNS,
+    ...USAGE.columns,
     ...callNames("call_request_models", 1),
     ...callNames("call_models", 2),
     ...each(
@@ -265,7 +280,7 @@ export const STEPS = {
   check: stepsOf("check", { ...OF_RUN, ...stepKeys("name", "outcome") }, "run_ended_at"),
 };
 
-export const ROLLUPS: Rollup[] = [RUNS_WITH_CALLS, TASKS, FINDINGS, ...Object.values(STEPS)].flatMap((rollup) => [
+export const ROLLUPS: Rollup[] = [RUNS, USAGE_BY_CALL, TASKS, FINDINGS, ...Object.values(STEPS)].flatMap((rollup) => [
   rollup,
   ...(rollup.summary ? [rollup.summary] : []),
 ]);

@@ -181,6 +181,7 @@ test("an hour with a run that retention may delete is read from its runs", async
 test("figures really come from the rollups: they stay when the runs vanish, until the audit", async () => {
   const ofEachSubject = named(
     "overview/agents",
+    "pipeline/services",
     "outcomes/consistency",
     "failures/steps",
     "models/speed",
