@@ -144,7 +144,7 @@ export const RUNS: Rollup = {
   },
 };
 
-/** The runs without their labels and lengths, which leaves several times fewer rows for the widest tables to read. */
+/** The runs without their labels and lengths, which leaves far fewer rows for the widest tables to read. */
 export const USAGE: Rollup = {
   ...RUNS,
   subject: "usage",
