@@ -12,7 +12,12 @@ const SLOT_BITS = 9;
 const MAX_KEYS = 64;
 const MAX_CHARACTERS = 4096;
 
-const recent: (Layout | undefined)[] = new Array(2 ** SLOT_BITS).fill(undefined);
+interface Entry {
+  keys: Layout;
+  hasRepeated: boolean;
+}
+
+const recent: (Entry | undefined)[] = new Array(2 ** SLOT_BITS).fill(undefined);
 const shared = new WeakSet<Layout>();
 
 /** Returns the same array as for an earlier record with these keys, if that is still known. */
@@ -29,12 +34,17 @@ export function layoutOf(keys: string[]): Layout {
   const slot = hash >>> (32 - SLOT_BITS);
   const first = recent[slot];
   const second = recent[slot ^ 1];
-  if (first && isSame(first, keys)) return first;
-  if (second && isSame(second, keys)) return second;
+  if (first && isSame(first.keys, keys)) return reuse(first);
+  if (second && isSame(second.keys, keys)) return reuse(second);
   if (first) recent[slot ^ 1] = first;
-  recent[slot] = keys;
-  shared.add(keys);
+  recent[slot] = { keys, hasRepeated: false };
   return keys;
+}
+
+function reuse(entry: Entry): Layout {
+  if (!entry.hasRepeated) shared.add(entry.keys);
+  entry.hasRepeated = true;
+  return entry.keys;
 }
 
 function isSame(known: Layout, keys: string[]): boolean {
@@ -43,7 +53,7 @@ function isSame(known: Layout, keys: string[]): boolean {
   return true;
 }
 
-/** Whether later records can have this very layout, so that preparing for them is worth its cost. */
+/** Whether several records have had this very layout, so that preparing for more of them is worth its cost. */
 export const isShared = (layout: Layout): boolean => shared.has(layout);
 
 /** Memoises a function of a record's keys. */

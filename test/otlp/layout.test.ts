@@ -19,9 +19,10 @@ it("follows changes to the keys", () => {
   expect(attributes.layout).toEqual(["x", "y", "z"]);
 });
 
-it("remembers a result for short layouts only", () => {
+it("remembers a result for short layouts that have repeated", () => {
   const copyOf = memoizeByLayout((keys) => [...keys]);
   const withKeys = (length) => copyOf(new Attributes(Array.from({ length }, (_, at) => [`key.${at}`, ""])).layout);
+  expect(withKeys(10)).not.toBe(withKeys(10));
   expect(withKeys(10)).toBe(withKeys(10));
   expect(withKeys(500)).not.toBe(withKeys(500));
   expect(withKeys(500)).toHaveLength(500);

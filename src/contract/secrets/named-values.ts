@@ -37,6 +37,7 @@ const AFTER_HINT = new RegExp(
   "iy",
 );
 const BEFORE_HINT = new RegExp(`(?<=([\\w.-]{0,48})((?:${COLOUR}){0,2}))`, "y");
+const QUOTED_NAME = /(?<="([\w.-]{0,48}))[\w-]{1,48}(?=\\{0,15}")/y;
 const ESCAPE_AT_START = new RegExp(WORD_LIKE_ESCAPE, "y");
 const COLOURS = new RegExp(COLOUR, "g");
 const PREVIOUS_WORD = /(?<=([A-Za-z]{2,12}) )/y;
@@ -72,11 +73,20 @@ export const NAMED_VALUES: SecretRule = {
     "code=",
   ],
   find(text, at) {
+    if (isOrdinaryKey(text, at)) return undefined;
     const match = matchAt(AFTER_HINT, text, at);
     const place = match && placeOf(text, at, match.groups as Record<string, string | undefined>);
     return place ? findValues(text, endOf(match), place) : undefined;
   },
 };
+
+/** JSON is full of keys such as `prompt_tokens`. This rules them out by name, as `placeOf` would at far more cost. */
+function isOrdinaryKey(text: string, at: number): boolean {
+  const match = matchAt(QUOTED_NAME, text, at);
+  if (!match) return false;
+  const name = match[1] + match[0];
+  return name !== "SecureString" && !secretNameOf(name);
+}
 
 function placeOf(text: string, at: number, groups: Record<string, string | undefined>): Place | undefined {
   const [, prefix = "", colours = ""] = matchAt(BEFORE_HINT, text, at) ?? [];
