@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import { Redactor } from "../src/redaction/redactor.ts";
 import { SETTLE_MS } from "../src/store/changed-runs.ts";
@@ -13,6 +14,7 @@ import type { Storage } from "../src/store/storage.ts";
 import type { AnalysisThreads } from "./analysis/analysis-thread.ts";
 import { AnnotationLinker } from "./analysis/annotation-linker.ts";
 import { Dispatcher } from "./analysis/dispatcher.ts";
+import { OnDemandAnalysis } from "./analysis/on-demand.ts";
 import { closeQuietRuns, retryFailedTraces } from "./analysis/periodic-jobs.ts";
 import { AnalysisQueue } from "./analysis/queue.ts";
 import { TraceLinker } from "./analysis/trace-linker.ts";
@@ -68,6 +70,7 @@ export class Pipeline {
   analysedAt = 0;
   readonly receiver: Receiver;
   readonly dispatcher: Dispatcher;
+  readonly onDemand: OnDemandAnalysis;
   readonly traceLinker: TraceLinker;
   readonly #linker: AnnotationLinker;
   readonly #writer: Writer;
@@ -98,6 +101,7 @@ export class Pipeline {
       metrics,
       log,
     });
+    this.onDemand = new OnDemandAnalysis(this.dispatcher);
     this.#linker = new AnnotationLinker(storage, this.dispatcher);
     this.traceLinker = new TraceLinker(storage, this.dispatcher);
     this.#queue = new AnalysisQueue(this.dispatcher, this.#linker, quietMs);
@@ -108,6 +112,8 @@ export class Pipeline {
   /** Starts the background loops. */
   start(): void {
     const { spool, storage, quietMs, log, activity } = this.#options;
+    // Every loop listens to this signal, and Node would warn of a leak at the eleventh.
+    setMaxListeners(0, this.#stopping.signal);
     const every = (name: string, interval: Parameters<typeof repeat>[1], task: () => Promise<unknown>) =>
       void repeat(name, interval, () => this.#watch(name, task), this.#stopping.signal, log, activity);
     if (spool.bytes > 0) activity?.note();
@@ -115,7 +121,10 @@ export class Pipeline {
       if (spool.bytes > 0) activity?.note();
       return this.#writer.writeDue();
     });
-    every(ANALYSING, nextTick, () => this.#queue.analyseDue(() => this.#analysisTime()));
+    every(ANALYSING, nextTick, async () => {
+      await this.#queue.analyseDue(() => this.#analysisTime());
+      this.#writer.noteConsumerIsCurrent();
+    });
     every("analysing large traces", LARGE_TRACE_INTERVAL_MS, async () => {
       await this.dispatcher.analyseLargeTraces(spool.halfFull ? ALL_DUE : Date.now());
       if (this.dispatcher.hasLargeTraces) activity?.note();
@@ -207,7 +216,9 @@ export class Pipeline {
     if (this.#options.spool.halfFull) return ALL_DUE;
     // The writer waits for a full queue, so the watermark stands still.
     if (this.#queue.isFull) return Date.now();
-    return cycleStart(Math.min(this.#writer.watermark, Date.now() - PEER_WRITE_MS));
+    // A writer that fails must not hold up what it has stored before.
+    const storedUntil = this.#writer.isFailing ? Date.now() : this.#writer.watermark;
+    return cycleStart(Math.min(storedUntil, Date.now() - PEER_WRITE_MS));
   }
 
   /** A run may look quiet only because its other spans are still in the spool, so time counts up to the watermark. */

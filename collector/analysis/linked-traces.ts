@@ -3,6 +3,7 @@ import type { Prices } from "../../src/pricing/prices.ts";
 import { findJoins } from "../../src/runs/joins.ts";
 import type { Database } from "../../src/store/database.ts";
 import { inGroups, loadTraces } from "../../src/store/records.ts";
+import { observationSize } from "../../src/store/stored-observation.ts";
 import { storedJoins } from "../../src/store/trace-links.ts";
 import {
   countOwnRecords,
@@ -73,7 +74,7 @@ async function loadReachable(
         loaded.set(stored.id, trace);
         for (const id of trace?.links ?? []) wanted.add(id);
         records += stored.records.length;
-        for (const { observation } of stored.records) characters += observation.length;
+        for (const record of stored.records) characters += observationSize(record);
         if (records > MAX_RECORDS || characters > MAX_CHARACTERS) return { loaded, isWhole: false };
       }
     }

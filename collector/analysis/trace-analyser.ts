@@ -17,6 +17,7 @@ import { ErasureLog, type PassErasures, saveTombstones } from "../../src/store/e
 import { loadTraces, type RecordSummary, type StoredTrace } from "../../src/store/records.ts";
 import { StoredReviews } from "../../src/store/reviews.ts";
 import { nextVersion, RunChanges } from "../../src/store/runs.ts";
+import { observationSize } from "../../src/store/stored-observation.ts";
 import type { Config } from "../config.ts";
 import {
   countOwnRecords,
@@ -49,7 +50,7 @@ export interface AnalysisOptions {
 
 /** Traces with content are analysed in batches of about this size, which bounds the memory. */
 const BATCH_CHARACTERS = 2 ** 20;
-/** The size that is assumed for a record whose observation has not been read yet. */
+/** The least size that is assumed for a record, because a small observation that is not stored gives none. */
 const MIN_RECORD_CHARACTERS = 500;
 /** A pass lets the thread's other work in this often, or the cache would not hear of new records before they are lost. */
 const TRACES_PER_TURN = 16;
@@ -123,8 +124,7 @@ export class TraceAnalyser {
           label([trace]);
         } else {
           batch.push(trace);
-          for (const { observation } of trace.records)
-            characters += Math.max(observation.length, MIN_RECORD_CHARACTERS);
+          characters += charactersOf(trace);
           if (characters >= BATCH_CHARACTERS) await labelBatch();
         }
         if (writer.full) await writer.save();
@@ -252,7 +252,7 @@ export class TraceAnalyser {
         continue;
       }
       batch.push(trace);
-      for (const { observation } of stored.records) characters += Math.max(observation.length, MIN_RECORD_CHARACTERS);
+      characters += charactersOf(stored);
       if (characters < BATCH_CHARACTERS) continue;
       await readMissing(this.#database, batch);
       yield* batch;
@@ -339,6 +339,9 @@ export class TraceAnalyser {
     return [...traceIds].flatMap((id) => this.#reviews.get(id) ?? []);
   }
 }
+
+const charactersOf = ({ records }: StoredTrace): number =>
+  records.reduce((sum, record) => sum + Math.max(observationSize(record), MIN_RECORD_CHARACTERS), 0);
 
 /** An exception on one trace must not block the other traces, or the spool behind them. */
 function catchFault<Result>(

@@ -9,7 +9,7 @@ export interface Segment {
   bytes: number;
   /** Epoch milliseconds. */
   openedAt: number;
-  /** Set once its records are stored: how long their analysis may wait without being late. */
+  /** How long the analysis of its stored records has been put off on purpose. */
   deferredMs?: number;
 }
 

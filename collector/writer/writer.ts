@@ -31,6 +31,8 @@ const MIN_SHRINK_BYTES = 2 ** 20;
 
 /** Inserts the spool's segments into ClickHouse, oldest first, and removes each when the consumer acknowledges it. */
 export class Writer {
+  /** Whether the last `writeDue` failed. */
+  isFailing = false;
   readonly #options: WriterOptions;
   readonly #mutex = pLimit(1);
   /** The segments that are in ClickHouse and not yet acknowledged. */
@@ -53,9 +55,23 @@ export class Writer {
     return this.#write(() => true);
   }
 
-  /** Writes the full segments, and the open one if it began in an earlier cycle. */
+  /** Writes the full segments, and the open one if it began in an earlier cycle or the spool is filling up. */
   async writeDue(): Promise<void> {
-    await this.#write(({ openedAt }) => cycleStart(openedAt) !== cycleStart(Date.now()));
+    const { spool } = this.#options;
+    try {
+      await this.#write(({ openedAt }) => spool.halfFull || cycleStart(openedAt) !== cycleStart(Date.now()));
+      this.isFailing = false;
+    } catch (error) {
+      this.isFailing = true;
+      throw error;
+    }
+  }
+
+  /** The consumer has done all that is due, so the segments that it still holds have waited on purpose. */
+  noteConsumerIsCurrent(): void {
+    const now = Date.now();
+    for (const segment of this.#written)
+      segment.deferredMs = Math.min(now - segment.openedAt, this.#options.consumer.maxDeferralMs);
   }
 
   releaseMemory(): void {
@@ -81,7 +97,6 @@ export class Writer {
       const batches = await insertSegment(segment, this.#readBuffer, { spool, database, onInserted, metrics, log });
       // An open run can wait for minutes, and only its trace's id must stay. On a full disk, the whole segment does.
       if (segment.bytes >= MIN_SHRINK_BYTES) await spool.replace(segment, [withoutRecords(batches)]).catch(() => {});
-      segment.deferredMs = consumer.maxDeferralMs;
       this.#written.add(segment);
       await consumer.add(batches, () => this.#remove(segment));
     }

@@ -42,7 +42,8 @@ const COMPLETENESS: Panel[] = [
     id: "open",
     kind: "stat",
     title: "Open runs",
-    description: "These runs are still in progress, or their root span has not arrived yet.",
+    description:
+      "These runs are in progress, or lack their root span. A busy collector counts one only after up to two minutes.",
     width: 4,
     unit: "count",
     sql: singleValue(count("ending = 'open'"), runs()),

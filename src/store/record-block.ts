@@ -10,7 +10,7 @@ import { NanoTimes, Strings, Times, UInt8s, UInt32s, UInt64s } from "./native/va
 import { expiresAsContent } from "./retention.ts";
 import { jsonBytes } from "./row-binary/json-writer.ts";
 import { RowWriter } from "./row-binary/writer.ts";
-import { MAX_UNSTORED_BYTES, NO_OBSERVATION, newMessagesOf } from "./stored-observation.ts";
+import { MAX_UNSTORED_BYTES, newMessagesOf, placeholderFor } from "./stored-observation.ts";
 
 /** A record with what the collector worked out on its arrival. */
 export interface ReceivedRecord {
@@ -138,7 +138,7 @@ export class RecordBlock {
   #addObservation({ observation, json }: ReceivedRecord, content: AddedContent): void {
     const isStored = !observation || content.isLong || json.length > MAX_UNSTORED_BYTES;
     this.#columns.reader.add(isStored ? (observation?.version ?? 0) : 0);
-    this.#columns.observation.add(isStored ? json : NO_OBSERVATION);
+    this.#columns.observation.add(isStored ? json : placeholderFor(json.length));
     const messages = isStored ? undefined : newMessagesOf(observation);
     if (messages) {
       this.#pieces.addWhole(jsonBytes(messages));

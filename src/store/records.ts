@@ -3,6 +3,7 @@ import type { TelemetryRecord } from "../otlp/record.ts";
 import type { Database, Insert } from "./database.ts";
 import { RECORD_SELECTION, readRecord } from "./record-rows.ts";
 import type { RowReader } from "./row-binary/reader.ts";
+import { observationSize } from "./stored-observation.ts";
 
 /** What the analysis needs of a record, without the record itself. Times are epoch milliseconds. */
 export interface RecordSummary {
@@ -122,7 +123,7 @@ export async function* loadTraces(database: Database, traceIds: string[]): Async
         bytes = 0;
       }
       if (trace.isLarge) continue;
-      bytes += record.observation.length;
+      bytes += observationSize(record);
       if (trace.records.push(record) > MAX_SMALL_TRACE_RECORDS || bytes > MAX_SMALL_TRACE_BYTES)
         trace = largeTrace(trace.id);
     }
@@ -151,7 +152,7 @@ export async function loadSummaries(
     );
     for await (const batch of batches) {
       for (const summary of batch) {
-        bytes += summary.observation.length;
+        bytes += observationSize(summary);
         if (bytes > maxBytes) return undefined;
         summaries.push(summary);
       }

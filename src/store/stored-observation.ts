@@ -4,11 +4,21 @@
  */
 import type { Observation } from "../runs/observation.ts";
 
-/** The value of the column where the observation is not stored. It differs from `""`, which means that it has expired. */
-export const NO_OBSERVATION = "{}";
-
-/** A larger observation is stored, because the analysis must know the size of a trace before it loads one. */
+/** A larger observation is stored, because making it again would be slow. */
 export const MAX_UNSTORED_BYTES = 8 * 1024;
+
+/**
+ * The value of the column where the observation is not stored. It differs from `""`, which means that it has expired.
+ * It gives a rough size, because the analysis must know how much memory a trace takes before it loads one.
+ */
+export function placeholderFor(bytes: number): string {
+  const kb = Math.round(bytes / 1024);
+  return kb === 0 ? "{}" : `{"kb":${kb}}`;
+}
+
+/** About how many bytes a record's observation has, whether or not it is stored. */
+export const observationSize = ({ observation }: { observation: string }): number =>
+  observation.startsWith('{"kb":') ? JSON.parse(observation).kb * 1024 : observation.length;
 
 /** The part of an observation that the view `messages` reads, or `undefined` if that is nothing. */
 export function newMessagesOf(observation: Observation): object | undefined {

@@ -49,7 +49,7 @@ it("stores every acknowledged run once, through outages, lost replies, a full sp
   await crash();
   await moreAcknowledged();
   link.set("deaf");
-  await sleep(1200);
+  await expect.poll(link.lostInserts, POLLING).toBeGreaterThan(0);
   link.set("down");
   await expect.poll(() => replies.has("503 2"), POLLING).toBe(true);
   await crash();

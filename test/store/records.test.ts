@@ -154,6 +154,14 @@ describe("an observation", () => {
     expect(await Promise.all(spans.map(isStored))).toEqual([false, true, true]);
   });
 
+  it("counts towards its trace's size even if it is not stored", async () => {
+    const traceId = newTraceId();
+    await store(batchOf(Array.from({ length: 2500 }, () => prompted("x".repeat(7000), { traceId }))));
+    expect(await all(loadTraces(database, [traceId]))).toMatchObject([{ isLarge: true }]);
+    const stored = await database.rows(`SELECT 1 FROM stored_records WHERE trace_id = '${traceId}' AND reader > 0`);
+    expect(stored).toEqual([]);
+  });
+
   it("gives the view of messages the same rows whether or not it is stored", async () => {
     const records = [...recordings(), ...writtenCases()]
       .flatMap((each) => each.records)

@@ -11,6 +11,7 @@ import { onTestFinished } from "vitest";
 export async function faultyLink(address) {
   const sockets = new Set();
   let state = "up";
+  let lostInserts = 0;
   const server = createServer((client) => {
     if (state === "down") return client.destroy();
     const upstream = connect(Number(new URL(address.url).port), "127.0.0.1");
@@ -18,7 +19,12 @@ export async function faultyLink(address) {
     for (const socket of [client, upstream]) sockets.add(socket.on("error", end).on("close", end));
     client.pipe(upstream);
     if (state === "paused") client.pause();
-    upstream.on("data", (chunk) => (state === "deaf" ? end() : client.write(chunk)));
+    // ClickHouse's reply to an insert says how many rows it wrote.
+    upstream.on("data", (chunk) => {
+      if (state !== "deaf") return client.write(chunk);
+      if (/"written_rows":"[1-9]/.test(chunk)) lostInserts++;
+      end();
+    });
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = server.address();
@@ -29,7 +35,7 @@ export async function faultyLink(address) {
     for (const socket of sockets) socket[{ down: "destroy", closed: "destroy", paused: "pause" }[next] ?? "resume"]();
   };
   onTestFinished(() => set("closed"));
-  return { address: { ...address, url: `http://127.0.0.1:${port}` }, set };
+  return { address: { ...address, url: `http://127.0.0.1:${port}` }, set, lostInserts: () => lostInserts };
 }
 
 /**

@@ -49,19 +49,15 @@ export const runRoute = route({
   input: z.object({ id: z.string().trim() }),
   output: runDetailSchema,
   async handle({ id }, { sql, pipeline, caller }) {
-    const { dispatcher } = pipeline;
-    const describe = () => describeRun(sql, id, dispatcher.worker.loadRun, caller.seesContent);
-    // A busy collector defers open runs, so one is analysed when someone looks. If that fails, the stored row serves.
-    const analyse = (traceId: string, runId: string) =>
-      dispatcher.submit([{ traceId, change: { runIds: [runId] } }], () => {}).catch(() => {});
+    const describe = () => describeRun(sql, id, pipeline.dispatcher.worker.loadRun, caller.seesContent);
+    // A busy collector defers open runs, so one is analysed when someone looks at it.
     const detail = await describe().catch(async (error) => {
-      if (!(error instanceof RunLookupError && pipeline.isScheduled(id))) throw error;
-      await analyse(id, id);
-      return describe();
+      const isDeferred = error instanceof RunLookupError && pipeline.isScheduled(id);
+      if (isDeferred && (await pipeline.onDemand.refresh(id, id))) return describe();
+      throw error;
     });
     const { ending, analysed_at, trace_id, run_id } = detail.run;
-    if (ending !== "open" || Date.now() - Date.parse(analysed_at) < FRESH_MS) return detail;
-    await analyse(trace_id, run_id);
-    return describe();
+    const isStale = ending === "open" && Date.now() - Date.parse(analysed_at) > FRESH_MS;
+    return isStale && (await pipeline.onDemand.refresh(trace_id, run_id)) ? describe() : detail;
   },
 });

@@ -5,7 +5,7 @@ import { chatSpan, newTraceId, span } from "../../support/records.ts";
 const ELSEWHERE = "ab".repeat(8);
 const POLLING = { interval: 250 };
 /** The first of them use up what each pass spends on open runs. */
-const openRuns = () => Array.from({ length: 8000 }, () => chatSpan({ traceId: newTraceId(), parent: ELSEWHERE }));
+const openRuns = () => Array.from({ length: 12_000 }, () => chatSpan({ traceId: newTraceId(), parent: ELSEWHERE }));
 
 describe("a collector with thousands of open runs", () => {
   const open = openRuns();
@@ -27,7 +27,7 @@ describe("a collector with thousands of open runs", () => {
 
   it("analyses an open run when someone looks at it, and again when it has grown", async () => {
     const steps = async () => (await collector.get(`/api/v1/runs/${shown.traceId}`)).steps.length;
-    expect(await steps()).toBe(1);
+    await expect.poll(steps, POLLING).toBe(1);
     await collector.send([chatSpan({ traceId: shown.traceId, parent: ELSEWHERE })]);
     await expect.poll(steps, POLLING).toBe(2);
   });
