@@ -32,9 +32,9 @@ ${all(scope.runs(minutes), "cost_usd IS NOT NULL", ...conditions)}
 GROUP BY ALL`);
   const [lastHour, peak] = ["sumIf(spent, hours_ago = 0)", "maxIf(spent, hours_ago > 0)"];
   // These hours do not begin on the clock's minutes, so no rollup holds them. But a spike over the week is one over the
-  // day too, and the week is read only while an agent has that.
+  // last 26 hours too, which take in a daily job. The week is read only while an agent has such a spike.
   const overDay = `SELECT 1
-FROM ${hours(DAY)}
+FROM ${hours(DAY + 2 * HOUR)}
 GROUP BY environment, agent
 HAVING ${lastHour} >= ${SPIKE} * ifNull(${peak}, 0) AND ${lastHour} - ifNull(${peak}, 0) >= ${MIN_EXTRA_USD}`;
 
