@@ -1,7 +1,7 @@
 import * as grafana from "@grafana/grafana-foundation-sdk/dashboard";
 import type { Annotation, Dashboard, Panel, Variable } from "../definition.ts";
 import { subquery } from "../sql/queries.ts";
-import { type DataSource, displayName, keyOf, query, queryModel } from "./macros.ts";
+import { type DataSource, displayName, keyOf, query, queryModel, withMacros } from "./macros.ts";
 import type { GrafanaNames } from "./names.ts";
 import { PAGES } from "./pages.ts";
 import { panelOf, type TracePanel } from "./panels.ts";
@@ -20,7 +20,7 @@ function variableOf({ id, title, initial, sql }: AnyVariable, datasource: DataSo
   return new grafana.QueryVariableBuilder(id)
     .label(title)
     .datasource(datasource)
-    .query(queryModel(options, "table", datasource))
+    .query({ ...queryModel(options, "table", datasource), rawSql: withMacros(options, true) })
     .refresh(grafana.VariableRefresh.OnTimeRangeChanged)
     .multi(true)
     .includeAll(true)

@@ -36,7 +36,11 @@ export const nameOf = (key: string): string => `if(startsWith(${key}, '~'), unhe
 /** Decodes the selected keys to names. The result is a constant, so no stored value needs to be encoded. */
 export const chosenNames = (variable: string): string => `arrayMap(key -> ${nameOf("key")}, [${chosen(variable)}])`;
 
-export const withMacros = (sql: string): string =>
+/**
+ * A variable's options ignore the Attribute filter, and must not name it. Grafana would otherwise load them again when
+ * that filter changes, and drop a term that someone has typed.
+ */
+export const withMacros = (sql: string, isForOptions = false): string =>
   expand(sql, {
     from: "$__fromTime_ms",
     to: "$__toTime_ms",
@@ -51,7 +55,7 @@ export const withMacros = (sql: string): string =>
     either: (variable, chosenRows, otherRows) =>
       `(SELECT * FROM ${chosenRows} WHERE NOT (${noneChosen(variable)})\nUNION ALL SELECT * FROM ${otherRows} WHERE ${noneChosen(variable)})`,
     ifRolledUp: (condition, otherwise, period) => {
-      const canServe = `(${noneChosen("where")} AND ${period} % ${PERIODS.short} = 0)`;
+      const canServe = `(${isForOptions ? "true" : noneChosen("where")} AND ${period} % ${PERIODS.short} = 0)`;
       return otherwise === "true" ? `(NOT ${canServe} OR ${condition})` : `${canServe} AND ${condition}`;
     },
     limit: (rows) => rows,

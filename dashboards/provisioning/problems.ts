@@ -9,7 +9,7 @@ import {
   titleRows,
 } from "../../src/sql/problem-rows.ts";
 import { FILTERS, oneOf, RELEASES } from "../filters.ts";
-import { either, FROM, has, INTERVAL, is, noneOf, matches, TO } from "../sql/placeholders.ts";
+import { either, FROM, has, INTERVAL, is, matches, noneOf, TO } from "../sql/placeholders.ts";
 import { stackedSeries, subquery, table } from "../sql/queries.ts";
 import { all, runsActiveIn } from "../sql/scope.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";

@@ -10,6 +10,7 @@ export const ROLLUPS_CONSUMER = "rollups";
 
 /** In this mark, `at` is when the hour's first run was received, and `checksum` is that of `hourChecksums`. */
 export const COMPUTED = "computed";
+/** In this mark, `at` is the earliest time for the next computation. */
 export const OUTDATED = "outdated";
 
 export const MARKS = `rollups WHERE subject IN ('${COMPUTED}', '${OUTDATED}')`;

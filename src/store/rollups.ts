@@ -22,6 +22,8 @@ const UPDATE_INTERVAL_MS = 5 * 60_000;
 const AUDIT_INTERVAL_MS = 3 * 3_600_000;
 /** A computation that was under way during an erasure can store its rows after the erasure has deleted the others. */
 const AFTER_ERASURE_MS = 4 * SETTLE_MS;
+/** An hour that is too large to compute must not take all of the server's time, or hold up the older hours. */
+const PAUSE_AFTER_FAILURE_MS = 30 * 60_000;
 const AUDITS: StateKind = { name: "audit", keepsHistory: false };
 
 /** One step computes at most this much, except that an hour is never divided. That bounds its time and its memory. */
@@ -65,11 +67,13 @@ const MARK_COMPUTED = `
   GROUP BY hour`;
 
 const MARK_OUTDATED = `
-  INSERT INTO rollups (subject, run_hour, version) SELECT '${OUTDATED}', *, {version:UInt64} FROM ${GIVEN_HOURS}`;
+  INSERT INTO rollups (subject, run_hour, version, at)
+  SELECT '${OUTDATED}', *, {version:UInt64}, if({pauseMs:UInt32} = 0, toDateTime64(0, 3), addMilliseconds(now64(), {pauseMs:UInt32}))
+  FROM ${GIVEN_HOURS}`;
 
 const LATEST_MARKS = `
   SELECT toUInt32(run_hour) AS hour, max(version) AS latest, argMax(checksum, version) AS recorded,
-    argMax(subject, version) = '${COMPUTED}' AS is_computed
+    argMax(subject, version) = '${COMPUTED}' AS is_computed, argMax(at, version) AS not_before
   FROM ${MARKS}
   GROUP BY hour`;
 
@@ -115,10 +119,10 @@ export class Rollups {
   }
 
   /** No query uses the rows that these hours have so far, nor those of a computation that has already begun. */
-  async markOutdated(all: Hour[]): Promise<Superseded[]> {
+  async markOutdated(all: Hour[], pauseMs = 0): Promise<Superseded[]> {
     if (all.length === 0) return [];
     const version = await this.#nextVersion();
-    for (const hours of inGroups(all)) await this.#database.command(MARK_OUTDATED, { hours, version });
+    for (const hours of inGroups(all)) await this.#database.command(MARK_OUTDATED, { hours, version, pauseMs });
     return all.map((hour) => ({ hour, version }));
   }
 
@@ -136,7 +140,7 @@ export class Rollups {
   /** Computes the newest outdated hours, and returns whether others are left. */
   async computeStep(): Promise<boolean> {
     const outdated = await this.#database.rows<{ hour: Hour }>(
-      `SELECT hour FROM (${LATEST_MARKS}) WHERE NOT is_computed ORDER BY hour DESC LIMIT ${HOURS_PER_STEP + 1}`,
+      `SELECT hour FROM (${LATEST_MARKS}) WHERE NOT is_computed AND not_before <= now64() ORDER BY hour DESC LIMIT ${HOURS_PER_STEP + 1}`,
     );
     if (outdated.length === 0) return false;
     const hours = await this.#oneStepOf(outdated.slice(0, HOURS_PER_STEP).map(({ hour }) => hour));
@@ -144,8 +148,13 @@ export class Rollups {
     // The checksums are read first, so a run that arrives in between makes the next audit compute its hour again.
     const found = await hourChecksums(this.#database, hours);
     const checksums = hours.map((hour) => found.get(hour) ?? 0);
-    for (const rollup of ROLLUPS)
-      await this.#database.command(computeStatement(rollup), { hours, version }, COMPUTE_SETTINGS);
+    try {
+      for (const rollup of ROLLUPS)
+        await this.#database.command(computeStatement(rollup), { hours, version }, COMPUTE_SETTINGS);
+    } catch (error) {
+      await this.markOutdated(hours, PAUSE_AFTER_FAILURE_MS).catch(() => {});
+      throw error;
+    }
     await this.#database.command(MARK_COMPUTED, { hours, checksums, version });
     return hours.length < outdated.length;
   }

@@ -34,6 +34,14 @@ describe("the committed files", () => {
         expect(rule.missing_series_evals_to_resolve * parseInt(interval, 10)).toBeGreaterThan(5);
   });
 
+  test("load no variable's options again when the Attribute filter changes, which would drop a typed term", () => {
+    const queries = documents
+      .flatMap((document) => document.templating?.list ?? [])
+      .flatMap(({ query }) => query?.rawSql ?? []);
+    expect(queries.length).toBeGreaterThan(20);
+    expect(queries.filter((sql) => /\$\{?where/.test(sql))).toEqual([]);
+  });
+
   test("show a stat's note beside its value", () => {
     const noted = panels.filter(({ type, targets }) => type === "stat" && targets[0].rawSql.includes("AS note"));
     expect(noted.length).toBeGreaterThan(5);

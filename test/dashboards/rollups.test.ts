@@ -7,8 +7,9 @@ import { bind } from "../../dashboards/sql/bind.ts";
 import { Database } from "../../src/store/database.ts";
 import { Eraser } from "../../src/store/erasure.ts";
 import { SINGLE_SERVER } from "../../src/store/layout.ts";
+import { migrate } from "../../src/store/migrate.ts";
 import { Rollups } from "../../src/store/rollups.ts";
-import { useCollector } from "../support/collector.ts";
+import { newDatabase, useCollector } from "../support/collector.ts";
 import { rounded } from "./figures.ts";
 import { dashboardOf, rowsOf as grafanaRowsOf } from "./grafana-page.ts";
 import { END, randomRequest, randomRuns, START } from "./random-traffic.ts";
@@ -46,9 +47,15 @@ async function store(runs) {
   await collector.flush();
 }
 
+/** The collector is paused meanwhile, or its own upkeep could compute the same hours and finish later. */
 async function rollUp() {
-  await rollups.markChanged(0);
-  while (await rollups.computeStep());
+  process.kill(collector.pid, "SIGSTOP");
+  try {
+    await rollups.markChanged(0);
+    while (await rollups.computeStep());
+  } finally {
+    process.kill(collector.pid, "SIGCONT");
+  }
   expect(await database.rows("SELECT run_hour FROM rollup_hours WHERE version = 0")).toEqual([]);
 }
 
@@ -161,13 +168,14 @@ test("rows of a computation that failed halfway are not read, and replaced rows 
   const superseded = await rollups.superseded(0);
   expect(superseded).not.toEqual([]);
   await new Eraser(database, SINGLE_SERVER).superseded(superseded);
-  expect(await rollups.superseded(0)).toEqual([]);
+  const isLeft = superseded.map(({ hour, version }) => `(run_hour = ${hour} AND version < ${version})`).join(" OR ");
+  expect(await database.rows(`SELECT 1 FROM rollups WHERE seconds > 0 AND (${isLeft}) LIMIT 1`)).toEqual([]);
   expect(await runCount()).toBe(before);
 });
 
 test("an hour with a run that retention may delete is read from its runs", async () => {
   const old = `toStartOfHour(started_at) = toDateTime(${(START + HOUR) / 1000})`;
-  await mutate(`UPDATE received_at = now() - INTERVAL 400 DAY - INTERVAL 1 HOUR WHERE ${old}`);
+  await mutate(`UPDATE received_at = now() - INTERVAL 400 DAY WHERE ${old}`);
   await rollups.markOutdated([(START + HOUR) / 1000]);
   while (await rollups.computeStep());
   const before = await runCount();
@@ -205,4 +213,25 @@ test("figures really come from the rollups: they stay when the runs vanish, unti
 
   await rollups.audit();
   expect(await runCount()).toBe(0);
+});
+
+test("an hour whose computation fails waits, and lets the older hours go first", async () => {
+  const address = newDatabase();
+  await migrate(address, null, {});
+  const own = new Database(address);
+  const failing = new Rollups({
+    rows: (...given) => own.rows(...given),
+    command: (sql, ...rest) =>
+      sql.includes("period_seconds") ? Promise.reject(new Error("too large")) : own.command(sql, ...rest),
+  });
+  const [older, newer] = [START / 1000, (START + HOUR) / 1000];
+  await failing.markOutdated([newer]);
+  await expect(failing.computeStep()).rejects.toThrow("too large");
+
+  const working = new Rollups(own);
+  await working.markOutdated([older]);
+  expect(await working.computeStep()).toBe(false);
+  const computed = await own.rows("SELECT toUInt32(run_hour) AS hour FROM rollup_hours WHERE version > 0");
+  expect(computed).toEqual([{ hour: older }]);
+  await own.close();
 });
