@@ -6,7 +6,6 @@ import { resourcesOf } from "../../src/runs/attributes.ts";
 import type { Tombstone } from "../../src/runs/erased-records.ts";
 import { holdsContent, needingFullRead } from "../../src/runs/full-reads.ts";
 import type { Observation } from "../../src/runs/observation.ts";
-import { parseObservation } from "../../src/runs/parse-observation.ts";
 import type { Run } from "../../src/runs/run.ts";
 import type { RunScope } from "../../src/runs/trace-split.ts";
 import type { Database } from "../../src/store/database.ts";
@@ -37,7 +36,7 @@ export function withObservations({ id, records: rows }: StoredTrace, reread: boo
   const links = rows.some(linkedTraceOf) ? rows.flatMap((row) => linkedTraceOf(row) ?? []) : undefined;
   const records = links ? rows.filter((row) => !linkedTraceOf(row)) : rows;
   const observations = records.map(({ reader, observation }) =>
-    reread || reader !== READER_VERSION || observation === "" ? undefined : parseObservation(observation),
+    reread || reader !== READER_VERSION || observation === "" ? undefined : JSON.parse(observation),
   );
   return { id, records, observations, links };
 }

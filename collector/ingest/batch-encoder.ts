@@ -10,7 +10,6 @@ import { Strings } from "../../src/store/native/values.ts";
 import { targetName } from "../../src/store/pending-links.ts";
 import { RecordBlock } from "../../src/store/record-block.ts";
 import { recordIdOf } from "../../src/store/record-id.ts";
-import { jsonBytes } from "../../src/store/row-binary/json-writer.ts";
 import { RowWriter } from "../../src/store/row-binary/writer.ts";
 import { PENDING_TRACE } from "../../src/store/views.ts";
 import type { Manifest, Range } from "../spool/encoded-batch.ts";
@@ -49,11 +48,9 @@ export class BatchEncoder {
     const failures: unknown[] = [];
     try {
       for (const record of records) {
-        const observationBytes = this.#observations.length;
         try {
           this.#add(record, receivedAt, traces);
         } catch (error) {
-          this.#observations.data.truncate(observationBytes);
           failures.push(error);
         }
         if (this.#block.resourceBytes + this.#observations.length > MAX_REPEATED_BYTES)
@@ -74,7 +71,7 @@ export class BatchEncoder {
     const traceId = target ? PENDING_TRACE : assignTraceId(record);
     const observation = traceId === "" ? undefined : read(record, "recent");
     if (observation?.resource) omitRepeatedResource(observation, traceId, traces);
-    const json = observation ? jsonBytes(observation) : "";
+    const json = observation ? JSON.stringify(observation) : "";
     const received = {
       record,
       recordId: recordIdOf(record),
@@ -85,9 +82,9 @@ export class BatchEncoder {
       json,
     };
 
-    this.#observations.add(json);
     this.#block.add(received);
     writeEntry(this.#entries, received, READER_VERSION);
+    this.#observations.add(json);
     if (!observation) return;
     traces.rooted.set(traceId, traces.rooted.get(traceId) || mayBeRoot(record));
     if (observation.kind === "agent" || observation.opensRun || observation.remote) traces.partsEnded.add(traceId);

@@ -5,16 +5,10 @@ import type { ToolSet } from "./observation.ts";
 import type { Step } from "./step.ts";
 import type { Node } from "./tree.ts";
 
-/** The runs of an agent share one list of definitions. */
-const hashes = new WeakMap<ToolDefinition[], string>();
-
 /** The hash of the first tool definitions that a model was given, or `""`. */
 export function toolsHashOf(steps: Step[]): string {
   for (const step of steps) {
-    if (step.kind !== "model" || !step.tools?.length) continue;
-    const hash = hashes.get(step.tools) ?? shortHash(JSON.stringify(step.tools), 12);
-    hashes.set(step.tools, hash);
-    return hash;
+    if (step.kind === "model" && step.tools?.length) return shortHash(JSON.stringify(step.tools), 12);
   }
   return "";
 }

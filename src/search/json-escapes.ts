@@ -61,7 +61,7 @@ function decodeString(body: string): string {
 }
 
 /** The index of the quote that ends a string, or the text's length if there is none. */
-export function closingQuote(text: string, open: number): number {
+function closingQuote(text: string, open: number): number {
   for (let at = text.indexOf('"', open + 1); at >= 0; at = text.indexOf('"', at + 1)) {
     let before = at;
     while (text[before - 1] === "\\") before--;

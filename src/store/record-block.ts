@@ -1,5 +1,5 @@
 import { contentKeysOf } from "../contract/content.ts";
-import { Attributes, type Text } from "../otlp/attributes.ts";
+import { Attributes } from "../otlp/attributes.ts";
 import { memoizeByLayout } from "../otlp/layout.ts";
 import { blankSpan, type TelemetryRecord } from "../otlp/record.ts";
 import type { Observation } from "../runs/observation.ts";
@@ -8,7 +8,6 @@ import { Arrays, type NamedColumns } from "./native/block.ts";
 import { LowCardinalityStrings, Pieces } from "./native/dictionaries.ts";
 import { NanoTimes, Strings, Times, UInt8s, UInt32s, UInt64s } from "./native/values.ts";
 import { expiresAsContent } from "./retention.ts";
-import { jsonBytes } from "./row-binary/json-writer.ts";
 import { RowWriter } from "./row-binary/writer.ts";
 import { MAX_UNSTORED_BYTES, newMessagesOf, placeholderFor } from "./stored-observation.ts";
 
@@ -24,8 +23,8 @@ export interface ReceivedRecord {
   receivedAt: number;
   /** A record that belongs to no trace has none. */
   observation: Observation | undefined;
-  /** The observation as JSON, or `""`. Adding the record can overwrite these bytes. */
-  json: Text;
+  /** The observation as JSON, or `""`. */
+  json: string;
 }
 
 /** How many of a record's attributes were content, and whether it was more than the pieces take. */
@@ -141,7 +140,7 @@ export class RecordBlock {
     this.#columns.observation.add(isStored ? json : placeholderFor(json.length));
     const messages = isStored ? undefined : newMessagesOf(observation);
     if (messages) {
-      this.#pieces.addWhole(jsonBytes(messages));
+      this.#pieces.addWhole(JSON.stringify(messages));
       this.#piecesOfValue.end(1);
     }
     this.#columns.content_pieces.end(content.values + (messages ? 1 : 0));

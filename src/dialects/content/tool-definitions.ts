@@ -53,8 +53,6 @@ export function toolSetOf(json: Text, withTools: boolean): ToolSet | undefined {
   // A truncated list means that the tools are unknown, not that there are none.
   if (typeof value === "string") return undefined;
   const tools = toolsOf(value);
-  // Observations share the list, and the JSON of a frozen one is written only once.
-  Object.freeze(tools);
   toolSetCache.set(hash, { text, tools });
   return { hash, tools };
 }
