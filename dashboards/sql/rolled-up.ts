@@ -26,6 +26,11 @@ export interface RolledUpOptions {
   rawFilters?: string[];
   /** Follows the raw rows' ARRAY JOIN, for arrays that only a filter reads. */
   alsoJoined?: string;
+  /**
+   * Wherever the rollup can be used, reads no raw rows. The changed hours are then missing, and the periods in which the
+   * range begins and ends are not cut. Rows span five minutes from `LAST_HOURS` on, and an hour before.
+   */
+  storedOnly?: boolean;
 }
 
 /**
@@ -44,6 +49,12 @@ const HOURS = "(SELECT (groupArray((run_hour, version)), groupArrayIf(run_hour, 
 const COMPUTED_HOURS = `(SELECT untuple(arrayJoin(${HOURS}.1)))`;
 const CHANGED_HOURS = `(SELECT arrayJoin(${HOURS}.2))`;
 
+export const isInChangedHour = (startedAt: string): string => `toStartOfHour(${startedAt}) GLOBAL IN ${CHANGED_HOURS}`;
+
+const END = `toDateTime(${TO}, 'UTC')`;
+/** Two hours before the range's last one, so that it is usually before the hours that have not settled. */
+export const LAST_HOURS = `toStartOfHour(${END}) - 7200`;
+
 const ALWAYS = ["sample_weight", "row_count"];
 
 /** The name of a histogram selects both of its arrays. */
@@ -54,7 +65,7 @@ function selected({ columns }: Rollup, names?: string[]): [string, RollupColumn]
 
 /** A subquery with the rollup's rows from `from` to the end of the viewer's range. */
 export function rolledUp(rollup: Rollup, options: RolledUpOptions = {}): string {
-  const { from = FROM, seconds, filters = [], rawFilters = [], alsoJoined = "", isUnfiltered } = options;
+  const { from = FROM, seconds, filters = [], rawFilters = [], alsoJoined = "", isUnfiltered, storedOnly } = options;
   const ifUsed: typeof ifRolledUp =
     seconds === undefined ? ifRolledUp : (condition, otherwise) => (seconds > 0 ? condition : otherwise);
   const columns = selected(rollup, options.columns);
@@ -69,10 +80,13 @@ export function rolledUp(rollup: Rollup, options: RolledUpOptions = {}): string 
   const ofSubject = `subject = ${fitsSummary ? `if(${isUnfiltered}, '${summary.subject}', '${subject}')` : `'${subject}'`}`;
 
   const fitsHours = `${seconds ?? BUCKET_OR_HOUR} % 3600 = 0`;
+  const betweenCuts = `at <= ${TO} AND (seconds = 3600 AND ${fitsHours} AND NOT ${inCut("Hour", AT)}
+    OR seconds = 300 AND (NOT ${fitsHours} OR ${inCut("Hour", AT)}) AND NOT ${inCut("FiveMinutes", AT)})`;
+  const uncut = `at < toStartOfFiveMinutes(${END}) + 300
+    AND (seconds = 3600 AND at < ${LAST_HOURS} OR seconds = 300 AND at >= ${LAST_HOURS})`;
   const stored = all(
-    `${ofSubject} AND at >= ${from} AND at <= ${TO}`,
-    `(seconds = 3600 AND ${fitsHours} AND NOT ${inCut("Hour", AT)}
-    OR seconds = 300 AND (NOT ${fitsHours} OR ${inCut("Hour", AT)}) AND NOT ${inCut("FiveMinutes", AT)})`,
+    `${ofSubject} AND at >= ${from}`,
+    storedOnly ? uncut : betweenCuts,
     `(run_hour, version) GLOBAL IN ${COMPUTED_HOURS}`,
   );
 
@@ -80,7 +94,7 @@ export function rolledUp(rollup: Rollup, options: RolledUpOptions = {}): string 
   const activeAtCuts = startsOfCuts("FiveMinutes").map(
     (start) => `${run}ended_at >= ${start} AND ${run}started_at < ${start} + 300`,
   );
-  const isChanged = `${runHour} GLOBAL IN ${CHANGED_HOURS}`;
+  const isChanged = isInChangedHour(`${run}started_at`);
   const isOwnTime = rollup.time !== `${run}ended_at`;
   // The first two conditions follow from the third. They skip whole hours, and then whole runs before an ARRAY JOIN.
   const notStored = all(
@@ -100,7 +114,7 @@ FROM ${rawRows(
   )}${alsoJoined}
 WHERE ${all(
     activeBetween(run, from, TO),
-    ifUsed(notStored, "true"),
+    ifUsed(storedOnly ? "false" : notStored, "true"),
     ...filters,
     ...rawFilters,
     `${rollup.condition} AND ${rollup.time} BETWEEN ${from} AND ${TO}`,

@@ -56,6 +56,10 @@ const rowsOf = (source: string, ...conditions: string[]): string =>
 /** The rows in the time range with only these columns, whatever the filters are. */
 export const unfiltered = (rollup: Rollup, ...columns: string[]): string => rowsOf(rolledUp(rollup, { columns }));
 
+/** The rows that pass the filters, with the limits of the option `storedOnly`. */
+export const storedOnly = (rollup: Rollup, columns?: string[]): string =>
+  rowsOf(filtered(rollup, { columns, storedOnly: true }));
+
 export const runs = (options?: Options): string => rowsOf(filtered(RUNS, options));
 
 export const runsWithTask = (options?: Options): string => rowsOf(filtered(TASKS, options));

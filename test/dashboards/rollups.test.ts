@@ -101,6 +101,24 @@ test("every query is exact for a random range, bucket and filter, while one hour
   for (const [i, query] of ROLLED_UP.entries()) await expectExact(query, requests[i]);
 });
 
+test("the newest rows are exact wherever the range ends, also when they come from an old hour that has changed", async () => {
+  const lists = named("failures/latest", "safety/writes");
+  const failed = (start, ms) => run({ start, ms, steps: [tool("refund", { gap: ms - MINUTE })], error: "gave up" });
+  // These would fill both lists, but they end just after the first range, in its last five minutes.
+  await store(Array.from({ length: 110 }, (_, i) => failed(END - 2 * HOUR + MINUTE + i, 2 * MINUTE)));
+  await rollUp();
+  await store([failed(START - HOUR, 5 * HOUR - 10_000)]);
+  for (const to of [END - 2 * HOUR + MINUTE, END - 2 * HOUR + 4 * MINUTE, END + 4 * HOUR]) {
+    for (const list of lists) expect(await expectExact(list, { from: START + 17.5 * MINUTE, to })).not.toEqual([]);
+  }
+
+  const [target] = dashboardOf("runlight-failures").panels.find(({ title }) => title.startsWith("Latest fail")).targets;
+  const range = { from: START, to: END - 2 * HOUR + MINUTE };
+  const raw = await grafanaRowsOf(collector, target, { where: ["absent="] }, range);
+  expect(raw).toHaveLength(20);
+  expect(await grafanaRowsOf(collector, target, {}, range)).toEqual(raw);
+});
+
 test.each([
   [60, {}],
   [600, {}],
