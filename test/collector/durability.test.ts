@@ -48,7 +48,7 @@ it("stores every acknowledged run once, through outages, lost replies, a full sp
   await moreAcknowledged();
   await crash();
   await moreAcknowledged();
-  link.set("deaf");
+  link.set("deaf from the next insert");
   await expect.poll(link.lostInserts, POLLING).toBeGreaterThan(0);
   link.set("down");
   await expect.poll(() => replies.has("503 2"), POLLING).toBe(true);

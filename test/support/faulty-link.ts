@@ -18,11 +18,16 @@ export async function faultyLink(address) {
     const end = () => [client, upstream].map((socket) => sockets.delete(socket.destroy()));
     for (const socket of [client, upstream]) sockets.add(socket.on("error", end).on("close", end));
     client.pipe(upstream);
+    let isInsert = false;
+    client.on("data", (chunk) => {
+      if (/^(GET|POST) /.test(chunk)) isInsert = /INSERT(%20|\+)INTO(%20|\+)stored_records/.test(chunk);
+    });
     if (state === "paused") client.pause();
-    // ClickHouse's reply to an insert says how many rows it wrote.
     upstream.on("data", (chunk) => {
+      // Nothing else is lost before the first insert, because a stalled analysis could leave no room for one.
+      if (state === "deaf from the next insert" && isInsert) state = "deaf";
       if (state !== "deaf") return client.write(chunk);
-      if (/"written_rows":"[1-9]/.test(chunk)) lostInserts++;
+      if (isInsert) lostInserts++;
       end();
     });
   });
