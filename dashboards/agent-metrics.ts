@@ -1,11 +1,11 @@
 /** The queries behind `GET /metrics/agents`. A row has `label_values`, `window_name` and a column for each metric. */
 
-import { DECIDED, REQUESTED_MODEL } from "../src/sql/expressions.ts";
+import { DECIDED, REQUESTED_MODEL, WORKING_MS } from "../src/sql/expressions.ts";
 import type { StepColumn } from "../src/store/views.ts";
 import { AlertScope, HOUR, within } from "./alerts/scope.ts";
 import { OTHER } from "./definition.ts";
 import type { Objectives } from "./settings.ts";
-import { ANSWERED, COMPLETE, count, percentiles, total, WORKING_MS } from "./sql/aggregates.ts";
+import { ANSWERED, COMPLETE, count, percentiles, total } from "./sql/aggregates.ts";
 import { latencyObjective } from "./sql/objectives.ts";
 import { subquery } from "./sql/queries.ts";
 import { MODEL_COLUMNS, STEP_TIME } from "./sql/scope.ts";

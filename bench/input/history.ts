@@ -1,4 +1,5 @@
 /** Fills the tables by SQL: with copies of the runs that the real pipeline has put there, and with empty spans. */
+import pLimit from "p-limit";
 import { Database } from "../../src/store/database.ts";
 import { ProblemRollup } from "../../src/store/problem-rollup.ts";
 import { Rollups } from "../../src/store/rollups.ts";
@@ -100,11 +101,8 @@ export async function prepareHistory(
     const sliceRuns = Math.ceil((stepsADay * runs) / steps / SLICES_A_DAY);
     const copies = Math.ceil(sliceRuns / runs);
     const count = (oldestDay - newestDay + 1) * SLICES_A_DAY;
-    const starts = Array.from({ length: count }, (_, i) => end - (oldestDay + 1) * DAY_MS + i * sliceMs).values();
-    const write = async () => {
-      for (const from of starts) await database.command(insert, { from, copies, sliceRuns });
-    };
-    await Promise.all(Array.from({ length: WRITERS }, write));
+    const starts = Array.from({ length: count }, (_, i) => end - (oldestDay + 1) * DAY_MS + i * sliceMs);
+    await pLimit(WRITERS).map(starts, (from) => database.command(insert, { from, copies, sliceRuns }));
     await rollUpProblems(database);
     if (withRollups) await rollUp(database);
   };
@@ -160,11 +158,8 @@ export async function repeatSecondDay(database: ClickHouse, end: number, oldestD
       `CREATE OR REPLACE TABLE runlight.second_day ENGINE = Memory AS
        SELECT ${columns.map(({ name }) => `\`${name}\``)} FROM runlight.${table} WHERE ${condition}`,
     );
-    const shifts = Array.from({ length: oldestDay - 1 }, (_, i) => i + 1).values();
-    const write = async () => {
-      for (const days of shifts) await database.command(insert, { days });
-    };
-    await Promise.all(Array.from({ length: WRITERS }, write));
+    const shifts = Array.from({ length: oldestDay - 1 }, (_, i) => i + 1);
+    await pLimit(WRITERS).map(shifts, (days) => database.command(insert, { days }));
   }
   await database.command("DROP TABLE runlight.second_day");
 }
@@ -188,10 +183,7 @@ export async function repeatWithoutSteps(database: ClickHouse, days: number): Pr
       varied[name] ?? (type.startsWith("DateTime64") ? `subtractDays(${name}, {day:UInt32})` : `\`${name}\``),
   );
   const insert = `INSERT INTO runlight.stored_runs (${names}) SELECT ${shifted} FROM runlight.last_day`;
-  const oldestFirst = Array.from({ length: days }, (_, index) => days - index).values();
-  const write = async () => {
-    for (const day of oldestFirst) await database.command(insert, { day });
-  };
-  await Promise.all(Array.from({ length: WRITERS }, write));
+  const oldestFirst = Array.from({ length: days }, (_, index) => days - index);
+  await pLimit(WRITERS).map(oldestFirst, (day) => database.command(insert, { day }));
   await Promise.all([rollUpProblems(database), rollUp(database)]);
 }

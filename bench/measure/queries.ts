@@ -1,4 +1,6 @@
 /** Times requests, and counts what ClickHouse reads for them. */
+import type { QueryReply } from "../../dashboards/definition.ts";
+import { Database } from "../../src/store/database.ts";
 import type { Runlight } from "../systems/runlight.ts";
 import { cpuSeconds } from "./processes.ts";
 
@@ -11,6 +13,19 @@ export async function metered<Result>(
   const before = await read();
   const result = await task();
   return [(await read()) - before, result];
+}
+
+/** The share of the stored runs that are in the granules which a query reads. */
+export async function shareOfRunsRead(
+  { database }: Runlight,
+  { sql, params }: Pick<QueryReply, "sql" | "params">,
+): Promise<number> {
+  const reader = new Database(database.writer);
+  const tables = await reader
+    .rows<{ table: string; rows: number }>(`EXPLAIN ESTIMATE ${sql}`, params)
+    .finally(() => reader.close());
+  const read = tables.find(({ table }) => table === "stored_runs")?.rows ?? 0;
+  return read / (await database.number("SELECT count() FROM runlight.stored_runs"));
 }
 
 export async function timed<Result>(task: () => Promise<Result>): Promise<[ms: number, result: Result]> {

@@ -4,7 +4,7 @@ import type { Alert } from "../../dashboards/definition.ts";
 import { objectivesSchema } from "../../dashboards/settings.ts";
 import { bind } from "../../dashboards/sql/bind.ts";
 import { atMost, type Figure, figure, median, under } from "../measure/figures.ts";
-import { costOf, inTurn, repeat } from "../measure/queries.ts";
+import { costOf, inTurn, repeat, shareOfRunsRead } from "../measure/queries.ts";
 import type { Runlight } from "../systems/runlight.ts";
 
 const rulesWith = (...budgets: object[]): Alert[] => alerts(objectivesSchema.parse({ budgets }));
@@ -21,7 +21,7 @@ export interface RuleTiming {
   cpuMs: number[];
 }
 
-function run<Row>(instance: Runlight, template: string, at: number): Promise<{ rows: Row[] }> {
+function run(instance: Runlight, template: string, at: number): Promise<unknown> {
   const { sql, params } = bind(template, { from: at, to: at });
   return instance.api("sql", { sql, params });
 }
@@ -37,12 +37,8 @@ export const timeRules = (instance: Runlight, at: number, rounds: number, rules 
 const slowest = (timings: RuleTiming[]): RuleTiming =>
   timings.toSorted((a, b) => median(b.ms) - median(a.ms))[0] as RuleTiming;
 
-/** The share of the stored runs that are in the granules which the rule reads. */
-async function shareRead(instance: Runlight, { sql }: Alert, at: number): Promise<number> {
-  const { rows } = await run<{ table: string; rows: number }>(instance, `EXPLAIN ESTIMATE ${sql}`, at);
-  const read = rows.find(({ table }) => table === "stored_runs")?.rows ?? 0;
-  return read / (await instance.database.number("SELECT count() FROM runlight.stored_runs"));
-}
+const shareRead = (instance: Runlight, { sql }: Alert, at: number): Promise<number> =>
+  shareOfRunsRead(instance, bind(sql, { from: at, to: at }));
 
 export async function measureRules(
   instance: Runlight,

@@ -1,11 +1,10 @@
 import type { Dashboard, QueryReply } from "../../dashboards/definition.ts";
 import type { RunDetail } from "../../src/reports/run-detail.ts";
-import { Database } from "../../src/store/database.ts";
 import { addOtherSpans, DAY_MS, prepareHistory, repeatSecondDay, reviseOldestRun, rollUp } from "../input/history.ts";
 import { asInProduction } from "../input/production.ts";
 import { atMost, type Figure, figure, median, ratios, under } from "../measure/figures.ts";
 import { withInstance } from "../measure/measurement.ts";
-import { costOf, inTurn, metered, repeat, timed } from "../measure/queries.ts";
+import { costOf, inTurn, metered, repeat, shareOfRunsRead, timed } from "../measure/queries.ts";
 import { send } from "../measure/sender.ts";
 import type { Runlight } from "../systems/runlight.ts";
 import type { Part } from "./part.ts";
@@ -171,16 +170,6 @@ async function listQueries(instance: Runlight): Promise<Query[]> {
 }
 
 const nameOf = ({ dashboard, path }: Query): string => `${dashboard}/${path}`;
-
-/** It is 1 for a query over all the days that does not use the rollups. */
-async function shareOfRunsRead({ database }: Runlight, { sql, params }: QueryReply): Promise<number> {
-  const reader = new Database(database.writer);
-  const tables = await reader
-    .rows<{ table: string; rows: number }>(`EXPLAIN ESTIMATE ${sql}`, params)
-    .finally(() => reader.close());
-  const read = tables.find(({ table }) => table === "stored_runs")?.rows ?? 0;
-  return read / (await database.number("SELECT count() FROM runlight.stored_runs"));
-}
 
 const slowestFirst = (timings: Timing[]): Timing[] => timings.toSorted((a, b) => median(b.samples) - median(a.samples));
 

@@ -1,7 +1,7 @@
 import { growingCache } from "../runtime/growing-cache.ts";
 
 /** After a trace's root span, late records such as a call's logs get at least this long to arrive. */
-export const SETTLE_MS = 500;
+const SETTLE_MS = 500;
 /** A growing trace is analysed less often as it gets longer, which keeps the total work near linear. */
 const OPEN_DELAY_MS = 2000;
 const OPEN_DELAY_MS_PER_RECORD = 25;

@@ -12,7 +12,7 @@ import { RecordBlock } from "../../src/store/record-block.ts";
 import { recordIdOf } from "../../src/store/record-id.ts";
 import { RowWriter } from "../../src/store/row-binary/writer.ts";
 import { PENDING_TRACE } from "../../src/store/views.ts";
-import type { Manifest, Range } from "../spool/encoded-batch.ts";
+import { endBatch, type Range } from "../spool/encoded-batch.ts";
 
 /** A shared resource is stored with every row, so rows can far outgrow their request. */
 const MAX_REPEATED_BYTES = 256 * 2 ** 20;
@@ -101,18 +101,13 @@ export class BatchEncoder {
     const places = { block, observations, entries: last(this.#entries.length) };
     this.#entries.clear();
 
-    const listed: Manifest = {
+    return endBatch(out, {
       records,
       receivedAt,
       traces: [...traces.rooted],
       partsEnded: [...traces.partsEnded],
       places,
-    };
-    const manifest = Buffer.from(JSON.stringify(listed));
-    out.raw(manifest);
-    out.uint32(0);
-    out.uint32(manifest.length);
-    return out.bytes();
+    });
   }
 }
 

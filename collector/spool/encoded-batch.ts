@@ -1,5 +1,6 @@
 import type { BatchSummary } from "../../src/store/batch-summary.ts";
 import type { Insert } from "../../src/store/database.ts";
+import { RowWriter } from "../../src/store/row-binary/writer.ts";
 
 /**
  * One request's records as the spool keeps them: data that is ready to insert, and the traces that it changes. Its
@@ -42,21 +43,26 @@ export function parseBatch(payload: Buffer): EncodedBatch {
   return { manifest, header, data: payload.subarray(...block), summary };
 }
 
+/** Appends the manifest and the two lengths, and returns the whole payload. */
+export function endBatch(out: RowWriter, manifest: Manifest): Buffer {
+  const json = Buffer.from(JSON.stringify(manifest));
+  out.raw(json);
+  out.uint32(0);
+  out.uint32(json.length);
+  return out.bytes();
+}
+
 /** The payload that replaces stored batches in the spool. It has no records, and names the traces to analyse. */
 export function withoutRecords(batches: EncodedBatch[]): Buffer {
   const manifests = batches.map(({ manifest }) => manifest);
   const rooted = new Map<string, boolean>();
   for (const { traces } of manifests) for (const [id, hasRoot] of traces) rooted.set(id, hasRoot || !!rooted.get(id));
-  const manifest: Manifest = {
+  return endBatch(new RowWriter(), {
     records: 0,
     receivedAt: firstArrivalIn(batches),
     traces: [...rooted],
     partsEnded: [...new Set(manifests.flatMap(({ partsEnded = [] }) => partsEnded))],
-  };
-  const json = Buffer.from(JSON.stringify(manifest));
-  const lengths = Buffer.alloc(8);
-  lengths.writeUInt32LE(json.length, 4);
-  return Buffer.concat([json, lengths]);
+  });
 }
 
 /** In epoch milliseconds. It is 0 for the versions that do not record it. */

@@ -138,8 +138,9 @@ export class Spool {
       this.#quota.add(bytes - segment.bytes);
       segment.bytes = bytes;
       this.#refusal = undefined;
-    } finally {
+    } catch (error) {
       await rm(temporary, { force: true });
+      throw error;
     }
   }
 

@@ -1,9 +1,8 @@
-import { DECIDED } from "../../src/sql/expressions.ts";
+import { all, DECIDED } from "../../src/sql/expressions.ts";
 import type { Alert } from "../definition.ts";
 import { count, mean, ratio, total } from "../sql/aggregates.ts";
 import { TO } from "../sql/placeholders.ts";
 import { subquery } from "../sql/queries.ts";
-import { all } from "../sql/scope.ts";
 import { type AlertScope, DAY, firingGroups, HOUR, REUSE, within } from "./scope.ts";
 
 const BY_AGENT = ["environment", "agent"];

@@ -1,11 +1,13 @@
 /** The rows that alerts read: live runs, calls and findings, in a window that ends at the time of evaluation. */
+
+import { all } from "../../src/sql/expressions.ts";
 import { RUNS } from "../../src/sql/rollups.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Objectives } from "../settings.ts";
 import { literal } from "../sql/objectives.ts";
 import { TO } from "../sql/placeholders.ts";
 import { rolledUp } from "../sql/rolled-up.ts";
-import { all, ofRunsActive, runsActiveIn, runsEnded, STEP_TIME, STEP_TIME_COLUMNS, stepRows } from "../sql/scope.ts";
+import { ofRunsActive, runsActiveIn, runsEnded, STEP_TIME, STEP_TIME_COLUMNS, stepRows } from "../sql/scope.ts";
 
 export const HOUR = 60;
 export const DAY = 24 * HOUR;

@@ -1,16 +1,9 @@
 /** The Grafana dashboard that groups runs. The console has its own page for this. */
+
+import { WORKING_MS } from "../../src/sql/expressions.ts";
 import type { Panel } from "../definition.ts";
 import { FILTERS, NEWEST_RUNS, namesIn, oneOf } from "../filters.ts";
-import {
-  CACHE_HITS,
-  COMPLETE,
-  count,
-  FAILURE_RATE,
-  percentile,
-  total,
-  UNPRICED_CALLS,
-  WORKING_MS,
-} from "../sql/aggregates.ts";
+import { CACHE_HITS, COMPLETE, count, FAILURE_RATE, percentile, total, UNPRICED_CALLS } from "../sql/aggregates.ts";
 import { costValue, singleValue, stackedSeries, subquery, table } from "../sql/queries.ts";
 import { rawRunsByModel, rawUsage, rawUsageByChosenModel, runs, runsEnded, usage } from "../sql/scope.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";

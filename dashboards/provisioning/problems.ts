@@ -1,4 +1,6 @@
 /** The Grafana dashboard that lists problems. The console has its own page for this, where their status can be set. */
+
+import { all } from "../../src/sql/expressions.ts";
 import {
   LATEST_RUN,
   type ProblemColumn,
@@ -11,7 +13,7 @@ import {
 import { FILTERS, oneOf, RELEASES } from "../filters.ts";
 import { either, FROM, has, INTERVAL, is, matches, noneOf, TO } from "../sql/placeholders.ts";
 import { stackedSeries, subquery, table } from "../sql/queries.ts";
-import { all, runsActiveIn } from "../sql/scope.ts";
+import { runsActiveIn } from "../sql/scope.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 
 const MAX_PROBLEMS = 200;

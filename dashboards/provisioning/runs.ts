@@ -1,11 +1,13 @@
 /** The Grafana dashboard that lists runs, to which the other dashboards link. The console has its own page for this. */
+
+import { all } from "../../src/sql/expressions.ts";
 import { RUNS, STEPS, TASKS } from "../../src/sql/rollups.ts";
 import type { RunsParameter, Variable } from "../definition.ts";
 import { FILTERS, namesIn, oneOf } from "../filters.ts";
 import { count } from "../sql/aggregates.ts";
 import { has, is, TO } from "../sql/placeholders.ts";
 import { singleValue, table } from "../sql/queries.ts";
-import { all, ofRunsActive, runsActive, runsEnded, stepRows, unfiltered } from "../sql/scope.ts";
+import { ofRunsActive, runsActive, runsEnded, stepRows, unfiltered } from "../sql/scope.ts";
 import { IN_GROUP } from "./breakdown.ts";
 import type { GrafanaDashboard } from "./dashboard.ts";
 import { chosen, chosenNames, ifChosen } from "./macros.ts";

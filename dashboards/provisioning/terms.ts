@@ -3,11 +3,11 @@
  * separated by commas, and whose values are keys (see `keyOf`). `src/reports/term-conditions.ts` is the collector's.
  */
 import type { TermFilter } from "../../src/runs/term-filters.ts";
+import { all } from "../../src/sql/expressions.ts";
 import { fieldSql, fieldsOf, hasSeveralValues, TERM_FILTERS } from "../../src/sql/term-fields.ts";
 import { HEADROOM_COLUMNS } from "../sql/aggregates.ts";
 import { FROM, TO } from "../sql/placeholders.ts";
 import {
-  all,
   CALLED_MODEL,
   MODEL_COLUMNS,
   ofRunsActive,

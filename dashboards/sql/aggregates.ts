@@ -1,5 +1,5 @@
 /** Aggregates that mean the same on every dashboard and in every alert. All are weighted for sampling. */
-import { DECIDED, INTEGER_WEIGHT, WORKING_MS } from "../../src/sql/expressions.ts";
+import { DECIDED, INTEGER_WEIGHT } from "../../src/sql/expressions.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 
 /** Only a check can show that such a run did its job, so no panel calls it a success. */
@@ -7,8 +7,6 @@ export const DID_NOT_FAIL = "(NOT failed AND ending = 'normal')";
 
 /** Runs that were not cancelled, abandoned or left open, so that their durations can be compared. */
 export const COMPLETE = "ending IN ('normal', 'error', 'limit')";
-
-export { WORKING_MS };
 
 export const CAPACITY_ERROR = "error_class IN ('rate_limit', 'quota_exhausted', 'overloaded')";
 

@@ -1,8 +1,10 @@
 /** Lists of single findings and steps. The rollups say which hours hold the newest ones, and only those are read. */
+
+import { all } from "../../src/sql/expressions.ts";
 import { FINDINGS, STEPS } from "../../src/sql/rollups.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 import { FROM, ifRolledUp, TO } from "./placeholders.ts";
-import { all, subquery } from "./queries.ts";
+import { subquery } from "./queries.ts";
 import { AT, isInChangedHour, LAST_HOURS } from "./rolled-up.ts";
 import { rawFindings, rawSteps, storedOnly } from "./scope.ts";
 

@@ -1,8 +1,8 @@
 /** The objectives in SQL. They are written into the text, because Grafana binds no parameters. */
 
-import { DECIDED } from "../../src/sql/expressions.ts";
+import { DECIDED, WORKING_MS } from "../../src/sql/expressions.ts";
 import type { Objectives, Target } from "../settings.ts";
-import { COMPLETE, count, ratio, WORKING_MS } from "./aggregates.ts";
+import { COMPLETE, count, ratio } from "./aggregates.ts";
 
 /** Text with special characters is written as hex, which neither SQL nor Grafana's templates can misread. */
 export const literal = (text: string): string =>
@@ -40,10 +40,10 @@ export const hasWholeSeconds = ({ latency_seconds, agents }: Objectives): boolea
   [latency_seconds, ...Object.values(agents).map((own) => own.latency_seconds ?? 0)].every(Number.isInteger);
 
 /** `burnRate` of the latency objective, for rolled-up rows. They must be single runs unless `hasWholeSeconds`. */
-export function latencyBurnRate(objectives: Objectives, condition = "true"): string {
+export function latencyBurnRate(objectives: Objectives): string {
   const limit = target(objectives, "latency_seconds");
   const missed = `arraySum((seconds, weight) -> if(seconds > ${limit}, weight, 0), working_seconds_values, working_seconds_weights)`;
-  const among = `${COMPLETE} AND has_duration AND ${condition}`;
+  const among = `${COMPLETE} AND has_duration`;
   return ratio(
     `sumIf(${missed}, ${among})`,
     `sumIf(sample_weight * ${latencyObjective(objectives).allowance}, ${among})`,

@@ -7,7 +7,6 @@ const MAX_BARS = 12;
 const MAX_ROWS = 50;
 
 const list = (items: string[]): string => `\n  ${items.join(",\n  ")}`;
-export const all = (...conditions: string[]): string => conditions.join("\n  AND ");
 export const subquery = (sql: string): string => `(\n  ${sql.trim().replaceAll("\n", "\n  ")}\n)`;
 
 /** Buckets are computed by arithmetic, so that they do not depend on the server's time zone. */

@@ -3,9 +3,11 @@
  * The rest is the five minutes in which the range begins and ends, and the runs of the hours that have changed.
  * `src/sql/rollups.ts` defines the columns, and says what a query may do with them.
  */
+
+import { all } from "../../src/sql/expressions.ts";
 import { type Rollup, type RollupColumn, rawRows, runPrefix } from "../../src/sql/rollups.ts";
 import { BUCKET_OR_HOUR, FROM, ifRolledUp, TO } from "./placeholders.ts";
-import { all, subquery } from "./queries.ts";
+import { subquery } from "./queries.ts";
 
 /** When a row counts. For a row of the rollup, it is the latest time among the rows that it stands for. */
 export const AT = "at";
@@ -17,7 +19,7 @@ export interface RolledUpOptions {
   /** Further times with which the query compares `at`. No row of the result spans one. */
   cuts?: string[];
   /** The longest period that a row may span. With 0, all rows are raw. The default suits the viewer's choices. */
-  seconds?: 0 | 300 | 3600;
+  seconds?: 0 | 3600;
   /** Conditions on keys that the view has under the same name. */
   filters?: string[];
   /** A constant condition: `filters` test no key that the rollup's summary lacks. */

@@ -5,14 +5,13 @@
  */
 
 import { chosenModelNames, chosenUsage, isChosenCall, type ModelNames } from "../../src/sql/chosen-usage.ts";
+import { all } from "../../src/sql/expressions.ts";
 import { FINDINGS, type Rollup, RUNS, runPrefix, STEPS, TASKS, USAGE, USAGE_BY_CALL } from "../../src/sql/rollups.ts";
 import type { StepColumn } from "../../src/store/views.ts";
 import type { Filter } from "../definition.ts";
 import { alsoIfChosen, either, FROM, has, is, matches, noneOf, TO } from "./placeholders.ts";
-import { all, subquery } from "./queries.ts";
+import { subquery } from "./queries.ts";
 import { activeBetween, type RolledUpOptions, rolledUp } from "./rolled-up.ts";
-
-export { all };
 
 const FILTERS: Filter[] = ["environment", "service", "agent", "release", "source", "model", "where"];
 

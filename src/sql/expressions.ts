@@ -1,5 +1,10 @@
 /** SQL that the dashboards, the filters of the list of runs and the views must agree on. */
 
+export const all = (...conditions: string[]): string => conditions.join("\n  AND ");
+
+/** Runs are sorted by this. */
+export const RUN_HOUR = "toStartOfHour(started_at)";
+
 /** Open, waiting, cancelled and abandoned runs are neither successes nor failures, unless they are known to have failed. */
 export const DECIDED = "(failed OR ending = 'normal')";
 
@@ -30,8 +35,7 @@ export const CHAIN = "arrayStringConcat(JSONExtract(detail, 'candidates', 'Array
 export const BY_PERSON = "JSONExtractBool(detail, 'by_person')";
 
 /** The smaller of two values, ignoring a NULL. On older servers, `least` alone is NULL if either value is. */
-export const leastKnown = (one: string, other: string): string =>
-  `least(ifNull(${one}, ${other}), ifNull(${other}, ${one}))`;
+const leastKnown = (one: string, other: string): string => `least(ifNull(${one}, ${other}), ifNull(${other}, ${one}))`;
 
 /** The remaining share of the request limit or the token limit, whichever is smaller. */
 export const HEADROOM = leastKnown("requests_headroom", "tokens_headroom");

@@ -2,6 +2,7 @@
  * The rows from which the API and Grafana sum a list of problems. A row stands for one run, or for the runs of an hour
  * that the rollup holds together. The sums are the same either way.
  */
+import { all, RUN_HOUR } from "./expressions.ts";
 
 /** The times are SQL for a `DateTime64`. A run counts if it was in progress between them. */
 export interface RollupScope {
@@ -41,9 +42,7 @@ const COLUMNS = {
 export type ProblemColumn = keyof typeof COLUMNS;
 
 const HOUR_MS = 3_600_000;
-const RUN_HOUR = "toStartOfHour(started_at)";
 
-const all = (conditions: string[]): string => conditions.join("\n  AND ");
 const epochMs = (time: string): string => `toUnixTimestamp64Milli(${time})`;
 
 /** The hours that an edge divides. `to` itself is in the range, so its hour is divided even if it begins there. */
@@ -53,25 +52,25 @@ const dividedHours = ({ from, to, edges }: RollupScope): string =>
   WHERE edge % ${HOUR_MS} != 0 OR edge = ${epochMs(to)}`;
 
 const inRollup = (scope: RollupScope): string =>
-  all([
+  all(
     `is_detailed = (${scope.isDetailed})`,
     `hour BETWEEN ${scope.from} AND ${scope.to}`,
     `hour NOT IN (${dividedHours(scope)})`,
     ...scope.conditions,
-  ]);
+  );
 
 const isActive = ({ from, to }: RollupScope): string => `ended_at >= ${from} AND started_at <= ${to}`;
 
 /** The hours are listed, because a condition that only excludes the others would not keep them from being read. */
 const outsideRollup = (scope: RollupScope): string =>
-  all([
+  all(
     `${RUN_HOUR} IN (
   ${dividedHours(scope)}
   UNION ALL SELECT hour FROM problem_rollup_gaps WHERE hour BETWEEN ${scope.from} AND ${scope.to}
   UNION ALL SELECT DISTINCT ${RUN_HOUR} FROM run_times WHERE started_at < ${scope.from} AND ended_at >= ${scope.from})`,
     isActive(scope),
     ...scope.conditions,
-  ]);
+  );
 
 /**
  * A row for each problem of each run that meets `condition`. It has `started_at`, `is_rolled_up`, and `columns` with
@@ -124,5 +123,5 @@ export const LATEST_RUN = `argMax(${RUN_HOUR}, row_received_at) AS latest_hour, 
 export const titleRows = (keys: string, scope: RollupScope): string =>
   problemRowsOfRuns(
     ["id", "title", "label", "received_at"],
-    all([`(${RUN_HOUR}, trace_id) IN (${keys})`, isActive(scope), ...scope.conditions]),
+    all(`(${RUN_HOUR}, trace_id) IN (${keys})`, isActive(scope), ...scope.conditions),
   );

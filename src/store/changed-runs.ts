@@ -5,6 +5,7 @@
  *
  *     await new ChangedRuns(database, "my-rollup").consume((hours) => computeAgain(hours));
  */
+import { RUN_HOUR } from "../sql/expressions.ts";
 import type { Database } from "./database.ts";
 import { currentStateSql, State, type StateKind } from "./state.ts";
 
@@ -12,6 +13,7 @@ import { currentStateSql, State, type StateKind } from "./state.ts";
 export type Hour = number;
 
 const CURSORS: StateKind = { name: "cursor", keepsHistory: false };
+const AUDITS: StateKind = { name: "audit", keepsHistory: false };
 /** An erasure leaves no row behind, so its hours are recorded. Nothing here says whose runs they were. */
 const ERASED_HOURS: StateKind = { name: "erased-hour", keepsHistory: false };
 
@@ -21,7 +23,11 @@ const ERASED_HOURS: StateKind = { name: "erased-hour", keepsHistory: false };
  */
 export const SETTLE_MS = 10 * 60_000;
 
-export const RUN_HOUR = "toStartOfHour(started_at)";
+/** Until its update, queries compute an hour from its runs, so this interval affects their speed and never their figures. */
+const UPDATE_INTERVAL_MS = 5 * 60_000;
+/** A rollup can include runs that retention deleted this long ago. */
+const AUDIT_INTERVAL_MS = 3 * 3_600_000;
+
 export const GIVEN_HOURS = "(SELECT toDateTime(arrayJoin({hours:Array(UInt32)}), 'UTC'))";
 
 /**
@@ -65,6 +71,20 @@ export class ChangedRuns {
   /** How long ago any collector last moved the cursor. */
   async idleMs(): Promise<number> {
     return (await this.#cursors.get(this.#consumer))?.ageMs ?? Number.POSITIVE_INFINITY;
+  }
+
+  /** For a rollup: whether no collector has updated it lately. */
+  async isUpdateDue(): Promise<boolean> {
+    return (await this.idleMs()) >= UPDATE_INTERVAL_MS;
+  }
+
+  /** For a rollup: runs `audit` unless a collector has done so lately. Returns whether it ran. */
+  async auditIfDue(audit: () => Promise<void>): Promise<boolean> {
+    const audits = new State<true>(this.#database, AUDITS);
+    if (((await audits.get(this.#consumer))?.ageMs ?? AUDIT_INTERVAL_MS) < AUDIT_INTERVAL_MS) return false;
+    await audit();
+    await audits.set(this.#consumer, true, "collector");
+    return true;
   }
 
   /**

@@ -1,6 +1,7 @@
 import type { ClickHouseSettings } from "@clickhouse/client";
 import { USER_KEYS } from "../contract/attributes.ts";
-import { type Hour, RUN_HOUR, recordingErasure } from "./changed-runs.ts";
+import { RUN_HOUR } from "../sql/expressions.ts";
+import { type Hour, recordingErasure } from "./changed-runs.ts";
 import type { Database } from "./database.ts";
 import { type Layout, localTable, onCluster } from "./layout.ts";
 import { inEveryRunTable } from "./partitioning/run-tables.ts";

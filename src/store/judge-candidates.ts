@@ -1,5 +1,7 @@
 /** Chooses the runs that the judge reads next. Every collector gets the same answer. */
-import { RUN_HOUR, runsWrittenSince } from "./changed-runs.ts";
+
+import { RUN_HOUR } from "../sql/expressions.ts";
+import { runsWrittenSince } from "./changed-runs.ts";
 import type { Database } from "./database.ts";
 
 export interface Candidate {

@@ -4,14 +4,8 @@ import { ChangedRuns, GIVEN_HOURS, type Hour, hourChecksums } from "./changed-ru
 import type { Database } from "./database.ts";
 import { HOURLY, hourlyFromRuns, ROLLUP_CONSUMER, TRAFFIC, trafficFromRuns } from "./problem-views.ts";
 import { nextVersion } from "./runs.ts";
-import { State, type StateKind } from "./state.ts";
 
-/** Until then the views compute an hour from its runs, so this interval affects their speed and never their figures. */
-const UPDATE_INTERVAL_MS = 5 * 60_000;
-/** The figures can include runs that retention deleted this long ago. */
-const AUDIT_INTERVAL_MS = 3 * 3_600_000;
 const HOURS_PER_STATEMENT = 24;
-const AUDITS: StateKind = { name: "audit", keepsHistory: false };
 
 const COLUMNS = Object.keys(HOURLY) as (keyof typeof HOURLY)[];
 
@@ -64,12 +58,9 @@ export class ProblemRollup {
 
   /** Does what is due, unless another collector has done it. */
   async maintain(): Promise<void> {
-    if ((await this.#changes.idleMs()) < UPDATE_INTERVAL_MS) return;
+    if (!(await this.#changes.isUpdateDue())) return;
     await this.update();
-    const audits = new State<true>(this.#database, AUDITS);
-    if (((await audits.get(ROLLUP_CONSUMER))?.ageMs ?? AUDIT_INTERVAL_MS) < AUDIT_INTERVAL_MS) return;
-    await this.audit();
-    await audits.set(ROLLUP_CONSUMER, true, "collector");
+    await this.#changes.auditIfDue(() => this.audit());
   }
 
   update(settleMs?: number): Promise<void> {

@@ -3,8 +3,10 @@
  * from the rollup `problem_hours`. The hours that have changed since are computed from the runs, within the view. The
  * views are therefore up to date whether or not the rollup is.
  */
+
+import { RUN_HOUR } from "../sql/expressions.ts";
 import { ROLLUP_FILTERS, type RollupFilter } from "../sql/problem-rows.ts";
-import { changedHoursSql, RUN_HOUR } from "./changed-runs.ts";
+import { changedHoursSql } from "./changed-runs.ts";
 import { PROBLEM_STATUSES } from "./problem-status.ts";
 import { HIDES_CONTENT, hideable } from "./sql-access.ts";
 import { currentStateSql } from "./state.ts";

@@ -3,28 +3,18 @@
  * when its turn comes. Until then queries read its runs, so the pace of this work affects their speed and never their
  * figures. Any number of collectors may do it at once: the one that read an hour last wins.
  */
+
+import { RUN_HOUR } from "../sql/expressions.ts";
 import { PERIODS, ROLLUPS, type Rollup, rawRows, runPrefix } from "../sql/rollups.ts";
-import {
-  ChangedRuns,
-  GIVEN_HOURS,
-  type Hour,
-  hourChecksums,
-  msSinceErasure,
-  RUN_HOUR,
-  SETTLE_MS,
-} from "./changed-runs.ts";
+import { ChangedRuns, GIVEN_HOURS, type Hour, hourChecksums, msSinceErasure, SETTLE_MS } from "./changed-runs.ts";
 import type { Database } from "./database.ts";
 import { inGroups } from "./records.ts";
 import { COMPUTED, MARKS, OUTDATED, ROLLUPS_CONSUMER } from "./rollup-hours.ts";
-import { State, type StateKind } from "./state.ts";
 
-const UPDATE_INTERVAL_MS = 5 * 60_000;
-const AUDIT_INTERVAL_MS = 3 * 3_600_000;
 /** A computation that was under way during an erasure can store its rows after the erasure has deleted the others. */
 const AFTER_ERASURE_MS = 4 * SETTLE_MS;
 /** An hour that is too large to compute must not take all of the server's time, or hold up the older hours. */
 const PAUSE_AFTER_FAILURE_MS = 30 * 60_000;
-const AUDITS: StateKind = { name: "audit", keepsHistory: false };
 
 /** One step computes at most this much, except that an hour is never divided. That bounds its time and its memory. */
 const RUNS_PER_STEP = 50_000;
@@ -72,7 +62,7 @@ const MARK_OUTDATED = `
   FROM ${GIVEN_HOURS}`;
 
 const LATEST_MARKS = `
-  SELECT toUInt32(run_hour) AS hour, max(version) AS latest, argMax(checksum, version) AS recorded,
+  SELECT toUInt32(run_hour) AS hour, argMax(checksum, version) AS recorded,
     argMax(subject, version) = '${COMPUTED}' AS is_computed, argMax(at, version) AS not_before
   FROM ${MARKS}
   GROUP BY hour`;
@@ -88,14 +78,11 @@ export class Rollups {
 
   /** Does what is due, unless another collector has done it. Returns whether more hours wait to be computed. */
   async maintain(deleteRows: DeleteRows): Promise<boolean> {
-    if ((await this.#changes.idleMs()) >= UPDATE_INTERVAL_MS) {
+    if (await this.#changes.isUpdateDue()) {
       await this.markChanged();
-      const audits = new State<true>(this.#database, AUDITS);
-      const isAuditDue = ((await audits.get(ROLLUPS_CONSUMER))?.ageMs ?? AUDIT_INTERVAL_MS) >= AUDIT_INTERVAL_MS;
-      if (isAuditDue) await this.audit();
-      if (isAuditDue || (await msSinceErasure(this.#database)) < AFTER_ERASURE_MS)
-        await deleteRows(await this.superseded());
-      if (isAuditDue) await audits.set(ROLLUPS_CONSUMER, true, "collector");
+      const deleteReplaced = async () => deleteRows(await this.superseded());
+      const wasAudited = await this.#changes.auditIfDue(() => this.audit().then(deleteReplaced));
+      if (!wasAudited && (await msSinceErasure(this.#database)) < AFTER_ERASURE_MS) await deleteReplaced();
     }
     return this.computeStep();
   }

@@ -3,6 +3,7 @@
  * an ordinary record is read again when the analysis does not have it in memory.
  */
 import type { Observation } from "../runs/observation.ts";
+import { sinceLastTurn } from "../runs/turns.ts";
 
 /** A larger observation is stored, because making it again would be slow. */
 export const MAX_UNSTORED_BYTES = 8 * 1024;
@@ -26,7 +27,7 @@ export function newMessagesOf(observation: Observation): object | undefined {
   if (kind === "message") return { kind, messages: observation.messages };
   if (kind !== "model" || !(observation.input || observation.output)) return undefined;
   const { input = [], output } = observation;
-  return { kind, input: input.slice(input.findLastIndex(({ role }) => role === "assistant") + 1), output };
+  return { kind, input: sinceLastTurn(input), output };
 }
 
 /**

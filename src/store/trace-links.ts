@@ -3,7 +3,8 @@
  * analysis load the traces together. `src/runs/joins.ts` then decides, so a needless link does no harm.
  */
 import { MAX_CLOCK_SKEW_MS, MAX_PAUSE_DAYS } from "../runs/run-links.ts";
-import { type Hour, RUN_HOUR } from "./changed-runs.ts";
+import { RUN_HOUR } from "../sql/expressions.ts";
+import type { Hour } from "./changed-runs.ts";
 import type { Database } from "./database.ts";
 import { inGroups, type RecordSummary } from "./records.ts";
 

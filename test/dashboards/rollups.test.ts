@@ -253,3 +253,14 @@ test("an hour whose computation fails waits, and lets the older hours go first",
   expect(computed).toEqual([{ hour: older }]);
   await own.close();
 });
+
+test("the upkeep audits and deletes replaced rows once, and then waits for its next turn", async () => {
+  const address = newDatabase();
+  await migrate(address, null, {});
+  const own = new Database(address);
+  let deletions = 0;
+  for (let call = 0; call < 2; call++) await new Rollups(own).maintain(async () => void deletions++);
+  expect(deletions).toBe(1);
+  expect(await own.rows("SELECT key FROM stored_state WHERE kind = 'audit'")).toEqual([{ key: "rollups" }]);
+  await own.close();
+});
