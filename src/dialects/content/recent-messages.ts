@@ -32,13 +32,12 @@ export function recentMessages(text: Text): RecentMessages | undefined {
   let at = skipSpace(json, json.length - 1);
   if (json[0] !== OPEN_ARRAY || json[at] !== CLOSE_ARRAY) return undefined;
 
-  const view = new DataView(json.buffer, json.byteOffset, json.length);
-  const lastFirst: Message[] = [];
-  const result = (isWhole: boolean) => ({ messages: lastFirst.reverse(), isWhole });
+  const found: Message[][] = [];
+  const result = (isWhole: boolean) => ({ messages: found.reverse().flat(), isWhole });
   let inTurn = false;
   do {
     const end = skipSpace(json, at - 1);
-    const start = json[end] === CLOSE_OBJECT ? objectStart(json, view, end) : -1;
+    const start = json[end] === CLOSE_OBJECT ? objectStart(json, end) : -1;
     if (start < 0) return undefined;
     if (inTurn && startsWithOtherRole(json, start)) return result(false);
     const item = parseJson(json.toString("utf8", start, end + 1));
@@ -48,7 +47,7 @@ export function recentMessages(text: Text): RecentMessages | undefined {
     const isReply = messages[0]?.role === "assistant";
     if (inTurn && !isReply && messages.length > 0) return result(false);
     inTurn ||= isReply;
-    for (const message of messages.reverse()) lastFirst.push(message);
+    found.push(messages);
     at = skipSpace(json, start - 1);
   } while (json[at] === COMMA);
   return at === 0 ? result(true) : undefined;
@@ -67,30 +66,14 @@ function skipSpace(json: Buffer, from: number): number {
 }
 
 /** The `{` that matches the `}` at `end`, or -1. */
-function objectStart(json: Buffer, view: DataView, end: number): number {
+function objectStart(json: Buffer, end: number): number {
   let depth = 0;
   for (let at = end; at >= 0; at--) {
     const byte = json[at];
     if (byte === CLOSE_OBJECT) depth++;
     else if (byte === OPEN_OBJECT && --depth === 0) return at;
-    else if (byte === QUOTE) at = stringStart(json, view, at);
+    // Skip backwards over a string. A quote inside it always follows a backslash, and its opening quote never does.
+    else if (byte === QUOTE) for (at--; at > 0 && (json[at] !== QUOTE || json[at - 1] === BACKSLASH); ) at--;
   }
   return -1;
 }
-
-/** The opening quote of the string that closes at `end`. A quote inside it always follows a backslash, and that one never does. */
-function stringStart(json: Buffer, view: DataView, end: number): number {
-  let at = end - 1;
-  // This skips four bytes at a time, with no branch for the escaped quotes that fill a tool's result.
-  for (; at >= 4; at -= 4) {
-    const quotes = zeroBytesOf(view.getInt32(at - 3, true) ^ 0x22222222);
-    const afterBackslashes = zeroBytesOf(view.getInt32(at - 4, true) ^ 0x5c5c5c5c);
-    const opening = quotes & ~afterBackslashes;
-    if (opening !== 0) return at - (Math.clz32(opening) >> 3);
-  }
-  while (at > 0 && (json[at] !== QUOTE || json[at - 1] === BACKSLASH)) at--;
-  return at;
-}
-
-/** Sets the high bit of each byte that is zero, and clears all other bits. */
-const zeroBytesOf = (word: number): number => ~(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) & 0x80808080;

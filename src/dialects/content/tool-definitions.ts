@@ -19,23 +19,6 @@ export const toolSetOfParts = (parts: Text[], tools: unknown[] | undefined): Too
   tools: tools && toolsOf(tools),
 });
 
-/** Every call of an agent repeats its definitions. Comparing them with a copy is ten times as fast as their checksum. */
-const hashesByLength = new LRUCache<number, { bytes: Buffer; hash: string }>({
-  maxSize: 2 ** 21,
-  sizeCalculation: ({ bytes }) => bytes.length + 100,
-});
-
-function hashOfText(json: Text): string {
-  if (typeof json === "string") return hashOf([json]);
-  const known = hashesByLength.get(json.length);
-  if (known?.bytes.equals(json)) return known.hash;
-  const hash = hashOf([json]);
-  const bytes = known?.bytes ?? Buffer.allocUnsafeSlow(json.length);
-  json.copy(bytes);
-  hashesByLength.set(json.length, { bytes, hash });
-  return hash;
-}
-
 /** Parsed definitions are cached, because every run of an agent begins with the same ones. */
 const toolSetCache = new LRUCache<string, { text: string; tools: ToolDefinition[] }>({
   maxSize: 2 ** 21,
@@ -44,7 +27,7 @@ const toolSetCache = new LRUCache<string, { text: string; tools: ToolDefinition[
 
 /** If `withTools` is false, the JSON is only hashed and not parsed. */
 export function toolSetOf(json: Text, withTools: boolean): ToolSet | undefined {
-  const hash = hashOfText(json);
+  const hash = hashOf([json]);
   if (!withTools) return { hash };
   const text = asString(json);
   const known = toolSetCache.get(hash);
