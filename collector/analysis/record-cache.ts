@@ -18,7 +18,7 @@ import { lengthOf } from "../spool/segment-file.ts";
 import type { RingBuffer } from "./ring-buffer.ts";
 import type { SpillCache } from "./spill-cache.ts";
 
-export const RING_BYTES = 64 * 2 ** 20;
+export const RING_BYTES = 48 * 2 ** 20;
 /** This is far shorter than any retention, so a cached record cannot have expired in ClickHouse. */
 const MAX_AGE_MS = 3_600_000;
 const SPILL_WRITE_BYTES = 2 ** 19;
