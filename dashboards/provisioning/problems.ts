@@ -56,6 +56,9 @@ const withTitles = (found: string): string =>
   `FROM ${subquery(found)} AS found\nLEFT JOIN ${subquery(titles)} AS titles ON titles.titled_id = found.id`;
 const TITLE = "if(ifNull(latest_title, '') = '', own_title, ifNull(latest_title, ''))";
 
+/** Counting users is most of the list's work, so the problems that it leaves out are dropped first. */
+const listed = `SELECT row_id FROM ${rows(["id", "first_cause_runs"])}\nGROUP BY row_id\nHAVING max(row_first_cause_runs) > 0`;
+
 const figures = `SELECT
   row_id AS id,
   argMax(row_title, row_received_at) AS own_title,
@@ -66,9 +69,9 @@ const figures = `SELECT
   sum(row_failed_runs) AS failed_runs,
   nullIf(uniqExactArray(row_user_hashes), 0) AS users,
   sum(row_cost_usd) AS cost
-FROM ${rows(["id", "title", "label", "blame", "agents", "runs", "failed_runs", "first_cause_runs", "user_hashes", "cost_usd", "received_at"])}
-GROUP BY id
-HAVING max(row_first_cause_runs) > 0`;
+FROM ${rows(["id", "title", "label", "blame", "agents", "runs", "failed_runs", "user_hashes", "cost_usd", "received_at"])}
+WHERE row_id IN ${subquery(listed)}
+GROUP BY id`;
 
 /** With a WHERE in place of the HAVING, ClickHouse 26.7 fails once it compiles the filter, at the third run. */
 const firstCauses = `SELECT row_id AS id, intDiv(toUnixTimestamp(greatest(started_at, ${FROM})), ${INTERVAL}) * ${INTERVAL} AS bucket_start,

@@ -80,7 +80,9 @@ export class ProblemRows {
   /** The aggregates and their FROM clause. The rows have the problem's id as `row_id`. */
   sum(...all: Aggregates[]): string {
     const columns = [...new Set<ProblemColumn>(["id", ...this.#filtered, ...all.flatMap((each) => each.columns)])];
-    const rows = this.scope ? problemRows(columns, this.scope) : problemRowsOfRuns(columns, this.#condition);
+    // The hours that the trend's buckets divide are about a day of runs, which no other figure needs to read.
+    const scope = this.scope && (all.includes(COUNTS) ? this.scope : { ...this.scope, edges: "[]" });
+    const rows = scope ? problemRows(columns, scope) : problemRowsOfRuns(columns, this.#condition);
     return `${all.map(({ sql }) => sql).join(",\n    ")}\nFROM (${rows})`;
   }
 }
