@@ -8,6 +8,9 @@ import { type Cost, costOf, inTurn, repeat } from "../measure/queries.ts";
 import type { Runlight } from "../systems/runlight.ts";
 import type { Bench } from "./part.ts";
 
+/** The least that the view `problems` would have to do without its rollup: count the runs of each problem. */
+const PLAIN_SCAN = "SELECT problem, count() FROM stored_runs FINAL ARRAY JOIN problem_ids AS problem GROUP BY problem";
+
 const ms = (costs: Cost[]): number[] => costs.map((cost) => cost.ms);
 const cpuMs = (costs: Cost[]): number[] => costs.map((cost) => cost.cpuMs);
 
@@ -51,6 +54,7 @@ export async function measureProblems(bench: Bench, instance: Runlight, end: num
   const ofLargest = (length: number) => measure(() => get(`problems/${largest.problem_id}`, length));
   const ofTenant = await measure(() => get("problems", days, "&where=tenant.id=tenant-1"));
   const view = await measure(() => instance.api("sql", { sql: "SELECT * FROM problems" }));
+  const scan = await costOf(instance, () => instance.api("sql", { sql: PLAIN_SCAN }));
   return [
     ...(await compare("the list of problems", (length) => get("problems", length))),
     ...(await compare("the list for one service", (length) =>
@@ -61,6 +65,11 @@ export async function measureProblems(bench: Bench, instance: Runlight, end: num
     figure("the largest problem, 1 day", "ms", ms(await ofLargest(1))),
     figure(`the largest problem, ${days} days`, "ms", ms(await ofLargest(days))),
     figure("the whole view problems", "ms", ms(view)),
+    figure(
+      "bytes read by the whole view / plain scan",
+      "times",
+      view.map(({ bytes }) => bytes / scan.bytes),
+    ),
     figure("rows read by the list / runs in its range", "times", [listRows / runs]),
   ];
 }

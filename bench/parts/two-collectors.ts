@@ -6,7 +6,7 @@ import { cpuSeconds, scratchFolder } from "../measure/processes.ts";
 import { repeat } from "../measure/queries.ts";
 import { send } from "../measure/sender.ts";
 import { steadyLoad } from "../measure/steady-load.ts";
-import { startCollector } from "../systems/runlight.ts";
+import { apiAt, startCollector } from "../systems/runlight.ts";
 import type { Part } from "./part.ts";
 
 /** The worst case for the record cache: neither collector has a whole trace, so each reads every trace back. */
@@ -26,7 +26,7 @@ export const twoCollectors: Part = {
         const sendAndStore = async (requests: typeof load) => {
           const halfPace = { ...pace, spansPerSecond: pace.spansPerSecond / 2 };
           await Promise.all(urls.map((url, i) => send(url, requests.filter((_, n) => n % 2 === i).values(), halfPace)));
-          for (const url of urls) await flush(url);
+          for (const url of urls) await apiAt(url)("flush", {});
           await database.settle();
           return [first, second, database].reduce((sum, { pid }) => sum + cpuSeconds(pid), 0);
         };
@@ -52,9 +52,3 @@ export const twoCollectors: Part = {
     ];
   },
 };
-
-async function flush(url: string): Promise<void> {
-  const headers = { "content-type": "application/json", connection: "close" };
-  const reply = await fetch(`${url}/api/v1/flush`, { method: "POST", headers, body: "{}" });
-  if (!reply.ok) throw new Error(`flush answered ${reply.status}`);
-}

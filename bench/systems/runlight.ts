@@ -55,6 +55,16 @@ export const startCollector = ({
     ...variables,
   });
 
+export const apiAt =
+  (url: string): Runlight["api"] =>
+  async <Reply>(path: string, body?: object) => {
+    const headers = { "content-type": "application/json", connection: "close" };
+    const method = body ? "POST" : "GET";
+    const reply = await fetch(`${url}/api/v1/${path}`, { method, headers, body: JSON.stringify(body) });
+    if (!reply.ok) throw new Error(`${path} answered ${reply.status}: ${(await reply.text()).slice(0, 500)}`);
+    return (await reply.json()) as Reply;
+  };
+
 /** The built collector, on a ClickHouse of its own. */
 export const runlight = (
   nodeFlags: string[],
@@ -67,15 +77,7 @@ export const runlight = (
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
     const server = await startCollector({ data: join(folder, "collector"), port, database, nodeFlags, ...options });
-
-    async function api<Reply>(path: string, body?: object): Promise<Reply> {
-      const headers = { "content-type": "application/json", connection: "close" };
-      const method = body ? "POST" : "GET";
-      const reply = await fetch(`${url}/api/v1/${path}`, { method, headers, body: JSON.stringify(body) });
-      if (!reply.ok) throw new Error(`${path} answered ${reply.status}: ${(await reply.text()).slice(0, 500)}`);
-      return (await reply.json()) as Reply;
-    }
-
+    const api = apiAt(url);
     return {
       url,
       pid: server.pid,

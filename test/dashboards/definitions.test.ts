@@ -25,10 +25,13 @@ describe.each(DASHBOARDS)("$title", (dashboard) => {
       if (kind === "table" || kind === "bars") expect(bind(sql, { from: 0, to: 1 }).limit, id).toBeGreaterThan(0);
   });
 
-  test("reads the usage of whole runs in no panel, because a model filter would not narrow it", () => {
-    for (const { id, sql } of panelsOf(dashboard))
-      if (/cost_usd|_tokens\b|unpriced_calls/.test(sql.split("SELECT at, run_hour")[0]))
-        expect(sql, id).toMatch(/FROM (runs_with_calls|steps_by_run|judge_calls)\s/);
+  test("reads the usage of whole runs in no panel while a model is chosen", () => {
+    for (const { id, sql: template } of panelsOf(dashboard)) {
+      const { sql } = bind(template, { from: 0, to: 1, filters: { model: ["chosen"] } }, dashboard.variables);
+      // A rollup's subquery offers columns whether or not the panel uses them.
+      const used = sql.replace(/SELECT (?:at, run_hour|.*, toStartOfHour\(\w*started_at\)), [\s\S]*?\n\s*FROM /g, "");
+      if (/cost_usd|_tokens\b|unpriced_calls/.test(used)) expect(sql, id).not.toMatch(/FROM runs\s/);
+    }
   });
 
   test("marks every cost that may leave out unpriced calls", () => {
