@@ -43,6 +43,7 @@ export interface Flags extends Record<keyof typeof SIZES, number> {
   peers: string[];
   nodeFlags: string[];
   cache: string;
+  together?: boolean;
   json?: boolean;
 }
 
@@ -68,6 +69,7 @@ export function addFlags(command: Command): Command {
       "the top rate with content in spans a second, if known; paces follow from it",
       wholeNumber(1),
     )
+    .option("--together", "ingest: run all systems at the same time, so that the machine's changes of speed cancel out")
     .option("--cache <folder>", "where peers are installed", DEFAULT_CACHE)
     .option("--json", "print one JSON document, with every sample");
   for (const [key, [initial, description]] of Object.entries(SIZES)) {

@@ -4,18 +4,19 @@ import { Database } from "../../src/store/database.ts";
 import type { Runlight } from "../systems/runlight.ts";
 import { cpuSeconds } from "./processes.ts";
 
-/** What ClickHouse read meanwhile, uncompressed. */
+/** What ClickHouse read meanwhile, as uncompressed bytes or as rows. */
 export async function metered<Result>(
   instance: Runlight,
   task: () => Promise<Result>,
-): Promise<[bytes: number, Result]> {
-  const read = () => instance.database.number("SELECT sum(value) FROM system.events WHERE event = 'SelectedBytes'");
+  unit: "Bytes" | "Rows" = "Bytes",
+): Promise<[amount: number, Result]> {
+  const read = () => instance.database.number(`SELECT sum(value) FROM system.events WHERE event = 'Selected${unit}'`);
   const before = await read();
   const result = await task();
   return [(await read()) - before, result];
 }
 
-/** The share of the stored runs that are in the granules which a query reads. */
+/** The share of the stored runs that are in the granules which a query reads, apart from its scalar subqueries. */
 export async function shareOfRunsRead(
   { database }: Runlight,
   { sql, params }: Pick<QueryReply, "sql" | "params">,

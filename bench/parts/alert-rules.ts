@@ -4,7 +4,7 @@ import type { Alert } from "../../dashboards/definition.ts";
 import { objectivesSchema } from "../../dashboards/settings.ts";
 import { bind } from "../../dashboards/sql/bind.ts";
 import { atMost, type Figure, figure, median, under } from "../measure/figures.ts";
-import { costOf, inTurn, repeat, shareOfRunsRead } from "../measure/queries.ts";
+import { costOf, inTurn, metered, repeat, shareOfRunsRead } from "../measure/queries.ts";
 import type { Runlight } from "../systems/runlight.ts";
 
 const rulesWith = (...budgets: object[]): Alert[] => alerts(objectivesSchema.parse({ budgets }));
@@ -37,9 +37,6 @@ export const timeRules = (instance: Runlight, at: number, rounds: number, rules 
 const slowest = (timings: RuleTiming[]): RuleTiming =>
   timings.toSorted((a, b) => median(b.ms) - median(a.ms))[0] as RuleTiming;
 
-const shareRead = (instance: Runlight, { sql }: Alert, at: number): Promise<number> =>
-  shareOfRunsRead(instance, bind(sql, { from: at, to: at }));
-
 export async function measureRules(
   instance: Runlight,
   at: number,
@@ -52,6 +49,8 @@ export async function measureRules(
   const [before, after] = [slowest(withDay), slowest(withAll)];
   const msPerInterval = withAll.reduce((sum, { rule, cpuMs }) => sum + median(cpuMs) / (rule.reuseIntervals ?? 1), 0);
   const spike = RULES.find(({ id }) => id === "cost-spike") as Alert;
+  const [spikeRows] = await metered(instance, () => run(instance, spike.sql, at), "Rows");
+  const storedRuns = await instance.database.number("SELECT count() FROM runlight.stored_runs");
   return [
     ...withAll.map(({ rule, ms }) => figure(`${rule.id}, queried every ${rule.reuseIntervals ?? 1} min`, "ms", ms)),
     figure(`slowest rule, 1 day stored: ${before.rule.id}`, "ms", before.ms),
@@ -60,8 +59,8 @@ export async function measureRules(
     figure("a monthly budget for each tenant, from the runs", "ms", ofTenants?.ms ?? []),
     figure("all rules, share of one core", "%", [(100 * msPerInterval) / INTERVAL_MS], under(5)),
     figure("runs read by a monthly budget / runs stored", "times", [
-      await shareRead(instance, forecastOf(FOR_EACH_AGENT), at),
+      await shareOfRunsRead(instance, bind(forecastOf(FOR_EACH_AGENT).sql, { from: at, to: at })),
     ]),
-    figure("runs read by cost-spike / runs stored", "times", [await shareRead(instance, spike, at)]),
+    figure("rows read by cost-spike / runs stored", "times", [spikeRows / storedRuns]),
   ];
 }

@@ -2,6 +2,7 @@ import { bytesOf, type ExportRequest, sumCounts } from "../input/load.ts";
 import { atLeast, atMost, type Figure, figure, median, ratios, type Target } from "../measure/figures.ts";
 import { measureLoad, withInstance } from "../measure/measurement.ts";
 import { cpuSeconds } from "../measure/processes.ts";
+import { inTurn } from "../measure/queries.ts";
 import type { Pace } from "../measure/sender.ts";
 import { BARE_FACTOR, steadyLoad } from "../measure/steady-load.ts";
 import { goCollector } from "../systems/go-collector.ts";
@@ -101,19 +102,20 @@ async function compareSystems(bench: Bench, load: ExportRequest[], targets: Targ
     peers.push({ system, ...(isSlow ? little() : whole), rounds: [] });
   }
 
-  for (let round = 0; round < flags.rounds; round++) {
-    ours.rounds.push(await runRound(ours, pace));
-    // Phoenix is slow to start, so it runs once where no target depends on it.
-    for (const peer of peers.filter(
-      ({ system }) => round === 0 || system.name !== "Phoenix" || system.name in targets,
-    )) {
-      try {
-        peer.rounds.push(await runRound(peer, pace));
-      } catch (error) {
-        bench.fail(`${peer.system.name}: ${(error as Error).message}`);
-        peers.splice(peers.indexOf(peer), 1);
-      }
+  async function measure(entry: Entry): Promise<void> {
+    try {
+      entry.rounds.push(await runRound(entry, pace));
+    } catch (error) {
+      if (entry === ours) throw error;
+      bench.fail(`${entry.system.name}: ${(error as Error).message}`);
+      peers.splice(peers.indexOf(entry), 1);
     }
+  }
+
+  for (let round = 0; round < flags.rounds; round++) {
+    // Phoenix is slow to start, so it runs once where no target depends on it.
+    const due = [ours, ...peers].filter(({ system: { name } }) => round === 0 || name !== "Phoenix" || name in targets);
+    await (flags.together ? Promise.all(due.map(measure)) : inTurn(due, measure));
   }
   if (content) bench.topRate ??= median(samples(ours, "rate"));
   return [...[ours, ...peers].flatMap(figuresOf), ...peers.flatMap((peer) => compare(ours, peer, targets))];

@@ -4,7 +4,7 @@ import { problems as grafanaPage } from "../../dashboards/provisioning/problems.
 import { bind } from "../../dashboards/sql/bind.ts";
 import { DAY_MS } from "../input/history.ts";
 import { atMost, type Figure, figure, ratios, under } from "../measure/figures.ts";
-import { type Cost, costOf, inTurn, repeat } from "../measure/queries.ts";
+import { type Cost, costOf, inTurn, metered, repeat } from "../measure/queries.ts";
 import type { Runlight } from "../systems/runlight.ts";
 import type { Bench } from "./part.ts";
 
@@ -33,10 +33,7 @@ export async function measureProblems(bench: Bench, instance: Runlight, end: num
     ];
   }
 
-  const rowsRead = () => instance.database.number("SELECT sum(value) FROM system.events WHERE event = 'SelectedRows'");
-  const before = await rowsRead();
-  const list = await get<ProblemList>("problems", days, "&sort=runs");
-  const listRows = (await rowsRead()) - before;
+  const [listRows, list] = await metered(instance, () => get<ProblemList>("problems", days, "&sort=runs"), "Rows");
   const [largest] = list.problems;
   if (!largest) throw new Error("the stored runs have no problem");
   const runs = list.traffic.reduce((sum, count) => sum + count);
