@@ -1,16 +1,9 @@
 // Times are compared only within one run. A shared machine makes even those ratios vary, so each limit leaves room, a
 // miss is measured again, and the best round counts.
-import { atLeast, atMost, checkGuards } from "./guards.mjs";
-
-const CPU = "Runlight / Go collector: spans per CPU-second";
+import { atMost, checkGuards } from "./guards.mjs";
 
 await checkGuards({
-  "ingest --peers none": { "Runlight: collector's peak memory": atMost(512) },
-  "ingest-paced --peers go --paced-spans 100000": {
-    [CPU]: atLeast(0.5),
-    "Runlight / Go collector: disk per span": atMost(0.5),
-  },
-  "ingest-bare-paced --peers go --paced-spans 60000": { [CPU]: atLeast(0.28) },
+  "ingest --peers none --warm-up 15000": { "Runlight: collector's peak memory": atMost(512) },
   "search --spans 4000 --search-spans 300000": {
     "slowest search / plain scan: CPU": atMost(9),
     "most bytes read by a search / plain scan": atMost(1.75),

@@ -6,8 +6,6 @@ export const atLeast = (limit) => ({ claim: `at least ${limit}`, holds: (sample)
 export const atMost = (limit) => ({ claim: `at most ${limit}`, holds: (sample) => sample <= limit });
 
 const MAX_ROUNDS = 3;
-/** The steady loads follow from the top rate, which each would measure again if it were not given. */
-let rateFlag = [];
 
 /** Measures until every limit has held, and returns each figure's samples. A benchmark that fails is not repeated. */
 async function measure(words, limits) {
@@ -15,13 +13,11 @@ async function measure(words, limits) {
   const allHold = () => Object.entries(limits).every(([name, { holds }]) => samples[name].some(holds));
   const notes = [];
   for (let round = 0; round < MAX_ROUNDS && !allHold(); round++) {
-    const output = await run("npx", ["tsx", "bench/main.ts", ...words, ...rateFlag, "--rounds", "1", "--json"]);
+    const output = await run("npx", ["tsx", "bench/main.ts", ...words, "--rounds", "1", "--json"]);
     const [part] = JSON.parse(output).parts;
-    const rate = part.name === "ingest" && part.figures.find(({ name }) => name === "Runlight: spans per second");
-    if (rate) rateFlag = ["--rate", String(Math.round(rate.samples[0]))];
     for (const figure of part.figures) samples[figure.name]?.push(...figure.samples);
     notes.push(...part.notes);
-    console.log(`     a round of ${part.name} took ${part.seconds} s`);
+    console.log(`     a round of ${words.join(" ")} took ${part.seconds} s`);
   }
   return { samples, notes };
 }
