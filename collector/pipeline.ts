@@ -17,6 +17,7 @@ import { Dispatcher } from "./analysis/dispatcher.ts";
 import { OnDemandAnalysis } from "./analysis/on-demand.ts";
 import { closeQuietRuns, retryFailedTraces } from "./analysis/periodic-jobs.ts";
 import { AnalysisQueue } from "./analysis/queue.ts";
+import { ReadBackRate } from "./analysis/read-back-rate.ts";
 import { TraceLinker } from "./analysis/trace-linker.ts";
 import type { Config } from "./config.ts";
 import { RateLimiter } from "./ingest/rate-limiter.ts";
@@ -85,7 +86,16 @@ export class Pipeline {
     const onAppend = () => activity?.note();
     const redactor = new Redactor(config.redaction);
     this.rateLimiter = new RateLimiter(config.limits);
-    this.receiver = new Receiver({ spool, redactor, rateLimiter: this.rateLimiter, onAppend, metrics, log });
+    const readBackRate = new ReadBackRate();
+    this.receiver = new Receiver({
+      spool,
+      redactor,
+      rateLimiter: this.rateLimiter,
+      storesObservations: () => readBackRate.isHigh(Date.now()),
+      onAppend,
+      metrics,
+      log,
+    });
     this.dispatcher = new Dispatcher({
       analysis: { address, scratchFolder: data, prices: config.prices, policy: config.policy },
       threads,
@@ -94,6 +104,8 @@ export class Pipeline {
       onAnalysed: (report) => {
         activity?.note();
         if (Number.isFinite(report.version)) this.analysedAt = Date.now();
+        const analysed = [...report.traces.values()].reduce((sum, { records }) => sum + records, 0);
+        readBackRate.note(report.readBack, analysed, Date.now());
         this.#queue.noteResults(report);
         this.#linker.include({ runVersionSince: report.version });
         this.traceLinker.include(report.version);

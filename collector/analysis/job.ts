@@ -39,6 +39,8 @@ export interface Report {
   largeTraces: Set<string>;
   /** The exceptions that were caught. Each costs only the results of the part that threw. */
   faults: Fault[];
+  /** How many recently received records had to be read back from ClickHouse, because the cache lacked part of their trace. */
+  readBack: number;
   /** The lowest version among the rows that were written, or infinity if there were none. */
   version: number;
 }
@@ -47,12 +49,14 @@ export const emptyReport = (): Report => ({
   traces: new Map(),
   largeTraces: new Set(),
   faults: [],
+  readBack: 0,
   version: Number.POSITIVE_INFINITY,
 });
 
-export function addReport(total: Report, { traces, largeTraces, faults, version }: Report): void {
+export function addReport(total: Report, { traces, largeTraces, faults, readBack, version }: Report): void {
   for (const [traceId, result] of traces) total.traces.set(traceId, result);
   for (const traceId of largeTraces) total.largeTraces.add(traceId);
   for (const fault of faults) total.faults.push(fault);
+  total.readBack += readBack;
   total.version = Math.min(total.version, version);
 }

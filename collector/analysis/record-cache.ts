@@ -97,8 +97,8 @@ export class RecordCache {
     else this.#spill.delete(traceId);
   }
 
-  /** Yields each trace that has records, as `loadTraces` would. */
-  async *load(traceIds: string[]): AsyncGenerator<StoredTrace> {
+  /** Yields each trace that has records, as `loadTraces` would. `onMiss` hears of those that came from the table. */
+  async *load(traceIds: string[], onMiss?: (trace: StoredTrace) => void): AsyncGenerator<StoredTrace> {
     const checksums = await loadChecksums(this.#database, traceIds);
     const others: string[] = [];
     for (const id of traceIds) {
@@ -113,7 +113,10 @@ export class RecordCache {
       if (records) yield { id, records };
       else others.push(id);
     }
-    yield* loadTraces(this.#database, others);
+    for await (const trace of loadTraces(this.#database, others)) {
+      onMiss?.(trace);
+      yield trace;
+    }
   }
 
   #createEntry(traceId: string, since: number): CachedTrace {

@@ -54,6 +54,8 @@ const BATCH_CHARACTERS = 2 ** 20;
 const MIN_RECORD_CHARACTERS = 500;
 /** A pass lets the thread's other work in this often, or the cache would not hear of new records before they are lost. */
 const TRACES_PER_TURN = 16;
+/** That older records are read back, as after a restart, says little about those that arrive now. */
+const RECENT_MS = 3 * 60_000;
 /** For traces to which the erasures were already applied. */
 const NO_ERASURES: PassErasures = { tombstones: new Map(), users: new Map(), lastUserErasure: 0 };
 
@@ -111,8 +113,12 @@ export class TraceAnalyser {
         label(batch);
         [batch, characters] = [[], 0];
       };
+      const countReadBack = ({ records }: StoredTrace) => {
+        const since = Date.now() - RECENT_MS;
+        if (!pass.reread) report.readBack += records.filter(({ receivedAt }) => receivedAt > since).length;
+      };
 
-      for await (const stored of this.#cache.load([...jobs.keys()])) {
+      for await (const stored of this.#cache.load([...jobs.keys()], countReadBack)) {
         if (stored.isLarge) report.largeTraces.add(stored.id);
         if (stored.isLarge || countOwnRecords(stored) < (jobs.get(stored.id)?.minRecords ?? 0)) continue;
         const trace = withObservations(stored, pass.reread);

@@ -43,13 +43,14 @@ export class BatchEncoder {
     records: TelemetryRecord[],
     receivedAt: number,
     out = new RowWriter(),
+    storesObservations = false,
   ): { payload: Buffer; failures: unknown[] } {
     const traces: Traces = { rooted: new Map(), partsEnded: new Set(), resources: new Map() };
     const failures: unknown[] = [];
     try {
       for (const record of records) {
         try {
-          this.#add(record, receivedAt, traces);
+          this.#add(record, receivedAt, traces, storesObservations);
         } catch (error) {
           failures.push(error);
         }
@@ -65,7 +66,7 @@ export class BatchEncoder {
     }
   }
 
-  #add(record: TelemetryRecord, receivedAt: number, traces: Traces): void {
+  #add(record: TelemetryRecord, receivedAt: number, traces: Traces, storesObservation: boolean): void {
     this.#redactor.redact(record);
     const target = annotationTargetOf(record);
     const traceId = target ? PENDING_TRACE : assignTraceId(record);
@@ -82,7 +83,7 @@ export class BatchEncoder {
       json,
     };
 
-    this.#block.add(received);
+    this.#block.add(received, storesObservation);
     writeEntry(this.#entries, received, READER_VERSION);
     this.#observations.add(json);
     if (!observation) return;

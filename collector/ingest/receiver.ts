@@ -23,6 +23,8 @@ interface ReceiverOptions {
   spool: Spool;
   redactor: Redactor;
   rateLimiter: RateLimiter;
+  /** Whether each record is to be stored with its observation. That takes disk space, and makes it cheap to read back. */
+  storesObservations(): boolean;
   /** Called after each write to the spool, whether or not it succeeded. */
   onAppend?(): void;
   metrics: Metrics;
@@ -71,7 +73,8 @@ export class Receiver {
     if (records.length === 0) return 0;
     return this.#buffers.use(async (buffer) => {
       this.#encoder ??= new BatchEncoder(this.#options.redactor);
-      const { payload, failures } = this.#encoder.encode(records, Date.now(), buffer);
+      const storesObservations = this.#options.storesObservations();
+      const { payload, failures } = this.#encoder.encode(records, Date.now(), buffer, storesObservations);
       if (failures.length > 0) this.#options.log.debug(errorMessage(failures[0]));
       await this.#append(payload).finally(this.#options.onAppend);
       return failures.length;

@@ -96,7 +96,7 @@ export class RecordBlock {
   }
 
   /** Called for every record received, so it names each column rather than going through a list of them. */
-  add(received: ReceivedRecord): void {
+  add(received: ReceivedRecord, storesObservation: boolean): void {
     const { record } = received;
     const isSpan = record.signal === "span";
     const span = isSpan ? record : NOT_A_SPAN;
@@ -130,12 +130,13 @@ export class RecordBlock {
     columns.scope_name.add(record.scope.name);
     columns.scope_version.add(record.scope.version);
     this.#addResource(record.resource);
-    this.#addObservation(received, this.#addAttributes(record.attributes, contentKeysOf(record.scope.name)));
+    const content = this.#addAttributes(record.attributes, contentKeysOf(record.scope.name));
+    this.#addObservation(received, content, storesObservation);
   }
 
-  /** A record with long content keeps its observation, because reading that content again would be slow. */
-  #addObservation({ observation, json }: ReceivedRecord, content: AddedContent): void {
-    const isStored = !observation || content.isLong || json.length > MAX_UNSTORED_BYTES;
+  /** A record with long content always keeps its observation, because reading that content again would be slow. */
+  #addObservation({ observation, json }: ReceivedRecord, content: AddedContent, isWanted: boolean): void {
+    const isStored = isWanted || !observation || content.isLong || json.length > MAX_UNSTORED_BYTES;
     this.#columns.reader.add(isStored ? (observation?.version ?? 0) : 0);
     this.#columns.observation.add(isStored ? json : placeholderFor(json.length));
     const messages = isStored ? undefined : newMessagesOf(observation);

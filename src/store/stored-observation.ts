@@ -1,6 +1,7 @@
 /**
  * What a row of `stored_records` keeps of its observation. Storing every observation would take a third of the disk, so
- * an ordinary record is read again when the analysis does not have it in memory.
+ * an ordinary record is read again when the analysis does not have it in memory. A collector that has to do that often
+ * stores them all.
  */
 import type { Observation } from "../runs/observation.ts";
 import { sinceLastTurn } from "../runs/turns.ts";

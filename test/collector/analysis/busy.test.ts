@@ -54,3 +54,26 @@ describe("a collector with thousands of open runs", () => {
     await collector.stop("SIGKILL");
   });
 });
+
+it("stores observations only once it has to read back traces that another collector shares", async () => {
+  const first = await startCollector();
+  const second = await startCollector({ address: first.address });
+  async function observationsStoredWhenStepsGoTo(collector) {
+    const roots = Array.from({ length: 600 }, () => span({ traceId: newTraceId() }));
+    await collector.send(roots.map(({ traceId, spanId }) => chatSpan({ traceId, parent: spanId })));
+    await collector.flush(false);
+    await first.send(roots);
+    await first.flush(false);
+    const next = chatSpan({ traceId: newTraceId() });
+    await first.send([next]);
+    await first.flush(false);
+    const stored = "SELECT toBool(reader > 0) AS isStored FROM stored_records WHERE trace_id = {traceId:String}";
+    return (await first.sql(stored, { traceId: next.traceId }))[0].isStored;
+  }
+  expect(await observationsStoredWhenStepsGoTo(first)).toBe(false);
+  expect(await observationsStoredWhenStepsGoTo(second)).toBe(true);
+  expect(await first.sql("SELECT count() AS runs, sum(model_calls) AS calls FROM runs")).toEqual([
+    { runs: 1202, calls: 1202 },
+  ]);
+  await Promise.all([first.stop("SIGKILL"), second.stop("SIGKILL")]);
+});
