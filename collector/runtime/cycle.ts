@@ -3,7 +3,7 @@
  * merge. Cycles follow the wall clock, so they end at the same moment on every collector. The collector that has a
  * run's root span therefore finds the spans that the others accepted in the same cycle.
  */
-export const CYCLE_MS = 2500;
+export const CYCLE_MS = 1500;
 
 /** After a cycle ends, the other collectors get this long to write its spans. */
 export const PEER_WRITE_MS = 750;
