@@ -11,7 +11,7 @@ await checkGuards({
   "diagnosis --diagnosis-runs 50000": { "bytes read for the incidents / plain scan": atMost(14) },
   "problems-and-alerts --spans 2000 --month-steps 6000000": {
     "rows read by the list / runs in its range": atMost(1.3),
-    "bytes read by the whole view / plain scan": atMost(99),
+    "bytes read by the whole view / plain scan": atMost(3),
     "runs read by a monthly budget / runs stored": atMost(0.1),
     "rows read by cost-spike / runs stored": atMost(0.1),
   },

@@ -5,18 +5,23 @@ import { atLeast, atMost, checkGuards } from "./guards.mjs";
 
 // The public runs are kept outside the repository.
 const TRANSCRIPTS = process.env.TRANSCRIPTS ?? "../shared/runs/tau2.jsonl.gz";
-const AGAINST_GO = `--peers go --together --warm-up 15000 --transcripts ${TRANSCRIPTS}`;
+const AGAINST_GO = `--peers go --together --transcripts ${TRANSCRIPTS}`;
 const CPU = "Runlight / Go collector: spans per CPU-second";
 const DISK = "Runlight / Go collector: disk per span";
 
 const GUARDS = {
-  [`ingest-paced --rate 4000 --paced-spans 100000 ${AGAINST_GO}`]: {
-    [CPU]: atLeast(0.1),
-    [DISK]: atMost(9),
-    "Runlight: collector's peak memory": atMost(999),
+  [`ingest-paced --rate 5000 ${AGAINST_GO}`]: {
+    [CPU]: atLeast(0.5),
+    [DISK]: atMost(0.4),
+    "Runlight: collector's peak memory": atMost(600),
   },
-  [`ingest-paced --rate 2000 --step-seconds 4 --paced-spans 70000 ${AGAINST_GO}`]: { [CPU]: atLeast(0.1) },
-  [`ingest-bare-paced --rate 4000 --paced-spans 75000 ${AGAINST_GO}`]: { [CPU]: atLeast(0.1), [DISK]: atMost(9) },
+  [`ingest-paced --rate 2000 --step-seconds 4 --paced-spans 70000 --warm-up 15000 ${AGAINST_GO}`]: {
+    [CPU]: atLeast(0.4),
+  },
+  [`ingest-bare-paced --rate 4000 --paced-spans 75000 --warm-up 15000 ${AGAINST_GO}`]: {
+    [CPU]: atLeast(0.3),
+    [DISK]: atMost(1.7),
+  },
 };
 
 if (existsSync(TRANSCRIPTS)) await checkGuards(GUARDS);
