@@ -1,6 +1,6 @@
-/** Fewer records than this, or a smaller share of all, cost less to read again than their observations cost to store. */
-const MIN_RECORDS = 1000;
-const MIN_SHARE = 0.05;
+/** A single collector stays below these, although in a burst the table is ahead of its cache for some open runs. */
+const MIN_RECORDS = 5000;
+const MIN_SHARE = 0.2;
 const WINDOW_MS = 60_000;
 const HIGH_FOR_MS = 10 * 60_000;
 

@@ -59,7 +59,7 @@ it("stores observations only once it has to read back traces that another collec
   const first = await startCollector();
   const second = await startCollector({ address: first.address });
   async function observationsStoredWhenStepsGoTo(collector) {
-    const roots = Array.from({ length: 600 }, () => span({ traceId: newTraceId() }));
+    const roots = Array.from({ length: 3000 }, () => span({ traceId: newTraceId() }));
     await collector.send(roots.map(({ traceId, spanId }) => chatSpan({ traceId, parent: spanId })));
     await collector.flush(false);
     await first.send(roots);
@@ -73,7 +73,7 @@ it("stores observations only once it has to read back traces that another collec
   expect(await observationsStoredWhenStepsGoTo(first)).toBe(false);
   expect(await observationsStoredWhenStepsGoTo(second)).toBe(true);
   expect(await first.sql("SELECT count() AS runs, sum(model_calls) AS calls FROM runs")).toEqual([
-    { runs: 1202, calls: 1202 },
+    { runs: 6002, calls: 6002 },
   ]);
   await Promise.all([first.stop("SIGKILL"), second.stop("SIGKILL")]);
 });
