@@ -11,16 +11,16 @@ const DISK = "Runlight / Go collector: disk per span";
 
 const GUARDS = {
   [`ingest-paced --rate 5000 ${AGAINST_GO}`]: {
-    [CPU]: atLeast(0.5),
-    [DISK]: atMost(0.4),
-    "Runlight: collector's peak memory": atMost(600),
+    [CPU]: atLeast(0.65),
+    [DISK]: atMost(0.35),
+    "Runlight: collector's peak memory": atMost(512),
   },
   [`ingest-paced --rate 2000 --step-seconds 4 --paced-spans 70000 --warm-up 15000 ${AGAINST_GO}`]: {
-    [CPU]: atLeast(0.4),
+    [CPU]: atLeast(0.51),
   },
   [`ingest-bare-paced --rate 4000 --paced-spans 75000 --warm-up 15000 ${AGAINST_GO}`]: {
-    [CPU]: atLeast(0.3),
-    [DISK]: atMost(1.7),
+    [CPU]: atLeast(0.41),
+    [DISK]: atMost(1.6),
   },
 };
 
