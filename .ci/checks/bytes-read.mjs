@@ -13,6 +13,6 @@ await checkGuards({
     "rows read by the list / runs in its range": atMost(1),
     "bytes read by the whole view / plain scan": atMost(2.2),
     "runs read by a monthly budget / runs stored": atMost(0.1),
-    "rows read by cost-spike / runs stored": atMost(0.15),
+    "rows read by cost-spike / runs stored": atMost(0.1),
   },
 });

@@ -3,7 +3,7 @@
 import { atMost, checkGuards } from "./guards.mjs";
 
 await checkGuards({
-  "ingest --peers none --warm-up 15000": { "Runlight: collector's peak memory": atMost(512) },
+  "ingest --peers none": { "Runlight: collector's peak memory": atMost(512) },
   "search --spans 4000 --search-spans 300000": {
     "slowest search / plain scan: CPU": atMost(9),
     "most bytes read by a search / plain scan": atMost(1.75),
