@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Logger } from "pino";
 import { Redactor } from "../src/redaction/redactor.ts";
+import { sum } from "../src/statistics/sums.ts";
 import { SETTLE_MS } from "../src/store/changed-runs.ts";
 import type { Address } from "../src/store/database.ts";
 import { deleteSuperseded } from "../src/store/erasure.ts";
@@ -104,7 +105,7 @@ export class Pipeline {
       onAnalysed: (report) => {
         activity?.note();
         if (Number.isFinite(report.version)) this.analysedAt = Date.now();
-        const analysed = [...report.traces.values()].reduce((sum, { records }) => sum + records, 0);
+        const analysed = sum([...report.traces.values()], ({ records }) => records);
         readBackRate.note(report.readBack, analysed, Date.now());
         this.#queue.noteResults(report);
         this.#linker.include({ runVersionSince: report.version });

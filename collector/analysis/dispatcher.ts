@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import type { Logger } from "pino";
+import { sum } from "../../src/statistics/sums.ts";
 import { recordFailedAnalyses } from "../../src/store/failed-analyses.ts";
 import { inGroups } from "../../src/store/records.ts";
 import type { Storage } from "../../src/store/storage.ts";
@@ -119,7 +120,7 @@ export class Dispatcher {
 
   #logAndCount({ traces, faults }: Report): void {
     const { metrics, log } = this.#options;
-    metrics.analysed.inc([...traces.values()].reduce((sum, { runs }) => sum + runs, 0));
+    metrics.analysed.inc(sum([...traces.values()], ({ runs }) => runs));
     for (const { source } of faults) metrics.faults.inc({ source });
     // An exception can quote a prompt, so its message is logged only at the debug level.
     for (const { source, traceId, message, lostRuns } of faults.slice(0, FAULTS_LOGGED)) {
