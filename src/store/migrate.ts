@@ -8,19 +8,13 @@ import { contentPieces } from "./migrations/002-content-pieces.ts";
 import { alertEvents, alertEventsTtl } from "./migrations/003-alert-events.ts";
 import { analysisState } from "./migrations/003-analysis-state.ts";
 import { auditEvents, auditEventsTtl } from "./migrations/003-audit-events.ts";
-import { costDetails } from "./migrations/003-cost-details.ts";
 import { judgeCalls } from "./migrations/003-judge-calls.ts";
-import { createPartitionedRuns, monthlyRuns } from "./migrations/003-monthly-runs.ts";
-import { problems } from "./migrations/003-problems.ts";
-import { reviews } from "./migrations/003-reviews.ts";
+import { createPartitionedRuns } from "./migrations/003-monthly-runs.ts";
+import { problemHours } from "./migrations/003-problem-hours.ts";
 import { rollups } from "./migrations/003-rollups.ts";
-import { runAttributes } from "./migrations/003-run-attributes.ts";
-import { runLinks } from "./migrations/003-run-links.ts";
-import { runLookups } from "./migrations/003-run-lookups.ts";
-import { runTexts } from "./migrations/003-run-texts.ts";
+import { runColumns } from "./migrations/003-run-columns.ts";
 import { state } from "./migrations/003-state.ts";
 import { storageSettings } from "./migrations/003-storage-settings.ts";
-import { toolDependencies } from "./migrations/003-tool-dependencies.ts";
 import {
   DEFAULT_RETENTION,
   EXPIRING,
@@ -43,24 +37,7 @@ import { VIEWS } from "./views.ts";
 const MIGRATIONS: ((layout: Layout) => string[])[][] = [
   [recordsAndRuns],
   [contentPieces],
-  [
-    analysisState,
-    monthlyRuns,
-    runAttributes,
-    runLinks,
-    runLookups,
-    runTexts,
-    state,
-    toolDependencies,
-    costDetails,
-    judgeCalls,
-    problems,
-    reviews,
-    alertEvents,
-    auditEvents,
-    storageSettings,
-    rollups,
-  ],
+  [analysisState, runColumns, state, judgeCalls, problemHours, alertEvents, auditEvents, storageSettings, rollups],
 ];
 
 const MIGRATION_TIMEOUT_MS = 3_600_000;

@@ -10,14 +10,13 @@ const FAILED_ANALYSES: TableDefinition = {
 
 /**
  * Adds what the analysis needs to follow changes: each record's kind, which tells steps from other spans without
- * reading them; an index that finds the runs written since a version; and the table of traces to analyse again.
+ * reading them, and the table of traces to analyse again.
  */
 export function analysisState(layout: Layout): string[] {
   const alter = (table: string, change: string) => `ALTER TABLE ${table} ${onCluster(layout)} ${change}`;
   const recordTables = new Set([localTable("stored_records", layout), "stored_records"]);
   return [
     ...[...recordTables].map((table) => alter(table, "ADD COLUMN IF NOT EXISTS observed_kind LowCardinality(String)")),
-    alter(localTable("stored_runs", layout), "ADD INDEX IF NOT EXISTS by_version version TYPE minmax GRANULARITY 1"),
     ...createTable(FAILED_ANALYSES, layout),
   ];
 }

@@ -1,15 +1,4 @@
-import { createTable, type Layout, localTable, onCluster, type TableDefinition } from "../layout.ts";
-
-/** The first six have one entry for each distinct problem of the run. The last has one for each finding. */
-const RUN_COLUMNS = [
-  "problem_ids Array(LowCardinality(String))",
-  "problem_labels Array(LowCardinality(String))",
-  "problem_blames Array(LowCardinality(String))",
-  "problem_names Array(LowCardinality(String))",
-  "problem_titles Array(String) CODEC(ZSTD(1))",
-  "problem_groupings Array(String) CODEC(ZSTD(1))",
-  "finding_problem_ids Array(LowCardinality(String))",
-];
+import { createTable, type Layout, type TableDefinition } from "../layout.ts";
 
 /** What a list of problems can be filtered by. The runs of an entry have the same values in all of these. */
 const FILTER_COLUMNS = `
@@ -61,12 +50,4 @@ const PROBLEM_HOURS: TableDefinition = {
   shardBy: "hour",
 };
 
-/** Runs that were stored earlier have no problems until they are analysed again. */
-export function problems(layout: Layout): string[] {
-  const additions = RUN_COLUMNS.map((column) => `ADD COLUMN IF NOT EXISTS ${column}`).join(", ");
-  const tables = new Set([localTable("stored_runs", layout), "stored_runs"]);
-  return [
-    ...[...tables].map((table) => `ALTER TABLE ${table} ${onCluster(layout)} ${additions}`),
-    ...createTable(PROBLEM_HOURS, layout),
-  ];
-}
+export const problemHours = (layout: Layout): string[] => createTable(PROBLEM_HOURS, layout);
