@@ -7,6 +7,11 @@ import { ownChild, until } from "../measure/processes.ts";
 
 /** Filling a table can take minutes on a busy machine. */
 const STATEMENT_TIMEOUT_MS = 600_000;
+/**
+ * By default, the server lowers its memory limit to what the machine has free. The load and the Go collector's queue take
+ * gigabytes of that, and an insert that is refused for it says nothing about either system.
+ */
+const FIXED_MEMORY_LIMIT = "<memory_worker_dynamic_hard_limit>0</memory_worker_dynamic_hard_limit>";
 
 export type ClickHouse = Awaited<ReturnType<typeof startClickHouse>>;
 
@@ -24,6 +29,7 @@ export async function startClickHouse(parent: string) {
     engineScript: builtFile("engine.js"),
     httpPort: await freePort(),
     tcpPort: await freePort(),
+    extraXml: FIXED_MEMORY_LIMIT,
   };
   let server = await startEmbedded(options);
   const { writer, reader } = server;
