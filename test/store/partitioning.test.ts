@@ -15,6 +15,7 @@ import { createSchema2, open, ttlsOf } from "../support/schema-2.ts";
 
 /** Each test migrates a database, so the long ones and the rare cases run only in CI. */
 const itInCi = it.runIf(process.env.CI);
+const itOnCurrentClickHouse = it.skipIf(process.env.TEST_OLDEST_CLICKHOUSE);
 
 const DAY = 86_400;
 const START = Date.UTC(2025, 0, 1, 10, 30) / 1000;
@@ -158,31 +159,34 @@ describe("partitioning stored runs", () => {
   });
 
   // Each attempt is killed one statement later than the one before, so the work is resumed from every state.
-  it("resumes after a kill at each statement, while the last release writes and erases", async () => {
-    const runs = await upgraded();
-    const killedAt = new Set();
-    let attempts = 0;
-    for (let finished = false; !finished; attempts++) {
-      let copies = 0;
-      await partition(runs.address, {
-        async intercept(statement, send) {
-          await send();
-          const step = statement.startsWith("INSERT INTO stored_runs") ? `copy ${copies++}` : statement;
-          if (killedAt.has(step)) return;
-          killedAt.add(step);
-          throw new Error("killed");
-        },
-      }).then(
-        () => (finished = true),
-        (error) => expect(error.message).toBe("killed"),
-      );
-      await runs.expectRuns([...killedAt].at(-1));
-      await change(runs, attempts, "last");
-    }
-    await runs.expectRuns();
-    expect([...killedAt].join("\n")).toMatch(/MATERIALIZED VIEW.*copy 1.*DELETE.*EXCHANGE.*DROP COLUMN/s);
-    expect(await tablesOf(runs.database)).toEqual(PARTITIONED);
-  });
+  itOnCurrentClickHouse(
+    "resumes after a kill at each statement, while the last release writes and erases",
+    async () => {
+      const runs = await upgraded();
+      const killedAt = new Set();
+      let attempts = 0;
+      for (let finished = false; !finished; attempts++) {
+        let copies = 0;
+        await partition(runs.address, {
+          async intercept(statement, send) {
+            await send();
+            const step = statement.startsWith("INSERT INTO stored_runs") ? `copy ${copies++}` : statement;
+            if (killedAt.has(step)) return;
+            killedAt.add(step);
+            throw new Error("killed");
+          },
+        }).then(
+          () => (finished = true),
+          (error) => expect(error.message).toBe("killed"),
+        );
+        await runs.expectRuns([...killedAt].at(-1));
+        await change(runs, attempts, "last");
+      }
+      await runs.expectRuns();
+      expect([...killedAt].join("\n")).toMatch(/MATERIALIZED VIEW.*copy 1.*DELETE.*EXCHANGE.*DROP COLUMN/s);
+      expect(await tablesOf(runs.database)).toEqual(PARTITIONED);
+    },
+  );
 
   it("removes a run that was erased while its range was being copied", async () => {
     const runs = await upgraded();
@@ -278,7 +282,7 @@ describe("partitioning stored runs", () => {
     await runs.expectRuns();
   });
 
-  it.skipIf(process.env.TEST_OLDEST_CLICKHOUSE)("continues in a backup that was taken halfway", async () => {
+  itOnCurrentClickHouse("continues in a backup that was taken halfway", async () => {
     const runs = await upgraded();
     await stopBefore(runs.address, "EXCHANGE");
     const location = { name: runs.address.database };
