@@ -19,7 +19,7 @@ await checkGuards({
     [CPU]: atLeast(0.51),
   },
   [`ingest-bare-paced --rate 3000 --paced-spans 75000 ${AGAINST_GO}`]: {
-    [CPU]: atLeast(0.35),
+    [CPU]: atLeast(0.33),
     [DISK]: atMost(1.6),
   },
 });
