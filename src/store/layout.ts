@@ -10,6 +10,9 @@ export const SINGLE_SERVER: Layout = { cluster: null, replicated: false };
 
 export const onCluster = (layout: Layout): string => (layout.replicated ? `ON CLUSTER '${layout.cluster}'` : "");
 
+export const alterTable = (table: string, changes: string[], layout: Layout): string =>
+  `ALTER TABLE ${table} ${onCluster(layout)} ${changes.join(", ")}`;
+
 /** The table that holds the rows. In a cluster, the plain name belongs to the distributed table over it. */
 export const localTable = (table: string, layout: Layout): string => (layout.cluster ? `${table}_local` : table);
 

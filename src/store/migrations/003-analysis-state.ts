@@ -1,4 +1,4 @@
-import { createTable, type Layout, localTable, onCluster, type TableDefinition } from "../layout.ts";
+import { alterTable, createTable, type Layout, localTable, type TableDefinition } from "../layout.ts";
 
 /** A row stays until its trace is analysed successfully. The TTL only removes the tombstones of such rows. */
 const FAILED_ANALYSES: TableDefinition = {
@@ -13,10 +13,11 @@ const FAILED_ANALYSES: TableDefinition = {
  * reading them, and the table of traces to analyse again.
  */
 export function analysisState(layout: Layout): string[] {
-  const alter = (table: string, change: string) => `ALTER TABLE ${table} ${onCluster(layout)} ${change}`;
   const recordTables = new Set([localTable("stored_records", layout), "stored_records"]);
   return [
-    ...[...recordTables].map((table) => alter(table, "ADD COLUMN IF NOT EXISTS observed_kind LowCardinality(String)")),
+    ...[...recordTables].map((table) =>
+      alterTable(table, ["ADD COLUMN IF NOT EXISTS observed_kind LowCardinality(String)"], layout),
+    ),
     ...createTable(FAILED_ANALYSES, layout),
   ];
 }

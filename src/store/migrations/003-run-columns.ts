@@ -1,4 +1,4 @@
-import { type Layout, localTable, onCluster } from "../layout.ts";
+import { alterTable, type Layout, localTable } from "../layout.ts";
 import { MONTH_COLUMN } from "./003-monthly-runs.ts";
 
 const ATTRIBUTES = ["attributes Map(LowCardinality(String), String) CODEC(ZSTD(1))"];
@@ -71,11 +71,10 @@ const addIndex = (index: string): string => `ADD INDEX IF NOT EXISTS ${index} GR
  * statement, because each `ALTER` of a table this wide takes about 50 ms, however little it changes.
  */
 export function runColumns(layout: Layout): string[] {
-  const alter = (table: string, changes: string[]) => `ALTER TABLE ${table} ${onCluster(layout)} ${changes.join(", ")}`;
   const local = localTable("stored_runs", layout);
   return [
-    alter(local, [...[MONTH_COLUMN, ...COLUMNS].map(addColumn), ...INDEXES.map(addIndex)]),
-    alter(local, [`MODIFY COLUMN texts MODIFY SETTING ${LARGE_BLOCKS}`]),
-    ...(layout.cluster ? [alter("stored_runs", COLUMNS.map(addColumn))] : []),
+    alterTable(local, [...[MONTH_COLUMN, ...COLUMNS].map(addColumn), ...INDEXES.map(addIndex)], layout),
+    alterTable(local, [`MODIFY COLUMN texts MODIFY SETTING ${LARGE_BLOCKS}`], layout),
+    ...(layout.cluster ? [alterTable("stored_runs", COLUMNS.map(addColumn), layout)] : []),
   ];
 }

@@ -1,4 +1,4 @@
-import { type Layout, localTable, onCluster } from "../layout.ts";
+import { alterTable, type Layout, localTable } from "../layout.ts";
 
 /** Few senders have a clock that is finer than a microsecond, and GCD finds the unit that they use. */
 const TIMES = "GCD, Delta, ZSTD(1)";
@@ -19,11 +19,11 @@ const RUN_SETTINGS = `
 /** Changes how new parts are compressed and merged. The stored parts stay as they are until their next merge. */
 export function storageSettings(layout: Layout): string[] {
   const tune = (table: string, codecs: Record<string, string>, settings: string) => {
-    const alter = `ALTER TABLE ${localTable(table, layout)} ${onCluster(layout)}`;
+    const local = localTable(table, layout);
     const changes = Object.entries(codecs).map(([column, codec]) => `MODIFY COLUMN \`${column}\` CODEC(${codec})`);
     return [
-      `${alter} ${changes.join(", ")}`,
-      `${alter} MODIFY SETTING default_compression_codec = 'ZSTD(1)', ${settings}`,
+      alterTable(local, changes, layout),
+      alterTable(local, [`MODIFY SETTING default_compression_codec = 'ZSTD(1)', ${settings}`], layout),
     ];
   };
   return [...tune("stored_records", RECORD_CODECS, RECORD_SETTINGS), ...tune("stored_runs", RUN_CODECS, RUN_SETTINGS)];
